@@ -1,0 +1,77 @@
+# Compiling: the program, its BPF objects, and a sanitized copy for unit tests and fuzzers.
+
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+LDFLAGS ?= -Wl,-z,relro,-z,now -Wl,--as-needed
+
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
+C_OPTIONS := -std=gnu11 -pthread -D_GNU_SOURCE -DBROOD_VERSION='"$(VERSION)"' \
+	-Isrc -Iinclude -isystem build/gen $(WARNINGS)
+BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -O2 -g -std=gnu11 -Ibpf -Iinclude \
+	-idirafter /usr/include/x86_64-linux-gnu -Wall -Wextra -Werror -Wno-unused-parameter
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
+	-fsanitize=address,undefined,fuzzer-no-link
+LIBRARIES := -pthread -lbpf -ldw -lelf -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
+
+SOURCES := $(wildcard src/*/*.c)
+SCHEMAS := $(patsubst src/format/%.proto,build/gen/%.pb-c.c,$(wildcard src/format/*.proto))
+SKELETONS := $(patsubst bpf/%.bpf.c,build/gen/%.skel.h,$(wildcard bpf/*.bpf.c))
+GENERATED := $(SCHEMAS) $(SKELETONS)
+OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
+
+UNIT_TESTS := $(patsubst tests/%.c,build/%,$(wildcard tests/unit/test_*.c))
+FUZZERS := $(patsubst tests/%.c,build/%,$(wildcard tests/fuzz/fuzz_*.c))
+
+# Commands show as one short line each, unless V=1.
+ifeq ($(V),1)
+step =
+else
+step = @printf '  %-6s %s\n' $(1) $@;
+endif
+
+.SECONDARY:
+
+build/brood: $(addprefix build/obj/,$(OBJECTS))
+	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+# -MD rather than -MMD, since the generated headers count as the system's.
+build/obj/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(call step,CC) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+build/bpf/%.bpf.o: bpf/%.bpf.c
+	@mkdir -p $(@D)
+	$(call step,BPF) $(CLANG) $(BPF_OPTIONS) -MMD -MP -c -o $@ $<
+
+# Linking the object on its own drops the DWARF and keeps the BTF.
+build/gen/%.skel.h: build/bpf/%.bpf.o
+	@mkdir -p $(@D)
+	$(call step,SKEL) $(BPFTOOL) gen object build/bpf/$*.o $< && \
+		$(BPFTOOL) gen skeleton build/bpf/$*.o name $*_bpf > $@
+
+build/gen/%.pb-c.c: src/format/%.proto
+	@mkdir -p $(@D)
+	$(call step,PROTO) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+build/san/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(call step,CC) $(CLANG) $(C_OPTIONS) $(SANITIZE) -MD -MP -c -o $@ $<
+
+build/san/tests/%.o: C_OPTIONS += -Ibpf -Itests
+
+build/san/libbrood.a: $(addprefix build/san/,$(filter-out src/cli/main.o,$(OBJECTS)))
+	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
+
+build/san/brood: build/san/src/cli/main.o build/san/libbrood.a
+	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES)
+
+build/unit/%: build/san/tests/unit/%.o build/san/libbrood.a
+	@mkdir -p $(@D)
+	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
+
+build/fuzz/%: build/san/tests/fuzz/%.o build/san/libbrood.a
+	@mkdir -p $(@D)
+	$(call step,LINK) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
+
+-include $(wildcard build/bpf/*.d build/obj/*/*/*.d build/san/*/*/*.d)

@@ -1,0 +1,88 @@
+#include "base/text.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define REPLACEMENT 0xfffd
+
+static bool is_character(uint32_t c)
+{
+	return c <= 0x10ffff && (c < 0xd800 || c > 0xdfff);
+}
+
+/* C0 and C1 controls, the line and paragraph separators, and the bidirectional overrides. */
+static bool is_control(uint32_t c)
+{
+	return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+	       (c >= 0x2066 && c <= 0x2069);
+}
+
+size_t utf8_encode(uint32_t code_point, char out[static UTF8_MAX])
+{
+	static const uint8_t lead[] = {0, 0x00, 0xc0, 0xe0, 0xf0};
+	uint32_t c = is_character(code_point) ? code_point : REPLACEMENT;
+	size_t size = 1 + (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+
+	for (size_t i = size - 1; i > 0; i--, c >>= 6)
+		out[i] = (char)(0x80 | (c & 0x3f));
+	out[0] = (char)(lead[size] | c);
+	return size;
+}
+
+/* Returns the number of bytes used. A malformed sequence uses one, and gives U+FFFD. */
+static size_t utf8_decode(const uint8_t *bytes, size_t left, uint32_t *code_point)
+{
+	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+	size_t size = __builtin_clz(~((uint32_t)bytes[0] << 24));
+	uint32_t c = bytes[0] & (0x7f >> size);
+
+	*code_point = size ? REPLACEMENT : c;
+	if (size < 2 || size > UTF8_MAX || size > left)
+		return 1;
+	for (size_t i = 1; i < size; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 1;
+		c = c << 6 | (bytes[i] & 0x3f);
+	}
+	if (c < least[size] || !is_character(c))
+		return 1;
+	*code_point = c;
+	return size;
+}
+
+char *text_printable(const char *bytes, size_t size)
+{
+	/* At worst each byte becomes the three of U+FFFD. */
+	char *text = xmalloc(3 * size + UTF8_MAX), *end = text;
+
+	for (size_t i = 0; i < size;) {
+		uint32_t c;
+
+		i += utf8_decode((const uint8_t *)bytes + i, size - i, &c);
+		end += utf8_encode(is_control(c) ? REPLACEMENT : c, end);
+	}
+	*end = '\0';
+	return text;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+const char *path_basename(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}

@@ -1,0 +1,25 @@
+/* Making foreign bytes safe to show. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define UTF8_MAX 4
+
+/*
+ * A new string of valid UTF-8, in which U+FFFD stands for each malformed byte and for each
+ * character that steers a terminal or breaks a line.
+ */
+char *text_printable(const char *bytes, size_t size);
+
+/* Writes a code point, or U+FFFD if it is no character, and returns the number of bytes. */
+size_t utf8_encode(uint32_t code_point, char out[static UTF8_MAX]);
+
+/* What follows the prefix, or NULL if the text doesn't start with it. */
+const char *text_after(const char *text, const char *prefix);
+
+bool text_ends_with(const char *text, const char *suffix);
+
+/* What follows the last slash. */
+const char *path_basename(const char *path);

@@ -1,0 +1,73 @@
+#include "base/units.h"
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/alloc.h"
+
+#define DIGITS "0123456789"
+#define LONGEST_DURATION_NS (100 * 365.25 * 86400 * NS_PER_S)
+
+uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+double ns_to_seconds(uint64_t ns)
+{
+	return (double)ns / NS_PER_S;
+}
+
+int parse_duration(const char *text, uint64_t *ns)
+{
+	static const struct {
+		const char *suffix;
+		double ns;
+	} units[] = {
+		{"", 1e9}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9},
+	};
+	const char *suffix = text + strspn(text, DIGITS ".");
+	char *end;
+	double count = strtod(text, &end);
+
+	/* strtod() alone would also take signs, exponents, hexadecimal and "inf". */
+	if (suffix == text || end != suffix)
+		return -EINVAL;
+	suffix += strspn(suffix, " ");
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (strcasecmp(suffix, units[i].suffix) != 0)
+			continue;
+		if (count * units[i].ns > LONGEST_DURATION_NS)
+			return -ERANGE;
+		*ns = (uint64_t)__builtin_round(count * units[i].ns);
+		return 0;
+	}
+	return -EINVAL;
+}
+
+int parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *number)
+{
+	uint64_t value;
+
+	if (!*text || text[strspn(text, DIGITS)])
+		return -EINVAL;
+	errno = 0;
+	value = strtoull(text, NULL, 10);
+	if (errno || value < least || value > most)
+		return -ERANGE;
+	*number = value;
+	return 0;
+}
+
+void format_timestamp(uint64_t ns, char text[static TIMESTAMP_SIZE])
+{
+	time_t seconds = (time_t)(ns / NS_PER_S);
+	struct tm utc;
+
+	strftime(text, TIMESTAMP_SIZE, "%Y%m%dT%H%M%SZ", gmtime_r(&seconds, &utc));
+}

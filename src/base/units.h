@@ -1,0 +1,27 @@
+/* Time, and numbers as users write them. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+#define KIB(count) ((size_t)(count) << 10)
+#define MIB(count) ((size_t)(count) << 20)
+
+#define TIMESTAMP_SIZE sizeof("20261225T051000Z")
+
+uint64_t clock_ns(clockid_t clock);
+
+double ns_to_seconds(uint64_t ns);
+
+/* `30`, `30s`, `1.5m`, `2h`, `7d` or `500ms`. -EINVAL, or -ERANGE past a hundred years. */
+int parse_duration(const char *text, uint64_t *ns);
+
+/* Decimal digits and nothing else. -EINVAL, or -ERANGE outside `least` to `most`. */
+int parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *number);
+
+/* A wall-clock time in UTC, as it stands in the names of files. */
+void format_timestamp(uint64_t ns, char text[static TIMESTAMP_SIZE]);

@@ -1,0 +1,61 @@
+/*
+ * An ELF file that some process maps. Anybody may have written it, and it may shrink at any time,
+ * so it is read and never mapped. Once open it doesn't change, and threads may share it.
+ *
+ * An address here is one as the file's own headers count them, before it is loaded anywhere.
+ */
+#pragma once
+
+#include <libelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+
+DEFINE_CLEANUP(Elf *, elf_end);
+
+struct elf_file;
+
+/* Takes over the descriptor, also on failure. -ENOEXEC unless it is 64-bit ELF for this machine. */
+int elf_file_open(int fd, struct elf_file **ret);
+
+/* The same for a copy of an image in memory: the vDSO, or an object that a JIT compiled. */
+int elf_file_from_memory(const void *image, size_t size, struct elf_file **ret);
+
+struct elf_file *elf_file_ref(struct elf_file *file);
+void elf_file_unref(struct elf_file *file);
+DEFINE_CLEANUP(struct elf_file *, elf_file_unref);
+
+/*
+ * A libelf handle for the caller alone, or NULL. It keeps each section that is read through it
+ * until elf_end(), which must come before the file's last reference goes.
+ */
+Elf *elf_file_begin(const struct elf_file *file);
+
+/* Whether the file was written to after it was opened. */
+bool elf_file_changed(const struct elf_file *file);
+
+/* In hexadecimal; empty if it has none. */
+const char *elf_file_build_id(const struct elf_file *file);
+
+/* Whether it is a program rather than a library. */
+bool elf_file_is_program(const struct elf_file *file);
+
+/* What to subtract from a process's addresses, given an executable mapping of the file. */
+int elf_file_bias(const struct elf_file *file, uint64_t start, uint64_t offset, uint64_t *bias);
+
+/* The address at which the ELF header is loaded. */
+int elf_file_header_address(const struct elf_file *file, uint64_t *address);
+
+/* Reads what a loaded segment holds at this address before relocation: all of it, or -EFAULT. */
+int elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size);
+
+struct elf_lookup {
+	const char *name;
+	uint64_t address; /* stays as it is unless the file defines the symbol */
+	uint64_t size;
+};
+
+/* Looks up several symbols in one pass over a table, SHT_DYNSYM or SHT_SYMTAB. */
+void elf_file_lookup(const struct elf_file *file, unsigned table, struct elf_lookup *lookups,
+		     size_t count);

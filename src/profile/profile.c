@@ -1,0 +1,223 @@
+#include "profile/profile.h"
+
+#include <string.h>
+
+#include "base/interner.h"
+#include "base/text.h"
+
+struct profile {
+	struct profile_info info;
+	struct interner strings, mappings, frames, stacks, labels;
+	struct interner sample_keys; /* (labels, stack), numbered like `samples` */
+	ARRAY(struct sample) samples;
+	uint64_t total_count, total_value;
+};
+
+struct profile *profile_new(const struct profile_info *info)
+{
+	struct profile *profile = xnew(struct profile);
+
+	profile->info = *info;
+	profile_add_string(profile, "");
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	interner_clear(&profile->strings);
+	interner_clear(&profile->mappings);
+	interner_clear(&profile->frames);
+	interner_clear(&profile->stacks);
+	interner_clear(&profile->labels);
+	interner_clear(&profile->sample_keys);
+	array_free(&profile->samples);
+	free(profile);
+}
+
+const struct profile_info *profile_info(const struct profile *profile)
+{
+	return &profile->info;
+}
+
+struct profile_info *profile_edit_info(struct profile *profile)
+{
+	return &profile->info;
+}
+
+string_id profile_add_string(struct profile *profile, const char *text)
+{
+	autofree char *clean = NULL;
+	size_t size = strlen(text);
+	string_id id;
+
+	/* Text that is already here is clean. */
+	if (interner_find(&profile->strings, text, size, &id))
+		return id;
+
+	clean = text_printable(text, size);
+	for (char *c = clean; (c = strchr(c, ';'));)
+		*c = ':';
+	return interner_add(&profile->strings, clean, strlen(clean));
+}
+
+mapping_id profile_add_mapping(struct profile *profile, const struct mapping *mapping)
+{
+	return interner_add(&profile->mappings, mapping, sizeof(*mapping));
+}
+
+frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
+{
+	return interner_add(&profile->frames, frame, sizeof(*frame));
+}
+
+frame_id profile_add_marker(struct profile *profile, const char *name)
+{
+	struct frame frame = {
+		.mapping = profile_add_mapping(profile, &(struct mapping){.kind = FRAME_MARKER}),
+		.name = profile_add_string(profile, name),
+	};
+
+	return profile_add_frame(profile, &frame);
+}
+
+stack_id profile_add_stack(struct profile *profile, struct stack stack)
+{
+	return interner_add(&profile->stacks, stack.frames, stack.depth * sizeof(frame_id));
+}
+
+labels_id profile_add_labels(struct profile *profile, const struct labels *labels)
+{
+	return interner_add(&profile->labels, labels, sizeof(*labels));
+}
+
+void profile_add_sample(struct profile *profile, const struct sample *sample)
+{
+	uint32_t key[] = {sample->labels, sample->stack};
+	uint32_t index = interner_add(&profile->sample_keys, key, sizeof(key));
+
+	if (index == profile->samples.count) {
+		array_push(&profile->samples, *sample);
+	} else {
+		profile->samples.items[index].count += sample->count;
+		profile->samples.items[index].value += sample->value;
+	}
+	profile->total_count += sample->count;
+	profile->total_value += sample->value;
+}
+
+const char *profile_string(const struct profile *profile, string_id id)
+{
+	return interner_get(&profile->strings, id, NULL);
+}
+
+const struct mapping *profile_mapping(const struct profile *profile, mapping_id id)
+{
+	return interner_get(&profile->mappings, id, NULL);
+}
+
+const struct frame *profile_frame(const struct profile *profile, frame_id id)
+{
+	return interner_get(&profile->frames, id, NULL);
+}
+
+enum frame_kind profile_frame_kind(const struct profile *profile, frame_id id)
+{
+	return profile_mapping(profile, profile_frame(profile, id)->mapping)->kind;
+}
+
+struct stack profile_stack(const struct profile *profile, stack_id id)
+{
+	size_t size;
+	const frame_id *frames = interner_get(&profile->stacks, id, &size);
+
+	return (struct stack){.frames = frames, .depth = size / sizeof(frame_id)};
+}
+
+const struct labels *profile_labels(const struct profile *profile, labels_id id)
+{
+	return interner_get(&profile->labels, id, NULL);
+}
+
+const struct sample *profile_sample(const struct profile *profile, uint32_t index)
+{
+	return &profile->samples.items[index];
+}
+
+uint32_t profile_string_count(const struct profile *profile)
+{
+	return interner_count(&profile->strings);
+}
+
+uint32_t profile_mapping_count(const struct profile *profile)
+{
+	return interner_count(&profile->mappings);
+}
+
+uint32_t profile_frame_count(const struct profile *profile)
+{
+	return interner_count(&profile->frames);
+}
+
+uint32_t profile_stack_count(const struct profile *profile)
+{
+	return interner_count(&profile->stacks);
+}
+
+uint32_t profile_labels_count(const struct profile *profile)
+{
+	return interner_count(&profile->labels);
+}
+
+uint32_t profile_sample_count(const struct profile *profile)
+{
+	return interner_count(&profile->sample_keys);
+}
+
+uint64_t profile_total_count(const struct profile *profile)
+{
+	return profile->total_count;
+}
+
+uint64_t profile_total_value(const struct profile *profile)
+{
+	return profile->total_value;
+}
+
+size_t profile_memory(const struct profile *profile)
+{
+	return profile->strings.bytes + profile->mappings.bytes + profile->frames.bytes +
+	       profile->stacks.bytes + profile->labels.bytes + profile->sample_keys.bytes +
+	       profile->samples.capacity * sizeof(struct sample);
+}
+
+const char *label_name(enum label label)
+{
+	static const char *const names[LABEL_COUNT] = {
+		[LABEL_PROCESS] = "process",	 [LABEL_THREAD] = "thread",
+		[LABEL_CONTAINER] = "container", [LABEL_POD] = "pod",
+		[LABEL_NAMESPACE] = "namespace", [LABEL_UNIT] = "unit",
+		[LABEL_TASK] = "task",		 [LABEL_STATE] = "state",
+	};
+
+	return names[label];
+}
+
+static const struct {
+	const char *name, *meaning;
+} losses[LOSS_COUNT] = {
+#define X(id, name, meaning) {name, meaning},
+	LOSSES(X)
+#undef X
+};
+
+const char *loss_name(enum loss loss)
+{
+	return losses[loss].name;
+}
+
+const char *loss_meaning(enum loss loss)
+{
+	return losses[loss].meaning;
+}

@@ -1,0 +1,149 @@
+/*
+ * A profile: how often each stack was seen under each set of labels.
+ *
+ * Strings, mappings, frames, stacks and label sets are each stored once and referred to by dense
+ * numbers, which mean nothing outside their profile. Pointers to them last as long as it does.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/alloc.h"
+#include "loss.h"
+
+/* String 0 is empty, and stands for "none". */
+typedef uint32_t string_id;
+typedef uint32_t mapping_id;
+typedef uint32_t frame_id;
+typedef uint32_t stack_id;
+typedef uint32_t labels_id;
+
+enum frame_kind {
+	FRAME_PYTHON,
+	FRAME_NATIVE,
+	FRAME_INTERPRETER, /* native code of the interpreter itself */
+	FRAME_KERNEL,
+	FRAME_MARKER, /* brood's own, named in brackets */
+	FRAME_KIND_COUNT,
+};
+
+#define MARKER_TRUNCATED "[truncated]"
+#define MARKER_UNKNOWN "[unknown]"
+#define MARKER_NATIVE "[native]"
+
+/* Where code comes from. Only native and interpreter code has a path. */
+struct mapping {
+	enum frame_kind kind;
+	string_id path;
+	string_id build_id; /* in hexadecimal */
+	uint32_t source;    /* until the profile is symbolized, what to name its frames from */
+};
+
+/* One function on a stack. An inlined function is a frame of its own. */
+struct frame {
+	/*
+	 * Only in frames without a name: an address in the mapping's file, as its headers count
+	 * them. Symbolizing names the frame, or else moves this to the start of its function.
+	 */
+	uint64_t address;
+	mapping_id mapping;
+	string_id name;
+	string_id file; /* the source file */
+	uint32_t line;
+	uint32_t start_line;
+	uint32_t unused; /* always 0: frames are compared as bytes */
+};
+
+enum label {
+	LABEL_PROCESS,
+	LABEL_THREAD,
+	LABEL_CONTAINER,
+	LABEL_POD,
+	LABEL_NAMESPACE,
+	LABEL_UNIT,
+	LABEL_TASK,
+	LABEL_STATE,
+	LABEL_COUNT,
+};
+
+/* 0 wherever a label doesn't apply. */
+struct labels {
+	uint32_t pid;
+	uint32_t tid;
+	string_id text[LABEL_COUNT];
+};
+
+struct stack {
+	const frame_id *frames; /* from the root to the leaf */
+	size_t depth;		/* may be 0 */
+};
+
+struct sample {
+	labels_id labels;
+	stack_id stack;
+	uint64_t count;
+	uint64_t value; /* in the profile's unit */
+};
+
+struct profile_info {
+	char type[32];	 /* "cpu", or an event's name */
+	char unit[16];	 /* "nanoseconds" or "count" */
+	char host[72];	 /* as the kernel has it: not yet printable */
+	uint64_t period; /* the value of one sample */
+	uint64_t start_ns;
+	uint64_t duration_ns;
+	uint64_t accounted_ns; /* CPU time that the kernel charged to the profiled processes */
+	uint64_t losses[LOSS_COUNT];
+};
+
+struct profile;
+
+struct profile *profile_new(const struct profile_info *info);
+void profile_free(struct profile *profile);
+DEFINE_CLEANUP(struct profile *, profile_free);
+
+const struct profile_info *profile_info(const struct profile *profile);
+struct profile_info *profile_edit_info(struct profile *profile);
+
+/* Adds any bytes as printable UTF-8 without `;`, so that no format has to distrust a name. */
+string_id profile_add_string(struct profile *profile, const char *text);
+mapping_id profile_add_mapping(struct profile *profile, const struct mapping *mapping);
+frame_id profile_add_frame(struct profile *profile, const struct frame *frame);
+frame_id profile_add_marker(struct profile *profile, const char *name);
+stack_id profile_add_stack(struct profile *profile, struct stack stack);
+labels_id profile_add_labels(struct profile *profile, const struct labels *labels);
+
+/* Adds count and value to the sample that has the same labels and stack. */
+void profile_add_sample(struct profile *profile, const struct sample *sample);
+
+const char *profile_string(const struct profile *profile, string_id id);
+const struct mapping *profile_mapping(const struct profile *profile, mapping_id id);
+const struct frame *profile_frame(const struct profile *profile, frame_id id);
+enum frame_kind profile_frame_kind(const struct profile *profile, frame_id id);
+struct stack profile_stack(const struct profile *profile, stack_id id);
+const struct labels *profile_labels(const struct profile *profile, labels_id id);
+
+/* Valid until the next sample is added. */
+const struct sample *profile_sample(const struct profile *profile, uint32_t index);
+
+uint32_t profile_string_count(const struct profile *profile);
+uint32_t profile_mapping_count(const struct profile *profile);
+uint32_t profile_frame_count(const struct profile *profile);
+uint32_t profile_stack_count(const struct profile *profile);
+uint32_t profile_labels_count(const struct profile *profile);
+uint32_t profile_sample_count(const struct profile *profile);
+
+/* The sums over all samples. */
+uint64_t profile_total_count(const struct profile *profile);
+uint64_t profile_total_value(const struct profile *profile);
+
+/* The bytes of memory in use, about. */
+size_t profile_memory(const struct profile *profile);
+
+/* A label's key in stored profiles. */
+const char *label_name(enum label label);
+
+const char *loss_name(enum loss loss);
+
+/* Words that follow the count: "12 samples dropped because brood fell behind". */
+const char *loss_meaning(enum loss loss);

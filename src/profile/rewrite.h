@@ -1,0 +1,28 @@
+/* Copying a profile while changing its frames, as symbolizing and the frame options do. */
+#pragma once
+
+#include "base/array.h"
+#include "profile/profile.h"
+
+typedef ARRAY(frame_id) frame_list;
+
+struct rewrite {
+	const struct profile *from;
+	struct profile *to;
+
+	/*
+	 * Called once for each frame of `from` that is on a stack. Appends the frames of `to` that
+	 * take its place, outermost first; none drops it.
+	 */
+	void (*frame)(const struct rewrite *rewrite, frame_id id, frame_list *out);
+
+	/* If set, the name of the marker that stands in for a stack with no frames left. */
+	const char *if_empty;
+	void *context;
+};
+
+/* Adds every sample of `from` to `to`. Totals stay the same. */
+void rewrite_run(const struct rewrite *rewrite);
+
+/* A frame of `from` with its strings and mapping in `to`, ready to be changed and added. */
+struct frame rewrite_import_frame(const struct rewrite *rewrite, frame_id id);

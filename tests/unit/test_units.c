@@ -1,0 +1,67 @@
+#include <errno.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "unit/unit.h"
+
+TEST(durations_in_every_form)
+{
+	static const struct {
+		const char *text;
+		uint64_t ms;
+	} cases[] = {
+		{"30", 30000},	   {"30s", 30000}, {"1.5m", 90000}, {"2h", 7200000}, {"500ms", 500},
+		{"7d", 604800000}, {".25", 250},   {"10 S", 10000}, {"0", 0},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		uint64_t ns = 1;
+
+		assert_int_equal(parse_duration(cases[i].text, &ns), 0);
+		assert_int_equal(ns, cases[i].ms * NS_PER_MS);
+	}
+}
+
+TEST(bad_durations_are_refused)
+{
+	static const char *const cases[] = {"",	     "s", "-1",	  "1e3", "0x10", "inf",
+					    "1.2.3", ".", "1,5s", "5x",	 "1m30s"};
+	uint64_t ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_int_equal(parse_duration(cases[i], &ns), -EINVAL);
+	assert_int_equal(parse_duration("99999999999999999999h", &ns), -ERANGE);
+}
+
+TEST(numbers_are_digits_in_range)
+{
+	uint64_t number = 0;
+
+	assert_int_equal(parse_number("099", 1, 99, &number), 0);
+	assert_int_equal(number, 99);
+	assert_int_equal(parse_number("100", 1, 99, &number), -ERANGE);
+	assert_int_equal(parse_number("0", 1, 99, &number), -ERANGE);
+	assert_int_equal(parse_number("99999999999999999999", 0, UINT64_MAX, &number), -ERANGE);
+	assert_int_equal(parse_number("-1", 0, UINT64_MAX, &number), -EINVAL);
+	assert_int_equal(parse_number("", 0, 9, &number), -EINVAL);
+}
+
+TEST(timestamps_are_utc)
+{
+	char text[TIMESTAMP_SIZE];
+
+	format_timestamp(1798175400 * NS_PER_S + 999 * NS_PER_MS, text);
+	assert_string_equal(text, "20261225T051000Z");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(durations_in_every_form),
+		cmocka_unit_test(bad_durations_are_refused),
+		cmocka_unit_test(numbers_are_digits_in_range),
+		cmocka_unit_test(timestamps_are_utc),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
