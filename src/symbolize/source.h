@@ -1,0 +1,18 @@
+/* What the native frames of one file are named from, long after its processes have gone. */
+#pragma once
+
+#include "elf/file.h"
+
+struct symbol_source;
+
+/*
+ * Takes a reference to the file, and opens its separate debug files without reading them, so it
+ * is quick. `path` is the file's name under `root_fd`, a process's root, which is only borrowed
+ * and may be -1.
+ */
+struct symbol_source *symbol_source_new(struct elf_file *file, int root_fd, const char *path);
+
+/* Any thread may take and drop references. */
+struct symbol_source *symbol_source_ref(struct symbol_source *source);
+void symbol_source_unref(struct symbol_source *source);
+DEFINE_CLEANUP(struct symbol_source *, symbol_source_unref);
