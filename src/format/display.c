@@ -1,0 +1,141 @@
+#include "format/display.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+#define DIGITS "0123456789"
+
+/* If the text starts with a folder that modules are imported from, what follows that. */
+static const char *after_import_root(const char *text)
+{
+	const char *rest = text_after(text, "site-packages/") ?: text_after(text, "dist-packages/");
+	size_t version_length;
+
+	if (rest)
+		return rest;
+	rest = text_after(text, "lib/python") ?: text_after(text, "lib64/python");
+	version_length = rest ? strspn(rest, DIGITS ".") : 0;
+	if (!version_length)
+		return NULL;
+	return text_after(rest + version_length, "/") ?: text_after(rest + version_length, "t/");
+}
+
+const char *display_path(const char *path)
+{
+	const char *module = NULL, *folder = path, *component = path;
+
+	for (const char *slash; (slash = strchr(component, '/')); component = slash + 1) {
+		module = after_import_root(component) ?: module;
+		folder = component;
+	}
+	return module && *module ? module : folder;
+}
+
+char *display_name(const struct profile *profile, frame_id id)
+{
+	const struct frame *frame = profile_frame(profile, id);
+
+	if (frame->name)
+		return xstrdup(profile_string(profile, frame->name));
+	if (profile_frame_kind(profile, id) == FRAME_PYTHON)
+		return xstrdup(MARKER_UNKNOWN);
+	return xasprintf("0x%" PRIx64, frame->address);
+}
+
+char *display_frame(const struct profile *profile, frame_id id, bool with_line)
+{
+	const struct frame *frame = profile_frame(profile, id);
+	const struct mapping *mapping = profile_mapping(profile, frame->mapping);
+	autofree char *name = display_name(profile, id);
+
+	if (mapping->kind == FRAME_KERNEL)
+		return xasprintf("%s_[k]", name);
+	if (mapping->kind == FRAME_PYTHON && frame->file) {
+		const char *file = display_path(profile_string(profile, frame->file));
+
+		if (with_line && frame->line)
+			return xasprintf("%s (%s:%" PRIu32 ")", name, file, frame->line);
+		return xasprintf("%s (%s)", name, file);
+	}
+	if (mapping->path)
+		return xasprintf("%s (%s)", name,
+				 path_basename(profile_string(profile, mapping->path)));
+	return TAKE_PTR(name);
+}
+
+static char *named(const struct profile *profile, string_id name, const char *otherwise)
+{
+	const char *text = name ? profile_string(profile, name) : otherwise;
+
+	return text ? xstrdup(text) : NULL;
+}
+
+static char *numbered(const struct profile *profile, string_id name, uint32_t number)
+{
+	if (!number)
+		return named(profile, name, NULL);
+	return xasprintf("%s (%" PRIu32 ")", name ? profile_string(profile, name) : MARKER_UNKNOWN,
+			 number);
+}
+
+char *display_group(const struct profile *profile, labels_id id, enum group_key key)
+{
+	const struct labels *labels = profile_labels(profile, id);
+	const string_id *text = labels->text;
+
+	switch (key) {
+	case GROUP_CONTAINER:
+		return named(profile, text[LABEL_CONTAINER], "[host]");
+	case GROUP_UNIT:
+		return named(profile, text[LABEL_UNIT], "[no unit]");
+	case GROUP_PROCESS:
+		return named(profile, text[LABEL_PROCESS], NULL);
+	case GROUP_PID:
+		return numbered(profile, text[LABEL_PROCESS], labels->pid);
+	case GROUP_THREAD:
+		if (!labels->tid)
+			return named(profile, text[LABEL_THREAD], NULL);
+		return numbered(profile, text[LABEL_THREAD] ?: text[LABEL_PROCESS], labels->tid);
+	case GROUP_TASK:
+		return named(profile, text[LABEL_TASK], NULL);
+	case GROUP_STATE:
+		return named(profile, text[LABEL_STATE], NULL);
+	default:
+		return NULL;
+	}
+}
+
+bool display_is_time(const struct profile *profile)
+{
+	return strcmp(profile_info(profile)->unit, "nanoseconds") == 0;
+}
+
+char *display_value(const struct profile *profile, uint64_t value)
+{
+	if (display_is_time(profile))
+		return xasprintf("%.2f s", ns_to_seconds(value));
+	return xasprintf("%" PRIu64, value);
+}
+
+char *display_measure(const struct profile *profile)
+{
+	static const char *const modes[][2] = {
+		{"cpu", "CPU time"},
+		{"wall", "wall time"},
+		{"gil", "time holding the GIL"},
+	};
+	const char *type = profile_info(profile)->type;
+
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
+		if (strcmp(type, modes[i][0]) == 0)
+			return xstrdup(modes[i][1]);
+	return text_printable(type, strlen(type));
+}
+
+double display_share(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,0 +1,30 @@
+/* How frames, groups and amounts read, in every format. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "format/format.h"
+
+/* The part of a Python file's path that is worth showing: `flask/app.py`. */
+const char *display_path(const char *path);
+
+/* A frame's bare name, or its address if it has none. */
+char *display_name(const struct profile *profile, frame_id id);
+
+/* `Ledger.settle (app/ledger.py:41)`, `dgemm (libopenblas.so.0)`, `do_syscall_64_[k]`. */
+char *display_frame(const struct profile *profile, frame_id id, bool with_line);
+
+/* The root frame for one key, or NULL if these labels have nothing to say about it. */
+char *display_group(const struct profile *profile, labels_id id, enum group_key key);
+
+/* Whether values are nanoseconds, rather than counts of an event. */
+bool display_is_time(const struct profile *profile);
+
+/* `9.98 s`, or a bare count. */
+char *display_value(const struct profile *profile, uint64_t value);
+
+/* What the values measure: `CPU time`, `page-faults`. */
+char *display_measure(const struct profile *profile);
+
+/* A part of the whole in percent; 0 if the whole is. */
+double display_share(uint64_t part, uint64_t whole);

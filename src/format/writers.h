@@ -1,0 +1,10 @@
+/* What stands behind each `struct format`. For use within this folder. */
+#pragma once
+
+#include "format/format.h"
+
+int pprof_write(const struct profile *profile, const struct format_options *options, FILE *out);
+int folded_write(const struct profile *profile, const struct format_options *options, FILE *out);
+
+/* A writer's last step. Streams remember their errors, so single writes need no check. */
+int format_finish(FILE *out);
