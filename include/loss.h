@@ -20,6 +20,7 @@
 	X(NATIVE_FILE, "native_file", "native stacks that end in a file that could not be read") \
 	X(NATIVE_RULES, "native_rules", "native stacks that end in code without unwind rules") \
 	X(NATIVE_MEMORY, "native_memory", "native stacks that end at unreadable or implausible memory") \
+	X(SYMBOLS, "symbols", "files whose symbols or debug information could not be read") \
 	X(NATIVE_ORDER, "native_order", "stacks whose native frames could not be placed among Python's")
 /* clang-format on */
 

@@ -153,14 +153,24 @@ void elf_file_unref(struct elf_file *file)
 	free(file);
 }
 
-Elf *elf_file_begin(const struct elf_file *file)
+static Elf *begin(const struct elf_file *file, Elf_Cmd command)
 {
 	Elf64_Ehdr header;
 
 	if (!header_is_sane(file, &header))
 		return NULL;
 	return file->image ? elf_memory(file->image, file->size)
-			   : elf_begin(file->fd, ELF_C_READ, NULL);
+			   : elf_begin(file->fd, command, NULL);
+}
+
+Elf *elf_file_begin(const struct elf_file *file)
+{
+	return begin(file, ELF_C_READ);
+}
+
+Elf *elf_file_map(const struct elf_file *file)
+{
+	return begin(file, ELF_C_READ_MMAP);
 }
 
 bool elf_file_changed(const struct elf_file *file)

@@ -32,6 +32,12 @@ DEFINE_CLEANUP(struct elf_file *, elf_file_unref);
  */
 Elf *elf_file_begin(const struct elf_file *file);
 
+/*
+ * The same through mmap(), which reads only the pages that are used. For a process that may die:
+ * it gets SIGBUS if the file shrinks.
+ */
+Elf *elf_file_map(const struct elf_file *file);
+
 /* Whether the file was written to after it was opened. */
 bool elf_file_changed(const struct elf_file *file);
 

@@ -1,7 +1,5 @@
 #include "profile/rewrite.h"
 
-#include <stdbool.h>
-
 /* The frames that replace one frame, as a part of a list that all of them share. */
 struct replacement {
 	size_t start, end;
@@ -58,6 +56,9 @@ static void rewrite_stacks(const struct rewrite *rewrite, stack_id *stacks)
 				replacement->end = shared.count;
 				replacement->known = true;
 			}
+			if (i && frames.count && rewrite->is_wrapper &&
+			    rewrite->is_wrapper(rewrite, old.frames[i - 1], old.frames[i]))
+				frames.count--;
 			for (size_t j = replacement->start; j < replacement->end; j++)
 				array_push(&frames, shared.items[j]);
 		}

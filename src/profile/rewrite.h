@@ -1,6 +1,8 @@
 /* Copying a profile while changing its frames, as symbolizing and the frame options do. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/array.h"
 #include "profile/profile.h"
 
@@ -15,6 +17,12 @@ struct rewrite {
 	 * take its place, outermost first; none drops it.
 	 */
 	void (*frame)(const struct rewrite *rewrite, frame_id id, frame_list *out);
+
+	/*
+	 * If set, asked about each call from one frame of `from` to another. True leaves out the
+	 * last of the frames that took the caller's place.
+	 */
+	bool (*is_wrapper)(const struct rewrite *rewrite, frame_id caller, frame_id callee);
 
 	/* If set, the name of the marker that stands in for a stack with no frames left. */
 	const char *if_empty;

@@ -1,0 +1,13 @@
+/* Opening files in a tree that somebody else controls, such as a container's root. */
+#pragma once
+
+enum root_links {
+	ROOT_FOLLOW_LINKS,
+	ROOT_REFUSE_LINK, /* as the path's last part */
+};
+
+/*
+ * Opens a regular file for reading, without ever waiting for a writer or opening a device. No link
+ * and no `..` leads out of the root. Returns the descriptor; -EMEDIUMTYPE for another kind of file.
+ */
+int root_open(int root_fd, const char *path, enum root_links links);

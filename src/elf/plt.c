@@ -1,0 +1,100 @@
+#include "elf/plt.h"
+
+#include <string.h>
+
+#include "base/units.h"
+#include "elf/section.h"
+
+#define MAX_TABLE_SIZE MIB(256)
+#define STUB_SIZE 16
+#define SHORT_STUB_SIZE 8
+
+static bool skip(struct cursor *code, const char *bytes)
+{
+	size_t size = strlen(bytes);
+
+	return code->left >= size && memcmp(code->next, bytes, size) == 0 &&
+	       cursor_take(code, size);
+}
+
+/* The address of the GOT slot that a stub jumps through, or 0. */
+static uint64_t slot_of(struct cursor code, uint64_t address)
+{
+	const uint8_t *start = code.next;
+	int32_t distance;
+
+	skip(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+	skip(&code, "\xf2");		 /* bnd */
+	if (!skip(&code, "\xff\x25") ||	 /* jmp *distance(%rip) */
+	    !cursor_read(&code, &distance, sizeof(distance)))
+		return 0;
+	return address + (code.next - start) + distance;
+}
+
+static const char *target_of(Elf *elf, const symtab *symbols, const Elf64_Rela *relocation,
+			     Elf_Scn *table)
+{
+	struct cursor entries = section_bytes(table, MAX_TABLE_SIZE), strings;
+	GElf_Shdr header;
+	Elf64_Sym entry;
+
+	/* A function of this file that is chosen at run time has the name of its chooser. */
+	if (ELF64_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE) {
+		const struct symbol *chooser = symtab_at(symbols, relocation->r_addend);
+
+		return chooser ? chooser->name : NULL;
+	}
+	if (!cursor_take(&entries, ELF64_R_SYM(relocation->r_info) * sizeof(entry)) ||
+	    !cursor_read(&entries, &entry, sizeof(entry)) || !entry.st_name ||
+	    !gelf_getshdr(table, &header))
+		return NULL;
+	strings = section_bytes(elf_getscn(elf, header.sh_link), MAX_TABLE_SIZE);
+	return cursor_take(&strings, entry.st_name) ? cursor_string(&strings) : NULL;
+}
+
+static const char *name_of_slot(Elf *elf, const symtab *symbols, uint64_t slot)
+{
+	static const char *const sections[] = {".rela.plt", ".rela.dyn"};
+	Elf64_Rela relocation;
+	GElf_Shdr header;
+
+	for (size_t i = 0; slot && i < ARRAY_SIZE(sections); i++) {
+		struct cursor relocations =
+			section_bytes(section_find(elf, sections[i], &header), MAX_TABLE_SIZE);
+
+		while (cursor_read(&relocations, &relocation, sizeof(relocation)))
+			if (relocation.r_offset == slot)
+				return target_of(elf, symbols, &relocation,
+						 elf_getscn(elf, header.sh_link));
+	}
+	return NULL;
+}
+
+bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *stub,
+	      const char **name)
+{
+	static const char *const sections[] = {".plt", ".plt.sec", ".plt.got"};
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		Elf_Scn *section = section_find(elf, sections[i], &header);
+		struct cursor code;
+		size_t size;
+
+		if (!section || address - header.sh_addr >= header.sh_size)
+			continue;
+
+		/* Not every linker states the size, but the short stubs need less alignment. */
+		size = (header.sh_entsize ?: header.sh_addralign) == SHORT_STUB_SIZE
+			       ? SHORT_STUB_SIZE
+			       : STUB_SIZE;
+		stub->start = address - (address - header.sh_addr) % size;
+		stub->end = stub->start + size;
+		code = section_bytes(section, MAX_TABLE_SIZE);
+		*name = cursor_take(&code, stub->start - header.sh_addr)
+				? name_of_slot(elf, symbols, slot_of(code, stub->start))
+				: NULL;
+		return true;
+	}
+	return false;
+}

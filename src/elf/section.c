@@ -1,0 +1,45 @@
+#include "elf/section.h"
+
+#include <string.h>
+
+#include "base/units.h"
+
+#define MAX_NAMES_SIZE MIB(4)
+
+struct cursor section_bytes(Elf_Scn *section, size_t limit)
+{
+	Elf_Data *data = NULL;
+	GElf_Shdr header;
+
+	if (gelf_getshdr(section, &header) && header.sh_size <= limit &&
+	    !(header.sh_flags & SHF_COMPRESSED))
+		data = elf_rawdata(section, NULL);
+	return data && data->d_buf ? cursor_of(data->d_buf, data->d_size) : cursor_of(NULL, 0);
+}
+
+Elf_Scn *section_find(Elf *elf, const char *name, GElf_Shdr *header)
+{
+	size_t size = strlen(name) + 1, index;
+	struct cursor names;
+
+	if (elf_getshdrstrndx(elf, &index) < 0)
+		return NULL;
+	names = section_bytes(elf_getscn(elf, index), MAX_NAMES_SIZE);
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		struct cursor at = names;
+
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+		    cursor_take(&at, header->sh_name) && at.left >= size &&
+		    memcmp(at.next, name, size) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+struct cursor section_read(Elf *elf, const char *name, size_t limit)
+{
+	GElf_Shdr header;
+
+	return section_bytes(section_find(elf, name, &header), limit);
+}

@@ -1,0 +1,15 @@
+/* Sections by name, in files whose headers may claim any size. */
+#pragma once
+
+#include <gelf.h>
+
+#include "base/cursor.h"
+
+/* The first section of this name that has contents in the file, or NULL. */
+Elf_Scn *section_find(Elf *elf, const char *name, GElf_Shdr *header);
+
+/* Its bytes, which last as long as `elf`; none if it is compressed or larger than `limit`. */
+struct cursor section_bytes(Elf_Scn *section, size_t limit);
+
+/* Both steps in one. */
+struct cursor section_read(Elf *elf, const char *name, size_t limit);

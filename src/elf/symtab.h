@@ -1,0 +1,41 @@
+/* The functions in one or more symbol tables, by address. */
+#pragma once
+
+#include <libelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+struct symbol {
+	const char *name;
+	uint64_t start;
+	uint32_t size; /* 0 where assembly code doesn't say */
+	bool is_local;
+};
+
+/* A zeroed one is empty; array_free() ends it. */
+typedef ARRAY(struct symbol) symtab;
+
+/* The addresses from `start` up to but without `end`. */
+struct span {
+	uint64_t start, end;
+};
+
+/*
+ * Adds those of .symtab and .dynsym. Their names last as long as `elf`. In a relocatable object,
+ * they lie at the addresses that its sections have been given.
+ */
+void symtab_add(symtab *table, Elf *elf);
+
+/* Must come between adding and finding. */
+void symtab_sort(symtab *table);
+
+/* The innermost symbol that covers the address, or NULL. The answer holds for all of `same`. */
+const struct symbol *symtab_find(const symtab *table, uint64_t address, struct span *same);
+
+/* A symbol that starts exactly here, whatever its size, or NULL. */
+const struct symbol *symtab_at(const symtab *table, uint64_t address);
+
+/* Of two names for the same code, whether `a` is more likely the one that its callers wrote. */
+bool symbol_is_better(const struct symbol *a, const struct symbol *b);

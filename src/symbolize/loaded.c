@@ -1,0 +1,82 @@
+#include "symbolize/loaded.h"
+
+#include <linux/bpf.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define MAX_PROGRAMS 65536
+#define MAX_FUNCTIONS 256 /* in one program; the verifier's limit */
+
+static void add(struct loaded_code *code, struct span span, const void *identity, size_t size)
+{
+	array_push(&code->spans, span);
+	code->fingerprint = XXH3_64bits_withSeed(identity, size, code->fingerprint + span.start);
+}
+
+/* A line is `name size users dependents state address`. */
+static void list_modules(struct loaded_code *code)
+{
+	FILE *file = fopen("/proc/modules", "re");
+	autofree char *line = NULL;
+	size_t capacity;
+
+	if (!file)
+		return;
+	while (getline(&line, &capacity, file) > 0) {
+		const char *size = strchr(line, ' '), *address = strstr(line, " 0x");
+		uint64_t start = address ? strtoull(address, NULL, 16) : 0;
+
+		if (start)
+			add(code, (struct span){start, start + strtoull(size, NULL, 10)}, line,
+			    size - line);
+	}
+	fclose(file);
+}
+
+static int bpf(enum bpf_cmd command, union bpf_attr *attributes)
+{
+	return (int)syscall(SYS_bpf, command, attributes, sizeof(*attributes));
+}
+
+static void list_program(struct loaded_code *code, uint32_t id)
+{
+	uint64_t starts[MAX_FUNCTIONS] = {};
+	uint32_t sizes[MAX_FUNCTIONS] = {};
+	struct bpf_prog_info info = {
+		.nr_jited_ksyms = MAX_FUNCTIONS,
+		.jited_ksyms = (uintptr_t)starts,
+		.nr_jited_func_lens = MAX_FUNCTIONS,
+		.jited_func_lens = (uintptr_t)sizes,
+	};
+	autoclose int fd = -1;
+	union bpf_attr request;
+
+	/* The kernel wants zeros in all of the union, which no initializer promises. */
+	memset(&request, 0, sizeof(request));
+	request.prog_id = id;
+	fd = bpf(BPF_PROG_GET_FD_BY_ID, &request);
+	request.info.bpf_fd = fd;
+	request.info.info_len = sizeof(info);
+	request.info.info = (uintptr_t)&info;
+	if (fd < 0 || bpf(BPF_OBJ_GET_INFO_BY_FD, &request) < 0)
+		return;
+	for (size_t i = 0; i < MAX_FUNCTIONS && starts[i]; i++)
+		add(code, (struct span){starts[i], starts[i] + sizes[i]}, &id, sizeof(id));
+}
+
+struct loaded_code loaded_code_list(void)
+{
+	struct loaded_code code = {};
+	union bpf_attr request;
+
+	list_modules(&code);
+	memset(&request, 0, sizeof(request));
+	for (int i = 0; i < MAX_PROGRAMS && bpf(BPF_PROG_GET_NEXT_ID, &request) == 0; i++) {
+		request.start_id = request.next_id;
+		list_program(&code, request.next_id);
+	}
+	return code;
+}

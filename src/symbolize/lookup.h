@@ -1,0 +1,24 @@
+/* The side of a symbol source that belongs to the thread that symbolizes. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "symbolize/resolve.h"
+#include "symbolize/source.h"
+
+struct symbol_source {
+	atomic_uint references;
+	struct elf_file *file;
+	struct debug_files debug;
+	char *path;
+
+	enum detail detail;  /* lowered for good each time the file proves too much */
+	struct names names;  /* lasts from one profile to the next */
+	address_list wanted; /* only while a profile is symbolized */
+};
+
+/*
+ * Sees to it that each source's `names` cover its `wanted` addresses, and empties that list.
+ * Returns for how many sources this failed, wholly or in part.
+ */
+size_t sources_look_up(struct symbol_source *const *sources, size_t count);

@@ -1,0 +1,31 @@
+#include "symbolize/source.h"
+
+#include "symbolize/lookup.h"
+
+struct symbol_source *symbol_source_new(struct elf_file *file, int root_fd, const char *path)
+{
+	struct symbol_source *source = xnew(struct symbol_source);
+
+	source->references = 1;
+	source->file = elf_file_ref(file);
+	source->debug = debug_files_find(file, root_fd, path);
+	source->path = xstrdup(path);
+	return source;
+}
+
+struct symbol_source *symbol_source_ref(struct symbol_source *source)
+{
+	source->references++;
+	return source;
+}
+
+void symbol_source_unref(struct symbol_source *source)
+{
+	if (!source || --source->references)
+		return;
+	elf_file_unref(source->file);
+	debug_files_close(&source->debug);
+	free(source->path);
+	names_clear(&source->names);
+	free(source);
+}
