@@ -40,6 +40,9 @@ build/obj/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(call step,CC) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
+# The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
+build/obj/src/format/html.o build/san/src/format/html.o: $(wildcard src/format/page/*)
+
 build/bpf/%.bpf.o: bpf/%.bpf.c
 	@mkdir -p $(@D)
 	$(call step,BPF) $(CLANG) $(BPF_OPTIONS) -MMD -MP -c -o $@ $<
@@ -69,6 +72,11 @@ build/san/brood: build/san/src/cli/main.o build/san/libbrood.a
 build/unit/%: build/san/tests/unit/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
+
+build/page/make_profile: build/san/tests/page/make_profile.o \
+		$(addprefix build/san/,$(filter src/base/% src/profile/% src/format/% build/%,$(OBJECTS)))
+	@mkdir -p $(@D)
+	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 
 build/fuzz/%: build/san/tests/fuzz/%.o build/san/libbrood.a
 	@mkdir -p $(@D)

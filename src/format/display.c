@@ -135,6 +135,23 @@ char *display_measure(const struct profile *profile)
 	return text_printable(type, strlen(type));
 }
 
+char *display_title(const struct profile *profile)
+{
+	const struct profile_info *info = profile_info(profile);
+	autofree char *measure = display_measure(profile);
+	autofree char *host = text_printable(info->host, strlen(info->host));
+	time_t seconds = (time_t)(info->start_ns / NS_PER_S);
+	char start[32] = "", duration[32] = "";
+	struct tm utc;
+
+	if (info->start_ns)
+		strftime(start, sizeof(start), ", %F %T UTC", gmtime_r(&seconds, &utc));
+	if (info->duration_ns)
+		snprintf(duration, sizeof(duration), ", %.2f s long",
+			 ns_to_seconds(info->duration_ns));
+	return xasprintf("%s%s%s%s%s", measure, *host ? " on " : "", host, start, duration);
+}
+
 double display_share(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;

@@ -26,5 +26,8 @@ char *display_value(const struct profile *profile, uint64_t value);
 /* What the values measure: `CPU time`, `page-faults`. */
 char *display_measure(const struct profile *profile);
 
+/* `CPU time on web-7, 2026-12-25 05:10:00 UTC, 10.00 s long`, as far as those are known. */
+char *display_title(const struct profile *profile);
+
 /* A part of the whole in percent; 0 if the whole is. */
 double display_share(uint64_t part, uint64_t whole);

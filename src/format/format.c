@@ -11,6 +11,9 @@
 static const struct format formats[] = {
 	{"pprof", ENDINGS(".pb.gz", ".pprof"), pprof_write},
 	{"folded", ENDINGS(".folded", ".col"), folded_write},
+	{"html", ENDINGS(".html"), html_write},
+	{"svg", ENDINGS(".svg"), svg_write},
+	{"text", ENDINGS(".txt"), text_write},
 };
 
 const char *group_key_name(enum group_key key)

@@ -1,0 +1,47 @@
+// Numbers as they are shown.
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+export function shareText(part, whole) {
+  const share = whole ? (100 * part) / whole : 0;
+  return share > 0 && share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
+}
+
+/** @param {number} count */
+export function countText(count) {
+  return count.toLocaleString("en");
+}
+
+/** @param {number} ns */
+export function timeText(ns) {
+  const seconds = ns / 1e9;
+  if (!ns) return "0 s";
+  if (seconds >= 36000) return `${(seconds / 3600).toFixed(1)} h`;
+  if (seconds >= 1000) return `${countText(Math.round(seconds))} s`;
+  if (seconds >= 1) return `${seconds.toFixed(2)} s`;
+  return `${Number((ns / 1e6).toPrecision(3))} ms`;
+}
+
+/** @param {number} count */
+export function samplesText(count) {
+  return `${countText(count)} ${count === 1 ? "sample" : "samples"}`;
+}
+
+/** Words for values of one view. */
+export class Amounts {
+  /**
+   * @param {boolean} isTime
+   * @param {number} whole  what shares are shares of
+   */
+  constructor(isTime, whole) {
+    this.whole = whole;
+    this.text = isTime ? timeText : countText;
+  }
+
+  /** @param {number} value */
+  share(value) {
+    return shareText(value, this.whole);
+  }
+}

@@ -1,0 +1,62 @@
+// What is said about the box under the pointer or the cursor.
+
+import { samplesText, shareText } from "./amounts.js";
+import { element, make, swatch } from "./dom.js";
+
+const GAP = 14;
+
+/**
+ * A name for a heading or a table cell.
+ * @param {import("./profile.js").Name} name
+ * @param {import("./palette.js").Palette} palette
+ */
+export function nameNodes(name, palette) {
+  const place = name.text.slice(name.bare.length);
+  return [swatch(palette.fill(name)), make("bdi", "", name.bare), make("bdi", "faint", place)];
+}
+
+/**
+ * @param {import("./graph.js").Content} content
+ * @param {import("./tree.js").Box} box
+ */
+export function describeBox({ tree, amounts, palette }, box) {
+  const { name, parent, value, count } = box;
+  /** @type {(title: string, amount: number, remark: string) => HTMLElement[]} */
+  const line = (title, amount, remark) => [
+    make("dt", "faint", title),
+    make("dd", "", amounts.share(amount)),
+    make("dd", "", amounts.text(amount)),
+    make("dd", "faint", remark),
+  ];
+  const ofParent = parent?.parent ? `${shareText(value, parent.value)} of the frame above` : "";
+
+  element("tooltip").replaceChildren(
+    make("h2", "", ...nameNodes(name, palette)),
+    make("p", "faint", name.path),
+    make(
+      "dl",
+      "",
+      ...line("Total", value, samplesText(count)),
+      ...line("Self", tree.self(box), ""),
+    ),
+    make("p", "faint", ofParent),
+  );
+}
+
+/**
+ * Shows the tooltip beside a point of the window, on whichever side it fits.
+ * @param {number} x
+ * @param {number} y
+ */
+export function showTooltip(x, y) {
+  const tooltip = element("tooltip");
+  tooltip.hidden = false;
+  const { offsetWidth: width, offsetHeight: height } = tooltip;
+  const left = Math.min(x + GAP, window.innerWidth - width - GAP);
+  const top = y + GAP + height < window.innerHeight ? y + GAP : y - GAP - height;
+  tooltip.style.translate = `${Math.max(left, 0)}px ${Math.max(top, 0)}px`;
+}
+
+export function hideTooltip() {
+  element("tooltip").hidden = true;
+}

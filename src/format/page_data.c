@@ -1,0 +1,150 @@
+/* Streamed, since a JSON library would first make an object of each of millions of numbers. */
+#include "format/page_data.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "format/display.h"
+#include "format/paths.h"
+#include "format/summary.h"
+
+static const char *comma(size_t index)
+{
+	return index ? "," : "";
+}
+
+/* The text must be printable, as all of a profile's strings are. */
+static void write_string(const char *before, const char *text, FILE *out)
+{
+	fprintf(out, "%s\"", before);
+	for (; *text; text++) {
+		if (strchr("\"\\<", *text))
+			fprintf(out, "\\u%04x", *text);
+		else
+			fputc(*text, out);
+	}
+	fputc('"', out);
+}
+
+static void write_about(const struct profile *profile, FILE *out)
+{
+	const struct profile_info *info = profile_info(profile);
+	autofree char *host = text_printable(info->host, strlen(info->host));
+	autofree char *measure = display_measure(profile);
+	autofree char *coverage = summary_coverage(profile);
+
+	write_string("\"measure\":", measure, out);
+	write_string(",\"host\":", host, out);
+	write_string(",\"coverage\":", coverage, out);
+	fprintf(out, ",\"isTime\":%s,\"startMs\":%" PRIu64 ",\"durationMs\":%" PRIu64,
+		display_is_time(profile) ? "true" : "false", info->start_ns / NS_PER_MS,
+		info->duration_ns / NS_PER_MS);
+}
+
+static void write_labels(const struct profile *profile, const struct format_options *options,
+			 FILE *out)
+{
+	fputs(",\n\"keys\":[", out);
+	for (enum group_key key = 0; key < GROUP_KEY_COUNT; key++)
+		write_string(comma(key), group_key_name(key), out);
+
+	fputs("],\"groupBy\":[", out);
+	for (size_t i = 0; i < options->group_count; i++)
+		write_string(comma(i), group_key_name(options->group_by[i]), out);
+
+	fputs("],\n\"labels\":[", out);
+	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
+		fprintf(out, "%s[", comma(id));
+		for (enum group_key key = 0; key < GROUP_KEY_COUNT; key++) {
+			autofree char *text = display_group(profile, id, key);
+
+			write_string(comma(key), text ?: "", out);
+		}
+		fputc(']', out);
+	}
+	fputc(']', out);
+}
+
+static void write_frames(const struct profile *profile, FILE *out)
+{
+	fputs(",\n\"frames\":[", out);
+	for (frame_id id = 0; id < profile_frame_count(profile); id++) {
+		const struct frame *frame = profile_frame(profile, id);
+		const struct mapping *mapping = profile_mapping(profile, frame->mapping);
+		autofree char *name = display_name(profile, id);
+		autofree char *function = display_frame(profile, id, false);
+		autofree char *text = display_frame(profile, id, true);
+
+		fprintf(out, "%s[%d", comma(id), mapping->kind);
+		write_string(",", name, out);
+		write_string(",", function + strlen(name), out);
+		write_string(",", text + strlen(name), out);
+		write_string(",", profile_string(profile, mapping->path ?: frame->file), out);
+		fputc(']', out);
+	}
+	fputc(']', out);
+}
+
+static int compare_stacks(const void *left, const void *right, void *profile)
+{
+	struct stack a = profile_stack(profile, *(const stack_id *)left);
+	struct stack b = profile_stack(profile, *(const stack_id *)right);
+	size_t level = shared_depth(a.frames, a.depth, b.frames, b.depth);
+
+	if (level == a.depth || level == b.depth)
+		return COMPARE(a.depth, b.depth);
+	return COMPARE(a.frames[level], b.frames[level]);
+}
+
+/* Sorted, most of a stack is that of the one before. Fills `places` with where each has gone. */
+static void write_stacks(const struct profile *profile, uint32_t *places, FILE *out)
+{
+	uint32_t count = profile_stack_count(profile);
+	autofree stack_id *order = xcalloc(count, sizeof(*order));
+	struct stack previous = {};
+
+	for (stack_id id = 0; id < count; id++)
+		order[id] = id;
+	qsort_r(order, count, sizeof(*order), compare_stacks, (void *)profile);
+
+	fputs(",\n\"stacks\":[", out);
+	for (uint32_t i = 0; i < count; i++) {
+		struct stack stack = profile_stack(profile, order[i]);
+		size_t shared =
+			shared_depth(previous.frames, previous.depth, stack.frames, stack.depth);
+
+		fprintf(out, "%s%zu,%zu", comma(i), shared, stack.depth - shared);
+		for (size_t j = shared; j < stack.depth; j++)
+			fprintf(out, ",%" PRIu32, stack.frames[j]);
+		places[order[i]] = i;
+		previous = stack;
+	}
+	fputc(']', out);
+}
+
+static void write_samples(const struct profile *profile, const uint32_t *places, FILE *out)
+{
+	fputs(",\n\"samples\":[", out);
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
+		const struct sample *sample = profile_sample(profile, i);
+
+		fprintf(out, "%s%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64, comma(i),
+			sample->labels, places[sample->stack], sample->count, sample->value);
+	}
+	fputc(']', out);
+}
+
+void page_data_write(const struct profile *profile, const struct format_options *options, FILE *out)
+{
+	autofree uint32_t *places = xcalloc(profile_stack_count(profile), sizeof(*places));
+
+	fputc('{', out);
+	write_about(profile, out);
+	write_labels(profile, options, out);
+	write_frames(profile, out);
+	write_stacks(profile, places, out);
+	write_samples(profile, places, out);
+	fputc('}', out);
+}
