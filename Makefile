@@ -1,18 +1,31 @@
 # make            build build/brood
 # make run        install what is missing, build, and profile this host beside an example
-# make test       set up the test beds and run every test
+# make test       set up the test beds and run every test; TESTS='...' goes to pytest
 # make lint       run the formatters, linters and type checkers
+# make format     rewrite the sources as the formatters want them
 # make install    install under PREFIX, staged in DESTDIR
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 
+# Interpreters, kernels and tools that the tests and linters need; shared between clones.
+export BROOD_TESTBEDS ?= /var/cache/brood-tests
+VENV := $(BROOD_TESTBEDS)/venv/bin
+
+# Options for a nested make that uses every core, and keeps each job's output together.
+IN_PARALLEL := --no-print-directory --output-sync=target -j$(shell nproc)
+
 .DELETE_ON_ERROR:
-.PHONY: all install clean
+.PHONY: all run install clean
 
 all: build/brood
 
-include mk/build.mk
+include mk/build.mk mk/test.mk mk/lint.mk
+
+run:
+	@scripts/packages install build run
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
+	@scripts/for-caller scripts/profile-example
 
 install: build/brood
 	install -D -m 755 build/brood $(DESTDIR)$(PREFIX)/bin/brood

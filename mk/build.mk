@@ -32,18 +32,23 @@ endif
 
 .SECONDARY:
 
+# Before anything is compiled, say what is missing in words rather than in compiler errors.
+build/packages-present: scripts/packages.txt
+	@scripts/packages check build
+	@mkdir -p $(@D) && touch $@
+
 build/brood: $(addprefix build/obj/,$(OBJECTS))
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 # -MD rather than -MMD, since the generated headers count as the system's.
-build/obj/%.o: %.c | $(GENERATED)
+build/obj/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
 	$(call step,CC) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
 build/obj/src/format/html.o build/san/src/format/html.o: $(wildcard src/format/page/*)
 
-build/bpf/%.bpf.o: bpf/%.bpf.c
+build/bpf/%.bpf.o: bpf/%.bpf.c | build/packages-present
 	@mkdir -p $(@D)
 	$(call step,BPF) $(CLANG) $(BPF_OPTIONS) -MMD -MP -c -o $@ $<
 
@@ -53,11 +58,11 @@ build/gen/%.skel.h: build/bpf/%.bpf.o
 	$(call step,SKEL) $(BPFTOOL) gen object build/bpf/$*.o $< && \
 		$(BPFTOOL) gen skeleton build/bpf/$*.o name $*_bpf > $@
 
-build/gen/%.pb-c.c: src/format/%.proto
+build/gen/%.pb-c.c: src/format/%.proto | build/packages-present
 	@mkdir -p $(@D)
 	$(call step,PROTO) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
-build/san/%.o: %.c | $(GENERATED)
+build/san/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
 	$(call step,CC) $(CLANG) $(C_OPTIONS) $(SANITIZE) -MD -MP -c -o $@ $<
 

@@ -1,0 +1,54 @@
+# Linting: formatters and linters on all code, type checkers on the source.
+
+files = $(sort $(shell find $(wildcard $(1)) -type f $(2)))
+
+C_FILES := $(call files,bpf include src tests,-name '*.[ch]')
+TYPED_PYTHON := $(call files,examples scripts,-name '*.py')
+JAVASCRIPT := $(call files,src,-name '*.js')
+SHELL_SCRIPTS := $(call files,.ci scripts tests,-exec grep -qE '^\#!.*\b(ba)?sh$$' {} \; -print)
+
+TIDY := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc $(TIDY)
+
+.PHONY: lint lint-tools format $(LINTERS)
+
+lint: lint-tools
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) --keep-going $(LINTERS)
+
+lint-tools:
+	@scripts/packages install build lint
+	@scripts/set-up-testbeds venv
+
+format: lint-tools
+	clang-format -i $(C_FILES)
+	$(VENV)/ruff format --quiet
+
+lint-clang-format:
+	$(call step,LINT) clang-format --dry-run --Werror $(C_FILES)
+
+lint-ruff:
+	$(call step,LINT) $(VENV)/ruff check --quiet && $(VENV)/ruff format --quiet --diff
+
+lint-mypy:
+	$(call step,LINT) $(VENV)/mypy --no-error-summary $(TYPED_PYTHON)
+
+lint-shellcheck:
+	$(call step,LINT) shellcheck --external-sources $(SHELL_SCRIPTS)
+
+lint-eslint: node_modules/.package-lock.json
+	$(call step,LINT) node_modules/.bin/eslint --max-warnings 0
+
+lint-tsc: node_modules/.package-lock.json
+	$(call step,LINT) $(if $(JAVASCRIPT),node_modules/.bin/tsc)
+
+node_modules/.package-lock.json: package-lock.json
+	$(call step,NPM) npm ci --silent --ignore-scripts --no-audit --no-fund
+
+# Even with --quiet, clang-tidy counts the warnings that it hid, unless carets are off.
+tidy/%: TIDY_OPTIONS = $(C_OPTIONS)
+tidy/tests/%: TIDY_OPTIONS = $(C_OPTIONS) -Ibpf -Itests
+tidy/tests/workloads/%: TIDY_OPTIONS = $(C_OPTIONS) -isystem /usr/include/python3.11
+tidy/bpf/%: TIDY_OPTIONS = $(BPF_OPTIONS)
+
+$(TIDY): tidy/%: % | $(GENERATED)
+	$(call step,LINT) clang-tidy --quiet $< -- $(TIDY_OPTIONS) -fno-caret-diagnostics

@@ -1,0 +1,16 @@
+# Testing: one pytest run drives the unit tests, the fuzzers, the page and the real program.
+
+TESTS ?= --numprocesses=2
+
+.PHONY: test testbeds test-programs
+
+test: testbeds
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs
+	@scripts/for-caller $(VENV)/python -B -m pytest $(TESTS)
+
+testbeds:
+	@scripts/packages install build test
+	@scripts/set-up-testbeds venv conda musl kernels pprof
+
+test-programs: build/brood $(UNIT_TESTS) $(FUZZERS)
+	@:

@@ -1,0 +1,113 @@
+"""A host of the test's own: a PID namespace, in which brood sees only what the test starts."""
+
+import ctypes
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from harness import beds, pprof
+from harness.process import Process
+
+HZ = 4999  # high, so that a short run has little sampling noise
+NOBODY = 65534
+ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/usr/sbin:/bin:/sbin", "LC_ALL": "C.UTF-8"}
+NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+
+# PID 1 reaps orphans by ignoring them, and takes the namespace with it when its input closes.
+INIT = ["sh", "-c", "echo; exec env --ignore-signal=CHLD cat"]
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def set_namespace(path):
+    with open(path) as namespace:
+        if libc.setns(namespace.fileno(), 0) != 0:
+            raise OSError(ctypes.get_errno(), f"can't enter {path}")
+
+
+@contextmanager
+def scratch_folder():
+    """A folder with brood and the workloads, which any user can read wherever the clone is."""
+    with tempfile.TemporaryDirectory(prefix="brood-test-") as name:
+        folder = Path(name)
+        shutil.copytree(beds.TESTS / "workloads", folder, dirs_exist_ok=True)
+        shutil.copy(beds.BROOD, folder / "brood")
+        subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+        yield folder
+
+
+class Host:
+    """Commands start in `folder`. Leaving the `with` block ends all that they left running."""
+
+    def __enter__(self):
+        beds.require(os.geteuid() == 0, "root", "run `sudo make test`")
+        self._cleanup = ExitStack()
+        self._processes = []
+        self.folder = self._cleanup.enter_context(scratch_folder())
+        self.brood = self.folder / "brood"
+
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self._init = self._cleanup.enter_context(subprocess.Popen(NEW_NAMESPACE + INIT, **pipes))
+        assert self._init.stdout.readline(), "can't make a PID namespace"
+        return self
+
+    def __exit__(self, *exception):
+        with self._cleanup:
+            for process in self._processes:
+                process.close()
+
+    def start(self, *command, env=None, **streams):
+        """Starts a command in the namespace, as a direct child so that signals reach it."""
+        namespaces = f"/proc/{self._init.pid}/ns"
+        enter = ["nsenter", f"--mount={namespaces}/mnt", f"--wdns={self.folder}"]
+        words = [os.fspath(w) if isinstance(w, os.PathLike) else str(w) for w in command]
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
+
+        set_namespace(f"{namespaces}/pid_for_children")
+        try:
+            popen = subprocess.Popen(enter + words, env=ENVIRONMENT | (env or {}), **streams)
+        finally:
+            set_namespace("/proc/self/ns/pid")
+        self._processes.append(Process(popen))
+        return self._processes[-1]
+
+    def run(self, *command, status=0, **options):
+        return self.start(*command, **options).finish(status)
+
+    def compile(self, source, output, *flags, compiler="cc"):
+        """Builds one of the C workloads."""
+        self.run(compiler, "-O2", "-D_GNU_SOURCE", "-pthread", source, "-o", output, *flags)
+        return self.folder / output
+
+    def record(self, *options, hz=HZ, mixed=False):
+        """Starts `brood record`, and returns once it samples."""
+        output = self.folder / f"profile-{len(self._processes)}.pb.gz"
+        frames = [] if mixed else ["--python-only"]
+        brood = self.start(self.brood, "record", "-F", hz, "-o", output, *frames, *options)
+        return Recording(brood.wait_for_sampling(), output)
+
+    def profile(self, *command, **options):
+        """Profiles the host while a workload runs. Returns the profile and the workload."""
+        recording = self.record(**options)
+        workload = self.run(*command)
+        return recording.stop(), workload
+
+
+class Recording:
+    def __init__(self, brood, output):
+        self.brood = brood
+        self.output = output
+
+    def finish(self, status=0):
+        """Waits for brood to end by itself, and returns the profile."""
+        self.brood.finish(status)
+        return pprof.read(self.output)
+
+    def stop(self):
+        self.brood.signal(signal.SIGINT)
+        return self.finish()

@@ -1,0 +1,64 @@
+"""The matrix of interpreters."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from harness import beds
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    name: str
+    path: Path
+    version: tuple[int, int]
+    remedy: str = beds.SET_UP
+
+    def __str__(self):
+        return self.name
+
+    def __fspath__(self):
+        return str(self.path)
+
+    @property
+    def free_threaded(self):
+        return self.name.endswith("t")
+
+    def qualified(self, name):
+        """What this interpreter calls the function with that qualified name."""
+        return name if self.version >= (3, 11) else name.rpartition(".")[2]
+
+    def require(self):
+        beds.require(self.path.exists(), f"Python {self.name}", self.remedy)
+        return self
+
+
+def from_conda():
+    listing = (beds.TESTS / "conda.txt").read_text()
+    for name, major, minor in re.findall(r"^((\d)\.(\d+)t?)\s", listing, re.MULTILINE):
+        path = beds.BEDS / "conda" / name / "bin/python"
+        remedy = f"put micromamba on PATH and {beds.SET_UP}"
+        yield Interpreter(name, path, (int(major), int(minor)), remedy)
+
+
+DEBIAN = Interpreter("debian", Path("/usr/bin/python3"), (3, 11))  # static, stripped, not PIE
+DEBUG = Interpreter("debug", Path("/usr/bin/python3-dbg"), (3, 11))
+MUSL = Interpreter("musl", beds.BEDS / "musl/bin/python", (3, 11))
+
+MATRIX = [DEBIAN, DEBUG, MUSL, *from_conda()]
+
+
+def named(name):
+    return next(python for python in MATRIX if python.name == name).require()
+
+
+def where(condition):
+    """Narrows a test's `python` fixture to the interpreters that meet the condition."""
+    return pytest.mark.parametrize("python", [*filter(condition, MATRIX)], ids=str, indirect=True)
+
+
+def only(*names):
+    assert set(names) <= {python.name for python in MATRIX}
+    return where(lambda python: python.name in names)

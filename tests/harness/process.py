@@ -1,0 +1,92 @@
+"""A running program, with its output collected as it comes."""
+
+import json
+import os
+import re
+import selectors
+import time
+from pathlib import Path
+
+PATIENCE = 120  # seconds; only ever spent by a test that is about to fail
+
+
+class Process:
+    def __init__(self, popen):
+        self.popen = popen
+        self._output = {popen.stdout: bytearray(), popen.stderr: bytearray()}
+        self._selector = selectors.PollSelector()
+        for pipe in filter(None, self._output):
+            self._selector.register(pipe, selectors.EVENT_READ)
+
+        # Its PID in its own namespace, which is the last in this list.
+        status = Path(f"/proc/{popen.pid}/status").read_text(errors="replace")
+        self.pid = int(re.search(r"^NSpid:.*\t(\d+)$", status, re.MULTILINE)[1])
+
+    def __repr__(self):
+        command = " ".join(map(str, self.popen.args))
+        return f"{command}\nstatus: {self.status}\n{self.stdout[-2000:]}\n{self.stderr[-4000:]}"
+
+    @property
+    def stdout(self):
+        return self._output[self.popen.stdout].decode(errors="replace")
+
+    @property
+    def stderr(self):
+        return self._output[self.popen.stderr].decode(errors="replace")
+
+    @property
+    def status(self):
+        return self.popen.poll()
+
+    @property
+    def reports(self):
+        """What a workload has said so far through `truth.report`."""
+        return [json.loads(line) for line in self.stdout.split("\n")[:-1] if line.startswith("{")]
+
+    def messages(self, level):
+        """brood's errors, warnings or hints."""
+        return re.findall(rf"^brood: {level}: (.*)$", self.stderr, re.MULTILINE)
+
+    def wait_until(self, condition):
+        """Reads output until the condition holds, and returns its value."""
+        deadline = time.monotonic() + PATIENCE
+        while not (result := condition()):
+            assert self._selector.get_map(), f"it ended too early: {self}"
+            assert time.monotonic() < deadline, f"it took too long: {self}"
+            for key, _ in self._selector.select(timeout=1):
+                if data := os.read(key.fd, 1 << 16):
+                    self._output[key.fileobj] += data
+                else:
+                    self._selector.unregister(key.fileobj)
+        return result
+
+    def wait_for_line(self, line):
+        self.wait_until(lambda: line in self.stdout.split("\n")[:-1])
+        return self
+
+    def wait_for_sampling(self):
+        self.wait_until(lambda: re.search(r"^brood: sampling ", self.stderr, re.MULTILINE))
+        return self
+
+    def tell(self, line=""):
+        """Sends a line to its standard input, for which `truth.pause` waits."""
+        os.write(self.popen.stdin.fileno(), f"{line}\n".encode())
+        return self
+
+    def signal(self, number):
+        self.popen.send_signal(number)
+        return self
+
+    def finish(self, status=0):
+        """Waits for it, and for all that share its output, to end. None accepts any status."""
+        self.popen.stdin.close()
+        self.wait_until(lambda: not self._selector.get_map())
+        self.popen.wait(PATIENCE)
+        assert status in (None, self.status), f"expected exit status {status}: {self}"
+        return self
+
+    def close(self):
+        self.popen.kill()
+        self.popen.wait()
+        for pipe in filter(None, (self.popen.stdin, *self._output)):
+            pipe.close()
