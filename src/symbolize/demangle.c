@@ -107,7 +107,9 @@ char *demangle(const char *symbol)
 	drop_brackets(output->text, "[abi:", "[]", "");
 	drop_brackets(output->text, "(", "()", "::");
 	drop_brackets(output->text, "(", "()", " const::");
-	if (strlen(output->text) > COMFORTABLE_LENGTH)
+	if (strlen(output->text) > COMFORTABLE_LENGTH) {
+		drop_brackets(output->text, "::<", "<>", "");
 		drop_brackets(output->text, "<", "<>", "");
+	}
 	return xstrdup(output->text);
 }

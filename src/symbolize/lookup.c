@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "symbolize/confine.h"
+#include "symbolize/late.h"
 
 typedef ARRAY(struct symbol_source *) source_list;
 
@@ -71,18 +72,30 @@ static void drop_known_addresses(struct symbol_source *source)
 	address_list_sort(&source->wanted);
 }
 
+/* A JIT reuses addresses, so nothing is kept from the last time. */
+static int read_perf_map(struct symbol_source *source)
+{
+	names_clear(&source->names);
+	address_list_sort(&source->wanted);
+	return late_names_read(&source->perf_map, &source->wanted, &source->names);
+}
+
 size_t sources_look_up(struct symbol_source *const *sources, size_t count)
 {
 	autoarray source_list unread = {};
-	size_t failures;
+	size_t failures = 0;
 
 	for (size_t i = 0; i < count; i++) {
+		if (!sources[i]->file) {
+			failures += read_perf_map(sources[i]) < 0;
+			continue;
+		}
 		forget_if_changed(sources[i]);
 		drop_known_addresses(sources[i]);
 		if (sources[i]->wanted.count && sources[i]->detail != DETAIL_NONE)
 			array_push(&unread, sources[i]);
 	}
-	failures = read_sources(&unread);
+	failures += read_sources(&unread);
 	array_each(source, &unread)
 		forget_if_changed(*source);
 

@@ -8,9 +8,10 @@
 
 struct symbol_source {
 	atomic_uint references;
-	struct elf_file *file;
+	struct elf_file *file; /* NULL for a perf map */
 	struct debug_files debug;
 	char *path;
+	struct perf_map_place perf_map;
 
 	enum detail detail;  /* lowered for good each time the file proves too much */
 	struct names names;  /* lasts from one profile to the next */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "elf/file.h"
+#include "jit/perfmap.h"
 
 struct symbol_source;
 
@@ -11,6 +12,9 @@ struct symbol_source;
  * and may be -1.
  */
 struct symbol_source *symbol_source_new(struct elf_file *file, int root_fd, const char *path);
+
+/* For addresses in a process's JIT code. Keeps a descriptor of its own, and opens no map yet. */
+struct symbol_source *symbol_source_from_perf_map(const struct perf_map_place *place);
 
 /* Any thread may take and drop references. */
 struct symbol_source *symbol_source_ref(struct symbol_source *source);
