@@ -19,5 +19,5 @@ DEFINE_CLEANUP(struct cfi *, cfi_free);
 /* The range of the function, or of the part of one, that the file describes at this address. */
 bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end);
 
-/* Gives back the memory that holds the file's sections. Rules already worked out stay. */
+/* Gives back the memory that holds parts of the file. Rules already worked out stay. */
 void cfi_release(struct cfi *cfi);

@@ -1,0 +1,134 @@
+#include "unwind/cfi_rules.h"
+
+#include "unwind/fde_rule.h"
+#include "unwind/frame_table.h"
+#include "unwind/go.h"
+#include "unwind/memo.h"
+
+struct cfi {
+	struct memo stated, inferred, call_sites;
+	struct elf_file *file;
+
+	/* Each is set up when it is first needed. */
+	struct frame_table *eh_frame, *debug_frame;
+	struct go_table go;
+};
+
+struct cfi *cfi_new(struct elf_file *file)
+{
+	struct cfi *cfi = xnew(struct cfi);
+
+	cfi->file = elf_file_ref(file);
+	return cfi;
+}
+
+void cfi_release(struct cfi *cfi)
+{
+	frame_table_free(TAKE_PTR(cfi->eh_frame));
+	frame_table_free(TAKE_PTR(cfi->debug_frame));
+}
+
+void cfi_free(struct cfi *cfi)
+{
+	if (!cfi)
+		return;
+	cfi_release(cfi);
+	memo_clear(&cfi->stated);
+	memo_clear(&cfi->inferred);
+	memo_clear(&cfi->call_sites);
+	elf_file_unref(cfi->file);
+	free(cfi);
+}
+
+static bool find_fde(struct cfi *cfi, bool is_debug, uint64_t address, struct fde *fde)
+{
+	struct frame_table **table = is_debug ? &cfi->debug_frame : &cfi->eh_frame;
+
+	if (!*table)
+		*table = frame_table_new(cfi->file, is_debug);
+	return frame_table_find(*table, address, fde);
+}
+
+static bool find_go_function(struct cfi *cfi, uint64_t address, struct go_function *function)
+{
+	if (!cfi->go.file)
+		cfi->go = go_table_of(cfi->file);
+	return go_table_find(&cfi->go, address, function);
+}
+
+bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end)
+{
+	struct go_function function;
+	struct fde fde;
+
+	if (elf_file_changed(cfi->file))
+		return false;
+	if (find_go_function(cfi, address, &function)) {
+		*start = function.start;
+		*end = function.end;
+	} else if (find_fde(cfi, false, address, &fde) || find_fde(cfi, true, address, &fde)) {
+		*start = fde.start;
+		*end = fde.end;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool find_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
+{
+	struct go_function function;
+	struct fde fde;
+
+	if (find_fde(cfi, false, address, &fde))
+		return fde_rule(&fde, address, rule);
+	if (find_go_function(cfi, address, &function))
+		return go_function_rule(&cfi->go, &function, address, rule);
+
+	/* Before .debug_frame, which in musl is made by a script that knows nothing of them. */
+	if (x86_idiom_rule(cfi->file, address, rule))
+		return true;
+	return find_fde(cfi, true, address, &fde) && fde_rule(&fde, address, rule);
+}
+
+/* Apart from cfi_rule(), whose usual path then needs no frame. */
+__attribute__((noinline)) static const struct rule *learn_rule(struct cfi *cfi, uint64_t address)
+{
+	struct rule rule;
+
+	if (elf_file_changed(cfi->file))
+		rule = (struct rule){.kind = RULE_STALE};
+	else if (!find_rule(cfi, address, &rule))
+		rule = (struct rule){.kind = RULE_NONE};
+	return memo_add(&cfi->stated, address, &rule, rule_size(&rule));
+}
+
+const struct rule *cfi_rule(struct cfi *cfi, uint64_t address)
+{
+	return memo_find(&cfi->stated, address) ?: learn_rule(cfi, address);
+}
+
+const struct rule *cfi_inferred_rule(struct cfi *cfi, uint64_t pc, bool in_call)
+{
+	uint64_t key = pc << 1 | in_call;
+	const struct rule *known = memo_find(&cfi->inferred, key);
+	struct rule rule;
+
+	if (known)
+		return known;
+	if (elf_file_changed(cfi->file) || !x86_infer_rule(cfi->file, pc, in_call, &rule))
+		rule = (struct rule){.kind = RULE_NONE};
+	return memo_add(&cfi->inferred, key, &rule, rule_size(&rule));
+}
+
+const struct call_site *cfi_call_site(struct cfi *cfi, uint64_t return_address)
+{
+	const struct call_site *known = memo_find(&cfi->call_sites, return_address);
+	struct call_site site = {0};
+
+	if (known)
+		return known;
+	if (!elf_file_changed(cfi->file))
+		site = x86_call_site(cfi->file, return_address);
+	return memo_add(&cfi->call_sites, return_address, &site, sizeof(site));
+}
