@@ -59,7 +59,7 @@ static struct elf_file *by_build_id(struct search *search, const char *build_id)
 static struct elf_file *by_debuglink(struct search *search, Elf *elf, const char *build_id,
 				     const char *own_name, uint32_t *crc)
 {
-	struct cursor link = section_read(elf, ".gnu_debuglink", MAX_LINK_SIZE);
+	struct cursor link = elf_section_read(elf, ".gnu_debuglink", MAX_LINK_SIZE);
 	const char *name = cursor_string(&link), *folder = search->folder;
 	struct elf_file *file = NULL;
 
@@ -76,7 +76,7 @@ static struct elf_file *by_debuglink(struct search *search, Elf *elf, const char
 
 static struct elf_file *find_shared(struct search *search, Elf *elf)
 {
-	struct cursor link = section_read(elf, ".gnu_debugaltlink", MAX_LINK_SIZE);
+	struct cursor link = elf_section_read(elf, ".gnu_debugaltlink", MAX_LINK_SIZE);
 	const char *path = cursor_string(&link), *below;
 	autofree char *build_id = xcalloc(link.left + 1, 2);
 	struct elf_file *file;
@@ -106,7 +106,7 @@ struct debug_files debug_files_find(const struct elf_file *file, int root_fd, co
 	struct debug_files files = {};
 	GElf_Shdr header;
 
-	if (!section_find(elf, ".debug_info", &header)) {
+	if (!elf_section_find(elf, ".debug_info", &header)) {
 		files.separate = by_build_id(&search, build_id)
 					 ?: by_debuglink(&search, elf, build_id, name, &files.crc);
 		files.needs_crc = !build_id[0];

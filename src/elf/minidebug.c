@@ -11,7 +11,7 @@
 
 int minidebug_unpack(Elf *elf, struct elf_file **ret)
 {
-	struct cursor packed = section_read(elf, ".gnu_debugdata", MAX_SIZE);
+	struct cursor packed = elf_section_read(elf, ".gnu_debugdata", MAX_SIZE);
 	uint64_t memory_limit = MAX_DECODER_MEMORY;
 	autofree uint8_t *image = NULL;
 	size_t used = 0, size = 0;

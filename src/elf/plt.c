@@ -34,7 +34,7 @@ static uint64_t slot_of(struct cursor code, uint64_t address)
 static const char *target_of(Elf *elf, const symtab *symbols, const Elf64_Rela *relocation,
 			     Elf_Scn *table)
 {
-	struct cursor entries = section_bytes(table, MAX_TABLE_SIZE), strings;
+	struct cursor entries = elf_section_bytes(table, MAX_TABLE_SIZE), strings;
 	GElf_Shdr header;
 	Elf64_Sym entry;
 
@@ -48,7 +48,7 @@ static const char *target_of(Elf *elf, const symtab *symbols, const Elf64_Rela *
 	    !cursor_read(&entries, &entry, sizeof(entry)) || !entry.st_name ||
 	    !gelf_getshdr(table, &header))
 		return NULL;
-	strings = section_bytes(elf_getscn(elf, header.sh_link), MAX_TABLE_SIZE);
+	strings = elf_section_bytes(elf_getscn(elf, header.sh_link), MAX_TABLE_SIZE);
 	return cursor_take(&strings, entry.st_name) ? cursor_string(&strings) : NULL;
 }
 
@@ -59,8 +59,8 @@ static const char *name_of_slot(Elf *elf, const symtab *symbols, uint64_t slot)
 	GElf_Shdr header;
 
 	for (size_t i = 0; slot && i < ARRAY_SIZE(sections); i++) {
-		struct cursor relocations =
-			section_bytes(section_find(elf, sections[i], &header), MAX_TABLE_SIZE);
+		struct cursor relocations = elf_section_bytes(
+			elf_section_find(elf, sections[i], &header), MAX_TABLE_SIZE);
 
 		while (cursor_read(&relocations, &relocation, sizeof(relocation)))
 			if (relocation.r_offset == slot)
@@ -77,7 +77,7 @@ bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *st
 	GElf_Shdr header;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		Elf_Scn *section = section_find(elf, sections[i], &header);
+		Elf_Scn *section = elf_section_find(elf, sections[i], &header);
 		struct cursor code;
 		size_t size;
 
@@ -90,7 +90,7 @@ bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *st
 			       : STUB_SIZE;
 		stub->start = address - (address - header.sh_addr) % size;
 		stub->end = stub->start + size;
-		code = section_bytes(section, MAX_TABLE_SIZE);
+		code = elf_section_bytes(section, MAX_TABLE_SIZE);
 		*name = cursor_take(&code, stub->start - header.sh_addr)
 				? name_of_slot(elf, symbols, slot_of(code, stub->start))
 				: NULL;

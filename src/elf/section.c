@@ -6,7 +6,7 @@
 
 #define MAX_NAMES_SIZE MIB(4)
 
-struct cursor section_bytes(Elf_Scn *section, size_t limit)
+struct cursor elf_section_bytes(Elf_Scn *section, size_t limit)
 {
 	Elf_Data *data = NULL;
 	GElf_Shdr header;
@@ -17,14 +17,14 @@ struct cursor section_bytes(Elf_Scn *section, size_t limit)
 	return data && data->d_buf ? cursor_of(data->d_buf, data->d_size) : cursor_of(NULL, 0);
 }
 
-Elf_Scn *section_find(Elf *elf, const char *name, GElf_Shdr *header)
+Elf_Scn *elf_section_find(Elf *elf, const char *name, GElf_Shdr *header)
 {
 	size_t size = strlen(name) + 1, index;
 	struct cursor names;
 
 	if (elf_getshdrstrndx(elf, &index) < 0)
 		return NULL;
-	names = section_bytes(elf_getscn(elf, index), MAX_NAMES_SIZE);
+	names = elf_section_bytes(elf_getscn(elf, index), MAX_NAMES_SIZE);
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		struct cursor at = names;
@@ -37,9 +37,9 @@ Elf_Scn *section_find(Elf *elf, const char *name, GElf_Shdr *header)
 	return NULL;
 }
 
-struct cursor section_read(Elf *elf, const char *name, size_t limit)
+struct cursor elf_section_read(Elf *elf, const char *name, size_t limit)
 {
 	GElf_Shdr header;
 
-	return section_bytes(section_find(elf, name, &header), limit);
+	return elf_section_bytes(elf_section_find(elf, name, &header), limit);
 }

@@ -6,10 +6,10 @@
 #include "base/cursor.h"
 
 /* The first section of this name that has contents in the file, or NULL. */
-Elf_Scn *section_find(Elf *elf, const char *name, GElf_Shdr *header);
+Elf_Scn *elf_section_find(Elf *elf, const char *name, GElf_Shdr *header);
 
 /* Its bytes, which last as long as `elf`; none if it is compressed or larger than `limit`. */
-struct cursor section_bytes(Elf_Scn *section, size_t limit);
+struct cursor elf_section_bytes(Elf_Scn *section, size_t limit);
 
 /* Both steps in one. */
-struct cursor section_read(Elf *elf, const char *name, size_t limit);
+struct cursor elf_section_read(Elf *elf, const char *name, size_t limit);

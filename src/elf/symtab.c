@@ -23,8 +23,8 @@ static bool is_code(Elf *elf, const Elf64_Sym *symbol, GElf_Shdr *section)
 
 static void add_table(symtab *table, Elf *elf, Elf_Scn *section, size_t strings_index)
 {
-	struct cursor strings = section_bytes(elf_getscn(elf, strings_index), MAX_TABLE_SIZE);
-	struct cursor entries = section_bytes(section, MAX_TABLE_SIZE);
+	struct cursor strings = elf_section_bytes(elf_getscn(elf, strings_index), MAX_TABLE_SIZE);
+	struct cursor entries = elf_section_bytes(section, MAX_TABLE_SIZE);
 	GElf_Ehdr header;
 	GElf_Shdr home;
 	Elf64_Sym entry;

@@ -61,7 +61,7 @@ struct jit_list *jit_list_search(const struct jit_memory *memory, const struct e
 	size_t candidates = 0;
 	GElf_Shdr header;
 
-	if (!section_find(elf, ".data", &header) || header.sh_size > MAX_DATA_SIZE)
+	if (!elf_section_find(elf, ".data", &header) || header.sh_size > MAX_DATA_SIZE)
 		return NULL;
 	data = xmalloc(header.sh_size);
 	if (memory->read(memory->context, header.sh_addr + bias, data, header.sh_size) < 0)

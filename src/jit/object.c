@@ -32,7 +32,7 @@ static int relocate_rules(Elf *elf, const struct jit_memory *memory, char *image
 	GElf_Ehdr file;
 
 	if (!gelf_getehdr(elf, &file) || file.e_type != ET_REL ||
-	    !section_find(elf, ".eh_frame", &header) || !header.sh_addr ||
+	    !elf_section_find(elf, ".eh_frame", &header) || !header.sh_addr ||
 	    header.sh_offset > size || header.sh_size > size - header.sh_offset)
 		return 0;
 	return memory->read(memory->context, header.sh_addr, image + header.sh_offset,

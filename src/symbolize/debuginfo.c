@@ -183,7 +183,7 @@ struct debuginfo *debuginfo_read(Elf *elf, Elf *shared, const address_list *addr
 	info->shared = begin(shared);
 
 	/* Left without the shared file, libdw would open whichever path the link names. */
-	if (!info->shared && section_find(elf, ".gnu_debugaltlink", &header))
+	if (!info->shared && elf_section_find(elf, ".gnu_debugaltlink", &header))
 		return NULL;
 	info->dwarf = begin(elf);
 	if (!info->dwarf)

@@ -1,0 +1,164 @@
+/* Symbolizes addresses in a copy of this very program. */
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "symbolize/symbolize.h"
+#include "unit/unit.h"
+
+struct fixture {
+	int fd;
+	struct symbol_source *source;
+	struct symbolizer *symbolizer;
+	struct profile *named;
+};
+
+__attribute__((noinline)) static uint64_t call_site(void)
+{
+	return (uintptr_t)__builtin_return_address(0) - 1 - _r_debug.r_map->l_addr;
+}
+
+enum {
+	INNER_LINE = __LINE__ + 3
+};
+__attribute__((always_inline)) static inline void inner(volatile uint64_t *address)
+{
+	*address = call_site();
+}
+
+enum {
+	OUTER_LINE = __LINE__ + 5
+};
+__attribute__((noinline)) static uint64_t outer(void)
+{
+	volatile uint64_t address;
+
+	inner(&address);
+	return address;
+}
+
+static int set_up(void **state)
+{
+	struct fixture *fixture = *state = xnew(struct fixture);
+	autoclose int self = open("/proc/self/exe", O_RDONLY);
+	cleanup(elf_file_unrefp) struct elf_file *file = NULL;
+
+	fixture->fd = memfd_create("copy", 0);
+	assert_true(sendfile(fixture->fd, self, NULL, MIB(1024)) > 0);
+	assert_int_equal(elf_file_open(dup(fixture->fd), &file), 0);
+	fixture->source = symbol_source_new(file, -1, "/copy");
+	fixture->symbolizer = symbolizer_new();
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	autofree struct fixture *fixture = *state;
+
+	close(fixture->fd);
+	symbol_source_unref(fixture->source);
+	symbolizer_free(fixture->symbolizer);
+	profile_free(fixture->named);
+	return 0;
+}
+
+/* What becomes of a stack of one frame. */
+static struct stack name_one(struct fixture *fixture, enum frame_kind kind, uint64_t address)
+{
+	cleanup(profile_freep) struct profile *raw = profile_new(&(struct profile_info){});
+	mapping_id mapping = profile_add_mapping(raw, &(struct mapping){.kind = kind, .source = 1});
+	frame_id frame = profile_add_frame(raw, &(struct frame){address, .mapping = mapping});
+
+	profile_add_sample(raw, &(struct sample){profile_add_labels(raw, &(struct labels){}),
+						 profile_add_stack(raw, (struct stack){&frame, 1}),
+						 1, 1});
+	profile_free(fixture->named);
+	fixture->named = symbolize(fixture->symbolizer, raw, &fixture->source, false);
+	return profile_stack(fixture->named, profile_sample(fixture->named, 0)->stack);
+}
+
+static void assert_frame(const struct profile *profile, frame_id id, const char *name, int line)
+{
+	const struct frame *frame = profile_frame(profile, id);
+
+	assert_string_equal(profile_string(profile, frame->name), name);
+	assert_true(text_ends_with(profile_string(profile, frame->file), "/" __FILE__));
+	assert_int_equal(frame->line, line);
+	assert_int_equal(frame->address, 0);
+}
+
+static long work_of_children(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return usage.ru_minflt;
+}
+
+static void inlined_functions_are_frames_and_are_read_once(void **state)
+{
+	struct fixture *fixture = *state;
+
+	for (int round = 0; round < 2; round++) {
+		long before = work_of_children();
+		struct stack stack = name_one(fixture, FRAME_NATIVE, outer());
+
+		assert_int_equal(stack.depth, 2);
+		assert_frame(fixture->named, stack.frames[0], "outer", OUTER_LINE);
+		assert_frame(fixture->named, stack.frames[1], "inner", INNER_LINE);
+		assert_int_equal(work_of_children() > before, round == 0);
+	}
+}
+
+static void hidden_interpreter_frames_cost_nothing(void **state)
+{
+	struct fixture *fixture = *state;
+	long before = work_of_children();
+	struct stack stack = name_one(fixture, FRAME_INTERPRETER, outer());
+
+	assert_int_equal(profile_frame(fixture->named, stack.frames[0])->address, outer());
+	assert_int_equal(work_of_children(), before);
+}
+
+static void a_changed_file_gives_no_names(void **state)
+{
+	struct fixture *fixture = *state;
+	struct stack stack;
+
+	assert_int_equal(name_one(fixture, FRAME_NATIVE, outer()).depth, 2);
+	assert_int_equal(write(fixture->fd, "", 1), 1);
+	stack = name_one(fixture, FRAME_NATIVE, outer());
+	assert_int_equal(stack.depth, 1);
+	assert_int_equal(profile_frame(fixture->named, stack.frames[0])->name, 0);
+	assert_int_equal(profile_info(fixture->named)->losses[LOSS_SYMBOLS], 1);
+}
+
+static void kernel_addresses_never_reach_a_profile(void **state)
+{
+	struct fixture *fixture = *state;
+	struct stack stack = name_one(fixture, FRAME_KERNEL, 0xffff888000001000);
+	const struct frame *frame = profile_frame(fixture->named, stack.frames[0]);
+
+	assert_string_equal(profile_string(fixture->named, frame->name), MARKER_UNKNOWN);
+	assert_int_equal(frame->address, 0);
+}
+
+#define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		WITH_FIXTURE(inlined_functions_are_frames_and_are_read_once),
+		WITH_FIXTURE(hidden_interpreter_frames_cost_nothing),
+		WITH_FIXTURE(a_changed_file_gives_no_names),
+		WITH_FIXTURE(kernel_addresses_never_reach_a_profile),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
