@@ -12,5 +12,5 @@ testbeds:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv conda musl kernels pprof
 
-test-programs: build/brood $(UNIT_TESTS) $(FUZZERS)
+test-programs: build/brood build/page/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

@@ -90,7 +90,7 @@ HOSTILE = {
         "<img src=x onerror='window.broken=1'>",
         "]]>&amp \"double\" 'single' back\\slash\\",
         "计算总额",
-        "𝒻🔥",
+        "𠮷🔥",
         "__proto__",
         "constructor",
         "%s%n${x}`",

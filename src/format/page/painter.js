@@ -6,7 +6,10 @@ const FONT = "12px system-ui, sans-serif";
 const PADDING = 5;
 const NARROWEST_LABEL = 28;
 const LONGEST_LABEL = 600;
+
+// Opacities.
 const FADED = 0.3;
+const STRAND = 0.45;
 
 /**
  * @typedef {object} Scene
@@ -122,12 +125,18 @@ export class Painter {
   #strand({ palette, search }, { boxes, x, width, deepest }) {
     const { context } = this;
     const { name, depth } = boxes[0];
-    const matches = search && boxes.some((box) => search.within(box));
     const height = (deepest - depth + 1) * ROW_HEIGHT - 1;
+    const matched = search ? boxes.reduce((sum, box) => sum + search.within(box), 0) : 0;
 
-    context.globalAlpha = matches ? 0.8 : (search ? FADED : 1) * 0.45;
-    context.fillStyle = matches ? palette.match : palette.fill(name);
-    context.fillRect(x, depth * ROW_HEIGHT, Math.max(width, matches ? 1 : 0.5), height);
+    context.globalAlpha = (search ? FADED : 1) * STRAND;
+    context.fillStyle = palette.fill(name);
+    context.fillRect(x, depth * ROW_HEIGHT, Math.max(width, 0.5), height);
+    if (!matched) return;
+
+    // One match among hundreds must show, but not as if all of them matched.
+    context.globalAlpha = 0.25 + (0.6 * matched) / boxes.reduce((sum, box) => sum + box.value, 0);
+    context.fillStyle = palette.match;
+    context.fillRect(x, depth * ROW_HEIGHT, Math.max(width, 1), height);
   }
 
   /**

@@ -48,13 +48,15 @@ export class Search {
   }
 
   /**
-   * Whether there is a match at or below a box.
+   * The part of a box's value that has a match at or below it.
    * @param {import("./tree.js").Box} box
    */
   within(box) {
+    const { rows, view } = this.tree;
+    let value = 0;
     for (let i = box.from; i < box.to; i++) {
-      if (this.depths[this.tree.rows[i]] >= box.depth) return true;
+      if (this.depths[rows[i]] >= box.depth) value += view.values[rows[i]];
     }
-    return false;
+    return value;
   }
 }

@@ -1,0 +1,57 @@
+"""Writing a known profile in any format, and opening it in headless Chromium."""
+
+import subprocess
+
+import pytest
+from flame_page import FlamePage
+from playwright.sync_api import sync_playwright
+
+from harness.beds import BUILD, require_command
+
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(profile, ending, groups="process"):
+        path = tmp_path / f"profile{ending}"
+        command = [BUILD / "page" / "make_profile", groups, path]
+        subprocess.run(command, input=profile.describe(), check=True)
+        return path
+
+    return write
+
+
+# Not for the whole session: Playwright keeps an event loop running in the thread that started it.
+@pytest.fixture(scope="module")
+def browser():
+    chromium = require_command("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def show(browser, write):
+    """Opens a profile's page. An error in it, or a request for anything else, fails the test."""
+    tab = browser.new_page(viewport={"width": 1280, "height": 800})
+    problems, requests, paths = [], set(), set()
+    tab.on("pageerror", problems.append)
+    tab.on("console", lambda message: problems.append(message.text))
+    tab.on("request", lambda request: requests.add(request.url.partition("#")[0]))
+
+    def show(profile, groups="process", address=""):
+        path = write(profile, ".html", groups).as_uri()
+        paths.add(path)
+        tab.goto(path + address)
+        return FlamePage(tab)
+
+    yield show
+    tab.close()
+    assert problems == []
+    assert requests == paths

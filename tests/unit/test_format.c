@@ -1,0 +1,151 @@
+#include <errno.h>
+
+#include "format/display.h"
+#include "unit/sketch.h"
+
+TEST(formats_are_found_by_ending_and_name)
+{
+	static const char *const cases[][2] = {
+		{"a.pb.gz", "pprof"}, {"a.folded", "folded"},  {"a.col", "folded"},
+		{"a.html", "html"},   {"b.html/a.svg", "svg"}, {"a.txt", "text"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_non_null(format_by_path(cases[i][0]));
+		assert_ptr_equal(format_by_path(cases[i][0]), format_by_name(cases[i][1]));
+	}
+	assert_null(format_by_path("a.gz"));
+	assert_null(format_by_path("html"));
+	assert_null(format_by_name("png"));
+}
+
+TEST(groups_are_parsed_in_order)
+{
+	struct format_options options = FORMAT_OPTIONS_DEFAULT;
+
+	assert_int_equal(
+		format_parse_groups("state,task,thread,pid,process,unit,container", &options), 0);
+	assert_int_equal(options.group_count, GROUP_KEY_COUNT);
+	assert_int_equal(options.group_by[0], GROUP_STATE);
+	assert_int_equal(options.group_by[6], GROUP_CONTAINER);
+	assert_int_equal(format_parse_groups("none", &options), 0);
+	assert_int_equal(options.group_count, 0);
+}
+
+TEST(bad_groups_change_nothing)
+{
+	static const char *const cases[] = {"", "pid,", ",pid", "pid,pid", "pid,none", "pids"};
+	struct format_options options = FORMAT_OPTIONS_DEFAULT;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_int_equal(format_parse_groups(cases[i], &options), -EINVAL);
+	assert_int_equal(options.group_count, 1);
+	assert_int_equal(options.group_by[0], GROUP_PROCESS);
+}
+
+TEST(paths_are_shortened)
+{
+	static const char *const cases[][2] = {
+		{"/v/lib/python3.12/site-packages/flask/json/tag.py", "flask/json/tag.py"},
+		{"/usr/lib/python3/dist-packages/six.py", "six.py"},
+		{"/usr/lib/python3.11/xml/dom/minidom.py", "xml/dom/minidom.py"},
+		{"/opt/lib/python3.14t/os.py", "os.py"},
+		{"/usr/lib64/python2.7/os.py", "os.py"},
+		{"/srv/lib/python/tools/x.py", "tools/x.py"},
+		{"/srv/zlib/python3.9/x.py", "python3.9/x.py"},
+		{"/srv/my-site-packages/a/b/x.py", "b/x.py"},
+		{"/srv/app/ledger.py", "app/ledger.py"},
+		{"app/ledger.py", "app/ledger.py"},
+		{"/x.py", "/x.py"},
+		{"<frozen runpy>", "<frozen runpy>"},
+		{"", ""},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_string_equal(display_path(cases[i][0]), cases[i][1]);
+}
+
+TEST(folded_lines_are_merged_and_in_byte_order)
+{
+	autoprofile struct profile *profile = sketch_new();
+
+	sketch_add(profile, "a", 1, "p:f p:g");
+	sketch_add(profile, "a", 2, "p:f2");
+	sketch_add(profile, "a", 3, "p:f");
+	sketch_add(profile, "a", 4, "p:é");
+	sketch_add(profile, "a", 5, "n:sum:/lib/l.so:10");
+	sketch_add(profile, "a", 6, "n:sum:/lib/l.so:11");
+	sketch_add(profile, "a", 7, "");
+	assert_folded(profile, "a;[unknown] 7\na;f 3\na;f2 2\na;f;g 1\na;sum (l.so) 11\na;é 4\n");
+}
+
+TEST(text_has_the_top_list_and_the_tree)
+{
+	autoprofile struct profile *profile = sketch_new();
+	autofree char *text = NULL;
+
+	sketch_add(profile, "app", 500, "p:main:m.py:1 p:a:m.py:5");
+	sketch_add(profile, "app", 1200, "p:main:m.py:1 p:b:m.py:8 p:b:m.py:9");
+	sketch_add(profile, "app", 299, "p:main:m.py:1");
+	sketch_add(profile, "app", 1, "p:main:m.py:1 k:rare");
+	text = sketch_written(profile, "text");
+	assert_string_equal(text, "CPU time\n"
+				  "Coverage: 20.00 s in the profile; nothing lost.\n"
+				  "\n"
+				  "   Self            Total          Function\n"
+				  "  60.0% 12.00 s    60.0% 12.00 s  b (m.py)\n"
+				  "  25.0%  5.00 s    25.0%  5.00 s  a (m.py)\n"
+				  "  14.9%  2.99 s   100.0% 20.00 s  main (m.py)\n"
+				  "   0.1%  0.01 s     0.1%  0.01 s  rare_[k]\n"
+				  "\n"
+				  "  Total            Self  Calls of 0.1% or more\n"
+				  " 100.0% 20.00 s          all\n"
+				  " 100.0% 20.00 s            app\n"
+				  " 100.0% 20.00 s   14.9%      main (m.py:1)\n"
+				  "  60.0% 12.00 s                b (m.py:8)\n"
+				  "  60.0% 12.00 s   60.0%          b (m.py:9)\n"
+				  "  25.0%  5.00 s   25.0%        a (m.py:5)\n");
+}
+
+static void assert_all_report_a_full_disk(const struct profile *profile)
+{
+	for (size_t i = 0; format_at(i); i++) {
+		FILE *full = fopen("/dev/full", "we");
+
+		assert_non_null(full);
+		assert_int_equal(format_at(i)->write(profile, &FORMAT_OPTIONS_DEFAULT, full),
+				 -ENOSPC);
+		fclose(full);
+	}
+}
+
+TEST(every_format_reports_a_full_disk)
+{
+	autoprofile struct profile *profile = sketch_new();
+
+	sketch_add(profile, "app", 1, "p:f");
+	assert_all_report_a_full_disk(profile);
+
+	/* Now with more than a stream's buffer holds. */
+	for (int i = 0; i < 5000; i++) {
+		autofree char *frame = xasprintf("p:f%d", i);
+
+		sketch_add(profile, "app", 1, frame);
+	}
+	assert_all_report_a_full_disk(profile);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(formats_are_found_by_ending_and_name),
+		cmocka_unit_test(groups_are_parsed_in_order),
+		cmocka_unit_test(bad_groups_change_nothing),
+		cmocka_unit_test(paths_are_shortened),
+		cmocka_unit_test(folded_lines_are_merged_and_in_byte_order),
+		cmocka_unit_test(text_has_the_top_list_and_the_tree),
+		cmocka_unit_test(every_format_reports_a_full_disk),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,109 @@
+#include "format/summary.h"
+#include "unit/sketch.h"
+
+static char *summary_of(const struct profile *profile)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	summary_write(profile, out);
+	assert_int_equal(fclose(out), 0);
+	return text;
+}
+
+static void assert_summary(const struct profile *profile, const char *expected)
+{
+	autofree char *text = summary_of(profile);
+
+	assert_string_equal(text, expected);
+}
+
+TEST(native_time_is_charged_to_its_python_caller)
+{
+	autoprofile struct profile *profile = sketch_new();
+
+	sketch_add(profile, "app", 30, "p:main:m.py:1 p:dot:m.py:5 n:dgemm:/blas.so");
+	sketch_add(profile, "app", 15, "p:main:m.py:1 p:dot:m.py:6 k:fault");
+	sketch_add(profile, "app", 15, "p:main:m.py:1 p:dot:m.py:7");
+	sketch_add(profile, "app", 25, "p:main:m.py:1 n:qsort:/c.so p:key:m.py:9");
+	sketch_add(profile, "nginx", 10, "n:send:/c.so");
+	sketch_add(profile, "nginx", 5, "");
+	assert_summary(profile, "   Self           Total         Native  Function\n"
+				"  60.0% 0.60 s    60.0% 0.60 s     75%  dot (m.py)\n"
+				"  25.0% 0.25 s    25.0% 0.25 s          key (m.py)\n"
+				"  10.0% 0.10 s    10.0% 0.10 s          send (c.so)\n"
+				"   5.0% 0.05 s     5.0% 0.05 s          [unknown]\n"
+				"   0.0% 0.00 s    85.0% 0.85 s          main (m.py)\n"
+				"\n"
+				"Coverage: 1.00 s in the profile; nothing lost.\n");
+}
+
+TEST(only_ten_functions_are_listed)
+{
+	autoprofile struct profile *profile = sketch_new();
+	autofree char *text = NULL;
+
+	for (int i = 10; i <= 20; i++) {
+		autofree char *frame = xasprintf("p:f%d", i);
+
+		sketch_add(profile, "app", i, frame);
+	}
+	text = summary_of(profile);
+	assert_non_null(strstr(text, "f11\n\n"));
+	assert_null(strstr(text, "f10"));
+}
+
+TEST(coverage_names_each_loss)
+{
+	autoprofile struct profile *profile = sketch_new();
+	struct profile_info *info = profile_edit_info(profile);
+	autofree char *whole = NULL, *partial = NULL, *expected = NULL;
+
+	sketch_add(profile, "app", 998, "p:f");
+	info->accounted_ns = 10010000000;
+	whole = summary_coverage(profile);
+	assert_string_equal(
+		whole,
+		"Coverage: 9.98 s in the profile, 10.01 s accounted by the kernel (99.7%); nothing lost.");
+
+	info->losses[LOSS_RING_FULL] = 3;
+	info->losses[LOSS_NATIVE_CUT] = 12;
+	partial = summary_coverage(profile);
+	expected = xasprintf("(99.7%%); lost or partial: 3 %s, 12 %s.",
+			     loss_meaning(LOSS_RING_FULL), loss_meaning(LOSS_NATIVE_CUT));
+	assert_string_equal(strchr(partial, '('), expected);
+}
+
+TEST(an_empty_profile_says_so)
+{
+	autoprofile struct profile *profile = sketch_new();
+
+	assert_summary(profile, "The profile has no samples.\n\n"
+				"Coverage: 0.00 s in the profile; nothing lost.\n");
+}
+
+TEST(events_are_not_seconds)
+{
+	autoprofile struct profile *profile = profile_new(&(struct profile_info){
+		.type = "page-faults", .unit = "count", .period = 100, .accounted_ns = 1});
+
+	sketch_add(profile, "app", 7, "p:f");
+	assert_summary(profile, "   Self        Total      Function\n"
+				" 100.0% 700   100.0% 700  f\n"
+				"\n"
+				"Coverage: 700 page-faults in the profile; nothing lost.\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(native_time_is_charged_to_its_python_caller),
+		cmocka_unit_test(only_ten_functions_are_listed),
+		cmocka_unit_test(coverage_names_each_loss),
+		cmocka_unit_test(an_empty_profile_says_so),
+		cmocka_unit_test(events_are_not_seconds),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,58 @@
+#include "profile/rewrite.h"
+#include "unit/sketch.h"
+
+/* Drops kernel frames, and gives each native one an inlined callee. Counts its calls. */
+static void reshape(const struct rewrite *rewrite, frame_id id, frame_list *out)
+{
+	enum frame_kind kind = profile_frame_kind(rewrite->from, id);
+	struct frame frame = rewrite_import_frame(rewrite, id);
+
+	++*(int *)rewrite->context;
+	if (kind != FRAME_KERNEL)
+		array_push(out, profile_add_frame(rewrite->to, &frame));
+	if (kind == FRAME_NATIVE) {
+		frame.name = profile_add_string(rewrite->to, "inlined");
+		array_push(out, profile_add_frame(rewrite->to, &frame));
+	}
+}
+
+TEST(frames_are_dropped_and_expanded_once_each)
+{
+	autoprofile struct profile *from = sketch_new(), *to = sketch_new();
+	int calls = 0;
+
+	sketch_add(from, "a", 1, "p:f:x.py:1 n:g:/l.so k:read");
+	sketch_add(from, "a", 2, "p:f:x.py:1 n:g:/l.so k:write");
+	sketch_add(from, "a", 4, "k:write");
+	rewrite_run(&(struct rewrite){
+		.from = from, .to = to, .frame = reshape, .if_empty = "[none]", .context = &calls});
+
+	assert_folded(to, "a;[none] 4\na;f (x.py:1);g (l.so);inlined (l.so) 3\n");
+	assert_int_equal(profile_sample_count(to), 2);
+	assert_int_equal(profile_total_value(to), profile_total_value(from));
+	assert_int_equal(calls, 4);
+}
+
+TEST(the_target_may_have_samples_and_other_numbers)
+{
+	autoprofile struct profile *from = sketch_new(), *to = sketch_new();
+	int calls = 0;
+
+	sketch_add(to, "b", 1, "p:g:y.py:2");
+	sketch_add(to, "a", 2, "p:f:x.py:1");
+	sketch_add(from, "a", 4, "p:f:x.py:1");
+	rewrite_run(&(struct rewrite){.from = from, .to = to, .frame = reshape, .context = &calls});
+
+	assert_folded(to, "a;f (x.py:1) 6\nb;g (y.py:2) 1\n");
+	assert_int_equal(profile_sample_count(to), 2);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(frames_are_dropped_and_expanded_once_each),
+		cmocka_unit_test(the_target_may_have_samples_and_other_numbers),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
