@@ -30,20 +30,27 @@ def write(tmp_path):
 
 # Not for the whole session: Playwright keeps an event loop running in the thread that started it.
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all tests, since opening a tab takes longer than most of them."""
     chromium = require_command("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        yield browser.new_page(viewport={"width": 1280, "height": 800})
 
 
 @pytest.fixture
-def show(browser, write):
+def show(tab, write):
     """Opens a profile's page. An error in it, or a request for anything else, fails the test."""
-    tab = browser.new_page(viewport={"width": 1280, "height": 800})
     problems, requests, paths = [], set(), set()
-    tab.on("pageerror", problems.append)
-    tab.on("console", lambda message: problems.append(message.text))
-    tab.on("request", lambda request: requests.add(request.url.partition("#")[0]))
+    listeners = {
+        "pageerror": lambda error: problems.append(error),
+        "console": lambda message: problems.append(message.text),
+        "request": lambda request: requests.add(request.url.partition("#")[0]),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.mouse.move(0, 0)
+    tab.emulate_media(color_scheme="light")
 
     def show(profile, groups="process", address=""):
         path = write(profile, ".html", groups).as_uri()
@@ -52,6 +59,7 @@ def show(browser, write):
         return FlamePage(tab)
 
     yield show
-    tab.close()
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert problems == []
     assert requests == paths
