@@ -1,17 +1,17 @@
 #include "jit/object.h"
 
-#include <string.h>
+#include <gelf.h>
 #include <xxhash.h>
 
 #include "base/units.h"
-#include "elf/section.h"
 #include "jit/budget.h"
 
 #define MAX_IMAGE_SIZE MIB(16)
 #define MAX_CODE_SECTIONS 256
 
-static void find_code(struct jit_object *object, Elf *elf)
+static void find_code(struct jit_object *object)
 {
+	cleanup(elf_endp) Elf *elf = elf_file_begin(object->file);
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
@@ -22,37 +22,14 @@ static void find_code(struct jit_object *object, Elf *elf)
 				   (struct span){header.sh_addr, header.sh_addr + header.sh_size});
 }
 
-/*
- * LLVM's image is the object as compiled, with only its sections' addresses filled in. The unwind
- * rules that point at the code are the loaded ones, so those take the place of the image's.
- */
-static int relocate_rules(Elf *elf, const struct jit_memory *memory, char *image, size_t size)
+static void parse_image(struct jit_object *object, const char *image)
 {
-	GElf_Shdr header;
-	GElf_Ehdr file;
-
-	if (!gelf_getehdr(elf, &file) || file.e_type != ET_REL ||
-	    !elf_section_find(elf, ".eh_frame", &header) || !header.sh_addr ||
-	    header.sh_offset > size || header.sh_size > size - header.sh_offset)
-		return 0;
-	return memory->read(memory->context, header.sh_addr, image + header.sh_offset,
-			    header.sh_size);
-}
-
-static void parse_image(struct jit_object *object, const struct jit_memory *memory, char *image)
-{
-	cleanup(elf_file_unrefp) struct elf_file *compiled = NULL;
-	cleanup(elf_endp) Elf *elf = NULL;
-
-	if (elf_file_from_memory(image, object->size, &compiled) < 0)
-		return;
-	elf = elf_file_begin(compiled);
-	if (relocate_rules(elf, memory, image, object->size) < 0 || !jit_budget_take(object->size))
+	if (!jit_budget_take(object->size))
 		return;
 	if (elf_file_from_memory(image, object->size, &object->file) < 0)
 		jit_budget_return(object->size);
 	else
-		find_code(object, elf);
+		find_code(object);
 }
 
 int jit_object_read(const struct jit_memory *memory, uint64_t address, uint64_t size,
@@ -68,7 +45,7 @@ int jit_object_read(const struct jit_memory *memory, uint64_t address, uint64_t 
 	*object = (struct jit_object){.references = 1, .address = address, .size = size};
 	if (image) {
 		object->hash = XXH3_64bits(image, size);
-		parse_image(object, memory, image);
+		parse_image(object, image);
 	}
 	*ret = object;
 	return 0;

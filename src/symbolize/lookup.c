@@ -9,26 +9,36 @@
 
 typedef ARRAY(struct symbol_source *) source_list;
 
+static void lower_detail(struct symbol_source *source)
+{
+	if (++source->detail == DETAIL_NONE)
+		log_warning("%s: no names, since its symbols are damaged or too large",
+			    source->path);
+	else
+		log_warning(
+			"%s: no lines, since its debug information is damaged, incomplete or too large",
+			source->path);
+}
+
 static void read_source(void *context, size_t index, FILE *out)
 {
 	struct symbol_source *source = ((source_list *)context)->items[index];
 	cleanup(names_clear) struct names names = {};
+	enum detail detail = resolve_addresses(source->file, &source->debug, source->detail,
+					       &source->wanted, &names);
 
-	resolve_addresses(source->file, &source->debug, source->detail, &source->wanted, &names);
+	fwrite(&detail, sizeof(detail), 1, out);
 	names_write(&names, out);
 }
 
 static void keep_names(void *context, size_t index, struct cursor output)
 {
-	names_read(&((source_list *)context)->items[index]->names, output);
-}
+	struct symbol_source *source = ((source_list *)context)->items[index];
+	enum detail detail;
 
-static void lower_detail(struct symbol_source *source)
-{
-	source->detail++;
-	log_warning("%s: its %s damaged or too large, so its frames have no %s", source->path,
-		    source->detail == DETAIL_NONE ? "symbols are" : "debug information is",
-		    source->detail == DETAIL_NONE ? "names" : "lines");
+	if (cursor_read(&output, &detail, sizeof(detail)) && detail != source->detail)
+		lower_detail(source);
+	names_read(&source->names, output);
 }
 
 /* Returns how many sources were left unread through no fault of theirs. */
@@ -54,7 +64,7 @@ static void forget_if_changed(struct symbol_source *source)
 {
 	if (source->detail == DETAIL_NONE || !elf_file_changed(source->file))
 		return;
-	log_warning("%s was overwritten while in use, so its frames have no names", source->path);
+	log_warning("%s: no names, since it was overwritten while in use", source->path);
 	source->detail = DETAIL_NONE;
 	names_clear(&source->names);
 }

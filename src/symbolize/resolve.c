@@ -108,15 +108,20 @@ static uint64_t resolve_address(struct resolver *resolver, uint64_t address,
 	return name.span.end;
 }
 
-static bool is_linked(Elf *elf)
+/* That in an object which a JIT loaded doesn't count, as nobody has relocated it. */
+static bool has_dwarf(Elf *elf)
 {
 	GElf_Ehdr header;
+	GElf_Shdr section;
 
-	return gelf_getehdr(elf, &header) && header.e_type != ET_REL;
+	return gelf_getehdr(elf, &header) && header.e_type != ET_REL &&
+	       (elf_section_find(elf, ".debug_info", &section) ||
+		elf_section_find(elf, ".zdebug_info", &section));
 }
 
-void resolve_addresses(struct elf_file *file, const struct debug_files *debug, enum detail detail,
-		       const address_list *addresses, struct names *names)
+enum detail resolve_addresses(struct elf_file *file, const struct debug_files *debug,
+			      enum detail detail, const address_list *addresses,
+			      struct names *names)
 {
 	cleanup(elf_file_unrefp) struct elf_file *mini_file = NULL;
 	cleanup(elf_endp) Elf *elf = elf_file_map(file);
@@ -136,11 +141,12 @@ void resolve_addresses(struct elf_file *file, const struct debug_files *debug, e
 	symtab_add(&resolver.symbols, separate ?: mini);
 	symtab_sort(&resolver.symbols);
 
-	/* In an object that a JIT loaded, nobody has relocated the DWARF. */
-	if (detail == DETAIL_LINES && is_linked(elf)) {
+	if (detail == DETAIL_LINES && has_dwarf(separate ?: elf)) {
 		if (debug->shared && !elf_file_changed(debug->shared))
 			shared = elf_file_map(debug->shared);
 		info = debuginfo_read(separate ?: elf, shared, addresses);
+		if (!info)
+			detail = DETAIL_SYMBOLS;
 	}
 
 	for (size_t i = 0; i < addresses->count; i++)
@@ -148,4 +154,5 @@ void resolve_addresses(struct elf_file *file, const struct debug_files *debug, e
 			done = resolve_address(&resolver, addresses->items[i],
 					       info ? debuginfo_places(info, i) : NULL);
 	array_free(&resolver.symbols);
+	return detail;
 }

@@ -11,8 +11,10 @@ enum detail {
 };
 
 /*
- * Adds to `names` an entry, with or without text, for each address of a sorted list. A file made
- * to do harm can crash this, or take any time and memory: see confine.h.
+ * Adds to `names` an entry, with or without text, for each address of a sorted list. Returns less
+ * detail than asked for if there is DWARF that can't be read. A file made to do harm can crash
+ * this, or take any time and memory: see confine.h.
  */
-void resolve_addresses(struct elf_file *file, const struct debug_files *debug, enum detail detail,
-		       const address_list *addresses, struct names *names);
+enum detail resolve_addresses(struct elf_file *file, const struct debug_files *debug,
+			      enum detail detail, const address_list *addresses,
+			      struct names *names);

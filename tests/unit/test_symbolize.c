@@ -24,17 +24,13 @@ __attribute__((noinline)) static uint64_t call_site(void)
 	return (uintptr_t)__builtin_return_address(0) - 1 - _r_debug.r_map->l_addr;
 }
 
-enum {
-	INNER_LINE = __LINE__ + 3
-};
+static const int inner_line = __LINE__ + 3;
 __attribute__((always_inline)) static inline void inner(volatile uint64_t *address)
 {
 	*address = call_site();
 }
 
-enum {
-	OUTER_LINE = __LINE__ + 5
-};
+static const int outer_line = __LINE__ + 5;
 __attribute__((noinline)) static uint64_t outer(void)
 {
 	volatile uint64_t address;
@@ -110,8 +106,8 @@ static void inlined_functions_are_frames_and_are_read_once(void **state)
 		struct stack stack = name_one(fixture, FRAME_NATIVE, outer());
 
 		assert_int_equal(stack.depth, 2);
-		assert_frame(fixture->named, stack.frames[0], "outer", OUTER_LINE);
-		assert_frame(fixture->named, stack.frames[1], "inner", INNER_LINE);
+		assert_frame(fixture->named, stack.frames[0], "outer", outer_line);
+		assert_frame(fixture->named, stack.frames[1], "inner", inner_line);
 		assert_int_equal(work_of_children() > before, round == 0);
 	}
 }
