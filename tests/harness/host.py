@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from harness import beds, pprof
+from harness.ledger import Ledger
 from harness.process import Process
 
 HZ = 4999  # high, so that a short run has little sampling noise
@@ -61,20 +62,26 @@ class Host:
             for process in self._processes:
                 process.close()
 
-    def start(self, *command, env=None, **streams):
+    def start(self, *command, env=None, **options):
         """Starts a command in the namespace, as a direct child so that signals reach it."""
         namespaces = f"/proc/{self._init.pid}/ns"
         enter = ["nsenter", f"--mount={namespaces}/mnt", f"--wdns={self.folder}"]
         words = [os.fspath(w) if isinstance(w, os.PathLike) else str(w) for w in command]
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
+        options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
 
         set_namespace(f"{namespaces}/pid_for_children")
         try:
-            popen = subprocess.Popen(enter + words, env=ENVIRONMENT | (env or {}), **streams)
+            popen = subprocess.Popen(enter + words, env=ENVIRONMENT | (env or {}), **options)
         finally:
             set_namespace("/proc/self/ns/pid")
         self._processes.append(Process(popen))
         return self._processes[-1]
+
+    def start_with_pid(self, pid, *command):
+        self.run("sh", "-c", f"echo {pid - 1} >/proc/sys/kernel/ns_last_pid")  # of this namespace
+        process = self.start(*command)
+        assert process.pid == pid
+        return process
 
     def run(self, *command, status=0, **options):
         return self.start(*command, **options).finish(status)
@@ -91,11 +98,15 @@ class Host:
         brood = self.start(self.brood, "record", "-F", hz, "-o", output, *frames, *options)
         return Recording(brood.wait_for_sampling(), output)
 
-    def profile(self, *command, **options):
-        """Profiles the host while a workload runs. Returns the profile and the workload."""
+    def introduce(self, python):
+        """Lets a running brood meet an interpreter: only the very first process of one waits."""
+        self.run(python, "-c", "import truth; truth.spin(0.02)")
+
+    def ledger(self, *command, **options):
+        """Profiles the host while a workload runs."""
         recording = self.record(**options)
         workload = self.run(*command)
-        return recording.stop(), workload
+        return Ledger(recording.stop(), workload.reports)
 
 
 class Recording:

@@ -50,6 +50,10 @@ MUSL = Interpreter("musl", beds.BEDS / "musl/bin/python", (3, 11))
 MATRIX = [DEBIAN, DEBUG, MUSL, *from_conda()]
 
 
+def present():
+    return [python for python in MATRIX if python.path.exists()]
+
+
 def named(name):
     return next(python for python in MATRIX if python.name == name).require()
 

@@ -1,0 +1,68 @@
+"""Sets a profile against what the workloads said about themselves; see workloads/truth.py."""
+
+import re
+from collections import Counter
+
+
+def as_shown(name):
+    """A name as brood writes it."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\ufffd", name).replace(";", ":")
+
+
+def callers_of_work(sample):
+    """The Python frames above `truth.work`, if the sample fell in the stretch that it timed."""
+    frames = sample.python
+    for depth in range(len(frames) - 1):
+        if (frames[depth].name, frames[depth + 1].name) == ("work", "spin"):
+            return tuple((frame.name, frame.file, frame.line) for frame in frames[:depth])
+    return None
+
+
+class Ledger:
+    """CPU seconds by stack: `true` by the workloads' clocks, and `found` in the profile.
+
+    A stack is (name, file, line) for each frame, root first, and only an exact match counts.
+    So does a sample only if it has the PID and TID of a thread that reported.
+    """
+
+    def __init__(self, profile, reports):
+        self.whole_profile, self.reports = profile, reports
+        self.true, self.found = Counter(), Counter()
+
+        timed = [report for report in reports if "stack" in report]
+        for report in timed:
+            stack = tuple((as_shown(n), as_shown(file), line) for n, file, line in report["stack"])
+            self.true[stack] += report["seconds"]
+
+        threads = {(report["pid"], report["tid"]) for report in timed}
+        self.profile = profile.where(lambda s: (s.labels["pid"], s.labels["tid"]) in threads)
+        for sample in self.profile.samples:
+            if (stack := callers_of_work(sample)) is not None:
+                self.found[stack] += sample.seconds
+
+    @property
+    def share_found(self):
+        """How much of the true time is under its right stack. A surplus makes up for nothing."""
+        return (self.true & self.found).total() / self.true.total()
+
+    def assert_no_wrong_stack(self):
+        assert self.true, "the workload reported nothing"
+        assert not self.found.keys() - self.true.keys(), f"stacks that never were\n{self}"
+
+    def assert_each_within(self, margin):
+        self.assert_no_wrong_stack()
+        for stack, seconds in self.true.items():
+            assert abs(self.found[stack] / seconds - 1) <= margin, f"{stack[-1]} is off\n{self}"
+
+    def assert_share_found(self, share):
+        """For many short pieces of work, of which no single one has enough samples to judge."""
+        self.assert_no_wrong_stack()
+        assert self.share_found >= share, f"too little was found\n{self}"
+        assert self.found.total() <= 1.05 * self.true.total(), f"too much was found\n{self}"
+
+    def __str__(self):
+        lines = ["    true    found"]
+        for stack in sorted(self.true | self.found, key=lambda stack: stack in self.true)[:25]:
+            leaf_end = "; ".join(f"{name} ({file}:{line})" for name, file, line in stack[-3:])
+            lines.append(f"{self.true[stack]:8.4f} {self.found[stack]:8.4f}  {leaf_end}")
+        return "\n".join([*lines, repr(self.profile)])

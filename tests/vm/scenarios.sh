@@ -1,0 +1,48 @@
+#!/bin/bash
+# Runs in the guest. Each scenario leaves NAME.out, NAME.err and NAME.status for test_kernels.py.
+set -euo pipefail
+
+record=(./brood record -F 199)
+second_cpu=/sys/devices/system/cpu/cpu1/online
+
+scenario() {
+	local name=$1 status=0
+
+	shift
+	"$@" >"$name.out" 2>"$name.err" || status=$?
+	echo "$status" >"$name.status"
+}
+
+# The second CPU is offline when brood starts; it comes, goes and comes again.
+hotplug() {
+	echo 0 >"$second_cpu"
+	"${record[@]}" --python-only -o hotplug.pb.gz -- bash -ec "
+		python3 busy.py 0.7
+		for turn in 1 2; do
+			echo 0 >$second_cpu
+			echo 1 >$second_cpu
+			sleep 1.5
+			taskset -c 1 python3 busy.py 0.7
+		done"
+}
+
+without_btf() {
+	unshare --mount sh -c 'mount -t tmpfs tmpfs /sys/kernel/btf && exec "$@"' - "$@"
+}
+
+with_capabilities() {
+	setpriv --reuid=65534 --regid=65534 --clear-groups \
+		--inh-caps=+bpf,+perfmon --ambient-caps=+bpf,+perfmon "$@"
+}
+
+scenario sample "${record[@]}" -o sample.pb.gz -- python3 forking.py
+scenario hotplug hotplug
+scenario btf without_btf "${record[@]}" -d 1 -o btf.pb.gz
+
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+scenario paranoid with_capabilities "${record[@]}" -d 1 -o /dev/shm/paranoid.pb.gz
+
+# Last, since there is no way back.
+echo confidentiality >/sys/kernel/security/lockdown
+scenario lockdown "${record[@]}" -d 1 -o lockdown.pb.gz
+scenario lockdown-check ./brood check

@@ -1,0 +1,71 @@
+"""Debian's own kernels, and the conditions that may only be set up in a machine of our own."""
+
+import json
+import re
+
+import pytest
+
+from harness import beds, pprof, vm
+from harness.host import scratch_folder
+from harness.ledger import Ledger
+
+# An emulated CPU takes few samples, and takes them late.
+MARGIN = 0.15
+
+
+class Guest:
+    """What one boot left behind; see scenarios.sh."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def output(self, scenario, status):
+        out, err, ended = (
+            (self.folder / f"{scenario}.{part}").read_text() for part in ("out", "err", "status")
+        )
+        assert int(ended) == status, out + err
+        return out, err
+
+    def ledgers(self, scenario):
+        out, _ = self.output(scenario, status=0)
+        profile = pprof.read(self.folder / f"{scenario}.pb.gz")
+        return [Ledger(profile, [json.loads(line)]) for line in out.splitlines()]
+
+
+@pytest.fixture(scope="module", params=vm.KERNELS)
+def guest(request):
+    with scratch_folder() as folder:
+        vm.run(request.param, (beds.TESTS / "vm/scenarios.sh").read_text(), folder)
+        yield Guest(folder)
+
+
+def test_loads_and_samples(guest):
+    parent, child = guest.ledgers("sample")
+
+    parent.assert_each_within(MARGIN)
+    child.assert_each_within(MARGIN)
+
+
+def test_a_cpu_offline_at_the_start_and_plugged_in_later(guest):
+    without_it, plugged_in, plugged_in_again = guest.ledgers("hotplug")
+
+    without_it.assert_each_within(MARGIN)
+    plugged_in.assert_each_within(MARGIN)
+    plugged_in_again.assert_each_within(MARGIN)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "way_out"),
+    [("btf", "CONFIG_DEBUG_INFO_BTF"), ("paranoid", "CAP_SYS_ADMIN"), ("lockdown", "lockdown=")],
+)
+def test_refusal_is_explained(guest, scenario, way_out):
+    _, message = guest.output(scenario, status=1)
+
+    assert len(re.findall(r"^brood: error: ", message, re.MULTILINE)) == 1, message
+    assert scenario in message.lower()
+    assert way_out in message
+    assert len(message.splitlines()) <= 4, "the verifier's log is for --verbose"
+
+
+def test_check_names_the_lockdown(guest):
+    assert "lockdown" in "".join(guest.output("lockdown-check", status=1))

@@ -1,0 +1,72 @@
+"""How a workload says what it really did: its own CPU clock, and its own view of its stack.
+
+The workloads run on every interpreter, so they keep to what Python 2.7 and 3 have in common.
+"""
+
+import json
+import os
+import sys
+import time
+
+CLOCK_THREAD_CPUTIME_ID = 3
+
+if not hasattr(time, "clock_gettime"):
+    import ctypes
+
+    libc = ctypes.PyDLL(None)
+    Timespec = ctypes.c_long * 2
+
+
+def thread_time():
+    if hasattr(time, "clock_gettime"):
+        return time.clock_gettime(CLOCK_THREAD_CPUTIME_ID)
+    now = Timespec()
+    libc.clock_gettime(CLOCK_THREAD_CPUTIME_ID, now)
+    return now[0] + now[1] / 1e9
+
+
+def say(line):
+    os.write(1, (line + "\n").encode())
+
+
+def report(**facts):
+    """Writes one line of JSON, with the PID and TID as the test's /proc has them."""
+    pid, _, tid = os.readlink("/proc/thread-self").split("/")
+    say(json.dumps(dict(facts, pid=int(pid), tid=int(tid))))
+
+
+def pause():
+    """Says that it is ready, and waits for the test to send a line."""
+    say("ready")
+    return sys.stdin.readline()
+
+
+def stack_of(frame):
+    stack = []
+    while frame:
+        code = frame.f_code
+        name = getattr(code, "co_qualname", code.co_name)
+        stack.append((name, code.co_filename, frame.f_lineno))
+        frame = frame.f_back
+    return stack[::-1]
+
+
+def count():
+    n = 0
+    while n < 4000:
+        n += 1
+
+
+def spin(seconds, step=count):
+    """Uses at least that much CPU time, and returns how much it was."""
+    start = now = thread_time()
+    while now - start < seconds:
+        step()
+        now = thread_time()
+    return now - start
+
+
+def work(seconds, step=count):
+    """Spins, and reports the time with the stack that a profiler must show above this function."""
+    spent = spin(seconds, step)
+    report(seconds=spent, stack=stack_of(sys._getframe(1)))
