@@ -1,10 +1,11 @@
 #include "unwind/frame_table.h"
 
 #include <dwarf.h>
-#include <string.h>
+#include <gelf.h>
 
 #include "base/array.h"
-#include "unwind/section.h"
+#include "base/units.h"
+#include "unwind/contents.h"
 
 #define MAX_CIE_SIZE 256 /* small, since indexing reads a CIE for every FDE */
 #define MAX_FDE_SIZE KIB(256)

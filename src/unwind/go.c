@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "base/units.h"
+#include "elf/section.h"
+#include "unwind/contents.h"
 #include "unwind/encoding.h"
-#include "unwind/section.h"
 
 #define MAGIC_GO_1_18 0xfffffff0
 #define MAGIC_GO_1_20 0xfffffff1
@@ -46,14 +48,14 @@ struct go_table go_table_of(const struct elf_file *file)
 	struct header header;
 
 	if (!elf ||
-	    !(section_find(elf, ".gopclntab", &section) ||
-	      section_find(elf, ".data.rel.ro.gopclntab", &section)) ||
+	    !(elf_section_find(elf, ".gopclntab", &section) ||
+	      elf_section_find(elf, ".data.rel.ro.gopclntab", &section)) ||
 	    !read_table(&table, section.sh_addr, &header, sizeof(header)) ||
 	    (header.magic != MAGIC_GO_1_18 && header.magic != MAGIC_GO_1_20))
 		return table;
 
 	/* Go 1.26 leaves it out of the header. */
-	if (!header.text && section_find(elf, ".go.module", &module))
+	if (!header.text && elf_section_find(elf, ".go.module", &module))
 		read_table(&table, module.sh_addr + MODULE_TEXT_OFFSET, &header.text,
 			   sizeof(header.text));
 

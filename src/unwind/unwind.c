@@ -111,7 +111,8 @@ static bool could_have_called(const struct state *caller, const struct state *ca
 static outcome try(const struct unwind_input *input, const struct rule *rule, struct state *callee,
 		   struct state *caller)
 {
-	outcome result = apply(input, rule, callee, caller);
+	outcome result =
+		rule->kind == RULE_STEP ? apply(input, rule, callee, caller) : UNWIND_NO_RULES;
 
 	if (result == STEPPED ? could_have_called(caller, callee) : result == UNWIND_CUT)
 		return result;
@@ -150,15 +151,40 @@ static outcome guess_from_code(const struct unwind_input *input, struct state *c
 	const struct rule *rule = cfi_inferred_rule(
 		code->cfi, callee->values[REGISTER_PC] - code->bias, callee->in_call);
 
-	return rule->kind == RULE_STEP ? try(input, rule, callee, caller) : UNWIND_NO_RULES;
+	return try(input, rule, callee, caller);
+}
+
+/*
+ * A compiled function that keeps no frame pointer often leaves its caller's in place, and following
+ * that would skip the caller. Then the true return address lies between sp and the record.
+ */
+static bool may_skip_a_frame(const struct unwind_input *input, const struct state *callee,
+			     uint64_t caller_sp)
+{
+	struct state skipped = {0};
+	uint64_t *word = &skipped.values[REGISTER_PC];
+
+	for (uint64_t at = callee->values[REGISTER_SP]; at + sizeof(*word) < caller_sp;
+	     at += sizeof(*word)) {
+		if (read_stack(input, at, word, sizeof(*word)) != STEPPED)
+			return true;
+		locate(input, *word - 1, &skipped.code);
+		if (skipped.code.kind != CODE_NONE && could_have_called(&skipped, callee))
+			return true;
+	}
+	return false;
 }
 
 static outcome guess_from_frame_pointer(const struct unwind_input *input, struct state *callee,
 					struct state *caller)
 {
 	struct rule rule = frame_pointer_rule(input, callee);
+	outcome result = try(input, &rule, callee, caller);
 
-	return rule.kind == RULE_STEP ? try(input, &rule, callee, caller) : UNWIND_NO_RULES;
+	if (result == STEPPED && callee->code.kind == CODE_FILE &&
+	    may_skip_a_frame(input, callee, caller->values[REGISTER_SP]))
+		return UNWIND_NO_RULES;
+	return result;
 }
 
 static outcome step_in_file(const struct unwind_input *input, struct state *callee,

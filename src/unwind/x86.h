@@ -47,6 +47,3 @@ bool x86_idiom_rule(const struct elf_file *file, uint64_t address, struct rule *
 bool x86_infer_rule(const struct elf_file *file, uint64_t pc, bool in_call, struct rule *rule);
 
 struct call_site x86_call_site(const struct elf_file *file, uint64_t return_address);
-
-/* The width of a relocation that can occur in .eh_frame, or 0, and whether it is pc-relative. */
-size_t x86_relocation_size(unsigned type, bool *relative);

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/ucontext.h>
 
-#include "unwind/section.h"
+#include "unwind/contents.h"
 #include "unwind/x86_machine.h"
 
 #define MAX_IDIOM_SIZE 24
@@ -93,20 +93,23 @@ static bool is_entry_code(const struct elf_file *file, uint64_t address)
 	struct instruction instruction;
 	uint8_t bytes[8], *first = bytes;
 	uint64_t entry = entry_point(file);
+	bool is_loader;
 
 	if (address - entry >= MAX_ENTRY_SIZE ||
 	    elf_file_read(file, entry, bytes, sizeof(bytes)) < 0)
 		return false;
 	if (starts_with(first, ENDBR64))
 		first += strlen(ENDBR64);
-	if (!starts_with(first, XOR_EBP) && !starts_with(first, XOR_RBP) &&
-	    !starts_with(first, MOV_RSP_TO_RDI))
+
+	/* ld.so goes on after its calls. The others' only call is followed by another function. */
+	is_loader = starts_with(first, MOV_RSP_TO_RDI);
+	if (!is_loader && !starts_with(first, XOR_EBP) && !starts_with(first, XOR_RBP))
 		return false;
 
 	for (; instruction_read(&text, entry, &instruction); entry = instruction.next) {
 		if (address < instruction.next)
 			return true;
-		if (instruction.flow != FLOW_ON && instruction.flow != FLOW_CALL)
+		if (instruction.flow != FLOW_ON && !(is_loader && instruction.flow == FLOW_CALL))
 			break;
 	}
 	return false;
@@ -125,12 +128,4 @@ bool x86_idiom_rule(const struct elf_file *file, uint64_t address, struct rule *
 	else
 		*rule = (struct rule){.kind = RULE_NONE, .may_be_root = true};
 	return true;
-}
-
-size_t x86_relocation_size(unsigned type, bool *relative)
-{
-	*relative = type == R_X86_64_PC32 || type == R_X86_64_PC64;
-	if (type == R_X86_64_PC32 || type == R_X86_64_32)
-		return 4;
-	return type == R_X86_64_PC64 || type == R_X86_64_64 ? 8 : 0;
 }

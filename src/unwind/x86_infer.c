@@ -5,11 +5,11 @@
 #include "unwind/x86_search.h"
 
 /* Budgets are in instructions, which cost about a third of a microsecond each. */
-#define EPILOGUE_BUDGET 16384
+#define EPILOGUE_BUDGET 8192
 #define PROLOGUE_BUDGET 8192
 #define CALLEE_BUDGET 2048
 
-#define PROLOGUE_REACH 1024 /* in bytes before the pc */
+#define PROLOGUE_REACH 2048 /* in bytes before the pc */
 #define MAX_CALL_SIZE 8
 #define DIRECT_CALL_SIZE 5
 

@@ -1,6 +1,6 @@
 #include "unwind/x86_machine.h"
 
-#include "unwind/section.h"
+#include "unwind/contents.h"
 
 #define NO_REGISTER REGISTER_PC
 

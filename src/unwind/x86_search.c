@@ -11,7 +11,7 @@ void search_done(struct search *search)
 {
 	interner_clear(&search->forks);
 	array_free(&search->branches);
-	array_free(&search->calls);
+	array_free(&search->doubtful);
 }
 
 void search_start(struct search *search, uint64_t address, bool in_call)
@@ -20,6 +20,12 @@ void search_start(struct search *search, uint64_t address, bool in_call)
 		.address = address,
 		.call_sp = in_call ? term_at(REGISTER_SP, 0) : TERM_UNKNOWN,
 	};
+	uint8_t before;
+
+	/* The last byte of popping rbx, rbp or r12 to r15. */
+	path.has_popped = !in_call &&
+			  elf_file_read(search->text.file, address - 1, &before, 1) == 0 &&
+			  before >= 0x5b && before <= 0x5f;
 
 	search_done(search);
 	machine_start(&path.machine);
@@ -39,12 +45,12 @@ static bool first_visit(struct search *search, uint64_t address)
 	return interner_add(&search->forks, &address, sizeof(address)) == seen;
 }
 
-static void put_off(struct search *search, bool after_call)
+static void put_off(struct search *search, bool is_doubtful)
 {
-	if (search->branches.count + search->calls.count == MAX_WAITING)
+	if (search->branches.count + search->doubtful.count == MAX_WAITING)
 		search->incomplete = true;
-	else if (after_call)
-		array_push(&search->calls, search->path);
+	else if (is_doubtful)
+		array_push(&search->doubtful, search->path);
 	else
 		array_push(&search->branches, search->path);
 }
@@ -56,6 +62,7 @@ static bool advance(struct search *search)
 	struct path *path = &search->path;
 	struct term sp = path->machine.registers[REGISTER_SP];
 	uint64_t next = instruction->next, target = instruction->target;
+	bool is_switch;
 	int64_t above;
 
 	machine_run(&path->machine, instruction);
@@ -65,6 +72,7 @@ static bool advance(struct search *search)
 			path->has_popped = above > 0;
 		return true;
 	}
+	is_switch = instruction->flow == FLOW_JUMP && !target && !path->has_popped;
 	path->has_popped = false;
 	if (!first_visit(search, instruction->address))
 		return false;
@@ -84,6 +92,9 @@ static bool advance(struct search *search)
 		return true;
 	case FLOW_JUMP:
 	case FLOW_TAIL_CALL:
+		/* What follows a switch is nearly always one of its cases. */
+		if (is_switch)
+			put_off(search, true);
 		path->address = target;
 		search->incomplete |= !target;
 		return target;
@@ -96,8 +107,8 @@ static bool resume(struct search *search)
 {
 	if (search->branches.count)
 		search->path = search->branches.items[--search->branches.count];
-	else if (search->calls.count)
-		search->path = search->calls.items[--search->calls.count];
+	else if (search->doubtful.count)
+		search->path = search->doubtful.items[--search->doubtful.count];
 	else
 		return false;
 	return true;

@@ -22,7 +22,7 @@ struct search {
 	unsigned budget; /* of instructions, over all starts */
 	bool on_path;
 	struct interner forks;
-	ARRAY(struct path) branches, calls;
+	ARRAY(struct path) branches, doubtful; /* waiting to be followed, in that order */
 };
 
 void search_init(struct search *search, const struct elf_file *file, unsigned budget);
