@@ -138,13 +138,13 @@ TEST(to_the_start_of_a_thread)
 
 static void on_signal(int number __attribute__((unused)))
 {
-	take_sample(); /* NOLINT(bugprone-signal-handler): the signal is raised, not asynchronous */
+	take_sample();
 	__asm__ volatile("");
 }
 
 TEST(through_a_signal_frame)
 {
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
 	raise(SIGUSR1);
 	assert_matches_libgcc(3); /* take_sample, on_signal, the restorer */
 }

@@ -72,7 +72,7 @@ int main(void)
 	pthread_t thread;
 	pid_t child;
 
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
 	raise(SIGUSR1);
 
 	pthread_create(&thread, NULL, in_thread, NULL);
