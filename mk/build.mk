@@ -16,8 +16,8 @@ LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c 
 
 SOURCES := $(wildcard src/*/*.c)
 SCHEMAS := $(patsubst src/format/%.proto,build/gen/%.pb-c.c,$(wildcard src/format/*.proto))
-SKELETONS := $(patsubst bpf/%.bpf.c,build/gen/%.skel.h,$(wildcard bpf/*.bpf.c))
-GENERATED := $(SCHEMAS) $(SKELETONS)
+BPF_OBJECTS := $(patsubst %.c,build/%.o,$(wildcard bpf/*/*.bpf.c))
+GENERATED := $(SCHEMAS) build/gen/brood.skel.h
 OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
 
 UNIT_TESTS := $(patsubst tests/%.c,build/%,$(wildcard tests/unit/test_*.c))
@@ -52,11 +52,12 @@ build/bpf/%.bpf.o: bpf/%.bpf.c | build/packages-present
 	@mkdir -p $(@D)
 	$(call step,BPF) $(CLANG) $(BPF_OPTIONS) -MMD -MP -c -o $@ $<
 
-# Linking the object on its own drops the DWARF and keeps the BTF.
-build/gen/%.skel.h: build/bpf/%.bpf.o
+build/bpf/brood.o: $(BPF_OBJECTS)
+	$(call step,LINK) $(BPFTOOL) gen object $@ $^
+
+build/gen/brood.skel.h: build/bpf/brood.o
 	@mkdir -p $(@D)
-	$(call step,SKEL) $(BPFTOOL) gen object build/bpf/$*.o $< && \
-		$(BPFTOOL) gen skeleton build/bpf/$*.o name $*_bpf > $@
+	$(call step,SKEL) $(BPFTOOL) gen skeleton $< name brood_bpf > $@
 
 build/gen/%.pb-c.c: src/format/%.proto | build/packages-present
 	@mkdir -p $(@D)
@@ -87,4 +88,4 @@ build/fuzz/%: build/san/tests/fuzz/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
 
--include $(wildcard build/bpf/*.d build/obj/*/*/*.d build/san/*/*/*.d)
+-include $(wildcard build/bpf/*/*.d build/obj/*/*/*.d build/san/*/*/*.d)

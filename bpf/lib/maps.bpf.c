@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the linked programs must have exactly one of. */
+#include "lib/maps.h"
+
+#include "fingerprint.h"
+#include "lib/process.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+const volatile struct settings settings = {};
+struct control control = {};
+struct viewpoint viewpoint = {};
+__u64 last_serial = 0;
+
+/* Global, so that the verifier walks its loop once rather than at every call. */
+__noinline __u64 hash_buffer(const struct words *words, __u64 count)
+{
+	return words ? hash_words(words, count) : 0;
+}

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Takes one thread's stacks and sends them. */
+#pragma once
+
+#include "lib/arch.h"
+#include "lib/locate.h"
+#include "lib/process.h"
+#include "unwind/cpython.h"
+
+#define PAGE_SIZE 4096
+
+struct sample_space {
+	struct sample_record record;
+	__u64 kernel_frames[MAX_KERNEL_FRAMES];
+	struct cpython_space python;
+	struct locate_space locate;
+
+	/* A copy on its way from the target to the ring buffer. */
+	struct span source;
+	__u64 written;
+	bool holes;
+	__u8 page[PAGE_SIZE];
+};
+
+struct copy {
+	const struct target *target;
+	struct sample_space *space;
+	struct bpf_dynptr *record;
+};
+
+static __always_inline void append(const struct copy *copy, void *data, __u64 size)
+{
+	bpf_dynptr_write(copy->record, copy->space->written, data, size, 0);
+	copy->space->written += size;
+}
+
+static long append_page(__u32 index, struct copy *copy)
+{
+	struct sample_space *space = copy->space;
+	struct span *source = &space->source;
+	__u64 size =
+		at_most(at_most(source->size, PAGE_SIZE - source->address % PAGE_SIZE), PAGE_SIZE);
+
+	if (!size)
+		return LOOP_BREAK;
+	if (!read_memory(copy->target, space->page, size, source->address))
+		space->holes = true;
+	append(copy, space->page, size);
+	source->address += size;
+	source->size -= size;
+	return LOOP_CONTINUE;
+}
+
+/* By the page, since one that was never touched would fail a longer read as a whole. */
+static __always_inline void append_memory(struct copy *copy, struct span source)
+{
+	copy->space->source = source;
+	repeat(MAX_LINE_TABLE_BYTES / PAGE_SIZE + 1, append_page, copy);
+}
+
+static __always_inline bool begin_record(const struct copy *copy, __u32 size)
+{
+	copy->space->written = 0;
+	copy->space->holes = false;
+	if (bpf_ringbuf_reserve_dynptr(&ring, size, 0, copy->record) == 0)
+		return true;
+	bpf_ringbuf_discard_dynptr(copy->record, BPF_RB_NO_WAKEUP);
+	return false;
+}
+
+static __always_inline bool code_is_known(const struct cpython_walk *walk, __u64 id)
+{
+	__u32 *epoch = bpf_map_lookup_elem(&sent_code, &id);
+
+	return epoch && *epoch == control.code_epoch;
+}
+
+static __always_inline bool send_code(const struct cpython_walk *walk)
+{
+	struct cpython_space *python = walk->space;
+	struct code_record *head = &python->record;
+	struct bpf_dynptr record;
+	struct copy copy = {walk->target, (void *)python - offsetof(struct sample_space, python),
+			    &record};
+	__u32 epoch = control.code_epoch;
+
+	if (!begin_record(&copy, sizeof(*head) + head->size[CODE_PART_NAME] +
+					 head->size[CODE_PART_FILE] + head->size[CODE_PART_LINES]))
+		return false;
+	append(&copy, head, sizeof(*head));
+	append_memory(&copy, python->parts[CODE_PART_NAME]);
+	append_memory(&copy, python->parts[CODE_PART_FILE]);
+	append_memory(&copy, python->parts[CODE_PART_LINES]);
+	if (copy.space->holes) {
+		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
+		return false;
+	}
+	bpf_ringbuf_submit_dynptr(&record, BPF_RB_NO_WAKEUP);
+
+	/* Only now, so that no other CPU's sample can name it ahead of its record. */
+	bpf_map_update_elem(&sent_code, &head->id, &epoch, BPF_ANY);
+	return true;
+}
+
+static __always_inline void take_python_stack(const struct target *target, struct task_struct *task,
+					      struct process *process, struct sample_space *space)
+{
+	struct cpython_walk walk = {.target = target, .space = &space->python};
+	struct thread_key key = {process->who.image, task->pid};
+	__u64 *cached, guess;
+
+	locate_interpreter(target, task->mm, process, &space->locate);
+	if (!process->recipe.fingerprint)
+		return;
+	walk.python = bpf_map_lookup_elem(&interpreters, &process->recipe.fingerprint);
+	if (!walk.python)
+		return;
+	cached = bpf_map_lookup_elem(&thread_states, &key);
+	guess = cached ? *cached : 0;
+
+	walk.space->bias = process->recipe.header - walk.python->header;
+	walk.space->image = process->who.image;
+	walk.space->thread_id = thread_pointer(task);
+	walk.space->stack_pointer = space->record.registers.sp;
+	walk.space->thread_state = guess;
+	cpython_walk(&walk);
+
+	if (walk.space->thread_state != guess)
+		bpf_map_update_elem(&thread_states, &key, &walk.space->thread_state, BPF_ANY);
+	space->record.flags |= SAMPLE_INTERPRETER | walk.space->flags;
+	space->record.python_frames = walk.space->frame_count;
+}
+
+/* A thread's stack ends below its thread pointer, and so does that of a child that it forked. */
+static __always_inline void measure_stack(struct task_struct *task, struct sample_record *record)
+{
+	__u64 start = record->registers.sp - RED_ZONE;
+	__u64 size = at_most(task->mm->start_stack - start, thread_pointer(task) - start);
+
+	if (size > MAX_STACK_BYTES)
+		record->flags |= SAMPLE_STACK_CUT;
+	record->stack_bytes = at_most(size, MAX_STACK_BYTES);
+}
+
+/* Fills in the record. The kernel's frames are up to the caller. */
+static __always_inline void take_sample(const struct target *target, struct task_struct *task,
+					struct process *process, struct sample_space *space)
+{
+	struct sample_record *record = &space->record;
+
+	fill_head(&record->head, RECORD_SAMPLE, task, process);
+	bpf_core_read(record->thread_comm, sizeof(record->thread_comm), &task->comm);
+	record->flags = record->kernel_frames = record->python_frames = record->stack_bytes = 0;
+
+	if (task->flags & (PF_KTHREAD | PF_IO_WORKER) || !task->mm)
+		return;
+	if ((__u64)task->mm != process->mm) {
+		record->flags = SAMPLE_IN_EXEC;
+		return;
+	}
+	if (!read_user_registers(task, &record->registers))
+		return;
+	record->flags = SAMPLE_USER;
+	take_python_stack(target, task, process, space);
+	if (settings.copy_stacks)
+		measure_stack(task, record);
+}
+
+static __always_inline void send_sample(const struct target *target, struct sample_space *space,
+					bool urgent)
+{
+	struct sample_record *head = &space->record;
+	struct bpf_dynptr record;
+	struct copy copy = {target, space, &record};
+	__u64 kernel = at_most(head->kernel_frames, MAX_KERNEL_FRAMES) * sizeof(__u64);
+	__u64 python =
+		at_most(head->python_frames, MAX_PYTHON_FRAMES) * sizeof(struct python_frame);
+
+	if (!begin_record(&copy, sizeof(*head) + kernel + python + head->stack_bytes)) {
+		count_loss(LOSS_RING_FULL);
+		return;
+	}
+	append(&copy, head, sizeof(*head));
+	append(&copy, space->kernel_frames, kernel);
+	append(&copy, space->python.frames, python);
+	append_memory(&copy, (struct span){head->registers.sp - RED_ZONE, head->stack_bytes});
+	bpf_ringbuf_submit_dynptr(&record, wake_flags(urgent));
+}

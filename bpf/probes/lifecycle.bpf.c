@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Keeps the table of processes as they fork, exec and exit, and tells the daemon. */
+#include "lib/cputime.h"
+#include "lib/current.h"
+#include "lib/locate.h"
+#include "lib/process.h"
+
+struct exec_space {
+	struct record_head head;
+	char arguments[MAX_ARGUMENT_BYTES];
+};
+
+struct program_key {
+	__u64 inode;
+	__u32 device;
+	__u32 generation;
+};
+
+/* One each, since a preemptible kernel may run one hook in the middle of another. */
+DEFINE_MAP(fork_space, PERCPU_ARRAY, __u32, struct locate_space, 1, 0);
+DEFINE_MAP(exec_space, PERCPU_ARRAY, __u32, struct exec_space, 1, 0);
+
+DEFINE_MAP(seen_programs, LRU_HASH, struct program_key, __u8, 2048, 0);
+
+static const __u32 zero = 0;
+
+/*
+ * The parent may never have been sampled, and the child will lack the pages that the search reads.
+ * So this is the moment to search.
+ */
+static __always_inline void inherit(struct task_struct *task, struct process *parent,
+				    struct process *child)
+{
+	struct locate_space *space = bpf_map_lookup_elem(&fork_space, &zero);
+	struct target target = {};
+
+	if (space && task->mm)
+		locate_interpreter(&target, task->mm, parent, space);
+	child->recipe = parent->recipe;
+	child->search = parent->search;
+	child->sampled_exec_vm = parent->sampled_exec_vm;
+	child->selection = parent->selection;
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(follow_fork, struct task_struct *task, struct task_struct *new_task)
+{
+	struct process *parent, *child, fresh = {};
+	struct fork_record record = {};
+
+	if (new_task->signal == task->signal)
+		return 0; /* a thread */
+	parent = process_of(task);
+	if (!settings.every_process && !(parent && parent->selection & SELECT_CHILDREN))
+		return 0;
+
+	if (parent) {
+		inherit(task, parent, &fresh);
+		record.parent = parent->who;
+		bpf_core_read(record.parent_comm, sizeof(record.parent_comm),
+			      &task->group_leader->comm);
+	}
+	child = process_add(new_task, &fresh);
+	if (!child)
+		return 0;
+	fill_head(&record.head, RECORD_FORK, new_task, child);
+	send_event(&record, sizeof(record), false);
+	return 0;
+}
+
+/* A program that has not run before may be an interpreter that the daemon has yet to read. */
+static __always_inline bool is_new_program(struct mm_struct *mm)
+{
+	struct inode *inode = BPF_CORE_READ(mm, exe_file, f_inode);
+	struct program_key key = {
+		.inode = BPF_CORE_READ(inode, i_ino),
+		.device = BPF_CORE_READ(inode, i_sb, s_dev),
+		.generation = BPF_CORE_READ(inode, i_generation),
+	};
+
+	if (bpf_map_lookup_elem(&seen_programs, &key))
+		return false;
+	bpf_map_update_elem(&seen_programs, &key, &zero, BPF_ANY);
+	return true;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(follow_exec, struct task_struct *task)
+{
+	struct process *process = process_of(task);
+	struct mm_struct *mm = task->mm;
+	struct exec_space *space;
+	bool is_new;
+	__u64 size;
+
+	if (!process)
+		return 0;
+	process->who.image = next_serial();
+	process->recipe = (struct recipe){};
+	process->search = (struct search){};
+	process->sampled_exec_vm = 0;
+
+	space = bpf_map_lookup_elem(&exec_space, &zero);
+	if (!space)
+		return 0;
+	is_new = is_new_program(mm);
+	fill_head(&space->head, is_new ? RECORD_EXEC_NEW : RECORD_EXEC, task, process);
+	size = at_most(mm->arg_end - mm->arg_start, sizeof(space->arguments));
+	bpf_probe_read_user(space->arguments, size, (void *)mm->arg_start);
+	send_event(space, sizeof(space->head) + size, is_new);
+
+	/* Last, since this is what lets the sampler read the new address space. */
+	process->mm = (__u64)mm;
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(follow_exit, struct task_struct *task)
+{
+	struct process *process = process_of(task);
+
+	if (process && process->recipe.fingerprint)
+		bpf_map_delete_elem(&thread_states,
+				    &(struct thread_key){process->who.image, task->pid});
+	return 0;
+}
+
+/*
+ * A task still runs after sched_process_exit, tearing down its memory, and that time is its own.
+ * The main thread is freed after all others, so this is where a process really ends.
+ */
+SEC("tp_btf/sched_process_free")
+int BPF_PROG(follow_free, struct task_struct *task)
+{
+	struct record_head head = {.type = RECORD_EXIT};
+	__u64 key = (__u64)task->signal;
+	struct process *process;
+
+	if (task->exit_signal < 0)
+		return 0; /* not the main thread, or one that another's exec has replaced */
+	process = process_of(task);
+	if (!process)
+		return 0;
+
+	charge_process(key, process);
+	head.time = bpf_ktime_get_ns();
+	head.who = process->who;
+	send_event(&head, sizeof(head), false);
+	bpf_map_delete_elem(&processes, &key);
+	return 0;
+}

@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Walks one thread's Python frames. */
+#pragma once
+
+#include "unwind/cpython_code.h"
+
+#define MAX_THREAD_STATES 32768
+
+/* Each frame that is shown can come with two that are not: an entry, and a shim for __init__. */
+#define MAX_FRAME_STEPS (3 * MAX_PYTHON_FRAMES + 4)
+
+/* From 3.14 the low bits of a reference say how it is counted. */
+#define REFERENCE_TAGS 3ULL
+
+/* Makes the walk start at this state's innermost frame, and says whether there is one. */
+static __always_inline bool enter_thread(const struct cpython_walk *walk, __u64 state)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct cpython_space *space = walk->space;
+
+	space->thread_state = state;
+	space->frame = space->cframe = read_word(walk->target, state + layout->thread_frame);
+	if (space->cframe && present(layout->cframe_frame))
+		space->frame = read_word(walk->target, space->cframe + layout->cframe_frame);
+
+	/* From 3.15 the chain of a thread that runs no Python is one entry frame. */
+	if (space->frame && present(layout->frame_owner) &&
+	    read_object(walk, &space->frame_object, layout->frame_size, space->frame) &&
+	    (__u8)field(&space->frame_object, layout->frame_owner) >= layout->frame_entry_owner &&
+	    !field(&space->frame_object, layout->frame_previous))
+		space->frame = 0;
+	return space->frame;
+}
+
+/* Both lists have their newest first, and a thread in two interpreters entered the newer last. */
+static long search_step(__u32 index, struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct cpython_space *space = walk->space;
+	__u64 state = space->thread, id;
+
+	if (!state) {
+		if (!space->interpreter) {
+			space->flags = 0;
+			return LOOP_BREAK;
+		}
+		space->thread =
+			read_word(walk->target, space->interpreter + layout->interpreter_threads);
+		space->interpreter =
+			read_word(walk->target, space->interpreter + layout->interpreter_next);
+		return LOOP_CONTINUE;
+	}
+
+	if (!read_memory(walk->target, &id, sizeof(id), state + layout->thread_id))
+		return LOOP_BREAK;
+	if (id != space->thread_id) {
+		space->thread = read_word(walk->target, state + layout->thread_next);
+		return LOOP_CONTINUE;
+	}
+	space->thread = 0;
+	if (!enter_thread(walk, state))
+		return LOOP_CONTINUE;
+	space->flags = 0;
+	return LOOP_BREAK;
+}
+
+/*
+ * The runtime's own lists lead to a thread's state whatever the C library, however the interpreter
+ * was loaded, and with or without the GIL. The state found last time saves the search.
+ */
+static __always_inline void find_thread(struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct cpython_space *space = walk->space;
+	__u64 guess = layout->thread_cached ? space->thread_state : 0;
+	bool started = read_memory(walk->target, &space->interpreter, sizeof(space->interpreter),
+				   space->bias + walk->python->interpreters);
+
+	if (guess && !read_word(walk->target, space->interpreter + layout->interpreter_next) &&
+	    read_word(walk->target, guess + layout->thread_id) == space->thread_id &&
+	    enter_thread(walk, guess))
+		return;
+
+	/* Until Python starts, the head's page may never have been touched. That is no loss. */
+	space->flags = started || space->thread_state ? SAMPLE_NO_THREAD : 0;
+	space->thread = space->frame = 0;
+	if (started)
+		repeat(MAX_THREAD_STATES, search_step, walk);
+}
+
+/* Notes where on the C stack the frames so far were called from. */
+static __always_inline void mark_entry(struct cpython_space *space, __u64 address)
+{
+	struct python_frame *last;
+
+	if (!space->frame_count)
+		return;
+	last = &space->frames[at_most(space->frame_count - 1, MAX_PYTHON_FRAMES - 1)];
+	if (!last->entry)
+		last->entry = at_most(address - space->stack_pointer, ENTRY_ELSEWHERE) ?: 1;
+}
+
+/* 3.11 has a second chain, on the C stack. Where the two disagree, a call is being set up. */
+static __always_inline bool leave_cframe(const struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct cpython_space *space = walk->space;
+
+	mark_entry(space, space->cframe);
+	space->cframe = read_word(walk->target, space->cframe + layout->cframe_previous);
+	return read_word(walk->target, space->cframe + layout->cframe_frame) == space->frame;
+}
+
+static __always_inline __s32 instruction_offset(const struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	const struct cpython_space *space = walk->space;
+	__u64 instruction = field(&space->frame_object, layout->frame_instruction);
+	__u64 bytecode = space->code_address + layout->code_bytecode;
+	__u32 copy = 0;
+
+	if (layout->frame_lasti_unit)
+		return (__s32)(instruction * layout->frame_lasti_unit);
+
+	/* Without a GIL, each thread specialises a copy of the bytecode of its own. */
+	if (present(layout->frame_tlbc_index))
+		copy = field(&space->frame_object, layout->frame_tlbc_index);
+	if (copy)
+		bytecode = read_word(walk->target, field(&space->code_object, layout->code_tlbc) +
+							   layout->tlbc_entries +
+							   copy * sizeof(__u64));
+	return (__s32)(instruction - bytecode);
+}
+
+/* From 3.13 a frame of the interpreter's own checks what __init__ returns. Tracebacks hide it too.
+ */
+static __always_inline bool is_shim(const struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	const struct object *code = &walk->space->code_object;
+
+	return !(__u32)field(code, layout->code_first_line) &&
+	       field(code, layout->code_name) == field(code, layout->code_file);
+}
+
+static __always_inline long stop_walk(struct cpython_space *space, enum sample_flag why)
+{
+	space->flags = why;
+	return LOOP_BREAK;
+}
+
+static long frame_step(__u32 index, struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct cpython_space *space = walk->space;
+	const struct object *frame = &space->frame_object;
+	__u64 address = space->frame;
+
+	if (!address)
+		return stop_walk(space, 0);
+	if (!read_object(walk, &space->frame_object, layout->frame_size, address))
+		return LOOP_BREAK;
+	space->frame = field(frame, layout->frame_previous);
+
+	if (present(layout->frame_owner) &&
+	    (__u8)field(frame, layout->frame_owner) >= layout->frame_entry_owner) {
+		mark_entry(space, address);
+		return LOOP_CONTINUE;
+	}
+	if (!visit_code(walk, field(frame, layout->frame_code) & ~REFERENCE_TAGS))
+		return LOOP_BREAK;
+	if (is_shim(walk))
+		return LOOP_CONTINUE;
+	if (space->frame_count >= MAX_PYTHON_FRAMES)
+		return stop_walk(space, SAMPLE_PYTHON_CUT);
+
+	space->frames[at_most(space->frame_count, MAX_PYTHON_FRAMES - 1)] =
+		(struct python_frame){space->code_id, instruction_offset(walk), 0};
+	space->frame_count++;
+
+	if (present(layout->frame_is_entry) && (__u8)field(frame, layout->frame_is_entry) &&
+	    !leave_cframe(walk))
+		return LOOP_BREAK;
+	return LOOP_CONTINUE;
+}
+
+/* Leaves the frames in the space, from the leaf on. Any doubt leaves none, and a flag. */
+static __always_inline void cpython_walk(struct cpython_walk *walk)
+{
+	struct cpython_space *space = walk->space;
+
+	space->flags = space->frame_count = 0;
+	space->code_address = space->file_address = space->file_hash = 0;
+	space->code_type = space->bias + walk->python->code_type;
+
+	find_thread(walk);
+	if (!space->frame)
+		return;
+
+	space->flags = SAMPLE_NO_FRAMES;
+	repeat(MAX_FRAME_STEPS, frame_step, walk);
+	if (space->flags == SAMPLE_NO_FRAMES)
+		space->frame_count = 0;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the daemon tells the BPF programs, and the counters that they keep for it. */
+#pragma once
+
+#include <linux/types.h>
+
+#include "loss.h"
+
+#define MAX_PROCESSES 65536
+#define MAX_NAMED_PIDS 4096
+
+/* Fixed before the programs are loaded. */
+struct settings {
+	__u32 every_process;
+	__u32 copy_stacks;
+	__u64 wake_bytes; /* wake the daemon once this much is waiting in the ring buffer */
+};
+
+struct control {
+	__u32 sampling;
+	__u32 code_epoch; /* raising it makes the kernel send every code object again */
+	__u32 generation; /* raising it makes every process look for its interpreter again */
+	__u32 cpu_changes;
+	__u64 accounted_ns;
+	__u64 losses[LOSS_COUNT];
+};
+
+/* brood's own PID namespace. */
+struct viewpoint {
+	__u64 namespace;
+	__u32 level;
+};
+
+/* Why a process is followed. */
+enum selection {
+	SELECT_PROCESS = 1 << 0,
+	SELECT_CHILDREN = 1 << 1,
+};
+
+/* Where a process has its interpreter. */
+struct recipe {
+	__u64 fingerprint; /* 0 if it has none */
+	__u64 header;	   /* the address of its ELF header in the process */
+};

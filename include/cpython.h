@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the frame walker knows of a CPython build. */
+#pragma once
+
+#include <linux/types.h>
+
+/* A field that this version doesn't have. */
+#define CPYTHON_ABSENT 0xffff
+
+/* No field that the walker reads from a frame, a code object or a string's head lies past this. */
+#define CPYTHON_OBJECT_MAX 256
+
+enum cpython_line_format {
+	CPYTHON_LINES_UNSIGNED,	 /* co_lnotab in 2.7 */
+	CPYTHON_LINES_SIGNED,	 /* co_lnotab from 3.6 */
+	CPYTHON_LINES_RANGES,	 /* co_linetable in 3.10 */
+	CPYTHON_LINES_LOCATIONS, /* co_linetable from 3.11 */
+};
+
+/* Offsets of fields in bytes, unless a comment says otherwise. */
+struct cpython_layout {
+	__u16 runtime_interpreters;
+	__u16 interpreter_next;
+	__u16 interpreter_threads;
+
+	__u16 thread_next;
+	__u16 thread_id;
+	__u16 thread_frame;  /* leads to a _PyCFrame if `cframe_frame` is present */
+	__u16 thread_cached; /* a flag: a dead thread's state never stays in the list */
+
+	__u16 cframe_frame;
+	__u16 cframe_previous; /* only where frames have `is_entry` */
+
+	__u16 frame_size; /* how much of a frame to read */
+	__u16 frame_previous;
+	__u16 frame_code;
+	__u16 frame_instruction;
+	__u16 frame_lasti_unit; /* bytes per step of f_lasti; 0 if the instruction is a pointer */
+	__u16 frame_is_entry;
+	__u16 frame_owner;
+	__u16 frame_entry_owner; /* owners from this value on mark where C called Python */
+	__u16 frame_tlbc_index;
+
+	__u16 code_size; /* how much of a code object to read */
+	__u16 code_name;
+	__u16 code_file;
+	__u16 code_lines;
+	__u16 code_line_format; /* an enum cpython_line_format */
+	__u16 code_first_line;
+	__u16 code_version;
+	__u16 code_bytecode;
+	__u16 code_tlbc;
+	__u16 tlbc_entries;
+
+	__u16 object_type;
+	__u16 type_name;
+	__u16 type_basic_size;
+
+	__u16 bytes_size;
+	__u16 bytes_data;
+
+	__u16 str_length; /* absent where names are bytes */
+	__u16 str_state;
+	__u16 str_kind_shift; /* in bits: three of `kind`, then `compact`, then `ascii` */
+	__u16 str_ascii_data;
+	__u16 str_compact_data; /* also where other strings keep the pointer to their data */
+
+	__u16 unused[2];
+};
+
+/* One interpreter file. Addresses are as the file counts them. */
+struct cpython {
+	__u64 header;	    /* the ELF header */
+	__u64 interpreters; /* the head of the list of interpreters */
+	__u64 code_type;    /* PyCode_Type */
+	struct cpython_layout layout;
+};
+
+_Static_assert(sizeof(struct cpython) == 104, "struct cpython must have no padding");

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the BPF programs send through the ring buffer. */
+#pragma once
+
+#include <linux/types.h>
+
+#define COMM_SIZE 16
+#define MAX_PYTHON_FRAMES 1024
+#define MAX_KERNEL_FRAMES 127
+#define MAX_STACK_BYTES (64 << 10)
+#define MAX_ARGUMENT_BYTES 1024
+#define MAX_TEXT_BYTES (16 << 10) /* of a function's name, and of its file's */
+#define MAX_LINE_TABLE_BYTES (1 << 20)
+
+enum record_type {
+	RECORD_FOUND, /* a process that was already running is followed from now on */
+	RECORD_FORK,
+	RECORD_EXEC,
+	RECORD_EXEC_NEW, /* of a program that has not run before */
+	RECORD_EXIT,
+	RECORD_CODE,
+	RECORD_SAMPLE,
+};
+
+/* Who a process is. Neither number is ever given out twice, as PIDs are. */
+struct identity {
+	__u64 process; /* lasts from fork to exit */
+	__u64 image;   /* lasts until the next exec */
+	__u32 pid;     /* in brood's PID namespace */
+	__u32 unused;
+};
+
+struct record_head {
+	__u32 type;
+	__u32 tid;
+	__u64 time; /* CLOCK_MONOTONIC */
+	struct identity who;
+	char comm[COMM_SIZE]; /* of the main thread */
+};
+
+/* RECORD_FOUND and RECORD_EXIT are a head alone. An exec is followed by the start of argv. */
+
+struct fork_record {
+	struct record_head head;
+	struct identity parent;
+	char parent_comm[COMM_SIZE];
+};
+
+enum code_part {
+	CODE_PART_NAME,
+	CODE_PART_FILE,
+	CODE_PART_LINES,
+	CODE_PART_COUNT,
+};
+
+/* Sent before the first sample that names this code, and followed by its parts in order. */
+struct code_record {
+	__u32 type;
+	__s32 first_line;
+	__u64 id;
+	__u32 size[CODE_PART_COUNT];
+	__u8 width[CODE_PART_COUNT]; /* bytes per character; 0 for plain bytes */
+	__u8 line_format;
+};
+
+/* The frame was entered from C, but not on the stack that the thread is using now. */
+#define ENTRY_ELSEWHERE 0xffffffffU
+
+struct python_frame {
+	__u64 code;	   /* 0 if it could not be read */
+	__s32 instruction; /* bytes into the bytecode; negative before the first */
+	/*
+	 * From 3.11, in a frame that was called from C: how far above the stack pointer the
+	 * interpreter's loop keeps its record of that call. Otherwise 0.
+	 */
+	__u32 entry;
+};
+
+/* x86-64's struct pt_regs. */
+struct registers {
+	__u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
+	__u64 orig_ax, ip, cs, flags, sp, ss;
+};
+
+/* A function may keep data this far below the stack pointer. */
+#define RED_ZONE 128
+
+enum sample_flag {
+	SAMPLE_USER = 1 << 0,	     /* it has an address space, and user registers */
+	SAMPLE_STACK_CUT = 1 << 1,   /* the stack goes on beyond the copy */
+	SAMPLE_INTERPRETER = 1 << 2, /* the kernel knows the process's interpreter */
+	SAMPLE_PYTHON_CUT = 1 << 3,  /* there were more than MAX_PYTHON_FRAMES */
+	SAMPLE_NO_THREAD = 1 << 4,   /* the thread's state could not be read */
+	SAMPLE_NO_FRAMES = 1 << 5,   /* its frames could not be read, or made no sense */
+	SAMPLE_IN_EXEC = 1 << 6,     /* it is no longer the old program, and not yet the new */
+};
+
+/*
+ * Followed by the kernel's return addresses and the Python frames, both from the leaf on, and then
+ * by the user stack from RED_ZONE below its pointer, with zeros for pages that aren't present.
+ */
+struct sample_record {
+	struct record_head head;
+	char thread_comm[COMM_SIZE];
+	__u32 flags;
+	__u32 kernel_frames;
+	__u32 python_frames;
+	__u32 stack_bytes;
+	struct registers registers;
+};
+
+_Static_assert(sizeof(struct record_head) == 56, "records must have no padding");
+_Static_assert(sizeof(struct fork_record) == 96, "records must have no padding");
+_Static_assert(sizeof(struct code_record) == 32, "records must have no padding");
+_Static_assert(sizeof(struct python_frame) == 16, "records must have no padding");
+_Static_assert(sizeof(struct sample_record) == 256, "records must have no padding");
