@@ -1,0 +1,38 @@
+#include "capture/batch.h"
+
+struct batch *batch_new(uint64_t number, const struct profile_info *info)
+{
+	struct batch *batch = xnew(struct batch);
+
+	batch->number = number;
+	batch->profile = profile_new(info);
+	return batch;
+}
+
+void batch_free(struct batch *batch)
+{
+	if (!batch)
+		return;
+	array_each(source, &batch->sources)
+		symbol_source_unref(*source);
+	array_free(&batch->sources);
+	profile_free(batch->profile);
+	free(batch);
+}
+
+uint32_t batch_add_source(struct batch *batch, struct symbol_source *source)
+{
+	if (!source)
+		return 0;
+	array_push(&batch->sources, symbol_source_ref(source));
+	return (uint32_t)batch->sources.count;
+}
+
+struct profile *batch_finish(const struct batch *batch, struct symbolizer *symbolizer,
+			     const struct frame_filter *filter)
+{
+	cleanup(profile_freep) struct profile *named = symbolize(
+		symbolizer, batch->profile, batch->sources.items, filter->interpreter_frames);
+
+	return profile_filter(named, filter);
+}

@@ -1,0 +1,24 @@
+/* One stretch of samples, with native frames as addresses. Another thread may finish it. */
+#pragma once
+
+#include "profile/filter.h"
+#include "symbolize/symbolize.h"
+
+#include "base/array.h"
+
+struct batch {
+	uint64_t number; /* from 1 */
+	struct profile *profile;
+	ARRAY(struct symbol_source *) sources;
+};
+
+struct batch *batch_new(uint64_t number, const struct profile_info *info);
+void batch_free(struct batch *batch);
+DEFINE_CLEANUP(struct batch *, batch_free);
+
+/* Keeps a reference to the source, and returns what a mapping calls it. NULL gives 0. */
+uint32_t batch_add_source(struct batch *batch, struct symbol_source *source);
+
+/* The profile as it is written: named, and filtered. This can take a while. */
+struct profile *batch_finish(const struct batch *batch, struct symbolizer *symbolizer,
+			     const struct frame_filter *filter);

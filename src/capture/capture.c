@@ -1,0 +1,246 @@
+#include "capture/capture.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "capture/stack.h"
+#include "kernel/host.h"
+
+#define MAX_PROFILE_BYTES MIB(512)
+
+#define DRAIN_EVERY_NS (250 * NS_PER_MS)
+#define SWEEP_EVERY_NS (5 * NS_PER_S)
+
+/* A program that is new to us may load an interpreter next. Until then we look ever less often. */
+#define FIRST_LOOK_NS NS_PER_MS
+
+struct capture {
+	struct sampler *sampler;
+	struct sampler_handlers handlers;
+	struct tracker *tracker;
+	struct code_table *code;
+	struct stack_builder *stacks;
+
+	struct profile_info info; /* what all batches have in common */
+	struct batch *batch;
+	uint64_t batch_started_at, swept_at, new_program_at;
+
+	/* The kernel's counts when the batch started. */
+	uint64_t accounted_ns, losses[LOSS_COUNT];
+};
+
+static void add_sample(struct capture *capture, const struct raw_sample *raw)
+{
+	const struct sample_record *record = raw->record;
+	struct process *process = tracker_sampled(capture->tracker, record);
+	struct profile *profile = capture->batch->profile;
+	struct sample sample = {.count = 1, .value = capture->info.period};
+	struct labels labels = {};
+
+	if (profile_memory(profile) < MAX_PROFILE_BYTES) {
+		char thread[COMM_SIZE] = "";
+
+		memcpy(thread, record->thread_comm, COMM_SIZE - 1);
+		labels.pid = record->head.who.pid;
+		labels.tid = record->head.tid;
+		labels.text[LABEL_PROCESS] = profile_add_string(profile, process->name);
+		labels.text[LABEL_THREAD] = profile_add_string(profile, thread);
+		sample.stack = stack_build(capture->stacks, capture->batch, process, raw);
+	} else {
+		frame_id unknown = profile_add_marker(profile, MARKER_UNKNOWN);
+
+		sample.stack = profile_add_stack(profile, (struct stack){&unknown, 1});
+		profile_edit_info(profile)->losses[LOSS_PROFILE_FULL]++;
+	}
+	sample.labels = profile_add_labels(profile, &labels);
+	profile_add_sample(profile, &sample);
+}
+
+static void take_record(void *context, struct cursor record)
+{
+	struct capture *capture = context;
+	struct cursor start = record;
+	struct raw_sample sample;
+	uint32_t type;
+
+	if (!cursor_read(&start, &type, sizeof(type)))
+		return;
+	if (type == RECORD_SAMPLE) {
+		if (raw_sample_parse(record, &sample))
+			add_sample(capture, &sample);
+	} else if (type == RECORD_CODE) {
+		code_table_add(capture->code, record);
+	} else {
+		tracker_record(capture->tracker, record);
+		if (type == RECORD_EXEC_NEW)
+			capture->new_program_at = clock_ns(CLOCK_MONOTONIC);
+	}
+}
+
+static void take_mapping(void *context, const struct mapping_event *event)
+{
+	tracker_mapping(((struct capture *)context)->tracker, event);
+}
+
+static void note_missed_mappings(void *context)
+{
+	tracker_mappings_missed(((struct capture *)context)->tracker);
+}
+
+static void drain(struct capture *capture)
+{
+	sampler_drain(capture->sampler, &capture->handlers);
+	if (code_table_trim(capture->code))
+		sampler_forget_code(capture->sampler);
+}
+
+/* There is a descriptor for each CPU and for each mapped file. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+int capture_open(const struct capture_options *options, struct capture **ret)
+{
+	struct sampler_options sampling = {
+		.event = options->event,
+		.period = options->period,
+		.every_process = options->every_process,
+		.copy_stacks = !options->filter.python_only,
+	};
+	autofree char *why = NULL, *shortcoming = NULL;
+	struct capture *capture;
+	struct sampler *sampler;
+	int r;
+
+	raise_descriptor_limit();
+	r = sampler_open(&sampling, &sampler, &why);
+	if (r < 0)
+		return log_failure(r, "%s", why);
+	shortcoming = host_shortcoming();
+	if (shortcoming)
+		log_warning("%s", shortcoming);
+
+	capture = xnew(struct capture);
+	capture->sampler = sampler;
+	capture->handlers =
+		(struct sampler_handlers){take_record, take_mapping, note_missed_mappings, capture};
+	capture->tracker = tracker_new(sampler);
+	capture->code = code_table_new();
+	capture->stacks = stack_builder_new(capture->tracker, capture->code, &options->filter);
+
+	snprintf(capture->info.type, sizeof(capture->info.type), "%s", options->event->name);
+	snprintf(capture->info.unit, sizeof(capture->info.unit), "%s", options->event->unit);
+	gethostname(capture->info.host, sizeof(capture->info.host) - 1);
+	capture->info.period = options->period;
+	*ret = capture;
+	return 0;
+}
+
+void capture_close(struct capture *capture)
+{
+	if (!capture)
+		return;
+	batch_free(capture->batch);
+	stack_builder_free(capture->stacks);
+	code_table_free(capture->code);
+	tracker_free(capture->tracker);
+	sampler_close(capture->sampler);
+	free(capture);
+}
+
+int capture_select(struct capture *capture, pid_t pid, bool children)
+{
+	int r = sampler_select(capture->sampler, pid, children);
+
+	return r < 0 ? log_failure(r, "cannot select process %d: %s", pid, strerror(-r)) : 0;
+}
+
+void capture_preload(struct capture *capture, const char *path)
+{
+	tracker_preload(capture->tracker, path);
+}
+
+static void start_batch(struct capture *capture, uint64_t number, uint64_t now)
+{
+	capture->info.start_ns = clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - now);
+	capture->batch = batch_new(number, &capture->info);
+	capture->batch_started_at = now;
+	code_table_next_profile(capture->code);
+}
+
+int capture_start(struct capture *capture)
+{
+	int r = sampler_find_processes(capture->sampler);
+
+	if (r < 0)
+		return log_failure(r, "cannot list the running processes: %s", strerror(-r));
+	drain(capture); /* which reads their interpreters */
+
+	capture->accounted_ns = sampler_accounted_ns(capture->sampler);
+	start_batch(capture, 1, clock_ns(CLOCK_MONOTONIC));
+	sampler_set_sampling(capture->sampler, true);
+	return 0;
+}
+
+void capture_stop(struct capture *capture)
+{
+	sampler_set_sampling(capture->sampler, false);
+}
+
+bool capture_run(struct capture *capture, int fd, uint64_t deadline)
+{
+	struct pollfd fds[] = {{fd, POLLIN, 0}, {sampler_fd(capture->sampler), POLLIN, 0}};
+
+	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
+		uint64_t pause = MAX(FIRST_LOOK_NS, (now - capture->new_program_at) / 2);
+		struct timespec timeout = {
+			.tv_nsec = (long)MIN(MIN(pause, DRAIN_EVERY_NS), deadline - now)};
+
+		if (now - capture->swept_at >= SWEEP_EVERY_NS) {
+			capture->swept_at = now;
+			tracker_sweep(capture->tracker);
+		}
+		if (ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL) > 0 && fds[0].revents)
+			return true;
+		drain(capture);
+	}
+	return false;
+}
+
+uint64_t capture_sample_count(const struct capture *capture)
+{
+	return profile_total_count(capture->batch->profile);
+}
+
+struct batch *capture_take(struct capture *capture)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC),
+		 accounted = sampler_accounted_ns(capture->sampler);
+	struct batch *batch = capture->batch;
+	struct profile_info *info = profile_edit_info(batch->profile);
+
+	drain(capture);
+	info->duration_ns = now - capture->batch_started_at;
+
+	/* The count can dip for a moment, if a thread ends while it is taken. */
+	accounted = MAX(accounted, capture->accounted_ns);
+	info->accounted_ns = accounted - TAKE(capture->accounted_ns, accounted);
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+		uint64_t count = sampler_losses(capture->sampler, loss);
+
+		info->losses[loss] += count - TAKE(capture->losses[loss], count);
+	}
+	start_batch(capture, batch->number + 1, now);
+	return batch;
+}

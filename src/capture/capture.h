@@ -1,0 +1,37 @@
+/* The loop from the kernel's records to batches of samples. Its functions log their own errors. */
+#pragma once
+
+#include "capture/batch.h"
+#include "kernel/event.h"
+#include "proc/proc.h"
+
+struct capture_options {
+	const struct event *event;
+	uint64_t period; /* in the event's unit */
+	bool every_process;
+	struct frame_filter filter;
+};
+
+struct capture;
+
+int capture_open(const struct capture_options *options, struct capture **ret);
+void capture_close(struct capture *capture);
+DEFINE_CLEANUP(struct capture *, capture_close);
+
+/* Before the start: selects a running process, and perhaps its descendants. */
+int capture_select(struct capture *capture, pid_t pid, bool children);
+
+/* Before the start: examines a program that is about to run. */
+void capture_preload(struct capture *capture, const char *path);
+
+int capture_start(struct capture *capture);
+void capture_stop(struct capture *capture);
+
+/* Takes in samples until a time on CLOCK_MONOTONIC, or until `fd` is readable, which gives true. */
+bool capture_run(struct capture *capture, int fd, uint64_t deadline);
+
+/* The samples that are not yet in a batch. */
+uint64_t capture_sample_count(const struct capture *capture);
+
+/* All samples since the last batch. Each is in exactly one. */
+struct batch *capture_take(struct capture *capture);

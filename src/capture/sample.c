@@ -1,0 +1,37 @@
+#include "capture/sample.h"
+
+#include <string.h>
+
+#define USER32_CS 0x23
+
+bool raw_sample_parse(struct cursor record, struct raw_sample *ret)
+{
+	struct raw_sample sample = {.record = cursor_take(&record, sizeof(*sample.record))};
+
+	if (!sample.record || sample.record->python_frames > MAX_PYTHON_FRAMES)
+		return false;
+	sample.kernel = cursor_take(&record, sample.record->kernel_frames * sizeof(*sample.kernel));
+	sample.python = cursor_take(&record, sample.record->python_frames * sizeof(*sample.python));
+	sample.stack = cursor_take(&record, sample.record->stack_bytes);
+	if (!sample.kernel || !sample.python || !sample.stack)
+		return false;
+	*ret = sample;
+	return true;
+}
+
+bool raw_sample_unwind_input(const struct raw_sample *sample, struct unwind_input *input)
+{
+	const struct registers *r = &sample->record->registers;
+	const uint64_t in_dwarf_order[] = {r->ax,  r->dx,  r->cx,  r->bx,  r->si,  r->di,
+					   r->bp,  r->sp,  r->r8,  r->r9,  r->r10, r->r11,
+					   r->r12, r->r13, r->r14, r->r15, r->ip};
+
+	_Static_assert(sizeof(in_dwarf_order) == sizeof(input->registers),
+		       "all registers are given");
+	memcpy(input->registers, in_dwarf_order, sizeof(in_dwarf_order));
+	input->stack = sample->stack;
+	input->stack_start = r->sp - RED_ZONE;
+	input->stack_size = sample->record->stack_bytes;
+	input->stack_cut = sample->record->flags & SAMPLE_STACK_CUT;
+	return (uint16_t)r->cs != USER32_CS;
+}

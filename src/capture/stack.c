@@ -1,0 +1,261 @@
+#include "capture/stack.h"
+
+#include "capture/interleave.h"
+#include "profile/rewrite.h"
+
+#define MAX_NATIVE_FRAMES 1024
+
+struct stack_builder {
+	struct tracker *tracker;
+	struct code_table *code;
+	bool python_only, interpreter_frames;
+
+	/* The sample at hand. */
+	struct batch *batch;
+	struct process *process;
+	const struct raw_sample *sample;
+	bool has_unnamed_code;
+
+	struct native_frame native[MAX_NATIVE_FRAMES];
+	struct c_frame c_frames[MAX_NATIVE_FRAMES];
+	size_t native_count;
+	slot_list slots;
+	frame_list frames; /* from the root on */
+};
+
+struct stack_builder *stack_builder_new(struct tracker *tracker, struct code_table *code,
+					const struct frame_filter *filter)
+{
+	struct stack_builder *builder = xnew(struct stack_builder);
+
+	builder->tracker = tracker;
+	builder->code = code;
+	builder->python_only = filter->python_only;
+	builder->interpreter_frames = filter->interpreter_frames;
+	return builder;
+}
+
+void stack_builder_free(struct stack_builder *builder)
+{
+	if (!builder)
+		return;
+	array_free(&builder->slots);
+	array_free(&builder->frames);
+	free(builder);
+}
+
+static void count_loss(struct stack_builder *builder, enum loss loss)
+{
+	profile_edit_info(builder->batch->profile)->losses[loss]++;
+}
+
+static void push(struct stack_builder *builder, const struct frame *frame)
+{
+	array_push(&builder->frames, profile_add_frame(builder->batch->profile, frame));
+}
+
+/* A marker of the kind FRAME_PYTHON stands for Python frames, and stays with --python-only. */
+static void push_marker(struct stack_builder *builder, enum frame_kind kind, const char *name)
+{
+	struct profile *profile = builder->batch->profile;
+
+	push(builder, &(struct frame){.mapping = profile_add_mapping(
+					      profile, &(struct mapping){.kind = kind}),
+				      .name = profile_add_string(profile, name)});
+}
+
+static void push_python(struct stack_builder *builder, size_t index)
+{
+	frame_id frame;
+
+	if (code_table_frame(builder->code, &builder->sample->python[index],
+			     builder->batch->profile, &frame)) {
+		array_push(&builder->frames, frame);
+	} else {
+		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
+		builder->has_unnamed_code = true;
+	}
+}
+
+/* An interpreter that can't be read has nothing to show but its own frames. */
+static bool is_hidden_interpreter(const struct mapped_file *file)
+{
+	return file && file->interpreter && !file->interpreter->problem;
+}
+
+static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file *file)
+{
+	struct batch *batch = builder->batch;
+
+	if (file->profile != batch->number) {
+		struct mapping mapping = {
+			.kind = is_hidden_interpreter(file) ? FRAME_INTERPRETER : FRAME_NATIVE,
+			.path = profile_add_string(batch->profile, file->path),
+			.build_id = file->elf ? profile_add_string(batch->profile,
+								   elf_file_build_id(file->elf))
+					      : 0,
+			.source = batch_add_source(
+				batch,
+				mapped_file_source(file, (pid_t)builder->sample->record->head.tid)),
+		};
+
+		file->profile = batch->number;
+		file->mapping = profile_add_mapping(batch->profile, &mapping);
+	}
+	return file->mapping;
+}
+
+static void push_native(struct stack_builder *builder, size_t index)
+{
+	const struct native_frame *frame = &builder->native[index];
+	struct mapped_file *file = frame->code.owner;
+
+	if (!file)
+		push_marker(builder, FRAME_MARKER, MARKER_UNKNOWN);
+	else if (builder->interpreter_frames || !is_hidden_interpreter(file))
+		push(builder, &(struct frame){.address = frame->pc - frame->code.bias,
+					      .mapping = file_mapping(builder, file)});
+}
+
+static void push_kernel_frames(struct stack_builder *builder)
+{
+	const struct raw_sample *sample = builder->sample;
+	struct frame frame = {};
+
+	if (sample->record->kernel_frames)
+		frame.mapping = profile_add_mapping(builder->batch->profile,
+						    &(struct mapping){.kind = FRAME_KERNEL});
+	for (size_t i = sample->record->kernel_frames; i-- > 0;) {
+		frame.address =
+			sample->kernel[i] - (i > 0); /* a return address lies past its call */
+		push(builder, &frame);
+	}
+}
+
+static void find_code(void *context, uint64_t pc, struct code *code)
+{
+	const struct process *process = context;
+	const struct region *region = space_find(process->space, pc);
+
+	if (!region)
+		return;
+	code->kind = region->readable ? CODE_FILE : region->file ? CODE_UNREADABLE : CODE_ANONYMOUS;
+	code->bias = region->bias;
+	if (region->readable)
+		code->cfi = region->file->cfi;
+	if (region->readable || (region->file && !region->file->elf))
+		code->owner = region->file;
+}
+
+static enum unwind_end unwind_sample(struct stack_builder *builder)
+{
+	const struct sample_record *record = builder->sample->record;
+	struct unwind_input input = {.find_code = find_code, .context = builder->process};
+	enum unwind_end end;
+
+	builder->native_count = 0;
+	if (!raw_sample_unwind_input(builder->sample, &input))
+		return UNWIND_NO_RULES;
+	/* mremap() moves code without a word. */
+	if (!space_find(builder->process->space, record->registers.ip))
+		tracker_refresh(builder->tracker, builder->process, record->head.time);
+
+	end = unwind(&input, builder->native, MAX_NATIVE_FRAMES, &builder->native_count);
+	for (size_t i = 0; i < builder->native_count; i++) {
+		const struct native_frame *frame = &builder->native[i];
+		struct mapped_file *file = frame->code.owner;
+
+		builder->c_frames[i] = (struct c_frame){
+			.sp = frame->sp,
+			.in_interpreter = is_hidden_interpreter(file),
+			.in_loop = file && mapped_file_in_loop(file, frame->pc - frame->code.bias),
+		};
+		if (file)
+			file->used = true;
+	}
+	return end;
+}
+
+static void push_mixed_frames(struct stack_builder *builder)
+{
+	static const enum loss losses[] = {
+		[UNWIND_CUT] = LOSS_NATIVE_CUT,
+		[UNWIND_NO_FILE] = LOSS_NATIVE_FILE,
+		[UNWIND_NO_RULES] = LOSS_NATIVE_RULES,
+		[UNWIND_BAD_MEMORY] = LOSS_NATIVE_MEMORY,
+	};
+	const struct sample_record *record = builder->sample->record;
+	enum unwind_end end = unwind_sample(builder);
+	const struct region *python = space_interpreter(builder->process->space);
+	struct interleave_input input = {
+		.python = builder->sample->python,
+		.python_count = record->python_frames,
+		.python_cut = record->flags & SAMPLE_PYTHON_CUT,
+		.native = builder->c_frames,
+		.native_count = builder->native_count,
+		.native_whole = end == UNWIND_ROOT,
+		.counts_loops = python && python->file->interpreter->counts_loops,
+	};
+	bool only_cut = end == UNWIND_CUT && !input.python_count;
+
+	if (end != UNWIND_ROOT)
+		count_loss(builder, losses[end]);
+	if (!interleave(&input, &builder->slots))
+		count_loss(builder, LOSS_NATIVE_ORDER);
+
+	for (size_t i = builder->slots.count; i-- > 0;) {
+		struct slot slot = builder->slots.items[i];
+
+		if (slot.kind == SLOT_PYTHON)
+			push_python(builder, slot.index);
+		else if (slot.kind == SLOT_NATIVE)
+			push_native(builder, slot.index);
+		else
+			push_marker(builder, FRAME_MARKER,
+				    only_cut ? MARKER_TRUNCATED : MARKER_UNKNOWN);
+	}
+}
+
+/* Says at the root what the Python frames lack. */
+static void push_python_root(struct stack_builder *builder)
+{
+	const struct sample_record *record = builder->sample->record;
+	enum loss loss;
+
+	if (record->flags & SAMPLE_PYTHON_CUT) {
+		count_loss(builder, LOSS_PYTHON_DEPTH);
+		push_marker(builder, FRAME_PYTHON, MARKER_TRUNCATED);
+	} else if (record->flags & (SAMPLE_NO_THREAD | SAMPLE_NO_FRAMES)) {
+		count_loss(builder, record->flags & SAMPLE_NO_THREAD ? LOSS_PYTHON_THREAD
+								     : LOSS_PYTHON_FRAME);
+		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
+	} else if (!(record->flags & SAMPLE_INTERPRETER) &&
+		   tracker_missed_interpreter(builder->tracker, builder->process, record->head.time,
+					      &loss)) {
+		count_loss(builder, loss);
+	}
+}
+
+stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct process *process,
+		     const struct raw_sample *sample)
+{
+	builder->batch = batch;
+	builder->process = process;
+	builder->sample = sample;
+	builder->has_unnamed_code = false;
+	builder->frames.count = 0;
+
+	if (sample->record->flags & SAMPLE_USER) {
+		push_python_root(builder);
+		if (!builder->python_only)
+			push_mixed_frames(builder);
+		for (size_t i = builder->python_only ? sample->record->python_frames : 0; i-- > 0;)
+			push_python(builder, i);
+	}
+	push_kernel_frames(builder);
+
+	if (builder->has_unnamed_code)
+		count_loss(builder, LOSS_PYTHON_CODE);
+	return profile_add_stack(batch->profile,
+				 (struct stack){builder->frames.items, builder->frames.count});
+}

@@ -1,0 +1,102 @@
+/* brood check: whether the host, and each Python process on it, can be profiled. */
+#include <errno.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "kernel/host.h"
+#include "kernel/sampler.h"
+#include "python/title.h"
+#include "records.h"
+#include "track/space.h"
+
+/* Does all that a recording would, but for selecting anything. */
+static bool check_host(void)
+{
+	struct sampler_options options = {
+		.event = &event_cpu_time, .period = NS_PER_S, .copy_stacks = true};
+	cleanup(sampler_closep) struct sampler *sampler = NULL;
+	autofree char *why = NULL, *shortcoming = host_shortcoming();
+	struct utsname host;
+
+	if (sampler_open(&options, &sampler, &why) < 0)
+		return log_failure(false, "this host can't be profiled: %s", why);
+	uname(&host);
+	printf("This host can be profiled: Linux %s, %ld CPUs online.\n", host.release,
+	       sysconf(_SC_NPROCESSORS_ONLN));
+	if (shortcoming)
+		log_warning("%s", shortcoming);
+	return true;
+}
+
+static char *printable_name(pid_t pid, pid_t tid)
+{
+	char comm[COMM_SIZE + 1] = "", arguments[MAX_ARGUMENT_BYTES];
+	ssize_t size = proc_read(pid, "comm", comm, COMM_SIZE);
+	autofree char *title = NULL;
+
+	if (size > 0)
+		comm[size - 1] = '\0';
+	size = proc_read(tid, "cmdline", arguments, sizeof(arguments));
+	title = process_title(comm, cursor_of(arguments, size < 0 ? 0 : size)) ?: xstrdup(comm);
+	return text_printable(title, strlen(title));
+}
+
+static const char *verdict(pid_t tid, const struct region *region)
+{
+	const struct interpreter *interpreter = region->file->interpreter;
+	uint64_t head;
+
+	if (interpreter->problem)
+		return interpreter->problem;
+	if (proc_read_memory(tid, region->bias + interpreter->cpython.interpreters, &head,
+			     sizeof(head)) == 0 &&
+	    !head)
+		return "ok, but Python has not been started in it";
+	return "ok";
+}
+
+static void list_pythons(void)
+{
+	cleanup(files_freep) struct files *files = files_new(NULL, NULL);
+	size_t found = 0, refused = 0;
+	autoarray pid_list pids = {};
+
+	proc_list(&pids);
+	array_each(pid, &pids) {
+		struct whereabouts where = {.tid = proc_live_thread(*pid)};
+		cleanup(space_unrefp) struct space *space = NULL;
+		autofree char *name = NULL;
+		const struct region *region;
+
+		if (where.tid > 0 && space_read(files, &where, &space) == -EACCES)
+			refused++;
+		region = space_interpreter(space);
+		if (!region)
+			continue;
+		if (!found++)
+			printf("\n%7s  %-24s %-32s %s\n", "PID", "PROCESS", "INTERPRETER",
+			       "FRAMES");
+		name = printable_name(*pid, where.tid);
+		printf("%7d  %-24s %-32s %s\n", *pid, name, region->file->interpreter->name,
+		       verdict(where.tid, region));
+	}
+	if (!found)
+		puts("No Python process was found.");
+	if (refused)
+		printf("%zu processes could not be looked at without root or CAP_SYS_PTRACE.\n",
+		       refused);
+}
+
+int run_check(const struct options *options)
+{
+	bool usable = check_host();
+
+	(void)options;
+	if (proc_is_ours())
+		list_pythons();
+	return usable ? EXIT_SUCCESS : EXIT_FAILURE;
+}

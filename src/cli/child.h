@@ -1,0 +1,26 @@
+/* The COMMAND of `brood record`. It waits, forked, until it is being sampled. Errors are logged. */
+#pragma once
+
+#include "store/file.h"
+
+struct child {
+	pid_t pid;
+	char *path;
+	int status; /* -1 until it is known */
+	int socket; /* carries the word to go one way, and a failed exec's errno the other */
+};
+
+#define CHILD_NONE ((struct child){.status = -1, .socket = -1})
+
+/* The user who called sudo, if that is how brood was started. */
+bool sudo_caller(struct owner *ret);
+
+/* Each returns 0, or the exit status for its failure. `user` may be NULL. */
+int child_prepare(struct child *child, char *const *command, const struct owner *user);
+int child_release(struct child *child);
+
+/* Its exit status as a shell would give it, or -1 if it is still running. */
+int child_status(struct child *child);
+
+/* A child that was never released ends by itself. One that was is left alone. */
+void child_clear(struct child *child);

@@ -1,0 +1,63 @@
+#include <string.h>
+
+#include "base/log.h"
+#include "cli/arguments.h"
+
+static const struct command commands[] = {
+	{"record", FOR_RECORD, " [-- COMMAND...]",
+	 "Take one profile: of the host, of some processes, or of a command", run_record},
+	{"daemon", FOR_DAEMON, "", "Profile until stopped, and write one profile each interval",
+	 run_daemon},
+	{"check", FOR_CHECK, "", "Say whether this host, and each Python on it, can be profiled",
+	 run_check},
+};
+
+static void write_usage(FILE *out)
+{
+	fputs("Usage: brood COMMAND [options]\n\n"
+	      "Profiles every Python process on the host, from its first sample.\n\n"
+	      "Commands:\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n`brood COMMAND --help` lists a command's options; `brood --version`, the version.\n",
+	      out);
+}
+
+static int run(const struct command *command, char *const *arguments)
+{
+	cleanup(options_clear) struct options options = options_default(command->bit);
+
+	if (arguments_parse(command, arguments, &options) < 0)
+		return EXIT_USAGE;
+	if (options.help) {
+		arguments_help(command, stdout);
+		return EXIT_SUCCESS;
+	}
+	if (options_check(&options) < 0)
+		return EXIT_USAGE;
+	log_set_verbose(options.verbose);
+	return command->run(&options);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		write_usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+	    strcmp(argv[1], "help") == 0) {
+		write_usage(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (strcmp(argv[1], "--version") == 0) {
+		puts("brood " BROOD_VERSION);
+		return EXIT_SUCCESS;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (strcmp(argv[1], commands[i].name) == 0)
+			return run(&commands[i], argv + 2);
+	return log_failure(EXIT_USAGE, "there is no command '%s'. `brood --help` lists them",
+			   argv[1]);
+}

@@ -1,0 +1,63 @@
+/* Every option, in one table that drives parsing and help. */
+#pragma once
+
+#include <stdio.h>
+
+#include "capture/capture.h"
+#include "format/format.h"
+
+enum command_bit {
+	FOR_RECORD = 1 << 0,
+	FOR_DAEMON = 1 << 1,
+	FOR_CHECK = 1 << 2,
+};
+
+typedef ARRAY(char *) string_list;
+
+struct options {
+	bool help, verbose;
+
+	pid_list pids;
+	bool children, spawned;
+	char *const *command; /* what follows `--`, or NULL */
+
+	uint64_t usual_frequency;
+	uint64_t frequency; /* these three are 0 unless given */
+	uint64_t period;
+	uint64_t duration_ns;
+	const struct event *event;
+
+	bool python_only, interpreter_frames, no_lines;
+	string_list hidden_libraries;
+
+	struct format_options format_options;
+	const struct format *format;
+	string_list outputs;
+
+	char *output_dir;
+	uint64_t interval_ns;
+};
+
+struct option_spec {
+	const char *name;
+	char letter;
+	const char *value; /* its name in the help; NULL for a switch */
+	unsigned commands;
+	const char *help;
+
+	/* Returns NULL, or what the value should have been. Without this, `flag` is set. */
+	const char *(*set)(struct options *options, const char *value);
+	size_t flag; /* the offset of a bool */
+};
+
+/* NULL past the last. */
+const struct option_spec *option_at(size_t index);
+
+struct options options_default(enum command_bit command);
+void options_clear(struct options *options);
+
+/* Logs what is wrong with the options as a whole, if anything is. */
+int options_check(const struct options *options);
+
+/* What the options mean for sampling. It borrows from them. */
+struct capture_options options_for_capture(const struct options *options);

@@ -1,0 +1,164 @@
+/* brood record: one profile. */
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "cli/child.h"
+#include "cli/command.h"
+#include "cli/outputs.h"
+#include "cli/selection.h"
+#include "format/summary.h"
+
+#define PROGRESS_EVERY_NS (250 * NS_PER_MS)
+
+/* Whoever signals brood may be signalling COMMAND too, and then its status is worth a short wait.
+ */
+#define GRACE_MS 1000
+
+struct recording {
+	const struct options *options;
+	const struct owner *owner;
+	output_list outputs;
+	struct child child;
+	struct watch *watch;
+	struct capture *capture;
+	struct signalfd_siginfo signal; /* the one that ended it, if one did */
+};
+
+static void recording_clear(struct recording *recording)
+{
+	capture_close(recording->capture);
+	watch_free(recording->watch);
+	child_clear(&recording->child);
+	outputs_clear(&recording->outputs);
+}
+
+static void show_progress(const struct recording *recording, uint64_t elapsed_ns)
+{
+	uint64_t duration_ns = recording->options->duration_ns;
+	autofree char *goal = duration_ns ? xasprintf(" of %g", ns_to_seconds(duration_ns)) : NULL;
+	autofree char *line = xasprintf("Recording: %.0f%s s, %" PRIu64 " samples. Ctrl-C ends it.",
+					ns_to_seconds(elapsed_ns), goal ?: "",
+					capture_sample_count(recording->capture));
+
+	log_progress(line);
+}
+
+static bool is_over(struct recording *recording)
+{
+	bool all_ended = watch_all_ended(recording->watch);
+
+	if (watch_take_signal(recording->watch, &recording->signal))
+		return true;
+	return recording->options->command ? child_status(&recording->child) >= 0 : all_ended;
+}
+
+static void sample_until_over(struct recording *recording)
+{
+	const struct options *options = recording->options;
+	uint64_t start = clock_ns(CLOCK_MONOTONIC);
+	uint64_t end = options->duration_ns ? start + options->duration_ns : UINT64_MAX;
+
+	for (uint64_t now = start; now < end; now = clock_ns(CLOCK_MONOTONIC)) {
+		/* A line that is being redrawn would tear COMMAND's own output apart. */
+		if (!options->command)
+			show_progress(recording, now - start);
+		if (capture_run(recording->capture, watch_fd(recording->watch),
+				MIN(end, now + PROGRESS_EVERY_NS)) &&
+		    is_over(recording))
+			break;
+	}
+	capture_stop(recording->capture);
+	log_progress(NULL);
+}
+
+static int write_profile(struct recording *recording)
+{
+	struct frame_filter filter = options_for_capture(recording->options).filter;
+	cleanup(batch_freep) struct batch *batch = capture_take(recording->capture);
+	cleanup(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new();
+	cleanup(profile_freep) struct profile *profile = NULL;
+	int r;
+
+	capture_close(TAKE_PTR(recording->capture));
+	profile = batch_finish(batch, symbolizer, &filter);
+	r = outputs_write(&recording->outputs, profile, &recording->options->format_options,
+			  recording->owner);
+	summary_write(profile, stderr);
+	return r;
+}
+
+/* COMMAND is never signalled. Ctrl-C has reached it by itself, and it may need time to clean up. */
+static int wait_for_command(struct recording *recording)
+{
+	struct signalfd_siginfo *signal = &recording->signal;
+	struct pollfd event = {.fd = watch_fd(recording->watch), .events = POLLIN};
+	bool patient = !signal->ssi_signo || signal->ssi_code == SI_KERNEL;
+
+	if (child_status(&recording->child) < 0 && patient)
+		log_info("waiting for %s to end", recording->options->command[0]);
+	while (child_status(&recording->child) < 0) {
+		if (poll(&event, 1, patient ? -1 : GRACE_MS) == 0) {
+			log_info("%s is still running, as process %d",
+				 recording->options->command[0], recording->child.pid);
+			return 128 + (int)signal->ssi_signo;
+		}
+		watch_all_ended(recording->watch);
+		if (watch_take_signal(recording->watch, signal))
+			patient = false;
+	}
+	return child_status(&recording->child);
+}
+
+static int start(struct recording *recording)
+{
+	struct child *child = &recording->child;
+	int r = watch_new(&recording->watch);
+
+	if (r == 0 && child->pid)
+		r = watch_process(recording->watch, child->pid);
+	if (r < 0)
+		return log_failure(
+			r, "cannot watch for signals and exits: %s. brood needs Linux 6.1 or later",
+			strerror(-r));
+
+	r = selection_open(recording->options, recording->watch, &recording->capture);
+	if (r == 0 && child->pid) {
+		capture_preload(recording->capture, child->path);
+		r = capture_select(recording->capture, child->pid, true);
+	}
+	return r < 0 ? r : selection_start(recording->options, recording->capture);
+}
+
+int run_record(const struct options *options)
+{
+	cleanup(recording_clear) struct recording recording = {.options = options,
+							       .child = CHILD_NONE};
+	int failure = options->command ? EXIT_OWN_FAILURE : EXIT_FAILURE, status = 0;
+	struct owner caller;
+	bool written;
+
+	recording.owner = sudo_caller(&caller) ? &caller : NULL;
+	if (outputs_choose(options, &recording.outputs) < 0)
+		return EXIT_USAGE;
+
+	/* First, so that it inherits nothing that brood changes for itself. */
+	if (options->command &&
+	    (status = child_prepare(&recording.child, options->command, recording.owner)))
+		return status;
+	if (selection_check_host() < 0 || outputs_check(&recording.outputs) < 0 ||
+	    start(&recording) < 0)
+		return failure;
+	if (options->command && (status = child_release(&recording.child)))
+		return status;
+
+	sample_until_over(&recording);
+	written = write_profile(&recording) == 0;
+	if (options->command)
+		status = wait_for_command(&recording);
+	return written ? status : failure;
+}

@@ -1,0 +1,125 @@
+#include "kernel/cpus.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/units.h"
+
+#define MANY_CPUS 32
+
+struct cpu {
+	int fd;
+	struct perf_event_mmap_page *buffer; /* NULL if there is no event */
+};
+
+struct cpus {
+	struct perf_event_attr attributes;
+	int program_fd, epoll_fd;
+	size_t mapped_size;
+	ARRAY(struct cpu) all; /* every CPU that the machine could ever have */
+};
+
+struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd, int epoll_fd)
+{
+	struct cpus *cpus = xnew(struct cpus);
+	size_t buffer_size = sysconf(_SC_NPROCESSORS_ONLN) > MANY_CPUS ? KIB(64) : KIB(256);
+
+	cpus->attributes = (struct perf_event_attr){
+		.size = sizeof(cpus->attributes),
+		.type = event->type,
+		.config = event->config,
+		.sample_period = period,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+		.disabled = 1,
+	};
+	sideband_configure(&cpus->attributes, buffer_size);
+	cpus->program_fd = program_fd;
+	cpus->epoll_fd = epoll_fd;
+	cpus->mapped_size = getpagesize() + buffer_size;
+	for (int i = 0; i < libbpf_num_possible_cpus(); i++)
+		array_push(&cpus->all, (struct cpu){.fd = -1});
+	return cpus;
+}
+
+static void cpu_close(struct cpus *cpus, struct cpu *cpu)
+{
+	if (cpu->buffer)
+		munmap(cpu->buffer, cpus->mapped_size);
+	closep(&cpu->fd);
+	*cpu = (struct cpu){.fd = -1};
+}
+
+void cpus_free(struct cpus *cpus)
+{
+	if (!cpus)
+		return;
+	array_each(cpu, &cpus->all)
+		cpu_close(cpus, cpu);
+	array_free(&cpus->all);
+	free(cpus);
+}
+
+static int cpu_open(struct cpus *cpus, struct cpu *cpu)
+{
+	autoclose int fd = (int)syscall(SYS_perf_event_open, &cpus->attributes, -1,
+					(int)(cpu - cpus->all.items), -1, PERF_FLAG_FD_CLOEXEC);
+	void *buffer;
+
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, cpus->program_fd) < 0)
+		return -errno;
+	buffer = mmap(NULL, cpus->mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (buffer == MAP_FAILED)
+		return -errno;
+
+	*cpu = (struct cpu){TAKE_FD(fd), buffer};
+	if (epoll_ctl(cpus->epoll_fd, EPOLL_CTL_ADD, cpu->fd,
+		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0 ||
+	    ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+		return -errno;
+	return 0;
+}
+
+/* An event whose CPU has been offline stays open, but its clock stands still. */
+static bool cpu_is_live(const struct cpu *cpu)
+{
+	struct {
+		uint64_t count, time_enabled;
+	} first, second;
+
+	return read(cpu->fd, &first, sizeof(first)) == sizeof(first) &&
+	       read(cpu->fd, &second, sizeof(second)) == sizeof(second) &&
+	       second.time_enabled != first.time_enabled;
+}
+
+int cpus_cover(struct cpus *cpus, struct sideband *sideband)
+{
+	int opened = 0, live = 0;
+
+	cpus_collect(cpus, sideband);
+	array_each(cpu, &cpus->all) {
+		int r;
+
+		if (cpu->buffer && cpu_is_live(cpu)) {
+			live++;
+			continue;
+		}
+		cpu_close(cpus, cpu);
+		r = cpu_open(cpus, cpu);
+		if (r < 0 && r != -ENODEV) /* which means offline */
+			return r;
+		opened += r == 0;
+	}
+	return opened + live ? opened : -ENODEV;
+}
+
+void cpus_collect(struct cpus *cpus, struct sideband *sideband)
+{
+	array_each(cpu, &cpus->all)
+		if (cpu->buffer)
+			sideband_collect(sideband, cpu->buffer);
+}

@@ -1,0 +1,16 @@
+/* One perf event on each online CPU: it runs the sampler, and reports what is mapped there. */
+#pragma once
+
+#include "kernel/event.h"
+#include "kernel/sideband.h"
+
+struct cpus;
+
+/* Opens nothing yet. Each buffer will be added to `epoll_fd`. */
+struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd, int epoll_fd);
+void cpus_free(struct cpus *cpus);
+
+/* Gives an event to each online CPU that has no live one. Returns how many, or a negative errno. */
+int cpus_cover(struct cpus *cpus, struct sideband *sideband);
+
+void cpus_collect(struct cpus *cpus, struct sideband *sideband);

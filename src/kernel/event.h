@@ -1,0 +1,21 @@
+/* What brood can sample on. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct event {
+	const char *name;
+	const char *unit;
+	uint32_t type; /* these two as perf_event_open() takes them */
+	uint64_t config;
+	uint64_t usual_period;
+	uint64_t least_period; /* any lower, and the kernel would do nothing but take samples */
+};
+
+/* Time on a CPU, in nanoseconds. */
+extern const struct event event_cpu_time;
+
+/* The counters. Each returns NULL if there is no such one. */
+const struct event *event_by_name(const char *name);
+const struct event *event_at(size_t index);

@@ -1,0 +1,119 @@
+#include "kernel/host.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "proc/proc.h"
+
+#define BTF_PATH "/sys/kernel/btf/vmlinux"
+
+static bool has_capability(int capability)
+{
+	uint64_t effective = 0;
+
+	proc_status_number(getpid(), "CapEff:", 16, &effective);
+	return effective >> capability & 1;
+}
+
+static bool file_has(const char *path, const char *text)
+{
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char contents[128] = "";
+
+	return fd >= 0 && read(fd, contents, sizeof(contents) - 1) > 0 && strstr(contents, text);
+}
+
+/* The first user namespace is the only one that maps every ID to itself. */
+static bool in_user_namespace(void)
+{
+	return access("/proc/self/uid_map", R_OK) == 0 &&
+	       !file_has("/proc/self/uid_map", " 4294967295");
+}
+
+char *host_obstacle(void)
+{
+	if (!proc_is_ours())
+		return xstrdup(
+			"/proc does not show brood's PID namespace. Mount one that does, as `unshare --mount-proc` would");
+	if (!has_capability(CAP_SYS_ADMIN) &&
+	    !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
+		return xstrdup(
+			geteuid()
+				? "profiling needs root, or CAP_BPF and CAP_PERFMON. Run brood with sudo"
+				: "this root lacks CAP_BPF and CAP_PERFMON. Grant them, or CAP_SYS_ADMIN; in a container, use --privileged");
+	if (in_user_namespace())
+		return xstrdup(
+			"the root of a user namespace may not use BPF. Run brood as the host's root, with sudo");
+	if (file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
+		return xstrdup(
+			"kernel lockdown is set to confidentiality, which forbids BPF to read kernel memory. Boot with lockdown=integrity");
+	if (access(BTF_PATH, R_OK) < 0)
+		return xstrdup("the kernel's BTF is not at " BTF_PATH
+			       ". Mount /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF=y");
+	return NULL;
+}
+
+char *host_shortcoming(void)
+{
+	if (!has_capability(CAP_SYS_PTRACE) ||
+	    !(has_capability(CAP_DAC_READ_SEARCH) || has_capability(CAP_DAC_OVERRIDE)))
+		return xstrdup(
+			"without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, other users' processes may show no frames");
+	return NULL;
+}
+
+static bool has_helper(enum bpf_func_id helper)
+{
+	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, helper, NULL) != 0;
+}
+
+char *host_explain_bpf(int error)
+{
+	struct utsname host;
+
+	uname(&host);
+	if (error == -ENOSYS)
+		return xstrdup(
+			"this kernel has no BPF. Use one built with CONFIG_BPF_SYSCALL=y; a sandbox such as gVisor has none");
+	if (error == -EPERM)
+		return xstrdup(
+			"the kernel does not permit BPF here. Lift the seccomp filter or security policy that forbids it; in a container, use --privileged");
+	if (!has_helper(BPF_FUNC_loop) || !has_helper(BPF_FUNC_ringbuf_reserve_dynptr))
+		return xasprintf(
+			"this kernel (%s) is too old: its BPF lacks loops or dynamic pointers. Use Linux 6.1 or later",
+			host.release);
+	/* Lockdown hides this helper, and can't be seen otherwise unless securityfs is mounted. */
+	if (!has_helper(BPF_FUNC_probe_read_kernel))
+		return xstrdup(
+			"kernel lockdown forbids BPF to read kernel memory. Boot with lockdown=integrity rather than confidentiality");
+	if (error == -ENOMEM)
+		return xstrdup(
+			"there is no memory for the BPF maps. Raise the memory limit of brood's cgroup");
+	return xasprintf(
+		"this kernel (%s) refused brood's BPF programs: %s. Linux 6.1 and later should take them; --verbose shows the verifier's log",
+		host.release, strerror(-error));
+}
+
+char *host_explain_perf(int error, const struct event *event)
+{
+	if ((error == -EACCES || error == -EPERM) && !has_capability(CAP_SYS_ADMIN))
+		return xstrdup(
+			"the kernel refused a perf event. With kernel.perf_event_paranoid above 2, as on Debian, that needs CAP_SYS_ADMIN: grant it, or set the sysctl to 2");
+	if (error == -EACCES || error == -EPERM)
+		return xstrdup(
+			"the kernel refused a perf event. Lift the seccomp filter or security policy that forbids perf_event_open");
+	if (event->type == PERF_TYPE_HARDWARE &&
+	    (error == -ENOENT || error == -EOPNOTSUPP || error == -ENODEV))
+		return xasprintf(
+			"this machine has no hardware counter for %s; most virtual machines have none. --event page-faults and --event context-switches work everywhere",
+			event->name);
+	return xasprintf("cannot open a perf event: %s. The kernel needs CONFIG_PERF_EVENTS=y",
+			 strerror(-error));
+}

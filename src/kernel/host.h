@@ -1,0 +1,17 @@
+/* Whether this host can be profiled, and what to change if not. Each message is the caller's to
+ * free. */
+#pragma once
+
+#include "kernel/event.h"
+
+/* What can be seen to stand in the way before trying, or NULL. */
+char *host_obstacle(void);
+
+/* What brood will miss for want of a lesser privilege, or NULL. */
+char *host_shortcoming(void);
+
+/* Explains a negative errno from loading or attaching the BPF programs. */
+char *host_explain_bpf(int error);
+
+/* Explains a negative errno from opening a perf event. */
+char *host_explain_perf(int error, const struct event *event);

@@ -1,0 +1,271 @@
+#include "kernel/sampler.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "kernel/cpus.h"
+#include "kernel/host.h"
+#include "records.h"
+
+#include "brood.skel.h"
+
+#define USUAL_SAMPLE_BYTES KIB(16)
+#define LEAST_RING_BYTES MIB(4)
+#define MOST_RING_BYTES MIB(256)
+#define COUNTER_SAMPLES_PER_SECOND 1000
+#define MAPPING_DELAY_NS NS_PER_MS
+
+struct sampler {
+	struct brood_bpf *bpf;
+	volatile struct control *control;
+	struct ring_buffer *ring;
+	struct cpus *cpus;
+	int epoll_fd;
+	uint32_t cpu_changes;
+
+	struct sideband sideband;
+	uint64_t collected_at; /* every mapping before this time is in `sideband` */
+
+	/* During a drain. */
+	const struct sampler_handlers *handlers;
+	uint64_t drain_until;
+};
+
+__attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_level level,
+							      const char *format, va_list arguments)
+{
+	return log_is_verbose() && level != LIBBPF_DEBUG ? vfprintf(stderr, format, arguments) : 0;
+}
+
+/* Room for a quarter of a second with every CPU busy. */
+static size_t ring_size(const struct sampler_options *options)
+{
+	uint64_t rate = options->event == &event_cpu_time ? NS_PER_S / options->period
+							  : COUNTER_SAMPLES_PER_SECOND;
+	uint64_t wanted = sysconf(_SC_NPROCESSORS_ONLN) * rate * USUAL_SAMPLE_BYTES / 4;
+	size_t size = LEAST_RING_BYTES;
+
+	while (size < MIN(wanted, MOST_RING_BYTES))
+		size *= 2;
+	return size;
+}
+
+static int run_program(const struct bpf_program *program)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	int r = bpf_prog_test_run_opts(bpf_program__fd(program), &run);
+
+	return r == 0 && run.retval ? -EIO : r;
+}
+
+static void collect_mappings(struct sampler *sampler)
+{
+	uint64_t lost = sampler->sideband.lost;
+
+	sampler->collected_at = clock_ns(CLOCK_MONOTONIC);
+	cpus_collect(sampler->cpus, &sampler->sideband);
+	if (sampler->sideband.lost != lost)
+		sampler->handlers->mappings_missed(sampler->handlers->context);
+}
+
+static int take_record(void *context, void *data, size_t size)
+{
+	struct sampler *sampler = context;
+	const struct sampler_handlers *handlers = sampler->handlers;
+	const struct record_head *head = data;
+	uint64_t time = size >= sizeof(*head) && head->type != RECORD_CODE ? head->time : 0;
+
+	if (time > sampler->collected_at)
+		collect_mappings(sampler);
+	sideband_deliver(&sampler->sideband, time, handlers->mapping, handlers->context);
+	handlers->record(handlers->context, cursor_of(data, size));
+
+	/* Or a kernel that is faster than we are would keep us here for good. */
+	return time > sampler->drain_until ? -EINTR : 0;
+}
+
+static int load(struct sampler *sampler, const struct sampler_options *options)
+{
+	struct brood_bpf *bpf = sampler->bpf = brood_bpf__open();
+	size_t size = ring_size(options);
+	int r;
+
+	if (!bpf)
+		return -errno;
+	bpf->rodata->settings = (struct settings){
+		.every_process = options->every_process,
+		.copy_stacks = options->copy_stacks,
+		.wake_bytes = size / 8,
+	};
+	bpf_map__set_max_entries(bpf->maps.ring, size);
+	r = brood_bpf__load(bpf);
+	if (r < 0)
+		return r;
+	sampler->control = &bpf->bss->control;
+
+	sampler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take_record, sampler, NULL);
+	sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	/* Edge-triggered, since the ring buffer counts as readable whenever it isn't empty. */
+	if (!sampler->ring || sampler->epoll_fd < 0 ||
+	    epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, bpf_map__fd(bpf->maps.ring),
+		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
+		return -errno;
+
+	r = run_program(bpf->progs.take_viewpoint);
+	if (r < 0)
+		return r;
+	/* First, so that no process is entered whose end could be missed. */
+	bpf->links.follow_free = bpf_program__attach(bpf->progs.follow_free);
+	return bpf->links.follow_free ? brood_bpf__attach(bpf) : -errno;
+}
+
+int sampler_open(const struct sampler_options *options, struct sampler **ret, char **why)
+{
+	cleanup(sampler_closep) struct sampler *sampler = NULL;
+	int r;
+
+	*why = host_obstacle();
+	if (*why)
+		return -EPERM;
+
+	sampler = xnew(struct sampler);
+	sampler->epoll_fd = -1;
+	libbpf_set_print(print_libbpf);
+	r = load(sampler, options);
+	if (r < 0) {
+		*why = host_explain_bpf(r);
+		return r;
+	}
+
+	sampler->cpus =
+		cpus_new(options->event, options->period,
+			 bpf_program__fd(sampler->bpf->progs.sample_cpu), sampler->epoll_fd);
+	r = cpus_cover(sampler->cpus, &sampler->sideband);
+	if (r < 0) {
+		*why = host_explain_perf(r, options->event);
+		return r;
+	}
+	*ret = TAKE_PTR(sampler);
+	return 0;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	cpus_free(sampler->cpus);
+	sideband_clear(&sampler->sideband);
+	ring_buffer__free(sampler->ring);
+	closep(&sampler->epoll_fd);
+	brood_bpf__destroy(sampler->bpf);
+	free(sampler);
+}
+
+int sampler_select(struct sampler *sampler, pid_t pid, bool children)
+{
+	uint32_t selection = SELECT_PROCESS | (children ? SELECT_CHILDREN : 0);
+
+	return bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.named_pids), &pid, &selection,
+				   BPF_ANY);
+}
+
+int sampler_find_processes(struct sampler *sampler)
+{
+	autoclose int iterator = bpf_iter_create(bpf_link__fd(sampler->bpf->links.find_processes));
+	int named = bpf_map__fd(sampler->bpf->maps.named_pids);
+	char nothing[8];
+	pid_t pid;
+
+	if (iterator < 0)
+		return iterator;
+	while (read(iterator, nothing, sizeof(nothing)) < 0)
+		if (errno != EAGAIN && errno != EINTR)
+			return -errno;
+	while (bpf_map_get_next_key(named, NULL, &pid) == 0)
+		if (bpf_map_delete_elem(named, &pid) < 0)
+			return -errno;
+	return 0;
+}
+
+void sampler_set_sampling(struct sampler *sampler, bool sampling)
+{
+	sampler->control->sampling = sampling;
+}
+
+int sampler_fd(const struct sampler *sampler)
+{
+	return sampler->epoll_fd;
+}
+
+static void follow_hotplug(struct sampler *sampler)
+{
+	int r;
+
+	if (sampler->cpu_changes == sampler->control->cpu_changes)
+		return;
+	sampler->cpu_changes = sampler->control->cpu_changes;
+	r = cpus_cover(sampler->cpus, &sampler->sideband);
+	if (r < 0)
+		log_warning("cannot sample a CPU that came online: %s", strerror(-r));
+	if (r > 0)
+		sampler->handlers->mappings_missed(sampler->handlers->context);
+}
+
+void sampler_drain(struct sampler *sampler, const struct sampler_handlers *handlers)
+{
+	struct epoll_event ready[64];
+
+	epoll_wait(sampler->epoll_fd, ready, ARRAY_SIZE(ready), 0);
+	sampler->handlers = handlers;
+	follow_hotplug(sampler);
+	collect_mappings(sampler);
+	sampler->drain_until = sampler->collected_at;
+
+	/* A record that is still being written hides those behind it, and a fork may be among them.
+	 */
+	if (ring_buffer__consume(sampler->ring) >= 0)
+		sideband_deliver(&sampler->sideband, sampler->drain_until - MAPPING_DELAY_NS,
+				 handlers->mapping, handlers->context);
+}
+
+void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
+			     const struct cpython *cpython)
+{
+	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.interpreters), &fingerprint, cpython,
+				BPF_NOEXIST) == 0)
+		sampler->control->generation++;
+}
+
+void sampler_hint(struct sampler *sampler, uint64_t image, const struct recipe *recipe)
+{
+	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.hints), &image, recipe, BPF_ANY) ==
+	    0)
+		sampler->control->generation++;
+}
+
+void sampler_forget_code(struct sampler *sampler)
+{
+	sampler->control->code_epoch++;
+}
+
+uint64_t sampler_accounted_ns(struct sampler *sampler)
+{
+	run_program(sampler->bpf->progs.charge_processes);
+	return sampler->control->accounted_ns;
+}
+
+uint64_t sampler_losses(const struct sampler *sampler, enum loss loss)
+{
+	if (loss == LOSS_MAPPING_EVENT)
+		return sampler->sideband.lost;
+	if (loss == LOSS_THROTTLED)
+		return sampler->sideband.throttled;
+	return sampler->control->losses[loss];
+}

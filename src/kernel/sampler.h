@@ -1,0 +1,60 @@
+/* brood's side of the BPF programs. Closing it, or dying, leaves nothing in the kernel. */
+#pragma once
+
+#include "base/cursor.h"
+#include "control.h"
+#include "cpython.h"
+#include "kernel/event.h"
+#include "kernel/sideband.h"
+
+struct sampler_options {
+	const struct event *event;
+	uint64_t period; /* in the event's unit */
+	bool every_process;
+	bool copy_stacks; /* without this, samples have Python frames alone */
+};
+
+/* Records and mappings arrive in the order in which they happened. */
+struct sampler_handlers {
+	void (*record)(void *context, struct cursor record);
+	mapping_handler *mapping;
+	void (*mappings_missed)(void *context);
+	void *context;
+};
+
+struct sampler;
+
+/* Starts to follow processes, but not to sample. On failure `why` is a message to free. */
+int sampler_open(const struct sampler_options *options, struct sampler **ret, char **why);
+void sampler_close(struct sampler *sampler);
+DEFINE_CLEANUP(struct sampler *, sampler_close);
+
+/* Names a process for the next sampler_find_processes(). */
+int sampler_select(struct sampler *sampler, pid_t pid, bool children);
+
+/* Follows the selected processes that are running now, and forgets the PIDs that were named. */
+int sampler_find_processes(struct sampler *sampler);
+
+void sampler_set_sampling(struct sampler *sampler, bool sampling);
+
+/* Readable when something can't wait for the next regular sampler_drain(). */
+int sampler_fd(const struct sampler *sampler);
+
+/* Handles all that has happened until now. */
+void sampler_drain(struct sampler *sampler, const struct sampler_handlers *handlers);
+
+/* Lets the kernel recognise this interpreter in any process. */
+void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
+			     const struct cpython *cpython);
+
+/* Tells the kernel where one process has its interpreter. */
+void sampler_hint(struct sampler *sampler, uint64_t image, const struct recipe *recipe);
+
+/* Makes the kernel describe each code object again when it next meets it. */
+void sampler_forget_code(struct sampler *sampler);
+
+/* The CPU time that the kernel has charged to the followed processes, since the start. */
+uint64_t sampler_accounted_ns(struct sampler *sampler);
+
+/* How often something was lost on the kernel's side, since the start. */
+uint64_t sampler_losses(const struct sampler *sampler, enum loss loss);

@@ -1,0 +1,118 @@
+#include "proc/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/units.h"
+
+DEFINE_CLEANUP(DIR *, closedir);
+
+bool pid_list_has(const pid_list *pids, pid_t wanted)
+{
+	array_each(pid, pids)
+		if (*pid == wanted)
+			return true;
+	return false;
+}
+
+int proc_open(pid_t pid, const char *name, int flags)
+{
+	autofree char *path = xasprintf("/proc/%d/%s", pid, name);
+	int fd = open(path, flags | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+ssize_t proc_read(pid_t pid, const char *name, void *buffer, size_t size)
+{
+	autoclose int fd = proc_open(pid, name, O_RDONLY);
+	ssize_t length;
+
+	if (fd < 0)
+		return fd;
+	length = read(fd, buffer, size);
+	return length < 0 ? -errno : length;
+}
+
+bool proc_is_ours(void)
+{
+	char link[16] = "";
+	uint64_t pid;
+
+	return readlink("/proc/self", link, sizeof(link) - 1) > 0 &&
+	       parse_number(link, 1, INT_MAX, &pid) == 0 && (pid_t)pid == getpid();
+}
+
+static int list_numbers(const char *path, pid_list *pids)
+{
+	cleanup(closedirp) DIR *folder = opendir(path);
+	struct dirent *entry;
+	uint64_t pid;
+
+	if (!folder)
+		return -errno;
+	while ((entry = readdir(folder)))
+		if (parse_number(entry->d_name, 1, INT_MAX, &pid) == 0)
+			array_push(pids, (pid_t)pid);
+	return 0;
+}
+
+int proc_list(pid_list *pids)
+{
+	return list_numbers("/proc", pids);
+}
+
+static bool has_address_space(pid_t tid)
+{
+	char size;
+
+	return proc_read(tid, "statm", &size, 1) == 1 && size != '0';
+}
+
+pid_t proc_live_thread(pid_t pid)
+{
+	autoarray pid_list threads = {};
+	autofree char *path = NULL;
+
+	if (has_address_space(pid))
+		return pid;
+	path = xasprintf("/proc/%d/task", pid);
+	list_numbers(path, &threads);
+	array_each(tid, &threads)
+		if (has_address_space(*tid))
+			return *tid;
+	return -ESRCH;
+}
+
+int proc_status_number(pid_t pid, const char *key, int base, uint64_t *number)
+{
+	autofree char *wanted = xasprintf("\n%s", key);
+	char status[4096];
+	ssize_t size = proc_read(pid, "status", status, sizeof(status) - 1);
+	const char *line;
+
+	if (size < 0)
+		return (int)size;
+	status[size] = '\0';
+	line = strstr(status, wanted);
+	if (!line)
+		return -ENODATA;
+	*number = strtoull(line + strlen(wanted), NULL, base);
+	return 0;
+}
+
+int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)
+{
+	struct iovec local = {out, size}, remote = {(void *)(uintptr_t)address, size};
+	ssize_t copied = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+
+	if (copied < 0)
+		return -errno;
+	return (size_t)copied == size ? 0 : -EFAULT;
+}

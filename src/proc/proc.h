@@ -1,0 +1,33 @@
+/* Reading /proc. The kernel also answers for a thread's ID where these take a PID. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/array.h"
+
+typedef ARRAY(pid_t) pid_list;
+
+bool pid_list_has(const pid_list *pids, pid_t wanted);
+
+/* Opens /proc/PID/NAME, close-on-exec. Returns the descriptor or a negative errno. */
+int proc_open(pid_t pid, const char *name, int flags);
+
+/* Reads up to `size` bytes of /proc/PID/NAME. Returns how many, or a negative errno. */
+ssize_t proc_read(pid_t pid, const char *name, void *buffer, size_t size);
+
+/* Whether /proc shows brood's own PID namespace, without which its PIDs mean other processes. */
+bool proc_is_ours(void);
+
+/* Every process, in the order of their PIDs. */
+int proc_list(pid_list *pids);
+
+/* A thread of the process that has an address space, since the main one may have ended. */
+pid_t proc_live_thread(pid_t pid);
+
+/* The number that follows a key, such as "PPid:", in /proc/PID/status. */
+int proc_status_number(pid_t pid, const char *key, int base, uint64_t *number);
+
+/* Copies from another process, which doesn't notice. All of it, or a negative errno. */
+int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size);

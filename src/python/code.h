@@ -1,0 +1,30 @@
+/* The code objects that the kernel has described, by the ids that its samples use. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/cursor.h"
+#include "profile/profile.h"
+#include "records.h"
+
+struct code_table;
+
+struct code_table *code_table_new(void);
+void code_table_free(struct code_table *table);
+DEFINE_CLEANUP(struct code_table *, code_table_free);
+
+/* Takes in a RECORD_CODE. False if it is malformed. */
+bool code_table_add(struct code_table *table, struct cursor record);
+
+/* Adds a sampled frame to a profile, which must be the same until code_table_next_profile(). */
+bool code_table_frame(struct code_table *table, const struct python_frame *frame,
+		      struct profile *profile, frame_id *ret);
+
+void code_table_next_profile(struct code_table *table);
+
+/*
+ * If the table is over its size, drops the older half and returns true. The kernel must then send
+ * everything again; the newer half serves the samples that are already on their way.
+ */
+bool code_table_trim(struct code_table *table);

@@ -1,0 +1,171 @@
+#include "python/interpreter.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "fingerprint.h"
+#include "python/layout.h"
+#include "python/machine.h"
+
+/* A pre-release before this level may have any layout. */
+#define RELEASE_CANDIDATE 0xc
+
+enum symbol {
+	SYMBOL_HEAD,
+	SYMBOL_CODE_TYPE,
+	SYMBOL_RUNTIME,
+	SYMBOL_VERSION,
+	SYMBOL_LOOP,
+	SYMBOL_OLD_LOOP,
+	SYMBOL_PYPY,
+	SYMBOL_MARKS,
+};
+
+/* Before 3.11 no symbol holds the version, but each added one of its own. The first found decides.
+ */
+static const struct {
+	const char *symbol;
+	struct cpython_version version;
+} marks[] = {
+	{"PyIter_Send", {3, 10, false}},	{"Py_GenericAliasType", {3, 9, false}},
+	{"PyPickleBuffer_Type", {3, 8, false}}, {"PyContext_Type", {3, 7, false}},
+	{"PyAsyncGen_Type", {3, 6, false}},	{"PyCoro_Type", {3, 5, false}},
+	{"PyMem_RawMalloc", {3, 4, false}},	{"_PyInt_AsInt", {2, 7, false}},
+};
+
+struct symbols {
+	struct elf_lookup at[SYMBOL_MARKS + ARRAY_SIZE(marks)];
+};
+
+/* The start of _Py_DebugOffsets, which is the same in every version that has it. */
+struct debug_offsets {
+	char cookie[8];
+	uint64_t version;
+	uint64_t free_threaded;
+};
+
+static struct symbols find_symbols(const struct elf_file *file)
+{
+	struct symbols symbols = {{
+		[SYMBOL_HEAD] = {.name = "PyInterpreterState_Head"},
+		[SYMBOL_CODE_TYPE] = {.name = "PyCode_Type"},
+		[SYMBOL_RUNTIME] = {.name = "_PyRuntime"},
+		[SYMBOL_VERSION] = {.name = "Py_Version"},
+		[SYMBOL_LOOP] = {.name = "_PyEval_EvalFrameDefault"},
+		[SYMBOL_OLD_LOOP] = {.name = "PyEval_EvalFrameEx"},
+		[SYMBOL_PYPY] = {.name = "pypy_setup_home"},
+	}};
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		symbols.at[SYMBOL_MARKS + i].name = marks[i].symbol;
+
+	elf_file_lookup(file, SHT_DYNSYM, symbols.at, ARRAY_SIZE(symbols.at));
+	/* A program that embeds Python and loads no extension modules needn't export it. */
+	if (!symbols.at[SYMBOL_HEAD].address && elf_file_is_program(file))
+		elf_file_lookup(file, SHT_SYMTAB, symbols.at, ARRAY_SIZE(symbols.at));
+	return symbols;
+}
+
+/* Names the interpreter, and says whether it is a proper release. */
+static bool read_version(const struct elf_file *file, const struct symbols *symbols,
+			 struct interpreter *interpreter, struct cpython_version *version)
+{
+	uint64_t hex_at = symbols->at[SYMBOL_VERSION].address;
+	struct debug_offsets offsets;
+	uint32_t hex;
+
+	if (!hex_at || elf_file_read(file, hex_at, &hex, sizeof(hex)) < 0) {
+		snprintf(interpreter->name, sizeof(interpreter->name), "an old CPython");
+		for (size_t i = ARRAY_SIZE(marks); i-- > 0;)
+			if (symbols->at[SYMBOL_MARKS + i].address)
+				*version = marks[i].version;
+		if (version->major)
+			snprintf(interpreter->name, sizeof(interpreter->name), "CPython %u.%u",
+				 version->major, version->minor);
+		return true;
+	}
+
+	version->major = hex >> 24;
+	version->minor = hex >> 16 & 0xff;
+	version->free_threaded = elf_file_read(file, symbols->at[SYMBOL_RUNTIME].address, &offsets,
+					       sizeof(offsets)) == 0 &&
+				 memcmp(offsets.cookie, "xdebugpy", sizeof(offsets.cookie)) == 0 &&
+				 offsets.free_threaded;
+	snprintf(interpreter->name, sizeof(interpreter->name), "CPython %u.%u.%u%s", version->major,
+		 version->minor, hex >> 8 & 0xff, version->free_threaded ? " (free-threaded)" : "");
+	return (hex >> 4 & 0xf) >= RELEASE_CANDIDATE;
+}
+
+static uint64_t find_interpreter_list(const struct elf_file *file, const struct symbols *symbols,
+				      const struct cpython_layout *layout)
+{
+	const struct elf_lookup *head = &symbols->at[SYMBOL_HEAD];
+	uint64_t runtime = symbols->at[SYMBOL_RUNTIME].address;
+
+	if (runtime && layout->runtime_interpreters != CPYTHON_ABSENT)
+		return runtime + layout->runtime_interpreters;
+	return machine_returned_global(file, head->address, head->size);
+}
+
+static void find_loop(const struct elf_file *file, const struct symbols *symbols,
+		      struct interpreter *interpreter)
+{
+	const struct elf_lookup *loop =
+		&symbols->at[symbols->at[SYMBOL_LOOP].address ? SYMBOL_LOOP : SYMBOL_OLD_LOOP];
+
+	interpreter->counts_loops = true;
+	interpreter->loop = (struct address_range){loop->address, loop->address + loop->size};
+	interpreter->cold_loop = machine_cold_part(file, loop->address, loop->size);
+}
+
+/* Returns what stands in the way, if anything does. */
+static const char *read_cpython(const struct elf_file *file, const struct symbols *symbols,
+				struct interpreter *interpreter)
+{
+	struct cpython *cpython = &interpreter->cpython;
+	struct cpython_version version = {};
+	struct words start;
+	uint64_t header;
+	int r;
+
+	if (!read_version(file, symbols, interpreter, &version))
+		return "it is an alpha or beta release";
+
+	cpython->code_type = symbols->at[SYMBOL_CODE_TYPE].address;
+	r = layout_find(file, version, symbols->at[SYMBOL_RUNTIME].address, cpython->code_type,
+			&cpython->layout);
+	if (r == -ENOENT)
+		return "this version is not supported (2.7 and 3.6 to 3.15 are)";
+	if (r < 0)
+		return "its objects are not laid out as that version's are";
+
+	cpython->interpreters = find_interpreter_list(file, symbols, &cpython->layout);
+	if (!cpython->interpreters)
+		return "its list of interpreters was not found";
+	if (elf_file_header_address(file, &header) < 0 ||
+	    elf_file_read(file, header, &start, sizeof(start)) < 0)
+		return "its ELF header is not loaded with it";
+	cpython->header = header;
+	interpreter->fingerprint = hash_words(&start, FINGERPRINT_WORDS);
+
+	if (cpython->layout.frame_lasti_unit)
+		find_loop(file, symbols, interpreter);
+	return NULL;
+}
+
+struct interpreter *interpreter_identify(const struct elf_file *file)
+{
+	struct symbols symbols = find_symbols(file);
+	struct interpreter interpreter = {};
+
+	/* Data alone proves nothing: a program may hold copies of its library's variables. */
+	if (symbols.at[SYMBOL_PYPY].address)
+		interpreter = (struct interpreter){.name = "PyPy",
+						   .problem = "only CPython is supported"};
+	else if (symbols.at[SYMBOL_HEAD].address && symbols.at[SYMBOL_CODE_TYPE].address)
+		interpreter.problem = read_cpython(file, &symbols, &interpreter);
+	else
+		return NULL;
+	return xmemdup(&interpreter, sizeof(interpreter));
+}

@@ -1,0 +1,66 @@
+/* The files that processes map executable. Each is opened and examined once, for all of them. */
+#pragma once
+
+#include "base/hash.h"
+#include "proc/maps.h"
+#include "proc/proc.h"
+#include "profile/profile.h"
+#include "python/interpreter.h"
+#include "symbolize/source.h"
+#include "unwind/cfi.h"
+
+struct mapped_file {
+	char *path;
+	struct elf_file *elf; /* NULL if it could not be opened, and then so are the next two */
+	struct cfi *cfi;
+	struct interpreter *interpreter;
+	bool reported; /* the user has been told why the interpreter can't be read */
+
+	/* For whoever builds profiles: the file's mapping in the one with this number. */
+	uint64_t profile;
+	mapping_id mapping;
+
+	/* The table's own. */
+	UT_hash_handle hh;
+	struct file_id id;
+	bool used; /* a frame has been in it since the last sweep */
+	unsigned references, idle_sweeps;
+	struct symbol_source *source;
+	struct address_range cold_loop;
+};
+
+/* Where to look for a file: in a thread that has it mapped, then under the roots of its ancestors.
+ */
+struct whereabouts {
+	pid_t tid;
+	pid_t ancestors[3];
+};
+
+struct files;
+
+/* `found` is called for each interpreter that can be read, when its file is opened. */
+struct files *files_new(void (*found)(void *context, const struct interpreter *interpreter),
+			void *context);
+void files_free(struct files *files);
+DEFINE_CLEANUP(struct files *, files_free);
+
+/* A reference to the file behind a mapping, or NULL if that is anonymous memory. */
+struct mapped_file *files_get(struct files *files, const struct map_entry *entry,
+			      const struct whereabouts *where);
+
+/* Examines a program that is about to run. */
+void files_preload(struct files *files, const char *path);
+
+/* Call it every few seconds. Closes files that nothing has mapped for some time, and shrinks quiet
+ * ones. */
+void files_sweep(struct files *files);
+
+struct mapped_file *mapped_file_ref(struct mapped_file *file);
+void mapped_file_unref(struct mapped_file *file);
+
+/* What to name the file's frames from, or NULL. Its debug files may be under this process's root.
+ */
+struct symbol_source *mapped_file_source(struct mapped_file *file, pid_t pid);
+
+/* Whether an address lies in the loop of an interpreter whose loops are counted. */
+bool mapped_file_in_loop(struct mapped_file *file, uint64_t address);

@@ -1,0 +1,300 @@
+#include "track/tracker.h"
+
+#include "base/log.h"
+#include "base/units.h"
+#include "python/title.h"
+
+/* The least time between two tries at the same repair for one process. */
+#define RETRY_NS NS_PER_S
+
+struct tracker {
+	struct sampler *sampler;
+	struct files *files;
+	struct process *processes, *by_pid;
+	uint64_t missed_at;   /* when mappings last went unreported */
+	uint64_t lost_events; /* as of the last sweep */
+};
+
+static void publish(void *context, const struct interpreter *interpreter)
+{
+	sampler_add_interpreter(context, interpreter->fingerprint, &interpreter->cpython);
+}
+
+struct tracker *tracker_new(struct sampler *sampler)
+{
+	struct tracker *tracker = xnew(struct tracker);
+
+	tracker->sampler = sampler;
+	tracker->files = files_new(publish, sampler);
+	return tracker;
+}
+
+static void process_free(struct process *process)
+{
+	space_unref(process->space);
+	free(process->name);
+	free(process);
+}
+
+void tracker_free(struct tracker *tracker)
+{
+	if (!tracker)
+		return;
+	HASH_CLEAR(by_pid, tracker->by_pid);
+	HASH_DESTROY(tracker->processes, process_free);
+	files_free(tracker->files);
+	free(tracker);
+}
+
+static struct process *find(const struct tracker *tracker, const struct identity *who)
+{
+	struct process *process;
+
+	HASH_FIND(hh, tracker->processes, &who->process, sizeof(who->process), process);
+	return process;
+}
+
+static struct process *find_pid(const struct tracker *tracker, uint32_t pid)
+{
+	struct process *process;
+
+	HASH_FIND(by_pid, tracker->by_pid, &pid, sizeof(pid), process);
+	return process;
+}
+
+static void release_pid(struct tracker *tracker, struct process *process)
+{
+	if (process && TAKE(process->has_pid, false))
+		HASH_DELETE(by_pid, tracker->by_pid, process);
+}
+
+static struct process *add(struct tracker *tracker, const struct identity *who)
+{
+	struct process *process = xnew(struct process);
+
+	process->who = *who;
+	process->where.tid = (pid_t)who->pid;
+	process->has_pid = true;
+	release_pid(tracker, find_pid(tracker, who->pid));
+	HASH_ADD(hh, tracker->processes, who.process, sizeof(who->process), process);
+	HASH_ADD(by_pid, tracker->by_pid, who.pid, sizeof(who->pid), process);
+	return process;
+}
+
+static void forget(struct tracker *tracker, struct process *process)
+{
+	release_pid(tracker, process);
+	HASH_DEL(tracker->processes, process);
+	process_free(process);
+}
+
+/* Takes over `name`. With none, the process keeps the one it has. */
+static void set_name(struct process *process, const char comm[static COMM_SIZE], char *name)
+{
+	memcpy(process->comm, comm, COMM_SIZE - 1);
+	if (name || !process->name) {
+		free(process->name);
+		process->name = name ?: xstrdup(process->comm);
+	}
+}
+
+/* A process that has renamed itself goes by the new name. */
+static void follow_rename(struct process *process, const char comm[static COMM_SIZE])
+{
+	if (strncmp(process->comm, comm, COMM_SIZE - 1) != 0)
+		set_name(process, comm, xstrndup(comm, COMM_SIZE - 1));
+}
+
+static void name_from_arguments(struct process *process, const char comm[static COMM_SIZE],
+				struct cursor arguments)
+{
+	autofree char *terminated = xstrndup(comm, COMM_SIZE - 1);
+
+	set_name(process, comm, process_title(terminated, arguments));
+}
+
+static bool read_space(struct tracker *tracker, struct process *process)
+{
+	struct whereabouts where = process->where;
+	struct space *space;
+
+	process->read_at = process->complete_since = clock_ns(CLOCK_MONOTONIC);
+	where.tid = process->has_pid ? proc_live_thread((pid_t)process->who.pid) : -1;
+	if (where.tid < 0 || space_read(tracker->files, &where, &space) < 0)
+		return false;
+	space_unref(process->space);
+	process->space = space;
+	return true;
+}
+
+static void hint(struct tracker *tracker, struct process *process, const struct region *region)
+{
+	const struct interpreter *interpreter = region->file->interpreter;
+	struct recipe recipe = {interpreter->fingerprint,
+				region->bias + interpreter->cpython.header};
+
+	publish(tracker->sampler, interpreter);
+	sampler_hint(tracker->sampler, process->who.image, &recipe);
+}
+
+/* For a process whose start we didn't see, or whose last exec we didn't hear of. */
+static struct process *discover(struct tracker *tracker, const struct record_head *head)
+{
+	struct process *process = find(tracker, &head->who) ?: add(tracker, &head->who);
+	char arguments[MAX_ARGUMENT_BYTES];
+	ssize_t size = proc_read((pid_t)head->tid, "cmdline", arguments, sizeof(arguments));
+	const struct region *region;
+
+	process->who.image = head->who.image;
+	name_from_arguments(process, head->comm, cursor_of(arguments, size < 0 ? 0 : size));
+	read_space(tracker, process);
+
+	/* The pages that the kernel's own search reads may long since have been reclaimed. */
+	region = space_interpreter(process->space);
+	if (region && !region->file->interpreter->problem)
+		hint(tracker, process, region);
+	return process;
+}
+
+static void follow_fork(struct tracker *tracker, const struct fork_record *fork)
+{
+	struct process *parent = find(tracker, &fork->parent), *child;
+
+	if (!parent || parent->who.image != fork->parent.image || find(tracker, &fork->head.who)) {
+		discover(tracker, &fork->head);
+		return;
+	}
+	follow_rename(parent, fork->parent_comm);
+
+	child = add(tracker, &fork->head.who);
+	set_name(child, fork->head.comm, xstrdup(parent->name));
+	child->space = space_ref(parent->space);
+	child->complete_since = parent->complete_since;
+	child->where.ancestors[0] = (pid_t)parent->who.pid;
+	memcpy(child->where.ancestors + 1, parent->where.ancestors,
+	       sizeof(child->where.ancestors) - sizeof(pid_t));
+}
+
+void tracker_record(struct tracker *tracker, struct cursor record)
+{
+	struct cursor whole = record;
+	struct fork_record fork;
+	struct process *process;
+	struct record_head head;
+
+	if (!cursor_read(&record, &head, sizeof(head)))
+		return;
+	process = find(tracker, &head.who);
+
+	switch (head.type) {
+	case RECORD_FOUND:
+		discover(tracker, &head);
+		break;
+	case RECORD_FORK:
+		if (cursor_read(&whole, &fork, sizeof(fork)))
+			follow_fork(tracker, &fork);
+		break;
+	case RECORD_EXEC:
+	case RECORD_EXEC_NEW:
+		/* perf has already reported the end of the old address space, and the start of the
+		 * new. */
+		process = process ?: discover(tracker, &head);
+		process->who.image = head.who.image;
+		process->hinted_at = 0;
+		name_from_arguments(process, head.comm, record);
+		break;
+	case RECORD_EXIT:
+		if (process)
+			forget(tracker, process);
+		break;
+	default:
+		break;
+	}
+}
+
+void tracker_mapping(struct tracker *tracker, const struct mapping_event *event)
+{
+	struct process *process = find_pid(tracker, event->pid);
+	struct whereabouts where;
+
+	if (!process)
+		return;
+	if (event->is_exec) {
+		space_unref(TAKE_PTR(process->space));
+		process->complete_since = event->time;
+		return;
+	}
+	where = process->where;
+	where.tid = event->tid;
+	space_map(&process->space, tracker->files, &event->entry, &where);
+}
+
+void tracker_mappings_missed(struct tracker *tracker)
+{
+	tracker->missed_at = clock_ns(CLOCK_MONOTONIC);
+}
+
+struct process *tracker_sampled(struct tracker *tracker, const struct sample_record *sample)
+{
+	const struct record_head *head = &sample->head;
+	struct process *process = find(tracker, &head->who);
+
+	if (!process || process->who.image != head->who.image)
+		return discover(tracker, head);
+	if (!(sample->flags & SAMPLE_IN_EXEC))
+		follow_rename(process, head->comm);
+
+	/* Mappings that may be out of date could give wrong frames. */
+	if (sample->flags & SAMPLE_USER && process->complete_since < tracker->missed_at &&
+	    !read_space(tracker, process))
+		space_unref(TAKE_PTR(process->space));
+	return process;
+}
+
+bool tracker_refresh(struct tracker *tracker, struct process *process, uint64_t now)
+{
+	return now > process->read_at + RETRY_NS && read_space(tracker, process);
+}
+
+bool tracker_missed_interpreter(struct tracker *tracker, struct process *process, uint64_t now,
+				enum loss *loss)
+{
+	const struct region *region = space_interpreter(process->space);
+	struct mapped_file *file;
+
+	if (!region)
+		return false;
+	file = region->file;
+	*loss = file->interpreter->problem ? LOSS_PYTHON_UNSUPPORTED : LOSS_PYTHON_NEW;
+
+	if (file->interpreter->problem && !file->reported) {
+		file->reported = true;
+		log_warning("%s (%s) will show native frames only: %s", file->path,
+			    file->interpreter->name, file->interpreter->problem);
+	} else if (!file->interpreter->problem && now > process->hinted_at + RETRY_NS) {
+		process->hinted_at = now;
+		hint(tracker, process, region);
+	}
+	return true;
+}
+
+void tracker_preload(struct tracker *tracker, const char *path)
+{
+	files_preload(tracker->files, path);
+}
+
+void tracker_sweep(struct tracker *tracker)
+{
+	uint64_t lost = sampler_losses(tracker->sampler, LOSS_PROCESS_EVENT), unused;
+	struct process *process, *next;
+
+	/* The lost events may have been exits. */
+	if (lost != tracker->lost_events) {
+		tracker->lost_events = lost;
+		HASH_ITER(hh, tracker->processes, process, next)
+			if (!process->has_pid ||
+			    proc_status_number((pid_t)process->who.pid, "Tgid:", 10, &unused) < 0)
+				forget(tracker, process);
+	}
+	files_sweep(tracker->files);
+}
