@@ -10,19 +10,34 @@
 
 #include "base/alloc.h"
 
+static int open_handle(int root_fd, const char *path, int flags)
+{
+	struct open_how how = {
+		.flags = O_PATH | O_CLOEXEC | flags,
+		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+	};
+	int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+
+	return fd < 0 ? -errno : fd;
+}
+
+int root_open_folder(int root_fd, const char *path)
+{
+	return open_handle(root_fd, path, O_DIRECTORY);
+}
+
 int root_open(int root_fd, const char *path, enum root_links links)
 {
 	/* Merely opening a device can have effects, so look at the file first. */
-	struct open_how how = {
-		.flags = O_PATH | O_CLOEXEC | (links == ROOT_REFUSE_LINK ? O_NOFOLLOW : 0),
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
-	};
-	autoclose int handle = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+	autoclose int handle =
+		open_handle(root_fd, path, links == ROOT_REFUSE_LINK ? O_NOFOLLOW : 0);
 	char link[sizeof("/proc/self/fd/2147483647")];
 	struct stat status;
 	int fd;
 
-	if (handle < 0 || fstat(handle, &status) < 0)
+	if (handle < 0)
+		return handle;
+	if (fstat(handle, &status) < 0)
 		return -errno;
 	if (!S_ISREG(status.st_mode))
 		return -EMEDIUMTYPE;

@@ -11,3 +11,6 @@ enum root_links {
  * and no `..` leads out of the root. Returns the descriptor; -EMEDIUMTYPE for another kind of file.
  */
 int root_open(int root_fd, const char *path, enum root_links links);
+
+/* An O_PATH descriptor of a folder, found in the same way. */
+int root_open_folder(int root_fd, const char *path);

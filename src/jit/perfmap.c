@@ -20,7 +20,9 @@
 int perf_map_open(const struct perf_map_place *place)
 {
 	autofree char *name = xasprintf("perf-%" PRIu32 ".map", place->pid);
-	autoclose int fd = root_open(place->folder_fd, name, ROOT_REFUSE_LINK);
+	autoclose int fd = place->folder_fd < 0
+				   ? -ENOENT
+				   : root_open(place->folder_fd, name, ROOT_REFUSE_LINK);
 	struct stat status;
 
 	if (fd < 0)

@@ -8,7 +8,7 @@
 
 /* Where a process's map is, or will be. */
 struct perf_map_place {
-	int folder_fd; /* the process's own /tmp */
+	int folder_fd; /* the process's own /tmp; negative if that is not known */
 	uint32_t pid;  /* as the process itself knows it */
 	uid_t uid;
 	uint64_t started_ns; /* wall-clock time; an older file is another process's */
