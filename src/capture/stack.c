@@ -2,6 +2,7 @@
 
 #include "capture/interleave.h"
 #include "profile/rewrite.h"
+#include "track/jit.h"
 
 #define MAX_NATIVE_FRAMES 1024
 
@@ -105,12 +106,34 @@ static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file
 	return file->mapping;
 }
 
+/* What the perf map doesn't list yet keeps its address, and gets another try later. */
+static void push_generated(struct stack_builder *builder, uint64_t pc)
+{
+	const struct perf_function *function =
+		jit_function_at(builder->process, pc, builder->sample->record->head.time);
+	struct frame frame = {.mapping = file_mapping(builder, jit_other_code(builder->process))};
+	struct profile *profile = builder->batch->profile;
+
+	if (function && function->is_trampoline && !builder->interpreter_frames)
+		return;
+	if (function) {
+		frame.name = profile_add_string(profile, function->name);
+		frame.file = profile_add_string(profile, function->file);
+		frame.start_line = function->start_line;
+	} else {
+		frame.address = pc;
+	}
+	push(builder, &frame);
+}
+
 static void push_native(struct stack_builder *builder, size_t index)
 {
 	const struct native_frame *frame = &builder->native[index];
 	struct mapped_file *file = frame->code.owner;
 
-	if (!file)
+	if (frame->code.kind == CODE_ANONYMOUS)
+		push_generated(builder, frame->pc);
+	else if (!file)
 		push_marker(builder, FRAME_MARKER, MARKER_UNKNOWN);
 	else if (builder->interpreter_frames || !is_hidden_interpreter(file))
 		push(builder, &(struct frame){.address = frame->pc - frame->code.bias,
@@ -134,11 +157,18 @@ static void push_kernel_frames(struct stack_builder *builder)
 
 static void find_code(void *context, uint64_t pc, struct code *code)
 {
-	const struct process *process = context;
-	const struct region *region = space_find(process->space, pc);
+	const struct stack_builder *builder = context;
+	const struct region *region = space_find(builder->process->space, pc);
+	struct mapped_file *object = NULL;
 
 	if (!region)
 		return;
+	if (!region->file)
+		object = jit_object_at(builder->process, pc, builder->sample->record->head.time);
+	if (object) {
+		*code = (struct code){.kind = CODE_FILE, .cfi = object->cfi, .owner = object};
+		return;
+	}
 	code->kind = region->readable ? CODE_FILE : region->file ? CODE_UNREADABLE : CODE_ANONYMOUS;
 	code->bias = region->bias;
 	if (region->readable)
@@ -150,7 +180,7 @@ static void find_code(void *context, uint64_t pc, struct code *code)
 static enum unwind_end unwind_sample(struct stack_builder *builder)
 {
 	const struct sample_record *record = builder->sample->record;
-	struct unwind_input input = {.find_code = find_code, .context = builder->process};
+	struct unwind_input input = {.find_code = find_code, .context = builder};
 	enum unwind_end end;
 
 	builder->native_count = 0;

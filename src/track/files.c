@@ -23,7 +23,7 @@ struct files {
 	void *context;
 };
 
-static struct mapped_file *mapped_file_new(char *path, struct elf_file *elf)
+struct mapped_file *mapped_file_new(char *path, struct elf_file *elf)
 {
 	struct mapped_file *file = xnew(struct mapped_file);
 

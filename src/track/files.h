@@ -55,6 +55,9 @@ void files_preload(struct files *files, const char *path);
  * ones. */
 void files_sweep(struct files *files);
 
+/* One that no table lists. Takes over both arguments; `elf` may be NULL. */
+struct mapped_file *mapped_file_new(char *path, struct elf_file *elf);
+
 struct mapped_file *mapped_file_ref(struct mapped_file *file);
 void mapped_file_unref(struct mapped_file *file);
 

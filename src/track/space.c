@@ -72,6 +72,12 @@ const struct region *space_find(const struct space *space, uint64_t address)
 	return &space->regions.items[index];
 }
 
+const struct region *space_regions(const struct space *space, size_t *count)
+{
+	*count = space ? space->regions.count : 0;
+	return space ? space->regions.items : NULL;
+}
+
 static void insert(struct space *space, struct region region)
 {
 	size_t first = first_ending_after(space, region.start), last = first, count = 0;

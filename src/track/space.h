@@ -27,3 +27,6 @@ int space_read(struct files *files, const struct whereabouts *where, struct spac
 /* Each is valid until the space changes, and NULL if there is none. */
 const struct region *space_find(const struct space *space, uint64_t address);
 const struct region *space_interpreter(const struct space *space);
+
+/* All of them in order, valid for as long. */
+const struct region *space_regions(const struct space *space, size_t *count);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "python/title.h"
+#include "track/jit.h"
 
 /* The least time between two tries at the same repair for one process. */
 #define RETRY_NS NS_PER_S
@@ -32,6 +33,7 @@ struct tracker *tracker_new(struct sampler *sampler)
 static void process_free(struct process *process)
 {
 	space_unref(process->space);
+	jit_forget(process);
 	free(process->name);
 	free(process);
 }
@@ -146,6 +148,7 @@ static struct process *discover(struct tracker *tracker, const struct record_hea
 	const struct region *region;
 
 	process->who.image = head->who.image;
+	jit_forget(process);
 	name_from_arguments(process, head->comm, cursor_of(arguments, size < 0 ? 0 : size));
 	read_space(tracker, process);
 
@@ -169,6 +172,8 @@ static void follow_fork(struct tracker *tracker, const struct fork_record *fork)
 	child = add(tracker, &fork->head.who);
 	set_name(child, fork->head.comm, xstrdup(parent->name));
 	child->space = space_ref(parent->space);
+	child->forked_at = fork->head.time;
+	jit_fork(parent, child, fork->head.time);
 	child->complete_since = parent->complete_since;
 	child->where.ancestors[0] = (pid_t)parent->who.pid;
 	memcpy(child->where.ancestors + 1, parent->where.ancestors,
@@ -201,6 +206,7 @@ void tracker_record(struct tracker *tracker, struct cursor record)
 		process = process ?: discover(tracker, &head);
 		process->who.image = head.who.image;
 		process->hinted_at = 0;
+		jit_forget(process);
 		name_from_arguments(process, head.comm, record);
 		break;
 	case RECORD_EXIT:

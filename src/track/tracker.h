@@ -9,6 +9,8 @@ struct process {
 	struct identity who;
 	char *name;
 	struct space *space;
+	struct jit *jit;    /* see jit.h */
+	uint64_t forked_at; /* 0 if that was not seen */
 
 	/* The tracker's own. */
 	UT_hash_handle hh, by_pid;
