@@ -1,5 +1,6 @@
 #include "capture/stack.h"
 
+#include "base/text.h"
 #include "capture/interleave.h"
 #include "profile/rewrite.h"
 #include "track/jit.h"
@@ -246,6 +247,15 @@ static void push_mixed_frames(struct stack_builder *builder)
 	}
 }
 
+/* While the dynamic loader starts a program, its interpreter is mapped but has run nothing. */
+static bool is_loading(const struct stack_builder *builder)
+{
+	const struct region *region =
+		space_find(builder->process->space, builder->sample->record->registers.ip);
+
+	return region && region->file && text_after(path_basename(region->file->path), "ld-linux");
+}
+
 /* Says at the root what the Python frames lack. */
 static void push_python_root(struct stack_builder *builder)
 {
@@ -259,7 +269,7 @@ static void push_python_root(struct stack_builder *builder)
 		count_loss(builder, record->flags & SAMPLE_NO_THREAD ? LOSS_PYTHON_THREAD
 								     : LOSS_PYTHON_FRAME);
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
-	} else if (!(record->flags & SAMPLE_INTERPRETER) &&
+	} else if (!(record->flags & SAMPLE_INTERPRETER) && !is_loading(builder) &&
 		   tracker_missed_interpreter(builder->tracker, builder->process, record->head.time,
 					      &loss)) {
 		count_loss(builder, loss);

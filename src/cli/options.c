@@ -6,148 +6,24 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "control.h"
 
-#define MAX_FREQUENCY 10000
-#define MAX_PID 4194304 /* the kernel's PID_MAX_LIMIT */
-
-#define SAMPLING (FOR_RECORD | FOR_DAEMON)
-#define FLAG(member) .flag = offsetof(struct options, member)
-
-/* Spaces and line ends separate too, so that `--pids "$(pgrep gunicorn)"` works. */
-static const char *add_pids(struct options *options, const char *value)
-{
-	static const char expected[] = "process IDs separated by commas, such as 4711,4712";
-	autofree char *copy = xstrdup(value);
-
-	for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
-		bool any = false;
-
-		for (char *word; (word = strsep(&item, " \t\r\n"));) {
-			uint64_t pid;
-
-			if (!*word)
-				continue;
-			if (parse_number(word, 1, MAX_PID, &pid) < 0)
-				return expected;
-			if (!pid_list_has(&options->pids, (pid_t)pid))
-				array_push(&options->pids, (pid_t)pid);
-			if (options->pids.count >= MAX_NAMED_PIDS)
-				return "at most 4,095 processes; for more, use --children or no selection";
-			any = true;
-		}
-		if (!any)
-			return expected;
-	}
-	return NULL;
-}
-
-static const char *set_frequency(struct options *options, const char *value)
-{
-	if (parse_number(value, 1, MAX_FREQUENCY, &options->frequency) < 0)
-		return "a whole number of samples a second, from 1 to 10000";
-	return NULL;
-}
-
-static const char *set_duration(struct options *options, const char *value)
-{
-	if (parse_duration(value, &options->duration_ns) < 0 || !options->duration_ns)
-		return "a time above zero, such as 30, 30s, 1.5m, 2h or 500ms";
-	return NULL;
-}
-
-static const char *set_mode(struct options *options, const char *value)
-{
-	(void)options;
-	return strcmp(value, "cpu") == 0 ? NULL : "cpu";
-}
-
-static const char *set_event(struct options *options, const char *value)
-{
-	options->event = event_by_name(value);
-	return options->event
-		       ? NULL
-		       : "cycles, instructions, cache-misses, branch-misses, page-faults or context-switches";
-}
-
-static const char *set_period(struct options *options, const char *value)
-{
-	if (parse_number(value, 1, UINT64_C(1) << 40, &options->period) < 0)
-		return "a whole number of events for each sample, from 1 to 2^40";
-	return NULL;
-}
-
-static const char *add_hidden_library(struct options *options, const char *value)
-{
-	array_push(&options->hidden_libraries, xstrdup(value));
-	return *value ? NULL : "a pattern, such as 'libffi*'";
-}
-
-static const char *set_groups(struct options *options, const char *value)
-{
-	if (format_parse_groups(value, &options->format_options) < 0)
-		return "none, or some of container, unit, process, pid, thread, task and state, separated by commas";
-	return NULL;
-}
-
-static const char *add_output(struct options *options, const char *value)
-{
-	array_push(&options->outputs, xstrdup(value));
-	return *value ? NULL : "a file's name, or - for standard output";
-}
-
-static const char *set_format(struct options *options, const char *value)
-{
-	options->format = format_by_name(value);
-	return options->format ? NULL : "pprof, folded, html, svg or text";
-}
-
-static const char *set_output_dir(struct options *options, const char *value)
-{
-	free(options->output_dir);
-	options->output_dir = xstrdup(value);
-	return *value ? NULL : "a folder";
-}
-
-static const char *set_interval(struct options *options, const char *value)
-{
-	if (parse_duration(value, &options->interval_ns) < 0 || options->interval_ns < NS_PER_S)
-		return "a time of 1s or more, such as 60, 60s, 1.5m or 2h";
-	return NULL;
-}
-
-/* clang-format off */
-static const struct option_spec specs[] = {
-	{"pids", 'p', "LIST", SAMPLING, "only these processes; comma-separated, and repeatable", .set = add_pids},
-	{"children", 0, NULL, SAMPLING, "with --pids: their descendants too, present and future", FLAG(children)},
-	{"profile-spawned-processes", 0, NULL, SAMPLING, "accepted; new processes are always profiled", FLAG(spawned)},
-
-	{"frequency", 'F', "HZ", SAMPLING, "samples a second on each CPU (99; the daemon: 19)", .set = set_frequency},
-	{"duration", 'd', "TIME", SAMPLING, "stop after this long: 30, 30s, 1.5m, 2h, 500ms", .set = set_duration},
-	{"mode", 0, "MODE", SAMPLING, "cpu: time on a CPU", .set = set_mode},
-	{"event", 0, "NAME", SAMPLING, "sample on a counter: cycles, instructions, cache-misses, branch-misses, page-faults, context-switches", .set = set_event},
-	{"period", 0, "N", SAMPLING, "with --event: one sample every N events", .set = set_period},
-
-	{"python-only", 0, NULL, SAMPLING, "Python frames alone", FLAG(python_only)},
-	{"interpreter-frames", 0, NULL, SAMPLING, "keep the interpreter's own C frames", FLAG(interpreter_frames)},
-	{"hide-library", 0, "PATTERN", SAMPLING, "drop the native frames of libraries such as 'libffi*'; repeatable", .set = add_hidden_library},
-	{"no-lines", 0, NULL, SAMPLING, "merge by function", FLAG(no_lines)},
-	{"group-by", 0, "LIST", SAMPLING, "root frames of folded, text and flame graph output: container, unit, process, pid, thread, task, state, or none (process)", .set = set_groups},
-
-	{"output", 'o', "FILE", FOR_RECORD, "repeatable; .pb.gz, .folded, .html, .svg, .txt, or - for standard output (brood-TIME.pb.gz and brood-TIME.html)", .set = add_output},
-	{"format", 0, "NAME", FOR_RECORD, "whatever the ending: pprof, folded, html, svg, text", .set = set_format},
-
-	{"output-dir", 0, "DIR", FOR_DAEMON, "where the profiles go (/var/lib/brood)", .set = set_output_dir},
-	{"interval", 0, "TIME", FOR_DAEMON, "the length of each profile, from 1s (60s)", .set = set_interval},
-
+static const struct option_spec general_options[] = {
 	{"verbose", 'v', NULL, ~0U, "say more, the BPF verifier's log included", FLAG(verbose)},
 	{"help", 'h', NULL, ~0U, "show this help", FLAG(help)},
+	{},
 };
-/* clang-format on */
+
+static const struct option_spec *const topics[] = {
+	selection_options, sampling_options, output_options, daemon_options, general_options,
+};
 
 const struct option_spec *option_at(size_t index)
 {
-	return index < ARRAY_SIZE(specs) ? &specs[index] : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(topics); i++)
+		for (const struct option_spec *spec = topics[i]; spec->name; spec++)
+			if (index-- == 0)
+				return spec;
+	return NULL;
 }
 
 struct options options_default(enum command_bit command)

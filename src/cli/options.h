@@ -50,6 +50,15 @@ struct option_spec {
 	size_t flag; /* the offset of a bool */
 };
 
+#define SAMPLING (FOR_RECORD | FOR_DAEMON)
+#define FLAG(member) .flag = offsetof(struct options, member)
+
+/* The table is kept in one part for each topic. An entry without a name ends a part. */
+extern const struct option_spec selection_options[];
+extern const struct option_spec sampling_options[];
+extern const struct option_spec output_options[];
+extern const struct option_spec daemon_options[];
+
 /* NULL past the last. */
 const struct option_spec *option_at(size_t index);
 

@@ -1,0 +1,59 @@
+/* The options that say what is measured, and how often. */
+#include <string.h>
+
+#include "base/units.h"
+#include "cli/options.h"
+
+#define MAX_FREQUENCY 10000
+
+static const char *set_frequency(struct options *options, const char *value)
+{
+	if (parse_number(value, 1, MAX_FREQUENCY, &options->frequency) < 0)
+		return "a whole number of samples a second, from 1 to 10000";
+	return NULL;
+}
+
+static const char *set_duration(struct options *options, const char *value)
+{
+	if (parse_duration(value, &options->duration_ns) < 0 || !options->duration_ns)
+		return "a time above zero, such as 30, 30s, 1.5m, 2h or 500ms";
+	return NULL;
+}
+
+static const char *set_mode(struct options *options, const char *value)
+{
+	(void)options;
+	return strcmp(value, "cpu") == 0 ? NULL : "cpu";
+}
+
+static const char *set_event(struct options *options, const char *value)
+{
+	options->event = event_by_name(value);
+	return options->event
+		       ? NULL
+		       : "cycles, instructions, cache-misses, branch-misses, page-faults or context-switches";
+}
+
+static const char *set_period(struct options *options, const char *value)
+{
+	if (parse_number(value, 1, UINT64_C(1) << 40, &options->period) < 0)
+		return "a whole number of events for each sample, from 1 to 2^40";
+	return NULL;
+}
+
+/* clang-format off */
+const struct option_spec sampling_options[] = {
+	{"frequency", 'F', "HZ", SAMPLING,
+	 "samples a second on each CPU (99; the daemon: 19)",
+	 .set = set_frequency},
+	{"duration", 'd', "TIME", SAMPLING,
+	 "stop after this long: 30, 30s, 1.5m, 2h, 500ms",
+	 .set = set_duration},
+	{"mode", 0, "MODE", SAMPLING, "cpu: time on a CPU", .set = set_mode},
+	{"event", 0, "NAME", SAMPLING,
+	 "sample on a counter: cycles, instructions, cache-misses, branch-misses, page-faults, context-switches",
+	 .set = set_event},
+	{"period", 0, "N", SAMPLING, "with --event: one sample every N events", .set = set_period},
+	{},
+};
+/* clang-format on */
