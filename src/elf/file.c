@@ -83,6 +83,20 @@ static void read_build_id(struct elf_file *file, Elf *elf)
 		snprintf(file->build_id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
 }
 
+/* An object that a JIT has loaded has no segments, but its sections have been given addresses. */
+static void take_sections_as_segments(struct elf_file *file, Elf *elf)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
+		    header.sh_flags & SHF_EXECINSTR && header.sh_addr &&
+		    file->segments.count < MAX_SEGMENTS)
+			array_push(&file->segments, (GElf_Phdr){.p_offset = header.sh_offset,
+								.p_vaddr = header.sh_addr,
+								.p_filesz = header.sh_size});
+}
+
 static int read_headers(struct elf_file *file)
 {
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
@@ -98,6 +112,8 @@ static int read_headers(struct elf_file *file)
 			array_push(&file->segments, segment);
 		file->is_program |= segment.p_type == PT_INTERP;
 	}
+	if (header.e_type == ET_REL)
+		take_sections_as_segments(file, elf);
 	read_build_id(file, elf);
 	return 0;
 }

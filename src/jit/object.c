@@ -1,5 +1,6 @@
 #include "jit/object.h"
 
+#include <errno.h>
 #include <gelf.h>
 #include <xxhash.h>
 
@@ -9,27 +10,46 @@
 #define MAX_IMAGE_SIZE MIB(16)
 #define MAX_CODE_SECTIONS 256
 
-static void find_code(struct jit_object *object)
+/*
+ * The image has its code as compiled, with blanks for the targets of calls and jumps. Most of
+ * Numba's kernels have no unwind rules and are unwound from their code, so fill in the real one.
+ */
+static int load_code(struct jit_object *object, const struct jit_memory *memory, char *image,
+		     const GElf_Shdr *section)
 {
-	cleanup(elf_endp) Elf *elf = elf_file_begin(object->file);
-	GElf_Shdr header;
+	struct span span = {section->sh_addr, section->sh_addr + section->sh_size};
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
-		    header.sh_addr && header.sh_addr + header.sh_size > header.sh_addr &&
-		    object->code.count < MAX_CODE_SECTIONS)
-			array_push(&object->code,
-				   (struct span){header.sh_addr, header.sh_addr + header.sh_size});
+	if (!span.start || span.end <= span.start)
+		return 0;
+	array_push(&object->code, span);
+	if (section->sh_type == SHT_NOBITS)
+		return 0;
+	if (section->sh_offset > object->size ||
+	    section->sh_size > object->size - section->sh_offset)
+		return -ENOEXEC;
+	return memory->read(memory->context, span.start, image + section->sh_offset,
+			    section->sh_size);
 }
 
-static void parse_image(struct jit_object *object, const char *image)
+static int parse_image(struct jit_object *object, const struct jit_memory *memory, char *image)
 {
-	if (!jit_budget_take(object->size))
-		return;
-	if (elf_file_from_memory(image, object->size, &object->file) < 0)
-		jit_budget_return(object->size);
-	else
-		find_code(object);
+	cleanup(elf_file_unrefp) struct elf_file *compiled = NULL;
+	cleanup(elf_endp) Elf *elf = NULL;
+	uint64_t left = object->size;
+	int r = elf_file_from_memory(image, object->size, &compiled);
+	GElf_Shdr header;
+
+	elf = r < 0 ? NULL : elf_file_begin(compiled);
+	for (Elf_Scn *section = NULL; r == 0 && (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+			continue;
+		if (object->code.count == MAX_CODE_SECTIONS ||
+		    (header.sh_type != SHT_NOBITS &&
+		     __builtin_sub_overflow(left, header.sh_size, &left)))
+			return -E2BIG;
+		r = load_code(object, memory, image, &header);
+	}
+	return r < 0 ? r : elf_file_from_memory(image, object->size, &object->file);
 }
 
 int jit_object_read(const struct jit_memory *memory, uint64_t address, uint64_t size,
@@ -43,9 +63,10 @@ int jit_object_read(const struct jit_memory *memory, uint64_t address, uint64_t 
 		return r;
 	object = xnew(struct jit_object);
 	*object = (struct jit_object){.references = 1, .address = address, .size = size};
-	if (image) {
-		object->hash = XXH3_64bits(image, size);
-		parse_image(object, image);
+	object->hash = image ? XXH3_64bits(image, size) : 0;
+	if (image && jit_budget_take(size) && parse_image(object, memory, image) < 0) {
+		jit_budget_return(size);
+		array_free(&object->code);
 	}
 	*ret = object;
 	return 0;

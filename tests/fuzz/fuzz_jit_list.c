@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	jit_list_refresh(parent, &memory);
 	child = jit_list_copy(parent);
 	jit_list_refresh(child, &memory);
-	for (uint64_t address = 0x1000; address < 0x1080; address += 0x20) {
+	for (uint64_t address = 0x100; address < 0x180; address += 0x20) {
 		struct jit_object *object = jit_list_find(child, &memory, address);
 
 		if (object)

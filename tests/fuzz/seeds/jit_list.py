@@ -8,7 +8,7 @@ from pathlib import Path
 seed = Path(sys.argv[1], "memory")
 source = b"int first(int n) { return n * n; } int second(int n) { return first(n) + 1; }"
 subprocess.run(["cc", "-c", "-xc", "-", "-o", seed], input=source, check=True)
-addresses = ["--change-section-address=.text=0x1000", "--change-section-address=.eh_frame=0x100"]
+addresses = ["--change-section-address=.text=0x100", "--change-section-address=.eh_frame=0x200"]
 subprocess.run(["objcopy", *addresses, seed], check=True)
 image = seed.read_bytes()
 
