@@ -46,6 +46,7 @@ static void free_strings(string_list *strings)
 void options_clear(struct options *options)
 {
 	array_free(&options->pids);
+	selector_clear(&options->selector);
 	free_strings(&options->hidden_libraries);
 	free_strings(&options->outputs);
 	free(TAKE_PTR(options->output_dir));

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "capture/capture.h"
+#include "container/selector.h"
 #include "format/format.h"
 
 enum command_bit {
@@ -19,6 +20,7 @@ struct options {
 
 	pid_list pids;
 	bool children, spawned;
+	struct selector selector;
 	char *const *command; /* what follows `--`, or NULL */
 
 	uint64_t usual_frequency;
