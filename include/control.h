@@ -9,11 +9,19 @@
 #define MAX_PROCESSES 65536
 #define MAX_NAMED_PIDS 4096
 
+enum mode {
+	MODE_CPU,  /* time on a CPU */
+	MODE_WALL, /* all time of all threads */
+	MODE_GIL,  /* time on a CPU holding the GIL */
+};
+
 /* Fixed before the programs are loaded. */
 struct settings {
 	__u32 every_process;
 	__u32 copy_stacks;
-	__u64 wake_bytes; /* wake the daemon once this much is waiting in the ring buffer */
+	__u64 mode;	     /* an enum mode */
+	__u64 cpu_period_ns; /* 0 unless it is CPU time that is sampled */
+	__u64 wake_bytes;    /* wake the daemon once this much is waiting in the ring buffer */
 };
 
 struct control {

@@ -106,6 +106,8 @@ struct sample_record {
 	__u32 kernel_frames;
 	__u32 python_frames;
 	__u32 stack_bytes;
+	__u64 thread_pointer; /* which is also Python's ident for the thread */
+	__u64 thread_state;   /* its PyThreadState, if it has Python frames */
 	struct registers registers;
 };
 
@@ -113,4 +115,4 @@ _Static_assert(sizeof(struct record_head) == 56, "records must have no padding")
 _Static_assert(sizeof(struct fork_record) == 96, "records must have no padding");
 _Static_assert(sizeof(struct code_record) == 32, "records must have no padding");
 _Static_assert(sizeof(struct python_frame) == 16, "records must have no padding");
-_Static_assert(sizeof(struct sample_record) == 256, "records must have no padding");
+_Static_assert(sizeof(struct sample_record) == 272, "records must have no padding");

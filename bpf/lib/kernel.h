@@ -61,7 +61,16 @@ struct signal_struct {
 	unsigned long long sum_sched_runtime;
 };
 
+struct rq {
+	__u64 prev_steal_time_rq;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+};
+
 struct sched_entity {
+	struct cfs_rq *cfs_rq;
 	__u64 sum_exec_runtime;
 };
 
@@ -74,6 +83,7 @@ struct task_struct {
 	struct sched_entity se;
 	struct mm_struct *mm;
 	int exit_signal;
+	unsigned long nvcsw, nivcsw;
 	int pid, tgid;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;

@@ -120,7 +120,7 @@ static __always_inline void take_python_stack(const struct target *target, struc
 
 	walk.space->bias = process->recipe.header - walk.python->header;
 	walk.space->image = process->who.image;
-	walk.space->thread_id = thread_pointer(task);
+	walk.space->thread_id = space->record.thread_pointer;
 	walk.space->stack_pointer = space->record.registers.sp;
 	walk.space->thread_state = guess;
 	cpython_walk(&walk);
@@ -129,13 +129,14 @@ static __always_inline void take_python_stack(const struct target *target, struc
 		bpf_map_update_elem(&thread_states, &key, &walk.space->thread_state, BPF_ANY);
 	space->record.flags |= SAMPLE_INTERPRETER | walk.space->flags;
 	space->record.python_frames = walk.space->frame_count;
+	space->record.thread_state = walk.space->thread_state;
 }
 
 /* A thread's stack ends below its thread pointer, and so does that of a child that it forked. */
 static __always_inline void measure_stack(struct task_struct *task, struct sample_record *record)
 {
 	__u64 start = record->registers.sp - RED_ZONE;
-	__u64 size = at_most(task->mm->start_stack - start, thread_pointer(task) - start);
+	__u64 size = at_most(task->mm->start_stack - start, record->thread_pointer - start);
 
 	if (size > MAX_STACK_BYTES)
 		record->flags |= SAMPLE_STACK_CUT;
@@ -161,6 +162,7 @@ static __always_inline void take_sample(const struct target *target, struct task
 	if (!read_user_registers(task, &record->registers))
 		return;
 	record->flags = SAMPLE_USER;
+	record->thread_pointer = thread_pointer(task);
 	take_python_stack(target, task, process, space);
 	if (settings.copy_stacks)
 		measure_stack(task, record);

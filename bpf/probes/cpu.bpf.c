@@ -2,8 +2,10 @@
 /* The sampler: runs on every CPU, each time its perf event overflows. */
 #include "lib/current.h"
 #include "lib/sample.h"
+#include "lib/steal.h"
 
 DEFINE_MAP(cpu_space, PERCPU_ARRAY, __u32, struct sample_space, 1, 0);
+DEFINE_MAP(cpu_steal, PERCPU_ARRAY, __u32, struct steal, 1, 0);
 
 /* Whether the process has mapped code since its last sample, which the daemon should open now. */
 static __always_inline bool has_new_code(struct task_struct *task, struct process *process)
@@ -23,12 +25,16 @@ int sample_cpu(struct bpf_perf_event_data *event)
 	struct process *process = process_of(task);
 	struct target target = {};
 	struct sample_space *space;
+	struct steal *steal;
 	__u32 zero = 0;
 
 	if (!process || !control.sampling)
 		return 0;
 	space = bpf_map_lookup_elem(&cpu_space, &zero);
-	if (!space)
+	steal = bpf_map_lookup_elem(&cpu_steal, &zero);
+	if (!space || !steal)
+		return 0;
+	if (settings.cpu_period_ns && sample_was_stolen(steal, task, settings.cpu_period_ns))
 		return 0;
 
 	take_sample(&target, task, process, space);

@@ -113,6 +113,7 @@ static void raise_descriptor_limit(void)
 int capture_open(const struct capture_options *options, struct capture **ret)
 {
 	struct sampler_options sampling = {
+		.mode = options->mode,
 		.event = options->event,
 		.period = options->period,
 		.every_process = options->every_process,

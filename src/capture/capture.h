@@ -2,10 +2,12 @@
 #pragma once
 
 #include "capture/batch.h"
+#include "control.h"
 #include "kernel/event.h"
 #include "proc/proc.h"
 
 struct capture_options {
+	enum mode mode;
 	const struct event *event;
 	uint64_t period; /* in the event's unit */
 	bool every_process;

@@ -83,6 +83,7 @@ struct capture_options options_for_capture(const struct options *options)
 	uint64_t frequency = options->frequency ?: options->usual_frequency;
 
 	return (struct capture_options){
+		.mode = options->mode,
 		.event = options->event ?: &event_cpu_time,
 		.period = options->event ? options->period ?: options->event->usual_period
 					 : (NS_PER_S + frequency / 2) / frequency,

@@ -28,6 +28,7 @@ struct options {
 	uint64_t period;
 	uint64_t duration_ns;
 	const struct event *event;
+	enum mode mode;
 
 	bool python_only, interpreter_frames, no_lines;
 	string_list hidden_libraries;

@@ -102,6 +102,10 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 	bpf->rodata->settings = (struct settings){
 		.every_process = options->every_process,
 		.copy_stacks = options->copy_stacks,
+		.mode = options->mode,
+		.cpu_period_ns = options->event == &event_cpu_time && options->mode != MODE_WALL
+					 ? options->period
+					 : 0,
 		.wake_bytes = size / 8,
 	};
 	bpf_map__set_max_entries(bpf->maps.ring, size);

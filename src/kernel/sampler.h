@@ -8,6 +8,7 @@
 #include "kernel/sideband.h"
 
 struct sampler_options {
+	enum mode mode;
 	const struct event *event;
 	uint64_t period; /* in the event's unit */
 	bool every_process;
