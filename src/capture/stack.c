@@ -97,8 +97,7 @@ static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file
 								   elf_file_build_id(file->elf))
 					      : 0,
 			.source = batch_add_source(
-				batch,
-				mapped_file_source(file, (pid_t)builder->sample->record->head.tid)),
+				batch, mapped_file_source(file, &builder->process->where)),
 		};
 
 		file->profile = batch->number;

@@ -150,17 +150,22 @@ static void set_line(struct debuginfo *info, size_t index)
 	innermost->line = line;
 }
 
-static void read_unit(struct debuginfo *info)
+static bool read_unit(struct debuginfo *info)
 {
 	struct matches matches = {.die = &info->unit};
-	size_t index;
+	size_t index, count;
+	Dwarf_Lines *lines;
 
 	if (!next_match(info, &matches, &index))
-		return;
+		return true;
+	if (dwarf_hasattr(&info->unit, DW_AT_stmt_list) &&
+	    dwarf_getsrclines(&info->unit, &lines, &count) < 0)
+		return false;
 	visit_unit(info);
 	do
 		set_line(info, index);
 	while (next_match(info, &matches, &index));
+	return true;
 }
 
 static Dwarf *begin(Elf *elf)
@@ -176,6 +181,7 @@ static Dwarf *begin(Elf *elf)
 struct debuginfo *debuginfo_read(Elf *elf, Elf *shared, const address_list *addresses)
 {
 	cleanup(debuginfo_freep) struct debuginfo *info = xnew(struct debuginfo);
+	Dwarf_CU *unit = NULL;
 	GElf_Shdr header;
 
 	info->addresses = addresses;
@@ -191,11 +197,10 @@ struct debuginfo *debuginfo_read(Elf *elf, Elf *shared, const address_list *addr
 	if (info->shared)
 		dwarf_setalt(info->dwarf, info->shared);
 
-	for (Dwarf_CU *unit = NULL;
-	     dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &info->unit, NULL) == 0;)
-		if (info->unit.addr)
-			read_unit(info);
-	return TAKE_PTR(info);
+	while (dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &info->unit, NULL) == 0)
+		if (info->unit.addr && !read_unit(info))
+			return NULL;
+	return unit ? TAKE_PTR(info) : NULL;
 }
 
 void debuginfo_free(struct debuginfo *info)

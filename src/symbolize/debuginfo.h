@@ -17,7 +17,7 @@ struct debuginfo;
 
 /*
  * Looks up a sorted list of addresses, reading each unit that has any of them once. `shared` is
- * the file that dwz made, or NULL. Returns NULL if there is no DWARF to be read.
+ * the file that dwz made, or NULL. Returns NULL if the DWARF is missing or can't be read.
  */
 struct debuginfo *debuginfo_read(Elf *elf, Elf *shared, const address_list *addresses);
 

@@ -1,5 +1,6 @@
 #include "symbolize/resolve.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -15,6 +16,7 @@ struct resolver {
 	symtab symbols;
 	struct cfi *cfi;
 	struct names *names;
+	bool by_address; /* each gets an entry of its own, rather than each function */
 };
 
 /* The function around an address, as far as the tables without lines know it. */
@@ -95,7 +97,7 @@ static uint64_t resolve_address(struct resolver *resolver, uint64_t address,
 	struct function function = find_function(resolver, address);
 	struct place outermost = places && places->count ? places->items[0] : (struct place){};
 	struct name name = {
-		.span = places ? (struct span){address, address + 1} : function.same,
+		.span = resolver->by_address ? (struct span){address, address + 1} : function.same,
 		.function = function.start,
 	};
 
@@ -135,7 +137,9 @@ enum detail resolve_addresses(struct elf_file *file, const struct debug_files *d
 
 	if (debug_files_verify(debug))
 		separate = elf_file_map(debug->separate);
-	else if (minidebug_unpack(elf, &mini_file) == 0)
+	else if (minidebug_unpack(elf, &mini_file) != -ENOENT && !mini_file)
+		detail = DETAIL_SYMBOLS;
+	if (mini_file)
 		mini = elf_file_begin(mini_file);
 	symtab_add(&resolver.symbols, elf);
 	symtab_add(&resolver.symbols, separate ?: mini);
@@ -149,6 +153,9 @@ enum detail resolve_addresses(struct elf_file *file, const struct debug_files *d
 			detail = DETAIL_SYMBOLS;
 	}
 
+	/* The same for a file's whole life, or entries made before a failure would overlap later
+	 * ones. */
+	resolver.by_address = debug->separate || has_dwarf(elf);
 	for (size_t i = 0; i < addresses->count; i++)
 		if (addresses->items[i] >= done)
 			done = resolve_address(&resolver, addresses->items[i],

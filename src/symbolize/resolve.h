@@ -12,7 +12,7 @@ enum detail {
 
 /*
  * Adds to `names` an entry, with or without text, for each address of a sorted list. Returns less
- * detail than asked for if there is DWARF that can't be read. A file made to do harm can crash
+ * detail than asked for if debug information can't be read. A file made to do harm can crash
  * this, or take any time and memory: see confine.h.
  */
 enum detail resolve_addresses(struct elf_file *file, const struct debug_files *debug,

@@ -187,10 +187,20 @@ void files_sweep(struct files *files)
 	}
 }
 
-struct symbol_source *mapped_file_source(struct mapped_file *file, pid_t pid)
+/* A process that has ended most likely had the root of its nearest ancestor that hasn't. */
+static int open_nearest_root(const struct whereabouts *where)
+{
+	int root = proc_open(where->tid, "root", O_PATH | O_DIRECTORY);
+
+	for (size_t i = 0; root < 0 && i < ARRAY_SIZE(where->ancestors); i++)
+		root = proc_open(where->ancestors[i], "root", O_PATH | O_DIRECTORY);
+	return root < 0 ? proc_open(getpid(), "root", O_PATH | O_DIRECTORY) : root;
+}
+
+struct symbol_source *mapped_file_source(struct mapped_file *file, const struct whereabouts *where)
 {
 	if (file->elf && !file->source) {
-		autoclose int root = proc_open(pid, "root", O_PATH | O_DIRECTORY);
+		autoclose int root = open_nearest_root(where);
 
 		file->source = symbol_source_new(file->elf, root < 0 ? -1 : root, file->path);
 	}

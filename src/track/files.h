@@ -61,9 +61,8 @@ struct mapped_file *mapped_file_new(char *path, struct elf_file *elf);
 struct mapped_file *mapped_file_ref(struct mapped_file *file);
 void mapped_file_unref(struct mapped_file *file);
 
-/* What to name the file's frames from, or NULL. Its debug files may be under this process's root.
- */
-struct symbol_source *mapped_file_source(struct mapped_file *file, pid_t pid);
+/* What to name the file's frames from, or NULL. Its debug files may be in a container. */
+struct symbol_source *mapped_file_source(struct mapped_file *file, const struct whereabouts *where);
 
 /* Whether an address lies in the loop of an interpreter whose loops are counted. */
 bool mapped_file_in_loop(struct mapped_file *file, uint64_t address);

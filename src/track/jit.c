@@ -10,6 +10,7 @@
 #include "track/place.h"
 
 #define JIT_PATH "[jit]"
+#define REST_FACTOR 10
 #define SEARCH_EVERY_NS (200 * NS_PER_MS)
 
 struct jit {
@@ -97,6 +98,9 @@ static struct jit_list *list_at(struct process *process, uint64_t time)
 	r = jit_list_refresh(jit->list, &memory);
 	if (r < 0 && r != -ESRCH)
 		log_debug("JIT list of process %u: %s", process->who.pid, strerror(-r));
+
+	/* However long a list is and however often it changes, most of our time goes to samples. */
+	jit->list_valid_until += REST_FACTOR * (clock_ns(CLOCK_MONOTONIC) - jit->list_valid_until);
 	return jit->list;
 }
 
