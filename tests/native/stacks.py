@@ -12,11 +12,19 @@ WORKLOADS = Path(__file__).parent / "workloads"
 LIBRARY = ["-shared", "-fPIC", "-fomit-frame-pointer", "-fno-optimize-sibling-calls"]
 VENV_PYTHON = beds.BEDS / "venv/bin/python"
 
+# A virtual CPU can miss milliseconds of samples at a stretch. One short piece of work is therefore
+# held to this share of its true time, and only sums of several to 97%.
+MOST = 0.8
+
+# They would add inlined frames on some machines only, and take time to read.
+HIDE_DEBUG_FILES = "! [ -d /usr/lib/debug ] || mount -t tmpfs tmpfs /usr/lib/debug"
+
 
 @contextmanager
 def native_host():
     with Host() as host:
         shutil.copytree(WORKLOADS, host.folder, dirs_exist_ok=True)
+        host.run("sh", "-c", HIDE_DEBUG_FILES)
         yield host
 
 
@@ -40,6 +48,12 @@ def record_event(host, event, period, *options):
     return Recording(brood.wait_for_sampling(), output)
 
 
+def run_profiled(host, *command):
+    recording = host.record(mixed=True)
+    workload = host.run(*command)
+    return recording.stop(), workload
+
+
 def of(profile, process):
     return profile.labelled(pid=process.pid)
 
@@ -58,12 +72,14 @@ def native_losses(profile):
     return {name: n for name, n in profile.losses.items() if name.startswith("native_")}
 
 
-def assert_chain(profile, chain, seconds, share=0.97):
-    """The time under the chain's last function is there, and has exactly these callers."""
+def assert_chain(profile, chain, seconds):
+    """The samples under the chain's last function have exactly these callers. Returns their time."""
     found = Counter()
     for sample in profile.under(chain[-1]).samples:
         found[between(sample, chain[0], chain[-1])] += sample.seconds
+    exact = found.pop(tuple(chain), 0)
 
-    assert seconds > 0
-    assert share <= found.pop(tuple(chain), 0) / seconds <= 1.1, (seconds, found, profile)
+    assert MOST <= exact / seconds <= 1.1, (seconds, found, profile)
+    assert found.total() <= 0.02 * exact, found
     assert all("[unknown]" in names for names in found), f"stacks that never were: {found}"
+    return exact

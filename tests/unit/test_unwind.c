@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "unit/unit.h"
 #include "unwind/unwind.h"
+#include "unwind/x86.h"
 
 #define RED_ZONE 128
 #define MAX_FRAMES 64
@@ -225,10 +226,33 @@ TEST(through_a_jit_with_frame_pointers)
 	assert_int_equal(frames[3].pc, caller - 1);
 }
 
+TEST(a_jit_caught_with_half_a_frame)
+{
+	uint64_t record[2], jit, sp, caller;
+
+	sample_within_jit("\x55\x48\x89\xe5\xff\xd7\x5d\xc3", 8);
+	assert_int_equal(unwind_sample(), UNWIND_ROOT);
+	jit = regions[region_count - 1].start;
+	sp = frames[1].sp;
+	caller = frames[2].pc;
+	memcpy(record, stack_copy + (sp - sample.stack_start), sizeof(record));
+
+	/* After the push, and after the pop. */
+	for (uint64_t popped = 0; popped <= 1; popped++) {
+		sample.registers[REGISTER_PC] = jit + (popped ? 7 : 1);
+		sample.registers[REGISTER_SP] = sp + 8 * popped;
+		sample.registers[REGISTER_FP] = record[0];
+		assert_int_equal(unwind_sample(), UNWIND_ROOT);
+		assert_int_equal(frames[1].pc, caller);
+	}
+}
+
 TEST(a_jit_without_them_does_not_lose_its_caller)
 {
+	uint64_t (*volatile indirectly)(const char *, size_t) = sample_within_jit;
+
 	/* push %rax; call *%rdi; pop %rax; ret. The frame pointer is sample_within_jit()'s. */
-	sample_within_jit("\x50\xff\xd7\x58\xc3", 5);
+	indirectly("\x50\xff\xd7\x58\xc3", 5);
 
 	assert_int_equal(unwind_sample(), UNWIND_NO_RULES);
 	assert_int_equal(count, 2);
@@ -245,6 +269,7 @@ int main(void)
 		cmocka_unit_test(a_page_of_zeros_is_no_root),
 		cmocka_unit_test(an_unreadable_file_is_the_last_frame),
 		cmocka_unit_test(through_a_jit_with_frame_pointers),
+		cmocka_unit_test(a_jit_caught_with_half_a_frame),
 		cmocka_unit_test(a_jit_without_them_does_not_lose_its_caller),
 	};
 

@@ -1,0 +1,98 @@
+"""Programs that we didn't write unwind to the root."""
+
+import re
+from collections import Counter
+
+import pytest
+from stacks import VENV_PYTHON, between, is_whole, of, run_profiled
+
+from harness import beds
+
+
+def assert_whole(profile, is_root):
+    # A process that is being set up or torn down has no stack of its own.
+    profile = profile.where(lambda sample: sample.frames[0].kind != "kernel")
+    assert profile.count > 1000
+    whole = profile.where(lambda sample: is_whole(sample) and is_root(sample.frames[0]))
+    print(f"{whole.count} of {profile.count} samples reach the root")
+    assert whole.count >= 0.99 * profile.count, profile.where(lambda s: s not in whole.samples)
+
+
+def is_entry_point(frame):
+    return frame.name == "_start" or "/ld-linux" in frame.library
+
+
+def profile_library(host, name, **env):
+    beds.require(VENV_PYTHON.exists(), "the test beds' Python packages")
+    recording = host.record("--interpreter-frames", mixed=True)
+    host.introduce(VENV_PYTHON)
+    env = {"OPENBLAS_NUM_THREADS": "1"} | env
+    workload = host.run(VENV_PYTHON, "libraries.py", name, 0.6, env=env)
+    return of(recording.stop(), workload), workload
+
+
+@pytest.mark.parametrize(
+    ("name", "library"),
+    [("numpy", "numpy"), ("sqlite3", "libsqlite3"), ("hashlib", "libcrypto"), ("orjson", "orjson")],
+)
+def test_python_library(host, name, library):
+    profile, _ = profile_library(host, name)
+    inside = profile.where(lambda s: any(library in frame.library for frame in s.frames))
+
+    assert_whole(profile, is_entry_point)
+    assert inside.under("spin").seconds > 0.3, profile
+
+
+@pytest.mark.parametrize("kernels", ["Haswell", "Nehalem"])
+def test_the_assembly_of_openblas(host, kernels):
+    with open("/proc/cpuinfo") as features:
+        if kernels == "Haswell" and "avx2" not in features.read():
+            pytest.skip("this CPU has no AVX2")
+    profile, _ = profile_library(host, "openblas", OPENBLAS_CORETYPE=kernels)
+    inside = profile.where(lambda s: any(re.match(r".gemm_kernel", name) for name in s.names))
+
+    assert inside.seconds > 0.3, profile
+    for sample in inside.samples:
+        assert [frame.name for frame in sample.python][-2:] == [
+            "spin",
+            "with_openblas.<locals>.multiply",
+        ]
+    assert_whole(inside, is_entry_point)
+    assert inside.where(lambda s: any("cblas_" in name for name in s.names)).count == sum(
+        sample.count for sample in inside.samples if is_whole(sample)
+    )
+
+
+def test_xz(host):
+    profile, workload = run_profiled(
+        host, "sh", "-c", "exec xz -T2 --block-size=500k </usr/bin/bash >/dev/null"
+    )
+    profile = of(profile, workload).labelled(process="xz")
+    roots = Counter()
+    for sample in profile.samples:
+        roots[sample.frames[0]] += sample.count
+
+    # It is stripped, so its roots have no names. There is one for the threads and one for main.
+    assert_whole(
+        profile, lambda frame: frame in dict(roots.most_common(2)) or is_entry_point(frame)
+    )
+    assert "/libc." in roots.most_common(1)[0][0].library
+
+
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"]], ids=["plain", "stripped"])
+def test_go(host, flags):
+    env = {"GOCACHE": str(beds.BEDS / "pprof"), "HOME": str(host.folder), "CGO_ENABLED": "0"}
+    host.run(beds.require_command("go"), "build", *flags, "churn.go", env=env)
+    profile, workload = run_profiled(host, "./churn")
+    profile = of(profile, workload).labelled(process="churn")
+
+    if flags:
+        assert_whole(profile, lambda frame: frame.library.endswith("/churn"))
+        assert max(len(sample.frames) for sample in profile.samples) > 18
+        return
+
+    roots = "goexit|mstart|rt0_go|systemstack|morestack|mcall|nanotime1|sigtramp|clone|gogo|now"
+    assert_whole(profile, lambda frame: re.match(rf"(runtime|time)\.({roots})", frame.name))
+    for sample in profile.under("main.grow").where(is_whole).samples:
+        assert between(sample, "main.plant", "main.grow") == ("main.plant", "main.grow")
+        assert sample.names[0].startswith("runtime.goexit")

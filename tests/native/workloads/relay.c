@@ -1,0 +1,156 @@
+/* An extension module that calls back into Python, and works in awkward places. */
+#include <Python.h>
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+
+#define OPAQUE __attribute__((noinline, visibility("hidden")))
+
+static double wanted, spent;
+
+static double thread_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+OPAQUE void burn(void);
+OPAQUE PyObject *pass_on(PyObject *function);
+OPAQUE void descend(int levels);
+
+void burn(void)
+{
+	double start = thread_time();
+
+	for (spent = 0; spent < wanted; spent = thread_time() - start)
+		for (volatile int n = 0; n < 100000; n++)
+			continue;
+}
+
+PyObject *pass_on(PyObject *function)
+{
+	return PyObject_CallObject(function, NULL);
+}
+
+static PyObject *relay_call(PyObject *module __attribute__((unused)), PyObject *function)
+{
+	return pass_on(function);
+}
+
+static void on_signal(int number __attribute__((unused)))
+{
+	burn();
+}
+
+static inline __attribute__((always_inline)) void from_signal(int flags)
+{
+	static char stack[1 << 16];
+
+	sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof(stack)}, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = flags}, NULL);
+	raise(SIGUSR1);
+}
+
+static void *native_thread(void *function)
+{
+	PyGILState_STATE state;
+
+	if (!function) {
+		burn();
+		return NULL;
+	}
+	state = PyGILState_Ensure();
+	Py_XDECREF(pass_on(function));
+	PyGILState_Release(state);
+	return NULL;
+}
+
+static void in_thread(PyObject *function)
+{
+	PyThreadState *state = PyEval_SaveThread();
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, native_thread, function);
+	pthread_join(thread, NULL);
+	PyEval_RestoreThread(state);
+}
+
+static PyObject *relay_call_in_thread(PyObject *module __attribute__((unused)), PyObject *function)
+{
+#if PY_VERSION_HEX < 0x03070000
+	PyEval_InitThreads();
+#endif
+	in_thread(function);
+	Py_RETURN_NONE;
+}
+
+void descend(int levels)
+{
+	volatile char frame[8192];
+
+	frame[0] = 0;
+	if (levels)
+		descend(levels - 1 + frame[0]);
+	else
+		burn();
+}
+
+/* Generated code that calls its argument, with a frame pointer or with no trace of its caller. */
+static inline __attribute__((always_inline)) void from_jit(int keeps_frame_pointer)
+{
+	static const char with[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
+	static const char without[] = "\x55\x31\xed\x90\xff\xd7\x5d\xc3";
+	void *code = mmap(NULL, sizeof(with), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	memcpy(code, keeps_frame_pointer ? with : without, sizeof(with));
+	((void (*)(void (*)(void)))code)(burn);
+}
+
+/* burn(seconds, place) returns the CPU time that it took. */
+static PyObject *relay_burn(PyObject *module __attribute__((unused)), PyObject *arguments)
+{
+	const char *place = "here";
+
+	if (!PyArg_ParseTuple(arguments, "d|s", &wanted, &place))
+		return NULL;
+	if (strstr(place, "signal")) {
+		from_signal(strstr(place, "stack") ? SA_ONSTACK : 0);
+	} else if (strcmp(place, "thread") == 0) {
+		in_thread(NULL);
+	} else if (strcmp(place, "deep") == 0) {
+		descend(64);
+	} else if (strstr(place, "jit")) {
+		from_jit(strcmp(place, "jit") == 0);
+	} else {
+		burn();
+	}
+	return PyFloat_FromDouble(spent);
+}
+
+static PyMethodDef methods[] = {
+	{"call", relay_call, METH_O, NULL},
+	{"call_in_thread", relay_call_in_thread, METH_O, NULL},
+	{"burn", relay_burn, METH_VARARGS, NULL},
+	{0},
+};
+
+#if PY_MAJOR_VERSION == 2
+PyMODINIT_FUNC initrelay(void);
+PyMODINIT_FUNC initrelay(void)
+{
+	Py_InitModule("relay", methods);
+}
+#else
+PyMODINIT_FUNC PyInit_relay(void);
+PyMODINIT_FUNC PyInit_relay(void)
+{
+	static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "relay",
+				     .m_methods = methods};
+
+	return PyModule_Create(&module);
+}
+#endif
