@@ -1,6 +1,8 @@
 #include "format/gzip.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define ZLIB_CONST
@@ -34,4 +36,33 @@ void gzip_write(const void *bytes, size_t size, FILE *out)
 		fwrite(chunk, 1, sizeof(chunk) - stream.avail_out, out);
 	}
 	deflateEnd(&stream);
+}
+
+bool gzip_is_packed(const void *bytes, size_t size)
+{
+	return size >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0;
+}
+
+int gzip_unpack(const void *bytes, size_t size, size_t limit, byte_list *out)
+{
+	cleanup(inflateEnd) z_stream stream = {.next_in = bytes, .avail_in = size};
+	int status = inflateInit2(&stream, WINDOW_WITH_GZIP_HEADER);
+
+	if (status != Z_OK)
+		out_of_memory();
+	if (size > UINT_MAX)
+		return -EFBIG;
+
+	while (status == Z_OK) {
+		array_reserve(out, MIB(1));
+		stream.next_out = out->items + out->count;
+		stream.avail_out = MIB(1);
+		status = inflate(&stream, Z_NO_FLUSH);
+		out->count = stream.next_out - out->items;
+		if (out->count > limit)
+			return -EFBIG;
+		if (status == Z_STREAM_END && stream.avail_in)
+			status = inflateReset(&stream);
+	}
+	return status == Z_STREAM_END ? 0 : status == Z_BUF_ERROR ? -ENODATA : -EBADMSG;
 }

@@ -11,10 +11,9 @@
 #include "base/text.h"
 #include "format/display.h"
 #include "format/gzip.h"
+#include "format/pprof_message.h"
 #include "format/writers.h"
-#include "pprof.pb-c.h"
 
-#define FORMAT_VERSION 1
 #define NUMBER_LABEL_COUNT 2
 
 struct encoder {
@@ -80,7 +79,7 @@ static void comment_on_profile(struct encoder *encoder)
 {
 	const struct profile_info *info = profile_info(encoder->profile);
 
-	comment_number(encoder, "format", FORMAT_VERSION);
+	comment_number(encoder, "format", PPROF_FORMAT_VERSION);
 	comment_text(encoder, "host", info->host);
 	comment_number(encoder, "accounted_ns", info->accounted_ns);
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
@@ -89,14 +88,19 @@ static void comment_on_profile(struct encoder *encoder)
 		if (info->losses[loss])
 			comment_number(encoder, key, info->losses[loss]);
 	}
+	for (size_t i = 0; i < OTHER_LOSS_COUNT && info->other_losses[i].count; i++) {
+		autofree char *key = xasprintf("lost.%s", info->other_losses[i].name);
+
+		comment_number(encoder, key, info->other_losses[i].count);
+	}
 }
 
 static void pack_mapping(struct encoder *encoder, mapping_id id)
 {
 	static const char *const files[FRAME_KIND_COUNT] = {
-		[FRAME_PYTHON] = "[python]",
-		[FRAME_KERNEL] = "[kernel.kallsyms]",
-		[FRAME_MARKER] = "[brood]",
+		[FRAME_PYTHON] = PPROF_PYTHON,
+		[FRAME_KERNEL] = PPROF_KERNEL,
+		[FRAME_MARKER] = PPROF_MARKERS,
 	};
 	const struct mapping *mapping = profile_mapping(encoder->profile, id);
 	const char *path = profile_string(encoder->profile, mapping->path);

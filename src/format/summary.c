@@ -18,6 +18,12 @@ static void write_losses(const struct profile_info *info, FILE *out)
 			any ? "," : "; lost or partial:", info->losses[loss], loss_meaning(loss));
 		any = true;
 	}
+	for (size_t i = 0; i < OTHER_LOSS_COUNT && info->other_losses[i].count; i++) {
+		fprintf(out, "%s %" PRIu64 " for a reason that a later brood calls %s",
+			any ? "," : "; lost or partial:", info->other_losses[i].count,
+			info->other_losses[i].name);
+		any = true;
+	}
 	fputs(any ? "." : "; nothing lost.", out);
 }
 

@@ -185,6 +185,12 @@ uint64_t profile_total_value(const struct profile *profile)
 	return profile->total_value;
 }
 
+bool profile_has_room(const struct profile *profile, uint64_t count, uint64_t value)
+{
+	return count <= INT64_MAX - profile->total_count &&
+	       value <= INT64_MAX - profile->total_value;
+}
+
 size_t profile_memory(const struct profile *profile)
 {
 	return profile->strings.bytes + profile->mappings.bytes + profile->frames.bytes +
@@ -202,22 +208,4 @@ const char *label_name(enum label label)
 	};
 
 	return names[label];
-}
-
-static const struct {
-	const char *name, *meaning;
-} losses[LOSS_COUNT] = {
-#define X(id, name, meaning) {name, meaning},
-	LOSSES(X)
-#undef X
-};
-
-const char *loss_name(enum loss loss)
-{
-	return losses[loss].name;
-}
-
-const char *loss_meaning(enum loss loss)
-{
-	return losses[loss].meaning;
 }

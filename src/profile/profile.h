@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/alloc.h"
@@ -85,6 +86,14 @@ struct sample {
 	uint64_t value; /* in the profile's unit */
 };
 
+#define OTHER_LOSS_COUNT 16
+
+/* A loss that a later brood has counted, for a reason that this one doesn't know. */
+struct other_loss {
+	char name[40];
+	uint64_t count;
+};
+
 struct profile_info {
 	char type[32];	 /* "cpu", or an event's name */
 	char unit[16];	 /* "nanoseconds" or "count" */
@@ -94,6 +103,7 @@ struct profile_info {
 	uint64_t duration_ns;
 	uint64_t accounted_ns; /* CPU time that the kernel charged to the profiled processes */
 	uint64_t losses[LOSS_COUNT];
+	struct other_loss other_losses[OTHER_LOSS_COUNT]; /* up to the first without a count */
 };
 
 struct profile;
@@ -137,6 +147,9 @@ uint32_t profile_sample_count(const struct profile *profile);
 uint64_t profile_total_count(const struct profile *profile);
 uint64_t profile_total_value(const struct profile *profile);
 
+/* Whether the totals can grow by this much and still be stored, as pprof's signed numbers. */
+bool profile_has_room(const struct profile *profile, uint64_t count, uint64_t value);
+
 /* The bytes of memory in use, about. */
 size_t profile_memory(const struct profile *profile);
 
@@ -147,3 +160,6 @@ const char *loss_name(enum loss loss);
 
 /* Words that follow the count: "12 samples dropped because brood fell behind". */
 const char *loss_meaning(enum loss loss);
+
+/* Counts a loss by its name in profiles. Unknown reasons that find no room are called `other`. */
+void loss_add_named(struct profile_info *info, const char *name, uint64_t count);

@@ -1,0 +1,41 @@
+/* A pprof file as protobuf-c unpacks it, and what it says about itself. For use in this folder. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/interner.h"
+#include "pprof.pb-c.h"
+#include "profile/profile.h"
+
+#define PPROF_FORMAT_VERSION 1
+
+/* The names of the mappings that have no file. */
+#define PPROF_PYTHON "[python]"
+#define PPROF_KERNEL "[kernel.kallsyms]"
+#define PPROF_MARKERS "[brood]"
+
+/* A zeroed one is empty. */
+struct pprof_message {
+	const Pprof__Profile *root;
+	bool is_own; /* written by brood */
+	bool broken; /* something in it has referred to what is not there */
+
+	/* Which of a sample's values to take, and what to multiply it by. */
+	size_t value_index;
+	uint64_t scale;
+	ssize_t count_index; /* -1 if there is no count of samples */
+
+	struct interner interpreters; /* paths of mappings */
+
+	ARRAY(void *) blocks; /* all of `root` lies in these */
+	char *spare;
+	size_t spare_size, allocated;
+	bool too_large;
+};
+
+/* Fails as profile_parse() does. Clear the message either way. */
+int pprof_message_open(struct pprof_message *message, struct cursor bytes,
+		       struct profile_info *info, char **why);
+void pprof_message_clear(struct pprof_message *message);
+
+/* An entry of the string table. One that is missing is empty, and makes the message `broken`. */
+const char *pprof_message_text(struct pprof_message *message, int64_t index);

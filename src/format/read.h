@@ -1,0 +1,29 @@
+/* Reading profiles: pprof and folded stacks, brood's own or another tool's, gzipped or not. */
+#pragma once
+
+#include "base/units.h"
+#include "profile/profile.h"
+
+/* What one file may hold. docs/report.md states the same. */
+#define READ_MAX_SIZE MIB(512) /* once unpacked */
+#define READ_MAX_MEMORY MIB(2048)
+#define READ_MAX_DEPTH 65536
+#define READ_MAX_NAME KIB(64)
+
+#define READ_FOLDED_FREQUENCY 99
+
+/* A zeroed one, or NULL, gives the defaults. */
+struct read_options {
+	uint64_t folded_frequency; /* a folded file doesn't say what a sample is worth */
+};
+
+/*
+ * The contents tell the format; `-` is standard input. On failure returns a negative errno, and
+ * sets `why` to new text that can follow the file's name and a colon. Any thread may call this.
+ */
+int profile_read(const char *path, const struct read_options *options, struct profile **ret,
+		 char **why);
+
+/* The same for a file that is in memory. */
+int profile_parse(const void *bytes, size_t size, const struct read_options *options,
+		  struct profile **ret, char **why);

@@ -1,0 +1,47 @@
+/* The reasons for which samples are lost, by name. */
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "profile/profile.h"
+
+static const struct {
+	const char *name, *meaning;
+} losses[LOSS_COUNT] = {
+#define X(id, name, meaning) {name, meaning},
+	LOSSES(X)
+#undef X
+};
+
+const char *loss_name(enum loss loss)
+{
+	return losses[loss].name;
+}
+
+const char *loss_meaning(enum loss loss)
+{
+	return losses[loss].meaning;
+}
+
+void loss_add_named(struct profile_info *info, const char *name, uint64_t count)
+{
+	struct other_loss *other = info->other_losses, *last = other + OTHER_LOSS_COUNT - 1;
+	char word[sizeof(other->name)];
+
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+		if (strcmp(name, losses[loss].name) == 0) {
+			info->losses[loss] += count;
+			return;
+		}
+	}
+
+	/* The name comes from a file, and goes into every format as it is. */
+	snprintf(word, sizeof(word), "%s", name);
+	for (char *c = word; *c; c++)
+		*c = isalnum((unsigned char)*c) ? *c : '_';
+
+	while (other < last && other->count && strcmp(other->name, word) != 0)
+		other++;
+	snprintf(other->name, sizeof(other->name), "%s", other == last ? "other" : word);
+	other->count += count;
+}
