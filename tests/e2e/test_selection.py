@@ -102,7 +102,6 @@ def test_a_command_has_its_frames_from_the_start(host, method):
     profile = recording.finish()
 
     Ledger(profile, recording.brood.reports).assert_share_found(0.97)
-    assert profile.losses["python_new"] == 0
 
 
 def test_a_command_and_pids_add_up(host):

@@ -22,20 +22,22 @@ class Ledger:
     """CPU seconds by stack: `true` by the workloads' clocks, and `found` in the profile.
 
     A stack is (name, file, line) for each frame, root first, and only an exact match counts.
-    So does a sample only if it has the PID and TID of a thread that reported.
+    So does a sample only if it has the PID and TID of a thread that reported. `certain` is the
+    true time less the stalls, in which the CPU may not have run at all.
     """
 
     def __init__(self, profile, reports):
         self.whole_profile, self.reports = profile, reports
-        self.true, self.found = Counter(), Counter()
+        self.true, self.certain, self.found = Counter(), Counter(), Counter()
 
         timed = [report for report in reports if "stack" in report]
         for report in timed:
             stack = tuple((as_shown(n), as_shown(file), line) for n, file, line in report["stack"])
             self.true[stack] += report["seconds"]
+            self.certain[stack] += report["seconds"] - report["stalled"]
 
         threads = {(report["pid"], report["tid"]) for report in timed}
-        self.profile = profile.where(lambda s: (s.labels["pid"], s.labels["tid"]) in threads)
+        self.profile = profile.where(lambda s: (s.labels.get("pid"), s.labels.get("tid")) in threads)
         for sample in self.profile.samples:
             if (stack := callers_of_work(sample)) is not None:
                 self.found[stack] += sample.seconds
@@ -43,7 +45,7 @@ class Ledger:
     @property
     def share_found(self):
         """How much of the true time is under its right stack. A surplus makes up for nothing."""
-        return (self.true & self.found).total() / self.true.total()
+        return (self.certain & self.found).total() / self.certain.total()
 
     def assert_no_wrong_stack(self):
         assert self.true, "the workload reported nothing"
@@ -52,7 +54,8 @@ class Ledger:
     def assert_each_within(self, margin):
         self.assert_no_wrong_stack()
         for stack, seconds in self.true.items():
-            assert abs(self.found[stack] / seconds - 1) <= margin, f"{stack[-1]} is off\n{self}"
+            least, most = (1 - margin) * self.certain[stack], (1 + margin) * seconds
+            assert 0 < least <= self.found[stack] <= most, f"{stack[-1]} is off\n{self}"
 
     def assert_share_found(self, share):
         """For many short pieces of work, of which no single one has enough samples to judge."""
@@ -61,8 +64,9 @@ class Ledger:
         assert self.found.total() <= 1.05 * self.true.total(), f"too much was found\n{self}"
 
     def __str__(self):
-        lines = ["    true    found"]
+        lines = ["    true  certain    found"]
         for stack in sorted(self.true | self.found, key=lambda stack: stack in self.true)[:25]:
             leaf_end = "; ".join(f"{name} ({file}:{line})" for name, file, line in stack[-3:])
-            lines.append(f"{self.true[stack]:8.4f} {self.found[stack]:8.4f}  {leaf_end}")
+            times = (f"{column[stack]:8.4f}" for column in (self.true, self.certain, self.found))
+            lines.append(f"{' '.join(times)}  {leaf_end}")
         return "\n".join([*lines, repr(self.profile)])

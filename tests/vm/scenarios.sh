@@ -11,18 +11,19 @@ scenario() {
 	shift
 	"$@" >"$name.out" 2>"$name.err" || status=$?
 	echo "$status" >"$name.status"
+	echo "$name ended after $SECONDS s"
 }
 
 # The second CPU is offline when brood starts; it comes, goes and comes again.
 hotplug() {
 	echo 0 >"$second_cpu"
 	"${record[@]}" --python-only -o hotplug.pb.gz -- bash -ec "
-		python3 busy.py 0.7
+		python3 -S busy.py 0.7
 		for turn in 1 2; do
 			echo 0 >$second_cpu
 			echo 1 >$second_cpu
 			sleep 1.5
-			taskset -c 1 python3 busy.py 0.7
+			taskset -c 1 python3 -S busy.py 0.7
 		done"
 }
 
@@ -35,7 +36,7 @@ with_capabilities() {
 		--inh-caps=+bpf,+perfmon --ambient-caps=+bpf,+perfmon "$@"
 }
 
-scenario sample "${record[@]}" -o sample.pb.gz -- python3 forking.py
+scenario sample "${record[@]}" -o sample.pb.gz -- python3 -S forking.py
 scenario hotplug hotplug
 scenario btf without_btf "${record[@]}" -d 1 -o btf.pb.gz
 

@@ -58,15 +58,27 @@ def count():
 
 
 def spin(seconds, step=count):
-    """Uses at least that much CPU time, and returns how much it was."""
-    start = now = thread_time()
-    while now - start < seconds:
+    """Uses at least that much CPU time, and returns the clock's reading between the steps."""
+    readings = [thread_time()]
+    while readings[-1] - readings[0] < seconds:
         step()
-        now = thread_time()
-    return now - start
+        readings.append(thread_time())
+    return readings
+
+
+def stalled(readings):
+    """The time of steps that took milliseconds longer than they can.
+
+    A hypervisor may freeze a CPU without telling the kernel. The thread's clock then runs on,
+    though neither the thread nor any profiler's timer does.
+    """
+    laps = [end - start for start, end in zip(readings, readings[1:])]
+    limit = 0.002 + 4 * min(laps)
+    return sum(lap for lap in laps if lap > limit)
 
 
 def work(seconds, step=count):
     """Spins, and reports the time with the stack that a profiler must show above this function."""
-    spent = spin(seconds, step)
-    report(seconds=spent, stack=stack_of(sys._getframe(1)))
+    readings = spin(seconds, step)
+    spent = readings[-1] - readings[0]
+    report(seconds=spent, stalled=stalled(readings), stack=stack_of(sys._getframe(1)))
