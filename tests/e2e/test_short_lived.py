@@ -11,7 +11,7 @@ python_3 = interpreters.where(lambda python: python.version >= (3, 0))
 
 
 def check(ledger):
-    assert len({report["pid"] for report in ledger.reports}) == 12
+    assert len({report["pid"] for report in ledger.reports}) == 10
     ledger.assert_share_found(0.97)
     assert ledger.profile.under("task").label_values("process") == {"short_lived.py"}
 

@@ -100,7 +100,7 @@ class Host:
 
     def introduce(self, python):
         """Lets a running brood meet an interpreter: only the very first process of one waits."""
-        self.run(python, "-c", "import truth; truth.spin(0.02)")
+        self.run(python, "-S", "-c", "import truth; truth.spin(0.02)")
 
     def ledger(self, *command, **options):
         """Profiles the host while a workload runs."""

@@ -23,7 +23,7 @@ def recording(*arguments, **options):
             recording = host.record(**options)
             for python in interpreters_wanted(request):
                 host.introduce(python)
-                runs[python] = host.run(python, *arguments, status=None)
+                runs[python] = host.run(python, "-S", *arguments, status=None)
             profile = recording.stop()
 
         def ledger_of(python):

@@ -2,6 +2,7 @@
 
 import gzip
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 from harness.profile import Frame, Profile, Sample
@@ -41,10 +42,13 @@ class Message:
             if isinstance(value, int):
                 yield value
                 continue
-            at = 0
-            while at < len(value):
-                number, at = varint(value, at)
-                yield number
+            number = shift = 0
+            for byte in value:  # packed; as varint(), but this loop is where the time goes
+                if byte < 0x80:
+                    yield number | byte << shift
+                    number = shift = 0
+                else:
+                    number, shift = number | (byte & 0x7F) << shift, shift + 7
 
     def messages(self, field):
         return [Message(data) for data in self.fields[field]]
@@ -71,14 +75,19 @@ def read(path):
 
     locations = {id: [*frames_of(location)] for id, location in profile.by_id(4).items()}
 
+    @cache
+    def label_of(data):
+        label = Message(data)
+        return text(label, 1), text(label, 2) or label.number(3)
+
     def sample_of(sample):
         leaf_first = [frame for id in sample.numbers(1) for frame in locations[id]]
         count, nanoseconds = sample.numbers(2)
-        labels = {text(label, 1): text(label, 2) or label.number(3) for label in sample.messages(3)}
+        labels = dict(map(label_of, sample.fields[3]))
         return Sample(tuple(reversed(leaf_first)), count, nanoseconds / 1e9, labels)
 
     return Profile(
-        samples=[sample_of(sample) for sample in profile.messages(2)],
+        samples=[sample_of(sample) for sample in map(Message, profile.fields[2])],
         sample_types=[(text(type, 1), text(type, 2)) for type in profile.messages(1)],
         period=profile.number(12),
         start_ns=profile.number(9),

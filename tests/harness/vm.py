@@ -34,7 +34,8 @@ def run(kernel, script, folder, boot_options=""):
 
     with tempfile.TemporaryDirectory() as scratch:
         qemu = shlex.split(f"""
-            {beds.require_command("qemu-system-x86_64")} -accel tcg -icount shift=2 -cpu max -smp 2 -m 1536
+            setpriv --pdeathsig KILL {beds.require_command("qemu-system-x86_64")}
+            -accel tcg -icount shift=2 -cpu max -smp 2 -m 1536
             -nodefaults -display none -serial stdio -no-reboot
             -kernel "{bed}/vmlinuz" -initrd "{pack_initramfs(bed, folder, Path(scratch))}"
             -append "console=ttyS0 quiet panic=-1 mitigations=off {boot_options}"

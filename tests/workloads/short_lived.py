@@ -4,7 +4,7 @@ import sys
 
 import truth
 
-WORKERS = 12
+WORKERS = 10
 
 
 def task():
@@ -14,7 +14,7 @@ def task():
 def by_exec():
     import subprocess
 
-    subprocess.check_call([sys.executable, __file__, "task"])
+    subprocess.check_call([sys.executable, "-S", __file__, "task"])
 
 
 def by_multiprocessing(method):
