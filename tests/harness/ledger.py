@@ -37,7 +37,9 @@ class Ledger:
             self.certain[stack] += report["seconds"] - report["stalled"]
 
         threads = {(report["pid"], report["tid"]) for report in timed}
-        self.profile = profile.where(lambda s: (s.labels.get("pid"), s.labels.get("tid")) in threads)
+        self.profile = profile.where(
+            lambda s: (s.labels.get("pid"), s.labels.get("tid")) in threads
+        )
         for sample in self.profile.samples:
             if (stack := callers_of_work(sample)) is not None:
                 self.found[stack] += sample.seconds

@@ -24,8 +24,7 @@ def pack_initramfs(bed, folder, into):
 def run(kernel, script, folder, boot_options=""):
     """Runs a shell script as root in `folder`, the only place whose changes outlive the guest.
 
-    The guest has two CPUs and no network. Its clock counts instructions, so that what it
-    measures doesn't depend on how busy this machine is. Returns the console's output.
+    The guest has two CPUs and no network. Returns the console's output.
     """
     bed = beds.BEDS / "kernels" / kernel
     beds.require((bed / "vmlinuz").exists(), f"Debian's {kernel} kernel")
@@ -35,7 +34,7 @@ def run(kernel, script, folder, boot_options=""):
     with tempfile.TemporaryDirectory() as scratch:
         qemu = shlex.split(f"""
             setpriv --pdeathsig KILL {beds.require_command("qemu-system-x86_64")}
-            -accel tcg -icount shift=2 -cpu max -smp 2 -m 1536
+            -accel tcg -cpu max -smp 2 -m 1536
             -nodefaults -display none -serial stdio -no-reboot
             -kernel "{bed}/vmlinuz" -initrd "{pack_initramfs(bed, folder, Path(scratch))}"
             -append "console=ttyS0 quiet panic=-1 mitigations=off {boot_options}"

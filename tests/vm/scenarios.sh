@@ -2,7 +2,7 @@
 # Runs in the guest. Each scenario leaves NAME.out, NAME.err and NAME.status for test_kernels.py.
 set -euo pipefail
 
-record=(./brood record -F 199)
+record=(./brood record)
 second_cpu=/sys/devices/system/cpu/cpu1/online
 
 scenario() {
@@ -11,7 +11,6 @@ scenario() {
 	shift
 	"$@" >"$name.out" 2>"$name.err" || status=$?
 	echo "$status" >"$name.status"
-	echo "$name ended after $SECONDS s"
 }
 
 # The second CPU is offline when brood starts; it comes, goes and comes again.
