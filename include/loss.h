@@ -10,6 +10,7 @@
 	X(PROCESS_EVENT, "process_event_lost", "forks, execs and exits that brood did not hear of") \
 	X(MAPPING_EVENT, "mapping_event_lost", "mappings that brood did not hear of") \
 	X(PROFILE_FULL, "profile_full", "samples counted without a stack, the profile being full") \
+	X(UNWRITTEN, "unwritten", "earlier samples dropped while the output folder could not be written") \
 	X(PYTHON_NEW, "python_new", "samples taken before their interpreter was first read") \
 	X(PYTHON_UNSUPPORTED, "python_unsupported", "samples of an interpreter that brood cannot read") \
 	X(PYTHON_THREAD, "python_thread", "samples whose thread state could not be read") \

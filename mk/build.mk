@@ -13,6 +13,7 @@ BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -O2 -g -std=gnu11 -Ibpf 
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
 LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
+LIBRARIES += -lsystemd
 
 SOURCES := $(wildcard src/*/*.c)
 SCHEMAS := $(patsubst src/format/%.proto,build/gen/%.pb-c.c,$(wildcard src/format/*.proto))

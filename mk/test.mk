@@ -10,7 +10,7 @@ test: testbeds
 
 testbeds:
 	@scripts/packages install build test
-	@scripts/set-up-testbeds venv conda musl kernels pprof
+	@scripts/set-up-testbeds venv conda musl kernels pprof debian promtool
 
 test-programs: build/brood build/page/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

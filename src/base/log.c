@@ -3,13 +3,27 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 
-static bool log_verbose;
+static _Atomic bool log_verbose;
+static bool to_journal;
 static int progress_width; /* guarded by the lock of stderr */
+
+void log_suit_journal(void)
+{
+	const char *stream = getenv("JOURNAL_STREAM");
+	autofree char *ours = NULL;
+	struct stat status;
+
+	if (!stream || fstat(STDERR_FILENO, &status) < 0)
+		return;
+	ours = xasprintf("%lu:%lu", status.st_dev, status.st_ino);
+	to_journal = strcmp(stream, ours) == 0;
+}
 
 void log_set_verbose(bool verbose)
 {
@@ -58,7 +72,10 @@ void log_message(enum log_level level, const char *format, ...)
 
 	flockfile(stderr);
 	erase_progress();
-	fprintf(stderr, "brood: %s%s\n", prefixes[level][use_colour()], text);
+	if (to_journal)
+		fprintf(stderr, "<%c>%s\n", "3467"[level], text); /* syslog's priorities */
+	else
+		fprintf(stderr, "brood: %s%s\n", prefixes[level][use_colour()], text);
 	funlockfile(stderr);
 }
 

@@ -10,6 +10,9 @@ enum log_level {
 	LOG_LEVEL_DEBUG, /* shown with --verbose */
 };
 
+/* From now on, if standard error is systemd's journal, lines carry their priority instead. */
+void log_suit_journal(void);
+
 void log_set_verbose(bool verbose);
 bool log_is_verbose(void);
 

@@ -50,6 +50,29 @@ int parse_duration(const char *text, uint64_t *ns)
 	return -EINVAL;
 }
 
+int parse_size(const char *text, uint64_t *bytes)
+{
+	static const char prefixes[] = "kmgt";
+	const char *suffix = text + strspn(text, DIGITS "."), *prefix;
+	char *end;
+	double count = strtod(text, &end);
+
+	if (suffix == text || end != suffix)
+		return -EINVAL;
+	suffix += strspn(suffix, " ");
+	prefix = *suffix ? strchr(prefixes, *suffix | 0x20) : NULL;
+	if (prefix) {
+		count *= (double)(UINT64_C(1024) << 10 * (prefix - prefixes));
+		suffix += strcasecmp(suffix + 1, "ib") == 0 ? 2 : 1;
+	}
+	if (*suffix && strcasecmp(suffix, "b") != 0)
+		return -EINVAL;
+	if (count >= 0x1p63)
+		return -ERANGE;
+	*bytes = (uint64_t)count;
+	return 0;
+}
+
 int parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *number)
 {
 	uint64_t value;

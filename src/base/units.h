@@ -20,6 +20,9 @@ double ns_to_seconds(uint64_t ns);
 /* `30`, `30s`, `1.5m`, `2h`, `7d` or `500ms`. -EINVAL, or -ERANGE past a hundred years. */
 int parse_duration(const char *text, uint64_t *ns);
 
+/* `4096`, `500K`, `1.5G`, `20 MiB` or `1TB`, all in powers of 1024. -EINVAL, or -ERANGE. */
+int parse_size(const char *text, uint64_t *bytes);
+
 /* Decimal digits and nothing else. -EINVAL, or -ERANGE outside `least` to `most`. */
 int parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *number);
 

@@ -29,6 +29,7 @@ struct capture {
 	struct profile_info info; /* what all batches have in common */
 	struct batch *batch;
 	uint64_t batch_started_at, swept_at, new_program_at;
+	uint64_t took_over_at, handed_over_at; /* 0 unless it did */
 
 	/* The kernel's counts when the batch started. */
 	uint64_t accounted_ns, losses[LOSS_COUNT];
@@ -61,6 +62,11 @@ static void add_sample(struct capture *capture, const struct raw_sample *raw)
 	profile_add_sample(profile, &sample);
 }
 
+static bool is_our_turn(const struct capture *capture, uint64_t time)
+{
+	return time >= capture->took_over_at && time < (capture->handed_over_at ?: UINT64_MAX);
+}
+
 static void take_record(void *context, struct cursor record)
 {
 	struct capture *capture = context;
@@ -71,7 +77,8 @@ static void take_record(void *context, struct cursor record)
 	if (!cursor_read(&start, &type, sizeof(type)))
 		return;
 	if (type == RECORD_SAMPLE) {
-		if (raw_sample_parse(record, &sample))
+		if (raw_sample_parse(record, &sample) &&
+		    is_our_turn(capture, sample.record->head.time))
 			add_sample(capture, &sample);
 	} else if (type == RECORD_CODE) {
 		code_table_add(capture->code, record);
@@ -199,6 +206,17 @@ void capture_stop(struct capture *capture)
 	sampler_set_sampling(capture->sampler, false);
 }
 
+void capture_hand_over(struct capture *capture, struct capture *successor)
+{
+	struct profile_info *info = profile_edit_info(successor->batch->profile);
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	capture->handed_over_at = successor->took_over_at = now;
+	capture_stop(capture);
+	info->start_ns += now - TAKE(successor->batch_started_at, now);
+	successor->accounted_ns = sampler_accounted_ns(successor->sampler);
+}
+
 bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 {
 	struct pollfd fds[] = {{fd, POLLIN, 0}, {sampler_fd(capture->sampler), POLLIN, 0}};
@@ -226,7 +244,7 @@ uint64_t capture_sample_count(const struct capture *capture)
 
 struct batch *capture_take(struct capture *capture)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC),
+	uint64_t now = capture->handed_over_at ?: clock_ns(CLOCK_MONOTONIC),
 		 accounted = sampler_accounted_ns(capture->sampler);
 	struct batch *batch = capture->batch;
 	struct profile_info *info = profile_edit_info(batch->profile);

@@ -29,6 +29,9 @@ void capture_preload(struct capture *capture, const char *path);
 int capture_start(struct capture *capture);
 void capture_stop(struct capture *capture);
 
+/* Stops it in favour of one that has started but not yet run. Each moment counts in only one. */
+void capture_hand_over(struct capture *capture, struct capture *successor);
+
 /* Takes in samples until a time on CLOCK_MONOTONIC, or until `fd` is readable, which gives true. */
 bool capture_run(struct capture *capture, int fd, uint64_t deadline);
 

@@ -49,6 +49,7 @@ static int take_option(const struct command *command, char *const **next, struct
 		return log_failure(-EINVAL, "--%s takes no value", spec->name);
 	if (!spec->value) {
 		*(bool *)((char *)options + spec->flag) = true;
+		array_push(&options->given, (struct given_option){spec, NULL});
 		return 0;
 	}
 
@@ -60,6 +61,7 @@ static int take_option(const struct command *command, char *const **next, struct
 	if (expected)
 		return log_failure(-EINVAL, "--%s can't be '%.200s'. It takes %s", spec->name,
 				   value, expected);
+	array_push(&options->given, (struct given_option){spec, value});
 	return 0;
 }
 

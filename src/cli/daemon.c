@@ -1,73 +1,193 @@
 /* brood daemon: one profile each interval, until it is stopped. */
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/selection.h"
+#include "cli/session.h"
 #include "cli/writer.h"
+#include "store/metrics.h"
 
-static bool is_told_to_stop(struct watch *watch)
+struct daemon {
+	const struct options *flags;
+	struct config *config; /* the session's may be older, but then they sample alike */
+	struct session session;
+	struct writer *writer;
+
+	/* On CLOCK_MONOTONIC, so that setting the clock neither stretches nor skips an interval. */
+	uint64_t started_at, boundary;
+};
+
+static void daemon_clear(struct daemon *daemon)
+{
+	session_clear(&daemon->session);
+	config_unref(daemon->config);
+}
+
+static int open_folder(const char *path, struct folder **ret)
+{
+	int r = folder_open(path, ret);
+
+	if (r < 0)
+		log_error("cannot write to %s: %s. Use --output-dir to name a folder %s", path,
+			  folder_strerror(r),
+			  r == -EWOULDBLOCK ? "of its own" : "that can be written");
+	return r;
+}
+
+static int prepare_metrics(const char *path)
+{
+	int r = path ? metrics_prepare(path) : 0;
+
+	if (r < 0)
+		log_error(
+			"cannot write %s: %s. Use --metrics-file to name a regular file in a folder that can be written",
+			path, strerror(-r));
+	return r;
+}
+
+static bool is_same_folder(const char *path, const char *other_path)
+{
+	struct stat a, b;
+
+	return strcmp(path, other_path) == 0 || (stat(path, &a) == 0 && stat(other_path, &b) == 0 &&
+						 a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
+/* Whatever can fail comes before anything is changed. */
+static int apply_reload(struct daemon *daemon)
+{
+	const struct options *old = config_options(daemon->config), *new;
+	cleanup(config_unrefp) struct config *config = NULL;
+	cleanup(folder_closep) struct folder *folder = NULL;
+	struct batch *last = NULL;
+
+	if (config_load(daemon->flags, &config) < 0)
+		return -EINVAL;
+	new = config_options(config);
+	if (prepare_metrics(new->metrics_file) < 0)
+		return -EINVAL;
+	if (!is_same_folder(old->output_dir, new->output_dir) &&
+	    open_folder(new->output_dir, &folder) < 0)
+		return -EINVAL;
+	if (!config_sample_alike(daemon->config, config) &&
+	    session_replace(&daemon->session, config, &last) < 0)
+		return -EINVAL;
+
+	if (last)
+		writer_add(daemon->writer, last);
+	if (last || new->interval_ns != old->interval_ns)
+		daemon->boundary = clock_ns(CLOCK_MONOTONIC) + new->interval_ns;
+	log_set_verbose(new->verbose);
+	writer_reload(daemon->writer, config, TAKE_PTR(folder));
+	config_unref(TAKE(daemon->config, config_ref(config)));
+	return 0;
+}
+
+static void reload(struct daemon *daemon)
+{
+	sd_notifyf(false, "RELOADING=1\nMONOTONIC_USEC=%lu", clock_ns(CLOCK_MONOTONIC) / NS_PER_US);
+	if (apply_reload(daemon) < 0) {
+		writer_note_refused_reload(daemon->writer);
+		log_warning("the reload is refused, and the old settings stay");
+		sd_notify(false,
+			  "READY=1\nSTATUS=Sampling with the old settings: a reload was refused");
+	} else {
+		log_info("reloaded the settings");
+		sd_notify(false, "READY=1\nSTATUS=Sampling");
+	}
+}
+
+static bool is_told_to_stop(struct daemon *daemon)
 {
 	struct signalfd_siginfo signal;
 
-	watch_all_ended(watch);
-	return watch_take_signal(watch, &signal) && signal.ssi_signo != SIGHUP;
+	watch_all_ended(daemon->session.watch);
+	if (!watch_take_signal(daemon->session.watch, &signal))
+		return false;
+	if (signal.ssi_signo != SIGHUP)
+		return true;
+	reload(daemon);
+	return false;
 }
 
-static void sample_intervals(const struct options *options, struct capture *capture,
-			     struct watch *watch, struct writer *writer)
+/* Tells systemd's watchdog that sampling goes on, and returns when to tell it again. */
+static uint64_t show_life(uint64_t now)
 {
-	uint64_t start = clock_ns(CLOCK_MONOTONIC), interval = options->interval_ns;
-	uint64_t end = options->duration_ns ? start + options->duration_ns : UINT64_MAX;
-	uint64_t boundary = start + interval;
+	uint64_t patience_us;
 
-	for (;;) {
-		if (capture_run(capture, watch_fd(watch), MIN(boundary, end))) {
-			if (is_told_to_stop(watch))
-				return;
-			continue;
-		}
-		if (boundary >= end)
+	if (sd_watchdog_enabled(false, &patience_us) <= 0)
+		return UINT64_MAX;
+	sd_notify(false, "WATCHDOG=1");
+	return now + patience_us * NS_PER_US / 4;
+}
+
+static void sample_intervals(struct daemon *daemon)
+{
+	for (uint64_t show_life_at = 0;;) {
+		const struct options *options = config_options(daemon->config);
+		uint64_t now = clock_ns(CLOCK_MONOTONIC), interval = options->interval_ns;
+		uint64_t end = options->duration_ns ? daemon->started_at + options->duration_ns
+						    : UINT64_MAX;
+
+		if (now >= end)
 			return;
-
-		/* While the writer is behind, the interval just grows longer. */
-		if (writer_has_room(writer))
-			writer_add(writer, capture_take(capture));
-		boundary = start + ((clock_ns(CLOCK_MONOTONIC) - start) / interval + 1) * interval;
+		if (now >= show_life_at)
+			show_life_at = show_life(now);
+		if (now >= daemon->boundary) {
+			/* While the writer is behind, the interval just grows longer. */
+			if (writer_has_room(daemon->writer))
+				writer_add(daemon->writer, capture_take(daemon->session.capture));
+			daemon->boundary += ((now - daemon->boundary) / interval + 1) * interval;
+		}
+		if (capture_run(daemon->session.capture, watch_fd(daemon->session.watch),
+				MIN(MIN(daemon->boundary, end), show_life_at)) &&
+		    is_told_to_stop(daemon))
+			return;
 	}
+}
+
+static int start(struct daemon *daemon)
+{
+	const struct options *options = config_options(daemon->config);
+	cleanup(folder_closep) struct folder *folder = NULL;
+	int r;
+
+	log_set_verbose(options->verbose);
+	if (selection_check_host() < 0 || open_folder(options->output_dir, &folder) < 0 ||
+	    prepare_metrics(options->metrics_file) < 0 ||
+	    session_start(daemon->config, &daemon->session) < 0)
+		return -EINVAL;
+	daemon->started_at = clock_ns(CLOCK_MONOTONIC);
+	daemon->boundary = daemon->started_at + options->interval_ns;
+	r = writer_start(daemon->config, TAKE_PTR(folder), &daemon->writer);
+	return r < 0 ? log_failure(r, "cannot start a thread: %s", strerror(-r)) : 0;
 }
 
 int run_daemon(const struct options *options)
 {
-	struct frame_filter filter = options_for_capture(options).filter;
-	cleanup(folder_closep) struct folder *folder = NULL;
-	cleanup(watch_freep) struct watch *watch = NULL;
-	cleanup(capture_closep) struct capture *capture = NULL;
-	struct writer *writer;
-	int r;
+	cleanup(daemon_clear) struct daemon daemon = {.flags = options};
 
-	if (selection_check_host() < 0)
+	log_suit_journal();
+	if (config_load(options, &daemon.config) < 0)
+		return EXIT_USAGE;
+	if (options->check_config) {
+		config_write(daemon.config, stdout);
+		return EXIT_SUCCESS;
+	}
+	if (start(&daemon) < 0)
 		return EXIT_FAILURE;
-	r = folder_open(options->output_dir, &folder);
-	if (r < 0)
-		return log_failure(
-			EXIT_FAILURE,
-			"cannot write to %s: %s. Use --output-dir to name a folder that can be written",
-			options->output_dir, strerror(-r));
-	r = watch_new(&watch);
-	if (r < 0)
-		return log_failure(EXIT_FAILURE, "cannot watch for signals: %s", strerror(-r));
-	if (selection_open(options, watch, &capture) < 0 || selection_start(options, capture) < 0)
-		return EXIT_FAILURE;
-	r = writer_start(folder, &filter, &writer);
-	if (r < 0)
-		return log_failure(EXIT_FAILURE, "cannot start a thread: %s", strerror(-r));
 
-	sample_intervals(options, capture, watch, writer);
-	capture_stop(capture);
-	writer_add(writer, capture_take(capture));
-	return writer_finish(writer) ? EXIT_SUCCESS : EXIT_FAILURE;
+	sd_notify(false, "READY=1\nSTATUS=Sampling");
+	sample_intervals(&daemon);
+	sd_notify(false, "STOPPING=1");
+	capture_stop(daemon.session.capture);
+	writer_add(daemon.writer, capture_take(daemon.session.capture));
+	return writer_finish(daemon.writer) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

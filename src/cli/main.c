@@ -34,7 +34,8 @@ static int run(const struct command *command, char *const *arguments)
 		arguments_help(command, stdout);
 		return EXIT_SUCCESS;
 	}
-	if (options_check(&options) < 0)
+	/* The daemon has more of them to read first. */
+	if (command->bit != FOR_DAEMON && options_check(&options) < 0)
 		return EXIT_USAGE;
 	log_set_verbose(options.verbose);
 	return command->run(&options);

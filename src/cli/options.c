@@ -33,6 +33,7 @@ struct options options_default(enum command_bit command)
 		.format_options = FORMAT_OPTIONS_DEFAULT,
 		.output_dir = xstrdup("/var/lib/brood"),
 		.interval_ns = 60 * NS_PER_S,
+		.retention = {.keep_ns = NS_PER_S * 7 * 86400, .max_size = MIB(1024)},
 	};
 }
 
@@ -50,6 +51,10 @@ void options_clear(struct options *options)
 	free_strings(&options->hidden_libraries);
 	free_strings(&options->outputs);
 	free(TAKE_PTR(options->output_dir));
+	free(TAKE_PTR(options->config_file));
+	free(TAKE_PTR(options->metrics_file));
+	array_free(&options->other_formats);
+	array_free(&options->given);
 }
 
 int options_check(const struct options *options)

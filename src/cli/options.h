@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "container/selector.h"
 #include "format/format.h"
+#include "store/backlog.h"
 
 enum command_bit {
 	FOR_RECORD = 1 << 0,
@@ -15,7 +16,13 @@ enum command_bit {
 
 typedef ARRAY(char *) string_list;
 
+struct given_option {
+	const struct option_spec *spec;
+	const char *value;
+};
+
 struct options {
+	ARRAY(struct given_option) given; /* the command line, for the daemon to build on */
 	bool help, verbose;
 
 	pid_list pids;
@@ -39,6 +46,10 @@ struct options {
 
 	char *output_dir;
 	uint64_t interval_ns;
+	format_list other_formats; /* than pprof */
+	struct retention retention;
+	char *config_file, *metrics_file;
+	bool check_config;
 };
 
 struct option_spec {

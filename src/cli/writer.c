@@ -1,107 +1,215 @@
 #include "cli/writer.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "base/units.h"
+#include "cli/jobs.h"
 #include "format/summary.h"
+#include "store/metrics.h"
 
 #define MAX_WAITING 4
+#define MAX_BACKLOG MIB(64)
+#define RETRY_EVERY_NS NS_PER_S
 
+/* All but `jobs` belongs to the writer's thread. */
 struct writer {
-	struct folder *folder;
-	struct frame_filter filter;
 	pthread_t thread;
-	bool failed;
+	struct jobs *jobs;
 
-	pthread_mutex_t lock;
-	pthread_cond_t changed;
-	ARRAY(struct batch *) waiting;
-	bool finishing;
+	struct config *config;
+	struct folder *folder;
+	struct symbolizer *symbolizer;
+	struct backlog *backlog;
+	struct metrics metrics;
+
+	/* A trouble is told when it starts, not for as long as it lasts. */
+	bool folder_fails, backlog_overflows, metrics_fail, ring_overflows;
 };
 
-/* NULL once there will be no more. */
-static struct batch *next_batch(struct writer *writer)
+/* At the start, and after each reload. */
+static void config_changed(struct writer *writer)
 {
-	struct batch *batch = NULL;
-
-	pthread_mutex_lock(&writer->lock);
-	while (!writer->waiting.count && !writer->finishing)
-		pthread_cond_wait(&writer->changed, &writer->lock);
-	if (writer->waiting.count) {
-		batch = writer->waiting.items[0];
-		memmove(writer->waiting.items, writer->waiting.items + 1,
-			--writer->waiting.count * sizeof(struct batch *));
-	}
-	pthread_mutex_unlock(&writer->lock);
-	return batch;
+	writer->metrics.reload_failed = false;
+	folder_restore(writer->folder);
 }
 
-static void *write_batches(void *context)
+/* The profile's pprof file is now folder_latest(), in folder_path(). */
+static void profile_stored(struct writer *writer)
 {
-	cleanup(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new();
-	struct writer *writer = context;
+	writer->metrics.profiles_written++;
+	writer->metrics.last_write_ns = clock_ns(CLOCK_REALTIME);
+	log_debug("wrote %s", folder_latest(writer->folder));
+}
 
-	for (struct batch *batch; (batch = next_batch(writer)); batch_free(batch)) {
-		cleanup(profile_freep) struct profile *profile =
-			batch_finish(batch, symbolizer, &writer->filter);
-		autofree char *coverage = summary_coverage(profile);
-		int r = folder_add(writer->folder, profile);
+/* After the last profile has been stored. */
+static void shut_down(struct writer *writer)
+{
+	symbolizer_free(writer->symbolizer);
+	backlog_free(writer->backlog);
+	folder_close(writer->folder);
+	config_unref(writer->config);
+}
+
+static bool begins(bool *trouble, bool present)
+{
+	return !TAKE(*trouble, present) && present;
+}
+
+static int store_backlog(struct writer *writer)
+{
+	while (backlog_state(writer->backlog).profiles) {
+		int r = backlog_store_oldest(writer->backlog, writer->folder);
 
 		if (r < 0)
-			writer->failed =
-				log_failure(true, "cannot write a profile: %s", strerror(-r));
-		log_debug("%s", coverage);
+			return r;
+		profile_stored(writer);
 	}
-	return NULL;
+	return 0;
 }
 
-int writer_start(struct folder *folder, const struct frame_filter *filter, struct writer **ret)
+static void store(struct writer *writer, bool last_chance)
+{
+	const char *path = folder_path(writer->folder);
+	int r;
+
+	/* Only as a last resort: a folder that has vanished may be about to be put back. */
+	if (last_chance || backlog_is_over_limit(writer->backlog))
+		folder_restore(writer->folder);
+	r = store_backlog(writer);
+
+	if (r == 0 && writer->folder_fails)
+		log_info("%s can be written again, and the profiles that waited are there", path);
+	if (begins(&writer->folder_fails, r < 0))
+		log_warning("cannot write to %s: %s. Profiles wait in memory until that is mended",
+			    path, folder_strerror(r));
+	if (r < 0 && backlog_is_over_limit(writer->backlog) &&
+	    begins(&writer->backlog_overflows, true))
+		log_warning("%zu MiB of profiles are waiting for %s. The oldest will be dropped",
+			    MAX_BACKLOG >> 20, path);
+	writer->backlog_overflows &= r < 0;
+	writer->metrics.write_failures += r < 0;
+	backlog_trim(writer->backlog);
+}
+
+static void take_batch(struct writer *writer, const struct batch *batch)
+{
+	const struct options *options = config_options(writer->config);
+	struct frame_filter filter = options_for_capture(options).filter;
+	cleanup(profile_freep) struct profile *profile =
+		batch_finish(batch, writer->symbolizer, &filter);
+	autofree char *coverage = summary_coverage(profile);
+	uint64_t dropped = profile_info(profile)->losses[LOSS_RING_FULL];
+
+	if (begins(&writer->ring_overflows, dropped))
+		log_warning("%" PRIu64 " %s. If that goes on, lower --frequency", dropped,
+			    loss_meaning(LOSS_RING_FULL));
+	log_debug("%s", coverage);
+	metrics_count(&writer->metrics, profile);
+	backlog_add(writer->backlog, profile, &options->other_formats, &options->format_options);
+}
+
+static void take_config(struct writer *writer, const struct job *job)
+{
+	cleanup(config_unrefp) struct config *old = TAKE(writer->config, job->config);
+	cleanup(folder_closep) struct folder *left =
+		job->folder ? TAKE(writer->folder, job->folder) : NULL;
+
+	config_changed(writer);
+}
+
+static void keep_house(struct writer *writer)
+{
+	const struct options *options = config_options(writer->config);
+	int r;
+
+	writer->metrics.stored = folder_prune(writer->folder, &options->retention);
+	writer->metrics.backlog = backlog_state(writer->backlog);
+	r = options->metrics_file ? metrics_write(&writer->metrics, options->metrics_file) : 0;
+	if (begins(&writer->metrics_fail, r < 0))
+		log_warning("cannot write %s: %s", options->metrics_file, strerror(-r));
+}
+
+/* Returns non-null if every batch was stored. */
+static void *work(void *context)
+{
+	struct writer *writer = context;
+	struct backlog_state left;
+	struct job job;
+
+	config_changed(writer);
+	keep_house(writer);
+	do {
+		job = jobs_take(writer->jobs, writer->folder_fails ? RETRY_EVERY_NS : 0);
+		if (job.kind == JOB_BATCH)
+			take_batch(writer, job.batch);
+		else if (job.kind == JOB_RELOAD)
+			take_config(writer, &job);
+		else if (job.kind == JOB_REFUSED_RELOAD)
+			writer->metrics.reload_failed = true;
+		batch_free(job.batch);
+		store(writer, job.kind == JOB_FINISH);
+		keep_house(writer);
+	} while (job.kind != JOB_FINISH);
+
+	left = backlog_state(writer->backlog);
+	if (left.profiles)
+		log_error("%" PRIu64 " profiles are lost, since %s still cannot be written",
+			  left.profiles, folder_path(writer->folder));
+	shut_down(writer);
+	return left.profiles || left.dropped_samples ? NULL : writer;
+}
+
+int writer_start(struct config *config, struct folder *folder, struct writer **ret)
 {
 	autofree struct writer *writer = xnew(struct writer);
 	int error;
 
-	*writer = (struct writer){.folder = folder,
-				  .filter = *filter,
-				  .lock = PTHREAD_MUTEX_INITIALIZER,
-				  .changed = PTHREAD_COND_INITIALIZER};
-	error = pthread_create(&writer->thread, NULL, write_batches, writer);
-	if (error)
+	writer->jobs = jobs_new();
+	writer->config = config_ref(config);
+	writer->folder = folder;
+	writer->symbolizer = symbolizer_new();
+	writer->backlog = backlog_new(MAX_BACKLOG);
+	error = pthread_create(&writer->thread, NULL, work, writer);
+	if (error) {
+		shut_down(writer);
+		jobs_free(writer->jobs);
 		return -error;
+	}
 	*ret = TAKE_PTR(writer);
 	return 0;
 }
 
 bool writer_has_room(struct writer *writer)
 {
-	bool room;
-
-	pthread_mutex_lock(&writer->lock);
-	room = writer->waiting.count < MAX_WAITING;
-	pthread_mutex_unlock(&writer->lock);
-	return room;
+	return jobs_count(writer->jobs) < MAX_WAITING;
 }
 
 void writer_add(struct writer *writer, struct batch *batch)
 {
-	pthread_mutex_lock(&writer->lock);
-	array_push(&writer->waiting, batch);
-	pthread_cond_signal(&writer->changed);
-	pthread_mutex_unlock(&writer->lock);
+	jobs_add(writer->jobs, (struct job){JOB_BATCH, .batch = batch});
+}
+
+void writer_reload(struct writer *writer, struct config *config, struct folder *folder)
+{
+	jobs_add(writer->jobs,
+		 (struct job){JOB_RELOAD, .config = config_ref(config), .folder = folder});
+}
+
+void writer_note_refused_reload(struct writer *writer)
+{
+	jobs_add(writer->jobs, (struct job){.kind = JOB_REFUSED_RELOAD});
 }
 
 bool writer_finish(struct writer *writer)
 {
-	bool all_stored;
+	void *all_stored;
 
-	pthread_mutex_lock(&writer->lock);
-	writer->finishing = true;
-	pthread_cond_signal(&writer->changed);
-	pthread_mutex_unlock(&writer->lock);
-	pthread_join(writer->thread, NULL);
-
-	all_stored = !writer->failed;
-	array_free(&writer->waiting);
+	jobs_add(writer->jobs, (struct job){.kind = JOB_FINISH});
+	pthread_join(writer->thread, &all_stored);
+	jobs_free(writer->jobs);
 	free(writer);
 	return all_stored;
 }

@@ -1,0 +1,125 @@
+#include "store/metrics.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "proc/proc.h"
+
+void metrics_count(struct metrics *metrics, const struct profile *profile)
+{
+	metrics->samples += profile_total_count(profile);
+	metrics->accounted_ns += profile_info(profile)->accounted_ns;
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+		metrics->losses[loss] += profile_info(profile)->losses[loss];
+}
+
+/* With the children that name native frames. */
+static double own_cpu_seconds(void)
+{
+	struct rusage children;
+
+	getrusage(RUSAGE_CHILDREN, &children);
+	return ns_to_seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
+			     (children.ru_utime.tv_sec + children.ru_stime.tv_sec) * NS_PER_S +
+			     (children.ru_utime.tv_usec + children.ru_stime.tv_usec) * NS_PER_US);
+}
+
+static double own_resident_bytes(void)
+{
+	uint64_t kibibytes = 0;
+
+	proc_status_number(getpid(), "VmRSS:", 10, &kibibytes);
+	return (double)KIB(kibibytes);
+}
+
+static void write_heading(const char *name, const char *help, FILE *out)
+{
+	fprintf(out, "# HELP brood_%s %s\n# TYPE brood_%s %s\n", name, help, name,
+		text_ends_with(name, "_total") ? "counter" : "gauge");
+}
+
+static void write_text(const struct metrics *metrics, FILE *out)
+{
+	const struct {
+		const char *name, *help;
+		double value;
+	} plain[] = {
+		{"samples_total", "Samples taken.", metrics->samples},
+		{"accounted_cpu_seconds_total",
+		 "CPU time that the kernel charged to the profiled processes.",
+		 ns_to_seconds(metrics->accounted_ns)},
+		{"profiles_written_total", "Profiles written.", metrics->profiles_written},
+		{"write_failures_total", "Times that the output folder could not be written.",
+		 metrics->write_failures},
+		{"last_write_timestamp_seconds", "When the last profile was written.",
+		 ns_to_seconds(metrics->last_write_ns)},
+		{"waiting_profiles", "Profiles in memory, waiting for the output folder.",
+		 metrics->backlog.profiles},
+		{"stored_profiles", "Profiles in the output folder.", metrics->stored.profiles},
+		{"stored_bytes", "Their size, in all formats.", metrics->stored.bytes},
+		{"last_reload_successful", "0 if the last reload was refused.",
+		 !metrics->reload_failed},
+		{"cpu_seconds_total", "The daemon's own CPU time.", own_cpu_seconds()},
+		{"resident_memory_bytes", "The daemon's own memory.", own_resident_bytes()},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
+		write_heading(plain[i].name, plain[i].help, out);
+		fprintf(out, "brood_%s %.15g\n", plain[i].name, plain[i].value);
+	}
+	write_heading("losses_total", "Samples, or parts of them, that were lost.", out);
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+		fprintf(out, "brood_losses_total{reason=\"%s\"} %" PRIu64 "\n", loss_name(loss),
+			loss == LOSS_UNWRITTEN ? metrics->backlog.dropped_samples
+					       : metrics->losses[loss]);
+}
+
+static int open_folder_of(const char *path)
+{
+	autofree char *copy = xstrdup(path);
+	int fd = open(dirname(copy), O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int metrics_prepare(const char *path)
+{
+	autoclose int folder = open_folder_of(path);
+	struct stat status;
+	int r;
+
+	if (folder < 0)
+		return folder;
+	/* Replacing would destroy a device such as /dev/null. */
+	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+		return S_ISDIR(status.st_mode) ? -EISDIR : -EEXIST;
+	file_clear_leftovers(folder);
+	r = file_check_folder(folder);
+	return r == -ENOSPC || r == -EDQUOT ? 0 : r;
+}
+
+int metrics_write(const struct metrics *metrics, const char *path)
+{
+	autoclose int folder = open_folder_of(path);
+	autofree char *text = NULL;
+	size_t size;
+	FILE *out;
+
+	if (folder < 0)
+		return folder;
+	out = open_memstream(&text, &size);
+	if (!out)
+		out_of_memory();
+	write_text(metrics, out);
+	if (fclose(out) != 0)
+		out_of_memory();
+	return file_write_bytes(folder, path_basename(path), (struct bytes){text, size},
+				FILE_REPLACE | FILE_PUBLIC);
+}

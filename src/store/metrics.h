@@ -1,0 +1,21 @@
+/* What the daemon says about itself, in Prometheus's text format. */
+#pragma once
+
+#include "store/backlog.h"
+
+struct metrics {
+	uint64_t samples, accounted_ns, losses[LOSS_COUNT];
+	uint64_t profiles_written, write_failures, last_write_ns;
+	struct holdings stored;
+	struct backlog_state backlog;
+	bool reload_failed;
+};
+
+/* Adds a profile's samples and losses. */
+void metrics_count(struct metrics *metrics, const struct profile *profile);
+
+/* Checks that the file can be written, and clears leftovers beside it. */
+int metrics_prepare(const char *path);
+
+/* Replaces the file in one step, adding brood's own CPU time and memory. Anybody may read it. */
+int metrics_write(const struct metrics *metrics, const char *path);
