@@ -27,8 +27,7 @@ static size_t entered_in(const struct interleave_input *input, size_t native, si
 
 		if (!entry && !(input->python_cut && i + 1 == input->python_count))
 			continue;
-		/* The outermost frames of a cut stack have no entry, and nothing is shown beyond
-		 * them. */
+		/* A cut stack's outermost frames have no entry, and nothing is shown beyond. */
 		if (!entry || entry < low ||
 		    entry >= input->native[native + 1].sp - input->native[0].sp)
 			break;

@@ -73,7 +73,7 @@ def native_losses(profile):
 
 
 def assert_chain(profile, chain, seconds):
-    """The samples under the chain's last function have exactly these callers. Returns their time."""
+    """The chain's last function has exactly these callers. Returns the time found under it."""
     found = Counter()
     for sample in profile.under(chain[-1]).samples:
         found[between(sample, chain[0], chain[-1])] += sample.seconds

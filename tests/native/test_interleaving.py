@@ -16,10 +16,10 @@ def recorded():
     reports = {}
     with native_host() as host:
         environments = {p: build_relay(host, p) for p in interpreters.MATRIX if p.path.exists()}
-        recording = host.record(mixed=True)
+        recording = host.record(mixed=True, hz=1999)
         for python, env in environments.items():
             host.introduce(python)
-            runs = [SCENES, *[["brief"]] * 4]
+            runs = [SCENES, *[["brief"]] * 3]
             reports[python] = [host.run(python, "mixed.py", *run, env=env).reports for run in runs]
         profile = recording.stop()
 

@@ -73,9 +73,8 @@ def test_xz(host):
         roots[sample.frames[0]] += sample.count
 
     # It is stripped, so its roots have no names. There is one for the threads and one for main.
-    assert_whole(
-        profile, lambda frame: frame in dict(roots.most_common(2)) or is_entry_point(frame)
-    )
+    usual = dict(roots.most_common(2))
+    assert_whole(profile, lambda frame: frame in usual or is_entry_point(frame))
     assert "/libc." in roots.most_common(1)[0][0].library
 
 
