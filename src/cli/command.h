@@ -22,4 +22,5 @@ struct command {
 
 int run_record(const struct options *options);
 int run_daemon(const struct options *options);
+int run_top(const struct options *options);
 int run_check(const struct options *options);

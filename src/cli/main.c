@@ -8,6 +8,7 @@ static const struct command commands[] = {
 	 "Take one profile: of the host, of some processes, or of a command", run_record},
 	{"daemon", FOR_DAEMON, "", "Profile until stopped, and write one profile each interval",
 	 run_daemon},
+	{"top", FOR_TOP, "", "Show the hottest functions, live", run_top},
 	{"check", FOR_CHECK, "", "Say whether this host, and each Python on it, can be profiled",
 	 run_check},
 };

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "top/view.h"
 
 static const struct option_spec general_options[] = {
 	{"verbose", 'v', NULL, ~0U, "say more, the BPF verifier's log included", FLAG(verbose)},
@@ -14,7 +15,8 @@ static const struct option_spec general_options[] = {
 };
 
 static const struct option_spec *const topics[] = {
-	selection_options, sampling_options, output_options, daemon_options, general_options,
+	selection_options, sampling_options, output_options,
+	daemon_options,	   top_options,	     general_options,
 };
 
 const struct option_spec *option_at(size_t index)
@@ -30,7 +32,8 @@ struct options options_default(enum command_bit command)
 {
 	return (struct options){
 		.usual_frequency = command == FOR_DAEMON ? 19 : 99,
-		.format_options = FORMAT_OPTIONS_DEFAULT,
+		.format_options = command == FOR_TOP ? TOP_COLUMNS : FORMAT_OPTIONS_DEFAULT,
+		.window_ns = 10 * NS_PER_S,
 		.output_dir = xstrdup("/var/lib/brood"),
 		.interval_ns = 60 * NS_PER_S,
 		.retention = {.keep_ns = NS_PER_S * 7 * 86400, .max_size = MIB(1024)},

@@ -12,6 +12,7 @@ enum command_bit {
 	FOR_RECORD = 1 << 0,
 	FOR_DAEMON = 1 << 1,
 	FOR_CHECK = 1 << 2,
+	FOR_TOP = 1 << 5,
 };
 
 typedef ARRAY(char *) string_list;
@@ -44,6 +45,8 @@ struct options {
 	const struct format *format;
 	string_list outputs;
 
+	uint64_t window_ns;
+
 	char *output_dir;
 	uint64_t interval_ns;
 	format_list other_formats; /* than pprof */
@@ -64,7 +67,7 @@ struct option_spec {
 	size_t flag; /* the offset of a bool */
 };
 
-#define SAMPLING (FOR_RECORD | FOR_DAEMON)
+#define SAMPLING (FOR_RECORD | FOR_DAEMON | FOR_TOP)
 #define FLAG(member) .flag = offsetof(struct options, member)
 
 /* The table is kept in one part for each topic. An entry without a name ends a part. */
@@ -72,6 +75,7 @@ extern const struct option_spec selection_options[];
 extern const struct option_spec sampling_options[];
 extern const struct option_spec output_options[];
 extern const struct option_spec daemon_options[];
+extern const struct option_spec top_options[];
 
 /* NULL past the last. */
 const struct option_spec *option_at(size_t index);

@@ -1,0 +1,239 @@
+#include "top/screen.h"
+
+#include <ctype.h>
+#include <curses.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "format/display.h"
+#include "top/cell.h"
+
+enum {
+	TITLE_LINE,
+	SUBJECT_LINE,
+	HEADING_LINE,
+	FIRST_ROW_LINE
+};
+
+#define GAP 2
+#define SHARE_WIDTH 6
+#define ESCAPE_DELAY_MS 50
+#define KEYS "q quit  Enter callers  Esc back  t total  n native  g group  p pause  s save"
+
+struct screen {
+	SCREEN *terminal;
+	bool coloured;
+	size_t first_row; /* of those that are in sight */
+};
+
+/* Widths in columns of the terminal. An amount of 0 is left out. */
+struct widths {
+	int amount, function, groups[GROUP_KEY_COUNT];
+};
+
+static bool start_colours(void)
+{
+	const char *no_colour = getenv("NO_COLOR");
+
+	if ((no_colour && *no_colour) || !has_colors() || start_color() == ERR ||
+	    use_default_colors() == ERR)
+		return false;
+	init_pair(FRAME_NATIVE, COLOR_CYAN, -1);
+	init_pair(FRAME_INTERPRETER, COLOR_CYAN, -1);
+	init_pair(FRAME_KERNEL, COLOR_MAGENTA, -1);
+	init_pair(FRAME_MARKER, COLOR_YELLOW, -1);
+	return true;
+}
+
+int screen_open(struct screen **ret)
+{
+	cleanup(screen_closep) struct screen *screen = xnew(struct screen);
+
+	screen->terminal = newterm(NULL, stdout, stdin);
+	if (!screen->terminal || !tigetstr("cup"))
+		return -ENOTSUP;
+	cbreak();
+	noecho();
+	keypad(stdscr, true);
+	nodelay(stdscr, true);
+	set_escdelay(ESCAPE_DELAY_MS);
+	curs_set(0);
+	screen->coloured = start_colours();
+	*ret = TAKE_PTR(screen);
+	return 0;
+}
+
+void screen_close(struct screen *screen)
+{
+	if (screen && screen->terminal) {
+		endwin();
+		delscreen(screen->terminal);
+	}
+	free(screen);
+}
+
+void screen_resize(struct screen *screen __attribute__((unused)))
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+		resizeterm(size.ws_row, size.ws_col);
+	clearok(curscr, true);
+}
+
+long screen_page(const struct screen *screen __attribute__((unused)))
+{
+	return MAX(1, LINES - FIRST_ROW_LINE - 1);
+}
+
+static void draw_title(const struct view *view)
+{
+	const struct profile_info *info = profile_info(view->profile);
+	autofree char *measure = display_measure(view->profile);
+	autofree char *total = display_value(view->profile, profile_total_value(view->profile));
+	autofree char *title =
+		xasprintf("%s%s on %s: %s in the last %.0f s, %" PRIu64 " samples",
+			  view->paused ? "PAUSED  " : "", measure, info->host, total,
+			  ns_to_seconds(info->duration_ns), profile_total_count(view->profile));
+
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+		if (info->losses[loss])
+			free(TAKE(title, xasprintf("%s; %" PRIu64 " %s", title, info->losses[loss],
+						   loss_meaning(loss))));
+	cell_draw(TITLE_LINE, 0, COLS, title, A_BOLD);
+}
+
+static void draw_subject(const struct question *question)
+{
+	size_t length = question->chain.count;
+	autofree char *text =
+		xasprintf("%s by %s time%s", length ? "Callers" : "Functions",
+			  question->by_total ? "total" : "self",
+			  question->python_first ? ", native code in its caller" : "");
+
+	/* The newest step comes first, since a long chain is cut at its end. */
+	for (size_t i = length; i > 0; i--)
+		free(TAKE(text, xasprintf("%s%s%s", text, i == length ? ": " : " > ",
+					  question->chain.items[i - 1])));
+	cell_draw(SUBJECT_LINE, 0, COLS, text, A_NORMAL);
+}
+
+/* `Container\tProcess\t`, like the group of a row. */
+static char *heading_group(const struct format_options *columns)
+{
+	char *text = xstrdup("");
+
+	for (size_t i = 0; i < columns->group_count; i++) {
+		const char *name = group_key_name(columns->group_by[i]);
+
+		free(TAKE(text,
+			  xasprintf("%s%c%s" COLUMN_SEPARATOR, text, toupper(*name), name + 1)));
+	}
+	return text;
+}
+
+static void widen_groups(struct widths *widths, const char *group, int most)
+{
+	autofree char *copy = xstrdup(group);
+	char *rest = copy;
+
+	for (int *width = widths->groups; *rest; width++) {
+		int needed = cell_width(strsep(&rest, COLUMN_SEPARATOR));
+
+		*width = MAX(*width, MIN(needed, most));
+	}
+}
+
+/* The functions get what the others leave, and in a narrow terminal the amounts give way. */
+static struct widths measure(const struct view *view, const char *heading)
+{
+	autofree char *total = display_value(view->profile, profile_total_value(view->profile));
+	int columns = (int)view->question.columns.group_count;
+	int most = MAX(1, COLS / 3 / MAX(1, columns));
+	struct widths widths = {.amount = COLS >= 100 ? 1 + (int)strlen(total) : 0};
+
+	widen_groups(&widths, heading, most);
+	for (uint32_t i = 0; i < interner_count(&view->table.groups); i++)
+		widen_groups(&widths, interner_get(&view->table.groups, i, NULL), most);
+	widths.function = COLS - 2 * (SHARE_WIDTH + widths.amount + GAP);
+	for (int i = 0; i < columns; i++)
+		widths.function -= widths.groups[i] + GAP;
+	return widths;
+}
+
+static void draw_line(int line, const struct widths *widths, const char *numbers,
+		      const struct table_row *row, attr_t look, attr_t function_look)
+{
+	autofree char *group = xstrdup(row->group);
+	int x = (int)strlen(numbers);
+	char *rest = group;
+
+	mvhline(line, 0, ' ' | look, COLS);
+	cell_draw(line, 0, x, numbers, look);
+	for (const int *width = widths->groups; *rest; x += *width++ + GAP)
+		cell_draw(line, x, *width, strsep(&rest, COLUMN_SEPARATOR), look);
+	cell_draw(line, x, widths->function, row->function, function_look);
+}
+
+static char *amount_text(const struct profile *profile, uint64_t value, int width)
+{
+	autofree char *amount = width ? display_value(profile, value) : NULL;
+
+	return xasprintf("%*.1f%%%*s%*s", SHARE_WIDTH - 1,
+			 display_share(value, profile_total_value(profile)), width, amount ?: "",
+			 GAP, "");
+}
+
+static void draw_row(const struct screen *screen, const struct view *view,
+		     const struct widths *widths, size_t index)
+{
+	const struct table_row *row = &view->table.rows.items[index];
+	autofree char *self = amount_text(view->profile, row->self, widths->amount);
+	autofree char *total = amount_text(view->profile, row->total, widths->amount);
+	autofree char *numbers = xasprintf("%s%s", self, total);
+	attr_t look = index == view->cursor ? A_REVERSE : A_NORMAL;
+
+	draw_line(FIRST_ROW_LINE + (int)(index - screen->first_row), widths, numbers, row, look,
+		  look || !screen->coloured ? look : COLOR_PAIR(row->kind));
+}
+
+static void draw_table(struct screen *screen, const struct view *view)
+{
+	autofree char *heading = heading_group(&view->question.columns);
+	struct widths widths = measure(view, heading);
+	autofree char *numbers = xasprintf("%*s%*s%*s%*s", SHARE_WIDTH, "Self", widths.amount + GAP,
+					   "", SHARE_WIDTH, "Total", widths.amount + GAP, "");
+	struct table_row names = {.function = view->question.chain.count ? "Caller" : "Function",
+				  .group = heading};
+	size_t page = screen_page(screen), count = view->table.rows.count;
+
+	screen->first_row = MIN(screen->first_row, MIN(view->cursor, count - MIN(count, page)));
+	if (view->cursor >= screen->first_row + page)
+		screen->first_row = view->cursor + 1 - page;
+
+	draw_line(HEADING_LINE, &widths, numbers, &names, A_BOLD, A_BOLD);
+	for (size_t i = screen->first_row; i < MIN(count, screen->first_row + page); i++)
+		draw_row(screen, view, &widths, i);
+	if (!count)
+		cell_draw(FIRST_ROW_LINE, 0, COLS, "No samples.", A_NORMAL);
+}
+
+void screen_draw(struct screen *screen, const struct view *view, const char *message)
+{
+	erase();
+	if (view->profile) {
+		draw_title(view);
+		draw_subject(&view->question);
+		draw_table(screen, view);
+	} else {
+		cell_draw(TITLE_LINE, 0, COLS, "Sampling...", A_BOLD);
+	}
+	if (LINES > FIRST_ROW_LINE + 1)
+		cell_draw(LINES - 1, 0, COLS, message ?: KEYS, message ? A_BOLD : A_DIM);
+	refresh();
+}
