@@ -57,13 +57,14 @@ def count():
         n += 1
 
 
-def spin(seconds, step=count):
-    """Uses at least that much CPU time, and returns the clock's reading between the steps."""
-    readings = [thread_time()]
+def spin(seconds, step=count, readings=None):
+    """Uses at least that much CPU time, and returns how much. Adds each reading to `readings`."""
+    readings = [] if readings is None else readings
+    readings.append(thread_time())
     while readings[-1] - readings[0] < seconds:
         step()
         readings.append(thread_time())
-    return readings
+    return readings[-1] - readings[0]
 
 
 def stalled(readings):
@@ -79,6 +80,6 @@ def stalled(readings):
 
 def work(seconds, step=count):
     """Spins, and reports the time with the stack that a profiler must show above this function."""
-    readings = spin(seconds, step)
-    spent = readings[-1] - readings[0]
+    readings = []
+    spent = spin(seconds, step, readings)
     report(seconds=spent, stalled=stalled(readings), stack=stack_of(sys._getframe(1)))
