@@ -8,6 +8,8 @@
 
 #define MAX_PROCESSES 65536
 #define MAX_NAMED_PIDS 4096
+#define MAX_WAITING_THREADS 131072
+#define MAX_WALKERS 4
 
 enum mode {
 	MODE_CPU,  /* time on a CPU */
@@ -21,10 +23,23 @@ struct settings {
 	__u32 copy_stacks;
 	__u64 mode;	     /* an enum mode */
 	__u64 cpu_period_ns; /* 0 unless it is CPU time that is sampled */
-	__u64 wake_bytes;    /* wake the daemon once this much is waiting in the ring buffer */
+	__u64 wall_period_ns;
+	__u64 wake_bytes; /* wake the daemon once this much is waiting in the ring buffer */
+};
+
+/* A walker is a thread of the daemon's that makes rounds over all threads, for wall time. */
+struct wall_control {
+	__u64 round_started_at;
+	__u32 walker; /* the ID of the one in charge */
+	__u32 slot;   /* its scratch space */
+	__u32 epoch;  /* raising it makes the kernel send every stack again */
+	__u32 flush;  /* hold nothing back in this round */
+	__u32 progress;
+	__u32 deferred; /* how often the ring buffer had no room */
 };
 
 struct control {
+	struct wall_control wall;
 	__u32 sampling;
 	__u32 code_epoch; /* raising it makes the kernel send every code object again */
 	__u32 generation; /* raising it makes every process look for its interpreter again */

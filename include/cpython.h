@@ -20,13 +20,29 @@ enum cpython_line_format {
 /* Offsets of fields in bytes, unless a comment says otherwise. */
 struct cpython_layout {
 	__u16 runtime_interpreters;
+	__u16 runtime_current;
+	__u16 runtime_gil;
+	__u16 gil_size;
+
 	__u16 interpreter_next;
 	__u16 interpreter_threads;
+	__u16 interpreter_gil; /* a pointer to it */
+	__u16 interpreter_gc;
+	__u16 interpreter_stopper; /* the thread that has stopped the world, where there is no GIL
+				    */
+
+	__u16 gc_collecting;
+	__u16 gc_frame;
 
 	__u16 thread_next;
 	__u16 thread_id;
 	__u16 thread_frame;  /* leads to a _PyCFrame if `cframe_frame` is present */
 	__u16 thread_cached; /* a flag: a dead thread's state never stays in the list */
+	__u16 thread_gil;    /* under `thread_gil_mask`: it holds the GIL */
+	__u16 thread_gil_mask;
+	__u16 thread_status; /* under `thread_attached_mask`: it may run Python. Only without a GIL
+			      */
+	__u16 thread_attached_mask;
 
 	__u16 cframe_frame;
 	__u16 cframe_previous; /* only where frames have `is_entry` */
@@ -73,7 +89,17 @@ struct cpython {
 	__u64 header;	    /* the ELF header */
 	__u64 interpreters; /* the head of the list of interpreters */
 	__u64 code_type;    /* PyCode_Type */
+	__u64 current;	    /* up to 3.11, where the state of the GIL's holder is noted */
+	__u64 gil;	    /* up to 3.11: the start of memory in which nothing else is waited on */
+	__u32 gil_size;
+	__u32 gil_is_pointer;
 	struct cpython_layout layout;
 };
 
-_Static_assert(sizeof(struct cpython) == 104, "struct cpython must have no padding");
+/* The garbage collection that a process was last seen in. */
+struct collection {
+	__u64 number;
+	__u64 position; /* of the Python stack under it; 0 once that has moved */
+};
+
+_Static_assert(sizeof(struct cpython) == 152, "struct cpython must have no padding");

@@ -11,6 +11,9 @@
 	X(MAPPING_EVENT, "mapping_event_lost", "mappings that brood did not hear of") \
 	X(PROFILE_FULL, "profile_full", "samples counted without a stack, the profile being full") \
 	X(UNWRITTEN, "unwritten", "earlier samples dropped while the output folder could not be written") \
+	X(THREAD_TABLE_FULL, "thread_table_full", "times a waiting thread could not be followed") \
+	X(WALL_TORN, "wall_torn", "samples of threads that ran while their stack was read") \
+	X(WALL_STUCK, "wall_stuck", "samples of processes whose memory did not answer") \
 	X(PYTHON_NEW, "python_new", "samples taken before their interpreter was first read") \
 	X(PYTHON_UNSUPPORTED, "python_unsupported", "samples of an interpreter that brood cannot read") \
 	X(PYTHON_THREAD, "python_thread", "samples whose thread state could not be read") \

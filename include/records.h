@@ -20,6 +20,7 @@ enum record_type {
 	RECORD_EXIT,
 	RECORD_CODE,
 	RECORD_SAMPLE,
+	RECORD_REPEAT,
 };
 
 /* Who a process is. Neither number is ever given out twice, as PIDs are. */
@@ -93,6 +94,21 @@ enum sample_flag {
 	SAMPLE_NO_THREAD = 1 << 4,   /* the thread's state could not be read */
 	SAMPLE_NO_FRAMES = 1 << 5,   /* its frames could not be read, or made no sense */
 	SAMPLE_IN_EXEC = 1 << 6,     /* it is no longer the old program, and not yet the new */
+	SAMPLE_TORN = 1 << 7,	     /* the thread ran each time that its stack was being read */
+	SAMPLE_STUCK = 1 << 8,	     /* reading the process's memory doesn't return */
+	SAMPLE_HOLDS_GIL = 1 << 9,   /* these three are not looked into for CPU time */
+	SAMPLE_GIL_WAIT = 1 << 10,
+	SAMPLE_NO_GIL = 1 << 11, /* it runs Python without one */
+	SAMPLE_GC = 1 << 12,	 /* it is collecting garbage */
+};
+
+enum thread_state {
+	STATE_RUNNING,
+	STATE_RUNNABLE,
+	STATE_GIL_WAIT,
+	STATE_IO_WAIT,
+	STATE_SLEEPING,
+	STATE_COUNT,
 };
 
 /*
@@ -102,6 +118,8 @@ enum sample_flag {
 struct sample_record {
 	struct record_head head;
 	char thread_comm[COMM_SIZE];
+	__u32 count; /* of periods; 0 if it is only sent to tell the daemon something */
+	__u32 state;
 	__u32 flags;
 	__u32 kernel_frames;
 	__u32 python_frames;
@@ -111,8 +129,15 @@ struct sample_record {
 	struct registers registers;
 };
 
+/* The thread has not run since the last sample that was taken of it off the CPU. */
+struct repeat_record {
+	struct record_head head;
+	__u32 count;
+	__u32 state;
+};
+
 _Static_assert(sizeof(struct record_head) == 56, "records must have no padding");
 _Static_assert(sizeof(struct fork_record) == 96, "records must have no padding");
 _Static_assert(sizeof(struct code_record) == 32, "records must have no padding");
 _Static_assert(sizeof(struct python_frame) == 16, "records must have no padding");
-_Static_assert(sizeof(struct sample_record) == 272, "records must have no padding");
+_Static_assert(sizeof(struct sample_record) == 280, "records must have no padding");

@@ -21,6 +21,11 @@ PUBLISHED = {
     "runtime_interpreters": "runtime_state.interpreters_head",
     "interpreter_next": "interpreter_state.next",
     "interpreter_threads": "interpreter_state.threads_head",
+    "interpreter_gil": "interpreter_state.ceval_gil",
+    "interpreter_gc": "interpreter_state.gc",
+    "gc_collecting": "gc.collecting",
+    "gc_frame": "gc.frame",
+    "thread_status": "thread_state.status",
     "thread_next": "thread_state.next",
     "thread_id": "thread_state.thread_id",
     "thread_frame": "thread_state.current_frame",
@@ -63,6 +68,9 @@ HEADERS = """
 #if PY_VERSION_HEX >= 0x030e0000
 #include <internal/pycore_interpframe_structs.h>
 #endif
+#define STATUS_MASK(member) ({ \\
+    PyThreadState state = {0}; unsigned bits; state._status.member = 1; \\
+    memcpy(&bits, &state._status, sizeof(bits)); bits; })
 #define BIT_OF(member) ({ \\
     PyASCIIObject text = {0}; unsigned bits; text.state.member = 1; \\
     memcpy(&bits, &text.state, sizeof(bits)); __builtin_ctz(bits); })
@@ -96,6 +104,37 @@ def thread_fields(version: Version) -> dict[str, str]:
         "thread_cached": str(int(version >= (3, 0))),
         "cframe_frame": offset("_PyCFrame", "current_frame", cframe),
         "cframe_previous": offset("_PyCFrame", "previous", version == (3, 11)),
+    }
+
+
+def gil_fields(version: Version, free_threaded: bool) -> dict[str, str]:
+    runtime, thread = "_PyRuntimeState", "PyThreadState"
+    if version >= (3, 14):
+        held, mask = "holds_gil", "1"
+    else:
+        held, mask = "_status", f"STATUS_MASK({'holds_gil' if version == (3, 13) else 'active'})"
+    # What lies before the GIL in the runtime changed between releases of 3.7 and 3.8.
+    whole = (3, 7) <= version <= (3, 8)
+    struct = runtime if whole else "struct _gil_runtime_state"
+    return {
+        "runtime_current": offset(runtime, "gilstate.tstate_current", (3, 7) <= version <= (3, 11)),
+        "runtime_gil": "0" if whole else offset(runtime, "ceval.gil", (3, 9) <= version <= (3, 11)),
+        "gil_size": f"sizeof({struct})" if version >= (3, 7) else ABSENT,
+        "interpreter_gil": offset("PyInterpreterState", "ceval.gil", version >= (3, 12)),
+        "thread_gil": offset(thread, held, version >= (3, 12)),
+        "thread_gil_mask": mask if version >= (3, 12) else ABSENT,
+        "thread_status": offset(thread, "_status", free_threaded),
+        "thread_attached_mask": "STATUS_MASK(active)" if free_threaded else ABSENT,
+    }
+
+
+def collector_fields(version: Version, free_threaded: bool) -> dict[str, str]:
+    interpreter, gc = "PyInterpreterState", "struct _gc_runtime_state"
+    return {
+        "interpreter_gc": offset(interpreter, "gc", version >= (3, 9)),
+        "interpreter_stopper": offset(interpreter, "stoptheworld.requester", free_threaded),
+        "gc_collecting": offset(gc, "collecting", version >= (3, 9)),
+        "gc_frame": offset(gc, "frame", version >= (3, 15)),
     }
 
 
@@ -175,6 +214,7 @@ def row(version: Version, include: str, macros: list[str]) -> list[str]:
     free_threaded = "-DPy_GIL_DISABLED=1" in macros
     tlbc = free_threaded and version >= (3, 14)
     fields = thread_fields(version) | frame_fields(version, tlbc) | object_fields(version, tlbc)
+    fields |= gil_fields(version, free_threaded) | collector_fields(version, free_threaded)
     size = fields["code_bytecode"] if version >= (3, 11) else "sizeof(PyCodeObject)"
     published = {
         f"published {name}": offset("_Py_DebugOffsets", member)

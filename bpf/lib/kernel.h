@@ -62,6 +62,7 @@ struct signal_struct {
 };
 
 struct rq {
+	__u64 clock;
 	__u64 prev_steal_time_rq;
 };
 
@@ -74,12 +75,20 @@ struct sched_entity {
 	__u64 sum_exec_runtime;
 };
 
+struct sched_info {
+	unsigned long long run_delay, last_queued;
+};
+
 struct thread_struct {
 	unsigned long fsbase;
 };
 
 struct task_struct {
+	unsigned int __state;
 	unsigned int flags;
+	int on_cpu;
+	unsigned int in_iowait : 1;
+	struct sched_info sched_info;
 	struct sched_entity se;
 	struct mm_struct *mm;
 	int exit_signal;

@@ -15,12 +15,23 @@ struct sample_space {
 	struct cpython_space python;
 	struct locate_space locate;
 
+	/* For a thread that is off the CPU. */
+	__u64 switches;
+	__u32 wall_state;
+	bool sent;
+
 	/* A copy on its way from the target to the ring buffer. */
 	struct span source;
 	__u64 written;
 	bool holes;
 	__u8 page[PAGE_SIZE];
 };
+
+/* Whoever defines read_memory() also says how a record gets into the ring buffer. */
+static __always_inline bool open_record(const struct target *target, __u32 size,
+					struct bpf_dynptr *record);
+static __always_inline bool close_record(const struct target *target, struct bpf_dynptr *record,
+					 bool keep, __u64 flags);
 
 struct copy {
 	const struct target *target;
@@ -62,10 +73,7 @@ static __always_inline bool begin_record(const struct copy *copy, __u32 size)
 {
 	copy->space->written = 0;
 	copy->space->holes = false;
-	if (bpf_ringbuf_reserve_dynptr(&ring, size, 0, copy->record) == 0)
-		return true;
-	bpf_ringbuf_discard_dynptr(copy->record, BPF_RB_NO_WAKEUP);
-	return false;
+	return open_record(copy->target, size, copy->record);
 }
 
 static __always_inline bool code_is_known(const struct cpython_walk *walk, __u64 id)
@@ -91,11 +99,8 @@ static __always_inline bool send_code(const struct cpython_walk *walk)
 	append_memory(&copy, python->parts[CODE_PART_NAME]);
 	append_memory(&copy, python->parts[CODE_PART_FILE]);
 	append_memory(&copy, python->parts[CODE_PART_LINES]);
-	if (copy.space->holes) {
-		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
+	if (!close_record(walk->target, &record, !copy.space->holes, BPF_RB_NO_WAKEUP))
 		return false;
-	}
-	bpf_ringbuf_submit_dynptr(&record, BPF_RB_NO_WAKEUP);
 
 	/* Only now, so that no other CPU's sample can name it ahead of its record. */
 	bpf_map_update_elem(&sent_code, &head->id, &epoch, BPF_ANY);
@@ -123,8 +128,12 @@ static __always_inline void take_python_stack(const struct target *target, struc
 	walk.space->thread_id = space->record.thread_pointer;
 	walk.space->stack_pointer = space->record.registers.sp;
 	walk.space->thread_state = guess;
+	walk.space->futex = awaited_futex(&space->record.registers);
+	walk.space->wants_gil = settings.mode != MODE_CPU;
+	walk.space->collection = process->collection;
 	cpython_walk(&walk);
 
+	process->collection = walk.space->collection;
 	if (walk.space->thread_state != guess)
 		bpf_map_update_elem(&thread_states, &key, &walk.space->thread_state, BPF_ANY);
 	space->record.flags |= SAMPLE_INTERPRETER | walk.space->flags;
@@ -143,16 +152,21 @@ static __always_inline void measure_stack(struct task_struct *task, struct sampl
 	record->stack_bytes = at_most(size, MAX_STACK_BYTES);
 }
 
-/* Fills in the record. The kernel's frames are up to the caller. */
+static __always_inline void start_sample(struct task_struct *task, struct process *process,
+					 struct sample_record *record)
+{
+	fill_head(&record->head, RECORD_SAMPLE, task, process);
+	bpf_core_read(record->thread_comm, sizeof(record->thread_comm), &task->comm);
+	record->flags = record->kernel_frames = record->python_frames = record->stack_bytes = 0;
+}
+
+/* Fills in the record. Its count, its state and the kernel's frames are up to the caller. */
 static __always_inline void take_sample(const struct target *target, struct task_struct *task,
 					struct process *process, struct sample_space *space)
 {
 	struct sample_record *record = &space->record;
 
-	fill_head(&record->head, RECORD_SAMPLE, task, process);
-	bpf_core_read(record->thread_comm, sizeof(record->thread_comm), &task->comm);
-	record->flags = record->kernel_frames = record->python_frames = record->stack_bytes = 0;
-
+	start_sample(task, process, record);
 	if (task->flags & (PF_KTHREAD | PF_IO_WORKER) || !task->mm)
 		return;
 	if ((__u64)task->mm != process->mm) {
@@ -168,7 +182,18 @@ static __always_inline void take_sample(const struct target *target, struct task
 		measure_stack(task, record);
 }
 
-static __always_inline void send_sample(const struct target *target, struct sample_space *space,
+/* Whether the process has mapped code since its last sample, which the daemon should open now. */
+static __always_inline bool has_new_code(struct task_struct *task, struct process *process)
+{
+	__u64 exec_vm = task->mm->exec_vm;
+
+	if (!exec_vm || exec_vm == process->sampled_exec_vm)
+		return false;
+	process->sampled_exec_vm = exec_vm;
+	return true;
+}
+
+static __always_inline bool send_sample(const struct target *target, struct sample_space *space,
 					bool urgent)
 {
 	struct sample_record *head = &space->record;
@@ -178,13 +203,11 @@ static __always_inline void send_sample(const struct target *target, struct samp
 	__u64 python =
 		at_most(head->python_frames, MAX_PYTHON_FRAMES) * sizeof(struct python_frame);
 
-	if (!begin_record(&copy, sizeof(*head) + kernel + python + head->stack_bytes)) {
-		count_loss(LOSS_RING_FULL);
-		return;
-	}
+	if (!begin_record(&copy, sizeof(*head) + kernel + python + head->stack_bytes))
+		return false;
 	append(&copy, head, sizeof(*head));
 	append(&copy, space->kernel_frames, kernel);
 	append(&copy, space->python.frames, python);
 	append_memory(&copy, (struct span){head->registers.sp - RED_ZONE, head->stack_bytes});
-	bpf_ringbuf_submit_dynptr(&record, wake_flags(urgent));
+	return close_record(target, &record, true, wake_flags(urgent));
 }

@@ -7,14 +7,37 @@
 DEFINE_MAP(cpu_space, PERCPU_ARRAY, __u32, struct sample_space, 1, 0);
 DEFINE_MAP(cpu_steal, PERCPU_ARRAY, __u32, struct steal, 1, 0);
 
-/* Whether the process has mapped code since its last sample, which the daemon should open now. */
-static __always_inline bool has_new_code(struct task_struct *task, struct process *process)
+static __always_inline bool open_record(const struct target *target, __u32 size,
+					struct bpf_dynptr *record)
 {
-	__u64 exec_vm = task->mm->exec_vm;
+	if (bpf_ringbuf_reserve_dynptr(&ring, size, 0, record) == 0)
+		return true;
+	bpf_ringbuf_discard_dynptr(record, BPF_RB_NO_WAKEUP);
+	return false;
+}
 
-	if (!exec_vm || exec_vm == process->sampled_exec_vm)
+static __always_inline bool close_record(const struct target *target, struct bpf_dynptr *record,
+					 bool keep, __u64 flags)
+{
+	if (keep)
+		bpf_ringbuf_submit_dynptr(record, flags);
+	else
+		bpf_ringbuf_discard_dynptr(record, flags);
+	return keep;
+}
+
+static __always_inline bool counts_in_mode(__u32 flags, const struct process *process)
+{
+	if (settings.mode == MODE_GIL)
+		return flags & SAMPLE_HOLDS_GIL;
+	return settings.mode != MODE_WALL || !settings.every_process || process->recipe.fingerprint;
+}
+
+static __always_inline bool first_without_gil(__u32 flags, struct process *process)
+{
+	if (!(flags & SAMPLE_NO_GIL) || process->has_no_gil)
 		return false;
-	process->sampled_exec_vm = exec_vm;
+	process->has_no_gil = true;
 	return true;
 }
 
@@ -27,6 +50,7 @@ int sample_cpu(struct bpf_perf_event_data *event)
 	struct sample_space *space;
 	struct steal *steal;
 	__u32 zero = 0;
+	bool urgent;
 
 	if (!process || !control.sampling)
 		return 0;
@@ -38,13 +62,20 @@ int sample_cpu(struct bpf_perf_event_data *event)
 		return 0;
 
 	take_sample(&target, task, process, space);
+	space->record.state = STATE_RUNNING;
+	space->record.count = counts_in_mode(space->record.flags, process);
+	urgent = has_new_code(task, process);
+	if (!space->record.count && !urgent && !first_without_gil(space->record.flags, process))
+		return 0;
+
 	if (settings.copy_stacks && interrupted_kernel(event)) {
 		long size =
 			bpf_get_stack(event, space->kernel_frames, sizeof(space->kernel_frames), 0);
 
 		space->record.kernel_frames = size > 0 ? (__u64)size / sizeof(__u64) : 0;
 	}
-	send_sample(&target, space, has_new_code(task, process));
+	if (!send_sample(&target, space, urgent) && space->record.count)
+		count_loss(LOSS_RING_FULL);
 	return 0; /* or perf would write a sample of its own */
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "unwind/cpython_code.h"
+#include "unwind/cpython_runtime.h"
 
 #define MAX_THREAD_STATES 32768
 
@@ -19,6 +20,7 @@ static __always_inline bool enter_thread(const struct cpython_walk *walk, __u64 
 	struct cpython_space *space = walk->space;
 
 	space->thread_state = state;
+	space->thread_interpreter = space->searched;
 	space->frame = space->cframe = read_word(walk->target, state + layout->thread_frame);
 	if (space->cframe && present(layout->cframe_frame))
 		space->frame = read_word(walk->target, space->cframe + layout->cframe_frame);
@@ -44,6 +46,7 @@ static long search_step(__u32 index, struct cpython_walk *walk)
 			space->flags = 0;
 			return LOOP_BREAK;
 		}
+		space->searched = space->interpreter;
 		space->thread =
 			read_word(walk->target, space->interpreter + layout->interpreter_threads);
 		space->interpreter =
@@ -76,6 +79,7 @@ static __always_inline void find_thread(struct cpython_walk *walk)
 	bool started = read_memory(walk->target, &space->interpreter, sizeof(space->interpreter),
 				   space->bias + walk->python->interpreters);
 
+	space->searched = space->interpreter;
 	if (guess && !read_word(walk->target, space->interpreter + layout->interpreter_next) &&
 	    read_word(walk->target, guess + layout->thread_id) == space->thread_id &&
 	    enter_thread(walk, guess))
@@ -83,7 +87,7 @@ static __always_inline void find_thread(struct cpython_walk *walk)
 
 	/* Until Python starts, the head's page may never have been touched. That is no loss. */
 	space->flags = started || space->thread_state ? SAMPLE_NO_THREAD : 0;
-	space->thread = space->frame = 0;
+	space->thread_state = space->thread = space->frame = 0;
 	if (started)
 		repeat(MAX_THREAD_STATES, search_step, walk);
 }
@@ -194,11 +198,16 @@ static __always_inline void cpython_walk(struct cpython_walk *walk)
 	space->code_type = space->bias + walk->python->code_type;
 
 	find_thread(walk);
-	if (!space->frame)
-		return;
-
-	space->flags = SAMPLE_NO_FRAMES;
-	repeat(MAX_FRAME_STEPS, frame_step, walk);
+	space->leaf = space->frame;
+	if (space->frame) {
+		space->flags = SAMPLE_NO_FRAMES;
+		repeat(MAX_FRAME_STEPS, frame_step, walk);
+	}
 	if (space->flags == SAMPLE_NO_FRAMES)
 		space->frame_count = 0;
+
+	if (space->thread_state && space->wants_gil)
+		note_gil(walk);
+	if (space->thread_state && is_collecting(walk))
+		space->flags |= SAMPLE_GC;
 }

@@ -23,7 +23,10 @@ struct cpython_space {
 	__u64 image;
 	__u64 thread_id;
 	__u64 stack_pointer;
-	__u64 thread_state; /* a guess, which the walk corrects */
+	__u64 futex;		      /* the address that the thread waits on, or 0 */
+	bool wants_gil;		      /* whether to look into what it has to do with the GIL */
+	struct collection collection; /* the process's, which the walk updates */
+	__u64 thread_state;	      /* a guess, which the walk corrects */
 
 	/* Its results. */
 	__u32 flags; /* of enum sample_flag */
@@ -31,7 +34,11 @@ struct cpython_space {
 	struct python_frame frames[MAX_PYTHON_FRAMES];
 
 	/* The next thing to visit in each list. */
-	__u64 interpreter, thread, cframe, frame;
+	__u64 interpreter, thread, cframe, frame, waiter;
+
+	__u64 searched;		  /* the interpreter whose threads are being visited */
+	__u64 thread_interpreter; /* the one that `thread_state` is in */
+	__u64 leaf;		  /* the innermost frame */
 
 	/* What the frame before had. Its references keep these objects alive while we walk. */
 	__u64 code_type;

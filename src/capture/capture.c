@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "capture/stack.h"
+#include "capture/wall.h"
 #include "kernel/host.h"
 
 #define MAX_PROFILE_BYTES MIB(512)
@@ -25,6 +26,9 @@ struct capture {
 	struct tracker *tracker;
 	struct code_table *code;
 	struct stack_builder *stacks;
+	struct wall *wall; /* NULL but for wall time */
+	enum mode mode;
+	bool told_no_gil;
 
 	struct profile_info info; /* what all batches have in common */
 	struct batch *batch;
@@ -35,31 +39,88 @@ struct capture {
 	uint64_t accounted_ns, losses[LOSS_COUNT];
 };
 
+static void count_wait(struct capture *capture, struct wait wait, const struct record_head *head,
+		       uint32_t count, enum thread_state state)
+{
+	static const char *const states[STATE_COUNT] = {"running", "runnable", "gil-wait",
+							"io-wait", "sleeping"};
+	struct profile *profile = capture->batch->profile;
+	struct sample sample = {
+		.stack = wait.stack, .count = count, .value = count * capture->info.period};
+
+	(void)head;
+	if (capture->wall && state < STATE_COUNT)
+		wait.labels.text[LABEL_STATE] = profile_add_string(profile, states[state]);
+	sample.labels = profile_add_labels(profile, &wait.labels);
+	profile_add_sample(profile, &sample);
+}
+
+/* Time that is counted although there is no stack for it. */
+static stack_id unknown_stack(struct profile *profile, enum loss loss, uint32_t count)
+{
+	frame_id unknown = profile_add_marker(profile, MARKER_UNKNOWN);
+
+	profile_edit_info(profile)->losses[loss] += count;
+	return profile_add_stack(profile, (struct stack){&unknown, 1});
+}
+
+/* A sample that doesn't count in this mode still shows whether the kernel can read its process. */
+static void take_notice(struct capture *capture, struct process *process,
+			const struct sample_record *record)
+{
+	enum loss loss;
+
+	if (!(record->flags & SAMPLE_INTERPRETER))
+		tracker_missed_interpreter(capture->tracker, process, record->head.time, &loss);
+	if (record->flags & SAMPLE_NO_GIL && !capture->told_no_gil) {
+		capture->told_no_gil = true;
+		log_warning(
+			"%s (%u) is free-threaded and runs with no GIL, so --mode gil finds nothing in it. Use --mode cpu",
+			process->name, process->who.pid);
+	}
+}
+
 static void add_sample(struct capture *capture, const struct raw_sample *raw)
 {
 	const struct sample_record *record = raw->record;
 	struct process *process = tracker_sampled(capture->tracker, record);
 	struct profile *profile = capture->batch->profile;
-	struct sample sample = {.count = 1, .value = capture->info.period};
-	struct labels labels = {};
+	struct wait wait = {.flags = record->flags};
+	bool unread = record->flags & (SAMPLE_TORN | SAMPLE_STUCK);
 
+	if (!record->count) {
+		take_notice(capture, process, record);
+		return;
+	}
 	if (profile_memory(profile) < MAX_PROFILE_BYTES) {
 		char thread[COMM_SIZE] = "";
 
 		memcpy(thread, record->thread_comm, COMM_SIZE - 1);
-		labels.pid = record->head.who.pid;
-		labels.tid = record->head.tid;
-		labels.text[LABEL_PROCESS] = profile_add_string(profile, process->name);
-		labels.text[LABEL_THREAD] = profile_add_string(profile, thread);
-		sample.stack = stack_build(capture->stacks, capture->batch, process, raw);
+		wait.labels.pid = record->head.who.pid;
+		wait.labels.tid = record->head.tid;
+		wait.labels.text[LABEL_PROCESS] = profile_add_string(profile, process->name);
+		wait.labels.text[LABEL_THREAD] = profile_add_string(profile, thread);
+		wait.stack = unread ? unknown_stack(profile,
+						    record->flags & SAMPLE_TORN ? LOSS_WALL_TORN
+										: LOSS_WALL_STUCK,
+						    record->count)
+				    : stack_build(capture->stacks, capture->batch, process, raw);
 	} else {
-		frame_id unknown = profile_add_marker(profile, MARKER_UNKNOWN);
-
-		sample.stack = profile_add_stack(profile, (struct stack){&unknown, 1});
-		profile_edit_info(profile)->losses[LOSS_PROFILE_FULL]++;
+		wait.stack = unknown_stack(profile, LOSS_PROFILE_FULL, record->count);
 	}
-	sample.labels = profile_add_labels(profile, &labels);
-	profile_add_sample(profile, &sample);
+	if (record->state != STATE_RUNNING && !unread)
+		wall_remember(capture->wall, &record->head, &wait);
+	count_wait(capture, wait, &record->head, record->count, record->state);
+}
+
+static void add_repeat(struct capture *capture, const struct repeat_record *record)
+{
+	const struct wait *known = wall_recall(capture->wall, &record->head);
+	struct wait wait = {.labels = {.pid = record->head.who.pid, .tid = record->head.tid}};
+
+	if (!known)
+		wait.stack = unknown_stack(capture->batch->profile, LOSS_WALL_STUCK, record->count);
+	count_wait(capture, known ? *known : wait, &record->head, record->count, record->state);
 }
 
 static bool is_our_turn(const struct capture *capture, uint64_t time)
@@ -71,6 +132,7 @@ static void take_record(void *context, struct cursor record)
 {
 	struct capture *capture = context;
 	struct cursor start = record;
+	struct repeat_record repeat;
 	struct raw_sample sample;
 	uint32_t type;
 
@@ -80,6 +142,9 @@ static void take_record(void *context, struct cursor record)
 		if (raw_sample_parse(record, &sample) &&
 		    is_our_turn(capture, sample.record->head.time))
 			add_sample(capture, &sample);
+	} else if (type == RECORD_REPEAT) {
+		if (cursor_read(&record, &repeat, sizeof(repeat)))
+			add_repeat(capture, &repeat);
 	} else if (type == RECORD_CODE) {
 		code_table_add(capture->code, record);
 	} else {
@@ -99,8 +164,10 @@ static void note_missed_mappings(void *context)
 	tracker_mappings_missed(((struct capture *)context)->tracker);
 }
 
-static void drain(struct capture *capture)
+static void drain(void *context)
 {
+	struct capture *capture = context;
+
 	sampler_drain(capture->sampler, &capture->handlers);
 	if (code_table_trim(capture->code))
 		sampler_forget_code(capture->sampler);
@@ -146,8 +213,14 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 	capture->tracker = tracker_new(sampler);
 	capture->code = code_table_new();
 	capture->stacks = stack_builder_new(capture->tracker, capture->code, &options->filter);
+	capture->mode = options->mode;
+	if (options->mode == MODE_WALL)
+		capture->wall = wall_new(sampler, options->period);
 
-	snprintf(capture->info.type, sizeof(capture->info.type), "%s", options->event->name);
+	snprintf(capture->info.type, sizeof(capture->info.type), "%s",
+		 options->mode == MODE_CPU    ? options->event->name
+		 : options->mode == MODE_WALL ? "wall"
+					      : "gil");
 	snprintf(capture->info.unit, sizeof(capture->info.unit), "%s", options->event->unit);
 	gethostname(capture->info.host, sizeof(capture->info.host) - 1);
 	capture->info.period = options->period;
@@ -160,6 +233,7 @@ void capture_close(struct capture *capture)
 	if (!capture)
 		return;
 	batch_free(capture->batch);
+	wall_free(capture->wall);
 	stack_builder_free(capture->stacks);
 	code_table_free(capture->code);
 	tracker_free(capture->tracker);
@@ -223,8 +297,10 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 
 	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
 		uint64_t pause = MAX(FIRST_LOOK_NS, (now - capture->new_program_at) / 2);
+		uint64_t until =
+			capture->wall ? MIN(deadline, wall_tick(capture->wall, now)) : deadline;
 		struct timespec timeout = {
-			.tv_nsec = (long)MIN(MIN(pause, DRAIN_EVERY_NS), deadline - now)};
+			.tv_nsec = (long)MIN(MIN(pause, DRAIN_EVERY_NS), until - now)};
 
 		if (now - capture->swept_at >= SWEEP_EVERY_NS) {
 			capture->swept_at = now;
@@ -249,12 +325,17 @@ struct batch *capture_take(struct capture *capture)
 	struct batch *batch = capture->batch;
 	struct profile_info *info = profile_edit_info(batch->profile);
 
-	drain(capture);
+	if (capture->wall)
+		wall_end_batch(capture->wall, drain, capture);
+	else
+		drain(capture);
 	info->duration_ns = now - capture->batch_started_at;
 
 	/* The count can dip for a moment, if a thread ends while it is taken. */
 	accounted = MAX(accounted, capture->accounted_ns);
 	info->accounted_ns = accounted - TAKE(capture->accounted_ns, accounted);
+	if (capture->mode != MODE_CPU)
+		info->accounted_ns = 0; /* which such a profile is not meant to add up to */
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
 		uint64_t count = sampler_losses(capture->sampler, loss);
 

@@ -77,6 +77,8 @@ static void push_python(struct stack_builder *builder, size_t index)
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
 		builder->has_unnamed_code = true;
 	}
+	if (index == 0 && builder->sample->record->flags & SAMPLE_GC)
+		push_marker(builder, FRAME_PYTHON, MARKER_GC);
 }
 
 /* An interpreter that can't be read has nothing to show but its own frames. */
@@ -273,6 +275,8 @@ static void push_python_root(struct stack_builder *builder)
 					      &loss)) {
 		count_loss(builder, loss);
 	}
+	if (record->flags & SAMPLE_GC && !record->python_frames)
+		push_marker(builder, FRAME_PYTHON, MARKER_GC);
 }
 
 stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct process *process,

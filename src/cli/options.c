@@ -76,6 +76,9 @@ int options_check(const struct options *options)
 		return log_failure(
 			-EINVAL,
 			"--frequency can't be used with --event. To set a counter's rate, use --period");
+	if (options->event && options->mode != MODE_CPU)
+		return log_failure(-EINVAL,
+				   "--event counts what happens on a CPU. Leave out --mode");
 	if (options->period && options->period < options->event->least_period)
 		return log_failure(-EINVAL, "--period for %s must be %" PRIu64 " or more",
 				   options->event->name, options->event->least_period);

@@ -22,8 +22,16 @@ static const char *set_duration(struct options *options, const char *value)
 
 static const char *set_mode(struct options *options, const char *value)
 {
-	(void)options;
-	return strcmp(value, "cpu") == 0 ? NULL : "cpu";
+	static const char *const names[] = {
+		[MODE_CPU] = "cpu", [MODE_WALL] = "wall", [MODE_GIL] = "gil"};
+
+	for (size_t mode = 0; mode < ARRAY_SIZE(names); mode++) {
+		if (strcmp(value, names[mode]) == 0) {
+			options->mode = mode;
+			return NULL;
+		}
+	}
+	return "cpu, wall or gil";
 }
 
 static const char *set_event(struct options *options, const char *value)
@@ -49,7 +57,9 @@ const struct option_spec sampling_options[] = {
 	{"duration", 'd', "TIME", SAMPLING,
 	 "stop after this long: 30, 30s, 1.5m, 2h, 500ms",
 	 .set = set_duration},
-	{"mode", 0, "MODE", SAMPLING, "cpu: time on a CPU", .set = set_mode},
+	{"mode", 0, "MODE", SAMPLING,
+	 "cpu: time on a CPU; wall: all time of all threads; gil: time on a CPU holding the GIL (cpu)",
+	 .set = set_mode},
 	{"event", 0, "NAME", SAMPLING,
 	 "sample on a counter: cycles, instructions, cache-misses, branch-misses, page-faults, context-switches",
 	 .set = set_event},

@@ -235,6 +235,16 @@ int elf_file_header_address(const struct elf_file *file, uint64_t *address)
 	return -ENOENT;
 }
 
+uint64_t elf_file_end_address(const struct elf_file *file)
+{
+	uint64_t end = 0;
+
+	array_each(segment, &file->segments)
+		if (segment->p_vaddr + segment->p_memsz > end)
+			end = segment->p_vaddr + segment->p_memsz;
+	return end;
+}
+
 int elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size)
 {
 	array_each(segment, &file->segments) {

@@ -53,6 +53,9 @@ int elf_file_bias(const struct elf_file *file, uint64_t start, uint64_t offset, 
 /* The address at which the ELF header is loaded. */
 int elf_file_header_address(const struct elf_file *file, uint64_t *address);
 
+/* The address just past all that is loaded. */
+uint64_t elf_file_end_address(const struct elf_file *file);
+
 /* Reads what a loaded segment holds at this address before relocation: all of it, or -EFAULT. */
 int elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size);
 

@@ -27,6 +27,7 @@ struct sampler {
 	volatile struct control *control;
 	struct ring_buffer *ring;
 	struct cpus *cpus;
+	struct walkers *walkers;
 	int epoll_fd;
 	uint32_t cpu_changes;
 
@@ -91,6 +92,15 @@ static int take_record(void *context, void *data, size_t size)
 	return time > sampler->drain_until ? -EINTR : 0;
 }
 
+static void leave_out_wall_time(struct brood_bpf *bpf)
+{
+	bpf_program__set_autoload(bpf->progs.sample_waiting, false);
+	bpf_program__set_autoload(bpf->progs.forget_exited, false);
+	bpf_program__set_autoload(bpf->progs.forget_execed, false);
+	bpf_map__set_autocreate(bpf->maps.wall_spaces, false);
+	bpf_map__set_autocreate(bpf->maps.waiters, false);
+}
+
 static int load(struct sampler *sampler, const struct sampler_options *options)
 {
 	struct brood_bpf *bpf = sampler->bpf = brood_bpf__open();
@@ -106,9 +116,12 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 		.cpu_period_ns = options->event == &event_cpu_time && options->mode != MODE_WALL
 					 ? options->period
 					 : 0,
+		.wall_period_ns = options->period,
 		.wake_bytes = size / 8,
 	};
 	bpf_map__set_max_entries(bpf->maps.ring, size);
+	if (options->mode != MODE_WALL)
+		leave_out_wall_time(bpf);
 	r = brood_bpf__load(bpf);
 	if (r < 0)
 		return r;
@@ -156,6 +169,9 @@ int sampler_open(const struct sampler_options *options, struct sampler **ret, ch
 		*why = host_explain_perf(r, options->event);
 		return r;
 	}
+	if (options->mode == MODE_WALL)
+		sampler->walkers = walkers_new(bpf_link__fd(sampler->bpf->links.sample_waiting),
+					       &sampler->control->wall);
 	*ret = TAKE_PTR(sampler);
 	return 0;
 }
@@ -164,6 +180,7 @@ void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
+	walkers_free(sampler->walkers);
 	cpus_free(sampler->cpus);
 	sideband_clear(&sampler->sideband);
 	ring_buffer__free(sampler->ring);
@@ -182,16 +199,12 @@ int sampler_select(struct sampler *sampler, pid_t pid, bool children)
 
 int sampler_find_processes(struct sampler *sampler)
 {
-	autoclose int iterator = bpf_iter_create(bpf_link__fd(sampler->bpf->links.find_processes));
 	int named = bpf_map__fd(sampler->bpf->maps.named_pids);
-	char nothing[8];
+	int r = iterator_run(bpf_link__fd(sampler->bpf->links.find_processes));
 	pid_t pid;
 
-	if (iterator < 0)
-		return iterator;
-	while (read(iterator, nothing, sizeof(nothing)) < 0)
-		if (errno != EAGAIN && errno != EINTR)
-			return -errno;
+	if (r < 0)
+		return r;
 	while (bpf_map_get_next_key(named, NULL, &pid) == 0)
 		if (bpf_map_delete_elem(named, &pid) < 0)
 			return -errno;
@@ -201,6 +214,11 @@ int sampler_find_processes(struct sampler *sampler)
 void sampler_set_sampling(struct sampler *sampler, bool sampling)
 {
 	sampler->control->sampling = sampling;
+}
+
+struct walkers *sampler_walkers(struct sampler *sampler)
+{
+	return sampler->walkers;
 }
 
 int sampler_fd(const struct sampler *sampler)

@@ -6,6 +6,7 @@
 #include "cpython.h"
 #include "kernel/event.h"
 #include "kernel/sideband.h"
+#include "kernel/walkers.h"
 
 struct sampler_options {
 	enum mode mode;
@@ -37,6 +38,9 @@ int sampler_select(struct sampler *sampler, pid_t pid, bool children);
 int sampler_find_processes(struct sampler *sampler);
 
 void sampler_set_sampling(struct sampler *sampler, bool sampling);
+
+/* NULL but for wall time. */
+struct walkers *sampler_walkers(struct sampler *sampler);
 
 /* Readable when something can't wait for the next regular sampler_drain(). */
 int sampler_fd(const struct sampler *sampler);

@@ -1,6 +1,7 @@
 #include "python/interpreter.h"
 
 #include <errno.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,6 +19,9 @@ enum symbol {
 	SYMBOL_VERSION,
 	SYMBOL_LOOP,
 	SYMBOL_OLD_LOOP,
+	SYMBOL_CURRENT,
+	SYMBOL_GET_CURRENT,
+	SYMBOL_RELEASE_LOCK,
 	SYMBOL_PYPY,
 	SYMBOL_MARKS,
 };
@@ -54,6 +58,9 @@ static struct symbols find_symbols(const struct elf_file *file)
 		[SYMBOL_VERSION] = {.name = "Py_Version"},
 		[SYMBOL_LOOP] = {.name = "_PyEval_EvalFrameDefault"},
 		[SYMBOL_OLD_LOOP] = {.name = "PyEval_EvalFrameEx"},
+		[SYMBOL_CURRENT] = {.name = "_PyThreadState_Current"},
+		[SYMBOL_GET_CURRENT] = {.name = "_PyThreadState_UncheckedGet"},
+		[SYMBOL_RELEASE_LOCK] = {.name = "PyEval_ReleaseLock"},
 		[SYMBOL_PYPY] = {.name = "pypy_setup_home"},
 	}};
 
@@ -97,15 +104,46 @@ static bool read_version(const struct elf_file *file, const struct symbols *symb
 	return (hex >> 4 & 0xf) >= RELEASE_CANDIDATE;
 }
 
-static uint64_t find_interpreter_list(const struct elf_file *file, const struct symbols *symbols,
-				      const struct cpython_layout *layout)
+static uint64_t global_read_by(const struct elf_file *file, const struct elf_lookup *function)
 {
-	const struct elf_lookup *head = &symbols->at[SYMBOL_HEAD];
+	return machine_loaded_global(file, function->address, function->size);
+}
+
+static uint64_t runtime_field(const struct symbols *symbols, uint16_t field)
+{
 	uint64_t runtime = symbols->at[SYMBOL_RUNTIME].address;
 
-	if (runtime && layout->runtime_interpreters != CPYTHON_ABSENT)
-		return runtime + layout->runtime_interpreters;
-	return machine_returned_global(file, head->address, head->size);
+	return runtime && field != CPYTHON_ABSENT ? runtime + field : 0;
+}
+
+/* From 3.12 each interpreter points to its GIL, and each thread notes whether it holds it. */
+static void find_gil(const struct elf_file *file, const struct symbols *symbols,
+		     struct cpython_version version, struct cpython *cpython)
+{
+	const struct cpython_layout *layout = &cpython->layout;
+	uint64_t current = runtime_field(symbols, layout->runtime_current);
+
+	if (version.major == 2) {
+		cpython->gil = global_read_by(file, &symbols->at[SYMBOL_RELEASE_LOCK]);
+		cpython->gil_is_pointer = true;
+		cpython->gil_size = sizeof(sem_t);
+	} else if (layout->gil_size == CPYTHON_ABSENT) {
+		/* 3.6 keeps it in static variables, and no other lock. */
+		cpython->gil = cpython->header;
+		cpython->gil_size = (uint32_t)(elf_file_end_address(file) - cpython->header);
+	} else {
+		cpython->gil = runtime_field(symbols, layout->runtime_gil);
+		cpython->gil_size = layout->gil_size;
+	}
+
+	/* It moved between releases of 3.7 and 3.8, so the code that reads it has the last word. */
+	if (current) {
+		uint64_t loaded = global_read_by(file, &symbols->at[SYMBOL_GET_CURRENT]);
+		const struct elf_lookup *runtime = &symbols->at[SYMBOL_RUNTIME];
+
+		current = loaded - runtime->address < runtime->size ? loaded : current;
+	}
+	cpython->current = current ?: symbols->at[SYMBOL_CURRENT].address;
 }
 
 static void find_loop(const struct elf_file *file, const struct symbols *symbols,
@@ -140,7 +178,8 @@ static const char *read_cpython(const struct elf_file *file, const struct symbol
 	if (r < 0)
 		return "its objects are not laid out as that version's are";
 
-	cpython->interpreters = find_interpreter_list(file, symbols, &cpython->layout);
+	cpython->interpreters = runtime_field(symbols, cpython->layout.runtime_interpreters)
+					?: global_read_by(file, &symbols->at[SYMBOL_HEAD]);
 	if (!cpython->interpreters)
 		return "its list of interpreters was not found";
 	if (elf_file_header_address(file, &header) < 0 ||
@@ -149,6 +188,7 @@ static const char *read_cpython(const struct elf_file *file, const struct symbol
 	cpython->header = header;
 	interpreter->fingerprint = hash_words(&start, FINGERPRINT_WORDS);
 
+	find_gil(file, symbols, version, cpython);
 	if (cpython->layout.frame_lasti_unit)
 		find_loop(file, symbols, interpreter);
 	return NULL;

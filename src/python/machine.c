@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "base/units.h"
 
-#define MAX_GETTER_SIZE 64
+#define MAX_GETTER_SIZE 256
 #define MAX_FUNCTION_SIZE MIB(1)
 
 /* Bytes that merely look like a jump lead anywhere. Real ones come in numbers, and lead nearby. */
@@ -21,17 +21,16 @@ static uint64_t displaced(uint64_t function, const uint8_t *code, size_t at)
 	return function + at + sizeof(displacement) + displacement;
 }
 
-uint64_t machine_returned_global(const struct elf_file *file, uint64_t function, uint64_t size)
+uint64_t machine_loaded_global(const struct elf_file *file, uint64_t function, uint64_t size)
 {
-	static const uint8_t load_rax[] = {0x48, 0x8b, 0x05}; /* mov disp32(%rip), %rax */
 	uint8_t code[MAX_GETTER_SIZE];
-	const uint8_t *load;
 
-	if (size < sizeof(load_rax) + 4 || size > sizeof(code) ||
-	    elf_file_read(file, function, code, size) < 0)
+	if (size > sizeof(code) || elf_file_read(file, function, code, size) < 0)
 		return 0;
-	load = memmem(code, size - 4, load_rax, sizeof(load_rax));
-	return load ? displaced(function, code, load + sizeof(load_rax) - code) : 0;
+	for (size_t i = 0; i + 7 <= size; i++) /* mov disp32(%rip), %reg */
+		if (code[i] == 0x48 && code[i + 1] == 0x8b && (code[i + 2] & 0xc7) == 0x05)
+			return displaced(function, code, i + 3);
+	return 0;
 }
 
 static int compare_addresses(const void *a, const void *b)

@@ -1,0 +1,106 @@
+#include "capture/wall.h"
+
+#include <unistd.h>
+
+#include "base/interner.h"
+#include "base/log.h"
+#include "base/units.h"
+
+#define FLUSH_DEADLINE_NS (3 * NS_PER_S)
+#define FLUSH_POLL_US 500
+
+struct wall {
+	struct sampler *sampler;
+	uint64_t period, next_round;
+	bool warned;
+
+	struct interner threads; /* (image, tid), numbered like `waits` */
+	ARRAY(struct wait) waits;
+};
+
+struct wall *wall_new(struct sampler *sampler, uint64_t period)
+{
+	struct wall *wall = xnew(struct wall);
+
+	wall->sampler = sampler;
+	wall->period = period;
+	return wall;
+}
+
+static void forget_waits(struct wall *wall)
+{
+	interner_clear(&wall->threads);
+	array_free(&wall->waits);
+}
+
+void wall_free(struct wall *wall)
+{
+	if (wall)
+		forget_waits(wall);
+	free(wall);
+}
+
+static bool start_round(struct wall *wall, bool flush)
+{
+	bool started = walkers_start_round(sampler_walkers(wall->sampler), flush);
+
+	if (!started && !wall->warned)
+		log_warning(
+			"the memory of %d processes does not answer. Waiting threads are not sampled until one does",
+			MAX_WALKERS);
+	wall->warned = !started;
+	return started;
+}
+
+uint64_t wall_tick(struct wall *wall, uint64_t now)
+{
+	if (now < wall->next_round)
+		return wall->next_round;
+
+	/* A round that is skipped loses nothing: the next accounts for all time since the last. */
+	if (!walkers_busy(sampler_walkers(wall->sampler)))
+		start_round(wall, false);
+	wall->next_round = (now / wall->period + 1) * wall->period;
+	return wall->next_round;
+}
+
+void wall_end_batch(struct wall *wall, void (*drain)(void *context), void *context)
+{
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + FLUSH_DEADLINE_NS;
+	struct walkers *walkers = sampler_walkers(wall->sampler);
+	bool flushed = false;
+
+	while (clock_ns(CLOCK_MONOTONIC) < deadline) {
+		bool busy = walkers_busy(walkers);
+
+		drain(context);
+		if (busy) {
+			usleep(FLUSH_POLL_US);
+			continue;
+		}
+		if ((walkers_round_was_whole(walkers) && flushed) || !start_round(wall, true))
+			break;
+		flushed = true;
+	}
+	walkers_forget_stacks(walkers);
+	forget_waits(wall);
+}
+
+void wall_remember(struct wall *wall, const struct record_head *head, const struct wait *wait)
+{
+	uint64_t key[] = {head->who.image, head->tid};
+	uint32_t index = interner_add(&wall->threads, key, sizeof(key));
+
+	if (index == wall->waits.count)
+		array_push(&wall->waits, *wait);
+	wall->waits.items[index] = *wait;
+}
+
+const struct wait *wall_recall(const struct wall *wall, const struct record_head *head)
+{
+	uint64_t key[] = {head->who.image, head->tid};
+	uint32_t index;
+
+	return interner_find(&wall->threads, key, sizeof(key), &index) ? &wall->waits.items[index]
+								       : NULL;
+}

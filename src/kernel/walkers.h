@@ -1,0 +1,29 @@
+/* The threads that run the wall-time iterator, which can get stuck in a target's memory. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "control.h"
+
+/* Runs a BPF iterator that prints nothing, to its end. */
+int iterator_run(int link_fd);
+
+struct walkers;
+
+struct walkers *walkers_new(int link_fd, volatile struct wall_control *control);
+
+/* Doesn't wait for one that is stuck. */
+void walkers_free(struct walkers *walkers);
+
+/* Whether a round is under way. One that has stopped making progress is given up here. */
+bool walkers_busy(struct walkers *walkers);
+
+/* Starts a round over all threads, which must not be under way. False if all walkers are stuck. */
+bool walkers_start_round(struct walkers *walkers, bool flush);
+
+/* Whether the last round got to its end, and found room in the ring buffer for all it had to say.
+ */
+bool walkers_round_was_whole(const struct walkers *walkers);
+
+/* Makes the kernel send each thread's stack again, even if it has not changed. */
+void walkers_forget_stacks(struct walkers *walkers);
