@@ -1,9 +1,11 @@
 # make            build build/brood
 # make run        install what is missing, build, and profile this host beside an example
 # make test       set up the test beds and run every test; TESTS='...' goes to pytest
+# make test-vm    only the tests that boot Debian's kernels
 # make lint       run the formatters, linters and type checkers
 # make format     rewrite the sources as the formatters want them
-# make install    install under PREFIX, staged in DESTDIR
+# make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it
+# make deb        build a Debian package in build/
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -16,19 +18,16 @@ VENV := $(BROOD_TESTBEDS)/venv/bin
 IN_PARALLEL := --no-print-directory --output-sync=target -j$(shell nproc)
 
 .DELETE_ON_ERROR:
-.PHONY: all run install clean
+.PHONY: all run clean
 
 all: build/brood
 
-include mk/build.mk mk/test.mk mk/lint.mk
+include mk/build.mk mk/test.mk mk/lint.mk mk/install.mk
 
 run:
 	@scripts/packages install build run
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
 	@scripts/for-caller scripts/profile-example
-
-install: build/brood
-	install -D -m 755 build/brood $(DESTDIR)$(PREFIX)/bin/brood
 
 clean:
 	rm -rf build

@@ -5,7 +5,7 @@ files = $(sort $(shell find $(wildcard $(1)) -type f $(2)))
 C_FILES := $(call files,bpf include src tests,-name '*.[ch]')
 TYPED_PYTHON := $(call files,examples scripts,-name '*.py')
 JAVASCRIPT := $(call files,src,-name '*.js')
-SHELL_SCRIPTS := $(call files,.ci scripts tests,-exec grep -qE '^\#!.*\b(ba)?sh$$' {} \; -print)
+SHELL_SCRIPTS := $(call files,.ci packaging scripts tests,-exec grep -qE '^\#!.*\b(ba)?sh$$' {} \; -print)
 
 TIDY := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc $(TIDY)

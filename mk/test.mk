@@ -2,11 +2,17 @@
 
 TESTS ?= --numprocesses=2
 
-.PHONY: test testbeds test-programs
+.PHONY: test test-vm testbeds test-programs
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs
 	@scripts/for-caller $(VENV)/python -B -m pytest $(TESTS)
+
+test-vm:
+	@scripts/packages install build test
+	@scripts/set-up-testbeds venv kernels debian
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
+	@scripts/for-caller $(VENV)/python -B -m pytest --numprocesses=2 tests/vm
 
 testbeds:
 	@scripts/packages install build test

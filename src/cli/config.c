@@ -40,6 +40,12 @@ static bool is_a_request(const struct option_spec *spec)
 	return strcmp(spec->name, "help") == 0 || strcmp(spec->name, "check-config") == 0;
 }
 
+bool config_allows(const struct option_spec *spec)
+{
+	return (spec->commands & FOR_DAEMON) && !is_a_request(spec) &&
+	       strcmp(spec->name, "config") != 0;
+}
+
 static const struct assignment *find(const struct config *config, const struct option_spec *spec)
 {
 	array_each(assignment, &config->assignments)
@@ -111,7 +117,7 @@ static int take_line(struct config *config, const char *path, const struct confi
 		return log_failure(-EINVAL, "%s: there is no setting '%.200s'. The nearest is %s%s",
 				   origin, line->name, spec->name,
 				   line->value ? "" : ". A line reads `name = value`");
-	if (is_a_request(spec) || strcmp(spec->name, "config") == 0)
+	if (!config_allows(spec))
 		return log_failure(-EINVAL, "%s: %s can't be set in the file. Use --%s", origin,
 				   spec->name, spec->name);
 	return assign(config, FROM_FILE, origin, spec, line->value);
@@ -173,7 +179,7 @@ static char *as_text(const struct config *config, bool sampling_only)
 	FILE *out = open_memstream(&text, &size);
 
 	for (size_t i = 0; out && (spec = option_at(i)); i++) {
-		if (strcmp(spec->name, "config") == 0 ||
+		if (!config_allows(spec) ||
 		    (sampling_only && (spec->commands == FOR_DAEMON || spec->commands == ~0U)))
 			continue;
 		array_each(assignment, &config->assignments) {

@@ -9,6 +9,9 @@ struct config;
 /* Each option comes whole from the first of the three that has it. Logs what is wrong. */
 int config_load(const struct options *flags, struct config **ret);
 
+/* Whether the option can stand in the file. */
+bool config_allows(const struct option_spec *spec);
+
 /* Any thread may hold a reference. */
 struct config *config_ref(struct config *config);
 void config_unref(struct config *config);

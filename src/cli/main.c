@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "cli/arguments.h"
+#include "cli/generate.h"
 
 static const struct command commands[] = {
 	{"record", FOR_RECORD, " [-- COMMAND...]",
@@ -57,6 +58,9 @@ int main(int argc, char **argv)
 		puts("brood " BROOD_VERSION);
 		return EXIT_SUCCESS;
 	}
+	if (strcmp(argv[1], "--generate") == 0)
+		return run_generate(argv[2],
+				    &(struct command_table){commands, ARRAY_SIZE(commands)});
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			return run(&commands[i], argv + 2);

@@ -1,0 +1,74 @@
+# brood on every node, writing to the node's /var/lib/brood. Build the image from the Containerfile,
+# push it to your registry, and name it below.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: brood
+  labels:
+    pod-security.kubernetes.io/enforce: privileged
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: brood
+  namespace: brood
+data:
+  brood.conf: |
+    interval = 60s
+    keep = 7d
+    max-size = 1G
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: brood
+  namespace: brood
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: brood
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: brood
+    spec:
+      # brood profiles its own PID namespace and those below it.
+      hostPID: true
+      # It asks no API: the names of pods are in the runtime's files on the node.
+      automountServiceAccountToken: false
+      # Or each service would become BROOD_* variables.
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+        kubernetes.io/arch: amd64
+      tolerations:
+        - operator: Exists
+      terminationGracePeriodSeconds: 90
+      containers:
+        - name: brood
+          image: localhost/brood:0.1.0
+          args: [daemon, --config, /etc/brood/brood.conf]
+          securityContext:
+            # Without this, runtimes hide parts of /proc and /sys, and keep it from other containers.
+            privileged: true
+            readOnlyRootFilesystem: true
+          resources:
+            requests:
+              cpu: 20m
+              memory: 128Mi
+            limits:
+              memory: 1Gi
+          volumeMounts:
+            - name: config
+              mountPath: /etc/brood
+              readOnly: true
+            - name: profiles
+              mountPath: /var/lib/brood
+      volumes:
+        - name: config
+          configMap:
+            name: brood
+        - name: profiles
+          hostPath:
+            path: /var/lib/brood
+            type: DirectoryOrCreate

@@ -1,0 +1,16 @@
+/* `brood --generate`: what is installed beside the program, from the tables that parse its options.
+ */
+#pragma once
+
+#include "cli/command.h"
+
+struct command_table {
+	const struct command *items;
+	size_t count;
+};
+
+/* Writes `man`, `config`, `bash` or `zsh` to standard output, and returns the exit status. */
+int run_generate(const char *what, const struct command_table *commands);
+
+void completion_write_bash(const struct command_table *commands, FILE *out);
+void completion_write_zsh(const struct command_table *commands, FILE *out);

@@ -1,0 +1,126 @@
+"""The package on Debian's own kernels, with systemd as PID 1. service.sh is what happens there."""
+
+import json
+import re
+import subprocess
+from functools import cached_property
+
+import pytest
+
+from harness import beds, pprof, vm
+from harness.host import scratch_folder
+from harness.ledger import Ledger
+from harness.profile import Profile
+
+# An emulated CPU takes few samples, and takes them late.
+MARGIN = 0.25
+HOUR_NS = 3600 * 10**9
+
+
+class Guest:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def json_lines(self, name):
+        return [json.loads(line) for line in (self.folder / name).read_text().splitlines()]
+
+    def properties(self, moment):
+        lines = (self.folder / f"{moment}.properties").read_text().splitlines()
+        return dict(line.split("=", 1) for line in lines)
+
+    @cached_property
+    def profiles(self):
+        return sorted(map(pprof.read, self.folder.glob("brood/brood-*")), key=lambda p: p.start_ns)
+
+    @cached_property
+    def whole(self):
+        return Profile([sample for profile in self.profiles for sample in profile.samples])
+
+
+@pytest.fixture(scope="module", params=vm.KERNELS)
+def guest(request):
+    disk = beds.BEDS / "debian/disk"
+    beds.require(disk.exists(), "a Debian disk")
+    with scratch_folder() as folder:
+        (folder / "brood").unlink()
+        make = ["make", "--silent", "--old-file=build/brood", "deb", f"DEB_DIR={folder}"]
+        subprocess.run(make, cwd=beds.TESTS.parent, check=True)
+        script = (beds.TESTS / "vm/service.sh").read_text()
+        vm.run(request.param, script, folder, "apparmor=0", disk=disk)
+        yield Guest(folder)
+
+
+def test_installing_starts_and_enables_it(guest):
+    installed = guest.properties("installed")
+
+    assert (installed["ActiveState"], installed["UnitFileState"]) == ("active", "enabled")
+    assert (installed["Type"], installed["StatusText"]) == ("notify", "Sampling")
+    assert installed["WatchdogUSec"] == "2min"
+    assert installed["MemoryMax"] == str(1 << 30)
+
+
+def test_one_process_lasts_through_it_all(guest):
+    assert guest.properties("running")["MainPID"] == guest.properties("installed")["MainPID"]
+
+
+def test_purging_stops_it(guest):
+    purged = guest.properties("purged")
+
+    assert (purged["ActiveState"], purged["LoadState"]) == ("inactive", "not-found")
+
+
+def test_systemd_rates_it_ok(guest):
+    assert re.search(r"Overall .*: [\d.]+ (OK|SAFE)", (guest.folder / "security.txt").read_text())
+
+
+def test_reloading_a_wrong_file_fails(guest):
+    assert (guest.folder / "reload-failed").exists()
+
+
+def test_a_units_functions_under_its_label(guest):
+    """These samples also waited in memory, since the folder had been removed."""
+    unit = guest.whole.labelled(unit="ledger.service")
+
+    Ledger(unit, guest.json_lines("unit.out")).assert_each_within(MARGIN)
+
+
+def test_native_and_kernel_frames_have_names(guest):
+    unit = guest.whole.labelled(unit="ledger.service")
+    library, kernel = unit.under("in_a_library"), unit.under("in_the_kernel")
+
+    assert library.under("deflate").count > 0.7 * library.count, library
+    assert kernel.under("__x64_sys_getrandom").count > 0.5 * kernel.count, kernel
+
+
+def test_a_containers_functions_under_its_name(guest):
+    container = guest.whole.labelled(container="web-1")
+    [pid] = container.under("busy").label_values("pid")
+    [report] = guest.json_lines("container.out")
+
+    Ledger(container, [report | {"pid": pid, "tid": pid}]).assert_each_within(MARGIN)
+
+
+def test_a_stepped_clock_costs_nothing(guest):
+    assert guest.profiles[-1].start_ns - guest.profiles[0].start_ns > 2 * HOUR_NS
+    assert all(0 < profile.duration_ns < HOUR_NS / 10 for profile in guest.profiles)
+    Ledger(guest.whole, guest.json_lines("stepped.out")).assert_each_within(MARGIN)
+
+
+def test_the_journal_has_few_lines_with_their_priorities(guest):
+    entries = [(entry["PRIORITY"], entry["MESSAGE"]) for entry in guest.json_lines("journal.json")]
+    expected = [
+        ("6", "sampling every process at 19 Hz"),
+        ("6", "sampling every process at 99 Hz"),
+        ("6", "reloaded the settings"),
+        ("3", "/etc/brood/brood.conf:"),
+        ("4", "cannot write to /var/lib/brood: No such file"),
+        ("6", "/var/lib/brood can be written again"),
+    ]
+
+    assert len(entries) == len(expected), entries
+    for (priority, message), (expected_priority, start) in zip(entries, expected, strict=True):
+        assert (priority, message[: len(start)]) == (expected_priority, start)
+
+
+def test_metrics_are_written_beside_the_state_folder(guest):
+    assert "\nbrood_waiting_profiles 0\n" in (guest.folder / "brood.prom").read_text()
