@@ -98,8 +98,9 @@ enum sample_flag {
 	SAMPLE_STUCK = 1 << 8,	     /* reading the process's memory doesn't return */
 	SAMPLE_HOLDS_GIL = 1 << 9,   /* these three are not looked into for CPU time */
 	SAMPLE_GIL_WAIT = 1 << 10,
-	SAMPLE_NO_GIL = 1 << 11, /* it runs Python without one */
-	SAMPLE_GC = 1 << 12,	 /* it is collecting garbage */
+	SAMPLE_NO_GIL = 1 << 11,     /* it runs Python without one */
+	SAMPLE_GC = 1 << 12,	     /* it is collecting garbage */
+	SAMPLE_NEW_THREAD = 1 << 13, /* its first with a thread state: its name is wanted now */
 };
 
 enum thread_state {

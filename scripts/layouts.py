@@ -183,7 +183,9 @@ def object_fields(version: Version, tlbc: bool) -> dict[str, str]:
     }
 
 
-def evaluate(include: str, macros: list[str], expressions: dict[str, str]) -> dict[str, str]:
+def evaluate(
+    include: str, macros: list[str], expressions: dict[str, str], headers: str = HEADERS
+) -> dict[str, str]:
     """The value of each C expression. brood's own constants stay as they are."""
     asked = {name: text for name, text in expressions.items() if not text.startswith("CPYTHON_")}
     body = "".join(f'printf("%ld\\n", (long)({text}));\n' for text in asked.values())
@@ -192,7 +194,7 @@ def evaluate(include: str, macros: list[str], expressions: dict[str, str]) -> di
         subprocess.run(
             ["cc", "-w", "-DPy_BUILD_CORE", *macros, f"-I{include}", f"-I{include}/internal"]
             + [f"-I{include}/internal/mimalloc", "-xc", "-", "-o", str(program)],
-            input=f"{HEADERS}int main(void) {{ {body} return 0; }}",
+            input=f"{headers}int main(void) {{ {body} return 0; }}",
             text=True,
             check=True,
         )

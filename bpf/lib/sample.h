@@ -136,6 +136,8 @@ static __always_inline void take_python_stack(const struct target *target, struc
 	process->collection = walk.space->collection;
 	if (walk.space->thread_state != guess)
 		bpf_map_update_elem(&thread_states, &key, &walk.space->thread_state, BPF_ANY);
+	if (walk.space->thread_state && !guess)
+		space->record.flags |= SAMPLE_NEW_THREAD;
 	space->record.flags |= SAMPLE_INTERPRETER | walk.space->flags;
 	space->record.python_frames = walk.space->frame_count;
 	space->record.thread_state = walk.space->thread_state;
@@ -209,5 +211,6 @@ static __always_inline bool send_sample(const struct target *target, struct samp
 	append(&copy, space->kernel_frames, kernel);
 	append(&copy, space->python.frames, python);
 	append_memory(&copy, (struct span){head->registers.sp - RED_ZONE, head->stack_bytes});
-	return close_record(target, &record, true, wake_flags(urgent));
+	return close_record(target, &record, true,
+			    wake_flags(urgent || head->flags & SAMPLE_NEW_THREAD));
 }

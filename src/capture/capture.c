@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "capture/stack.h"
+#include "capture/thread_names.h"
 #include "capture/wall.h"
 #include "kernel/host.h"
 
@@ -20,6 +21,10 @@
 /* A program that is new to us may load an interpreter next. Until then we look ever less often. */
 #define FIRST_LOOK_NS NS_PER_MS
 
+/* How long to wait for names that have been asked for: at the end of a batch, and of the last. */
+#define BATCH_PATIENCE_NS (20 * NS_PER_MS)
+#define LAST_PATIENCE_NS (500 * NS_PER_MS)
+
 struct capture {
 	struct sampler *sampler;
 	struct sampler_handlers handlers;
@@ -29,6 +34,8 @@ struct capture {
 	struct wall *wall; /* NULL but for wall time */
 	enum mode mode;
 	bool told_no_gil;
+	struct errands *errands;
+	struct roster *roster;
 
 	struct profile_info info; /* what all batches have in common */
 	struct batch *batch;
@@ -48,11 +55,12 @@ static void count_wait(struct capture *capture, struct wait wait, const struct r
 	struct sample sample = {
 		.stack = wait.stack, .count = count, .value = count * capture->info.period};
 
-	(void)head;
 	if (capture->wall && state < STATE_COUNT)
 		wait.labels.text[LABEL_STATE] = profile_add_string(profile, states[state]);
 	sample.labels = profile_add_labels(profile, &wait.labels);
 	profile_add_sample(profile, &sample);
+	if (wait.labels.tid)
+		roster_labelled(capture->roster, head, sample.labels);
 }
 
 /* Time that is counted although there is no stack for it. */
@@ -88,6 +96,7 @@ static void add_sample(struct capture *capture, const struct raw_sample *raw)
 	struct wait wait = {.flags = record->flags};
 	bool unread = record->flags & (SAMPLE_TORN | SAMPLE_STUCK);
 
+	roster_sampled(capture->roster, process, record);
 	if (!record->count) {
 		take_notice(capture, process, record);
 		return;
@@ -169,6 +178,8 @@ static void drain(void *context)
 	struct capture *capture = context;
 
 	sampler_drain(capture->sampler, &capture->handlers);
+	errands_collect(capture->errands);
+	thread_names_ask(capture->roster, capture->errands);
 	if (code_table_trim(capture->code))
 		sampler_forget_code(capture->sampler);
 }
@@ -216,6 +227,8 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 	capture->mode = options->mode;
 	if (options->mode == MODE_WALL)
 		capture->wall = wall_new(sampler, options->period);
+	capture->errands = errands_new();
+	capture->roster = roster_new();
 
 	snprintf(capture->info.type, sizeof(capture->info.type), "%s",
 		 options->mode == MODE_CPU    ? options->event->name
@@ -234,6 +247,8 @@ void capture_close(struct capture *capture)
 		return;
 	batch_free(capture->batch);
 	wall_free(capture->wall);
+	errands_free(capture->errands);
+	roster_free(capture->roster);
 	stack_builder_free(capture->stacks);
 	code_table_free(capture->code);
 	tracker_free(capture->tracker);
@@ -275,9 +290,19 @@ int capture_start(struct capture *capture)
 	return 0;
 }
 
+void capture_settle(struct capture *capture, uint64_t timeout_ns)
+{
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + timeout_ns;
+
+	drain(capture);
+	roster_want_all(capture->roster);
+	thread_names_wait(capture->roster, capture->errands, deadline);
+}
+
 void capture_stop(struct capture *capture)
 {
 	sampler_set_sampling(capture->sampler, false);
+	capture_settle(capture, LAST_PATIENCE_NS);
 }
 
 void capture_hand_over(struct capture *capture, struct capture *successor)
@@ -296,7 +321,8 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 	struct pollfd fds[] = {{fd, POLLIN, 0}, {sampler_fd(capture->sampler), POLLIN, 0}};
 
 	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
-		uint64_t pause = MAX(FIRST_LOOK_NS, (now - capture->new_program_at) / 2);
+		uint64_t pause = MIN(MAX(FIRST_LOOK_NS, (now - capture->new_program_at) / 2),
+				     roster_pause_ns(capture->roster, now));
 		uint64_t until =
 			capture->wall ? MIN(deadline, wall_tick(capture->wall, now)) : deadline;
 		struct timespec timeout = {
@@ -305,6 +331,7 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 		if (now - capture->swept_at >= SWEEP_EVERY_NS) {
 			capture->swept_at = now;
 			tracker_sweep(capture->tracker);
+			roster_sweep(capture->roster, capture->batch->profile, now);
 		}
 		if (ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL) > 0 && fds[0].revents)
 			return true;
@@ -329,6 +356,9 @@ struct batch *capture_take(struct capture *capture)
 		wall_end_batch(capture->wall, drain, capture);
 	else
 		drain(capture);
+	thread_names_wait(capture->roster, capture->errands,
+			  clock_ns(CLOCK_MONOTONIC) + BATCH_PATIENCE_NS);
+	roster_end_profile(capture->roster, batch->profile);
 	info->duration_ns = now - capture->batch_started_at;
 
 	/* The count can dip for a moment, if a thread ends while it is taken. */

@@ -32,6 +32,9 @@ void capture_stop(struct capture *capture);
 /* Stops it in favour of one that has started but not yet run. Each moment counts in only one. */
 void capture_hand_over(struct capture *capture, struct capture *successor);
 
+/* Reads the names of all threads once more, and waits at most so long for that. */
+void capture_settle(struct capture *capture, uint64_t timeout_ns);
+
 /* Takes in samples until a time on CLOCK_MONOTONIC, or until `fd` is readable, which gives true. */
 bool capture_run(struct capture *capture, int fd, uint64_t deadline);
 

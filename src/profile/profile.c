@@ -92,6 +92,13 @@ labels_id profile_add_labels(struct profile *profile, const struct labels *label
 	return interner_add(&profile->labels, labels, sizeof(*labels));
 }
 
+/* The set stays filed under its old hash, where no look-up for the old text matches it any more. */
+void profile_relabel(struct profile *profile, labels_id id, enum label label, const char *text)
+{
+	((struct labels *)profile_labels(profile, id))->text[label] =
+		profile_add_string(profile, text);
+}
+
 void profile_add_sample(struct profile *profile, const struct sample *sample)
 {
 	uint32_t key[] = {sample->labels, sample->stack};

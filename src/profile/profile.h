@@ -124,6 +124,9 @@ frame_id profile_add_marker(struct profile *profile, const char *name);
 stack_id profile_add_stack(struct profile *profile, struct stack stack);
 labels_id profile_add_labels(struct profile *profile, const struct labels *labels);
 
+/* Changes a set of labels in place, for all its samples so far. It may then equal another set. */
+void profile_relabel(struct profile *profile, labels_id id, enum label label, const char *text);
+
 /* Adds count and value to the sample that has the same labels and stack. */
 void profile_add_sample(struct profile *profile, const struct sample *sample);
 

@@ -55,8 +55,7 @@ static bool is_escaped_byte(uint32_t c)
 	return c >= 0xdc80 && c <= 0xdcff;
 }
 
-/* From characters of 1, 2 or 4 bytes to UTF-8. With a width of 0 the bytes stay as they are. */
-static char *decode_text(struct cursor units, size_t width)
+char *python_text(struct cursor units, size_t width)
 {
 	char *text = xmalloc(units.left * UTF8_MAX + 1), *end = text;
 
@@ -92,8 +91,8 @@ bool code_table_add(struct code_table *table, struct cursor record)
 
 	code = xnew(struct python_code);
 	code->id = head.id;
-	code->name = decode_text(parts[CODE_PART_NAME], head.width[CODE_PART_NAME]);
-	code->file = decode_text(parts[CODE_PART_FILE], head.width[CODE_PART_FILE]);
+	code->name = python_text(parts[CODE_PART_NAME], head.width[CODE_PART_NAME]);
+	code->file = python_text(parts[CODE_PART_FILE], head.width[CODE_PART_FILE]);
 	code->lines = line_table_decode(head.line_format, head.first_line, parts[CODE_PART_LINES],
 					head.size[CODE_PART_LINES] < MAX_LINE_TABLE_BYTES);
 	HASH_ADD(hh, table->newer, id, sizeof(code->id), code);

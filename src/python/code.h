@@ -8,6 +8,9 @@
 #include "profile/profile.h"
 #include "records.h"
 
+/* From characters of 1, 2 or 4 bytes to UTF-8. With a width of 0 the bytes stay as they are. */
+char *python_text(struct cursor units, size_t width);
+
 struct code_table;
 
 struct code_table *code_table_new(void);

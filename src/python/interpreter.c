@@ -170,6 +170,7 @@ static const char *read_cpython(const struct elf_file *file, const struct symbol
 	if (!read_version(file, symbols, interpreter, &version))
 		return "it is an alpha or beta release";
 
+	interpreter->version = version;
 	cpython->code_type = symbols->at[SYMBOL_CODE_TYPE].address;
 	r = layout_find(file, version, symbols->at[SYMBOL_RUNTIME].address, cpython->code_type,
 			&cpython->layout);

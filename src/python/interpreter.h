@@ -7,6 +7,7 @@
 
 #include "cpython.h"
 #include "elf/file.h"
+#include "python/layout.h"
 
 struct address_range {
 	uint64_t start, end;
@@ -16,6 +17,7 @@ struct interpreter {
 	char name[40];	     /* "CPython 3.13.1 (free-threaded)" */
 	const char *problem; /* why its frames can't be read; if set, the rest is not */
 
+	struct cpython_version version;
 	uint64_t fingerprint;
 	struct cpython cpython;
 

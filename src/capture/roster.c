@@ -1,0 +1,245 @@
+#include "capture/roster.h"
+
+#include <sys/param.h>
+
+#include "base/units.h"
+
+#define MAX_THREADS (1 << 18)
+
+/* A name is read again when the thread's age has doubled, within these bounds. */
+#define SOONEST_NS (20 * NS_PER_MS)
+#define LATEST_NS (30 * NS_PER_S)
+
+#define QUIET_NS (5 * NS_PER_S)
+
+struct roster {
+	struct roster_process *processes;
+	size_t thread_count;
+	ARRAY(struct roster_process *) wanted;
+	struct key_hints hints;
+	uint64_t new_thread_at; /* when a thread without a name was last new */
+
+	/* Of the current profile. */
+	ARRAY(bool) listed; /* for each set of labels: whether a thread has it */
+	uint64_t turned_away;
+};
+
+struct roster *roster_new(void)
+{
+	return xnew(struct roster);
+}
+
+static void thread_free(struct roster_thread *thread)
+{
+	array_free(&thread->labels);
+	free(thread->name);
+	free(thread);
+}
+
+static void process_free(struct roster_process *process)
+{
+	HASH_DESTROY(process->threads, thread_free);
+	free(process);
+}
+
+void roster_free(struct roster *roster)
+{
+	if (!roster)
+		return;
+	HASH_DESTROY(roster->processes, process_free);
+	array_free(&roster->wanted);
+	array_free(&roster->listed);
+	free(roster);
+}
+
+static struct roster_process *find_process(const struct roster *roster, const struct identity *who)
+{
+	struct roster_process *process;
+
+	HASH_FIND(hh, roster->processes, &who->image, sizeof(who->image), process);
+	return process;
+}
+
+struct roster_thread *roster_find_thread(const struct roster_process *process, pid_t tid)
+{
+	struct roster_thread *thread = NULL;
+
+	if (process)
+		HASH_FIND(hh, process->threads, &tid, sizeof(tid), thread);
+	return thread;
+}
+
+static struct roster_thread *enrol(struct roster *roster, const struct record_head *head)
+{
+	struct roster_process *process = find_process(roster, &head->who);
+	struct roster_thread *thread = roster_find_thread(process, (pid_t)head->tid);
+
+	if (thread || roster->thread_count == MAX_THREADS)
+		return thread;
+	if (!process) {
+		process = xnew(struct roster_process);
+		process->who = head->who;
+		HASH_ADD(hh, roster->processes, who.image, sizeof(process->who.image), process);
+	}
+	thread = xnew(struct roster_thread);
+	thread->process = process;
+	thread->tid = (pid_t)head->tid;
+	thread->first_sampled_at = thread->sampled_at = roster->new_thread_at = head->time;
+	HASH_ADD(hh, process->threads, tid, sizeof(thread->tid), thread);
+	roster->thread_count++;
+	return thread;
+}
+
+static void want(struct roster *roster, struct roster_thread *thread)
+{
+	thread->has_run = false;
+	if (!thread->ident || !thread->process->runtime.build)
+		return;
+	thread->wanted = true;
+	if (!TAKE(thread->process->wanted, true))
+		array_push(&roster->wanted, thread->process);
+}
+
+static void want_if_due(struct roster *roster, struct roster_thread *thread, uint64_t now)
+{
+	if (!thread->has_run || now < thread->wanted_at)
+		return;
+	thread->wanted_at = now + MIN(MAX(now - thread->first_sampled_at, SOONEST_NS), LATEST_NS);
+	want(roster, thread);
+}
+
+static bool find_runtime(struct roster *roster, struct runtime *runtime, const struct space *space)
+{
+	const struct region *region = space_interpreter(space);
+
+	if (!region || !runtime_init(runtime, region->file->interpreter, region->bias))
+		return false;
+	runtime->hints = roster->hints;
+	return true;
+}
+
+void roster_sampled(struct roster *roster, const struct process *process,
+		    const struct sample_record *sample)
+{
+	struct roster_thread *thread;
+	struct runtime *runtime;
+
+	if (!(sample->flags & SAMPLE_INTERPRETER))
+		return;
+	thread = enrol(roster, &sample->head);
+	if (!thread)
+		roster->turned_away += !!(sample->flags & SAMPLE_NEW_THREAD);
+	if (!thread || !sample->thread_state)
+		return;
+
+	thread->ident = sample->thread_pointer;
+	runtime = &thread->process->runtime;
+	thread->has_run = runtime->build || find_runtime(roster, runtime, process->space);
+	want_if_due(roster, thread, sample->head.time);
+}
+
+void roster_labelled(struct roster *roster, const struct record_head *head, labels_id labels)
+{
+	struct roster_thread *thread =
+		roster_find_thread(find_process(roster, &head->who), (pid_t)head->tid);
+
+	if (!thread)
+		return;
+	while (roster->listed.count <= labels)
+		array_push(&roster->listed, false);
+	if (!TAKE(roster->listed.items[labels], true))
+		array_push(&thread->labels, labels);
+	thread->sampled_at = MAX(thread->sampled_at, head->time);
+	want_if_due(roster, thread, head->time);
+}
+
+void roster_want_all(struct roster *roster)
+{
+	for (struct roster_process *process = roster->processes; process;
+	     process = process->hh.next)
+		for (struct roster_thread *thread = process->threads; thread;
+		     thread = thread->hh.next)
+			want(roster, thread);
+}
+
+struct roster_process *roster_take_wanted(struct roster *roster)
+{
+	for (size_t i = roster->wanted.count; i-- > 0;) {
+		struct roster_process *process = roster->wanted.items[i];
+
+		if (process->naming)
+			continue;
+		roster->wanted.items[i] = roster->wanted.items[--roster->wanted.count];
+		process->wanted = false;
+		return process;
+	}
+	return NULL;
+}
+
+void roster_keep_hints(struct roster *roster, struct roster_process *process,
+		       const struct key_hints *hints)
+{
+	roster->hints = process->runtime.hints = *hints;
+}
+
+uint64_t roster_pause_ns(const struct roster *roster, uint64_t now)
+{
+	return MAX(now - roster->new_thread_at, SOONEST_NS);
+}
+
+/* Any other thread than the first may just not have told `threading` of itself yet. */
+static bool is_known_nameless(const struct roster_thread *thread)
+{
+	return thread->nameless > (thread->tid == (pid_t)thread->process->who.pid ? 0 : 1);
+}
+
+static void put_name(struct roster *roster, struct roster_thread *thread, struct profile *profile)
+{
+	if (thread->labels.count && thread->ident && !thread->name && !is_known_nameless(thread))
+		profile_edit_info(profile)->losses[LOSS_THREAD_NAME]++;
+	array_each(labels, &thread->labels) {
+		if (thread->name && *thread->name)
+			profile_relabel(profile, *labels, LABEL_THREAD, thread->name);
+		roster->listed.items[*labels] = false;
+	}
+	array_free(&thread->labels);
+}
+
+void roster_sweep(struct roster *roster, struct profile *profile, uint64_t now)
+{
+	struct roster_process *process, *next_process;
+	struct roster_thread *thread, *next;
+
+	HASH_ITER(hh, roster->processes, process, next_process) {
+		if (process->naming || process->wanted)
+			continue;
+		HASH_ITER(hh, process->threads, thread, next) {
+			if (thread->sampled_at + QUIET_NS > now)
+				continue;
+			/* It may have taken another name in its last moments of work. */
+			if (thread->has_run) {
+				want(roster, thread);
+				continue;
+			}
+			put_name(roster, thread, profile);
+			HASH_DEL(process->threads, thread);
+			thread_free(thread);
+			roster->thread_count--;
+		}
+		if (!process->threads) {
+			HASH_DEL(roster->processes, process);
+			process_free(process);
+		}
+	}
+}
+
+void roster_end_profile(struct roster *roster, struct profile *profile)
+{
+	for (struct roster_process *process = roster->processes; process;
+	     process = process->hh.next)
+		for (struct roster_thread *thread = process->threads; thread;
+		     thread = thread->hh.next)
+			put_name(roster, thread, profile);
+	profile_edit_info(profile)->losses[LOSS_THREAD_NAME] += TAKE(roster->turned_away, 0);
+	array_free(&roster->listed);
+}

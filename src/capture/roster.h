@@ -1,0 +1,76 @@
+/*
+ * The Python threads that have lately been sampled, with their names.
+ *
+ * A sample never waits for its thread's name: it is labelled with the kernel's. When the profile
+ * ends, the name that Python last had for the thread takes that one's place.
+ */
+#pragma once
+
+#include "objects/remote.h"
+#include "track/tracker.h"
+
+struct roster_thread {
+	struct roster_process *process;
+	pid_t tid;
+	uint64_t ident; /* 0 unless it has had a thread state */
+	uint64_t sampled_at;
+	bool wanted; /* its name should be read */
+
+	char *name;
+	unsigned nameless; /* how often it was found to have none */
+
+	/* The roster's own. */
+	UT_hash_handle hh;
+	uint64_t first_sampled_at, wanted_at;
+	bool has_run;		 /* since its name was last wanted */
+	ARRAY(labels_id) labels; /* its sets in the current profile */
+};
+
+/* One process from an exec to the next. */
+struct roster_process {
+	struct identity who;
+	struct runtime runtime; /* without a build while its mappings are not known */
+	struct roster_thread *threads;
+	bool naming; /* an errand is out: that keeps the process on the roster, and all its threads
+		      */
+
+	/* The roster's own. */
+	UT_hash_handle hh;
+	bool wanted;
+};
+
+struct roster;
+
+struct roster *roster_new(void);
+void roster_free(struct roster *roster);
+
+/* Notes that a thread has run, as a sample that was read from its memory shows. */
+void roster_sampled(struct roster *roster, const struct process *process,
+		    const struct sample_record *sample);
+
+/* Notes that a thread's time has been added to the current profile under these labels. */
+void roster_labelled(struct roster *roster, const struct record_head *head, labels_id labels);
+
+struct roster_thread *roster_find_thread(const struct roster_process *process, pid_t tid);
+
+/* Makes every name wanted. Otherwise a thread's is less and less often, and only as it is sampled.
+ */
+void roster_want_all(struct roster *roster);
+
+/* A process that has wanted threads and no errand out, or NULL. The caller sees to them. */
+struct roster_process *roster_take_wanted(struct roster *roster);
+
+/* Keeps what a visit has learnt, also for the next new process: most likely it is of the same kind.
+ */
+void roster_keep_hints(struct roster *roster, struct roster_process *process,
+		       const struct key_hints *hints);
+
+/* How long new samples can wait before a young thread that has no name yet might end without one.
+ */
+uint64_t roster_pause_ns(const struct roster *roster, uint64_t now);
+
+/* Call it every few seconds. Names the threads that have long been quiet, and forgets them. */
+void roster_sweep(struct roster *roster, struct profile *profile, uint64_t now);
+
+/* Puts the names into the profile, and counts those that are missing. */
+void roster_end_profile(struct roster *roster, struct profile *profile);

@@ -1,0 +1,115 @@
+#include "capture/thread_names.h"
+
+#include "objects/threads.h"
+
+struct naming {
+	struct errand errand;
+	struct runtime runtime;
+	pid_t pid;
+	ARRAY(struct thread_name) threads;
+
+	/* Not for the errand's own thread. */
+	struct roster *roster;
+	struct roster_process *process;
+};
+
+static bool is_alive(const struct naming *naming, pid_t tid)
+{
+	uint64_t word;
+
+	return proc_read_memory(tid, naming->runtime.interpreters, &word, sizeof(word)) == 0;
+}
+
+/* A thread through which to read. The main one tends to last longest, but may have ended. */
+static pid_t find_living(const struct naming *naming)
+{
+	if (is_alive(naming, naming->pid))
+		return naming->pid;
+	array_each(thread, &naming->threads)
+		if (thread->tid != naming->pid && is_alive(naming, thread->tid))
+			return thread->tid;
+	return 0;
+}
+
+static void read_names(struct errand *errand)
+{
+	struct naming *naming = (struct naming *)errand;
+	cleanup(remote_freep) struct remote *remote = NULL;
+	pid_t living = find_living(naming);
+
+	if (!living)
+		return;
+	remote = remote_new(&naming->runtime, &(struct remote_memory){remote_read_process, &living},
+			    THREAD_NAMES_BUDGET);
+	thread_names_read(remote, naming->threads.items, naming->threads.count);
+
+	/* The next thread to start gets the ident of one that has ended. */
+	array_each(thread, &naming->threads)
+		thread->sure = thread->sure && is_alive(naming, thread->tid);
+}
+
+static void keep_names(struct errand *errand)
+{
+	struct naming *naming = (struct naming *)errand;
+
+	array_each(read, &naming->threads) {
+		struct roster_thread *thread = roster_find_thread(naming->process, read->tid);
+
+		if (read->sure && read->name) {
+			free(thread->name);
+			thread->name = TAKE_PTR(read->name);
+		} else if (read->sure) {
+			thread->nameless++;
+		}
+	}
+	roster_keep_hints(naming->roster, naming->process, &naming->runtime.hints);
+	naming->process->naming = false;
+}
+
+static void naming_free(struct errand *errand)
+{
+	struct naming *naming = (struct naming *)errand;
+
+	array_each(thread, &naming->threads)
+		free(thread->name);
+	array_free(&naming->threads);
+	free(naming);
+}
+
+static struct errand *naming_new(struct roster *roster, struct roster_process *process)
+{
+	struct naming *naming = xnew(struct naming);
+
+	*naming = (struct naming){
+		.errand = {.run = read_names, .finish = keep_names, .free = naming_free},
+		.runtime = process->runtime,
+		.pid = (pid_t)process->who.pid,
+		.roster = roster,
+		.process = process,
+	};
+	for (struct roster_thread *thread = process->threads; thread; thread = thread->hh.next)
+		if (TAKE(thread->wanted, false))
+			array_push(&naming->threads,
+				   (struct thread_name){
+					   .ident = thread->ident,
+					   .tid = thread->tid,
+					   .name = thread->name ? xstrdup(thread->name) : NULL,
+				   });
+	process->naming = true;
+	return &naming->errand;
+}
+
+void thread_names_ask(struct roster *roster, struct errands *errands)
+{
+	for (struct roster_process *process; (process = roster_take_wanted(roster));)
+		errands_submit(errands, naming_new(roster, process));
+}
+
+void thread_names_wait(struct roster *roster, struct errands *errands, uint64_t deadline)
+{
+	/* A process has one errand out at a time, so some may have to wait for the second turn. */
+	for (int turn = 0; turn < 2; turn++) {
+		thread_names_ask(roster, errands);
+		errands_wait(errands, deadline);
+	}
+}
