@@ -31,7 +31,8 @@ static void append(const char *text, size_t length, void *context)
 
 	if (length >= sizeof(output->text) - output->length)
 		longjmp(output->full, 1);
-	memcpy(output->text + output->length, text, length);
+	if (length)
+		memcpy(output->text + output->length, text, length);
 	output->length += length;
 	output->text[output->length] = '\0';
 }

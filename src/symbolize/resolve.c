@@ -16,6 +16,7 @@ struct resolver {
 	symtab symbols;
 	struct cfi *cfi;
 	struct names *names;
+	uint64_t done;	 /* the end of the last entry */
 	bool by_address; /* each gets an entry of its own, rather than each function */
 };
 
@@ -90,9 +91,7 @@ static void add_frame(struct resolver *resolver, struct name *name, const struct
 	name->depth++;
 }
 
-/* Returns the end of the addresses that this has dealt with. */
-static uint64_t resolve_address(struct resolver *resolver, uint64_t address,
-				const place_list *places)
+static void resolve_address(struct resolver *resolver, uint64_t address, const place_list *places)
 {
 	struct function function = find_function(resolver, address);
 	struct place outermost = places && places->count ? places->items[0] : (struct place){};
@@ -101,13 +100,16 @@ static uint64_t resolve_address(struct resolver *resolver, uint64_t address,
 		.function = function.start,
 	};
 
+	/* In a damaged file, functions can overlap. */
+	name.span.start = MAX(name.span.start, resolver->done);
+
 	/* Of a function's names, the symbol table has the public one. */
 	if (function.symbol)
 		outermost.symbol = function.symbol;
 	add_frame(resolver, &name, &outermost, function.is_stub);
 	for (size_t i = 1; places && i < places->count; i++)
 		add_frame(resolver, &name, &places->items[i], false);
-	return name.span.end;
+	resolver->done = name.span.end;
 }
 
 /* That in an object which a JIT loaded doesn't count, as nobody has relocated it. */
@@ -133,7 +135,6 @@ enum detail resolve_addresses(struct elf_file *file, const struct debug_files *d
 	cleanup(debuginfo_freep) struct debuginfo *info = NULL;
 	cleanup(cfi_freep) struct cfi *cfi = cfi_new(file);
 	struct resolver resolver = {.elf = elf, .cfi = cfi, .names = names};
-	uint64_t done = 0;
 
 	if (debug_files_verify(debug))
 		separate = elf_file_map(debug->separate);
@@ -157,9 +158,9 @@ enum detail resolve_addresses(struct elf_file *file, const struct debug_files *d
 	 * ones. */
 	resolver.by_address = debug->separate || has_dwarf(elf);
 	for (size_t i = 0; i < addresses->count; i++)
-		if (addresses->items[i] >= done)
-			done = resolve_address(&resolver, addresses->items[i],
-					       info ? debuginfo_places(info, i) : NULL);
+		if (addresses->items[i] >= resolver.done)
+			resolve_address(&resolver, addresses->items[i],
+					info ? debuginfo_places(info, i) : NULL);
 	array_free(&resolver.symbols);
 	return detail;
 }

@@ -162,18 +162,22 @@ def test_a_huge_symbol_table_never_enters_the_profilers_memory(host):
     assert peak_memory(host, "huge.so") < peak_memory(host, "small.so") + 20
 
 
-def stop_reader(brood):
-    """Catches brood's child while it works on the line bomb, and stops it."""
+def poll(find):
+    """Until it finds something in /proc, where files vanish while they are read."""
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
-        for children in Path(f"/proc/{brood.popen.pid}/task").glob("*/children"):
-            for pid in children.read_text().split():
-                with contextlib.suppress(OSError):
-                    if int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 > 200 * MIB:
-                        os.kill(int(pid), signal.SIGSTOP)
-                        return int(pid)
+        with contextlib.suppress(OSError):
+            if found := find():
+                return found
         time.sleep(0.002)
-    raise AssertionError(f"no child read the library: {brood}")
+    raise AssertionError("it took too long")
+
+
+def swollen_child(proc):
+    for children in proc.glob("task/*/children"):
+        for pid in children.read_text().split():
+            if int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 > 100 * MIB:
+                return int(pid)
 
 
 @pytest.mark.usefixtures("recording")
@@ -181,12 +185,16 @@ def test_sampling_goes_on_while_a_library_is_read(host):
     options = ["-F", HZ, "--interval", "1", "--output-dir", "profiles"]
     brood = host.start(host.brood, "daemon", *options).wait_for_sampling()
     host.run(*CALL, "line_bomb.so")
-    reader = stop_reader(brood)
-    calls = [host.run(*CALL, "sound.so") for _ in range(8)]
+    proc = Path(f"/proc/{brood.popen.pid}")
+    reader = poll(lambda: swollen_child(proc))
+    os.kill(reader, signal.SIGSTOP)
+
+    # brood opens a file on hearing that it was mapped, so it must still be taking in events.
+    call = host.run(*CALL, "sound.so")
+    poll(lambda: any(fd.readlink().name == "sound.so" for fd in proc.glob("fd/*")))
     os.kill(reader, signal.SIGCONT)
     brood.signal(signal.SIGTERM).finish()
 
     profiles = [pprof.read(path) for path in (host.folder / "profiles").glob("brood-*.pb.gz")]
-    for call in calls:
-        found = sum(profile.labelled(pid=call.pid).under("hidden").seconds for profile in profiles)
-        assert found == pytest.approx(0.15, rel=0.2)
+    found = sum(profile.labelled(pid=call.pid).under("hidden").seconds for profile in profiles)
+    assert found == pytest.approx(0.15, rel=0.2)
