@@ -1,3 +1,5 @@
+/* global process */
+
 function total(count) {
   let sum = 0;
   for (let i = 0; i < count; i++) sum = (sum * 31 + i) % 1000003;
