@@ -19,12 +19,15 @@ static bool is_named(const struct option_spec *spec, const char *name, size_t le
 }
 
 /* Finds `--name`, `--name=value`, `-n` or `-nvalue`, and the value if it is in the same word. */
-static const struct option_spec *find_option(const char *word, const char **value)
+static const struct option_spec *find_option(enum command_bit command, const char *word,
+					     const char **value)
 {
 	size_t length = strcspn(word, "=");
 	const struct option_spec *spec;
 
 	for (size_t i = 0; (spec = option_at(i)); i++) {
+		if (!(spec->commands & command))
+			continue;
 		if (word[1] == '-' && is_named(spec, word + 2, length - 2)) {
 			*value = word[length] ? word + length + 1 : NULL;
 			return spec;
@@ -40,9 +43,9 @@ static const struct option_spec *find_option(const char *word, const char **valu
 static int take_option(const struct command *command, char *const **next, struct options *options)
 {
 	const char *word = *(*next)++, *value = NULL, *expected;
-	const struct option_spec *spec = find_option(word, &value);
+	const struct option_spec *spec = find_option(command->bit, word, &value);
 
-	if (!spec || !(spec->commands & command->bit))
+	if (!spec)
 		return log_failure(-EINVAL, "brood %s has no option %.*s. See `brood %s --help`",
 				   command->name, (int)strcspn(word, "="), word, command->name);
 	if (!spec->value && value)
@@ -74,6 +77,10 @@ int arguments_parse(const struct command *command, char *const *arguments, struc
 			options->command = arguments + 1;
 			return arguments[1] ? 0
 					    : log_failure(-EINVAL, "-- needs a COMMAND after it");
+		}
+		if (command->bit == FOR_REPORT && (word[0] != '-' || !word[1])) {
+			array_push(&options->report.inputs, xstrdup(*arguments++));
+			continue;
 		}
 		if (word[0] != '-' || !word[1])
 			return log_failure(

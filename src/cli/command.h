@@ -23,4 +23,5 @@ struct command {
 int run_record(const struct options *options);
 int run_daemon(const struct options *options);
 int run_top(const struct options *options);
+int run_report(const struct options *options);
 int run_check(const struct options *options);

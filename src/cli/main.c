@@ -10,6 +10,8 @@ static const struct command commands[] = {
 	{"daemon", FOR_DAEMON, "", "Profile until stopped, and write one profile each interval",
 	 run_daemon},
 	{"top", FOR_TOP, "", "Show the hottest functions, live", run_top},
+	{"report", FOR_REPORT, " INPUT...",
+	 "Join, filter, compare and convert profiles, or a daemon's folder", run_report},
 	{"check", FOR_CHECK, "", "Say whether this host, and each Python on it, can be profiled",
 	 run_check},
 };

@@ -15,7 +15,7 @@ static const struct option_spec general_options[] = {
 };
 
 static const struct option_spec *const topics[] = {
-	selection_options, sampling_options, output_options,
+	selection_options, sampling_options, output_options,  report_options,
 	daemon_options,	   top_options,	     general_options,
 };
 
@@ -53,6 +53,7 @@ void options_clear(struct options *options)
 	selector_clear(&options->selector);
 	free_strings(&options->hidden_libraries);
 	free_strings(&options->outputs);
+	report_options_clear(&options->report);
 	free(TAKE_PTR(options->output_dir));
 	free(TAKE_PTR(options->config_file));
 	free(TAKE_PTR(options->metrics_file));

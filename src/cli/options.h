@@ -12,6 +12,7 @@ enum command_bit {
 	FOR_RECORD = 1 << 0,
 	FOR_DAEMON = 1 << 1,
 	FOR_CHECK = 1 << 2,
+	FOR_REPORT = 1 << 6,
 	FOR_TOP = 1 << 5,
 };
 
@@ -20,6 +21,13 @@ typedef ARRAY(char *) string_list;
 struct given_option {
 	const struct option_spec *spec;
 	const char *value;
+};
+
+struct report_options {
+	string_list inputs, bases, focus;
+	char *since, *until, *diff_since, *diff_until;
+	uint64_t diff_ago_ns;
+	bool tree;
 };
 
 struct options {
@@ -44,6 +52,7 @@ struct options {
 	struct format_options format_options;
 	const struct format *format;
 	string_list outputs;
+	struct report_options report;
 
 	uint64_t window_ns;
 
@@ -74,6 +83,7 @@ struct option_spec {
 extern const struct option_spec selection_options[];
 extern const struct option_spec sampling_options[];
 extern const struct option_spec output_options[];
+extern const struct option_spec report_options[];
 extern const struct option_spec daemon_options[];
 extern const struct option_spec top_options[];
 
@@ -82,6 +92,7 @@ const struct option_spec *option_at(size_t index);
 
 struct options options_default(enum command_bit command);
 void options_clear(struct options *options);
+void report_options_clear(struct report_options *options);
 
 /* Logs what is wrong with the options as a whole, if anything is. */
 int options_check(const struct options *options);

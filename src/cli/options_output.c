@@ -1,4 +1,6 @@
 /* The options that say which frames are shown, and where they are written. */
+#include <string.h>
+
 #include "cli/options.h"
 
 static const char *add_hidden_library(struct options *options, const char *value)
@@ -26,17 +28,25 @@ static const char *set_format(struct options *options, const char *value)
 	return options->format ? NULL : "pprof, folded, html, svg or text";
 }
 
+static const char *set_report_format(struct options *options, const char *value)
+{
+	options->format = format_by_name(value);
+	if (strcmp(value, "trace") == 0 || strcmp(value, "speedscope") == 0)
+		return "pprof, folded, html, svg or text. That one needs the time of each sample, which stored profiles lack: give it to `brood record`";
+	return options->format ? NULL : "pprof, folded, html, svg or text";
+}
+
 /* clang-format off */
 const struct option_spec output_options[] = {
-	{"python-only", 0, NULL, SAMPLING, "Python frames alone", FLAG(python_only)},
-	{"interpreter-frames", 0, NULL, SAMPLING,
+	{"python-only", 0, NULL, SAMPLING | FOR_REPORT, "Python frames alone", FLAG(python_only)},
+	{"interpreter-frames", 0, NULL, SAMPLING | FOR_REPORT,
 	 "keep the interpreter's own C frames",
 	 FLAG(interpreter_frames)},
-	{"hide-library", 0, "PATTERN", SAMPLING,
+	{"hide-library", 0, "PATTERN", SAMPLING | FOR_REPORT,
 	 "drop the native frames of libraries such as 'libffi*'; repeatable",
 	 .set = add_hidden_library},
-	{"no-lines", 0, NULL, SAMPLING, "merge by function", FLAG(no_lines)},
-	{"group-by", 0, "LIST", SAMPLING,
+	{"no-lines", 0, NULL, SAMPLING | FOR_REPORT, "merge by function", FLAG(no_lines)},
+	{"group-by", 0, "LIST", SAMPLING | FOR_REPORT,
 	 "root frames of folded, text and flame graph output: container, unit, process, pid, thread, task, state, or none (process)",
 	 .set = set_groups},
 	{"output", 'o', "FILE", FOR_RECORD,
@@ -45,6 +55,12 @@ const struct option_spec output_options[] = {
 	{"format", 0, "NAME", FOR_RECORD,
 	 "whatever the ending: pprof, folded, html, svg, text",
 	 .set = set_format},
+	{"output", 'o', "FILE", FOR_REPORT,
+	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, or - for folded stacks on standard output (a top list on standard output)",
+	 .set = add_output},
+	{"format", 0, "NAME", FOR_REPORT,
+	 "whatever the ending: pprof, folded, html, svg, text",
+	 .set = set_report_format},
 	{},
 };
 /* clang-format on */

@@ -37,7 +37,7 @@ static const char *add_pids(struct options *options, const char *value)
 
 /* clang-format off */
 const struct option_spec selection_options[] = {
-	{"pids", 'p', "LIST", SAMPLING,
+	{"pids", 'p', "LIST", SAMPLING | FOR_REPORT,
 	 "only these processes; comma-separated, and repeatable",
 	 .set = add_pids},
 	{"children", 0, NULL, SAMPLING,

@@ -31,7 +31,9 @@ const char *display_path(const char *path)
 		module = after_import_root(component) ?: module;
 		folder = component;
 	}
-	return module && *module ? module : folder;
+	if (module && *module)
+		return module;
+	return *path == '/' ? folder : path;
 }
 
 char *display_name(const struct profile *profile, frame_id id)
@@ -120,6 +122,13 @@ char *display_value(const struct profile *profile, uint64_t value)
 	return xasprintf("%" PRIu64, value);
 }
 
+char *display_change(const struct profile *profile, uint64_t before, uint64_t now)
+{
+	autofree char *size = display_value(profile, now < before ? before - now : now - before);
+
+	return xasprintf("%c%s", now < before ? '-' : '+', size);
+}
+
 char *display_measure(const struct profile *profile)
 {
 	static const char *const modes[][2] = {
@@ -135,21 +144,45 @@ char *display_measure(const struct profile *profile)
 	return text_printable(type, strlen(type));
 }
 
+static char *display_span(uint64_t start_ns, uint64_t duration_ns)
+{
+	time_t seconds = (time_t)(start_ns / NS_PER_S);
+	char start[32] = "", duration[32] = "";
+	struct tm utc;
+
+	if (start_ns)
+		strftime(start, sizeof(start), ", %F %T UTC", gmtime_r(&seconds, &utc));
+	if (duration_ns)
+		snprintf(duration, sizeof(duration), ", %.2f s long", ns_to_seconds(duration_ns));
+	return xasprintf("%s%s", start, duration);
+}
+
 char *display_title(const struct profile *profile)
 {
 	const struct profile_info *info = profile_info(profile);
 	autofree char *measure = display_measure(profile);
 	autofree char *host = text_printable(info->host, strlen(info->host));
-	time_t seconds = (time_t)(info->start_ns / NS_PER_S);
-	char start[32] = "", duration[32] = "";
-	struct tm utc;
+	autofree char *span = display_span(info->start_ns, info->duration_ns);
 
-	if (info->start_ns)
-		strftime(start, sizeof(start), ", %F %T UTC", gmtime_r(&seconds, &utc));
-	if (info->duration_ns)
-		snprintf(duration, sizeof(duration), ", %.2f s long",
-			 ns_to_seconds(info->duration_ns));
-	return xasprintf("%s%s%s%s%s", measure, *host ? " on " : "", host, start, duration);
+	return xasprintf("%s%s%s%s", measure, *host ? " on " : "", host, span);
+}
+
+char *display_base(const struct profile *profile)
+{
+	const struct base_info *base = &profile_info(profile)->base;
+	uint64_t before = profile_total_base(profile), now = profile_total_value(profile);
+	autofree char *span = display_span(base->start_ns, base->duration_ns);
+	autofree char *before_text = display_value(profile, before);
+	autofree char *now_text = display_value(profile, now);
+	autofree char *growth = xasprintf(" (%+.1f%%)", display_share(now, before) - 100);
+
+	if (base->scaling == SCALED_TO_TOTAL)
+		return xasprintf(
+			"Compared with a base%s, scaled to the same total, since a duration is unknown.",
+			span);
+	return xasprintf(
+		"Compared with a base%s, scaled to the same duration: %s before, %s now%s.", span,
+		before_text, now_text, before ? growth : "");
 }
 
 double display_share(uint64_t part, uint64_t whole)

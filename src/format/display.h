@@ -5,7 +5,7 @@
 
 #include "format/format.h"
 
-/* The part of a Python file's path that is worth showing: `flask/app.py`. */
+/* The part of a Python file's path that is worth showing: `flask/app.py`. It can't shrink again. */
 const char *display_path(const char *path);
 
 /* A frame's bare name, or its address if it has none. */
@@ -23,11 +23,17 @@ bool display_is_time(const struct profile *profile);
 /* `9.98 s`, or a bare count. */
 char *display_value(const struct profile *profile, uint64_t value);
 
+/* `+1.25 s`, `-300`. */
+char *display_change(const struct profile *profile, uint64_t before, uint64_t now);
+
 /* What the values measure: `CPU time`, `page-faults`. */
 char *display_measure(const struct profile *profile);
 
 /* `CPU time on web-7, 2026-12-25 05:10:00 UTC, 10.00 s long`, as far as those are known. */
 char *display_title(const struct profile *profile);
+
+/* A sentence on what a comparison is with, and one on how its total has changed. */
+char *display_base(const struct profile *profile);
 
 /* A part of the whole in percent; 0 if the whole is. */
 double display_share(uint64_t part, uint64_t whole);

@@ -1,4 +1,4 @@
-/* Folded stacks: `root;...;leaf COUNT`. */
+/* Folded stacks: `root;...;leaf COUNT`; in a comparison, `root;...;leaf BASE_COUNT COUNT`. */
 #include <inttypes.h>
 
 #include "format/paths.h"
@@ -32,6 +32,7 @@ static int compare_lines(const void *left, const void *right, void *paths)
 int folded_write(const struct profile *profile, const struct format_options *options, FILE *out)
 {
 	cleanup(paths_freep) struct paths *paths = paths_new(profile, options);
+	uint64_t period = profile_info(profile)->period, carried = period / 2;
 
 	if (paths->all.count)
 		qsort_r(paths->all.items, paths->all.count, sizeof(struct path), compare_lines,
@@ -41,6 +42,10 @@ int folded_write(const struct profile *profile, const struct format_options *opt
 		for (size_t i = 0; i < path->depth; i++) {
 			fputs(paths_name(paths, path->names[i]), out);
 			fputc(i + 1 < path->depth ? ';' : ' ', out);
+		}
+		if (profile_is_diff(profile)) {
+			fprintf(out, "%" PRIu64 " ", (path->base + carried) / period);
+			carried = (path->base + carried) % period;
 		}
 		fprintf(out, "%" PRIu64 "\n", path->count);
 	}

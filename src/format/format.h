@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "profile/history.h"
 #include "profile/profile.h"
 
 enum group_key {
@@ -16,13 +17,22 @@ enum group_key {
 	GROUP_KEY_COUNT,
 };
 
+enum text_parts {
+	TEXT_LIST_AND_TREE,
+	TEXT_LIST,
+	TEXT_TREE,
+};
+
 struct format_options {
 	enum group_key group_by[GROUP_KEY_COUNT]; /* the root frames, outermost first */
 	size_t group_count;
+	enum text_parts text;
+	const struct history *history; /* of the profile, if it has one */
 };
 
 /* What applies when no --group-by is given. */
-#define FORMAT_OPTIONS_DEFAULT ((struct format_options){{GROUP_PROCESS}, 1})
+#define FORMAT_OPTIONS_DEFAULT \
+	((struct format_options){.group_by = {GROUP_PROCESS}, .group_count = 1})
 
 struct format {
 	const char *name;

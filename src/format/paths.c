@@ -20,7 +20,8 @@ static uint32_t *name_frames(struct paths *paths, const struct profile *profile)
 	uint32_t *names = xcalloc(profile_frame_count(profile), sizeof(*names));
 
 	for (frame_id id = 0; id < profile_frame_count(profile); id++) {
-		autofree char *text = display_frame(profile, id, true);
+		/* An edit moves the lines below it, and all of those would seem to have changed. */
+		autofree char *text = display_frame(profile, id, !profile_is_diff(profile));
 
 		names[id] = add_name(paths, text, profile_frame_kind(profile, id));
 	}
@@ -39,6 +40,7 @@ static void add_path(struct paths *paths, const name_list *names, const struct s
 	}
 	paths->all.items[id].count += sample->count;
 	paths->all.items[id].value += sample->value;
+	paths->all.items[id].base += sample->base;
 }
 
 struct paths *paths_new(const struct profile *profile, const struct format_options *options)

@@ -10,7 +10,7 @@
 struct path {
 	const uint32_t *names; /* from the root */
 	size_t depth;	       /* at least 1 */
-	uint64_t count, value;
+	uint64_t count, value, base;
 };
 
 struct paths {

@@ -1,6 +1,7 @@
 #include "format/ranking.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/interner.h"
 #include "format/display.h"
@@ -9,6 +10,7 @@
 struct row {
 	const char *name;
 	uint64_t self, total;
+	uint64_t base_self, base_total;
 	uint64_t foreign; /* the part of `self` spent in native and kernel code that it called */
 	uint32_t last_sample; /* counted from 1, so that recursion adds to `total` only once */
 };
@@ -64,8 +66,10 @@ static void add_sample(struct ranking *ranking, enum ranking_view view, uint32_t
 		}
 		foreign = false;
 		row = &ranking->rows.items[ranking->row_of_frame[stack.frames[i]]];
-		if (row->last_sample != index + 1)
+		if (row->last_sample != index + 1) {
 			row->total += sample->value;
+			row->base_total += sample->base;
+		}
 		row->last_sample = index + 1;
 	}
 	if (!row) {
@@ -73,8 +77,10 @@ static void add_sample(struct ranking *ranking, enum ranking_view view, uint32_t
 
 		row = &ranking->rows.items[unknown];
 		row->total += sample->value;
+		row->base_total += sample->base;
 	}
 	row->self += sample->value;
+	row->base_self += sample->base;
 	row->foreign += foreign ? sample->value : 0;
 	ranking->any_foreign |= foreign;
 }
@@ -118,9 +124,9 @@ static void write_table(const struct ranking *ranking, size_t limit, FILE *out)
 	}
 }
 
-void ranking_write(const struct profile *profile, enum ranking_view view, size_t limit, FILE *out)
+static struct ranking rank(const struct profile *profile, enum ranking_view view)
 {
-	cleanup(ranking_clear) struct ranking ranking = {
+	struct ranking ranking = {
 		.profile = profile,
 		.row_of_frame = xcalloc(profile_frame_count(profile), sizeof(uint32_t)),
 	};
@@ -132,7 +138,61 @@ void ranking_write(const struct profile *profile, enum ranking_view view, size_t
 	}
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
 		add_sample(&ranking, view, i);
+	return ranking;
+}
+
+void ranking_write(const struct profile *profile, enum ranking_view view, size_t limit, FILE *out)
+{
+	cleanup(ranking_clear) struct ranking ranking = rank(profile, view);
 
 	array_sort(&ranking.rows, compare_rows);
 	write_table(&ranking, limit, out);
+}
+
+static int64_t growth(const struct row *row)
+{
+	return (int64_t)(row->self - row->base_self);
+}
+
+static int compare_growth(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return COMPARE(growth(b), growth(a)) ?: strcmp(a->name, b->name);
+}
+
+/* `sign` is 1 for those that grew, which are sorted first, and -1 for those that shrank. */
+static void write_changes(const struct ranking *ranking, int sign, size_t limit, FILE *out)
+{
+	const struct profile *profile = ranking->profile;
+	autofree char *widest = display_change(
+		profile, 0, MAX(profile_total_value(profile), profile_total_base(profile)));
+	int width = (int)MAX(strlen(widest), strlen("Before"));
+	size_t count = ranking->rows.count;
+
+	fprintf(out, "%*s  %*s  %*s  %*s  Functions that %s\n", width, "Self", width, "Before",
+		width, "Now", width, "Total", sign > 0 ? "grew" : "shrank");
+	for (size_t i = 0; i < MIN(limit, count); i++) {
+		const struct row *row = &ranking->rows.items[sign > 0 ? i : count - 1 - i];
+		autofree char *self = display_change(profile, row->base_self, row->self);
+		autofree char *before = display_value(profile, row->base_self);
+		autofree char *now = display_value(profile, row->self);
+		autofree char *total = display_change(profile, row->base_total, row->total);
+
+		/* Less than half a sample is what scaling leaves of no change. */
+		if (growth(row) * sign <= (int64_t)(profile_info(profile)->period / 2))
+			break;
+		fprintf(out, "%*s  %*s  %*s  %*s  %s\n", width, self, width, before, width, now,
+			width, total, row->name);
+	}
+}
+
+void ranking_write_changes(const struct profile *profile, size_t limit, FILE *out)
+{
+	cleanup(ranking_clear) struct ranking ranking = rank(profile, RANKING_ALL_FRAMES);
+
+	array_sort(&ranking.rows, compare_growth);
+	write_changes(&ranking, 1, limit, out);
+	fputc('\n', out);
+	write_changes(&ranking, -1, limit, out);
 }

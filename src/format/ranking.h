@@ -17,3 +17,6 @@ enum ranking_view {
 
 /* Writes a table of the functions with the most time of their own, at most `limit` of them. */
 void ranking_write(const struct profile *profile, enum ranking_view view, size_t limit, FILE *out);
+
+/* For a comparison: tables of the functions whose own time grew most, and shrank most. */
+void ranking_write_changes(const struct profile *profile, size_t limit, FILE *out);

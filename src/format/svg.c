@@ -1,8 +1,9 @@
 /* A flame graph as a picture. It has no script, so it also works where pictures are embedded. */
 #include <string.h>
+#include <sys/param.h>
 
-#include "base/hash.h"
 #include "base/text.h"
+#include "format/colour.h"
 #include "format/display.h"
 #include "format/summary.h"
 #include "format/tree.h"
@@ -22,17 +23,11 @@
 #define FEWEST_COLUMNS 3
 #define FOOTER_COLUMNS ((size_t)(GRAPH_WIDTH / COLUMN_WIDTH))
 
-/* page/palette.js has the same colours. */
-static const struct {
-	const char *title;
-	int hue, saturation, lightness;
-} kinds[] = {
-	[FRAME_PYTHON] = {"Python", 36, 92, 74},
-	[FRAME_NATIVE] = {"Native", 208, 76, 76},
-	[FRAME_INTERPRETER] = {"Interpreter", 256, 56, 79},
-	[FRAME_KERNEL] = {"Kernel", 152, 48, 72},
-	[FRAME_MARKER] = {"Marker", 10, 14, 85},
-	[KIND_GROUP] = {"Group", 220, 8, 87},
+/* A comparison has two graphs to one scale, since what is gone has no width in the first. */
+struct picture {
+	const struct profile *profile;
+	const struct tree *trees[2]; /* by side */
+	uint64_t span, least;	     /* the values of the whole width, and of the thinnest box */
 };
 
 static void write_escaped(const char *text, size_t size, FILE *out)
@@ -75,58 +70,88 @@ static void write_label(double x, double y, const char *text, size_t columns, FI
 	fprintf(out, "%s</text>", whole ? "" : "…");
 }
 
-static void write_rectangle(double x, double y, double width, double height, enum frame_kind kind,
-			    int shade, FILE *out)
+static void write_rectangle(double x, double y, double width, double height, struct colour colour,
+			    FILE *out)
 {
 	fprintf(out,
 		"<rect x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" height=\"%.0f\" rx=\"2\" fill=\"hsl(%d,%d%%,%d%%)\"/>",
-		x, y, width, height, kinds[kind].hue + 2 * shade, kinds[kind].saturation,
-		kinds[kind].lightness + shade);
+		x, y, width, height, colour.hue, colour.saturation, colour.lightness);
 }
 
-/* From -3 to 3, and the same for all frames of a file or library. */
-static int shade_of(const char *name)
+static void write_box(const struct picture *picture, enum side side, size_t top,
+		      const struct tree_node *node, FILE *out)
 {
-	const char *place = strrchr(name, '(');
-
-	return place ? (int)(XXH3_64bits(place, strcspn(place, ":)")) % 7) - 3 : 0;
-}
-
-static void write_box(const struct profile *profile, const struct tree_node *node, FILE *out)
-{
-	uint64_t total = profile_total_value(profile);
-	double share = display_share(node->value, total);
-	double x = MARGIN + display_share(node->offset, total) * GRAPH_WIDTH / 100;
-	double y = GRAPH_TOP + (double)node->depth * ROW_HEIGHT;
-	double width = share * GRAPH_WIDTH / 100;
+	const struct profile *profile = picture->profile;
+	uint64_t before = side == SIDE_BASE ? node->value : node->other;
+	uint64_t now = side == SIDE_BASE ? node->other : node->value;
+	double x = MARGIN + display_share(node->offset, picture->span) * GRAPH_WIDTH / 100;
+	double y = (double)(top + node->depth * ROW_HEIGHT);
+	double width = display_share(node->value, picture->span) * GRAPH_WIDTH / 100;
 	double columns = (width - 2 * PADDING) / COLUMN_WIDTH;
 	autofree char *value = display_value(profile, node->value);
+	autofree char *change = display_change(profile, before, now);
 
 	fputs("<g><title>", out);
 	write_escaped(node->name, strlen(node->name), out);
-	fprintf(out, ": %.1f%%, %s</title>", share, value);
-	write_rectangle(x, y, width > 2 ? width - 1 : width, ROW_HEIGHT - 1, node->kind,
-			shade_of(node->name), out);
+	fprintf(out, ": %.1f%%, %s",
+		display_share(node->value, picture->trees[side]->nodes.items[0].value), value);
+	if (profile_is_diff(profile))
+		fprintf(out, ", %s", change);
+	fputs("</title>", out);
+	write_rectangle(x, y, width > 2 ? width - 1 : width, ROW_HEIGHT - 1,
+			profile_is_diff(profile) ? colour_of_change(before, now)
+						 : colour_of_frame(node->kind, node->name),
+			out);
 	if (columns >= FEWEST_COLUMNS)
 		write_label(x + PADDING, y + BASELINE, node->name, (size_t)columns, out);
 	fputs("</g>\n", out);
 }
 
-/* Returns how much of the width it has left for the title. */
-static double write_legend(const struct tree *tree, FILE *out)
+static size_t graph_height(const struct picture *picture, enum side side)
 {
-	bool present[ARRAY_SIZE(kinds)] = {};
+	size_t heading = profile_is_diff(picture->profile);
+
+	if (!picture->trees[side])
+		return 0;
+	return (picture->trees[side]->depth + 1 + heading) * ROW_HEIGHT + PADDING;
+}
+
+static void write_graph(const struct picture *picture, enum side side, size_t top, FILE *out)
+{
+	if (profile_is_diff(picture->profile)) {
+		write_label(MARGIN, (double)top + BASELINE, side == SIDE_NOW ? "Now" : "Before",
+			    SIZE_MAX, out);
+		top += ROW_HEIGHT;
+	}
+	array_each(node, &picture->trees[side]->nodes)
+		if (node->value >= picture->least)
+			write_box(picture, side, top, node, out);
+}
+
+static void write_key(double *x, struct colour colour, const char *title, FILE *out)
+{
+	*x -= LEGEND_WIDTH;
+	write_rectangle(*x, 15, 10, 10, colour, out);
+	write_label(*x + 10 + PADDING, 24, title, SIZE_MAX, out);
+}
+
+/* Returns how much of the width it has left for the title. */
+static double write_legend(const struct picture *picture, FILE *out)
+{
+	bool present[KIND_GROUP + 1] = {};
 	double x = MARGIN + GRAPH_WIDTH;
 
-	array_each(node, &tree->nodes)
-		present[node->kind] = true;
-	for (int kind = FRAME_KIND_COUNT - 1; kind >= 0; kind--) {
-		if (!present[kind])
-			continue;
-		x -= LEGEND_WIDTH;
-		write_rectangle(x, 15, 10, 10, kind, 0, out);
-		write_label(x + 10 + PADDING, 24, kinds[kind].title, SIZE_MAX, out);
+	if (profile_is_diff(picture->profile)) {
+		write_key(&x, colour_of_change(1, 0), "Shrank", out);
+		write_key(&x, colour_of_change(1, 1), "Same", out);
+		write_key(&x, colour_of_change(0, 1), "Grew", out);
+		return x - MARGIN;
 	}
+	array_each(node, &picture->trees[SIDE_NOW]->nodes)
+		present[node->kind] = true;
+	for (int kind = FRAME_KIND_COUNT - 1; kind >= 0; kind--)
+		if (present[kind])
+			write_key(&x, colour_of_frame(kind, ""), colour_title(kind), out);
 	return x - MARGIN;
 }
 
@@ -141,12 +166,20 @@ static size_t line_size(const char *text)
 
 int svg_write(const struct profile *profile, const struct format_options *options, FILE *out)
 {
-	uint64_t least = profile_total_value(profile) / GRAPH_WIDTH / BOXES_PER_PIXEL;
-	cleanup(tree_freep) struct tree *tree = tree_new(profile, options, least);
+	bool diff = profile_is_diff(profile);
+	uint64_t span = MAX(profile_total_value(profile), profile_total_base(profile));
+	uint64_t least = span / GRAPH_WIDTH / BOXES_PER_PIXEL;
+	cleanup(tree_freep) struct tree *now = tree_new(profile, options, SIDE_NOW, least);
+	cleanup(tree_freep) struct tree *before =
+		diff ? tree_new(profile, options, SIDE_BASE, least) : NULL;
+	struct picture picture = {profile, {now, before}, span, diff ? MAX(least, 1) : least};
 	autofree char *title = display_title(profile), *coverage = summary_coverage(profile);
-	size_t y = GRAPH_TOP + (tree->depth + 1) * ROW_HEIGHT + PADDING, height = y + MARGIN;
+	autofree char *base = display_base(profile);
+	autofree char *footer = diff ? xasprintf("%s %s", base, coverage) : xstrdup(coverage);
+	size_t middle = GRAPH_TOP + graph_height(&picture, SIDE_NOW);
+	size_t y = middle + graph_height(&picture, SIDE_BASE), height = y + MARGIN;
 
-	for (const char *rest = coverage; *rest; rest += line_size(rest))
+	for (const char *rest = footer; *rest; rest += line_size(rest))
 		height += ROW_HEIGHT;
 
 	fprintf(out,
@@ -154,13 +187,14 @@ int svg_write(const struct profile *profile, const struct format_options *option
 		"     font-family=\"ui-monospace, Menlo, Consolas, monospace\" font-size=\"11\" fill=\"#1f1d1a\">\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		GRAPH_WIDTH + 2 * MARGIN, height, GRAPH_WIDTH + 2 * MARGIN, height);
-	write_label(MARGIN, 24, title, (size_t)(write_legend(tree, out) / COLUMN_WIDTH), out);
+	write_label(MARGIN, 24, title, (size_t)(write_legend(&picture, out) / COLUMN_WIDTH), out);
 	fputc('\n', out);
 
-	array_each(node, &tree->nodes)
-		write_box(profile, node, out);
+	write_graph(&picture, SIDE_NOW, GRAPH_TOP, out);
+	if (diff)
+		write_graph(&picture, SIDE_BASE, middle, out);
 
-	for (const char *rest = coverage; *rest; rest += line_size(rest)) {
+	for (const char *rest = footer; *rest; rest += line_size(rest)) {
 		y += ROW_HEIGHT;
 		fprintf(out, "<text x=\"%d\" y=\"%zu\" fill=\"#69655e\">", MARGIN, y);
 		write_escaped(rest, line_size(rest), out);

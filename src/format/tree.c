@@ -49,8 +49,10 @@ static void split(const struct paths *paths, struct branch *parent, branch_list 
 			.first = path,
 		};
 
-		for (; path != parent->end && path->names[level] == name; path++)
+		for (; path != parent->end && path->names[level] == name; path++) {
 			child.node.value += path->value;
+			child.node.other += path->base;
+		}
 		child.end = path;
 		array_push(children, child);
 	}
@@ -63,16 +65,20 @@ static void split(const struct paths *paths, struct branch *parent, branch_list 
 }
 
 struct tree *tree_new(const struct profile *profile, const struct format_options *options,
-		      uint64_t least)
+		      enum side side, uint64_t least)
 {
 	struct paths *paths = paths_new(profile, options);
 	struct tree *tree = xnew(struct tree);
 	autoarray branch_list pending = {}, children = {};
-	struct branch root = {
-		.node = {.name = "all", .kind = KIND_GROUP, .value = profile_total_value(profile)},
-	};
+	struct branch root = {.node = {.name = "all", .kind = KIND_GROUP}};
 
 	tree->paths = paths;
+	array_each(path, &paths->all) {
+		if (side == SIDE_BASE)
+			path->base = TAKE(path->value, path->base);
+		root.node.value += path->value;
+		root.node.other += path->base;
+	}
 	if (paths->all.count) {
 		array_sort(&paths->all, compare_paths);
 		root.first = paths->all.items;
@@ -87,7 +93,8 @@ struct tree *tree_new(const struct profile *profile, const struct format_options
 		array_push(&tree->nodes, branch.node);
 		tree->depth = MAX(tree->depth, branch.node.depth);
 		for (size_t i = children.count; i > 0; i--)
-			if (children.items[i - 1].node.value >= least)
+			if (MAX(children.items[i - 1].node.value,
+				children.items[i - 1].node.other) >= least)
 				array_push(&pending, children.items[i - 1]);
 	}
 	return tree;

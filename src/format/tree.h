@@ -9,6 +9,7 @@ struct tree_node {
 	size_t depth;	 /* 0 for the root, which is named `all` */
 	uint64_t offset; /* the value of all that lies to its left */
 	uint64_t value, self;
+	uint64_t other; /* in a comparison, the value on the other side */
 };
 
 struct tree {
@@ -17,8 +18,14 @@ struct tree {
 	size_t depth;		       /* the greatest */
 };
 
-/* Leaves out the nodes whose value is less than `least`. */
+/* Which of a comparison's two values a tree is of. */
+enum side {
+	SIDE_NOW,
+	SIDE_BASE
+};
+
+/* Leaves out the nodes that have less than `least` on both sides. */
 struct tree *tree_new(const struct profile *profile, const struct format_options *options,
-		      uint64_t least);
+		      enum side side, uint64_t least);
 void tree_free(struct tree *tree);
 DEFINE_CLEANUP(struct tree *, tree_free);

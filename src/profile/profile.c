@@ -8,9 +8,9 @@
 struct profile {
 	struct profile_info info;
 	struct interner strings, mappings, frames, stacks, labels;
-	struct interner sample_keys; /* (labels, stack), numbered like `samples` */
+	struct interner sample_keys; /* (labels, stack, slice), numbered like `samples` */
 	ARRAY(struct sample) samples;
-	uint64_t total_count, total_value;
+	uint64_t total_count, total_value, total_base;
 };
 
 struct profile *profile_new(const struct profile_info *info)
@@ -101,7 +101,7 @@ void profile_relabel(struct profile *profile, labels_id id, enum label label, co
 
 void profile_add_sample(struct profile *profile, const struct sample *sample)
 {
-	uint32_t key[] = {sample->labels, sample->stack};
+	uint32_t key[] = {sample->labels, sample->stack, sample->slice};
 	uint32_t index = interner_add(&profile->sample_keys, key, sizeof(key));
 
 	if (index == profile->samples.count) {
@@ -109,9 +109,11 @@ void profile_add_sample(struct profile *profile, const struct sample *sample)
 	} else {
 		profile->samples.items[index].count += sample->count;
 		profile->samples.items[index].value += sample->value;
+		profile->samples.items[index].base += sample->base;
 	}
 	profile->total_count += sample->count;
 	profile->total_value += sample->value;
+	profile->total_base += sample->base;
 }
 
 const char *profile_string(const struct profile *profile, string_id id)
@@ -190,6 +192,21 @@ uint64_t profile_total_count(const struct profile *profile)
 uint64_t profile_total_value(const struct profile *profile)
 {
 	return profile->total_value;
+}
+
+uint64_t profile_total_base(const struct profile *profile)
+{
+	return profile->total_base;
+}
+
+bool profile_is_diff(const struct profile *profile)
+{
+	return profile->info.base.scaling != NOT_COMPARED;
+}
+
+bool profile_measures_same(const struct profile *a, const struct profile *b)
+{
+	return strcmp(a->info.type, b->info.type) == 0 && strcmp(a->info.unit, b->info.unit) == 0;
 }
 
 bool profile_has_room(const struct profile *profile, uint64_t count, uint64_t value)

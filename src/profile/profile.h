@@ -85,6 +85,8 @@ struct sample {
 	stack_id stack;
 	uint64_t count;
 	uint64_t value; /* in the profile's unit */
+	uint64_t base;	/* in a comparison, the value that it is compared with */
+	uint32_t slice; /* in a profile that has a history, when it was taken */
 };
 
 #define OTHER_LOSS_COUNT 16
@@ -93,6 +95,18 @@ struct sample {
 struct other_loss {
 	char name[40];
 	uint64_t count;
+};
+
+enum base_scaling {
+	NOT_COMPARED,
+	SCALED_TO_DURATION,
+	SCALED_TO_TOTAL,
+};
+
+/* What a comparison is with. */
+struct base_info {
+	enum base_scaling scaling;
+	uint64_t start_ns, duration_ns;
 };
 
 struct profile_info {
@@ -105,6 +119,7 @@ struct profile_info {
 	uint64_t accounted_ns; /* CPU time that the kernel charged to the profiled processes */
 	uint64_t losses[LOSS_COUNT];
 	struct other_loss other_losses[OTHER_LOSS_COUNT]; /* up to the first without a count */
+	struct base_info base;
 };
 
 struct profile;
@@ -127,7 +142,7 @@ labels_id profile_add_labels(struct profile *profile, const struct labels *label
 /* Changes a set of labels in place, for all its samples so far. It may then equal another set. */
 void profile_relabel(struct profile *profile, labels_id id, enum label label, const char *text);
 
-/* Adds count and value to the sample that has the same labels and stack. */
+/* Adds the amounts to the sample that has the same labels, stack and slice. */
 void profile_add_sample(struct profile *profile, const struct sample *sample);
 
 const char *profile_string(const struct profile *profile, string_id id);
@@ -150,6 +165,13 @@ uint32_t profile_sample_count(const struct profile *profile);
 /* The sums over all samples. */
 uint64_t profile_total_count(const struct profile *profile);
 uint64_t profile_total_value(const struct profile *profile);
+uint64_t profile_total_base(const struct profile *profile);
+
+/* Whether profile_diff() made it, or one that it is a copy of. */
+bool profile_is_diff(const struct profile *profile);
+
+/* Whether their values are of one type and unit, and so can be added or compared. */
+bool profile_measures_same(const struct profile *a, const struct profile *b);
 
 /* Whether the totals can grow by this much and still be stored, as pprof's signed numbers. */
 bool profile_has_room(const struct profile *profile, uint64_t count, uint64_t value);

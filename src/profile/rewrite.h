@@ -1,4 +1,4 @@
-/* Copying a profile while changing its frames, as symbolizing and the frame options do. */
+/* Copying a profile while changing it, as symbolizing, joining and the frame options do. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,9 +12,12 @@ struct rewrite {
 	const struct profile *from;
 	struct profile *to;
 
+	/* If set, may change a sample's amounts and slice, or return false to leave it out. */
+	bool (*sample)(const struct rewrite *rewrite, struct sample *sample);
+
 	/*
-	 * Called once for each frame of `from` that is on a stack. Appends the frames of `to` that
-	 * take its place, outermost first; none drops it.
+	 * If set, called once for each frame of `from` that is on a stack. Appends the frames of
+	 * `to` that take its place, outermost first; none drops it.
 	 */
 	void (*frame)(const struct rewrite *rewrite, frame_id id, frame_list *out);
 
@@ -29,7 +32,7 @@ struct rewrite {
 	void *context;
 };
 
-/* Adds every sample of `from` to `to`. Totals stay the same. */
+/* Adds the samples of `from` to `to`. What happens to frames changes no total. */
 void rewrite_run(const struct rewrite *rewrite);
 
 /* A frame of `from` with its strings and mapping in `to`, ready to be changed and added. */

@@ -56,6 +56,7 @@ TEST(paths_are_shortened)
 		{"/srv/my-site-packages/a/b/x.py", "b/x.py"},
 		{"/srv/app/ledger.py", "app/ledger.py"},
 		{"app/ledger.py", "app/ledger.py"},
+		{"django/db/models/query.py", "django/db/models/query.py"},
 		{"/x.py", "/x.py"},
 		{"<frozen runpy>", "<frozen runpy>"},
 		{"", ""},

@@ -1,0 +1,154 @@
+#include "cli/report_gather.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "cli/report_focus.h"
+#include "cli/report_readers.h"
+#include "format/display.h"
+#include "profile/filter.h"
+#include "profile/join.h"
+
+#define MOMENT_SIZE 64
+#define PROGRESS_EVERY 64 /* profiles */
+
+struct gathering {
+	const struct options *options;
+	struct time_range range;
+	struct join *join;
+	const char *first; /* the path of the first profile that was added */
+};
+
+static const char *label_or_null(const struct profile *profile, const struct labels *labels,
+				 enum label label)
+{
+	return labels->text[label] ? profile_string(profile, labels->text[label]) : NULL;
+}
+
+static bool is_selected(const struct profile *profile, const struct labels *labels, void *context)
+{
+	const struct options *options = context;
+
+	return pid_list_has(&options->pids, (pid_t)labels->pid) ||
+	       selector_matches(&options->selector, label_or_null(profile, labels, LABEL_CONTAINER),
+				NULL, label_or_null(profile, labels, LABEL_POD),
+				label_or_null(profile, labels, LABEL_NAMESPACE),
+				label_or_null(profile, labels, LABEL_UNIT));
+}
+
+static int refuse_mixture(const struct gathering *gathering, const char *path,
+			  const struct profile *profile)
+{
+	autofree char *before = display_measure(join_peek(gathering->join));
+	autofree char *measure = display_measure(profile);
+
+	return log_failure(
+		-EINVAL,
+		"%s measures %s and %s measures %s, so their sum would mean nothing. Report on each kind by itself",
+		gathering->first, before, path, measure);
+}
+
+/* One bad file must not cost the rest of a folder, but a file that was asked for must be there. */
+static int pass_over(const struct input *input, const char *why)
+{
+	if (input->named)
+		return log_failure(-EINVAL, "cannot read %s: %s", input->path, why);
+	log_warning("skipped %s: %s", input->path, why);
+	return 0;
+}
+
+static int add_next(struct gathering *gathering, struct readers *readers, const struct input *input)
+{
+	cleanup(profile_freep) struct profile *profile = NULL;
+	autofree char *why = NULL;
+	const struct profile_info *info;
+	int r;
+
+	if (readers_next(readers, &profile, &why) < 0)
+		return pass_over(input, why);
+	info = profile_info(profile);
+	if (!info->start_ns && !time_range_is_all(gathering->range))
+		return pass_over(
+			input, "it doesn't say when it was taken, which --since and --until need");
+	if (!time_range_takes(gathering->range, info->start_ns, info->duration_ns))
+		return 0;
+
+	r = join_add(gathering->join, profile);
+	gathering->first = gathering->first ?: input->path;
+	if (r == -EMEDIUMTYPE)
+		return refuse_mixture(gathering, input->path, profile);
+	if (r < 0)
+		return log_failure(r, "with %s the profiles add up to more than 2^63. Join fewer",
+				   input->path);
+	return 0;
+}
+
+static int join_all(struct gathering *gathering, const input_list *inputs)
+{
+	struct read_options read_options = {.folded_frequency = gathering->options->frequency};
+	cleanup(readers_stopp) struct readers *readers = readers_start(inputs, &read_options);
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < inputs->count; i++) {
+		char line[64];
+
+		snprintf(line, sizeof(line), "Reading profile %zu of %zu", i + 1, inputs->count);
+		if ((i + 1) % PROGRESS_EVERY == 0)
+			log_progress(line);
+		r = add_next(gathering, readers, &inputs->items[i]);
+	}
+	log_progress(NULL);
+	return r;
+}
+
+static void format_local(uint64_t ns, const char *if_open, char text[static MOMENT_SIZE])
+{
+	time_t seconds = (time_t)(ns / NS_PER_S);
+	struct tm local;
+
+	if (ns == 0 || ns == UINT64_MAX)
+		snprintf(text, MOMENT_SIZE, "%s", if_open);
+	else
+		strftime(text, MOMENT_SIZE, "%F %T %Z", localtime_r(&seconds, &local));
+}
+
+static int refuse_nothing(const string_list *paths, struct time_range range)
+{
+	const char *where = paths->count == 1 ? paths->items[0] : "the inputs";
+	char since[MOMENT_SIZE], until[MOMENT_SIZE];
+
+	if (time_range_is_all(range))
+		return log_failure(-ENOENT, "found no profile that can be read in %s", where);
+	format_local(range.since, "the beginning", since);
+	format_local(range.until, "now", until);
+	return log_failure(-ENOENT, "found no profile from %s to %s in %s. Widen the range", since,
+			   until, where);
+}
+
+int report_gather(const struct options *options, const string_list *paths, struct time_range range,
+		  struct history *history, struct profile **ret)
+{
+	bool selects = options->pids.count || !selector_is_empty(&options->selector);
+	cleanup(join_freep) struct join *join = join_new(&(struct join_options){
+		.wants = selects ? is_selected : NULL,
+		.context = (void *)options,
+		.history = history,
+	});
+	struct gathering gathering = {.options = options, .range = range, .join = join};
+	struct frame_filter filter = options_for_capture(options).filter;
+	cleanup(inputs_clear) input_list inputs = {};
+	cleanup(profile_freep) struct profile *profile = NULL;
+
+	if (inputs_find(paths, range, &inputs) < 0 || join_all(&gathering, &inputs) < 0)
+		return -EINVAL;
+	profile = join_finish(join);
+	if (!profile)
+		return refuse_nothing(paths, range);
+
+	/* Before frames are dropped, so that a native function leads to its Python callers. */
+	if (options->report.focus.count)
+		profile_free(TAKE(profile, profile_focus(profile, &options->report.focus)));
+	*ret = profile_filter(profile, &filter);
+	return 0;
+}

@@ -1,0 +1,184 @@
+#include "profile/join.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/interner.h"
+#include "profile/rewrite.h"
+
+/* Slices multiply the samples, so a large profile gets fewer of them. */
+#define MOST_SLICES 400
+#define FEWEST_SLICES 24
+#define MOST_SLICED_SAMPLES 1500000
+
+struct join {
+	struct join_options options;
+	struct profile *sum;
+	struct interner hosts;
+	bool mixed_periods, lacks_start, lacks_duration, lacks_accounting;
+};
+
+/* One profile on its way into the sum. */
+struct addend {
+	bool *wanted; /* by labels */
+	uint32_t slice;
+};
+
+struct join *join_new(const struct join_options *options)
+{
+	struct join *join = xnew(struct join);
+
+	join->options = *options;
+	return join;
+}
+
+void join_free(struct join *join)
+{
+	if (!join)
+		return;
+	profile_free(join->sum);
+	interner_clear(&join->hosts);
+	free(join);
+}
+
+static void rewrite_sum(struct join *join, bool (*change)(const struct rewrite *, struct sample *),
+			void *context)
+{
+	cleanup(profile_freep) struct profile *old = join->sum;
+
+	join->sum = profile_new(profile_info(old));
+	rewrite_run(&(struct rewrite){
+		.from = old, .to = join->sum, .sample = change, .context = context});
+}
+
+static bool widen_slice(const struct rewrite *rewrite, struct sample *sample)
+{
+	sample->slice /= *(const uint64_t *)rewrite->context;
+	return true;
+}
+
+static void bound_history(struct join *join)
+{
+	struct history *history = join->options.history;
+	size_t most = MOST_SLICES;
+	uint64_t factor;
+
+	if (profile_sample_count(join->sum) > MOST_SLICED_SAMPLES)
+		most = MIN(most, MAX(history->slices.count / 2, FEWEST_SLICES));
+	factor = history_shrink(history, most);
+	if (factor > 1)
+		rewrite_sum(join, widen_slice, &factor);
+}
+
+static void add_info(struct join *join, const struct profile_info *info)
+{
+	struct profile_info *sum = profile_edit_info(join->sum);
+
+	join->mixed_periods |= info->period != sum->period;
+	join->lacks_start |= !info->start_ns;
+	join->lacks_duration |= !info->duration_ns;
+	sum->period = MIN(sum->period, info->period);
+	sum->start_ns = MIN(sum->start_ns, info->start_ns);
+	sum->duration_ns += info->duration_ns;
+	sum->accounted_ns += info->accounted_ns;
+	if (*info->host)
+		interner_add(&join->hosts, info->host, strlen(info->host));
+
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+		sum->losses[loss] += info->losses[loss];
+	for (size_t i = 0; i < OTHER_LOSS_COUNT && info->other_losses[i].count; i++)
+		loss_add_named(sum, info->other_losses[i].name, info->other_losses[i].count);
+}
+
+static bool take_sample(const struct rewrite *rewrite, struct sample *sample)
+{
+	const struct addend *addend = rewrite->context;
+
+	sample->slice = addend->slice;
+	return addend->wanted[sample->labels];
+}
+
+static struct profile *empty_like(const struct profile_info *info)
+{
+	struct profile_info empty = {.period = info->period, .start_ns = info->start_ns};
+
+	memcpy(empty.type, info->type, sizeof(empty.type));
+	memcpy(empty.unit, info->unit, sizeof(empty.unit));
+	return profile_new(&empty);
+}
+
+int join_add(struct join *join, const struct profile *profile)
+{
+	const struct join_options *options = &join->options;
+	const struct profile_info *info = profile_info(profile);
+	autofree bool *wanted = xcalloc(profile_labels_count(profile), sizeof(*wanted));
+	struct addend addend = {.wanted = wanted};
+
+	join->sum = join->sum ?: empty_like(info);
+	if (!profile_measures_same(join->sum, profile))
+		return -EMEDIUMTYPE;
+	if (!profile_has_room(join->sum, profile_total_count(profile),
+			      profile_total_value(profile)) ||
+	    info->duration_ns > INT64_MAX - profile_info(join->sum)->duration_ns)
+		return -EOVERFLOW;
+
+	add_info(join, info);
+	join->lacks_accounting |= profile_sample_count(profile) && !info->accounted_ns;
+	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
+		wanted[id] = !options->wants ||
+			     options->wants(profile, profile_labels(profile, id), options->context);
+		/* The kernel's figure is for all processes together. */
+		join->lacks_accounting |= !wanted[id];
+	}
+
+	if (options->history)
+		addend.slice = history_add(options->history, info->start_ns, info->duration_ns);
+	rewrite_run(&(struct rewrite){
+		.from = profile, .to = join->sum, .sample = take_sample, .context = &addend});
+	if (options->history)
+		bound_history(join);
+	return 0;
+}
+
+const struct profile *join_peek(const struct join *join)
+{
+	return join->sum;
+}
+
+/* What rounding takes from one sample goes to the next, or rare stacks would all be undercounted.
+ */
+static bool recount(const struct rewrite *rewrite, struct sample *sample)
+{
+	uint64_t period = profile_info(rewrite->to)->period, *carried = rewrite->context;
+
+	sample->count = (sample->value + *carried) / period;
+	*carried = (sample->value + *carried) % period;
+	return true;
+}
+
+struct profile *join_finish(struct join *join)
+{
+	struct profile_info *info;
+
+	if (!join->sum)
+		return NULL;
+	if (join->mixed_periods)
+		rewrite_sum(join, recount, &(uint64_t){profile_info(join->sum)->period / 2});
+
+	info = profile_edit_info(join->sum);
+	if (join->lacks_duration)
+		info->duration_ns = 0;
+	if (join->lacks_accounting)
+		info->accounted_ns = 0;
+	if (join->options.history && (join->lacks_start || join->lacks_duration))
+		history_clear(join->options.history);
+
+	if (interner_count(&join->hosts) == 1)
+		snprintf(info->host, sizeof(info->host), "%s",
+			 (const char *)interner_get(&join->hosts, 0, NULL));
+	else if (interner_count(&join->hosts))
+		snprintf(info->host, sizeof(info->host), "%u hosts", interner_count(&join->hosts));
+	return TAKE_PTR(join->sum);
+}
