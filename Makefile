@@ -2,6 +2,7 @@
 # make run        install what is missing, build, and profile this host beside an example
 # make test       set up the test beds and run every test; TESTS='...' goes to pytest
 # make test-vm    only the tests that boot Debian's kernels
+# make bench      run the benchmarks; BENCH=tests/bench/NAME runs one
 # make lint       run the formatters, linters and type checkers
 # make format     rewrite the sources as the formatters want them
 # make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it
@@ -22,7 +23,7 @@ IN_PARALLEL := --no-print-directory --output-sync=target -j$(shell nproc)
 
 all: build/brood
 
-include mk/build.mk mk/test.mk mk/lint.mk mk/install.mk
+include mk/build.mk mk/test.mk mk/bench.mk mk/lint.mk mk/install.mk
 
 run:
 	@scripts/packages install build run

@@ -1,0 +1,101 @@
+"""Writes pprof straight to the wire format, so that what brood reads is not of its own making."""
+
+import gzip
+from dataclasses import dataclass, field
+from functools import cache
+
+SECOND = 10**9
+START = 1_798_175_400  # 2026-12-25 05:10:00 UTC
+
+
+@cache
+def varint(number):
+    number &= 2**64 - 1
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(**fields):
+    """Fields are named `f1`, `f2`... Each is a number, bytes, or a list of those."""
+    parts = []
+    for name, values in fields.items():
+        key = int(name[1:]) << 3
+        for value in values if isinstance(values, list) else [values]:
+            if isinstance(value, bytes):
+                parts += [varint(key | 2), varint(len(value)), value]
+            else:
+                parts += [varint(key), varint(value)]
+    return b"".join(parts)
+
+
+def packed(numbers):
+    return b"".join(map(varint, numbers))
+
+
+class Numbering(dict):
+    def __init__(self, first):
+        self.first = first
+
+    def __missing__(self, key):
+        return self.setdefault(key, len(self) + self.first)
+
+
+@dataclass
+class Stored:
+    """A profile as brood stores it. Frames are Python's: `name`, or `(name, file, line)`."""
+
+    start: float = START
+    seconds: float = 60
+    hz: int = 100
+    type: str = "cpu"
+    comments: dict = field(default_factory=dict)
+    samples: list = field(default_factory=list)
+
+    def add(self, count, *stack, **labels):
+        frames = [(frame, "/srv/app.py", 1) if isinstance(frame, str) else frame for frame in stack]
+        self.samples.append((count, frames, labels))
+        return self
+
+    def encode(self):
+        strings, functions, locations = Numbering(1), Numbering(1), Numbering(1)
+        period = round(SECOND / self.hz)
+
+        @cache
+        def label(key, value):
+            if isinstance(value, int):
+                return message(f1=strings[key], f3=value)
+            return message(f1=strings[key], f2=strings[value])
+
+        samples = [
+            message(
+                f1=packed(locations[frame] for frame in reversed(frames)),
+                f2=packed([count, count * period]),
+                f3=[label(*item) for item in labels.items()],
+            )
+            for count, frames, labels in self.samples
+        ]
+        value = message(f1=strings[self.type], f2=strings["nanoseconds"])
+        comments = {"format": 1, "host": "web-7"} | self.comments
+        return message(
+            f1=[message(f1=strings["samples"], f2=strings["count"]), value],
+            f2=samples,
+            f3=message(f1=1, f3=2**64 - 1, f5=strings["[python]"], f7=1, f8=1, f9=1, f10=1),
+            f4=[
+                message(f1=id, f2=1, f4=message(f1=functions[name, file], f2=line))
+                for (name, file, line), id in locations.items()
+            ],
+            f5=[
+                message(f1=id, f2=strings[name], f4=strings[file])
+                for (name, file), id in functions.items()
+            ],
+            f9=round(self.start * SECOND),
+            f10=round(self.seconds * SECOND),
+            f11=value,
+            f12=period,
+            f13=packed(strings[f"brood.{key}={text}"] for key, text in comments.items()),
+            f6=[b"", *(text.encode() for text in strings)],
+        )
+
+    def write(self, path):
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(gzip.compress(self.encode()))
+        return path
