@@ -21,6 +21,7 @@ enum mode {
 struct settings {
 	__u32 every_process;
 	__u32 copy_stacks;
+	__u64 by_enclosure;  /* containers, units or cgroups are selected */
 	__u64 mode;	     /* an enum mode */
 	__u64 cpu_period_ns; /* 0 unless it is CPU time that is sampled */
 	__u64 wall_period_ns;
@@ -44,6 +45,7 @@ struct control {
 	__u32 code_epoch; /* raising it makes the kernel send every code object again */
 	__u32 generation; /* raising it makes every process look for its interpreter again */
 	__u32 cpu_changes;
+	__u64 census; /* raised before each look at all processes */
 	__u64 accounted_ns;
 	__u64 losses[LOSS_COUNT];
 };

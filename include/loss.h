@@ -9,6 +9,7 @@
 	X(PROCESS_TABLE_FULL, "process_table_full", "times a process could not be followed") \
 	X(PROCESS_EVENT, "process_event_lost", "forks, execs and exits that brood did not hear of") \
 	X(MAPPING_EVENT, "mapping_event_lost", "mappings that brood did not hear of") \
+	X(CONTAINER_NAME, "container_name", "samples of a container whose name could not be found") \
 	X(PROFILE_FULL, "profile_full", "samples counted without a stack, the profile being full") \
 	X(UNWRITTEN, "unwritten", "earlier samples dropped while the output folder could not be written") \
 	X(THREAD_TABLE_FULL, "thread_table_full", "times a waiting thread could not be followed") \

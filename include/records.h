@@ -18,6 +18,8 @@ enum record_type {
 	RECORD_EXEC,
 	RECORD_EXEC_NEW, /* of a program that has not run before */
 	RECORD_EXIT,
+	RECORD_ENCLOSURE, /* for these two, see enclosure.h */
+	RECORD_TRIAL,
 	RECORD_CODE,
 	RECORD_SAMPLE,
 	RECORD_REPEAT,
@@ -25,10 +27,11 @@ enum record_type {
 
 /* Who a process is. Neither number is ever given out twice, as PIDs are. */
 struct identity {
-	__u64 process; /* lasts from fork to exit */
-	__u64 image;   /* lasts until the next exec */
-	__u32 pid;     /* in brood's PID namespace */
-	__u32 unused;
+	__u64 process;	 /* lasts from fork to exit */
+	__u64 image;	 /* lasts until the next exec */
+	__u64 enclosure; /* see enclosure.h */
+	__u32 pid;	 /* in brood's PID namespace */
+	__u32 selection; /* an enum selection; 0 unless it was selected by PID */
 };
 
 struct record_head {
@@ -137,8 +140,8 @@ struct repeat_record {
 	__u32 state;
 };
 
-_Static_assert(sizeof(struct record_head) == 56, "records must have no padding");
-_Static_assert(sizeof(struct fork_record) == 96, "records must have no padding");
+_Static_assert(sizeof(struct record_head) == 64, "records must have no padding");
+_Static_assert(sizeof(struct fork_record) == 112, "records must have no padding");
 _Static_assert(sizeof(struct code_record) == 32, "records must have no padding");
 _Static_assert(sizeof(struct python_frame) == 16, "records must have no padding");
-_Static_assert(sizeof(struct sample_record) == 280, "records must have no padding");
+_Static_assert(sizeof(struct sample_record) == 288, "records must have no padding");

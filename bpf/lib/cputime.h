@@ -37,11 +37,15 @@ static __always_inline __u64 process_cpu_ns(__u64 key)
 	return sum.ns;
 }
 
-/* Adds what is new to the total. A thread that ends meanwhile is made up for the next time. */
-static __always_inline void charge_process(__u64 key, struct process *process)
+/* What is new since the last call. A thread that ends meanwhile is made up for the next time. */
+static __always_inline __u64 take_process_time(__u64 key, struct process *process)
 {
 	__u64 now = process_cpu_ns(key);
 
-	__sync_fetch_and_add(&control.accounted_ns,
-			     now - __sync_lock_test_and_set(&process->charged_ns, now));
+	return now - __sync_lock_test_and_set(&process->charged_ns, now);
+}
+
+static __always_inline void charge_process(__u64 key, struct process *process)
+{
+	__sync_fetch_and_add(&control.accounted_ns, take_process_time(key, process));
 }

@@ -24,6 +24,10 @@ struct list_head {
 	struct list_head *next;
 };
 
+struct pid_namespace {
+	struct task_struct *child_reaper;
+};
+
 struct upid {
 	int nr;
 	struct pid_namespace *ns;
@@ -83,6 +87,42 @@ struct thread_struct {
 	unsigned long fsbase;
 };
 
+struct kernfs_node {
+	struct kernfs_node *parent;
+	const char *name;
+	__u64 id;
+};
+
+struct kernfs_node___6_15 {
+	struct kernfs_node *__parent;
+};
+
+struct cgroup_root {
+	int hierarchy_id;
+};
+
+struct cgroup {
+	struct kernfs_node *kn;
+	struct cgroup_root *root;
+};
+
+struct css_set {
+	struct list_head cgrp_links;
+};
+
+struct cgrp_cset_link {
+	struct cgroup *cgrp;
+	struct list_head cgrp_link;
+};
+
+struct cgroup_namespace {
+	struct css_set *root_cset;
+};
+
+struct nsproxy {
+	struct cgroup_namespace *cgroup_ns;
+};
+
 struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
@@ -100,6 +140,9 @@ struct task_struct {
 	struct list_head thread_node;
 	char comm[16];
 	struct signal_struct *signal;
+	__u64 start_time;
+	struct nsproxy *nsproxy;
+	struct css_set *cgroups;
 	struct thread_struct thread;
 };
 

@@ -74,8 +74,21 @@ static __always_inline void fill_head(struct record_head *head, enum record_type
 	bpf_core_read(head->comm, sizeof(head->comm), &task->group_leader->comm);
 }
 
-static __always_inline void send_event(void *record, __u64 size, bool urgent)
+static __always_inline bool send_event(void *record, __u64 size, bool urgent)
 {
-	if (bpf_ringbuf_output(&ring, record, size, wake_flags(urgent)))
-		count_loss(LOSS_PROCESS_EVENT);
+	if (bpf_ringbuf_output(&ring, record, size, wake_flags(urgent)) == 0)
+		return true;
+	count_loss(LOSS_PROCESS_EVENT);
+	return false;
+}
+
+/* To the daemon, a process that is no longer followed has ended. */
+static __always_inline void process_remove(__u64 key, const struct process *process)
+{
+	struct record_head head = {.type = RECORD_EXIT};
+
+	head.time = bpf_ktime_get_ns();
+	head.who = process->who;
+	send_event(&head, sizeof(head), false);
+	bpf_map_delete_elem(&processes, &key);
 }

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The programs that the daemon runs itself, over all processes at once. */
-#include "lib/cputime.h"
-#include "lib/process.h"
-
-#define MAX_ANCESTORS 4096
+#include "lib/enclose.h"
 
 /* From the daemon: the processes that the user has named, each with an enum selection. */
 DEFINE_MAP(named_pids, HASH, __u32, __u32, MAX_NAMED_PIDS, BPF_F_NO_PREALLOC);
@@ -15,6 +12,7 @@ int take_viewpoint(void *context)
 	struct task_struct *task = (void *)bpf_get_current_task();
 	int number;
 
+	note_cgroup_roots(task);
 	viewpoint.level = BPF_CORE_READ(task, thread_pid, level);
 	return !read_upid(task, viewpoint.level, &number, &viewpoint.namespace);
 }
@@ -36,38 +34,62 @@ static long visit_ancestor(__u32 distance, struct ancestry *ancestry)
 	return !pid;
 }
 
-/* Enters the selected processes that are running already. */
+/*
+ * Enters the selected processes that are running already. None is put on trial unasked: the first
+ * census just describes a new enclosure, and the next acts on the verdict.
+ */
 SEC("iter/task")
 int find_processes(struct bpf_iter__task *context)
 {
-	struct task_struct *task = context->task;
-	struct process *process, fresh = {};
+	struct task_struct *task = context->task, *leader;
 	struct ancestry ancestry = {};
-	struct record_head head;
+	struct process *process;
+	enum verdict verdict;
+	__u64 enclosure;
 
 	/* Any thread that has an address space will do. The main one may have ended. */
-	if (!task || (!task->mm && !(task->flags & PF_KTHREAD)) || process_of(task))
+	if (!task || (!task->mm && !(task->flags & PF_KTHREAD)))
+		return 0;
+	ancestry.task = leader = BPF_CORE_READ(task, group_leader);
+	if (!visible_id(leader))
+		return 0;
+	if (!settings.every_process)
+		bpf_loop(MAX_ANCESTORS, visit_ancestor, &ancestry, 0);
+	process = process_of(task);
+	if (!process && !ancestry.selection && !settings.every_process && !settings.by_enclosure)
 		return 0;
 
-	if (!settings.every_process) {
-		ancestry.task = BPF_CORE_READ(task, group_leader);
-		bpf_loop(MAX_ANCESTORS, visit_ancestor, &ancestry, 0);
-		if (!ancestry.selection)
-			return 0;
+	enclosure = enclosure_of(leader);
+	verdict = visit_enclosure(leader, enclosure, DESCRIBER_CENSUS);
+	if (process) {
+		process->who.selection |= ancestry.selection;
+		move_process((__u64)task->signal, process, enclosure);
+	} else if (settings.every_process || ancestry.selection || verdict == VERDICT_SELECTED ||
+		   verdict == VERDICT_TRIAL) {
+		adopt_process(task, enclosure, ancestry.selection);
 	}
-	fresh.selection = ancestry.selection;
-	fresh.charged_ns = process_cpu_ns((__u64)task->signal);
-	process = process_add(task, &fresh);
-	if (!process)
-		return 0;
-	fill_head(&head, RECORD_FOUND, task, process);
-	send_event(&head, sizeof(head), false);
+	return 0;
+}
+
+static long dismiss_entry(void *map, __u64 *key, struct process *process, void *context)
+{
+	if (verdict_on(process) == VERDICT_REJECTED)
+		process_remove(*key, process);
+	return 0;
+}
+
+/* Ends the trial of the processes whose enclosure has been rejected. */
+SEC("syscall")
+int dismiss_processes(void *context)
+{
+	bpf_for_each_map_elem(&processes, dismiss_entry, NULL, 0);
 	return 0;
 }
 
 static long charge_entry(void *map, __u64 *key, struct process *process, void *context)
 {
-	charge_process(*key, process);
+	if (verdict_on(process) == VERDICT_SELECTED)
+		charge_process(*key, process);
 	return 0;
 }
 

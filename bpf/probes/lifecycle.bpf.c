@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Keeps the table of processes as they fork, exec and exit, and tells the daemon. */
-#include "lib/cputime.h"
+/* Keeps the table of processes as they fork, move, exec and exit, and tells the daemon. */
 #include "lib/current.h"
+#include "lib/enclose.h"
 #include "lib/locate.h"
-#include "lib/process.h"
 
 struct exec_space {
 	struct record_head head;
@@ -39,7 +38,28 @@ static __always_inline void inherit(struct task_struct *task, struct process *pa
 	child->recipe = parent->recipe;
 	child->search = parent->search;
 	child->sampled_exec_vm = parent->sampled_exec_vm;
-	child->selection = parent->selection;
+}
+
+/* Works out why and where a new process is followed. False if it isn't. */
+static __always_inline bool select_child(struct task_struct *task, const struct process *parent,
+					 struct task_struct *new_task, struct process *child)
+{
+	if (parent && parent->who.selection & SELECT_CHILDREN)
+		child->who.selection = parent->who.selection;
+	else if (!settings.every_process && !settings.by_enclosure)
+		return false;
+
+	/* Only a new PID namespace or CLONE_INTO_CGROUP parts a child from its parent. */
+	if (share_enclosure(task->group_leader, new_task)) {
+		if (!parent && !settings.every_process)
+			return false;
+		child->who.enclosure = parent ? parent->who.enclosure : 0;
+	}
+	if (!child->who.enclosure) {
+		child->who.enclosure = enclosure_of(new_task);
+		visit_enclosure(new_task, child->who.enclosure, DESCRIBER_FORK);
+	}
+	return verdict_on(child) != VERDICT_REJECTED;
 }
 
 SEC("tp_btf/sched_process_fork")
@@ -51,7 +71,7 @@ int BPF_PROG(follow_fork, struct task_struct *task, struct task_struct *new_task
 	if (new_task->signal == task->signal)
 		return 0; /* a thread */
 	parent = process_of(task);
-	if (!settings.every_process && !(parent && parent->selection & SELECT_CHILDREN))
+	if (!visible_id(new_task) || !select_child(task, parent, new_task, &fresh))
 		return 0;
 
 	if (parent) {
@@ -65,6 +85,27 @@ int BPF_PROG(follow_fork, struct task_struct *task, struct task_struct *new_task
 		return 0;
 	fill_head(&record.head, RECORD_FORK, new_task, child);
 	send_event(&record, sizeof(record), false);
+	return 0;
+}
+
+/* An engine moves a container's first process before its exec, so nothing of it is missed. */
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(follow_move, struct cgroup *cgroup, const char *path, struct task_struct *task)
+{
+	struct process *process = process_of(task);
+	enum verdict verdict;
+	__u64 enclosure;
+
+	/* A process is where its main thread is. */
+	if (task->exit_signal < 0 || !visible_id(task) ||
+	    !(process || (settings.by_enclosure && task->mm)))
+		return 0;
+	enclosure = enclosure_of(task);
+	verdict = visit_enclosure(task, enclosure, DESCRIBER_MOVE);
+	if (process)
+		move_process((__u64)task->signal, process, enclosure);
+	else if (verdict != VERDICT_REJECTED)
+		adopt_process(task, enclosure, 0);
 	return 0;
 }
 
@@ -132,7 +173,6 @@ int BPF_PROG(follow_exit, struct task_struct *task)
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(follow_free, struct task_struct *task)
 {
-	struct record_head head = {.type = RECORD_EXIT};
 	__u64 key = (__u64)task->signal;
 	struct process *process;
 
@@ -142,10 +182,7 @@ int BPF_PROG(follow_free, struct task_struct *task)
 	if (!process)
 		return 0;
 
-	charge_process(key, process);
-	head.time = bpf_ktime_get_ns();
-	head.who = process->who;
-	send_event(&head, sizeof(head), false);
-	bpf_map_delete_elem(&processes, &key);
+	settle_process(key, process);
+	process_remove(key, process);
 	return 0;
 }

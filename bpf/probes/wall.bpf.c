@@ -182,6 +182,7 @@ static __always_inline struct waiter *meet_thread(struct task_struct *task, stru
 	__u32 key = task->pid;
 
 	if (waiter && waiter->who.image == process->who.image) {
+		waiter->who = process->who; /* it may have moved to another cgroup */
 		waiter_advance(waiter, &clocks, state);
 		return waiter;
 	}

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "capture/admission.h"
 #include "capture/stack.h"
 #include "capture/thread_names.h"
 #include "capture/wall.h"
@@ -17,6 +18,7 @@
 
 #define DRAIN_EVERY_NS (250 * NS_PER_MS)
 #define SWEEP_EVERY_NS (5 * NS_PER_S)
+#define MAX_CENSUSES 8 /* in a row */
 
 /* A program that is new to us may load an interpreter next. Until then we look ever less often. */
 #define FIRST_LOOK_NS NS_PER_MS
@@ -29,6 +31,7 @@ struct capture {
 	struct sampler *sampler;
 	struct sampler_handlers handlers;
 	struct tracker *tracker;
+	struct admission admission;
 	struct code_table *code;
 	struct stack_builder *stacks;
 	struct wall *wall; /* NULL but for wall time */
@@ -57,10 +60,7 @@ static void count_wait(struct capture *capture, struct wait wait, const struct r
 
 	if (capture->wall && state < STATE_COUNT)
 		wait.labels.text[LABEL_STATE] = profile_add_string(profile, states[state]);
-	sample.labels = profile_add_labels(profile, &wait.labels);
-	profile_add_sample(profile, &sample);
-	if (wait.labels.tid)
-		roster_labelled(capture->roster, head, sample.labels);
+	admission_add(&capture->admission, profile, head, &sample, &wait.labels);
 }
 
 /* Time that is counted although there is no stack for it. */
@@ -149,13 +149,16 @@ static void take_record(void *context, struct cursor record)
 		return;
 	if (type == RECORD_SAMPLE) {
 		if (raw_sample_parse(record, &sample) &&
-		    is_our_turn(capture, sample.record->head.time))
+		    is_our_turn(capture, sample.record->head.time) &&
+		    admission_wants(&capture->admission, &sample.record->head.who))
 			add_sample(capture, &sample);
 	} else if (type == RECORD_REPEAT) {
 		if (cursor_read(&record, &repeat, sizeof(repeat)))
 			add_repeat(capture, &repeat);
 	} else if (type == RECORD_CODE) {
 		code_table_add(capture->code, record);
+	} else if (type == RECORD_ENCLOSURE || type == RECORD_TRIAL) {
+		enclosures_record(capture->admission.enclosures, record);
 	} else {
 		tracker_record(capture->tracker, record);
 		if (type == RECORD_EXEC_NEW)
@@ -178,6 +181,11 @@ static void drain(void *context)
 	struct capture *capture = context;
 
 	sampler_drain(capture->sampler, &capture->handlers);
+	for (int i = 0; i < MAX_CENSUSES && enclosures_follow_up(capture->admission.enclosures);
+	     i++)
+		sampler_drain(capture->sampler, &capture->handlers);
+	if (capture->batch)
+		admission_release(&capture->admission, capture->batch->profile, false);
 	errands_collect(capture->errands);
 	thread_names_ask(capture->roster, capture->errands);
 	if (code_table_trim(capture->code))
@@ -197,11 +205,13 @@ static void raise_descriptor_limit(void)
 
 int capture_open(const struct capture_options *options, struct capture **ret)
 {
+	const struct selector *selector = options->selector ?: &(struct selector){};
 	struct sampler_options sampling = {
 		.mode = options->mode,
 		.event = options->event,
 		.period = options->period,
 		.every_process = options->every_process,
+		.by_enclosure = !selector_is_empty(selector),
 		.copy_stacks = !options->filter.python_only,
 	};
 	autofree char *why = NULL, *shortcoming = NULL;
@@ -229,6 +239,9 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 		capture->wall = wall_new(sampler, options->period);
 	capture->errands = errands_new();
 	capture->roster = roster_new();
+	capture->admission = (struct admission){.enclosures = enclosures_new(sampler, selector),
+						.roster = capture->roster,
+						.every_process = options->every_process};
 
 	snprintf(capture->info.type, sizeof(capture->info.type), "%s",
 		 options->mode == MODE_CPU    ? options->event->name
@@ -251,6 +264,7 @@ void capture_close(struct capture *capture)
 	roster_free(capture->roster);
 	stack_builder_free(capture->stacks);
 	code_table_free(capture->code);
+	admission_clear(&capture->admission);
 	tracker_free(capture->tracker);
 	sampler_close(capture->sampler);
 	free(capture);
@@ -283,6 +297,7 @@ int capture_start(struct capture *capture)
 	if (r < 0)
 		return log_failure(r, "cannot list the running processes: %s", strerror(-r));
 	drain(capture); /* which reads their interpreters */
+	enclosures_start(capture->admission.enclosures);
 
 	capture->accounted_ns = sampler_accounted_ns(capture->sampler);
 	start_batch(capture, 1, clock_ns(CLOCK_MONOTONIC));
@@ -332,6 +347,7 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 			capture->swept_at = now;
 			tracker_sweep(capture->tracker);
 			roster_sweep(capture->roster, capture->batch->profile, now);
+			enclosures_sweep(capture->admission.enclosures);
 		}
 		if (ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL) > 0 && fds[0].revents)
 			return true;
@@ -356,6 +372,7 @@ struct batch *capture_take(struct capture *capture)
 		wall_end_batch(capture->wall, drain, capture);
 	else
 		drain(capture);
+	admission_release(&capture->admission, batch->profile, true);
 	thread_names_wait(capture->roster, capture->errands,
 			  clock_ns(CLOCK_MONOTONIC) + BATCH_PATIENCE_NS);
 	roster_end_profile(capture->roster, batch->profile);
@@ -364,6 +381,7 @@ struct batch *capture_take(struct capture *capture)
 	/* The count can dip for a moment, if a thread ends while it is taken. */
 	accounted = MAX(accounted, capture->accounted_ns);
 	info->accounted_ns = accounted - TAKE(capture->accounted_ns, accounted);
+	info->accounted_ns += enclosures_take_accounted_ns(capture->admission.enclosures);
 	if (capture->mode != MODE_CPU)
 		info->accounted_ns = 0; /* which such a profile is not meant to add up to */
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/batch.h"
+#include "container/selector.h"
 #include "control.h"
 #include "kernel/event.h"
 #include "proc/proc.h"
@@ -11,6 +12,7 @@ struct capture_options {
 	const struct event *event;
 	uint64_t period; /* in the event's unit */
 	bool every_process;
+	const struct selector *selector; /* NULL is empty */
 	struct frame_filter filter;
 };
 

@@ -99,7 +99,9 @@ struct capture_options options_for_capture(const struct options *options)
 		.event = options->event ?: &event_cpu_time,
 		.period = options->event ? options->period ?: options->event->usual_period
 					 : (NS_PER_S + frequency / 2) / frequency,
-		.every_process = !options->pids.count && !options->command,
+		.every_process = !options->pids.count && !options->command &&
+				 selector_is_empty(&options->selector),
+		.selector = &options->selector,
 		.filter =
 			{
 				.python_only = options->python_only,

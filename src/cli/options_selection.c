@@ -35,6 +35,21 @@ static const char *add_pids(struct options *options, const char *value)
 	return NULL;
 }
 
+static const char *add_containers(struct options *options, const char *value)
+{
+	return selector_add_containers(&options->selector, value);
+}
+
+static const char *add_units(struct options *options, const char *value)
+{
+	return selector_add_units(&options->selector, value);
+}
+
+static const char *add_cgroups(struct options *options, const char *value)
+{
+	return selector_add_cgroups(&options->selector, value);
+}
+
 /* clang-format off */
 const struct option_spec selection_options[] = {
 	{"pids", 'p', "LIST", SAMPLING | FOR_REPORT,
@@ -43,6 +58,15 @@ const struct option_spec selection_options[] = {
 	{"children", 0, NULL, SAMPLING,
 	 "with --pids: their descendants too, present and future",
 	 FLAG(children)},
+	{"containers", 0, "LIST", SAMPLING,
+	 "only these containers or pods, running or future: names, IDs or patterns",
+	 .set = add_containers},
+	{"units", 0, "LIST", SAMPLING,
+	 "only these systemd units, running or future",
+	 .set = add_units},
+	{"cgroups", 0, "LIST", SAMPLING,
+	 "only these cgroups, with all below them",
+	 .set = add_cgroups},
 	{"profile-spawned-processes", 0, NULL, SAMPLING,
 	 "accepted; new processes are always profiled",
 	 FLAG(spawned)},

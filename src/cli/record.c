@@ -54,7 +54,9 @@ static bool is_over(struct recording *recording)
 
 	if (watch_take_signal(recording->watch, &recording->signal))
 		return true;
-	return recording->options->command ? child_status(&recording->child) >= 0 : all_ended;
+	if (recording->options->command)
+		return child_status(&recording->child) >= 0;
+	return all_ended && selector_is_empty(&recording->options->selector);
 }
 
 static void sample_until_over(struct recording *recording)

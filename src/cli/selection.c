@@ -41,13 +41,14 @@ static char *explain_absence(pid_t pid, int error)
 
 static int select_pids(const struct options *options, struct watch *watch, struct capture *capture)
 {
+	bool only_pids = !options->command && selector_is_empty(&options->selector);
 	size_t running = 0;
 
 	array_each(pid, &options->pids) {
 		int r = watch_process(watch, *pid);
 		autofree char *why = r < 0 ? explain_absence(*pid, r) : NULL;
 
-		if (why && options->pids.count == 1 && !options->command)
+		if (why && options->pids.count == 1 && only_pids)
 			return log_failure(
 				r, "%s. --pids takes the IDs that `ps` shows where brood runs",
 				why);
@@ -60,7 +61,7 @@ static int select_pids(const struct options *options, struct watch *watch, struc
 			return r;
 		running++;
 	}
-	if (options->pids.count && !running && !options->command)
+	if (options->pids.count && !running && only_pids)
 		return log_failure(
 			-ESRCH,
 			"none of the processes is running. --pids takes the IDs that `ps` shows where brood runs");
@@ -92,9 +93,11 @@ int selection_open(const struct options *options, struct watch *watch, struct ca
 int selection_start(const struct options *options, struct capture *capture)
 {
 	struct capture_options wanted = options_for_capture(options);
-	const char *what = wanted.every_process	 ? "every process"
-			   : options->pids.count ? "the selected processes"
-						 : options->command[0];
+	bool only_command =
+		options->command && !options->pids.count && selector_is_empty(&options->selector);
+	const char *what = wanted.every_process ? "every process"
+			   : only_command	? options->command[0]
+						: "the selected processes";
 	int r = capture_start(capture);
 
 	if (r < 0)

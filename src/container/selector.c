@@ -8,7 +8,6 @@
 #define MAX_ITEMS 1024
 #define MAX_ITEM_BYTES 1024
 #define MAX_PATTERN_STATES 20000
-#define SHORT_ID_DIGITS 12
 
 /* What follows the bracket expression that starts here, as in `[]a,[:digit:]]`. */
 static const char *skip_brackets(const char *text)
@@ -150,6 +149,19 @@ const char *selector_add_cgroups(struct selector *selector, const char *list)
 {
 	return add_list(selector, list, "cgroup paths separated by commas, such as /system.slice",
 			add_cgroup);
+}
+
+struct selector selector_copy(const struct selector *selector)
+{
+	struct selector copy = {};
+
+	array_each(pattern, &selector->containers)
+		add_container(&copy, pattern->text);
+	array_each(unit, &selector->units)
+		array_push(&copy.units, xstrdup(*unit));
+	array_each(path, &selector->cgroups)
+		array_push(&copy.cgroups, xstrdup(*path));
+	return copy;
 }
 
 bool selector_is_empty(const struct selector *selector)

@@ -6,6 +6,8 @@
 
 #include "base/array.h"
 
+#define SHORT_ID_DIGITS 12
+
 struct container_pattern {
 	char *text;
 	regex_t *regex;
@@ -27,6 +29,7 @@ const char *selector_add_containers(struct selector *selector, const char *list)
 const char *selector_add_units(struct selector *selector, const char *list);
 const char *selector_add_cgroups(struct selector *selector, const char *list);
 
+struct selector selector_copy(const struct selector *selector);
 bool selector_is_empty(const struct selector *selector);
 void selector_clear(struct selector *selector);
 

@@ -112,6 +112,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 	bpf->rodata->settings = (struct settings){
 		.every_process = options->every_process,
 		.copy_stacks = options->copy_stacks,
+		.by_enclosure = options->by_enclosure,
 		.mode = options->mode,
 		.cpu_period_ns = options->event == &event_cpu_time && options->mode != MODE_WALL
 					 ? options->period
@@ -200,15 +201,38 @@ int sampler_select(struct sampler *sampler, pid_t pid, bool children)
 int sampler_find_processes(struct sampler *sampler)
 {
 	int named = bpf_map__fd(sampler->bpf->maps.named_pids);
-	int r = iterator_run(bpf_link__fd(sampler->bpf->links.find_processes));
 	pid_t pid;
+	int r;
 
+	sampler->control->census++;
+	r = iterator_run(bpf_link__fd(sampler->bpf->links.find_processes));
 	if (r < 0)
 		return r;
 	while (bpf_map_get_next_key(named, NULL, &pid) == 0)
 		if (bpf_map_delete_elem(named, &pid) < 0)
 			return -errno;
 	return 0;
+}
+
+int sampler_judge(struct sampler *sampler, uint64_t enclosure, enum verdict verdict)
+{
+	return bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.standings), &enclosure,
+				   &(struct standing){verdict, sampler->control->census}, BPF_ANY);
+}
+
+void sampler_dismiss(struct sampler *sampler)
+{
+	run_program(sampler->bpf->progs.dismiss_processes);
+}
+
+bool sampler_forget_enclosure(struct sampler *sampler, uint64_t enclosure)
+{
+	int standings = bpf_map__fd(sampler->bpf->maps.standings);
+	struct standing standing;
+
+	return bpf_map_lookup_elem(standings, &enclosure, &standing) < 0 ||
+	       ((uint32_t)sampler->control->census - standing.census >= 2 &&
+		bpf_map_delete_elem(standings, &enclosure) == 0);
 }
 
 void sampler_set_sampling(struct sampler *sampler, bool sampling)

@@ -4,6 +4,7 @@
 #include "base/cursor.h"
 #include "control.h"
 #include "cpython.h"
+#include "enclosure.h"
 #include "kernel/event.h"
 #include "kernel/sideband.h"
 #include "kernel/walkers.h"
@@ -12,7 +13,7 @@ struct sampler_options {
 	enum mode mode;
 	const struct event *event;
 	uint64_t period; /* in the event's unit */
-	bool every_process;
+	bool every_process, by_enclosure;
 	bool copy_stacks; /* without this, samples have Python frames alone */
 };
 
@@ -36,6 +37,13 @@ int sampler_select(struct sampler *sampler, pid_t pid, bool children);
 
 /* Follows the selected processes that are running now, and forgets the PIDs that were named. */
 int sampler_find_processes(struct sampler *sampler);
+
+/* Processes in a rejected enclosure are no longer entered, and leave at sampler_dismiss(). */
+int sampler_judge(struct sampler *sampler, uint64_t enclosure, enum verdict verdict);
+void sampler_dismiss(struct sampler *sampler);
+
+/* Forgets an enclosure, and says so, if the last two sampler_find_processes() found it empty. */
+bool sampler_forget_enclosure(struct sampler *sampler, uint64_t enclosure);
 
 void sampler_set_sampling(struct sampler *sampler, bool sampling);
 

@@ -1,0 +1,30 @@
+/* Labels samples by their enclosure, and holds back those whose container has no name yet. */
+#pragma once
+
+#include "capture/roster.h"
+#include "profile/profile.h"
+#include "track/enclosures.h"
+
+struct held_sample;
+
+struct admission {
+	struct enclosures *enclosures;
+	struct roster *roster; /* borrowed */
+	bool every_process;
+	ARRAY(struct held_sample) held;
+};
+
+void admission_clear(struct admission *admission);
+
+/* False if the process was on trial and has been rejected, so that its stack need not be built. */
+bool admission_wants(struct admission *admission, const struct identity *who);
+
+/* Adds a sample that lacks only its labels to the profile: now, later, or if it is rejected never.
+ */
+void admission_add(struct admission *admission, struct profile *profile,
+		   const struct record_head *head, const struct sample *sample,
+		   const struct labels *labels);
+
+/* Lets go of the held samples whose wait is over; with `all`, as a profile ends, of the others too.
+ */
+void admission_release(struct admission *admission, struct profile *profile, bool all);

@@ -1,0 +1,150 @@
+#include "container/engine.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "proc/proc.h"
+
+#define MAX_COMMAND_BYTES KIB(16)
+
+struct inquiry {
+	storage_list *seen;
+	const cgroup_list *cgroups;
+	const char *id; /* the container to ask about; NULL for the supervisor's own */
+
+	/* The supervisor that is being asked. */
+	struct outsider who;
+	struct cursor command;
+	int root_fd;
+};
+
+static const char *option_of(struct cursor command, const char *name)
+{
+	for (const char *word; (word = cursor_string(&command));)
+		if (strcmp(word, name) == 0)
+			return cursor_string(&command);
+	return NULL;
+}
+
+/* Its bundle is FOLDER/ID/userdata, or lies below that for an exec. */
+static void ask_conmon(const struct inquiry *inquiry, struct container *container)
+{
+	const char *id = option_of(inquiry->command, "-c");
+	const char *bundle = option_of(inquiry->command, "-b"), *end;
+
+	/* Without a cgroup to go by, only a PID namespace tells a container from conmon's helpers.
+	 */
+	if (!id || (inquiry->id ? strcmp(id, inquiry->id) != 0 : inquiry->who.shares_pid_namespace))
+		return;
+	container_fill(&container->id, id);
+	if (!container->id)
+		return;
+
+	end = bundle ? strstr(bundle, id) : NULL;
+	if (end) {
+		autofree char *folder = xstrndup(bundle, end - bundle);
+
+		storages_read(inquiry->seen, inquiry->root_fd,
+			      &(struct storage){STORAGE_USERDATA, folder}, container);
+	}
+	container_fill(&container->name, option_of(inquiry->command, "-n"));
+}
+
+/* It runs in its bundle. A pod has one shim, and the bundles of its containers lie beside that. */
+static void ask_shim(const struct inquiry *inquiry, struct container *container)
+{
+	const char *id = inquiry->id ?: option_of(inquiry->command, "-id");
+	autoclose int bundles = proc_open((pid_t)inquiry->who.pid, "cwd/..", O_PATH | O_DIRECTORY);
+	autofree char *path = xasprintf("%s/config.json", id ?: ""), *docker = NULL;
+	cleanup(json_decrefp) json_t *config = metadata_load(bundles, path);
+
+	if (!id || !config ||
+	    !(inquiry->id || cgroups_lie_in(inquiry->cgroups, metadata_cgroup(config) ?: "")))
+		return;
+	container_fill(&container->id, id);
+	if (!container->id)
+		return;
+
+	docker = metadata_docker_folder(config, id);
+	if (docker)
+		storages_read(inquiry->seen, inquiry->root_fd,
+			      &(struct storage){STORAGE_DOCKER, docker}, container);
+	metadata_from_bundle(config, container);
+	if (strlen(id) != CONTAINER_ID_DIGITS)
+		container_fill(&container->name, id); /* as `ctr run` has it */
+}
+
+static void ask(struct inquiry *inquiry, struct outsider who, struct container *container)
+{
+	autofree char *command = NULL;
+	autoclose int root_fd = -1;
+	char comm[COMM_SIZE] = "";
+	bool is_conmon;
+	ssize_t size;
+
+	proc_read((pid_t)who.pid, "comm", comm, sizeof(comm) - 1);
+	is_conmon = strcmp(comm, "conmon\n") == 0;
+	if (!is_conmon && !text_after(comm, "containerd-shim"))
+		return;
+
+	command = xmalloc(MAX_COMMAND_BYTES);
+	size = proc_read((pid_t)who.pid, "cmdline", command, MAX_COMMAND_BYTES);
+	inquiry->who = who;
+	inquiry->command = cursor_of(command, size < 0 ? 0 : size);
+	inquiry->root_fd = root_fd = proc_open((pid_t)who.pid, "root", O_PATH | O_DIRECTORY);
+	(is_conmon ? ask_conmon : ask_shim)(inquiry, container);
+}
+
+/* The farthest first, since a nearer one may be the container's own process in disguise. */
+static bool ask_supervisors(struct inquiry *inquiry, const struct outsider *outsiders,
+			    struct container *container)
+{
+	struct container answer = {};
+
+	for (size_t i = MAX_OUTSIDERS; i-- > 0 && !answer.id;)
+		if (outsiders[i].pid)
+			ask(inquiry, outsiders[i], &answer);
+	if (!answer.id)
+		return false;
+	container_clear(container);
+	*container = answer;
+	return true;
+}
+
+static void search_root(const storage_list *seen, const char *root, struct container *container)
+{
+	autoclose int root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (root_fd >= 0 && container->id)
+		storages_search(seen, root_fd, container);
+}
+
+static bool is_own_container(const char *id)
+{
+	autofree char *cgroups = xcalloc(1, MAX_CGROUP_BYTES + 1);
+
+	return proc_read(getpid(), "cgroup", cgroups, MAX_CGROUP_BYTES) > 0 && strstr(cgroups, id);
+}
+
+void engine_identify(storage_list *seen, const cgroup_list *cgroups,
+		     const struct outsider outsiders[static MAX_OUTSIDERS],
+		     struct container *container)
+{
+	struct inquiry inquiry = {.seen = seen, .cgroups = cgroups, .id = container->id};
+
+	if (!inquiry.id || !ask_supervisors(&inquiry, outsiders, container)) {
+		inquiry.id = NULL;
+		ask_supervisors(&inquiry, outsiders, container);
+	}
+
+	/* The supervisor has gone, or is of another kind. brood may have a root of its own. */
+	search_root(seen, "/", container);
+	search_root(seen, "/proc/1/root", container);
+
+	/* From inside, a container is simply the host. */
+	if (container->id && !container->name && is_own_container(container->id))
+		container_clear(container);
+}
