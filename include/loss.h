@@ -13,6 +13,7 @@
 	X(PROFILE_FULL, "profile_full", "samples counted without a stack, the profile being full") \
 	X(UNWRITTEN, "unwritten", "earlier samples dropped while the output folder could not be written") \
 	X(THREAD_TABLE_FULL, "thread_table_full", "times a waiting thread could not be followed") \
+	X(TIMELINE, "timeline", "samples left out of the timeline, its disk being full") \
 	X(WALL_TORN, "wall_torn", "samples of threads that ran while their stack was read") \
 	X(WALL_STUCK, "wall_stuck", "samples of processes whose memory did not answer") \
 	X(PYTHON_NEW, "python_new", "samples taken before their interpreter was first read") \

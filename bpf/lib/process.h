@@ -38,11 +38,17 @@ static __always_inline __u32 visible_id(struct task_struct *task)
 	return namespace == viewpoint.namespace ? number : 0;
 }
 
+/* The kernel may skip a hook, and then a stranger comes by the key of a process that has ended. */
 static __always_inline struct process *process_of(struct task_struct *task)
 {
 	__u64 key = (__u64)task->signal;
+	struct process *process = bpf_map_lookup_elem(&processes, &key);
 
-	return bpf_map_lookup_elem(&processes, &key);
+	if (!process || process->start_time == task->group_leader->start_time)
+		return process;
+	bpf_map_delete_elem(&processes, &key);
+	count_loss(LOSS_PROCESS_EVENT);
+	return NULL;
 }
 
 /* Gives a process its identity and enters it. NULL if it is invisible, known, or one too many. */
@@ -55,9 +61,10 @@ static __always_inline struct process *process_add(struct task_struct *task,
 	if (!process->who.pid)
 		return NULL;
 	process->who.process = process->who.image = next_serial();
+	process->start_time = task->group_leader->start_time;
 	process->mm = (__u64)task->mm;
 
-	if (bpf_map_update_elem(&processes, &key, process, BPF_NOEXIST) == 0)
+	if (!process_of(task) && bpf_map_update_elem(&processes, &key, process, BPF_NOEXIST) == 0)
 		return process_of(task);
 	if (!process_of(task))
 		count_loss(LOSS_PROCESS_TABLE_FULL);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Wall time: samples the threads that are not on a CPU. It may sleep, to read their memory. */
+/*
+ * Wall time: samples the threads that are not on a CPU. It may sleep, to read their memory.
+ * Some functions are kept out of line: 6.1 allows a chain of calls only 512 bytes of stack.
+ */
 #include "lib/sample.h"
 #include "lib/waiter.h"
 
@@ -72,8 +75,7 @@ static __always_inline enum thread_state shown_state(enum thread_state state, __
 }
 
 /* Counts the last stack again. If the ring buffer is full, the time stays for a later round. */
-static __always_inline void send_repeat(struct waiter *waiter, __s64 *credit,
-					enum thread_state state)
+static __noinline void send_repeat(struct waiter *waiter, __s64 *credit, enum thread_state state)
 {
 	struct repeat_record record = {
 		.head = {.type = RECORD_REPEAT,
@@ -158,7 +160,7 @@ static __always_inline bool send_stack(struct reading *reading, struct waiter *w
 }
 
 /* With no selection, only Python's waiting is of interest. */
-static __always_inline bool is_wanted(struct reading *reading)
+static __noinline bool is_wanted(struct reading *reading)
 {
 	struct process *process = reading->process;
 	struct mm_struct *mm = reading->target.task->mm;
@@ -175,8 +177,8 @@ static __always_inline bool is_wanted(struct reading *reading)
 }
 
 /* Brings the thread's clocks up to date, after accounting for all that its last stack stood for. */
-static __always_inline struct waiter *meet_thread(struct task_struct *task, struct process *process,
-						  struct waiter *waiter, enum thread_state state)
+static __noinline struct waiter *meet_thread(struct task_struct *task, struct process *process,
+					     struct waiter *waiter, enum thread_state state)
 {
 	struct clocks clocks = read_clocks(task, bpf_ktime_get_ns());
 	__u32 key = task->pid;
@@ -251,7 +253,7 @@ static __always_inline bool visit_unchanged(struct task_struct *task, struct wai
 }
 
 /* A walker that was given up on may come back to life in the middle of another's round. */
-static __always_inline bool is_current_walker(void)
+static __noinline bool is_current_walker(void)
 {
 	__u32 tid = viewpoint.level ? visible_id((void *)bpf_get_current_task())
 				    : (__u32)bpf_get_current_pid_tgid();

@@ -8,6 +8,7 @@ struct held_sample {
 	struct record_head head;
 	struct sample sample;
 	struct labels labels;
+	bool holds_gil;
 };
 
 void admission_clear(struct admission *admission)
@@ -53,6 +54,9 @@ static void label(struct profile *profile, const struct enclosure *enclosure, st
 static void settle(struct admission *admission, struct profile *profile, struct held_sample *held,
 		   const struct enclosure *enclosure)
 {
+	struct moment moment = {
+		.time = held->head.time, .count = held->sample.count, .holds_gil = held->holds_gil};
+
 	if (!enclosure || enclosure_lacks_name(enclosure))
 		profile_edit_info(profile)->losses[LOSS_CONTAINER_NAME] += held->sample.count;
 	if (verdict_on(admission, &held->head.who, enclosure) != VERDICT_SELECTED)
@@ -60,17 +64,19 @@ static void settle(struct admission *admission, struct profile *profile, struct 
 	if (enclosure)
 		label(profile, enclosure, &held->labels);
 	held->sample.labels = profile_add_labels(profile, &held->labels);
-	profile_add_sample(profile, &held->sample);
+	moment.sample = profile_add_sample(profile, &held->sample);
+	if (admission->timeline && !timeline_add(admission->timeline, &held->labels, moment))
+		profile_edit_info(profile)->losses[LOSS_TIMELINE] += held->sample.count;
 	if (held->labels.tid)
 		roster_labelled(admission->roster, &held->head, held->sample.labels);
 }
 
 void admission_add(struct admission *admission, struct profile *profile,
 		   const struct record_head *head, const struct sample *sample,
-		   const struct labels *labels)
+		   const struct labels *labels, bool holds_gil)
 {
 	const struct enclosure *enclosure = enclosures_get(admission->enclosures, &head->who);
-	struct held_sample held = {*head, *sample, *labels};
+	struct held_sample held = {*head, *sample, *labels, holds_gil};
 
 	if (enclosure && enclosure->waiting_since && admission->held.count < MAX_HELD_SAMPLES)
 		array_push(&admission->held, held);

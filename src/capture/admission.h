@@ -3,13 +3,15 @@
 
 #include "capture/roster.h"
 #include "profile/profile.h"
+#include "timeline/timeline.h"
 #include "track/enclosures.h"
 
 struct held_sample;
 
 struct admission {
 	struct enclosures *enclosures;
-	struct roster *roster; /* borrowed */
+	struct roster *roster;	   /* borrowed */
+	struct timeline *timeline; /* borrowed; NULL unless times are kept */
 	bool every_process;
 	ARRAY(struct held_sample) held;
 };
@@ -23,7 +25,7 @@ bool admission_wants(struct admission *admission, const struct identity *who);
  */
 void admission_add(struct admission *admission, struct profile *profile,
 		   const struct record_head *head, const struct sample *sample,
-		   const struct labels *labels);
+		   const struct labels *labels, bool holds_gil);
 
 /* Lets go of the held samples whose wait is over; with `all`, as a profile ends, of the others too.
  */

@@ -60,7 +60,8 @@ static void count_wait(struct capture *capture, struct wait wait, const struct r
 
 	if (capture->wall && state < STATE_COUNT)
 		wait.labels.text[LABEL_STATE] = profile_add_string(profile, states[state]);
-	admission_add(&capture->admission, profile, head, &sample, &wait.labels);
+	admission_add(&capture->admission, profile, head, &sample, &wait.labels,
+		      wait.flags & SAMPLE_HOLDS_GIL);
 }
 
 /* Time that is counted although there is no stack for it. */
@@ -282,6 +283,19 @@ void capture_preload(struct capture *capture, const char *path)
 	tracker_preload(capture->tracker, path);
 }
 
+int capture_keep_times(struct capture *capture, struct timeline **ret)
+{
+	int r = timeline_new(&capture->admission.timeline);
+
+	if (r < 0)
+		return log_failure(
+			r,
+			"cannot make a temporary file: %s. Set TMPDIR to a folder that can be written",
+			strerror(-r));
+	*ret = capture->admission.timeline;
+	return 0;
+}
+
 static void start_batch(struct capture *capture, uint64_t number, uint64_t now)
 {
 	capture->info.start_ns = clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - now);
@@ -389,6 +403,7 @@ struct batch *capture_take(struct capture *capture)
 
 		info->losses[loss] += count - TAKE(capture->losses[loss], count);
 	}
+	capture->admission.timeline = NULL;
 	start_batch(capture, batch->number + 1, now);
 	return batch;
 }

@@ -6,6 +6,7 @@
 #include "control.h"
 #include "kernel/event.h"
 #include "proc/proc.h"
+#include "timeline/timeline.h"
 
 struct capture_options {
 	enum mode mode;
@@ -27,6 +28,9 @@ int capture_select(struct capture *capture, pid_t pid, bool children);
 
 /* Before the start: examines a program that is about to run. */
 void capture_preload(struct capture *capture, const char *path);
+
+/* Before the start: notes when each sample of the first batch is taken. The caller frees it. */
+int capture_keep_times(struct capture *capture, struct timeline **ret);
 
 int capture_start(struct capture *capture);
 void capture_stop(struct capture *capture);

@@ -24,4 +24,5 @@ int run_record(const struct options *options);
 int run_daemon(const struct options *options);
 int run_top(const struct options *options);
 int run_report(const struct options *options);
+int run_dump(const struct options *options);
 int run_check(const struct options *options);

@@ -12,6 +12,7 @@ static const struct command commands[] = {
 	{"top", FOR_TOP, "", "Show the hottest functions, live", run_top},
 	{"report", FOR_REPORT, " INPUT...",
 	 "Join, filter, compare and convert profiles, or a daemon's folder", run_report},
+	{"dump", FOR_DUMP, "", "Show what every selected thread is doing now", run_dump},
 	{"check", FOR_CHECK, "", "Say whether this host, and each Python on it, can be profiled",
 	 run_check},
 };

@@ -32,6 +32,7 @@ struct options options_default(enum command_bit command)
 {
 	return (struct options){
 		.usual_frequency = command == FOR_DAEMON ? 19 : 99,
+		.mode = command == FOR_DUMP ? MODE_WALL : MODE_CPU,
 		.format_options = command == FOR_TOP ? TOP_COLUMNS : FORMAT_OPTIONS_DEFAULT,
 		.window_ns = 10 * NS_PER_S,
 		.output_dir = xstrdup("/var/lib/brood"),

@@ -13,6 +13,7 @@ enum command_bit {
 	FOR_DAEMON = 1 << 1,
 	FOR_CHECK = 1 << 2,
 	FOR_REPORT = 1 << 6,
+	FOR_DUMP = 1 << 4,
 	FOR_TOP = 1 << 5,
 };
 
@@ -53,6 +54,7 @@ struct options {
 	const struct format *format;
 	string_list outputs;
 	struct report_options report;
+	bool json;
 
 	uint64_t window_ns;
 
@@ -76,7 +78,8 @@ struct option_spec {
 	size_t flag; /* the offset of a bool */
 };
 
-#define SAMPLING (FOR_RECORD | FOR_DAEMON | FOR_TOP)
+#define OVER_TIME (FOR_RECORD | FOR_DAEMON | FOR_TOP)
+#define SAMPLING (OVER_TIME | FOR_DUMP)
 #define FLAG(member) .flag = offsetof(struct options, member)
 
 /* The table is kept in one part for each topic. An entry without a name ends a part. */

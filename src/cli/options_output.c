@@ -1,7 +1,6 @@
 /* The options that say which frames are shown, and where they are written. */
-#include <string.h>
-
 #include "cli/options.h"
+#include "timeline/formats.h"
 
 static const char *add_hidden_library(struct options *options, const char *value)
 {
@@ -24,14 +23,14 @@ static const char *add_output(struct options *options, const char *value)
 
 static const char *set_format(struct options *options, const char *value)
 {
-	options->format = format_by_name(value);
-	return options->format ? NULL : "pprof, folded, html, svg or text";
+	options->format = format_by_name(value) ?: timeline_format_by_name(value);
+	return options->format ? NULL : "pprof, folded, html, svg, text, trace or speedscope";
 }
 
 static const char *set_report_format(struct options *options, const char *value)
 {
 	options->format = format_by_name(value);
-	if (strcmp(value, "trace") == 0 || strcmp(value, "speedscope") == 0)
+	if (timeline_format_by_name(value))
 		return "pprof, folded, html, svg or text. That one needs the time of each sample, which stored profiles lack: give it to `brood record`";
 	return options->format ? NULL : "pprof, folded, html, svg or text";
 }
@@ -46,14 +45,14 @@ const struct option_spec output_options[] = {
 	 "drop the native frames of libraries such as 'libffi*'; repeatable",
 	 .set = add_hidden_library},
 	{"no-lines", 0, NULL, SAMPLING | FOR_REPORT, "merge by function", FLAG(no_lines)},
-	{"group-by", 0, "LIST", SAMPLING | FOR_REPORT,
+	{"group-by", 0, "LIST", OVER_TIME | FOR_REPORT,
 	 "root frames of folded, text and flame graph output: container, unit, process, pid, thread, task, state, or none (process)",
 	 .set = set_groups},
 	{"output", 'o', "FILE", FOR_RECORD,
-	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, or - for standard output (brood-TIME.pb.gz and brood-TIME.html)",
+	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, .trace.json, .speedscope.json, or - for standard output (brood-TIME.pb.gz and brood-TIME.html)",
 	 .set = add_output},
 	{"format", 0, "NAME", FOR_RECORD,
-	 "whatever the ending: pprof, folded, html, svg, text",
+	 "whatever the ending: pprof, folded, html, svg, text, trace, speedscope",
 	 .set = set_format},
 	{"output", 'o', "FILE", FOR_REPORT,
 	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, or - for folded stacks on standard output (a top list on standard output)",
@@ -61,6 +60,7 @@ const struct option_spec output_options[] = {
 	{"format", 0, "NAME", FOR_REPORT,
 	 "whatever the ending: pprof, folded, html, svg, text",
 	 .set = set_report_format},
+	{"json", 0, NULL, FOR_DUMP, "print JSON, for scripts", FLAG(json)},
 	{},
 };
 /* clang-format on */

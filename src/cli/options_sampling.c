@@ -51,19 +51,19 @@ static const char *set_period(struct options *options, const char *value)
 
 /* clang-format off */
 const struct option_spec sampling_options[] = {
-	{"frequency", 'F', "HZ", SAMPLING,
+	{"frequency", 'F', "HZ", OVER_TIME,
 	 "samples a second on each CPU (99; the daemon: 19)",
 	 .set = set_frequency},
-	{"duration", 'd', "TIME", SAMPLING,
+	{"duration", 'd', "TIME", OVER_TIME,
 	 "stop after this long: 30, 30s, 1.5m, 2h, 500ms",
 	 .set = set_duration},
-	{"mode", 0, "MODE", SAMPLING,
+	{"mode", 0, "MODE", OVER_TIME,
 	 "cpu: time on a CPU; wall: all time of all threads; gil: time on a CPU holding the GIL (cpu)",
 	 .set = set_mode},
-	{"event", 0, "NAME", SAMPLING,
+	{"event", 0, "NAME", OVER_TIME,
 	 "sample on a counter: cycles, instructions, cache-misses, branch-misses, page-faults, context-switches",
 	 .set = set_event},
-	{"period", 0, "N", SAMPLING, "with --event: one sample every N events", .set = set_period},
+	{"period", 0, "N", OVER_TIME, "with --event: one sample every N events", .set = set_period},
 	{},
 };
 /* clang-format on */

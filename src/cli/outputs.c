@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "timeline/formats.h"
 
 DEFINE_CLEANUP(FILE *, fclose);
 
@@ -41,9 +42,17 @@ static int refuse_ending(const char *path)
 
 		endings = xasprintf("%s%s, ", before, format->endings[0]);
 	}
-	return log_failure(-EINVAL,
-			   "cannot tell a format from the ending of '%s'. Use %sor --format", path,
-			   endings);
+	return log_failure(
+		-EINVAL, "cannot tell a format from the ending of '%s'. Use %s%s, %s, or --format",
+		path, endings, trace_format.endings[0], speedscope_format.endings[0]);
+}
+
+bool outputs_need_timeline(const output_list *outputs)
+{
+	array_each(output, outputs)
+		if (format_needs_timeline(output->format))
+			return true;
+	return false;
 }
 
 int outputs_choose(const struct options *options, output_list *outputs)
@@ -58,7 +67,7 @@ int outputs_choose(const struct options *options, output_list *outputs)
 	array_each(path, &options->outputs) {
 		const struct format *format = options->format
 						      ?: is_stdout(*path) ? format_by_name("folded")
-									  : format_by_path(*path);
+									  : format_by_path(*path) ?: timeline_format_by_path(*path);
 
 		if (!format)
 			return refuse_ending(*path);

@@ -14,6 +14,8 @@ typedef ARRAY(struct output) output_list;
 /* Gives each -o its format, or with no -o makes up names. Failure means wrong usage. */
 int outputs_choose(const struct options *options, output_list *outputs);
 
+bool outputs_need_timeline(const output_list *outputs);
+
 /* Finds out now, rather than after the work, whether they can be written. */
 int outputs_check(const output_list *outputs);
 

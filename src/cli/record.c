@@ -15,8 +15,7 @@
 
 #define PROGRESS_EVERY_NS (250 * NS_PER_MS)
 
-/* Whoever signals brood may be signalling COMMAND too, and then its status is worth a short wait.
- */
+/* Whoever signals brood may be signalling COMMAND too. Then its status is worth a short wait. */
 #define GRACE_MS 1000
 
 struct recording {
@@ -26,12 +25,14 @@ struct recording {
 	struct child child;
 	struct watch *watch;
 	struct capture *capture;
+	struct timeline *timeline;
 	struct signalfd_siginfo signal; /* the one that ended it, if one did */
 };
 
 static void recording_clear(struct recording *recording)
 {
 	capture_close(recording->capture);
+	timeline_free(recording->timeline);
 	watch_free(recording->watch);
 	child_clear(&recording->child);
 	outputs_clear(&recording->outputs);
@@ -84,12 +85,13 @@ static int write_profile(struct recording *recording)
 	cleanup(batch_freep) struct batch *batch = capture_take(recording->capture);
 	cleanup(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new();
 	cleanup(profile_freep) struct profile *profile = NULL;
+	struct format_options format_options = recording->options->format_options;
 	int r;
 
 	capture_close(TAKE_PTR(recording->capture));
 	profile = batch_finish(batch, symbolizer, &filter);
-	r = outputs_write(&recording->outputs, profile, &recording->options->format_options,
-			  recording->owner);
+	format_options.timeline = recording->timeline;
+	r = outputs_write(&recording->outputs, profile, &format_options, recording->owner);
 	summary_write(profile, stderr);
 	return r;
 }
@@ -129,6 +131,8 @@ static int start(struct recording *recording)
 			strerror(-r));
 
 	r = selection_open(recording->options, recording->watch, &recording->capture);
+	if (r == 0 && outputs_need_timeline(&recording->outputs))
+		r = capture_keep_times(recording->capture, &recording->timeline);
 	if (r == 0 && child->pid) {
 		capture_preload(recording->capture, child->path);
 		r = capture_select(recording->capture, child->pid, true);

@@ -13,6 +13,7 @@
 #include "cli/report_gather.h"
 #include "format/display.h"
 #include "profile/diff.h"
+#include "timeline/formats.h"
 
 struct report {
 	const struct options *options;
@@ -71,8 +72,7 @@ static int choose_outputs(struct report *report)
 	};
 
 	array_each(path, &options->outputs)
-		if (!options->format && (text_ends_with(*path, ".trace.json") ||
-					 text_ends_with(*path, ".speedscope.json")))
+		if (!options->format && timeline_format_by_path(*path))
 			return log_failure(
 				-EINVAL,
 				"cannot write %s: its format needs the time of each sample, which stored profiles lack. Give it to `brood record -o`",

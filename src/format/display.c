@@ -83,6 +83,17 @@ static char *numbered(const struct profile *profile, string_id name, uint32_t nu
 			 number);
 }
 
+const char *display_kind(enum frame_kind kind)
+{
+	static const char *const names[FRAME_KIND_COUNT] = {
+		[FRAME_PYTHON] = "python",	     [FRAME_NATIVE] = "native",
+		[FRAME_INTERPRETER] = "interpreter", [FRAME_KERNEL] = "kernel",
+		[FRAME_MARKER] = "marker",
+	};
+
+	return names[kind];
+}
+
 char *display_group(const struct profile *profile, labels_id id, enum group_key key)
 {
 	const struct labels *labels = profile_labels(profile, id);

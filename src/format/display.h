@@ -14,6 +14,9 @@ char *display_name(const struct profile *profile, frame_id id);
 /* `Ledger.settle (app/ledger.py:41)`, `dgemm (libopenblas.so.0)`, `do_syscall_64_[k]`. */
 char *display_frame(const struct profile *profile, frame_id id, bool with_line);
 
+/* `python`, `native`, `interpreter`, `kernel` or `marker`. */
+const char *display_kind(enum frame_kind kind);
+
 /* The root frame for one key, or NULL if these labels have nothing to say about it. */
 char *display_group(const struct profile *profile, labels_id id, enum group_key key);
 

@@ -27,7 +27,8 @@ struct format_options {
 	enum group_key group_by[GROUP_KEY_COUNT]; /* the root frames, outermost first */
 	size_t group_count;
 	enum text_parts text;
-	const struct history *history; /* of the profile, if it has one */
+	const struct history *history;	 /* of the profile, if it has one */
+	const struct timeline *timeline; /* for the formats that show when things happened */
 };
 
 /* What applies when no --group-by is given. */

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "format/display.h"
+#include "format/json.h"
 #include "format/paths.h"
 #include "format/summary.h"
 
@@ -15,17 +16,11 @@ static const char *comma(size_t index)
 	return index ? "," : "";
 }
 
-/* The text must be printable, as all of a profile's strings are. */
 static void write_string(const char *before, const char *text, FILE *out)
 {
-	fprintf(out, "%s\"", before);
-	for (; *text; text++) {
-		if (strchr("\"\\<", *text))
-			fprintf(out, "\\u%04x", *text);
-		else
-			fputc(*text, out);
-	}
-	fputc('"', out);
+	autofree char *quoted = json_quote(text);
+
+	fprintf(out, "%s%s", before, quoted);
 }
 
 static void write_about(const struct profile *profile, FILE *out)

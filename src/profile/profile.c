@@ -11,6 +11,7 @@ struct profile {
 	struct interner sample_keys; /* (labels, stack, slice), numbered like `samples` */
 	ARRAY(struct sample) samples;
 	uint64_t total_count, total_value, total_base;
+	ARRAY(uint32_t) descendants; /* empty in a first profile */
 };
 
 struct profile *profile_new(const struct profile_info *info)
@@ -33,6 +34,7 @@ void profile_free(struct profile *profile)
 	interner_clear(&profile->labels);
 	interner_clear(&profile->sample_keys);
 	array_free(&profile->samples);
+	array_free(&profile->descendants);
 	free(profile);
 }
 
@@ -99,7 +101,7 @@ void profile_relabel(struct profile *profile, labels_id id, enum label label, co
 		profile_add_string(profile, text);
 }
 
-void profile_add_sample(struct profile *profile, const struct sample *sample)
+uint32_t profile_add_sample(struct profile *profile, const struct sample *sample)
 {
 	uint32_t key[] = {sample->labels, sample->stack, sample->slice};
 	uint32_t index = interner_add(&profile->sample_keys, key, sizeof(key));
@@ -114,6 +116,7 @@ void profile_add_sample(struct profile *profile, const struct sample *sample)
 	profile->total_count += sample->count;
 	profile->total_value += sample->value;
 	profile->total_base += sample->base;
+	return index;
 }
 
 const char *profile_string(const struct profile *profile, string_id id)
@@ -152,6 +155,22 @@ const struct labels *profile_labels(const struct profile *profile, labels_id id)
 const struct sample *profile_sample(const struct profile *profile, uint32_t index)
 {
 	return &profile->samples.items[index];
+}
+
+const struct sample *profile_descendant(const struct profile *profile, uint32_t index)
+{
+	return profile_sample(
+		profile, profile->descendants.count ? profile->descendants.items[index] : index);
+}
+
+void profile_descend(struct profile *to, const struct profile *from, const uint32_t *new_indexes)
+{
+	size_t count = from->descendants.count ?: from->samples.count;
+
+	to->descendants.count = 0;
+	for (uint32_t i = 0; i < count; i++)
+		array_push(&to->descendants,
+			   new_indexes[profile_descendant(from, i) - from->samples.items]);
 }
 
 uint32_t profile_string_count(const struct profile *profile)

@@ -142,8 +142,8 @@ labels_id profile_add_labels(struct profile *profile, const struct labels *label
 /* Changes a set of labels in place, for all its samples so far. It may then equal another set. */
 void profile_relabel(struct profile *profile, labels_id id, enum label label, const char *text);
 
-/* Adds the amounts to the sample that has the same labels, stack and slice. */
-void profile_add_sample(struct profile *profile, const struct sample *sample);
+/* Adds the amounts to the sample that has the same labels, stack and slice. Returns its index. */
+uint32_t profile_add_sample(struct profile *profile, const struct sample *sample);
 
 const char *profile_string(const struct profile *profile, string_id id);
 const struct mapping *profile_mapping(const struct profile *profile, mapping_id id);
@@ -154,6 +154,13 @@ const struct labels *profile_labels(const struct profile *profile, labels_id id)
 
 /* Valid until the next sample is added. */
 const struct sample *profile_sample(const struct profile *profile, uint32_t index);
+
+/*
+ * The sample that now holds what had this index in the first profile, from which this one was
+ * made by one rewrite after another. rewrite_run() keeps that up with profile_descend().
+ */
+const struct sample *profile_descendant(const struct profile *profile, uint32_t index);
+void profile_descend(struct profile *to, const struct profile *from, const uint32_t *new_indexes);
 
 uint32_t profile_string_count(const struct profile *profile);
 uint32_t profile_mapping_count(const struct profile *profile);

@@ -103,6 +103,7 @@ void rewrite_run(const struct rewrite *rewrite)
 	/* One more than the new number of each, or 0 until a sample needs it. */
 	autofree stack_id *stacks = xcalloc(profile_stack_count(from), sizeof(*stacks));
 	autofree labels_id *labels = xcalloc(profile_labels_count(from), sizeof(*labels));
+	autofree uint32_t *samples = xcalloc(profile_sample_count(from), sizeof(*samples));
 
 	for (uint32_t i = 0; i < profile_sample_count(from); i++) {
 		struct sample sample = *profile_sample(from, i);
@@ -115,6 +116,8 @@ void rewrite_run(const struct rewrite *rewrite)
 			labels[sample.labels] = import_labels(rewrite, sample.labels) + 1;
 		sample.stack = stacks[sample.stack] - 1;
 		sample.labels = labels[sample.labels] - 1;
-		profile_add_sample(rewrite->to, &sample);
+		samples[i] = profile_add_sample(rewrite->to, &sample);
 	}
+	if (!rewrite->sample) /* or some may have no descendant */
+		profile_descend(rewrite->to, from, samples);
 }
