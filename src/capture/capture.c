@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "capture/admission.h"
 #include "capture/stack.h"
+#include "capture/task_rounds.h"
 #include "capture/thread_names.h"
 #include "capture/wall.h"
 #include "kernel/host.h"
@@ -39,6 +40,7 @@ struct capture {
 	bool told_no_gil;
 	struct errands *errands;
 	struct roster *roster;
+	struct task_rounds *tasks; /* NULL unless they are wanted */
 
 	struct profile_info info; /* what all batches have in common */
 	struct batch *batch;
@@ -49,11 +51,12 @@ struct capture {
 	uint64_t accounted_ns, losses[LOSS_COUNT];
 };
 
-static void count_wait(struct capture *capture, struct wait wait, const struct record_head *head,
+static void count_wait(void *context, struct wait wait, const struct record_head *head,
 		       uint32_t count, enum thread_state state)
 {
 	static const char *const states[STATE_COUNT] = {"running", "runnable", "gil-wait",
 							"io-wait", "sleeping"};
+	struct capture *capture = context;
 	struct profile *profile = capture->batch->profile;
 	struct sample sample = {
 		.stack = wait.stack, .count = count, .value = count * capture->info.period};
@@ -62,6 +65,18 @@ static void count_wait(struct capture *capture, struct wait wait, const struct r
 		wait.labels.text[LABEL_STATE] = profile_add_string(profile, states[state]);
 	admission_add(&capture->admission, profile, head, &sample, &wait.labels,
 		      wait.flags & SAMPLE_HOLDS_GIL);
+}
+
+static struct profile *profile_with_room(void *context)
+{
+	struct profile *profile = ((struct capture *)context)->batch->profile;
+
+	return profile_memory(profile) < MAX_PROFILE_BYTES ? profile : NULL;
+}
+
+static void count_loss(void *context, enum loss loss, uint64_t count)
+{
+	profile_edit_info(((struct capture *)context)->batch->profile)->losses[loss] += count;
 }
 
 /* Time that is counted although there is no stack for it. */
@@ -102,7 +117,7 @@ static void add_sample(struct capture *capture, const struct raw_sample *raw)
 		take_notice(capture, process, record);
 		return;
 	}
-	if (profile_memory(profile) < MAX_PROFILE_BYTES) {
+	if (profile_with_room(capture)) {
 		char thread[COMM_SIZE] = "";
 
 		memcpy(thread, record->thread_comm, COMM_SIZE - 1);
@@ -240,6 +255,11 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 		capture->wall = wall_new(sampler, options->period);
 	capture->errands = errands_new();
 	capture->roster = roster_new();
+	if (options->tasks)
+		capture->tasks = task_rounds_new(
+			capture->roster, capture->errands, capture->code,
+			&(struct task_sink){profile_with_room, count_wait, count_loss, capture},
+			options->period, options->each_task);
 	capture->admission = (struct admission){.enclosures = enclosures_new(sampler, selector),
 						.roster = capture->roster,
 						.every_process = options->every_process};
@@ -262,6 +282,7 @@ void capture_close(struct capture *capture)
 	batch_free(capture->batch);
 	wall_free(capture->wall);
 	errands_free(capture->errands);
+	task_rounds_free(capture->tasks);
 	roster_free(capture->roster);
 	stack_builder_free(capture->stacks);
 	code_table_free(capture->code);
@@ -325,6 +346,8 @@ void capture_settle(struct capture *capture, uint64_t timeout_ns)
 
 	drain(capture);
 	roster_want_all(capture->roster);
+	if (capture->tasks)
+		task_rounds_start(capture->tasks, clock_ns(CLOCK_MONOTONIC));
 	thread_names_wait(capture->roster, capture->errands, deadline);
 }
 
@@ -357,6 +380,8 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 		struct timespec timeout = {
 			.tv_nsec = (long)MIN(MIN(pause, DRAIN_EVERY_NS), until - now)};
 
+		if (capture->tasks)
+			task_rounds_tick(capture->tasks, now);
 		if (now - capture->swept_at >= SWEEP_EVERY_NS) {
 			capture->swept_at = now;
 			tracker_sweep(capture->tracker);

@@ -13,6 +13,8 @@ struct capture_options {
 	const struct event *event;
 	uint64_t period; /* in the event's unit */
 	bool every_process;
+	bool tasks;
+	bool each_task;			 /* for a listing rather than a sum: see task_rounds.h */
 	const struct selector *selector; /* NULL is empty */
 	struct frame_filter filter;
 };
@@ -38,7 +40,7 @@ void capture_stop(struct capture *capture);
 /* Stops it in favour of one that has started but not yet run. Each moment counts in only one. */
 void capture_hand_over(struct capture *capture, struct capture *successor);
 
-/* Reads the names of all threads once more, and waits at most so long for that. */
+/* Reads the names of all threads, and any tasks, once more, and waits at most so long for that. */
 void capture_settle(struct capture *capture, uint64_t timeout_ns);
 
 /* Takes in samples until a time on CLOCK_MONOTONIC, or until `fd` is readable, which gives true. */

@@ -60,6 +60,11 @@ static struct roster_process *find_process(const struct roster *roster, const st
 	return process;
 }
 
+struct roster_process *roster_processes(const struct roster *roster)
+{
+	return roster->processes;
+}
+
 struct roster_thread *roster_find_thread(const struct roster_process *process, pid_t tid)
 {
 	struct roster_thread *thread = NULL;
@@ -149,6 +154,7 @@ void roster_labelled(struct roster *roster, const struct record_head *head, labe
 		array_push(&roster->listed, false);
 	if (!TAKE(roster->listed.items[labels], true))
 		array_push(&thread->labels, labels);
+	thread->last_labels = labels;
 	thread->sampled_at = MAX(thread->sampled_at, head->time);
 	want_if_due(roster, thread, head->time);
 }
@@ -226,7 +232,7 @@ void roster_sweep(struct roster *roster, struct profile *profile, uint64_t now)
 			thread_free(thread);
 			roster->thread_count--;
 		}
-		if (!process->threads) {
+		if (!process->threads && !process->tasks.visiting) {
 			HASH_DEL(roster->processes, process);
 			process_free(process);
 		}

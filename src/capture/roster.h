@@ -17,13 +17,21 @@ struct roster_thread {
 	bool wanted; /* its name should be read */
 
 	char *name;
-	unsigned nameless; /* how often it was found to have none */
+	labels_id last_labels; /* valid if `labels` has any */
+	unsigned nameless;     /* how often it was found to have none */
 
 	/* The roster's own. */
 	UT_hash_handle hh;
 	uint64_t first_sampled_at, wanted_at;
 	bool has_run;		 /* since its name was last wanted */
 	ARRAY(labels_id) labels; /* its sets in the current profile */
+};
+
+/* What task_rounds.h keeps for a process. */
+struct roster_tasks {
+	bool visiting, ended;
+	pid_t own_pid;
+	uint64_t tick; /* the number of the last period that is accounted for, or 0 */
 };
 
 /* One process from an exec to the next. */
@@ -33,6 +41,7 @@ struct roster_process {
 	struct roster_thread *threads;
 	bool naming; /* an errand is out: that keeps the process on the roster, and all its threads
 		      */
+	struct roster_tasks tasks;
 
 	/* The roster's own. */
 	UT_hash_handle hh;
@@ -50,6 +59,9 @@ void roster_sampled(struct roster *roster, const struct process *process,
 
 /* Notes that a thread's time has been added to the current profile under these labels. */
 void roster_labelled(struct roster *roster, const struct record_head *head, labels_id labels);
+
+/* The first; `hh.next` leads to the others. */
+struct roster_process *roster_processes(const struct roster *roster);
 
 struct roster_thread *roster_find_thread(const struct roster_process *process, pid_t tid);
 

@@ -59,5 +59,6 @@ int run_dump(const struct options *given)
 	struct options options = *given;
 
 	options.frequency = DUMP_FREQUENCY;
+	options.each_task = true;
 	return selection_check_host() < 0 || dump(&options) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

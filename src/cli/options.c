@@ -81,6 +81,8 @@ int options_check(const struct options *options)
 	if (options->event && options->mode != MODE_CPU)
 		return log_failure(-EINVAL,
 				   "--event counts what happens on a CPU. Leave out --mode");
+	if (options->tasks && options->mode != MODE_WALL)
+		return log_failure(-EINVAL, "--tasks shows what tasks wait for. Add --mode wall");
 	if (options->period && options->period < options->event->least_period)
 		return log_failure(-EINVAL, "--period for %s must be %" PRIu64 " or more",
 				   options->event->name, options->event->least_period);
@@ -97,6 +99,8 @@ struct capture_options options_for_capture(const struct options *options)
 
 	return (struct capture_options){
 		.mode = options->mode,
+		.tasks = options->tasks,
+		.each_task = options->each_task,
 		.event = options->event ?: &event_cpu_time,
 		.period = options->event ? options->period ?: options->event->usual_period
 					 : (NS_PER_S + frequency / 2) / frequency,

@@ -46,6 +46,7 @@ struct options {
 	uint64_t duration_ns;
 	const struct event *event;
 	enum mode mode;
+	bool tasks, each_task;
 
 	bool python_only, interpreter_frames, no_lines;
 	string_list hidden_libraries;

@@ -8,8 +8,6 @@ static const char *const key_names[KEY_COUNT] = {
 	[KEY_ACTIVE] = "_active",
 	[KEY_NAME] = "_name",
 	[KEY_OLD_NAME] = "_Thread__name",
-	[KEY_ASYNCIO] = "_asyncio",
-	[KEY_TASK] = "Task",
 	[KEY_ASYNCIO_TASKS] = "asyncio.tasks",
 	[KEY_ALL_TASKS] = "_all_tasks",
 	[KEY_SCHEDULED_TASKS] = "_scheduled_tasks",
@@ -164,7 +162,7 @@ static bool append_slots(struct remote *remote, uint64_t first, uint64_t count, 
 	return true;
 }
 
-/* The slot of an item that has left a set holds a placeholder, which is of KIND_NONE or OTHER. */
+/* The slot of an item that has left a set holds a placeholder, which is of no kind that matters. */
 bool container_items(struct remote *remote, uint64_t container, object_list *items)
 {
 	const struct object_layout *layout = &remote->layout;

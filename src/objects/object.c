@@ -16,6 +16,7 @@ static const struct {
 	enum kind kind;
 } kinds[] = {
 	{"object", KIND_OTHER},
+	{"NoneType", KIND_NONE},
 	{"str", KIND_STR},
 	{"bytes", KIND_BYTES},
 	{"int", KIND_INT},
@@ -58,7 +59,7 @@ static enum kind kind_by_name(struct remote *remote, uint64_t type)
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (strcmp(name, kinds[i].name) == 0)
 			return kinds[i].kind;
-	return KIND_NONE;
+	return KIND_INVALID;
 }
 
 /* The base nearest to `object` decides, so a subclass of dict is one whatever it is called. */
@@ -75,7 +76,7 @@ static enum kind kind_of_type(struct remote *remote, uint64_t type)
 		kind = named ?: kind;
 	}
 	/* 2.7 fills in the base of some of its own types only when it first needs to. */
-	return type || kind == KIND_OTHER ? KIND_NONE : kind;
+	return type || kind == KIND_OTHER ? KIND_INVALID : kind;
 }
 
 enum kind object_kind(struct remote *remote, uint64_t object)

@@ -5,7 +5,8 @@
 
 /* A subclass is of its base's kind. */
 enum kind {
-	KIND_NONE, /* no object at all */
+	KIND_INVALID, /* no object at all */
+	KIND_NONE,
 	KIND_OTHER,
 	KIND_STR,
 	KIND_BYTES, /* `str` in 2.7 is KIND_STR */

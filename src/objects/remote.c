@@ -145,6 +145,11 @@ uint8_t remote_byte(struct remote *remote, uint64_t address)
 	return value;
 }
 
+uint64_t remote_reference(struct remote *remote, uint64_t address)
+{
+	return remote_word(remote, address) & ~UINT64_C(3);
+}
+
 uint8_t *remote_type_note(struct remote *remote, uint64_t type)
 {
 	struct remote_cache *cache = remote->cache;

@@ -15,8 +15,6 @@ enum key {
 	KEY_ACTIVE,
 	KEY_NAME,
 	KEY_OLD_NAME,
-	KEY_ASYNCIO,
-	KEY_TASK,
 	KEY_ASYNCIO_TASKS,
 	KEY_ALL_TASKS,
 	KEY_SCHEDULED_TASKS,
@@ -82,6 +80,9 @@ bool remote_read(struct remote *remote, uint64_t address, void *out, size_t size
 uint64_t remote_word(struct remote *remote, uint64_t address);
 uint32_t remote_u32(struct remote *remote, uint64_t address);
 uint8_t remote_byte(struct remote *remote, uint64_t address);
+
+/* An object that a frame refers to. From 3.14 the low bits say how the reference is counted. */
+uint64_t remote_reference(struct remote *remote, uint64_t address);
 
 /* A note on a type that lasts for this visit. It is 0 until set, and may be forgotten. */
 uint8_t *remote_type_note(struct remote *remote, uint64_t type);

@@ -107,6 +107,18 @@ int proc_status_number(pid_t pid, const char *key, int base, uint64_t *number)
 	return 0;
 }
 
+pid_t proc_own_pid(pid_t pid)
+{
+	char status[4096] = "", *line;
+
+	proc_read(pid, "status", status, sizeof(status) - 1);
+	line = strstr(status, "\nNSpid:\t");
+	if (!line)
+		return 0;
+	*strchrnul(line + 1, '\n') = '\0';
+	return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
+}
+
 int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)
 {
 	struct iovec local = {out, size}, remote = {(void *)(uintptr_t)address, size};

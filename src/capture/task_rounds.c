@@ -1,0 +1,218 @@
+#include "capture/task_rounds.h"
+
+#include <sys/param.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "capture/task_stack.h"
+
+/* Rounds are skipped so that they take at most one part in this many of a CPU. */
+#define CPU_SHARE 4
+
+struct task_rounds {
+	struct roster *roster;
+	struct errands *errands;
+	struct code_table *code;
+	struct task_sink sink;
+	uint64_t period;
+	bool each_task;
+	uint64_t next_round, rested_at;
+	bool told_too_old;
+};
+
+struct visit {
+	struct errand errand;
+	struct runtime runtime;
+	pid_t pid, own_pid;
+	uint64_t started_at, read_at; /* the second is 0 if the process has ended */
+	struct task_forest forest;
+
+	/* Not for the errand's own thread. */
+	struct task_rounds *rounds;
+	struct roster_process *process;
+};
+
+struct task_rounds *task_rounds_new(struct roster *roster, struct errands *errands,
+				    struct code_table *code, const struct task_sink *sink,
+				    uint64_t period, bool each_task)
+{
+	struct task_rounds *rounds = xnew(struct task_rounds);
+
+	*rounds = (struct task_rounds){roster, errands,		 code,
+				       *sink,  .period = period, .each_task = each_task};
+	return rounds;
+}
+
+void task_rounds_free(struct task_rounds *rounds)
+{
+	free(rounds);
+}
+
+static void read_tasks(struct errand *errand)
+{
+	struct visit *visit = (struct visit *)errand;
+	cleanup(remote_freep) struct remote *remote = NULL;
+	pid_t living = visit->pid;
+	uint64_t word;
+
+	if (proc_read_memory(living, visit->runtime.interpreters, &word, sizeof(word)) < 0)
+		living = proc_live_thread(visit->pid);
+	if (living < 0)
+		return;
+	visit->own_pid = visit->own_pid ?: proc_own_pid(visit->pid);
+	visit->read_at = clock_ns(CLOCK_MONOTONIC);
+	remote = remote_new(&visit->runtime, &(struct remote_memory){remote_read_process, &living},
+			    TASKS_BUDGET);
+	task_forest_read(remote, visit->own_pid, &visit->forest);
+}
+
+/* The threads that have labels in the current profile, by their idents. */
+struct hosts {
+	struct interner idents; /* numbered like `threads` */
+	ARRAY(const struct roster_thread *) threads;
+};
+
+static void hosts_clear(struct hosts *hosts)
+{
+	interner_clear(&hosts->idents);
+	array_free(&hosts->threads);
+}
+
+/* Of two threads with one ident the later is the living. */
+static void find_hosts(const struct roster_process *process, struct hosts *hosts)
+{
+	for (const struct roster_thread *thread = process->threads; thread;
+	     thread = thread->hh.next) {
+		uint32_t index =
+			interner_add(&hosts->idents, &thread->ident, sizeof(thread->ident));
+
+		if (index == hosts->threads.count)
+			array_push(&hosts->threads, NULL);
+		hosts->threads.items[index] = thread->labels.count ? thread : NULL;
+	}
+}
+
+static const struct roster_thread *host_of(const struct hosts *hosts, const struct task *task)
+{
+	uint32_t index;
+
+	return interner_find(&hosts->idents, &task->ident, sizeof(task->ident), &index)
+		       ? hosts->threads.items[index]
+		       : NULL;
+}
+
+/* Returns false, having done nothing, if no task's thread has been sampled in this profile yet. */
+static bool count_tasks(const struct visit *visit, struct profile *profile, uint32_t count)
+{
+	static const enum thread_state states[] = {[TASK_WAITING] = STATE_SLEEPING,
+						   [TASK_READY] = STATE_RUNNABLE,
+						   [TASK_EXECUTING] = STATE_RUNNING};
+	const struct task_sink *sink = &visit->rounds->sink;
+	cleanup(task_stacks_freep) struct task_stacks *stacks =
+		task_stacks_new(&visit->forest, visit->rounds->code, profile);
+	cleanup(hosts_clear) struct hosts hosts = {};
+	uint64_t counted = 0, homeless = 0;
+
+	find_hosts(visit->process, &hosts);
+	array_each(task, &visit->forest.tasks) {
+		const struct roster_thread *host = host_of(&hosts, task);
+		struct record_head head = {.time = visit->read_at, .who = visit->process->who};
+		struct wait wait = {};
+
+		if (task->is_parent && !visit->rounds->each_task)
+			continue;
+		homeless += !host;
+		if (!host)
+			continue;
+		head.tid = host->tid;
+		wait.labels = *profile_labels(profile, host->last_labels);
+		wait.labels.text[LABEL_TASK] = task_label(stacks, task, visit->rounds->each_task);
+		wait.stack = task_stack(stacks, task);
+		sink->count(sink->context, wait, &head, count, states[task->state]);
+		counted++;
+	}
+	if (counted)
+		sink->lose(sink->context, LOSS_TASK_UNREAD, homeless * count);
+	return counted;
+}
+
+/* Returns whether the time since the last visit has been accounted for. */
+static bool account(const struct visit *visit, uint32_t count)
+{
+	const struct task_sink *sink = &visit->rounds->sink;
+	struct profile *profile = sink->profile(sink->context);
+	const struct task_forest *forest = &visit->forest;
+
+	if (!profile)
+		sink->lose(sink->context, LOSS_TASK_UNREAD, forest->tasks.count * count);
+	else if (forest->tasks.count && !count_tasks(visit, profile, count))
+		return false;
+	sink->lose(sink->context, LOSS_TASK_UNREAD, forest->torn * count);
+	sink->lose(sink->context, LOSS_TASK_LIST, forest->incomplete);
+	return true;
+}
+
+static void keep_tasks(struct errand *errand)
+{
+	struct visit *visit = (struct visit *)errand;
+	struct task_rounds *rounds = visit->rounds;
+	struct roster_tasks *known = &visit->process->tasks;
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), tick = visit->read_at / rounds->period;
+
+	known->visiting = false;
+	known->ended = !visit->read_at;
+	known->own_pid = visit->own_pid;
+	roster_keep_hints(rounds->roster, visit->process, &visit->runtime.hints);
+	if (tick > known->tick && account(visit, known->tick ? tick - known->tick : 1))
+		known->tick = tick;
+
+	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns + errand->cpu_ns;
+	rounds->rested_at = MAX(rounds->rested_at, visit->started_at) + CPU_SHARE * cpu_ns;
+}
+
+static void visit_free(struct errand *errand)
+{
+	task_forest_clear(&((struct visit *)errand)->forest);
+	free(errand);
+}
+
+static void send_visit(struct task_rounds *rounds, struct roster_process *process, uint64_t now)
+{
+	struct visit *visit = xnew(struct visit);
+
+	*visit = (struct visit){
+		.errand = {.run = read_tasks, .finish = keep_tasks, .free = visit_free},
+		.runtime = process->runtime,
+		.pid = (pid_t)process->who.pid,
+		.own_pid = process->tasks.own_pid,
+		.started_at = now,
+		.rounds = rounds,
+		.process = process,
+	};
+	process->tasks.visiting = true;
+	errands_submit(rounds->errands, &visit->errand);
+}
+
+void task_rounds_start(struct task_rounds *rounds, uint64_t now)
+{
+	for (struct roster_process *process = roster_processes(rounds->roster); process;
+	     process = process->hh.next) {
+		const struct object_build *build = process->runtime.build;
+
+		if (!build || process->tasks.visiting || process->tasks.ended)
+			continue;
+		if (tasks_supported(&process->runtime))
+			send_visit(rounds, process, now);
+		else if (!TAKE(rounds->told_too_old, true))
+			log_warning(
+				"process %u runs Python %u.%u, whose tasks can't be shown. --tasks needs 3.10 or later",
+				process->who.pid, build->major, build->minor);
+	}
+	rounds->next_round = (now / rounds->period + 1) * rounds->period;
+}
+
+void task_rounds_tick(struct task_rounds *rounds, uint64_t now)
+{
+	if (now >= MAX(rounds->next_round, rounds->rested_at))
+		task_rounds_start(rounds, now);
+}

@@ -1,0 +1,132 @@
+"""asyncio tasks, against the interpreter's own view of them and their own clocks."""
+
+import pytest
+
+from harness import beds, interpreters, matrix
+from harness.host import Host
+
+TASKS = ("--mode", "wall", "--tasks")
+# The build for musl lacks the modules that asyncio needs.
+with_asyncio = interpreters.where(lambda each: each.version >= (3, 10) and each.name != "musl")
+
+
+def shown(name):
+    return name.replace(";", ":").replace("\033", "\ufffd")
+
+
+def stacks_of(profile):
+    return {tuple((frame.name, frame.line) for frame in s.frames) for s in profile.samples}
+
+
+class Scene:
+    """A run of tasks.py, in which nothing moves any more."""
+
+    def __init__(self, workload):
+        self.second_thread, self.report = workload.wait_for_line("all waiting").reports
+
+    def look_at(self, profile):
+        self.whole = profile
+        self.profile = profile.labelled(pid=self.report["pid"])
+
+    def task(self, name):
+        return self.profile.labelled(task=shown(name))
+
+    def check_stacks(self):
+        expected = self.report["stacks"]
+        assert len(expected) >= 16
+        assert {name: stacks_of(self.task(name)) for name in expected} == {
+            name: {tuple((shown(function), line) for function, line in stack)}
+            for name, stack in expected.items()
+        }
+
+
+def record_scenes(host, *commands):
+    workloads = [host.start(*command) for command in commands]
+    scenes = [Scene(workload) for workload in workloads]
+    profile = host.record(*TASKS, "-d", "0.5", hz=49).finish()
+    for scene in scenes:
+        scene.look_at(profile)
+    return scenes
+
+
+@pytest.fixture(scope="module")
+def scenes(request):
+    pythons = matrix.interpreters_wanted(request)
+    with Host() as host:
+        commands = [(python, "tasks.py") for python in pythons]
+        return dict(zip(pythons, record_scenes(host, *commands), strict=True))
+
+
+@with_asyncio
+def test_each_task_has_its_await_chain_below_those_that_await_it(scenes, python):
+    scenes[python].check_stacks()
+
+
+@with_asyncio
+def test_the_tasks_are_those_of_running_loops_that_await_no_other(scenes, python):
+    scene = scenes[python]
+    names = scene.profile.label_values("task") - {None, *map(shown, scene.report["stacks"])}
+    numbered = {name for name in names if name.removeprefix("Task-").isdigit()}
+
+    assert len(numbered) == 2
+    assert names - numbered in ({"blocking", "deadlocked 1"}, {"blocking", "deadlocked 2"})
+    assert scene.profile.under("[task deadlocked 1]").under("[task deadlocked 2]").count
+    assert scene.whole.labelled(pid=scene.report["child"]).label_values("task") == {None}
+
+
+@with_asyncio
+def test_a_task_has_a_state_and_its_loops_thread(scenes, python):
+    scene = scenes[python]
+    states = {"blocking": "running", "not started": "runnable", "sleeping": "sleeping"}
+    elsewhere = scene.task("in another thread")
+
+    assert {name: scene.task(name).label_values("state") for name in states} == {
+        name: {state} for name, state in states.items()
+    }
+    assert {s.names for s in scene.task("blocking").samples} == {
+        ("[task blocking]", "main", "blocks")
+    }
+    assert scene.task("sleeping").label_values("thread") == {"MainThread"}
+    assert elsewhere.label_values("thread") == {"second"}
+    assert elsewhere.label_values("tid") == {scene.second_thread["tid"]}
+
+
+def test_uvloop(host):
+    python = beds.BEDS / "venv/bin/python"
+    [scene] = record_scenes(host, (python, "tasks.py", "uvloop"))
+    scene.check_stacks()
+
+
+@pytest.fixture(scope="module")
+def times(request):
+    pythons = matrix.interpreters_wanted(request)
+    with Host() as host:
+        recording = host.record(*TASKS, hz=99)
+        runs = {python: host.start(python, "task_times.py") for python in pythons}
+        reports = {python: run.finish().reports for python, run in runs.items()}
+        return reports, recording.stop()
+
+
+@with_asyncio
+def test_tasks_that_await_for_two_seconds_and_one_show_those_times(times, python):
+    reports, profile = times
+    assert len(reports[python]) == 2
+    for report in reports[python]:
+        found = profile.labelled(pid=report["pid"]).under(report["name"])
+        assert found.under("main").under("sleep").seconds == pytest.approx(
+            report["seconds"], rel=0.05, abs=0.1
+        )
+
+
+def test_tasks_need_wall_time(host):
+    brood = host.run(host.brood, "record", "--tasks", status=2)
+    assert "--mode wall" in brood.messages("error")[0]
+
+
+def test_an_interpreter_that_is_too_old_is_named_once(host):
+    host.start(interpreters.named("3.9"), "-c", "import truth; truth.pause()").wait_for_line("ready")
+    recording = host.record(*TASKS, "-d", "0.3", hz=99)
+
+    assert recording.finish().label_values("task") == {None}
+    [warning] = recording.brood.messages("warning")
+    assert "Python 3.9" in warning
