@@ -141,7 +141,6 @@ struct task_struct {
 	struct list_head thread_node;
 	char comm[16];
 	struct signal_struct *signal;
-	__u64 start_time;
 	struct nsproxy *nsproxy;
 	struct css_set *cgroups;
 	struct thread_struct thread;
