@@ -307,8 +307,23 @@ uint64_t sampler_accounted_ns(struct sampler *sampler)
 	return sampler->control->accounted_ns;
 }
 
+/* The kernel skips a program that is already running on the CPU, and was preempted. */
+static uint64_t skipped_runs(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = {};
+	uint32_t size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
+	return info.recursion_misses;
+}
+
 uint64_t sampler_losses(const struct sampler *sampler, enum loss loss)
 {
+	if (loss == LOSS_PROCESS_EVENT)
+		return sampler->control->losses[loss] +
+		       skipped_runs(sampler->bpf->progs.follow_fork) +
+		       skipped_runs(sampler->bpf->progs.follow_exec) +
+		       skipped_runs(sampler->bpf->progs.follow_free);
 	if (loss == LOSS_MAPPING_EVENT)
 		return sampler->sideband.lost;
 	if (loss == LOSS_THROTTLED)
