@@ -132,6 +132,7 @@ struct task_struct {
 	struct sched_entity se;
 	struct mm_struct *mm;
 	int exit_signal;
+	__u64 start_time;
 	unsigned long nvcsw, nivcsw;
 	int pid, tgid;
 	struct task_struct *real_parent;
