@@ -172,8 +172,5 @@ struct call_site x86_call_site(const struct elf_file *file, uint64_t return_addr
 		if (instruction_read(&search.text, return_address - size, &search.instruction) &&
 		    call->flow == FLOW_CALL && call->next == return_address && !call->target)
 			return CALL_TO_ANYWHERE;
-
-	/* A JIT's object has no segments to read from. */
-	return elf_file_read(file, return_address - 1, &byte, 1) < 0 ? CALL_TO_ANYWHERE
-								     : (struct call_site){0};
+	return (struct call_site){0};
 }

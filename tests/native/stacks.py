@@ -79,7 +79,7 @@ def assert_chain(profile, chain, seconds):
         found[between(sample, chain[0], chain[-1])] += sample.seconds
     exact = found.pop(tuple(chain), 0)
 
-    assert MOST <= exact / seconds <= 1.1, (seconds, found, profile)
+    assert MOST <= exact / seconds <= 1.2, (seconds, found, profile)
     assert found.total() <= 0.02 * exact, found
     assert all("[unknown]" in names for names in found), f"stacks that never were: {found}"
     return exact

@@ -7,6 +7,7 @@ from harness import interpreters
 
 RELAY = ["relay_call", "pass_on"]
 BURN = ["relay_burn", "burn"]
+ENDS_IN_PYTHON = ["ends_in_python", "spin_in_python", "spin"]
 SCENES = ["in_c", "in_python", "tangled", "foreign_thread", "thread", "signal", "forked"]
 
 
@@ -16,7 +17,7 @@ def recorded():
     reports = {}
     with native_host() as host:
         environments = {p: build_relay(host, p) for p in interpreters.MATRIX if p.path.exists()}
-        recording = host.record(mixed=True, hz=1999)
+        recording = host.record(mixed=True)
         for python, env in environments.items():
             host.introduce(python)
             runs = [SCENES, *[["brief"]] * 3]
@@ -40,7 +41,7 @@ def test_python_and_c_in_turn(recorded, python):
     ends_in_c = [*there_and_back(python), "ends_in_c", *BURN]
     chains = {
         "in_c": ["<module>", "main", "in_c", *ends_in_c],
-        "in_python": ["in_python", *there_and_back(python), "ends_in_python", "spin"],
+        "in_python": ["in_python", *there_and_back(python), *ENDS_IN_PYTHON],
         "tangled": ["tangled", "key", "steps", *ends_in_c],
         "called_by_c": ["native_thread", "pass_on", "called_by_c", *ends_in_c],
     }

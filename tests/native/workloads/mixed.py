@@ -10,6 +10,11 @@ import truth
 SECONDS = 0.1
 
 
+def spin_in_python(step):
+    readings = []
+    return truth.spin(SECONDS, step, readings) - truth.stalled(readings)
+
+
 def outer(leaf):
     def middle():
         return inner(leaf)
@@ -26,7 +31,7 @@ def ends_in_c():
 
 
 def ends_in_python():
-    return truth.spin(SECONDS)
+    return spin_in_python(truth.count)
 
 
 def briefly():
@@ -77,7 +82,7 @@ def foreign_thread():
 
 def reading():
     with open("/dev/zero", "rb", 0) as zeros:
-        return truth.spin(SECONDS, lambda: zeros.read(1 << 16))
+        return spin_in_python(lambda: zeros.read(1 << 16))
 
 
 def in_kernel():

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #define OPAQUE __attribute__((noinline, visibility("hidden")))
+#define STALL 0.005 /* a step that takes this long was on a frozen CPU; see truth.stalled */
 
 static double wanted, spent;
 
@@ -23,11 +24,15 @@ OPAQUE void descend(int levels);
 
 void burn(void)
 {
-	double start = thread_time();
+	double before = thread_time(), now;
 
-	for (spent = 0; spent < wanted; spent = thread_time() - start)
+	for (spent = 0; spent < wanted; before = now) {
 		for (volatile int n = 0; n < 100000; n++)
 			continue;
+		now = thread_time();
+		if (now - before < STALL)
+			spent += now - before;
+	}
 }
 
 PyObject *pass_on(PyObject *function)
