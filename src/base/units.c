@@ -63,7 +63,7 @@ int parse_size(const char *text, uint64_t *bytes)
 	prefix = *suffix ? strchr(prefixes, *suffix | 0x20) : NULL;
 	if (prefix) {
 		count *= (double)(UINT64_C(1024) << 10 * (prefix - prefixes));
-		suffix += strcasecmp(suffix + 1, "ib") == 0 ? 2 : 1;
+		suffix += (suffix[1] | 0x20) == 'i' ? 2 : 1;
 	}
 	if (*suffix && strcasecmp(suffix, "b") != 0)
 		return -EINVAL;

@@ -148,8 +148,13 @@ static void add_repeat(struct capture *capture, const struct repeat_record *reco
 	count_wait(capture, known ? *known : wait, &record->head, record->count, record->state);
 }
 
-static bool is_our_turn(const struct capture *capture, uint64_t time)
+/* A waiting thread's record stands for the time since its last, which is ours whenever it comes. */
+static bool is_our_turn(const struct capture *capture, const struct sample_record *record)
 {
+	uint64_t time = record->head.time;
+
+	if (record->state != STATE_RUNNING)
+		return true;
 	return time >= capture->took_over_at && time < (capture->handed_over_at ?: UINT64_MAX);
 }
 
@@ -164,8 +169,7 @@ static void take_record(void *context, struct cursor record)
 	if (!cursor_read(&start, &type, sizeof(type)))
 		return;
 	if (type == RECORD_SAMPLE) {
-		if (raw_sample_parse(record, &sample) &&
-		    is_our_turn(capture, sample.record->head.time) &&
+		if (raw_sample_parse(record, &sample) && is_our_turn(capture, sample.record) &&
 		    admission_wants(&capture->admission, &sample.record->head.who))
 			add_sample(capture, &sample);
 	} else if (type == RECORD_REPEAT) {
@@ -363,7 +367,6 @@ void capture_hand_over(struct capture *capture, struct capture *successor)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	capture->handed_over_at = successor->took_over_at = now;
-	capture_stop(capture);
 	info->start_ns += now - TAKE(successor->batch_started_at, now);
 	successor->accounted_ns = sampler_accounted_ns(successor->sampler);
 }

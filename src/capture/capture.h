@@ -37,7 +37,7 @@ int capture_keep_times(struct capture *capture, struct timeline **ret);
 int capture_start(struct capture *capture);
 void capture_stop(struct capture *capture);
 
-/* Stops it in favour of one that has started but not yet run. Each moment counts in only one. */
+/* From now on samples count in the successor, which has started but not yet run, and not in it. */
 void capture_hand_over(struct capture *capture, struct capture *successor);
 
 /* Reads the names of all threads, and any tasks, once more, and waits at most so long for that. */

@@ -25,6 +25,19 @@ int session_start(struct config *config, struct session *ret)
 	return r;
 }
 
+/* Loading or unloading the programs can take longer than a ring buffer takes to fill. */
+static void beside(struct capture *capture, void *(*chore)(void *context), void *context)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, chore, context) != 0) {
+		chore(context);
+		return;
+	}
+	while (pthread_tryjoin_np(thread, NULL) != 0)
+		capture_run(capture, -1, clock_ns(CLOCK_MONOTONIC) + LOOK_EVERY_NS);
+}
+
 struct attempt {
 	struct config *config;
 	struct session session;
@@ -39,24 +52,33 @@ static void *make_attempt(void *context)
 	return NULL;
 }
 
+struct retirement {
+	struct session session;
+	struct batch **last;
+};
+
+static void *retire(void *context)
+{
+	struct retirement *retirement = context;
+
+	capture_stop(retirement->session.capture);
+	*retirement->last = capture_take(retirement->session.capture);
+	session_clear(&retirement->session);
+	return NULL;
+}
+
 int session_replace(struct session *session, struct config *config, struct batch **last)
 {
 	struct attempt attempt = {.config = config};
-	pthread_t thread;
-	/* Loading the programs can take longer than the old ring buffer takes to fill. */
-	int error = pthread_create(&thread, NULL, make_attempt, &attempt);
+	struct retirement old = {*session, last};
 
-	if (error)
-		return log_failure(-error, "cannot start a thread: %s", strerror(error));
-	while (pthread_tryjoin_np(thread, NULL) != 0)
-		capture_run(session->capture, -1, clock_ns(CLOCK_MONOTONIC) + LOOK_EVERY_NS);
+	beside(session->capture, make_attempt, &attempt);
 	if (attempt.result < 0)
 		return attempt.result;
 
-	capture_hand_over(session->capture, attempt.session.capture);
-	*last = capture_take(session->capture);
-	session_clear(session);
 	*session = attempt.session;
+	capture_hand_over(old.session.capture, session->capture);
+	beside(session->capture, retire, &old);
 	return 0;
 }
 

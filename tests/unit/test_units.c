@@ -54,11 +54,33 @@ TEST(timestamps_are_utc)
 	assert_string_equal(text, "20261225T051000Z");
 }
 
+TEST(sizes_in_every_form)
+{
+	static const struct {
+		const char *text;
+		uint64_t bytes;
+	} cases[] = {
+		{"4096", 4096},	     {"10B", 10},	 {"500k", 512000}, {"1.5G", 3UL << 29},
+		{"20 MiB", MIB(20)}, {"1TB", 1UL << 40}, {"2 mb", MIB(2)}, {"1Gi", MIB(1024)},
+	};
+	static const char *const wrong[] = {"", "G", "-1G", "1e3", "1,5G", "1Gb/s", "1X", "1iB"};
+	uint64_t bytes;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_int_equal(parse_size(cases[i].text, &bytes), 0);
+		assert_int_equal(bytes, cases[i].bytes);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
+		assert_int_equal(parse_size(wrong[i], &bytes), -EINVAL);
+	assert_int_equal(parse_size("99999999T", &bytes), -ERANGE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(durations_in_every_form),
 		cmocka_unit_test(bad_durations_are_refused),
+		cmocka_unit_test(sizes_in_every_form),
 		cmocka_unit_test(numbers_are_digits_in_range),
 		cmocka_unit_test(timestamps_are_utc),
 	};

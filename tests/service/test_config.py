@@ -1,0 +1,128 @@
+"""Where the daemon's settings come from, as `--check-config` shows them."""
+
+import re
+import subprocess
+
+import pytest
+
+from harness import beds
+
+PLAIN = "frequency = 49\npython-only = yes\ngroup-by = unit,pid\noutput-dir = /srv/é\nkeep = 2d\n"
+
+AS_PEOPLE_SAVE_IT = {
+    "crlf": PLAIN.replace("\n", "\r\n"),
+    "cr": PLAIN.replace("\n", "\r"),
+    "bom": "\ufeff" + PLAIN,
+    "utf-16": PLAIN.replace("\n", "\r\n").encode("utf-16"),
+    "no-last-newline": PLAIN.strip(),
+    "no-spaces": PLAIN.replace(" ", ""),
+    "indented": "".join(f"\t  {line}  \n\n" for line in PLAIN.splitlines()),
+    "no-break-spaces": PLAIN.replace(" ", "\u00a0").replace("\n", "\u00a0\n"),
+    "spaces-in-lists": PLAIN.replace(",", " , "),
+    "double-quotes": re.sub(r"= (.*)", r'= "\1"', PLAIN),
+    "single-quotes": re.sub(r"= (.*)", r"= '\1' # why", PLAIN),
+    "curly-quotes": re.sub(r"= (.*)", r"= “\1”", PLAIN),
+    "upper-case": PLAIN.upper().replace("/SRV/É", "/srv/é").replace("2D", "2d"),
+    "underscores": PLAIN.replace("-", "_"),
+    "dashes-first": re.sub(r"(?m)^(?=.)", "--", PLAIN),
+    "colons": PLAIN.replace(" =", ":"),
+    "comments": "# a = b\n; c\n" + PLAIN.replace("\n", " # it's = so\n"),
+    "section": "[brood]\n" + PLAIN,
+    "true": PLAIN.replace("yes", "True"),
+    "switch-alone": PLAIN.replace(" = yes", ""),
+}
+
+
+@pytest.fixture
+def check(tmp_path):
+    def check(contents, *flags, status=0, **variables):
+        data = contents if isinstance(contents, bytes) else contents.encode()
+        (tmp_path / "b.conf").write_bytes(data)
+        command = [beds.BROOD, "daemon", "--check-config", *flags]
+        env = {"BROOD_CONFIG": "b.conf"} | variables
+        result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert result.returncode == status, result.stderr
+        return result
+
+    return check
+
+
+@pytest.mark.parametrize("form", AS_PEOPLE_SAVE_IT)
+def test_a_file_as_people_save_it(check, form):
+    assert sorted(check(AS_PEOPLE_SAVE_IT[form]).stdout.splitlines()) == sorted(PLAIN.splitlines())
+
+
+@pytest.mark.parametrize("line", ['output-dir = "/a #b; c"\n', "output-dir = /a#b=c:d\n"])
+def test_a_value_is_kept_whole(check, line):
+    assert check(line).stdout == line
+
+
+def test_a_long_line(check):
+    line = f"pids = {','.join(map(str, range(1_000_000, 1_004_000)))}\n"
+
+    assert check(line).stdout == line
+
+
+def test_flags_beat_variables_which_beat_the_file(check):
+    file = "interval = 1s\nkeep = 1d\nmax-size = 1M\nno-lines = yes\n"
+    variables = {"BROOD_KEEP": "2d", "BROOD_MAX_SIZE": "2M", "BROOD_NO_LINES": "0"}
+
+    shown = check(file, "--max-size", "3M", BROOD_INTERVAL="", **variables).stdout
+
+    assert shown == "no-lines = no\ninterval = 1s\nkeep = 2d\nmax-size = 3M\n"
+
+
+def test_a_list_adds_up_within_one_source_only(check):
+    file = "pids = 1\npids = 2\n"
+
+    assert check(file).stdout == file
+    assert check(file, "-p", "3", "--children").stdout == "pids = 3\nchildren = yes\n"
+    assert check(file, "--children").stdout == file + "children = yes\n"
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (
+            "\r\n\r\nintervall = 5",
+            "b.conf:3: there is no setting 'intervall'. The nearest is interval",
+        ),
+        ("freq = 5", "The nearest is frequency"),
+        ("keep 5d", "A line reads `name = value`"),
+        ("#\nkeep = a week", "b.conf:2: keep can't be 'a week'. It takes a time"),
+        ("keep =", "keep can't be ''"),
+        ("max-size = 500", "It takes a size of 1K or more"),
+        ("formats = pprof,pdf", "out of pprof, folded,"),
+        ("no-lines = maybe", "It takes yes or no"),
+        ('output-dir = "/a', "b.conf:1: a value that starts with a quote must end"),
+        ("[other]\nkeep = 1d", "b.conf:1: there are no sections"),
+        ("config = other.conf", "config can't be set in the file"),
+        ("period = 1000", "--period needs --event"),
+        ("keep = 1d\0", "is not text"),
+        pytest.param("#" * (1 << 20) + "\n", "1 MiB", id="too-large"),
+    ],
+)
+def test_a_mistake_is_named(check, contents, message):
+    assert message in check(contents, status=2).stderr
+
+
+def test_a_named_file_must_exist(check):
+    assert "missing.conf: No such file" in check("", "--config", "missing.conf", status=2).stderr
+
+
+def test_a_wrong_variable_is_named(check):
+    assert "BROOD_KEEP: keep can't be 'x'" in check("", status=2, BROOD_KEEP="x").stderr
+
+
+def test_only_a_near_miss_among_the_variables_is_pointed_out(check):
+    [warning] = check("", BROOD_INTERVALL="5", BROOD_SERVICE_HOST="x").stderr.splitlines()
+
+    assert re.search("BROOD_INTERVALL is ignored.* interval$", warning)
+
+
+def test_only_the_daemon_reads_them(host):
+    variables = {"BROOD_FREQUENCY": "7", "BROOD_CONFIG": "missing.conf"}
+
+    record = host.run(host.brood, "record", "-d", "1ms", "-o", "-", env=variables)
+
+    assert "at 99 Hz" in record.stderr

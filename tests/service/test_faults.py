@@ -1,0 +1,228 @@
+"""What goes wrong around a daemon. The stepped clock and CPU hotplug are in tests/vm."""
+
+import ctypes
+import fcntl
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from daemons import Daemon, eventually, joined, profiles_in
+
+from harness import beds
+from harness.host import HZ
+from harness.interpreters import DEBIAN
+from harness.ledger import Ledger
+
+
+def bpf_objects(daemon, kind):
+    """The IDs of the programs, maps or links that it holds."""
+    infos = Path(f"/proc/{daemon.process.popen.pid}/fdinfo").iterdir()
+    text = subprocess.run(["cat", *infos], capture_output=True, text=True).stdout
+    return set(map(int, re.findall(rf"^{kind}_id:\s+(\d+)", text, re.MULTILINE)))
+
+
+def bpftool(*words, **options):
+    command = [beds.require_command("bpftool"), "--json", *map(str, words)]
+    return json.loads(subprocess.run(command, capture_output=True, check=True, **options).stdout)
+
+
+def work(host, seconds=0.3):
+    return host.run(DEBIAN, "busy.py", seconds).reports
+
+
+def test_sigkill_leaves_nothing_in_the_kernel(host):
+    daemon = Daemon(host)
+    held = {kind: bpf_objects(daemon, kind) for kind in ("prog", "map", "link")}
+    assert all(held.values())
+
+    daemon.process.signal(signal.SIGKILL).finish(-signal.SIGKILL)
+
+    for kind, ids in held.items():
+        eventually(lambda k=kind, ids=ids: not ids & {item["id"] for item in bpftool(k, "show")})
+
+
+@pytest.mark.parametrize("call", ["flock", "fdatasync", "symlinkat"])
+def test_sigkill_in_the_middle_of_storing(host, call):
+    """It is killed with a file that is empty, with one that is written, and before the link."""
+    folder = host.folder / "profiles"
+    daemon = [host.brood, "daemon", "--output-dir", folder, "--python-only", "-d", "1ms"]
+    library = host.compile("fatal_call.c", "fatal.so", "-shared", "-fPIC")
+    host.run(*daemon)
+    before = {path: path.read_bytes() for path in folder.glob("brood-*")}
+
+    host.run(*daemon, env={"LD_PRELOAD": str(library), "FATAL": call}, status=-signal.SIGKILL)
+
+    assert len(profiles_in(folder)) == (2 if call == "symlinkat" else 1)
+    assert len(list(folder.glob(".brood-tmp-*"))) == (0 if call == "symlinkat" else 1)
+    host.run(*daemon)
+    assert len(profiles_in(folder)) == (3 if call == "symlinkat" else 2)
+    assert not list(folder.glob(".*"))
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_file_that_is_still_being_written_is_no_leftover(host):
+    path = host.folder / ".brood-tmp-of-a-recording"
+
+    with path.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        host.run(host.brood, "daemon", "--output-dir", ".", "-d", "1ms")
+
+    assert path.exists()
+
+
+def suffer_outage(host, daemon, begin, end):
+    host.introduce(DEBIAN)
+    begin()
+    reports = work(host)
+    waiting = daemon.metrics()["waiting_profiles"]
+    eventually(lambda: daemon.metrics()["waiting_profiles"] >= waiting + 2)
+    end()
+    daemon.wait_for_message("can be written again")
+    daemon.stop()
+    return reports
+
+
+def test_a_full_folder(host):
+    (host.folder / "small").mkdir()
+    host.run("mount", "-t", "tmpfs", "-o", "size=1M", "tmpfs", "small")
+    daemon = Daemon(host, frequency=HZ, output_dir="small")
+
+    reports = suffer_outage(
+        host,
+        daemon,
+        begin=lambda: host.run("cp", "/dev/zero", "small/filler", status=1),
+        end=lambda: host.run("rm", "small/filler"),
+    )
+
+    host.run("cp", "-a", "small", daemon.folder)
+    [warning] = daemon.process.messages("warning")
+    assert "No space left" in warning
+    Ledger(joined(profiles_in(daemon.folder)), reports).assert_each_within(0.05)
+
+
+def test_a_folder_that_vanishes_and_returns(host):
+    daemon = Daemon(host, frequency=HZ)
+    away = host.folder / "away"
+
+    reports = suffer_outage(host, daemon, lambda: daemon.folder.rename(away), daemon.folder.mkdir)
+
+    [warning] = daemon.process.messages("warning")
+    assert "No such file" in warning
+    Ledger(joined(profiles_in(daemon.folder)), reports).assert_each_within(0.05)
+
+
+def test_a_vanished_folder_is_made_again_rather_than_lose_profiles(host):
+    daemon = Daemon(host, frequency=HZ, interval="1h")
+    host.introduce(DEBIAN)
+    shutil.rmtree(daemon.folder)
+    reports = work(host)
+
+    Ledger(joined(daemon.stop()), reports).assert_each_within(0.05)
+
+
+def test_profiles_that_are_lost_at_the_end_make_it_fail(host):
+    daemon = Daemon(host, interval="1h")
+    shutil.rmtree(daemon.folder)
+    daemon.folder.touch()
+
+    daemon.stop(status=1)
+
+    assert "are lost" in daemon.process.messages("error")[0]
+
+
+def test_a_second_daemon_is_refused_but_record_works(host):
+    daemon = Daemon(host, frequency=HZ)
+    (host.folder / "alias").symlink_to(daemon.folder)
+
+    second = host.run(host.brood, "daemon", "--output-dir", "alias", status=1)
+    recording = host.record()
+    host.introduce(DEBIAN)
+    reports = work(host)
+
+    assert "another daemon is using it" in second.stderr
+    Ledger(recording.stop(), reports).assert_each_within(0.05)
+    Ledger(joined(daemon.stop()), reports).assert_each_within(0.05)
+
+
+def test_stopped_for_ten_seconds_until_the_ring_buffer_overflows(host):
+    daemon = Daemon(host, frequency=HZ, python_only="no")
+    host.introduce(DEBIAN)
+
+    daemon.process.signal(signal.SIGSTOP)
+    resume_at = time.monotonic() + 10
+    unseen = host.run(DEBIAN, "tall_stack.py", 1.5).reports
+    time.sleep(max(0, resume_at - time.monotonic()))
+    daemon.process.signal(signal.SIGCONT)
+    daemon.wait_for_message("fell behind")
+    later = work(host)
+    profiles = daemon.stop()
+
+    dropped = sum(profile.losses["ring_full"] for profile in profiles)
+    during = Ledger(joined(profiles), unseen)
+    during.assert_no_wrong_stack()
+    assert during.profile.seconds + dropped / HZ == pytest.approx(during.true.total(), rel=0.1)
+    assert daemon.metrics()['losses_total{reason="ring_full"}'] == dropped > HZ / 2
+    Ledger(joined(profiles), later).assert_each_within(0.05)
+
+
+class ProcessTable:
+    """The daemon's own BPF map, which is filled here in place of starting 65,536 processes."""
+
+    def __init__(self, daemon):
+        maps = (bpftool("map", "show", "id", id) for id in bpf_objects(daemon, "map"))
+        [table] = (item for item in maps if item["name"] == "processes")
+        self.bpf = ctypes.CDLL("libbpf.so.1")
+        self.fd = self.bpf.bpf_map_get_fd_by_id(table["id"])
+        self.keys = [ctypes.byref(ctypes.c_uint64(key)) for key in range(table["max_entries"])]
+        self.value = ctypes.create_string_buffer(table["bytes_value"])
+
+    def fill(self):
+        for key in self.keys:
+            self.bpf.bpf_map_update_elem(self.fd, key, self.value, ctypes.c_uint64(0))
+
+    def empty(self):
+        for key in self.keys:
+            self.bpf.bpf_map_delete_elem(self.fd, key)
+        os.close(self.fd)
+
+
+def test_an_overflowing_process_table(host):
+    daemon = Daemon(host, frequency=HZ, interval="1h")
+    table = ProcessTable(daemon)
+
+    table.fill()
+    unseen = work(host, 0.05)
+    table.empty()
+    host.introduce(DEBIAN)
+    later = work(host)
+    [profile] = daemon.stop()
+
+    assert profile.losses["process_table_full"] > 0
+    Ledger(profile, unseen).assert_no_wrong_stack()
+    Ledger(profile, later).assert_each_within(0.05)
+
+
+def test_planted_links_are_not_followed(host):
+    folder, victim = host.folder / "profiles", host.folder / "victim"
+    folder.mkdir()
+    victim.write_text("precious")
+    moments = (time.gmtime(time.time() + ahead) for ahead in range(-1, 130))
+    stems = [time.strftime("brood-%Y%m%dT%H%M%SZ", moment) for moment in moments]
+    for stem in stems:
+        (folder / f"{stem}.pb.gz").symlink_to(host.folder / "created")
+        (folder / f"{stem}-1.folded").symlink_to(victim)
+    for name in ("latest.pb.gz", ".brood-tmp-0", "brood.prom"):
+        (folder / name).symlink_to(victim)
+
+    options = ["--formats", "folded", "--metrics-file", folder / "brood.prom", "--max-size", "1K"]
+    host.run(host.brood, "daemon", "--output-dir", folder, "-d", "1ms", *options)
+
+    assert victim.read_text() == "precious"
+    assert not (host.folder / "created").exists()
+    assert os.readlink(folder / "latest.pb.gz").endswith("Z-2.pb.gz")

@@ -1,0 +1,130 @@
+"""--keep, --max-size, --formats and --metrics-file."""
+
+import os
+import subprocess
+import time
+
+import pytest
+from daemons import Daemon, joined
+
+from harness import beds
+from harness.host import HZ, NOBODY, Host
+from harness.interpreters import DEBIAN
+
+NOW = time.time()
+
+
+def plant(host, hours_ago, ending=".pb.gz", size=10):
+    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(NOW - hours_ago * 3600))
+    path = host.folder / "profiles" / f"brood-{stamp}{ending}"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(bytes(size))
+    return path
+
+
+def run_once(host, *options):
+    host.run(host.brood, "daemon", "--output-dir", "profiles", "-d", "1ms", *options)
+
+
+def test_keep_deletes_old_profiles_in_every_format(host):
+    old = [plant(host, 50), plant(host, 50, ".html"), plant(host, 50, "-1.pb.gz")]
+    young = [plant(host, 46), plant(host, 46, ".folded")]
+
+    run_once(host, "--keep", "2d")
+
+    assert [path.exists() for path in old + young] == [False] * 3 + [True] * 2
+
+
+def test_max_size_deletes_the_oldest_first(host):
+    """The first is older than it looks: it was written before the clock was set back."""
+    ages = [(-9, ""), (3, ""), (3, "-2"), (3, "-10"), (1, "")]
+    files = [plant(host, hours, f"{clash}.pb.gz", size=100 << 10) for hours, clash in ages]
+
+    run_once(host, "--max-size", "250K")
+
+    assert [path.exists() for path in files] == [False, False, False, True, True]
+
+
+def test_the_newest_stays_even_if_it_is_too_large(host):
+    run_once(host, "--max-size", "1K", "--formats", "html")
+
+    assert (host.folder / "profiles/latest.pb.gz").exists()
+
+
+def test_other_files_are_neither_counted_nor_deleted(host):
+    own = plant(host, 1)
+    endings = [".pb.gz.bak", "-copy.pb.gz", "-01.pb.gz", ".pprof", ".json", ".pb.gz"]
+    others = [plant(host, 999, ending, size=1 << 20) for ending in endings]
+    os.chown(others[-1], NOBODY, NOBODY)
+    for name in ("notes.txt", "brood-baseline.pb.gz", ".brood-push-otlp"):
+        others.append(own.with_name(name))
+        others[-1].write_bytes(bytes(1 << 20))
+    others.append(own.with_name("brood-20010101T000000Z.pb.gz"))
+    others[-1].symlink_to(others[0])
+
+    run_once(host, "--max-size", "500K")
+
+    assert [path for path in [own, *others] if not path.exists()] == []
+
+
+@pytest.fixture(scope="module")
+def daemon():
+    with Host() as host:
+        daemon = Daemon(host, frequency=HZ, formats="folded, HTML")
+        host.run(DEBIAN, "busy.py", 0.3)
+        daemon.wait_for_profiles(1)
+        status = f"/proc/{daemon.process.popen.pid}/stat"
+        with open(status) as stat:
+            fields = stat.read().split()
+        daemon.cpu_seconds = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+        daemon.resident_bytes = int(fields[23]) * os.sysconf("SC_PAGE_SIZE")
+        daemon.running_metrics = daemon.metrics()
+        daemon.profiles = daemon.stop()
+        yield daemon
+
+
+def test_other_formats_lie_beside_each_profile(daemon):
+    stems = [path.name.removesuffix(".pb.gz") for path in daemon.folder.glob("brood-*.pb.gz")]
+    folded = "".join((daemon.folder / f"{stem}.folded").read_text() for stem in stems)
+
+    assert (
+        sum(int(line.split()[-1]) for line in folded.splitlines()) == joined(daemon.profiles).count
+    )
+    assert all("<html" in (daemon.folder / f"{stem}.html").read_text() for stem in stems)
+
+
+def test_it_is_quiet_when_all_is_well(daemon):
+    assert daemon.process.stderr == f"brood: sampling every process at {HZ} Hz\n"
+
+
+def test_promtool_accepts_the_metrics(daemon):
+    promtool = beds.BEDS / "promtool/promtool"
+    beds.require(promtool.exists(), "promtool")
+
+    subprocess.run(
+        [promtool, "check", "metrics"], input=daemon.metrics_file.read_bytes(), check=True
+    )
+
+
+def test_the_metrics_agree_with_the_files(daemon):
+    metrics, profiles = daemon.metrics(), daemon.profiles
+    losses = {name.split('"')[1]: count for name, count in metrics.items() if "{" in name}
+
+    assert metrics["samples_total"] == joined(profiles).count > 1000
+    assert metrics["profiles_written_total"] == metrics["stored_profiles"] == len(profiles)
+    assert metrics["stored_bytes"] == sum(p.stat().st_size for p in daemon.folder.glob("brood-*"))
+    assert losses.keys() >= {"ring_full", "unwritten"}
+    assert losses == {reason: sum(p.losses[reason] for p in profiles) for reason in losses}
+
+
+def test_the_metrics_agree_with_the_kernel(daemon):
+    metrics = daemon.running_metrics
+
+    assert metrics["cpu_seconds_total"] == pytest.approx(daemon.cpu_seconds, rel=0.2, abs=0.05)
+    assert metrics["resident_memory_bytes"] == pytest.approx(daemon.resident_bytes, rel=0.2)
+
+
+def test_only_the_metrics_are_for_other_users(daemon):
+    assert daemon.folder.stat().st_mode & 0o777 == 0o700
+    assert {path.stat().st_mode & 0o777 for path in daemon.folder.iterdir()} == {0o600}
+    assert daemon.metrics_file.stat().st_mode & 0o777 == 0o644
