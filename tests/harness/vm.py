@@ -40,7 +40,7 @@ def run(kernel, script, folder, boot_options="", disk=None):
             -accel tcg -cpu max -smp 2 -m 1536
             -nodefaults -display none -serial stdio -no-reboot {drive}
             -kernel "{bed}/vmlinuz" -initrd "{pack_initramfs(bed, folder, Path(scratch), init)}"
-            -append "console=ttyS0 quiet panic=-1 mitigations=off {boot_options}"
+            -append "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check {boot_options}"
             -virtfs "{share},mount_tag=root,path=/,readonly=on"
             -virtfs "{share},mount_tag=folder,path={folder}"
         """)
