@@ -29,6 +29,7 @@ struct process {
 	struct recipe recipe;
 	struct search search;
 	__u64 start_time;      /* its main thread's, which an exec from another thread takes over */
+	__u64 exited_at;       /* when its last thread began to exit, or 0 */
 	__u64 mm;	       /* differs from the task's in the middle of an exec or exit */
 	__u64 sampled_exec_vm; /* how much was mapped executable at the last sample */
 	__u64 charged_ns;      /* the part of its CPU time that control.accounted_ns holds */

@@ -38,37 +38,13 @@ static __always_inline __u32 visible_id(struct task_struct *task)
 	return namespace == viewpoint.namespace ? number : 0;
 }
 
-/* The kernel may skip a hook, and then a stranger comes by the key of a process that has ended. */
+/* An entry can outlast its process, and then a stranger may come by its key. */
 static __always_inline struct process *process_of(struct task_struct *task)
 {
 	__u64 key = (__u64)task->signal;
 	struct process *process = bpf_map_lookup_elem(&processes, &key);
 
-	if (!process || process->start_time == task->group_leader->start_time)
-		return process;
-	bpf_map_delete_elem(&processes, &key);
-	count_loss(LOSS_PROCESS_EVENT);
-	return NULL;
-}
-
-/* Gives a process its identity and enters it. NULL if it is invisible, known, or one too many. */
-static __always_inline struct process *process_add(struct task_struct *task,
-						   struct process *process)
-{
-	__u64 key = (__u64)task->signal;
-
-	process->who.pid = visible_id(task->group_leader);
-	if (!process->who.pid)
-		return NULL;
-	process->who.process = process->who.image = next_serial();
-	process->start_time = task->group_leader->start_time;
-	process->mm = (__u64)task->mm;
-
-	if (!process_of(task) && bpf_map_update_elem(&processes, &key, process, BPF_NOEXIST) == 0)
-		return process_of(task);
-	if (!process_of(task))
-		count_loss(LOSS_PROCESS_TABLE_FULL);
-	return NULL;
+	return process && process->start_time == task->group_leader->start_time ? process : NULL;
 }
 
 static __always_inline void fill_head(struct record_head *head, enum record_type type,
@@ -98,4 +74,28 @@ static __always_inline void process_remove(__u64 key, const struct process *proc
 	head.who = process->who;
 	send_event(&head, sizeof(head), false);
 	bpf_map_delete_elem(&processes, &key);
+}
+
+/* Gives a process its identity and enters it. NULL if it is invisible, known, or one too many. */
+static __always_inline struct process *process_add(struct task_struct *task,
+						   struct process *process)
+{
+	__u64 key = (__u64)task->signal;
+	struct process *old = bpf_map_lookup_elem(&processes, &key);
+
+	if (old && !process_of(task))
+		process_remove(key, old);
+
+	process->who.pid = visible_id(task->group_leader);
+	if (!process->who.pid)
+		return NULL;
+	process->who.process = process->who.image = next_serial();
+	process->start_time = task->group_leader->start_time;
+	process->mm = (__u64)task->mm;
+
+	if (bpf_map_update_elem(&processes, &key, process, BPF_NOEXIST) == 0)
+		return process_of(task);
+	if (!process_of(task))
+		count_loss(LOSS_PROCESS_TABLE_FULL);
+	return NULL;
 }

@@ -2,6 +2,9 @@
 /* The programs that the daemon runs itself, over all processes at once. */
 #include "lib/enclose.h"
 
+#define LONGEST_EXIT_NS 30000000000ULL
+#define LONGEST_TICK_NS 10000000 /* how far a running thread's CPU time can lag */
+
 /* From the daemon: the processes that the user has named, each with an enum selection. */
 DEFINE_MAP(named_pids, HASH, __u32, __u32, MAX_NAMED_PIDS, BPF_F_NO_PREALLOC);
 
@@ -88,7 +91,15 @@ int dismiss_processes(void *context)
 
 static long charge_entry(void *map, __u64 *key, struct process *process, void *context)
 {
-	if (verdict_on(process) == VERDICT_SELECTED)
+	__u64 since_exit = bpf_ktime_get_ns() - process->exited_at;
+
+	/* If it was freed unnoticed, the key leads to another's time, or to nothing. */
+	if (process->exited_at && since_exit > LONGEST_EXIT_NS)
+		process_remove(*key, process);
+	else if (process->exited_at &&
+		 process_cpu_ns(*key) - process->charged_ns > since_exit + LONGEST_TICK_NS)
+		return 0;
+	else if (verdict_on(process) == VERDICT_SELECTED)
 		charge_process(*key, process);
 	return 0;
 }

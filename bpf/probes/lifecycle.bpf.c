@@ -160,15 +160,22 @@ int BPF_PROG(follow_exit, struct task_struct *task)
 {
 	struct process *process = process_of(task);
 
-	if (process && process->recipe.fingerprint)
+	if (!process)
+		return 0;
+	if (process->recipe.fingerprint)
 		bpf_map_delete_elem(&thread_states,
 				    &(struct thread_key){process->who.image, task->pid});
+	if (!task->signal->live.counter) {
+		settle_process((__u64)task->signal, process);
+		process->exited_at = bpf_ktime_get_ns();
+	}
 	return 0;
 }
 
 /*
  * A task still runs after sched_process_exit, tearing down its memory, and that time is its own.
- * The main thread is freed after all others, so this is where a process really ends.
+ * The main thread is freed after all others, so this is where a process really ends. Some kernels
+ * now and then free one without running this hook; the daemon's next charge removes those.
  */
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(follow_free, struct task_struct *task)
