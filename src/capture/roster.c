@@ -154,6 +154,7 @@ void roster_labelled(struct roster *roster, const struct record_head *head, labe
 		array_push(&roster->listed, false);
 	if (!TAKE(roster->listed.items[labels], true))
 		array_push(&thread->labels, labels);
+	thread->process->who = head->who; /* it may have moved to another cgroup */
 	thread->last_labels = labels;
 	thread->sampled_at = MAX(thread->sampled_at, head->time);
 	want_if_due(roster, thread, head->time);

@@ -89,6 +89,9 @@ static bool follow_awaits(struct remote *remote, struct code_book *book, uint64_
 		code = frame_read(remote, book, frame, &chain->frames);
 		if (!code || !is_waiting(&remote->layout, state))
 			return false;
+		/* What is being awaited has been started. */
+		if (state == remote->layout.state_created)
+			return chain->frames.count == 1;
 		if (!is_delegating(remote, frame, state))
 			return true;
 		generator = unwrap(remote, awaited_by(remote, frame));

@@ -1,5 +1,8 @@
 """asyncio tasks, against the interpreter's own view of them and their own clocks."""
 
+import json
+import re
+
 import pytest
 
 from harness import beds, interpreters, matrix
@@ -101,8 +104,12 @@ def test_uvloop(host):
 def times(request):
     pythons = matrix.interpreters_wanted(request)
     with Host() as host:
-        recording = host.record(*TASKS, hz=99)
         runs = {python: host.start(python, "task_times.py") for python in pythons}
+        for run in runs.values():
+            run.wait_for_line("ready")
+        recording = host.record(*TASKS, hz=99)
+        for run in runs.values():
+            run.tell()
         reports = {python: run.finish().reports for python, run in runs.items()}
         return reports, recording.stop()
 
@@ -118,13 +125,61 @@ def test_tasks_that_await_for_two_seconds_and_one_show_those_times(times, python
         )
 
 
+@interpreters.only("debian")
+def test_a_thread_keeps_its_own_time_beside_that_of_its_tasks(times, python):
+    reports, profile = times
+    _, slow = reports[python]
+    process = profile.labelled(pid=slow["pid"])
+    own = process.where(lambda sample: "task" not in sample.labels)
+
+    assert own.under("run").seconds == pytest.approx(slow["seconds"], rel=0.05, abs=0.1)
+    assert not own.under("[task]").count
+    assert process.under("[task]").count == process.count - own.count
+
+
+@interpreters.only("3.10", "3.12", "3.15", "3.14t")
+def test_tasks_that_come_and_go_never_show_a_wrong_stack(host, python):
+    workload = host.start(python, "task_churn.py").wait_for_line("ready")
+    profile = host.record(*TASKS, "-d", "1", hz=499).finish()
+    workload.tell().finish()
+    tasks = profile.where(lambda sample: sample.labels.get("task", "").startswith(("red", "blue")))
+
+    assert tasks.under("red_work").count
+    assert tasks.under("blue_work").count
+    for sample in tasks.samples:
+        colour = sample.labels["task"].split()[0]
+        ours = [f.name for f in sample.frames if f.file.endswith("churn.py") or not f.file]
+        parent, child = (
+            rf"\[task {colour} parent\];{colour}_parent",
+            rf"\[task {colour} child\];{colour}_child(;{colour}_step(;{colour}_work)?)?",
+        )
+        # Calling a coroutine function runs its frame for a moment, to make the coroutine.
+        making = f"(;{colour}_child)?" if sample.labels["state"] == "running" else ""
+        assert re.fullmatch(rf"{parent}{making}|({parent};)?{child}", ";".join(ours))
+
+
+def test_dump_lists_every_task(host):
+    scene = Scene(host.start(interpreters.DEBIAN, "tasks.py"))
+    dump = host.run(host.brood, "dump", "--tasks", "--json", "--pids", scene.report["pid"])
+    [process] = json.loads(dump.stdout)["processes"]
+    tasks = {task["name"]: task for task in process["tasks"]}
+
+    assert {thread["name"] for thread in process["threads"]} == {"MainThread", "second"}
+    assert {"awaits", "groups", "deadlocked 1", "deadlocked 2", "twin", "twin #2"} <= set(tasks)
+    for name, stack in scene.report["stacks"].items():
+        frames = tasks[shown(name)]["frames"][::-1]
+        assert [(f["name"], f["line"] or 0) for f in frames] == [(shown(f), n) for f, n in stack]
+
+
 def test_tasks_need_wall_time(host):
     brood = host.run(host.brood, "record", "--tasks", status=2)
     assert "--mode wall" in brood.messages("error")[0]
 
 
 def test_an_interpreter_that_is_too_old_is_named_once(host):
-    host.start(interpreters.named("3.9"), "-c", "import truth; truth.pause()").wait_for_line("ready")
+    host.start(interpreters.named("3.9"), "-c", "import truth; truth.pause()").wait_for_line(
+        "ready"
+    )
     recording = host.record(*TASKS, "-d", "0.3", hz=99)
 
     assert recording.finish().label_values("task") == {None}

@@ -1,16 +1,19 @@
 """Threads go by the names that Python has for them."""
 
+import signal
+
 import pytest
 
 from harness import matrix
 from harness.host import Host
+from harness.interpreters import DEBIAN
 
 AS_SHOWN = {"hostile": "a:b\ufffd\ufffd[1m", "huge": "x" * 256}
 
 
 @pytest.fixture(scope="module")
 def named(request):
-    """For each interpreter, what its threads reported and the part of the profile that is theirs."""
+    """What the threads of each interpreter reported, and the one profile of them all."""
     reports = {}
     with Host() as host:
         recording = host.record()
@@ -38,3 +41,54 @@ def test_a_thread_that_threading_does_not_know_keeps_the_kernels_name(named, pyt
 
     assert "from-the-kernel" in names
     assert not names & {report.get("name") for report in reports[python].values()}
+
+
+def test_a_short_thread_has_its_own_name_or_is_counted_as_lost(host):
+    recording = host.record()
+    host.introduce(DEBIAN)
+    reports = host.run(DEBIAN, "brief_threads.py").reports
+    profile = recording.stop()
+    names = {r["name"]: profile.labelled(tid=r["tid"]).label_values("thread") for r in reports}
+    nameless = [name for name, found in names.items() if found != {name}]
+
+    assert len({report["ident"] for report in reports}) < len(reports)
+    assert all(names[name] == {"python3"} for name in nameless)
+    assert len(nameless) <= profile.losses["thread_name"]
+    assert len(nameless) < len(names)
+
+
+def test_threads_that_end_while_brood_is_held_up_are_counted_as_lost(host):
+    recording = host.record(hz=999)
+    host.introduce(DEBIAN)
+    recording.brood.signal(signal.SIGSTOP)
+    reports = host.run(DEBIAN, "brief_threads.py").reports
+    recording.brood.signal(signal.SIGCONT)
+    profile = recording.stop()
+
+    assert profile.under("work").label_values("thread") == {"python3"}
+    assert profile.losses["thread_name"] >= len(reports)
+
+
+@pytest.mark.parametrize("mode", ["wall", "gil"])
+def test_the_other_modes_have_the_names_too(host, mode):
+    recording = host.record("--mode", mode, hz=999)
+    host.introduce(DEBIAN)
+    workload = host.start(DEBIAN, "named_threads.py").wait_for_line("all worked")
+    profile = recording.stop()
+    [report] = [report for report in workload.reports if report["case"] == "long"]
+
+    assert profile.labelled(tid=report["tid"]).label_values("thread") == {report["name"]}
+
+
+def test_stuck_pages_hold_up_neither_other_names_nor_the_end(host):
+    stuck = [host.start(DEBIAN, "stuck_name.py").wait_for_line("ready") for _ in range(3)]
+    recording = host.record(hz=999)
+    for process in stuck:
+        process.tell().wait_for_line("a reader is stuck")
+    workload = host.start(DEBIAN, "named_threads.py").wait_for_line("all worked")
+    profile = recording.stop()
+    [report] = [report for report in workload.reports if report["case"] == "long"]
+
+    assert profile.labelled(tid=report["tid"]).label_values("thread") == {report["name"]}
+    assert profile.labelled(pid=stuck[0].pid).under("spin").label_values("thread") == {"python3"}
+    assert profile.losses["thread_name"] >= len(stuck)

@@ -1,7 +1,6 @@
 """Tasks that take their time, and say how much it was."""
 
 import asyncio
-import sys
 import time
 
 import truth
@@ -21,16 +20,9 @@ async def quick():
     await asyncio.sleep(1)
 
 
-async def computes():
-    for _ in range(40):
-        truth.spin(0.005)
-        await asyncio.sleep(0)
-
-
 async def main():
     await asyncio.gather(timed("slow", slow()), timed("quick", quick()))
-    if sys.argv[1:]:
-        await timed("computes", computes())
 
 
+truth.pause()
 asyncio.run(main())

@@ -1,4 +1,4 @@
-"""asyncio tasks that wait in every way there is. Each case says how Python itself sees its stack."""
+"""asyncio tasks that wait in many ways, and their stacks as Python itself sees them."""
 
 import asyncio
 import contextlib
@@ -152,7 +152,7 @@ def blocks():
     if not child:
         truth.pause()
         os._exit(0)
-    stacks = {name: sum(map(chain_of, tasks), []) for name, tasks in cases.items()}
+    stacks = {name: [f for task in tasks for f in chain_of(task)] for name, tasks in cases.items()}
     truth.report(stacks=stacks, child=child)
     truth.say("all waiting")
     sys.stdin.readline()
@@ -167,6 +167,8 @@ async def main():
     alone("async generator", iterates())
     alone("generator", calls(old_style))
     alone("plain yield", calls(yields_in_a_loop))
+    alone("twin", middle())
+    alone("twin", middle())
     alone("deep", recurses(300))
     alone("sleeping", asyncio.sleep(3600))
     cases["in Python"] = [asyncio.tasks._PyTask(middle(), name="in Python")]

@@ -1,0 +1,213 @@
+/*
+ * Damaged memory as that of an interpreter. Random bytes would fail the first check of a type, so
+ * each input is a list of changes to a copy of what the readers look at in a real process.
+ */
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "capture/task_stack.h"
+#include "objects/threads.h"
+#include "proc/proc.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define BLOCK_WORDS 128
+#define BUDGET 4000
+#define MAX_CHANGES 16
+
+static const char script[] = "import asyncio, os, threading\n"
+			     "async def leaf(): await asyncio.sleep(3600)\n"
+			     "async def parent(): await asyncio.gather(leaf())\n"
+			     "async def main():\n"
+			     "    task = asyncio.create_task(parent(), name='parent')\n"
+			     "    for _ in range(3): await asyncio.sleep(0)\n"
+			     "    os.write(0, threading.get_ident().to_bytes(8, 'little'))\n"
+			     "    os.read(0, 1)\n"
+			     "    os._exit(0)\n"
+			     "asyncio.run(main())\n";
+
+struct block {
+	uint64_t words[BLOCK_WORDS];
+};
+
+struct image {
+	pid_t pid;
+	uint64_t ident;
+	struct runtime runtime;
+	struct interner addresses; /* numbered like `blocks` */
+	ARRAY(struct block) blocks;
+	bool live;
+};
+
+struct change {
+	uint8_t block, word;
+	uint8_t how, after_reads; /* so that it can fall between two readings */
+	uint8_t other_block, other_word;
+};
+
+struct damaged {
+	struct image *image;
+	const struct change *changes;
+	size_t count, reads;
+};
+
+static ARRAY(struct image) images;
+
+static void apply(const struct image *image, const struct change *change, uint64_t *words)
+{
+	uint32_t other = change->other_block % image->blocks.count;
+	uint64_t *word = &words[change->word % BLOCK_WORDS];
+	const uint64_t values[] = {
+		0,
+		UINT64_MAX >> change->other_word % 64,
+		*word + (int8_t)change->other_word,
+		*word ^ UINT64_C(1) << change->other_word % 64,
+		words[change->other_word % BLOCK_WORDS],
+		image->blocks.items[other].words[change->other_word % BLOCK_WORDS],
+		*(const uint64_t *)interner_get(&image->addresses, other, NULL) +
+			change->other_word % BLOCK_WORDS * sizeof(*word),
+	};
+
+	*word = values[change->how % ARRAY_SIZE(values)];
+}
+
+static int read_image(void *context, uint64_t address, void *out, size_t size)
+{
+	struct damaged *damaged = context;
+	struct image *image = damaged->image;
+	struct block block;
+	uint32_t index;
+
+	assert(size == sizeof(block));
+	if (!interner_find(&image->addresses, &address, sizeof(address), &index)) {
+		if (!image->live || proc_read_memory(image->pid, address, &block, size) < 0)
+			return -EFAULT;
+		index = interner_add(&image->addresses, &address, sizeof(address));
+		array_push(&image->blocks, block);
+	}
+	block = image->blocks.items[index];
+	for (size_t i = 0; i < damaged->count; i++)
+		if (damaged->changes[i].block % image->blocks.count == index &&
+		    damaged->changes[i].after_reads <= damaged->reads)
+			apply(image, &damaged->changes[i], block.words);
+	damaged->reads++;
+	memcpy(out, &block, size);
+	return 0;
+}
+
+/* Returns how many tasks it found, and the thread's name. */
+static size_t visit(struct damaged *damaged, struct runtime *runtime, uint64_t budget, char **name)
+{
+	cleanup(remote_freep) struct remote *remote =
+		remote_new(runtime, &(struct remote_memory){read_image, damaged}, budget);
+	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
+	cleanup(code_table_freep) struct code_table *code = code_table_new();
+	cleanup(task_forest_clear) struct task_forest forest = {};
+	cleanup(task_stacks_freep) struct task_stacks *stacks = NULL;
+	struct thread_name thread = {.ident = damaged->image->ident};
+
+	thread_names_read(remote, &thread, 1);
+	*name = thread.name;
+	task_forest_read(remote, damaged->image->pid, &forest);
+	stacks = task_stacks_new(&forest, code, profile);
+	array_each(task, &forest.tasks) {
+		size_t ancestors = 0;
+
+		for (const struct task *each = task; each->parent; each = each->parent) {
+			ancestors++;
+			assert(ancestors < forest.tasks.count);
+		}
+		assert(profile_stack(profile, task_stack(stacks, task)).depth > ancestors);
+	}
+	return forest.tasks.count;
+}
+
+static void find_runtime(struct image *image)
+{
+	cleanup(elf_file_unrefp) struct elf_file *file = NULL;
+	autofree struct interpreter *interpreter = NULL;
+	char maps[32] = "";
+
+	if (elf_file_open(proc_open(image->pid, "exe", O_RDONLY), &file) < 0 ||
+	    proc_read(image->pid, "maps", maps, sizeof(maps) - 1) < 0)
+		abort();
+	interpreter = interpreter_identify(file);
+	if (!interpreter || !runtime_init(&image->runtime, interpreter,
+					  strtoull(maps, NULL, 16) - interpreter->cpython.header))
+		abort();
+}
+
+static void copy_process(const char *python)
+{
+	struct image image = {.live = true};
+	int sockets[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
+		abort();
+	image.pid = fork();
+	if (!image.pid) {
+		dup2(sockets[1], STDIN_FILENO);
+		execl(python, python, "-S", "-c", script, NULL);
+		_exit(1);
+	}
+	close(sockets[1]);
+	if (read(sockets[0], &image.ident, sizeof(image.ident)) != sizeof(image.ident))
+		abort();
+	find_runtime(&image);
+
+	/* The first visit searches. The copy is of the second, which has the hints from that. */
+	for (int i = 0; i < 2; i++) {
+		autofree char *name = NULL;
+		size_t tasks;
+
+		interner_clear(&image.addresses);
+		image.blocks.count = 0;
+		tasks = visit(&(struct damaged){.image = &image}, &image.runtime,
+			      i ? BUDGET : TASKS_BUDGET, &name);
+		assert(tasks == 3 && name && strcmp(name, "MainThread") == 0);
+	}
+	close(sockets[0]);
+	waitpid(image.pid, NULL, 0);
+	image.live = false;
+	array_push(&images, image);
+}
+
+static void copy_processes(void)
+{
+	static const char *const versions[] = {"3.10", "3.12", "3.14t"};
+
+	copy_process("/usr/bin/python3");
+	for (size_t i = 0; i < ARRAY_SIZE(versions); i++) {
+		autofree char *python = xasprintf(
+			"%s/conda/%s/bin/python",
+			getenv("BROOD_TESTBEDS") ?: "/var/cache/brood-tests", versions[i]);
+
+		if (access(python, X_OK) == 0)
+			copy_process(python);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	autofree char *name = NULL;
+	struct damaged damaged;
+	struct runtime runtime;
+
+	if (!images.count)
+		copy_processes();
+	if (!size || size > MAX_CHANGES * sizeof(struct change))
+		return 0;
+	damaged = (struct damaged){
+		.image = &images.items[data[0] % images.count],
+		.changes = (const struct change *)(data + 1),
+		.count = (size - 1) / sizeof(struct change),
+	};
+	runtime = damaged.image->runtime;
+	visit(&damaged, &runtime, BUDGET, &name);
+	return 0;
+}
