@@ -14,7 +14,8 @@
 /* clang-format off */
 #define MODULES(X) \
 	X(dom) X(amounts) X(profile) X(view) X(tree) X(search) X(functions) X(palette) X(layout) \
-	X(painter) X(tooltip) X(graph) X(table) X(settings) X(toolbar) X(captions) X(main)
+	X(painter) X(tooltip) X(graph) X(table) X(settings) X(toolbar) X(captions) \
+	X(history) X(main)
 /* clang-format on */
 
 EMBED(page_head, "head.html");

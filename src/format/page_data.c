@@ -29,10 +29,13 @@ static void write_about(const struct profile *profile, FILE *out)
 	autofree char *host = text_printable(info->host, strlen(info->host));
 	autofree char *measure = display_measure(profile);
 	autofree char *coverage = summary_coverage(profile);
+	autofree char *base = profile_is_diff(profile) ? display_base(profile) : NULL;
 
 	write_string("\"measure\":", measure, out);
 	write_string(",\"host\":", host, out);
 	write_string(",\"coverage\":", coverage, out);
+	write_string(",\"base\":", base ?: "", out);
+	fprintf(out, ",\"period\":%" PRIu64, info->period);
 	fprintf(out, ",\"isTime\":%s,\"startMs\":%" PRIu64 ",\"durationMs\":%" PRIu64,
 		display_is_time(profile) ? "true" : "false", info->start_ns / NS_PER_MS,
 		info->duration_ns / NS_PER_MS);
@@ -119,14 +122,65 @@ static void write_stacks(const struct profile *profile, uint32_t *places, FILE *
 	fputc(']', out);
 }
 
-static void write_samples(const struct profile *profile, const uint32_t *places, FILE *out)
+static int compare_samples(const void *left, const void *right)
 {
-	fputs(",\n\"samples\":[", out);
-	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
-		const struct sample *sample = profile_sample(profile, i);
+	const struct sample *a = left, *b = right;
 
-		fprintf(out, "%s%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64, comma(i),
-			sample->labels, places[sample->stack], sample->count, sample->value);
+	return COMPARE(a->stack, b->stack) ?: COMPARE(a->labels, b->labels) ?: COMPARE(a->slice, b->slice);
+}
+
+/* Writes those that differ from the first in their slice alone as one. Returns what follows them.
+ */
+static const struct sample *write_sample(const struct sample *first, const struct sample *end,
+					 const struct history *history, uint64_t period, FILE *out)
+{
+	const struct sample *next = first;
+	struct sample sum = {};
+
+	for (; next < end && next->stack == first->stack && next->labels == first->labels; next++) {
+		sum.count += next->count;
+		sum.value += next->value;
+		sum.base += next->base;
+	}
+	fprintf(out, "%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%td",
+		first->labels, first->stack, sum.count, sum.value, sum.base,
+		history ? next - first : 0);
+	for (const struct sample *part = first; history && part < next; part++)
+		fprintf(out, ",%zu,%" PRIu64 ",%" PRId64, history_find(history, part->slice),
+			part->count, (int64_t)(part->value - part->count * period));
+	return next;
+}
+
+static void write_samples(const struct profile *profile, const struct history *history,
+			  const uint32_t *places, FILE *out)
+{
+	uint32_t count = profile_sample_count(profile);
+	autofree struct sample *samples = xcalloc(count, sizeof(*samples));
+
+	for (uint32_t i = 0; i < count; i++) {
+		samples[i] = *profile_sample(profile, i);
+		samples[i].stack = places[samples[i].stack];
+	}
+	qsort(samples, count, sizeof(*samples), compare_samples);
+
+	fputs(",\n\"samples\":[", out);
+	for (const struct sample *next = samples; next < samples + count;) {
+		fputs(comma(next - samples), out);
+		next = write_sample(next, samples + count, history, profile_info(profile)->period,
+				    out);
+	}
+	fputc(']', out);
+}
+
+static void write_slices(const struct history *history, FILE *out)
+{
+	fputs(",\n\"slices\":[", out);
+	for (size_t i = 0; history && i < history->slices.count; i++) {
+		const struct slice *slice = &history->slices.items[i];
+
+		fprintf(out, "%s[%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", comma(i),
+			slice->start_ns / NS_PER_MS, slice->end_ns / NS_PER_MS,
+			slice->covered_ns / NS_PER_MS);
 	}
 	fputc(']', out);
 }
@@ -134,12 +188,15 @@ static void write_samples(const struct profile *profile, const uint32_t *places,
 void page_data_write(const struct profile *profile, const struct format_options *options, FILE *out)
 {
 	autofree uint32_t *places = xcalloc(profile_stack_count(profile), sizeof(*places));
+	const struct history *history =
+		options->history && options->history->slices.count > 1 ? options->history : NULL;
 
 	fputc('{', out);
 	write_about(profile, out);
 	write_labels(profile, options, out);
 	write_frames(profile, out);
 	write_stacks(profile, places, out);
-	write_samples(profile, places, out);
+	write_samples(profile, history, places, out);
+	write_slices(history, out);
 	fputc('}', out);
 }

@@ -24,6 +24,14 @@ export function timeText(ns) {
   return `${Number((ns / 1e6).toPrecision(3))} ms`;
 }
 
+/**
+ * `2026-12-25 05:10:00`, in UTC.
+ * @param {number} ms
+ */
+export function clockText(ms) {
+  return new Date(ms).toISOString().slice(0, 19).replace("T", " ");
+}
+
 /** @param {number} count */
 export function samplesText(count) {
   return `${countText(count)} ${count === 1 ? "sample" : "samples"}`;
@@ -38,6 +46,11 @@ export class Amounts {
   constructor(isTime, whole) {
     this.whole = whole;
     this.text = isTime ? timeText : countText;
+  }
+
+  /** @param {number} change */
+  signed(change) {
+    return `${change < 0 ? "−" : "+"}${this.text(Math.abs(change))}`;
   }
 
   /** @param {number} value */

@@ -2,7 +2,14 @@
 
 import { Kind } from "./profile.js";
 
-/** @typedef {{name: import("./profile.js").Name, self: number, total: number}} Sum */
+/**
+ * @typedef {object} Sum
+ * @property {import("./profile.js").Name} name
+ * @property {number} self
+ * @property {number} total
+ * @property {number} selfChange  in a comparison
+ * @property {number} totalChange
+ */
 
 class Tally {
   /** @param {import("./view.js").View} view */
@@ -10,6 +17,8 @@ class Tally {
     this.view = view;
     this.selves = new Float64Array(view.names.length);
     this.totals = new Float64Array(view.names.length);
+    this.otherSelves = new Float64Array(view.names.length);
+    this.otherTotals = new Float64Array(view.names.length);
     this.lastRows = new Int32Array(view.names.length).fill(-1);
   }
 
@@ -18,15 +27,26 @@ class Tally {
    * @param {number} row
    */
   add(id, row) {
-    if (this.lastRows[id] !== row) this.totals[id] += this.view.values[row];
+    if (this.lastRows[id] === row) return;
+    this.totals[id] += this.view.values[row];
+    this.otherTotals[id] += this.view.others[row];
     this.lastRows[id] = row;
   }
 
   /** @returns {Sum[]} the largest total first */
   sums() {
+    const { selves, totals, otherSelves, otherTotals } = this;
+    const sign = this.view.before ? -1 : 1;
+
     return this.view.names
-      .filter(({ id, kind }) => this.lastRows[id] >= 0 && kind !== Kind.GROUP)
-      .map((name) => ({ name, self: this.selves[name.id], total: this.totals[name.id] }))
+      .filter(({ id, kind }) => (totals[id] || otherTotals[id]) && kind !== Kind.GROUP)
+      .map((name) => ({
+        name,
+        self: selves[name.id],
+        total: totals[name.id],
+        selfChange: sign * (selves[name.id] - otherSelves[name.id]),
+        totalChange: sign * (totals[name.id] - otherTotals[name.id]),
+      }))
       .sort((a, b) => b.total - a.total);
   }
 }
@@ -38,7 +58,7 @@ function functionIds(view) {
 
 /** @param {import("./view.js").View} view */
 export function sumFunctions(view) {
-  const { cells, starts, values, size } = view;
+  const { cells, starts, values, others, size } = view;
   const ids = functionIds(view);
   const tally = new Tally(view);
 
@@ -46,6 +66,7 @@ export function sumFunctions(view) {
     const end = starts[row + 1];
     for (let i = starts[row]; i < end; i++) tally.add(ids[cells[i]], row);
     tally.selves[ids[cells[end - 1]]] += values[row];
+    tally.otherSelves[ids[cells[end - 1]]] += others[row];
   }
   return tally.sums();
 }

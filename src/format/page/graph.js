@@ -130,11 +130,13 @@ export class Graph {
 
   /** @param {Box | null} box */
   #setCursor(box) {
-    const { amounts, zoom } = this.#content;
-    const { name, value } = box ?? zoom;
+    const { amounts, tree, zoom } = this.#content;
+    const { name, value, other } = box ?? zoom;
+    const { before, now } = tree.view.sides(value, other);
+    const change = tree.view.isDiff ? `, ${amounts.signed(now - before)}` : "";
 
     element("position").textContent =
-      `${name.text}: ${amounts.share(value)}, ${amounts.text(value)}`;
+      `${name.text}: ${amounts.share(value)}, ${amounts.text(value)}${change}`;
     if (!box) hideTooltip();
     if (box === this.#cursor) return;
     if (box) describeBox(this.#content, box);

@@ -4,6 +4,7 @@ import { Amounts } from "./amounts.js";
 import { showCaptions, showFacts } from "./captions.js";
 import { element, elementOf } from "./dom.js";
 import { Graph } from "./graph.js";
+import { HistoryChart } from "./history.js";
 import { Palette } from "./palette.js";
 import { Kind, Profile } from "./profile.js";
 import { Search } from "./search.js";
@@ -16,6 +17,7 @@ import { View } from "./view.js";
 /** The button that each key presses. */
 const SHORTCUTS = new Map([
   ["i", "inverted"],
+  ["b", "before"],
   ["n", "native"],
   ["k", "kernel"],
   ["l", "lines"],
@@ -24,7 +26,7 @@ const SHORTCUTS = new Map([
   ["?", "help"],
 ]);
 
-const VIEW_OPTIONS = ["native", "kernel", "lines", "groupBy", "filters"];
+const VIEW_OPTIONS = ["native", "kernel", "lines", "groupBy", "filters", "range", "before"];
 
 class Page {
   /** @param {Profile} profile */
@@ -47,6 +49,9 @@ class Page {
       this.show({ picked: picked === this.content.picked ? null : picked });
     });
     this.graph = new Graph(this.content, (box) => this.zoomTo(box));
+    this.history = profile.about.slices.length
+      ? new HistoryChart(profile, this.content, (range) => this.change({ range }))
+      : null;
 
     darkness.addEventListener("change", () =>
       this.show({ palette: new Palette(darkness.matches) }),
@@ -103,6 +108,7 @@ class Page {
     this.toolbar.show(this.settings);
     showCaptions(content);
     if (this.settings.table) this.table.show(content);
+    this.history?.show(content);
     this.graph.show(content);
     saveSettings(this.profile, this.settings, content.zoom);
   }
@@ -125,9 +131,9 @@ class Page {
       elementOf("search", HTMLInputElement).select();
       element("search").focus();
     } else if (key === "Escape") {
-      if (!this.content.zoom.parent) this.change({ query: "" });
+      if (!this.content.zoom.parent) this.change(this.settings.query ? { query: "" } : { range: null });
       this.zoomTo(this.content.tree.root);
-    } else if (button) {
+    } else if (button && (button !== "before" || this.profile.about.base)) {
       element(button).click();
     } else if (key === "Enter" && target instanceof HTMLButtonElement) {
       return false;

@@ -77,7 +77,7 @@ export class Painter {
     const width = Math.round(placed.x + placed.width) - x - 1;
 
     context.globalAlpha = faded ? FADED : 1;
-    context.fillStyle = matches ? palette.match : palette.fill(name);
+    context.fillStyle = matches ? palette.match : palette.ofBox(layout.tree.view, placed.box);
     context.beginPath();
     context.roundRect(x, depth * ROW_HEIGHT, width, ROW_HEIGHT - 1, width > 8 ? 2 : 0);
     context.fill();
@@ -122,14 +122,14 @@ export class Painter {
    * @param {Scene} scene
    * @param {import("./layout.js").Strand} strand
    */
-  #strand({ palette, search }, { boxes, x, width, deepest }) {
+  #strand({ layout, palette, search }, { boxes, x, width, deepest }) {
     const { context } = this;
-    const { name, depth } = boxes[0];
+    const { depth } = boxes[0];
     const height = (deepest - depth + 1) * ROW_HEIGHT - 1;
     const matched = search ? boxes.reduce((sum, box) => sum + search.within(box), 0) : 0;
 
     context.globalAlpha = (search ? FADED : 1) * STRAND;
-    context.fillStyle = palette.fill(name);
+    context.fillStyle = palette.ofBox(layout.tree.view, boxes[0]);
     context.fillRect(x, depth * ROW_HEIGHT, Math.max(width, 0.5), height);
     if (!matched) return;
 

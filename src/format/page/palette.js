@@ -1,6 +1,6 @@
 // Colours. The hue tells the kind of frame; frames of one file or library share a shade of it.
 
-/** By kind. svg.c has the same colours. */
+/** By kind. colour.c has the same colours. */
 export const KINDS = [
   { title: "Python", hue: 36, saturation: 92, lightness: 74 },
   { title: "Native", hue: 208, saturation: 76, lightness: 76 },
@@ -37,8 +37,34 @@ export class Palette {
   /** @param {number} kind */
   ofKind(kind, shade = 0) {
     const { hue, saturation, lightness } = KINDS[kind];
+    return this.#colour(hue + 9 * shade, saturation, lightness + 3 * shade);
+  }
+
+  /**
+   * From blue for what is gone, through grey, to red for what is new.
+   * @param {{before: number, now: number}} sides
+   */
+  ofChange({ before, now }) {
+    const strength = Math.abs(now - before) / (Math.max(now, before) || 1);
+    return this.#colour(now > before ? 4 : 214, 88 * Math.min(3 * strength, 1), 89 - 21 * strength);
+  }
+
+  /**
+   * @param {number} hue
+   * @param {number} saturation
+   * @param {number} lightness
+   */
+  #colour(hue, saturation, lightness) {
     const [s, l] = this.dark ? [saturation * 0.8, 12 + lightness * 0.68] : [saturation, lightness];
-    return `hsl(${hue + 9 * shade} ${s}% ${l + 3 * shade}%)`;
+    return `hsl(${hue} ${s}% ${l}%)`;
+  }
+
+  /**
+   * @param {import("./view.js").View} view
+   * @param {import("./tree.js").Box} box
+   */
+  ofBox(view, { name, value, other }) {
+    return view.isDiff ? this.ofChange(view.sides(value, other)) : this.fill(name);
   }
 
   /** @param {import("./profile.js").Name} name */

@@ -11,6 +11,9 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
  * @property {number} startMs
  * @property {number} durationMs
  * @property {string} coverage
+ * @property {string} base  what the profile is compared with, or ""
+ * @property {number} period  what a sample is usually worth
+ * @property {[number, number, number][]} slices  of time: start, end, and how long was profiled
  * @property {string[]} keys  what samples can be grouped and filtered by
  * @property {string[]} groupBy
  * @property {string[][]} labels  for each set of labels, its text under each key, or ""
@@ -18,7 +21,9 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
  *   kind, bare name, what follows it without and with the line, and the whole path
  * @property {number[]} stacks
  *   for each, how many frames it shares with the one before, how many follow, and those
- * @property {number[]} samples  for each, its labels, stack, count and value
+ * @property {number[]} samples
+ *   in the order of their stacks; for each, its labels, stack, count, value, the base's value, and
+ *   how many parts follow; for each part, its slice, count, and value beyond that many periods
  */
 
 /**
@@ -32,18 +37,32 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
  * @property {number} functionId  the name of the same function without a line
  */
 
-/** @typedef {{labels: number, frames: Int32Array, count: number, value: number}} Sample */
+/**
+ * @typedef {object} Sample
+ * @property {number} labels
+ * @property {Int32Array} frames
+ * @property {number} count
+ * @property {number} value
+ * @property {number} base
+ * @property {number} from  its parts are Stored.samples[from] up to Stored.samples[to]
+ * @property {number} to
+ */
+
+const SAMPLE_SIZE = 6;
+const PART_SIZE = 3;
 
 export class Profile {
   /** @type {Name[]} */
   names = [];
   /** @type {Map<string, number>} */
   #ids = new Map();
+  #packed;
 
   /** @param {Stored} stored */
   constructor(stored) {
     const { frames, stacks, samples, ...about } = stored;
     this.about = about;
+    this.#packed = samples;
     this.root = this.intern(Kind.GROUP, "all");
 
     const nameOfFrame = frames.map(([kind, bare, place, placeWithLine, path]) => {
@@ -54,17 +73,49 @@ export class Profile {
 
     /** @type {Sample[]} */
     this.samples = [];
-    for (let i = 0; i < samples.length; i += 4) {
+    for (let i = 0; i < samples.length;) {
+      const from = i + SAMPLE_SIZE;
+      const to = from + PART_SIZE * samples[i + 5];
       this.samples.push({
         labels: samples[i],
         frames: expanded[samples[i + 1]],
         count: samples[i + 2],
         value: samples[i + 3],
+        base: samples[i + 4],
+        from,
+        to,
       });
+      i = to;
     }
-    // In the order of their stacks, samples that share a box lie close together in memory.
-    this.samples.sort((a, b) => a.frames.byteOffset - b.frames.byteOffset);
     this.total = this.samples.reduce((sum, sample) => sum + sample.value, 0);
+  }
+
+  /**
+   * What a sample has in the slices from `first` to `last`.
+   * @param {Sample} sample
+   * @param {[number, number]} range
+   */
+  within({ from, to }, [first, last]) {
+    const packed = this.#packed;
+    let [count, value] = [0, 0];
+    for (let i = from; i < to; i += PART_SIZE) {
+      if (packed[i] < first || packed[i] > last) continue;
+      count += packed[i + 1];
+      value += packed[i + 1] * this.about.period + packed[i + 2];
+    }
+    return { count, value };
+  }
+
+  /** @param {Sample[]} samples */
+  sumBySlice(samples) {
+    const packed = this.#packed;
+    const values = new Float64Array(this.about.slices.length);
+    for (const { from, to } of samples) {
+      for (let i = from; i < to; i += PART_SIZE) {
+        values[packed[i]] += packed[i + 1] * this.about.period + packed[i + 2];
+      }
+    }
+    return values;
   }
 
   /**

@@ -2,7 +2,14 @@
 
 import { lineage } from "./tree.js";
 
-export const SWITCHES = /** @type {const} */ (["inverted", "native", "kernel", "lines", "table"]);
+export const SWITCHES = /** @type {const} */ ([
+  "inverted",
+  "before",
+  "native",
+  "kernel",
+  "lines",
+  "table",
+]);
 
 /**
  * @typedef {import("./view.js").Options & {inverted: boolean, table: boolean, query: string}} Settings
@@ -14,8 +21,10 @@ export const SWITCHES = /** @type {const} */ (["inverted", "native", "kernel", "
  * @returns {Settings}
  */
 function defaultSettings({ about }) {
-  const switches = { inverted: false, native: true, kernel: true, lines: true, table: true };
-  return { ...switches, query: "", groupBy: about.groupBy, filters: new Map() };
+  const switches = { inverted: false, before: false, native: true, kernel: true, table: true };
+  // An edit moves the lines below it, and in a comparison all of those would seem to have changed.
+  const lines = !about.base;
+  return { ...switches, lines, range: null, query: "", groupBy: about.groupBy, filters: new Map() };
 }
 
 function addressFields() {
@@ -26,7 +35,8 @@ function addressFields() {
 export function loadSettings(profile) {
   const fields = addressFields();
   const settings = defaultSettings(profile);
-  const { keys } = profile.about;
+  const { keys, slices } = profile.about;
+  const [from, to] = fields.get("range")?.split("-").map(Number) ?? [];
 
   for (const name of SWITCHES) {
     if (fields.has(name)) settings[name] = fields.get(name) === "1";
@@ -34,6 +44,7 @@ export function loadSettings(profile) {
   for (const [key, text] of fields) {
     if (keys.includes(key)) settings.filters.set(key, text);
   }
+  if (slices[from] && slices[to] && from <= to) settings.range = [from, to];
   settings.query = fields.get("search") ?? "";
   settings.groupBy =
     fields
@@ -67,6 +78,7 @@ export function saveSettings(profile, settings, zoom) {
   }
   if (settings.groupBy.join() !== usual.groupBy.join())
     fields.set("group", settings.groupBy.join());
+  if (settings.range) fields.set("range", settings.range.join("-"));
   if (settings.query) fields.set("search", settings.query);
   if (turns.length) fields.set("zoom", turns.join("."));
   try {

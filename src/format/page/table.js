@@ -14,6 +14,8 @@ const PAGE = 100;
 const COLUMNS = /** @type {Record<string, (a: Sum, b: Sum) => number>} */ ({
   self: (a, b) => b.self - a.self,
   total: (a, b) => b.total - a.total,
+  selfChange: (a, b) => b.selfChange - a.selfChange,
+  totalChange: (a, b) => b.totalChange - a.totalChange,
   text: (a, b) => (a.name.text < b.name.text ? -1 : Number(a.name.text > b.name.text)),
 });
 
@@ -34,6 +36,7 @@ export class Table {
   constructor(content, onPick) {
     this.#content = content;
     this.onPick = onPick;
+    if (content.tree.view.isDiff) this.#column = "selfChange";
 
     for (const column of Object.keys(COLUMNS)) {
       element(`sort-${column}`).addEventListener("click", () => {
@@ -77,7 +80,9 @@ export class Table {
   #listFunctions() {
     const { search, picked } = this.#content;
     const sums = search ? this.#sums.filter(({ name }) => search.functions[name.id]) : this.#sums;
-    const rows = sums.slice(0, this.#limit).map((sum) => this.#row(sum, sum.self, sum.total));
+    const rows = sums
+      .slice(0, this.#limit)
+      .map((sum) => this.#row(sum, [sum.self, sum.total], [sum.selfChange, sum.totalChange]));
     const hadFocus = element("panel").querySelector("tr:focus");
     const current = rows[sums.findIndex(({ name }) => name.id === picked)];
 
@@ -98,7 +103,7 @@ export class Table {
 
     element("picked").replaceChildren(...nameNodes(tree.view.names[picked], palette));
     for (const [id, sums] of Object.entries(sumCalls(tree.view, picked))) {
-      const rows = sums.slice(0, PAGE).map((sum) => this.#row(sum, sum.total));
+      const rows = sums.slice(0, PAGE).map((sum) => this.#row(sum, [sum.total], [sum.totalChange]));
       const rest = make("td", "faint", `and ${countText(sums.length - PAGE)} more`);
       makeTabStop(rows[0]);
       if (sums.length > PAGE) rows.push(make("tr", "", make("td", ""), rest));
@@ -108,16 +113,21 @@ export class Table {
 
   /**
    * @param {Sum} sum
-   * @param {...number} values
+   * @param {number[]} values
+   * @param {number[]} changes
    */
-  #row({ name }, ...values) {
-    const { amounts, palette } = this.#content;
+  #row({ name }, values, changes) {
+    const { amounts, palette, tree } = this.#content;
     const cells = values.map((value) => {
       const text = make("span", "faint", amounts.text(value));
       const cell = make("td", "amount", text, " ", make("b", "", amounts.share(value)));
       cell.style.setProperty("--share", String(value / amounts.whole));
       return cell;
     });
+    for (const change of tree.view.isDiff ? changes : []) {
+      const trend = change > 0 ? "grew" : change < 0 ? "shrank" : "faint";
+      cells.push(make("td", `change ${trend}`, change ? amounts.signed(change) : "0"));
+    }
     const row = make("tr", "", ...cells, make("td", "", ...nameNodes(name, palette)));
 
     row.tabIndex = -1;

@@ -16,11 +16,23 @@ export function nameNodes(name, palette) {
 }
 
 /**
+ * @param {{before: number, now: number}} sides
+ * @param {import("./amounts.js").Amounts} amounts
+ */
+function changeText({ before, now }, amounts) {
+  const change = amounts.signed(now - before);
+
+  if (!before || !now) return `${now ? "New" : "Gone"}: ${change}`;
+  const share = shareText(Math.abs(now - before), before);
+  return `From ${amounts.text(before)} to ${amounts.text(now)}: ${change}, ${share} ${now < before ? "less" : "more"}`;
+}
+
+/**
  * @param {import("./graph.js").Content} content
  * @param {import("./tree.js").Box} box
  */
 export function describeBox({ tree, amounts, palette }, box) {
-  const { name, parent, value, count } = box;
+  const { name, parent, value, other, count } = box;
   /** @type {(title: string, amount: number, remark: string) => HTMLElement[]} */
   const line = (title, amount, remark) => [
     make("dt", "faint", title),
@@ -36,9 +48,10 @@ export function describeBox({ tree, amounts, palette }, box) {
     make(
       "dl",
       "",
-      ...line("Total", value, samplesText(count)),
+      ...line("Total", value, tree.view.before ? "" : samplesText(count)),
       ...line("Self", tree.self(box), ""),
     ),
+    make("p", "", tree.view.isDiff ? changeText(tree.view.sides(value, other), amounts) : ""),
     make("p", "faint", ofParent),
   );
 }

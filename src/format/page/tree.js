@@ -13,6 +13,7 @@
  * @property {number} deepest  the greatest depth at or below it
  * @property {number} offset  the value of all that lies to its left
  * @property {number} value
+ * @property {number} other  in a comparison, its value on the other side
  * @property {number} count
  * @property {number} from  its rows are Tree.rows[from] up to Tree.rows[to]
  * @property {number} to
@@ -28,9 +29,11 @@ export class Tree {
   constructor(view, inverted) {
     this.view = view;
     this.inverted = inverted;
-    this.rows = new Int32Array(view.size).map((_, row) => row);
+    this.rows = new Int32Array(view.size)
+      .map((_, row) => row)
+      .filter((row) => view.values[row] || view.others[row]);
     this.root = this.#newBox(view.root, null);
-    for (let row = 0; row < view.size; row++) this.#add(this.root, row);
+    for (const row of this.rows) this.#add(this.root, row);
   }
 
   /**
@@ -80,6 +83,7 @@ export class Tree {
       deepest: 0,
       offset: 0,
       value: 0,
+      other: 0,
       count: 0,
       from: 0,
       to: 0,
@@ -91,10 +95,11 @@ export class Tree {
    * @param {number} row
    */
   #add(box, row) {
-    const { starts, values, counts } = this.view;
+    const { starts, values, others, counts } = this.view;
     box.value += values[row];
+    box.other += others[row];
     box.count += counts[row];
-    box.deepest = Math.max(box.deepest, starts[row + 1] - starts[row]);
+    if (values[row]) box.deepest = Math.max(box.deepest, starts[row + 1] - starts[row]);
     box.to++;
   }
 
@@ -142,7 +147,7 @@ export class Tree {
       const child = owners[i];
       this.rows[child ? child.to++ : from++] = rows[i];
     }
-    return children;
+    return children.filter((child) => child.value);
   }
 }
 

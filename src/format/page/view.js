@@ -3,7 +3,10 @@
 import { Kind } from "./profile.js";
 
 /**
+ * @typedef {[number, number] | null} Range  the first and last slice of time, or null for all
  * @typedef {object} Options
+ * @property {Range} range
+ * @property {boolean} before  in a comparison, whether the base's values give the widths
  * @property {boolean} native
  * @property {boolean} kernel
  * @property {boolean} lines
@@ -28,17 +31,26 @@ export class View {
 
     this.names = profile.names;
     this.root = profile.root;
+    this.range = options.range;
+    this.isDiff = Boolean(profile.about.base);
+    this.before = this.isDiff && options.before;
+    /** Those outside the range have rows too, without a value, so that a search finds them. */
+    this.samples = samples;
     this.size = samples.length;
     /** Row r is cells[starts[r]] up to cells[starts[r + 1]]: its groups, then its frames. */
     this.cells = new Int32Array(samples.reduce((sum, s) => sum + s.frames.length + room, 0));
     this.starts = new Int32Array(this.size + 1);
     this.values = new Float64Array(this.size);
     this.counts = new Float64Array(this.size);
+    /** In a comparison, the values on the other side. */
+    this.others = new Float64Array(this.size);
     this.total = 0;
 
     const { cells } = this;
     for (let row = 0, end = 0; row < this.size; row++) {
-      const { labels, frames, count, value } = samples[row];
+      const sample = samples[row];
+      const { labels, frames, base } = sample;
+      const { count, value } = this.range ? profile.within(sample, this.range) : sample;
       for (const group of groups[labels] ?? []) cells[end++] = group;
       const first = end;
       for (let i = 0; i < frames.length; i++) {
@@ -47,10 +59,20 @@ export class View {
       // As on the command line, hiding frames never changes a total.
       if (end === first) cells[end++] = frames.length ? native : unknown;
       this.starts[row + 1] = end;
-      this.values[row] = value;
+      this.values[row] = this.before ? base : value;
+      this.others[row] = this.before ? value : base;
       this.counts[row] = count;
-      this.total += value;
+      this.total += this.values[row];
     }
+  }
+
+  /**
+   * A comparison's two amounts, in the order of time.
+   * @param {number} value
+   * @param {number} other
+   */
+  sides(value, other) {
+    return this.before ? { before: value, now: other } : { before: other, now: value };
   }
 
   /** The value spent in each kind of frame itself. */
