@@ -68,7 +68,7 @@ static int compare_ids(const void *left, const void *right)
 	} while (0)
 
 /* Ids may be any numbers, but most writers count from 1. */
-static const struct entry *find(struct reader *reader, const table *entries, uint64_t id)
+static inline const struct entry *find(struct reader *reader, const table *entries, uint64_t id)
 {
 	const struct entry *found = NULL;
 
@@ -207,24 +207,26 @@ static labels_id read_labels(struct reader *reader, const Pprof__Sample *sample)
 
 static int read_stack(struct reader *reader, const Pprof__Sample *sample, stack_id *ret, char **why)
 {
+	frame_id *frames = array_reserve(&reader->stack, READ_MAX_DEPTH);
 	size_t depth = 0;
 
-	array_reserve(&reader->stack, READ_MAX_DEPTH);
 	for (size_t i = sample->n_location_ids; i > 0; i--) {
 		const struct entry *location =
 			find(reader, &reader->locations, sample->location_ids[i - 1]);
 
-		if (location && location->count > READ_MAX_DEPTH - depth)
+		if (!location)
+			continue;
+		if (location->count > READ_MAX_DEPTH - depth)
 			return refuse(why, "a stack is deeper than the limit of %d frames",
 				      READ_MAX_DEPTH);
-		for (size_t j = 0; location && j < location->count; j++)
-			reader->stack.items[depth++] = reader->frames.items[location->first + j];
+		for (size_t j = 0; j < location->count; j++)
+			frames[depth++] = reader->frames.items[location->first + j];
 	}
 	reader->frames_in_all += depth;
 	if (reader->frames_in_all > MAX_FRAMES_IN_ALL)
 		return refuse(why, "its stacks have more than %zu frames, the limit for one file",
 			      MAX_FRAMES_IN_ALL);
-	*ret = profile_add_stack(reader->profile, (struct stack){reader->stack.items, depth});
+	*ret = profile_add_stack(reader->profile, (struct stack){frames, depth});
 	return 0;
 }
 

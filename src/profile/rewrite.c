@@ -10,14 +10,23 @@ struct progress {
 	const struct rewrite *rewrite;
 	struct replacement *replacements; /* by frame */
 	frame_list shared;
-	frame_list frames; /* of the stack at hand */
+	frame_list stack; /* the one at hand */
+
+	/* By old number, 0 until a sample needs it; then the new number, plus one but for strings.
+	 */
+	uint32_t *strings, *mappings, *frames, *stacks, *labels;
 };
 
 static void progress_clear(struct progress *progress)
 {
 	free(progress->replacements);
 	array_free(&progress->shared);
-	array_free(&progress->frames);
+	array_free(&progress->stack);
+	free(progress->strings);
+	free(progress->mappings);
+	free(progress->frames);
+	free(progress->stacks);
+	free(progress->labels);
 }
 
 static string_id import_string(const struct rewrite *rewrite, string_id id)
@@ -41,13 +50,49 @@ struct frame rewrite_import_frame(const struct rewrite *rewrite, frame_id id)
 	return frame;
 }
 
-static labels_id import_labels(const struct rewrite *rewrite, labels_id id)
+static string_id copy_string(struct progress *progress, string_id id)
 {
-	struct labels labels = *profile_labels(rewrite->from, id);
+	if (!progress->strings[id])
+		progress->strings[id] = import_string(progress->rewrite, id);
+	return progress->strings[id];
+}
+
+/* As rewrite_import_frame() does, but with one look-up for each string rather than each use. */
+static frame_id copy_frame(struct progress *progress, frame_id id)
+{
+	struct frame frame = *profile_frame(progress->rewrite->from, id);
+	mapping_id *mapping = &progress->mappings[frame.mapping];
+
+	if (!*mapping)
+		*mapping = rewrite_import_frame(progress->rewrite, id).mapping + 1;
+	frame.mapping = *mapping - 1;
+	frame.name = copy_string(progress, frame.name);
+	frame.file = copy_string(progress, frame.file);
+	return profile_add_frame(progress->rewrite->to, &frame);
+}
+
+static labels_id copy_labels(struct progress *progress, labels_id id)
+{
+	struct labels labels = *profile_labels(progress->rewrite->from, id);
 
 	for (enum label label = 0; label < LABEL_COUNT; label++)
-		labels.text[label] = import_string(rewrite, labels.text[label]);
-	return profile_add_labels(rewrite->to, &labels);
+		labels.text[label] = copy_string(progress, labels.text[label]);
+	return profile_add_labels(progress->rewrite->to, &labels);
+}
+
+static stack_id copy_stack(struct progress *progress, stack_id id)
+{
+	struct stack old = profile_stack(progress->rewrite->from, id);
+	frame_id *frames = array_reserve(&progress->stack, old.depth);
+
+	for (size_t i = 0; i < old.depth; i++) {
+		frame_id *copy = &progress->frames[old.frames[i]];
+
+		if (!*copy)
+			*copy = copy_frame(progress, old.frames[i]) + 1;
+		frames[i] = *copy - 1;
+	}
+	return profile_add_stack(progress->rewrite->to, (struct stack){frames, old.depth});
 }
 
 static const struct replacement *replace(struct progress *progress, frame_id id)
@@ -59,23 +104,17 @@ static const struct replacement *replace(struct progress *progress, frame_id id)
 		return replacement;
 
 	replacement->start = progress->shared.count;
-	if (rewrite->frame) {
-		rewrite->frame(rewrite, id, &progress->shared);
-	} else {
-		struct frame frame = rewrite_import_frame(rewrite, id);
-
-		array_push(&progress->shared, profile_add_frame(rewrite->to, &frame));
-	}
+	rewrite->frame(rewrite, id, &progress->shared);
 	replacement->end = progress->shared.count;
 	replacement->known = true;
 	return replacement;
 }
 
-static stack_id import_stack(struct progress *progress, stack_id id)
+static stack_id change_stack(struct progress *progress, stack_id id)
 {
 	const struct rewrite *rewrite = progress->rewrite;
 	struct stack old = profile_stack(rewrite->from, id);
-	frame_list *frames = &progress->frames;
+	frame_list *frames = &progress->stack;
 
 	frames->count = 0;
 	for (size_t i = 0; i < old.depth; i++) {
@@ -92,18 +131,26 @@ static stack_id import_stack(struct progress *progress, stack_id id)
 	return profile_add_stack(rewrite->to, (struct stack){frames->items, frames->count});
 }
 
+static stack_id import_stack(struct progress *progress, stack_id id)
+{
+	return progress->rewrite->frame ? change_stack(progress, id) : copy_stack(progress, id);
+}
+
 void rewrite_run(const struct rewrite *rewrite)
 {
 	const struct profile *from = rewrite->from;
 	cleanup(progress_clear) struct progress progress = {
 		.rewrite = rewrite,
 		.replacements = xcalloc(profile_frame_count(from), sizeof(struct replacement)),
+		.strings = xcalloc(profile_string_count(from), sizeof(uint32_t)),
+		.mappings = xcalloc(profile_mapping_count(from), sizeof(uint32_t)),
+		.frames = xcalloc(profile_frame_count(from), sizeof(uint32_t)),
+		.stacks = xcalloc(profile_stack_count(from), sizeof(uint32_t)),
+		.labels = xcalloc(profile_labels_count(from), sizeof(uint32_t)),
 	};
-
-	/* One more than the new number of each, or 0 until a sample needs it. */
-	autofree stack_id *stacks = xcalloc(profile_stack_count(from), sizeof(*stacks));
-	autofree labels_id *labels = xcalloc(profile_labels_count(from), sizeof(*labels));
 	autofree uint32_t *samples = xcalloc(profile_sample_count(from), sizeof(*samples));
+	stack_id *stacks = progress.stacks;
+	labels_id *labels = progress.labels;
 
 	for (uint32_t i = 0; i < profile_sample_count(from); i++) {
 		struct sample sample = *profile_sample(from, i);
@@ -113,7 +160,7 @@ void rewrite_run(const struct rewrite *rewrite)
 		if (!stacks[sample.stack])
 			stacks[sample.stack] = import_stack(&progress, sample.stack) + 1;
 		if (!labels[sample.labels])
-			labels[sample.labels] = import_labels(rewrite, sample.labels) + 1;
+			labels[sample.labels] = copy_labels(&progress, sample.labels) + 1;
 		sample.stack = stacks[sample.stack] - 1;
 		sample.labels = labels[sample.labels] - 1;
 		samples[i] = profile_add_sample(rewrite->to, &sample);

@@ -22,12 +22,12 @@ struct rewrite {
 	void (*frame)(const struct rewrite *rewrite, frame_id id, frame_list *out);
 
 	/*
-	 * If set, asked about each call from one frame of `from` to another. True leaves out the
-	 * last of the frames that took the caller's place.
+	 * If set beside `frame`, asked about each call from one frame of `from` to another. True
+	 * leaves out the last of the frames that took the caller's place.
 	 */
 	bool (*is_wrapper)(const struct rewrite *rewrite, frame_id caller, frame_id callee);
 
-	/* If set, the name of the marker that stands in for a stack with no frames left. */
+	/* Likewise, the name of the marker that stands in for a stack with no frames left. */
 	const char *if_empty;
 	void *context;
 };
