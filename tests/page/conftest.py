@@ -1,6 +1,7 @@
 """Writing a known profile in any format, and opening it in headless Chromium."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 from flame_page import FlamePage
@@ -40,7 +41,7 @@ def tab():
 
 @pytest.fixture
 def show(tab, write):
-    """Opens a profile's page. An error in it, or a request for anything else, fails the test."""
+    """Opens a page, or a profile's. An error in it, or any other request, fails the test."""
     problems, requests, paths = [], set(), set()
     listeners = {
         "pageerror": lambda error: problems.append(error),
@@ -53,7 +54,7 @@ def show(tab, write):
     tab.emulate_media(color_scheme="light")
 
     def show(profile, groups="process", address=""):
-        path = write(profile, ".html", groups).as_uri()
+        path = (profile if isinstance(profile, Path) else write(profile, ".html", groups)).as_uri()
         paths.add(path)
         tab.goto(path + address)
         return FlamePage(tab)

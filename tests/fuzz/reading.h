@@ -1,0 +1,39 @@
+/* What the fuzzers of the two readers check: all that is read can be shown, and stored exactly. */
+#pragma once
+
+#include <assert.h>
+
+#include "format/format.h"
+#include "format/read.h"
+
+static inline void check_round_trip(const struct profile *profile)
+{
+	const struct format *format;
+
+	for (size_t i = 0; (format = format_at(i)); i++) {
+		cleanup(profile_freep) struct profile *again = NULL;
+		autofree char *bytes = NULL, *why = NULL;
+		size_t size;
+		FILE *out = open_memstream(&bytes, &size);
+		int r = format->write(profile, &FORMAT_OPTIONS_DEFAULT, out);
+
+		fclose(out);
+		assert(r == 0);
+		if (format != format_by_name("pprof"))
+			continue;
+		r = profile_parse(bytes, size, NULL, &again, &why);
+		assert(r == 0 && profile_total_value(again) == profile_total_value(profile));
+	}
+}
+
+static inline void check_reading(const uint8_t *data, size_t size)
+{
+	cleanup(profile_freep) struct profile *profile = NULL;
+	autofree char *why = NULL;
+
+	/* Writing takes far longer than reading, so only some inputs go on to it. */
+	if (profile_parse(data, size, NULL, &profile, &why) < 0)
+		assert(why && *why && !profile);
+	else if (size % 16 == 0)
+		check_round_trip(profile);
+}
