@@ -12,11 +12,11 @@ BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -O2 -g -std=gnu11 -Ibpf 
 	-idirafter /usr/include/x86_64-linux-gnu -Wall -Wextra -Werror -Wno-unused-parameter
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
-LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lncursesw -ltinfo -lm
-LIBRARIES += -lsystemd
+LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
+LIBRARIES += -lsystemd -lncursesw -ltinfo
 
 SOURCES := $(wildcard src/*/*.c)
-SCHEMAS := $(patsubst src/format/%.proto,build/gen/%.pb-c.c,$(wildcard src/format/*.proto))
+SCHEMAS := $(patsubst %.proto,build/gen/%.pb-c.c,$(notdir $(wildcard src/*/*.proto)))
 BPF_OBJECTS := $(patsubst %.c,build/%.o,$(wildcard bpf/*/*.bpf.c))
 GENERATED := $(SCHEMAS) build/gen/brood.skel.h
 OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
@@ -60,7 +60,8 @@ build/gen/brood.skel.h: build/bpf/brood.o
 	@mkdir -p $(@D)
 	$(call step,SKEL) $(BPFTOOL) gen skeleton $< name brood_bpf > $@
 
-build/gen/%.pb-c.c: src/format/%.proto | build/packages-present
+vpath %.proto $(wildcard src/*)
+build/gen/%.pb-c.c: %.proto | build/packages-present
 	@mkdir -p $(@D)
 	$(call step,PROTO) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 

@@ -15,8 +15,8 @@ static const struct option_spec general_options[] = {
 };
 
 static const struct option_spec *const topics[] = {
-	selection_options, sampling_options, output_options,  report_options,
-	daemon_options,	   top_options,	     general_options,
+	selection_options, sampling_options, output_options, report_options,
+	daemon_options,	   push_options,     top_options,    general_options,
 };
 
 const struct option_spec *option_at(size_t index)
@@ -59,6 +59,7 @@ void options_clear(struct options *options)
 	free(TAKE_PTR(options->config_file));
 	free(TAKE_PTR(options->metrics_file));
 	array_free(&options->other_formats);
+	push_settings_clear(&options->push);
 	array_free(&options->given);
 }
 
@@ -90,7 +91,7 @@ int options_check(const struct options *options)
 		return log_failure(
 			-EINVAL,
 			"--python-only drops the frames that --interpreter-frames keeps. Use one of them");
-	return 0;
+	return push_settings_check(&options->push);
 }
 
 struct capture_options options_for_capture(const struct options *options)

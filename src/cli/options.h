@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "container/selector.h"
 #include "format/format.h"
+#include "push/settings.h"
 #include "store/backlog.h"
 
 enum command_bit {
@@ -65,6 +66,7 @@ struct options {
 	struct retention retention;
 	char *config_file, *metrics_file;
 	bool check_config;
+	struct push_settings push;
 };
 
 struct option_spec {
@@ -89,6 +91,7 @@ extern const struct option_spec sampling_options[];
 extern const struct option_spec output_options[];
 extern const struct option_spec report_options[];
 extern const struct option_spec daemon_options[];
+extern const struct option_spec push_options[];
 extern const struct option_spec top_options[];
 
 /* NULL past the last. */

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/jobs.h"
 #include "format/summary.h"
+#include "push/push.h"
 #include "store/metrics.h"
 
 #define MAX_WAITING 4
@@ -24,6 +25,7 @@ struct writer {
 	struct symbolizer *symbolizer;
 	struct backlog *backlog;
 	struct metrics metrics;
+	struct push *push;
 
 	/* A trouble is told when it starts, not for as long as it lasts. */
 	bool folder_fails, backlog_overflows, metrics_fail, ring_overflows;
@@ -34,6 +36,9 @@ static void config_changed(struct writer *writer)
 {
 	writer->metrics.reload_failed = false;
 	folder_restore(writer->folder);
+	push_stop(writer->push);
+	writer->push = push_start(&config_options(writer->config)->push,
+				  folder_path(writer->folder), &writer->metrics.push);
 }
 
 /* The profile's pprof file is now folder_latest(), in folder_path(). */
@@ -42,11 +47,13 @@ static void profile_stored(struct writer *writer)
 	writer->metrics.profiles_written++;
 	writer->metrics.last_write_ns = clock_ns(CLOCK_REALTIME);
 	log_debug("wrote %s", folder_latest(writer->folder));
+	push_add(writer->push, folder_latest(writer->folder));
 }
 
 /* After the last profile has been stored. */
 static void shut_down(struct writer *writer)
 {
+	push_stop(writer->push);
 	symbolizer_free(writer->symbolizer);
 	backlog_free(writer->backlog);
 	folder_close(writer->folder);

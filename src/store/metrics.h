@@ -3,11 +3,18 @@
 
 #include "store/backlog.h"
 
+/* Over all servers of --push, whose threads add to them. */
+struct push_counts {
+	_Atomic uint64_t accepted, refused, failed; /* requests */
+	_Atomic uint64_t waiting, dropped;	    /* profiles */
+};
+
 struct metrics {
 	uint64_t samples, accounted_ns, losses[LOSS_COUNT];
 	uint64_t profiles_written, write_failures, last_write_ns;
 	struct holdings stored;
 	struct backlog_state backlog;
+	struct push_counts push;
 	bool reload_failed;
 };
 

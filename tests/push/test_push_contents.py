@@ -1,0 +1,163 @@
+"""What a server is sent."""
+
+import gzip
+import os
+import re
+import signal
+import socket
+import subprocess
+from collections import Counter
+
+import pytest
+import stored
+from receiver import PATHS, Answer, parse_otlp
+
+from harness import beds, pprof
+from harness.interpreters import DEBIAN
+
+OTLP_NAMES = {
+    "service_name": "service.name",
+    "host": "host.name",
+    "container": "container.name",
+    "pod": "k8s.pod.name",
+    "namespace": "k8s.namespace.name",
+    "unit": "systemd.unit",
+}
+
+
+def tags(protocol, name="process_cpu", **labels):
+    if protocol == "otlp":
+        return {OTLP_NAMES.get(key, key): value for key, value in labels.items()}
+    return {"__name__": name} | labels
+
+
+def counts(profiles):
+    total = Counter()
+    for profile in profiles:
+        for sample in profile.samples:
+            total[profile.start_ns, sample.labels["process"], sample.frames] += sample.count
+    return total
+
+
+def all_series(server):
+    return [series for request in server.taken for series in request.series]
+
+
+def test_both_servers_get_every_stored_sample_once(host, daemon, folder, receiver):
+    servers = {protocol: receiver().listen() for protocol in PATHS}
+    pushes = [f"--push={protocol}={server.url}/prefix/" for protocol, server in servers.items()]
+    brood = daemon("--interval", "1s", "--label", "env=prod", *pushes).wait_for_sampling()
+    host.introduce(DEBIAN)
+    [report] = host.run(DEBIAN, "busy.py", 1.2).reports
+    for server in servers.values():
+        server.wait_for(1)
+    brood.signal(signal.SIGTERM).finish()
+
+    on_disk = counts(map(pprof.read, folder.glob("brood-*")))
+    for protocol, server in servers.items():
+        assert {request.path for request in server.requests} == {"/prefix" + PATHS[protocol]}
+        assert counts(series.profile for series in all_series(server)) == on_disk
+        busy = [s for s in all_series(server) if s.profile.labelled(process="busy.py").count]
+        assert len(busy) >= 2
+        for series in busy:
+            own = tags(protocol, host=socket.gethostname(), env="prod")
+            assert series.tags.items() > own.items()
+
+    files = [host.folder / f"{i}.pb.gz" for i, _ in enumerate(all_series(servers["pyroscope"]))]
+    for file, series in zip(files, all_series(servers["pyroscope"]), strict=True):
+        file.write_bytes(series.raw)
+    go = [beds.require_command("go"), "tool", "pprof", "-top", "-unit=ms", "-focus=^busy$"]
+    environment = os.environ | {"GOCACHE": str(beds.BEDS / "pprof")}
+    top = subprocess.check_output([*go, "-symbolize=none", *files], env=environment, text=True)
+    milliseconds = float(re.search(r"([\d.]+)ms +[\d.]+% +busy$", top, re.MULTILINE)[1])
+    assert milliseconds / 1000 == pytest.approx(report["seconds"], rel=0.1)
+
+    for request in servers["otlp"].requests:
+        for field, table in parse_otlp(request).dictionary.ListFields():
+            entries = [e.encode() if isinstance(e, str) else e.SerializeToString() for e in table]
+            assert len(set(entries)) == len(entries), f"{field.name} has duplicates"
+            assert entries[0] == b"" or field.name == "link_table"
+
+
+def test_labels(daemon, folder, receiver, protocol):
+    pod = {"container": "web", "pod": "web-5d", "namespace": "shop"}
+    samples = [
+        (pod | {"process": "gunicorn", "pid": 5, "thread": "a", "unit": "x.scope"}, ["f"], 1),
+        (pod | {"process": "gunicorn", "pid": 6, "task": "Task-9"}, ["f"], 2),
+        (pod | {"process": "sh"}, ["f"], 4),
+        ({"process": "celery", "unit": "jobs.service"}, ["f"], 8),
+        ({"process": "kworker/3:1"}, [], 16),
+        ({"process": "x" + "é" * 3000}, ["f"], 32),
+    ]
+    stored.leave(folder, protocol, samples=samples)
+    server = receiver().listen()
+    daemon("--push", f"{protocol}={server.url}", "--label", "zone=a", "--label", "zone=b =c")
+
+    [request] = server.wait_for(1)
+    common = {"host": "node-7", "zone": "b =c"}
+    found = [
+        (s.tags, sorted(((x.labels, x.count) for x in s.profile.samples), key=str))
+        for s in request.series
+    ]
+    expected = [
+        (
+            tags(protocol, service_name="web", **pod, **common),
+            [({"process": "gunicorn"}, 3), ({"process": "sh"}, 4)],
+        ),
+        (
+            tags(protocol, service_name="jobs", unit="jobs.service", **common),
+            [({"process": "celery"}, 8)],
+        ),
+        (tags(protocol, service_name="kworker", **common), [({"process": "kworker/3:1"}, 16)]),
+        (tags(protocol, service_name="x" + "é" * 511, **common), [(samples[-1][0], 32)]),
+    ]
+    assert len(found) == len(expected)
+    for series in expected:
+        assert series in found
+
+
+def test_other_measures_and_labels_that_replace_broods(daemon, folder, receiver, protocol):
+    kinds = [("wall", "nanoseconds"), ("gil", "nanoseconds"), ("page-faults", "count")]
+    labels = {"process": "app.py", "state": "io-wait"}
+    for age, kind in zip((30, 20, 10), kinds, strict=True):
+        stored.leave(folder, protocol, age, [(labels, ["f"], 3)], kind)
+    server = receiver().listen()
+    url = server.url + PATHS[protocol]
+    daemon(f"--push={protocol}={url}", "--label=service.name=shop", "--label=host=h")
+
+    for request, (name, unit) in zip(server.wait_for(3), kinds, strict=True):
+        name = name.replace("-", "_") if protocol == "pyroscope" else name
+        [series] = request.series
+        [sample] = series.profile.samples
+        assert request.path == PATHS[protocol]
+        assert series.tags == tags(protocol, name, service_name="shop", host="h")
+        assert series.profile.sample_types[1] == (name, unit)
+        assert (sample.labels, sample.seconds) == (labels, 0.03)
+
+
+def test_a_large_profile_goes_in_parts_and_resumes_after_a_restart(
+    daemon, folder, receiver, protocol
+):
+    many = [({"process": "a"}, [f"f{i // 150}", f"g{i % 150}"], 1) for i in range(17000)]
+    long = [({"process": "b"}, [f"{i}" + "x" * 30000], 1) for i in range(75)]
+    profile = pprof.read(stored.leave(folder, protocol, samples=many + long))
+    server = receiver(Answer(), Answer(503, headers={"Retry-After": 600})).listen()
+    options = ["--push", f"{protocol}={server.url}", "--pids", 1]
+
+    first = daemon(*options)
+    first.wait_until(lambda: first.messages("warning"))
+    first.signal(signal.SIGKILL).finish(None)
+    daemon(*options)
+    server.wait_until(lambda: b"74xxx" in unpacked(server.requests[-1])[-1])
+
+    assert counts(series.profile for series in all_series(server)) == counts([profile])
+    assert server.requests[2].body == server.requests[1].body
+    for request in server.requests:
+        assert sum(map(len, unpacked(request))) <= 2**20
+        assert all(len(series.profile.samples) <= 16000 for series in request.series)
+
+
+def unpacked(request):
+    if request.path == PATHS["otlp"]:
+        return [gzip.decompress(request.body)]
+    return [gzip.decompress(series.raw) for series in request.series]

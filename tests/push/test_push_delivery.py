@@ -1,0 +1,292 @@
+"""Servers that are down, hang, throttle or refuse; credentials and certificates."""
+
+import email.utils
+import json
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+import stored
+from opentelemetry.proto.collector.profiles.v1development.profiles_service_pb2 import (
+    ExportProfilesServiceResponse,
+)
+from receiver import HANG, HANG_UP, Answer
+
+from harness import beds, pprof
+from harness.interpreters import DEBIAN
+from harness.process import PATIENCE
+
+SECRET = "hunter2-0123456789abcdef"
+IDLE = ["--pids", 1]  # so that only what the test has left is sent
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def tickets(folder):
+    return list(folder.glob(".brood-push-*"))
+
+
+def push_metrics(host):
+    text = (host.folder / "metrics").read_text()
+    return {name: int(n) for name, n in re.findall(r"^brood_push_([a-z]+)\w+ (\d+)", text, re.M)}
+
+
+def warning(brood, text):
+    return brood.wait_until(lambda: [w for w in brood.messages("warning") if text in w])[0]
+
+
+def explanation(protocol, text):
+    if protocol == "otlp":
+        return stored.message((1, 3), (2, text.encode()))
+    return json.dumps({"code": "invalid_argument", "message": text}).encode()
+
+
+def test_an_outage_and_a_restart_lose_nothing(host, daemon, folder, receiver):
+    server = receiver()
+    options = ["--push", f"otlp={server.url}", "--python-only", "--interval", "1s"]
+    brood = daemon(*options).wait_for_sampling()
+    workload = host.start(DEBIAN, "busy.py", 1000)
+    assert "Profiles wait on disk" in warning(brood, f"cannot send to {server.url}")
+    eventually(lambda: len(tickets(folder)) >= 2)
+    workload.signal(signal.SIGKILL)
+    assert "still wait on disk" in brood.signal(signal.SIGTERM).finish().stderr
+    assert len(brood.messages("warning")) == 1
+    waiting = [pprof.read(path) for path in folder.glob("brood-*")]
+
+    brood = daemon("--push", f"otlp={server.url}", *IDLE)
+    warning(brood, "cannot send")
+    server.listen()
+    brood.wait_until(lambda: "answers again" in brood.stderr)
+    eventually(lambda: not tickets(folder))
+
+    expected = sorted((profile.start_ns, profile.count) for profile in waiting if profile.count)
+    got = [(r.start_ns, sum(s.profile.count for s in r.series)) for r in server.requests]
+    assert got == expected
+
+
+def test_the_pauses_grow_and_the_request_stays_the_same(daemon, folder, receiver):
+    stored.leave(folder, "pyroscope")
+    server = receiver(Answer(HANG_UP), Answer(500), Answer(429)).listen()
+    brood = daemon("--push", f"pyroscope={server.url}", "--verbose", *IDLE)
+
+    def pauses():
+        return [float(pause) for pause in re.findall(r"next try is in ([\d.]+) s", brood.stderr)]
+
+    brood.wait_until(lambda: len(pauses()) == 3)
+    for pause, most in zip(pauses(), (1, 2, 4), strict=True):
+        assert most / 2 <= pause <= most
+    assert server.requests[2].at - server.requests[1].at >= 1
+    assert len({request.body for request in server.requests}) == 1
+
+
+def test_retry_after_is_honoured_in_both_forms(daemon, folder, receiver):
+    def date():
+        return email.utils.formatdate(time.time() + 3, usegmt=True)
+
+    servers = {
+        "pyroscope": receiver(Answer(429, headers={"Retry-After": 2})).listen(),
+        "otlp": receiver(Answer(503, headers={"Retry-After": date})).listen(),
+    }
+    for protocol in servers:
+        stored.leave(folder, protocol)
+    pushes = [f"--push={protocol}={server.url}" for protocol, server in servers.items()]
+    daemon(*pushes, "--interval", "1s", *IDLE)  # a new profile must not end the pause
+
+    for server in servers.values():
+        first, second = server.wait_for(2)
+        assert second.at - first.at >= 2
+        assert second.body == first.body
+
+
+def test_a_permanent_refusal_is_not_repeated(host, daemon, folder, receiver, protocol):
+    elsewhere = receiver().listen()
+    refusals = [
+        Answer(400, explanation(protocol, "too \033[2Jold")),
+        Answer(404, b"no such page\n" * 100000),
+        Answer(307, headers={"Location": elsewhere.url}),
+    ]
+    if protocol == "otlp":
+        partial = {"rejected_profiles": 1, "error_message": "one is bad"}
+        response = ExportProfilesServiceResponse(partial_success=partial)
+        refusals += [Answer(500), Answer(200, response.SerializeToString())]
+    paths = [stored.leave(folder, protocol, 100 - 10 * i) for i in range(len(refusals) + 1)]
+    server = receiver(*refusals).listen()
+    brood = daemon("--push", f"{protocol}={server.url}", *IDLE).wait_for_sampling()
+    eventually(lambda: not tickets(folder))
+    warnings = brood.signal(signal.SIGTERM).finish().messages("warning")
+
+    assert [r.start_ns for r in server.requests] == [pprof.read(path).start_ns for path in paths]
+    assert not elsewhere.requests
+    assert warnings[0].endswith(
+        f"{paths[0].name}, which won't be sent again: HTTP 400: too �[2Jold"
+    )
+    assert warnings[1].endswith("HTTP 404: no such page")
+    assert warnings[-1].endswith("one is bad" if protocol == "otlp" else "the new URL")
+    assert push_metrics(host).items() >= {"refused": len(refusals), "accepted": 1}.items()
+
+
+def test_a_server_that_hangs_holds_up_nothing_else(host, daemon, folder, receiver):
+    hanging, well = receiver().listen(), receiver().listen()
+    hanging.usual = Answer(HANG)
+    stored.leave(folder, "otlp")
+    pushes = [f"--push=otlp={hanging.url}", f"--push=pyroscope={well.url}", "--push-timeout=10m"]
+    brood = daemon(*pushes, "--interval", "1s", "--python-only")
+    host.start(DEBIAN, "busy.py", 1000)
+
+    well.wait_for(2)
+    brood.signal(signal.SIGTERM).finish()
+    assert len(hanging.requests) == 1
+    assert len(list(folder.glob(".brood-push-otlp-*"))) == len(list(folder.glob("brood-*")))
+
+
+def test_a_request_that_times_out_is_repeated(daemon, folder, receiver):
+    stored.leave(folder, "otlp")
+    server = receiver(Answer(HANG)).listen()
+    brood = daemon("--push", f"otlp={server.url}", "--push-timeout", "1s", *IDLE)
+
+    warning(brood, "timed out")
+    first, second = server.wait_for(2)
+    assert second.body == first.body
+
+
+def test_what_is_deleted_or_damaged_is_counted(host, daemon, folder, receiver):
+    server = receiver(Answer(503)).listen()
+    stored.leave(folder, "otlp", age=7200)
+    damaged = stored.leave(folder, "otlp", age=100)
+    damaged.write_bytes(damaged.read_bytes()[:40])
+    kept = stored.leave(folder, "otlp", age=50)
+    server.usual = Answer(503)
+    brood = daemon("--push", f"otlp={server.url}", "--keep", "1h", *IDLE)
+
+    warning(brood, "deleted before")
+    warning(brood, f"{damaged} won't be sent")
+    server.usual = Answer()
+    eventually(lambda: not tickets(folder))
+    brood.signal(signal.SIGTERM).finish()
+    assert [request.start_ns for request in server.taken] == [pprof.read(kept).start_ns]
+    assert push_metrics(host)["dropped"] == 2
+
+
+def test_a_reload_takes_the_waiting_profiles_to_a_new_server(host, daemon, folder, receiver):
+    down, up = receiver(), receiver().listen()
+    stored.leave(folder, "otlp")
+    config = host.folder / "brood.conf"
+    config.write_text(f"push = otlp={down.url}\n")
+    brood = daemon("--config", config, *IDLE)
+    warning(brood, "cannot send")
+
+    config.write_text(f"push = otlp={up.url}\npush-headers = missing\n")
+    warning(brood.signal(signal.SIGHUP), "reload is refused")
+    config.write_text(f"push = otlp={up.url}\nlabel = env=prod\n")
+    brood.signal(signal.SIGHUP)
+    assert up.wait_for(1)[0].series[0].tags["env"] == "prod"
+
+
+def test_credentials_reach_their_server_and_no_log(host, daemon, folder, receiver):
+    headers = host.folder / "headers"
+    lines = [
+        "\ufeff# note",
+        "X-Scope-OrgID: team-blue",
+        "[otlp]",
+        f"Authorization: Bearer {SECRET}",
+    ]
+    headers.write_text("\r\n".join(lines))
+    echoes = [Answer(401, b"wrong password " + SECRET[::-1].encode())]
+    echoes += [Answer(400, f"bad {SECRET[:-3]}...".encode()), Answer(503, SECRET.encode())]
+    otlp, pyroscope = receiver(*echoes).listen(), receiver().listen()
+    otlp.usual = Answer(503)
+    for age in 30, 20, 10:
+        stored.leave(folder, "otlp", age)
+    stored.leave(folder, "pyroscope")
+    pushes = [f"--push=otlp={otlp.url}", f"--push=pyroscope={pyroscope.url}"]
+    brood = daemon(*pushes, "--push-headers", headers, "--verbose", *IDLE)
+
+    assert otlp.wait_for(3)[0].headers["Authorization"] == f"Bearer {SECRET}"
+    assert otlp.requests[0].headers["X-Scope-OrgID"] == "team-blue"
+    assert pyroscope.wait_for(1)[0].headers["X-Scope-OrgID"] == "team-blue"
+    assert "Authorization" not in pyroscope.requests[0].headers
+
+    (host.folder / "renewed").write_text("Authorization: Bearer renewed")
+    (host.folder / "renewed").replace(headers)
+    otlp.wait_until(lambda: otlp.requests[-1].headers["Authorization"] == "Bearer renewed")
+    log = brood.signal(signal.SIGTERM).finish().stderr
+    assert "HTTP 400: bad****" in log
+    assert not re.search("hunter|retnuh|456789", log)
+
+
+def make_certificate(path, address):
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "-"]
+    names = ["-subj", "/CN=test", "-addext", f"subjectAltName=IP:{address}"]
+    command = [beds.require_command("openssl"), "req", "-x509", *key, *names]
+    path.write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("address", "authority", "complaint"),
+    [
+        ("127.0.0.1", "own.pem", None),
+        ("127.0.0.1", None, "certificate"),
+        ("127.0.0.1", "other.pem", "certificate"),
+        ("127.0.0.2", "own.pem", "name"),
+    ],
+)
+def test_certificates_are_verified(host, daemon, folder, receiver, address, authority, complaint):
+    server = receiver(certificate=make_certificate(host.folder / "own.pem", address)).listen()
+    make_certificate(host.folder / "other.pem", address)
+    stored.leave(folder, "otlp")
+    brood = daemon("--push", f"otlp={server.url}", *["--push-ca", authority] * bool(authority))
+
+    if complaint:
+        assert complaint in warning(brood, "cannot send")
+        assert not server.requests
+        assert tickets(folder)
+    else:
+        assert server.wait_for(1)[0].series
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (f"--push otlp=https://me:{SECRET}@127.0.0.1", "--push-headers"),
+        (f"--push otlp=https://127.0.0.1/?key={SECRET}", "--push-headers"),
+        (f"--push https://me:{SECRET}@127.0.0.1", "pyroscope=URL or otlp=URL"),
+        ("--push otlp=127.0.0.1:4318", "https://HOST:PORT"),
+        ("--push otlp=file:///etc/passwd", "https://HOST:PORT"),
+        ("--push otlp=http://127.0.0.1:99999", "https://HOST:PORT"),
+        ("--push otlp=http://127.0.0.1 --push otlp=http://127.0.0.1", "twice"),
+        ("--push otlp=http://127.0.0.1 --push-headers token", "token:1 is neither"),
+        ("--push otlp=http://127.0.0.1 --push-headers missing", "No such file"),
+        ("--push otlp=http://127.0.0.1 --push-headers /dev/zero", "no regular file"),
+        ("--push otlp=http://127.0.0.1 --push-ca missing", "No such file"),
+        ("--label env", "NAME=VALUE"),
+        ("--label env=", "NAME=VALUE"),
+        ("--label __name__=x", "NAME=VALUE"),
+        ("--label a-b=x", "NAME=VALUE"),
+        ("--label process=x", "another name"),
+        pytest.param("--label a=" + "x" * 1025, "1024 bytes", id="long label"),
+        pytest.param(" ".join(f"--label=a{i}=x" for i in range(17)), "at most 16", id="17 labels"),
+    ],
+)
+def test_wrong_usage(tmp_path, options, advice):
+    (tmp_path / "token").write_text(SECRET)
+    command = [beds.BROOD, "daemon", "--check-config", *options.split()]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 2
+    assert advice in result.stderr
+    assert SECRET not in result.stderr + result.stdout
+
+
+def test_libcurl_is_loaded_only_to_push(daemon, receiver):
+    for options in [], ["--push", f"otlp={receiver().url}"]:
+        brood = daemon(*options, *IDLE).wait_for_sampling()
+        assert ("libcurl" in Path(f"/proc/{brood.popen.pid}/maps").read_text()) == bool(options)
+        brood.signal(signal.SIGTERM).finish()
