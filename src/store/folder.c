@@ -92,6 +92,8 @@ int folder_open(const char *path, struct folder **ret)
 		r = follow_path(folder);
 	if (r < 0)
 		return r;
+	if (readlinkat(folder->fd, LATEST_NAME, folder->latest, sizeof(folder->latest) - 1) < 0)
+		folder->latest[0] = '\0';
 
 	/* A full disk is no reason not to start: pruning, or time, may make room. */
 	r = file_check_folder(folder->fd);

@@ -38,7 +38,7 @@ void folder_restore(const struct folder *folder);
  */
 int folder_add(struct folder *folder, const struct rendering *rendering);
 
-/* The name of the pprof file that was added last; empty before the first. */
+/* The name of the pprof file that was added last, perhaps in an earlier run; or empty. */
 const char *folder_latest(const struct folder *folder);
 
 /* Deletes what is not to be kept, though never the latest, and returns what is left. */

@@ -106,6 +106,16 @@ def test_a_full_folder(host):
     Ledger(joined(profiles_in(daemon.folder)), reports).assert_each_within(0.05)
 
 
+def test_it_starts_on_a_full_disk_and_makes_room(host):
+    (host.folder / "small").mkdir()
+    host.run("mount", "-t", "tmpfs", "-o", "size=1M", "tmpfs", "small")
+    host.run("cp", "/dev/zero", "small/brood-20010101T000000Z.pb.gz", status=1)
+
+    host.run(host.brood, "daemon", "--output-dir", "small", "-d", "1ms")
+
+    host.run("gzip", "--test", "--force", "small/latest.pb.gz")
+
+
 def test_a_folder_that_vanishes_and_returns(host):
     daemon = Daemon(host, frequency=HZ)
     away = host.folder / "away"

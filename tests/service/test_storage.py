@@ -51,6 +51,14 @@ def test_the_newest_stays_even_if_it_is_too_large(host):
     assert (host.folder / "profiles/latest.pb.gz").exists()
 
 
+def test_the_newest_of_the_last_run_stays_until_there_is_a_newer(host):
+    older, newest = plant(host, 999), plant(host, 998)
+    newest.with_name("latest.pb.gz").symlink_to(newest.name)
+
+    assert Daemon(host, interval="1h").metrics()["stored_profiles"] == 1
+    assert (older.exists(), newest.exists()) == (False, True)
+
+
 def test_other_files_are_neither_counted_nor_deleted(host):
     own = plant(host, 1)
     endings = [".pb.gz.bak", "-copy.pb.gz", "-01.pb.gz", ".pprof", ".json", ".pb.gz"]
