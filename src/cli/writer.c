@@ -120,10 +120,9 @@ static void take_batch(struct writer *writer, const struct batch *batch)
 
 static void take_config(struct writer *writer, const struct job *job)
 {
-	cleanup(config_unrefp) struct config *old = TAKE(writer->config, job->config);
-	cleanup(folder_closep) struct folder *left =
-		job->folder ? TAKE(writer->folder, job->folder) : NULL;
-
+	config_unref(TAKE(writer->config, job->config));
+	if (job->folder)
+		folder_close(TAKE(writer->folder, job->folder));
 	config_changed(writer);
 }
 
