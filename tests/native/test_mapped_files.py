@@ -5,15 +5,15 @@ import shutil
 import signal
 
 import pytest
-from stacks import HIDE_DEBUG_FILES, LIBRARY, assert_chain, is_whole, run_profiled
+from stacks import HIDE_DEBUG_FILES, LIBRARY, WORKLOADS, assert_chain, is_whole, run_profiled
 
 from harness import beds, pprof, vm
 
 
 def build(host, compiler="cc"):
     for name, frame in [("first", 24), ("second", 56)]:
-        flags = [*LIBRARY, f"-DNAME={name}", f"-DFRAME={frame}", f"-I{beds.TESTS}"]
-        host.compile("plugin.c", f"{name}.so", *flags, compiler=compiler)
+        flags = [*LIBRARY, f"-DNAME={name}", f"-DFRAME={frame}"]
+        host.compile(WORKLOADS / "plugin.c", f"{name}.so", *flags, compiler=compiler)
     host.compile("plugins.c", "plugins", compiler=compiler)
 
 

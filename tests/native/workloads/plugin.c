@@ -1,5 +1,5 @@
 /* A library whose names and frame sizes are set when it is built, with -DNAME and -DFRAME. */
-#include "workloads/spin.h"
+#include "../../workloads/spin.h"
 
 #define JOIN(a, b) a##b
 #define NAMED(name, suffix) JOIN(name, suffix)

@@ -26,12 +26,14 @@ void burn(void)
 {
 	double before = thread_time(), now;
 
-	for (spent = 0; spent < wanted; before = now) {
+	spent = 0;
+	while (spent < wanted) {
 		for (volatile int n = 0; n < 100000; n++)
 			continue;
 		now = thread_time();
 		if (now - before < STALL)
 			spent += now - before;
+		before = now;
 	}
 }
 
