@@ -1,6 +1,10 @@
 /* A library whose names and frame sizes are set when it is built, with -DNAME and -DFRAME. */
 #include "../../workloads/spin.h"
 
+#ifndef FRAME
+#define FRAME 8
+#endif
+
 #define JOIN(a, b) a##b
 #define NAMED(name, suffix) JOIN(name, suffix)
 
