@@ -36,7 +36,6 @@ static void config_changed(struct writer *writer)
 {
 	writer->metrics.reload_failed = false;
 	folder_restore(writer->folder);
-	push_stop(writer->push);
 	writer->push = push_start(&config_options(writer->config)->push,
 				  folder_path(writer->folder), &writer->metrics.push);
 }
@@ -120,6 +119,7 @@ static void take_batch(struct writer *writer, const struct batch *batch)
 
 static void take_config(struct writer *writer, const struct job *job)
 {
+	push_stop(TAKE_PTR(writer->push)); /* which borrows from the old settings */
 	config_unref(TAKE(writer->config, job->config));
 	if (job->folder)
 		folder_close(TAKE(writer->folder, job->folder));
