@@ -17,7 +17,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 #define BLOCK_WORDS 128
-#define BUDGET 4000
+#define BUDGET 10000
 #define MAX_CHANGES 16
 
 static const char script[] = "import asyncio, os, threading\n"
@@ -127,18 +127,28 @@ static size_t visit(struct damaged *damaged, struct runtime *runtime, uint64_t b
 	return forest.tasks.count;
 }
 
+/* The program's own headers follow its ELF header. */
+static uint64_t program_start(pid_t pid)
+{
+	Elf64_auxv_t vector[64] = {};
+
+	proc_read(pid, "auxv", vector, sizeof(vector));
+	for (size_t i = 0; i < ARRAY_SIZE(vector); i++)
+		if (vector[i].a_type == AT_PHDR)
+			return vector[i].a_un.a_val - sizeof(Elf64_Ehdr);
+	abort();
+}
+
 static void find_runtime(struct image *image)
 {
 	cleanup(elf_file_unrefp) struct elf_file *file = NULL;
 	autofree struct interpreter *interpreter = NULL;
-	char maps[32] = "";
 
-	if (elf_file_open(proc_open(image->pid, "exe", O_RDONLY), &file) < 0 ||
-	    proc_read(image->pid, "maps", maps, sizeof(maps) - 1) < 0)
+	if (elf_file_open(proc_open(image->pid, "exe", O_RDONLY), &file) < 0)
 		abort();
 	interpreter = interpreter_identify(file);
 	if (!interpreter || !runtime_init(&image->runtime, interpreter,
-					  strtoull(maps, NULL, 16) - interpreter->cpython.header))
+					  program_start(image->pid) - interpreter->cpython.header))
 		abort();
 }
 

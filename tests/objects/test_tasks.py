@@ -158,6 +158,17 @@ def test_tasks_that_come_and_go_never_show_a_wrong_stack(host, python):
         assert re.fullmatch(rf"{parent}{making}|({parent};)?{child}", ";".join(ours))
 
 
+def test_tasks_that_are_nested_too_deeply_keep_their_leaf_end(host):
+    host.start(interpreters.DEBIAN, "many_tasks.py", "nested", 1500).wait_for_line("ready")
+    profile = host.record(*TASKS, "-d", "0.3", hz=49).finish()
+    [names] = {sample.names for sample in profile.labelled(task="innermost").samples}
+
+    assert len(names) == 2048
+    assert names[:2] == ("[truncated]", "nested")
+    assert names[-4:] == ("nested", "[task innermost]", "nested", "idle")
+    assert profile.losses["python_depth"] > 0
+
+
 def test_dump_lists_every_task(host):
     scene = Scene(host.start(interpreters.DEBIAN, "tasks.py"))
     dump = host.run(host.brood, "dump", "--tasks", "--json", "--pids", scene.report["pid"])
