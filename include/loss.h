@@ -24,7 +24,7 @@
 	X(PYTHON_DEPTH, "python_depth", "stacks cut to their innermost 1,024 Python frames") \
 	X(THREAD_NAME, "thread_name", "threads whose Python name could not be read in time") \
 	X(TASK_UNREAD, "task_unread", "samples of asyncio tasks that were unreadable or changing") \
-	X(TASK_LIST, "task_list", "lists of asyncio tasks that were too long or changing") \
+	X(TASK_LIST, "task_list", "lists of asyncio tasks that were too long, changing or stuck") \
 	X(NATIVE_CUT, "native_cut", "native stacks larger than the part that is copied") \
 	X(NATIVE_FILE, "native_file", "native stacks that end in a file that could not be read") \
 	X(NATIVE_RULES, "native_rules", "native stacks that end in code without unwind rules") \

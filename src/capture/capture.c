@@ -359,6 +359,9 @@ void capture_stop(struct capture *capture)
 {
 	sampler_set_sampling(capture->sampler, false);
 	capture_settle(capture, LAST_PATIENCE_NS);
+	/* A successor has samples waiting, and makes its own rounds. */
+	if (capture->tasks && !capture->handed_over_at)
+		task_rounds_finish(capture->tasks, LAST_PATIENCE_NS);
 }
 
 void capture_hand_over(struct capture *capture, struct capture *successor)

@@ -233,7 +233,7 @@ void roster_sweep(struct roster *roster, struct profile *profile, uint64_t now)
 			thread_free(thread);
 			roster->thread_count--;
 		}
-		if (!process->threads && !process->tasks.visiting) {
+		if (!process->threads && !process->tasks.visit) {
 			HASH_DEL(roster->processes, process);
 			process_free(process);
 		}

@@ -29,7 +29,8 @@ struct roster_thread {
 
 /* What task_rounds.h keeps for a process. */
 struct roster_tasks {
-	bool visiting, ended;
+	struct visit *visit; /* the errand that is out, which keeps the process on the roster */
+	bool ended;
 	pid_t own_pid;
 	uint64_t tick; /* the number of the last period that is accounted for, or 0 */
 };

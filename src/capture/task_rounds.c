@@ -1,5 +1,6 @@
 #include "capture/task_rounds.h"
 
+#include <stdatomic.h>
 #include <sys/param.h>
 
 #include "base/log.h"
@@ -8,6 +9,8 @@
 
 /* Rounds are skipped so that they take at most one part in this many of a CPU. */
 #define CPU_SHARE 4
+
+#define LONGEST_FINISH_NS (60 * NS_PER_S)
 
 struct task_rounds {
 	struct roster *roster;
@@ -23,7 +26,8 @@ struct task_rounds {
 struct visit {
 	struct errand errand;
 	struct runtime runtime;
-	pid_t pid, own_pid;
+	pid_t pid, own_pid, living_thread;
+	atomic_bool has_moved;
 	uint64_t started_at, read_at; /* the second is 0 if the process has ended */
 	struct task_forest forest;
 
@@ -48,20 +52,27 @@ void task_rounds_free(struct task_rounds *rounds)
 	free(rounds);
 }
 
+static int read_memory(void *context, uint64_t address, void *out, size_t size)
+{
+	struct visit *visit = context;
+
+	atomic_store_explicit(&visit->has_moved, true, memory_order_relaxed);
+	return proc_read_memory(visit->living_thread, address, out, size);
+}
+
 static void read_tasks(struct errand *errand)
 {
 	struct visit *visit = (struct visit *)errand;
 	cleanup(remote_freep) struct remote *remote = NULL;
-	pid_t living = visit->pid;
 	uint64_t word;
 
-	if (proc_read_memory(living, visit->runtime.interpreters, &word, sizeof(word)) < 0)
-		living = proc_live_thread(visit->pid);
-	if (living < 0)
+	if (read_memory(visit, visit->runtime.interpreters, &word, sizeof(word)) < 0)
+		visit->living_thread = proc_live_thread(visit->pid);
+	if (visit->living_thread < 0)
 		return;
 	visit->own_pid = visit->own_pid ?: proc_own_pid(visit->pid);
 	visit->read_at = clock_ns(CLOCK_MONOTONIC);
-	remote = remote_new(&visit->runtime, &(struct remote_memory){remote_read_process, &living},
+	remote = remote_new(&visit->runtime, &(struct remote_memory){read_memory, visit},
 			    TASKS_BUDGET);
 	task_forest_read(remote, visit->own_pid, &visit->forest);
 }
@@ -159,7 +170,7 @@ static void keep_tasks(struct errand *errand)
 	struct roster_tasks *known = &visit->process->tasks;
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), tick = visit->read_at / rounds->period;
 
-	known->visiting = false;
+	known->visit = NULL;
 	known->ended = !visit->read_at;
 	known->own_pid = visit->own_pid;
 	roster_keep_hints(rounds->roster, visit->process, &visit->runtime.hints);
@@ -184,12 +195,13 @@ static void send_visit(struct task_rounds *rounds, struct roster_process *proces
 		.errand = {.run = read_tasks, .finish = keep_tasks, .free = visit_free},
 		.runtime = process->runtime,
 		.pid = (pid_t)process->who.pid,
+		.living_thread = (pid_t)process->who.pid,
 		.own_pid = process->tasks.own_pid,
 		.started_at = now,
 		.rounds = rounds,
 		.process = process,
 	};
-	process->tasks.visiting = true;
+	process->tasks.visit = visit;
 	errands_submit(rounds->errands, &visit->errand);
 }
 
@@ -199,7 +211,7 @@ void task_rounds_start(struct task_rounds *rounds, uint64_t now)
 	     process = process->hh.next) {
 		const struct object_build *build = process->runtime.build;
 
-		if (!build || process->tasks.visiting || process->tasks.ended)
+		if (!build || process->tasks.visit || process->tasks.ended)
 			continue;
 		if (tasks_supported(&process->runtime))
 			send_visit(rounds, process, now);
@@ -215,4 +227,32 @@ void task_rounds_tick(struct task_rounds *rounds, uint64_t now)
 {
 	if (now >= MAX(rounds->next_round, rounds->rested_at))
 		task_rounds_start(rounds, now);
+}
+
+/* Returns how many visits are out, and whether any has read something since the last call. */
+static uint64_t count_visits(struct task_rounds *rounds, bool *moving)
+{
+	uint64_t count = 0;
+
+	*moving = false;
+	for (struct roster_process *process = roster_processes(rounds->roster); process;
+	     process = process->hh.next) {
+		if (!process->tasks.visit)
+			continue;
+		*moving |= atomic_exchange(&process->tasks.visit->has_moved, false);
+		count++;
+	}
+	return count;
+}
+
+void task_rounds_finish(struct task_rounds *rounds, uint64_t patience_ns)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), deadline = now + LONGEST_FINISH_NS, left;
+	bool moving;
+
+	while ((left = count_visits(rounds, &moving)) && moving && now < deadline) {
+		errands_wait(rounds->errands, now + patience_ns);
+		now = clock_ns(CLOCK_MONOTONIC);
+	}
+	rounds->sink.lose(rounds->sink.context, LOSS_TASK_LIST, left);
 }

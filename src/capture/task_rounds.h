@@ -34,3 +34,9 @@ void task_rounds_tick(struct task_rounds *rounds, uint64_t now);
 
 /* Starts one in any case. */
 void task_rounds_start(struct task_rounds *rounds, uint64_t now);
+
+/*
+ * Waits for the round that is under way, as long as it never stands still for `patience_ns`, and
+ * counts the processes that it has not finished.
+ */
+void task_rounds_finish(struct task_rounds *rounds, uint64_t patience_ns);

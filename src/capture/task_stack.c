@@ -87,6 +87,7 @@ string_id task_label(struct task_stacks *stacks, const struct task *task, bool u
 stack_id task_stack(struct task_stacks *stacks, const struct task *task)
 {
 	size_t start = MAX_DEPTH;
+	bool cut = task->cut;
 
 	for (; task && start; task = task->parent) {
 		if (task->cut || !task->frame_count)
@@ -97,10 +98,9 @@ stack_id task_stack(struct task_stacks *stacks, const struct task *task)
 			stacks->stack[--start] =
 				stacks->markers.items[task - stacks->forest->tasks.items];
 	}
-	if (!start) {
+	if (!start)
 		stacks->stack[0] = add_marker(stacks->profile, MARKER_TRUNCATED);
-		profile_edit_info(stacks->profile)->losses[LOSS_PYTHON_DEPTH]++;
-	}
+	profile_edit_info(stacks->profile)->losses[LOSS_PYTHON_DEPTH] += cut || !start;
 	return profile_add_stack(stacks->profile,
 				 (struct stack){stacks->stack + start, MAX_DEPTH - start});
 }

@@ -18,6 +18,9 @@ static void report_losses(const struct profile *profile)
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
 		if (profile_info(profile)->losses[loss])
 			log_debug("lost or partial: %s", loss_meaning(loss));
+	if (profile_info(profile)->losses[LOSS_TASK_LIST])
+		log_warning(
+			"tasks may be missing: a process has over 100,000, or their list could not be read");
 	if (profile_info(profile)->losses[LOSS_WALL_STUCK])
 		log_warning(
 			"the memory of a process does not answer, so its threads show [unknown]");

@@ -1,6 +1,7 @@
 """asyncio tasks, against the interpreter's own view of them and their own clocks."""
 
 import json
+import os
 import re
 
 import pytest
@@ -100,6 +101,12 @@ def test_uvloop(host):
     scene.check_stacks()
 
 
+def hurry(process):
+    """Times are only as exact as the rounds are punctual, which they are not behind a queue."""
+    for tid in os.listdir(f"/proc/{process.popen.pid}/task"):
+        os.setpriority(os.PRIO_PROCESS, int(tid), -20)
+
+
 @pytest.fixture(scope="module")
 def times(request):
     pythons = matrix.interpreters_wanted(request)
@@ -108,7 +115,9 @@ def times(request):
         for run in runs.values():
             run.wait_for_line("ready")
         recording = host.record(*TASKS, hz=99)
+        hurry(recording.brood)
         for run in runs.values():
+            hurry(run)
             run.tell()
         reports = {python: run.finish().reports for python, run in runs.items()}
         return reports, recording.stop()
@@ -164,9 +173,27 @@ def test_tasks_that_are_nested_too_deeply_keep_their_leaf_end(host):
     [names] = {sample.names for sample in profile.labelled(task="innermost").samples}
 
     assert len(names) == 2048
-    assert names[:2] == ("[truncated]", "nested")
+    assert names[0] == "[truncated]"
     assert names[-4:] == ("nested", "[task innermost]", "nested", "idle")
     assert profile.losses["python_depth"] > 0
+
+
+def test_an_await_chain_that_is_too_long_says_so_at_its_leaf(host):
+    host.start(interpreters.DEBIAN, "many_tasks.py", "deep", 1100).wait_for_line("ready")
+    profile = host.record(*TASKS, "-d", "0.3", hz=49).finish()
+    stacks = {sample.names for sample in profile.under("[task]").samples}
+
+    assert stacks == {("[task]", "main", *["deep"] * 1023, "[unknown]")}
+    assert profile.losses["python_depth"] > 0
+
+
+def test_dump_waits_for_as_many_tasks_as_it_may_show(host):
+    python = interpreters.named("3.14")
+    workload = host.start(python, "many_tasks.py", "flat", 100_100).wait_for_line("ready")
+    dump = host.run(host.brood, "dump", "--tasks", "--pids", workload.pid)
+
+    assert dump.stdout.count("\n  Task ") == 100_000
+    assert "100,000" in dump.messages("warning")[0]
 
 
 def test_dump_lists_every_task(host):

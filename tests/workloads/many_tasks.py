@@ -1,4 +1,4 @@
-"""So many tasks, side by side (`flat`) or each awaiting the next (`nested`)."""
+"""Tasks side by side (`flat`) or each awaiting the next (`nested`); or one that is `deep`."""
 
 import asyncio
 import os
@@ -24,10 +24,17 @@ async def nested(left):
     )
 
 
+async def deep(left):
+    await (deep(left - 1) if left else idle(True))
+
+
 async def main():
     asyncio.get_running_loop().add_reader(sys.stdin, os._exit, 0)
     if shape == "nested":
         await nested(count)
+    if shape == "deep":
+        sys.setrecursionlimit(2 * count)
+        await deep(count)
     tasks.extend(asyncio.create_task(idle(n == count - 1)) for n in range(count))
     await asyncio.Future()
 

@@ -1,6 +1,7 @@
 """asyncio tasks that wait in many ways, and their stacks as Python itself sees them."""
 
 import asyncio
+import collections.abc
 import contextlib
 import os
 import sys
@@ -118,6 +119,15 @@ async def finishes():
     pass
 
 
+class Foreign(collections.abc.Coroutine):
+    """Like one that Cython has compiled, it has no frame to show."""
+
+    def send(self, value):
+        return next(iter(forever()))
+
+    throw = __await__ = send
+
+
 def chain_of(task):
     name = task.get_name()
     stack = [["[task]" if name.startswith("Task-") else "[task %s]" % name, 0]]
@@ -127,7 +137,7 @@ def chain_of(task):
             awaited = task.generator
         kinds = [kind for kind in ("cr", "gi", "ag") if hasattr(awaited, kind + "_frame")]
         if not kinds:
-            return stack
+            return stack if stack[1:] else [*stack, ["[unknown]", 0]]
         frame = getattr(awaited, kinds[0] + "_frame")
         stack.append([truth.stack_of(frame)[-1][0], frame.f_lineno])
         awaited = getattr(awaited, "gi_yieldfrom" if kinds == ["gi"] else kinds[0] + "_await")
@@ -169,6 +179,7 @@ async def main():
     alone("plain yield", calls(yields_in_a_loop))
     alone("twin", middle())
     alone("twin", middle())
+    alone("foreign", Foreign())
     alone("deep", recurses(300))
     alone("sleeping", asyncio.sleep(3600))
     cases["in Python"] = [asyncio.tasks._PyTask(middle(), name="in Python")]
