@@ -56,6 +56,8 @@ static __always_inline bool select_child(struct task_struct *task, const struct 
 		child->who.enclosure = parent ? parent->who.enclosure : 0;
 	}
 	if (!child->who.enclosure) {
+		if (!visible_id(new_task))
+			return false;
 		child->who.enclosure = enclosure_of(new_task);
 		visit_enclosure(new_task, child->who.enclosure, DESCRIBER_FORK);
 	}
@@ -71,7 +73,7 @@ int BPF_PROG(follow_fork, struct task_struct *task, struct task_struct *new_task
 	if (new_task->signal == task->signal)
 		return 0; /* a thread */
 	parent = process_of(task);
-	if (!visible_id(new_task) || !select_child(task, parent, new_task, &fresh))
+	if (!select_child(task, parent, new_task, &fresh))
 		return 0;
 
 	if (parent) {

@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "track/namer.h"
 #include "track/unmatched.h"
 
 /* Engines write their files before they start a container, so this is only for a slow disk. */
-#define NAME_PATIENCE_NS (3 * NS_PER_S)
+#define NAME_PATIENCE_NS (10 * NS_PER_S)
 #define RETRY_NS (100 * NS_PER_MS)
+#define MAX_RETRIES 32 /* at a time, since anyone may make cgroups that look like containers */
 
 /* A census visits every thread, so a few empty enclosures are not worth one. */
 #define FEW_ENCLOSURES 256
@@ -18,7 +20,7 @@ struct enclosures {
 	struct sampler *sampler;
 	struct selector selector;
 	struct enclosure *table;
-	storage_list storages;
+	struct namer namer;
 	bool started;
 	uint64_t accounted_ns;
 
@@ -27,10 +29,6 @@ struct enclosures {
 	unsigned censuses_due;
 	uint64_t retried_at, tidied_at;
 	uint64_t lost_events; /* as of the last census */
-
-	/* On cgroup v1, a container starts by passing through one enclosure for each hierarchy. */
-	struct container latest;
-	uint64_t latest_at;
 };
 
 struct enclosures *enclosures_new(struct sampler *sampler, const struct selector *selector)
@@ -57,8 +55,7 @@ void enclosures_free(struct enclosures *enclosures)
 		return;
 	HASH_DESTROY(enclosures->table, enclosure_free);
 	selector_clear(&enclosures->selector);
-	storages_clear(&enclosures->storages);
-	container_clear(&enclosures->latest);
+	namer_clear(&enclosures->namer);
 	free(enclosures);
 }
 
@@ -93,56 +90,30 @@ static struct enclosure *find_or_add(struct enclosures *enclosures, uint64_t key
 	return enclosure;
 }
 
-/* For a container with sub-cgroups so deep that its supervisor is out of sight. */
-static const struct container *find_named(const struct enclosures *enclosures, const char *id)
-{
-	for (const struct enclosure *other = enclosures->table; other; other = other->hh.next)
-		if (other->container.name && strcmp(other->container.id, id) == 0)
-			return &other->container;
-	return NULL;
-}
-
-static void identify(struct enclosures *enclosures, struct enclosure *enclosure, uint64_t now)
-{
-	struct container *container = &enclosure->container;
-	const struct container *known = &enclosures->latest;
-
-	if (!container->id || !known->id || strcmp(known->id, container->id) != 0 ||
-	    now - enclosures->latest_at > RETRY_NS) {
-		engine_identify(&enclosures->storages, &enclosure->cgroups, enclosure->outsiders,
-				container);
-		known = container->id && !container->name ? find_named(enclosures, container->id)
-							  : NULL;
-	}
-	if (known) {
-		container_clear(container);
-		*container = container_copy(known);
-	} else if (container->name) {
-		container_clear(&enclosures->latest);
-		enclosures->latest = container_copy(container);
-		enclosures->latest_at = now;
-	}
-}
-
 static void account(struct enclosures *enclosures, struct enclosure *enclosure)
 {
 	if (enclosure->verdict == VERDICT_SELECTED)
 		enclosures->accounted_ns += TAKE(enclosure->trial_ns, 0);
 }
 
-static void judge(struct enclosures *enclosures, struct enclosure *enclosure)
+/* A container that was running before brood has had all the time that it needs. */
+static void review_wait(struct enclosures *enclosures, struct enclosure *enclosure, uint64_t now)
 {
-	const struct container *container = &enclosure->container;
-	const struct selector *selector = &enclosures->selector;
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-
-	if (!container->name)
-		identify(enclosures, enclosure, now);
 	if (enclosure->waiting_since && (!enclosure_lacks_name(enclosure) || !enclosures->started ||
 					 now - enclosure->waiting_since > NAME_PATIENCE_NS)) {
 		enclosure->waiting_since = 0;
 		enclosures->waiting--;
 	}
+}
+
+static void judge(struct enclosures *enclosures, struct enclosure *enclosure)
+{
+	const struct selector *selector = &enclosures->selector;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (!enclosure->container.name)
+		namer_identify(&enclosures->namer, enclosures->table, enclosure);
+	review_wait(enclosures, enclosure, now);
 
 	if (enclosure_matches(enclosure, selector))
 		enclosure->verdict = VERDICT_SELECTED;
@@ -197,17 +168,16 @@ const struct enclosure *enclosures_get(struct enclosures *enclosures, const stru
 static void retry(struct enclosures *enclosures)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	unsigned retries = 0;
 
 	if (!enclosures->waiting || now - enclosures->retried_at < RETRY_NS)
 		return;
 	enclosures->retried_at = now;
 	for (struct enclosure *entry = enclosures->table; entry; entry = entry->hh.next) {
-		if (entry->waiting_since && entry->described) {
+		if (entry->waiting_since && !entry->described)
+			review_wait(enclosures, entry, now);
+		else if (entry->waiting_since && retries++ < MAX_RETRIES)
 			judge(enclosures, entry);
-		} else if (entry->waiting_since && now - entry->waiting_since > NAME_PATIENCE_NS) {
-			entry->waiting_since = 0;
-			enclosures->waiting--;
-		}
 	}
 }
 

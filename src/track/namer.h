@@ -1,0 +1,16 @@
+/* Names the container of an enclosure, from an earlier one where that saves or replaces a search.
+ */
+#pragma once
+
+#include "track/enclosures.h"
+
+/* A zeroed one is ready. */
+struct namer {
+	storage_list storages;
+	struct container latest;
+	uint64_t latest_at;
+};
+
+void namer_clear(struct namer *namer);
+void namer_identify(struct namer *namer, const struct enclosure *table,
+		    struct enclosure *enclosure);
