@@ -79,7 +79,7 @@ def test_a_pause_holds_the_view_but_not_the_sampling_and_can_be_saved(host):
     terminal, _ = start_top(host, "--python-only --window 60s")
     terminal.wait_for("seldom (")
     paused = terminal.press("p").wait_for("PAUSED")
-    host.run("sh", "-c", f"{DEBIAN} busy.py 0.1; sleep 1.5")  # longer than a view lasts
+    host.run(DEBIAN, "busy.py", 1.2)  # longer than a view lasts
     assert terminal.read().text == paused.text
 
     name = re.search(r"wrote (\S+)", terminal.press("s").wait_for("wrote").text)[1]
@@ -90,6 +90,34 @@ def test_a_pause_holds_the_view_but_not_the_sampling_and_can_be_saved(host):
 
     assert "PAUSED" not in terminal.press("p").wait_for("busy.py")
     assert f"brood: wrote {name}" in terminal.press("q").wait_for("status=0")
+
+
+def test_slow_naming_holds_up_neither_keys_nor_sampling(host):
+    terminal, _ = start_top(host, "--window 60s --group-by process")
+    terminal.resize(120, 200).press("n")
+
+    # Naming stops at the next new kernel address, for as long as this pipe stays open.
+    host.run("sh", "-c", "mkfifo stall; mount --bind stall /proc/kallsyms; find /proc/1/ || :")
+    with open(host.folder / "stall", "w"):
+        host.run("umount", "--lazy", "/proc/kallsyms")
+        [report] = host.run(DEBIAN, "busy.py", 1).reports
+        assert "busy.py" not in terminal.press("t").wait_for("by total time")
+
+    def seconds(screen):
+        found = re.search(r"([\d.]+) s +busy.py +busy \(", screen.text)
+        return float(found[1]) if found else 0
+
+    screen = terminal.wait_until(lambda screen: seconds(screen) > 0.9 * report["seconds"])
+    assert seconds(screen) < 1.1 * report["seconds"]
+
+
+def test_wall_time_by_state(host):
+    sleeper = host.start(DEBIAN, "waiting.py", 0).wait_for_line("ready")
+    options = f"--pids {sleeper.pid} --mode wall --python-only --group-by state"
+    screen = Terminal(host).type(f"./brood top {options}").wait_for("truth.py)")
+    assert screen.lines[0].startswith("wall time")
+    assert (screen.rows[0].cells[0], screen.rows[0].name) == ("sleeping", "pause")
+    assert screen.rows[0].self_share == 100
 
 
 def test_it_survives_any_size_and_a_stop(host):
@@ -141,8 +169,8 @@ def test_names_are_text(host, locale, shown):
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
 def test_no_color(host, no_color, coloured):
     terminal, _ = start_top(host, "--pids {pid}", before=f"NO_COLOR={no_color}")
+    terminal.resize(120, 200).wait_for("_[k]")
     terminal.press("p").wait_for("PAUSED")
-    assert terminal.resize(120, 200).wait_for("_[k]")
     assert bool(re.search(r"\033\[3[0-7]m", terminal.read("-e").text)) == coloured
 
 
