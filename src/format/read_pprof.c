@@ -33,6 +33,10 @@ struct reader {
 	uint8_t *keys;	    /* likewise, one more than what the string means as a key */
 	table mappings, functions, locations;
 	ARRAY(frame_id) frames, stack;
+
+	/* One more than the only frame of the location whose id is one more than the index, or 0.
+	 */
+	frame_id *shortcuts;
 	size_t frames_in_all;
 	bool long_name;
 };
@@ -42,6 +46,7 @@ static void reader_clear(struct reader *reader)
 	pprof_message_clear(&reader->message);
 	free(reader->strings);
 	free(reader->keys);
+	free(reader->shortcuts);
 	array_free(&reader->mappings);
 	array_free(&reader->functions);
 	array_free(&reader->locations);
@@ -68,7 +73,7 @@ static int compare_ids(const void *left, const void *right)
 	} while (0)
 
 /* Ids may be any numbers, but most writers count from 1. */
-static inline const struct entry *find(struct reader *reader, const table *entries, uint64_t id)
+static const struct entry *find(struct reader *reader, const table *entries, uint64_t id)
 {
 	const struct entry *found = NULL;
 
@@ -163,6 +168,8 @@ static void read_location(struct reader *reader, struct entry *entry)
 	if (!location->n_lines)
 		array_push(&reader->frames, profile_add_frame(reader->profile, &frame));
 	entry->count = reader->frames.count - entry->first;
+	if (entry->count == 1 && entry->id - 1 < reader->locations.count)
+		reader->shortcuts[entry->id - 1] = reader->frames.items[entry->first] + 1;
 }
 
 static unsigned key_at(struct reader *reader, int64_t index)
@@ -211,9 +218,16 @@ static int read_stack(struct reader *reader, const Pprof__Sample *sample, stack_
 	size_t depth = 0;
 
 	for (size_t i = sample->n_location_ids; i > 0; i--) {
-		const struct entry *location =
-			find(reader, &reader->locations, sample->location_ids[i - 1]);
+		uint64_t id = sample->location_ids[i - 1];
+		frame_id shortcut =
+			id - 1 < reader->locations.count ? reader->shortcuts[id - 1] : 0;
+		const struct entry *location;
 
+		if (shortcut && depth < READ_MAX_DEPTH) {
+			frames[depth++] = shortcut - 1;
+			continue;
+		}
+		location = find(reader, &reader->locations, id);
 		if (!location)
 			continue;
 		if (location->count > READ_MAX_DEPTH - depth)
@@ -265,6 +279,7 @@ int pprof_read(struct cursor bytes, struct profile *profile, char **why)
 		return r;
 	reader.strings = xcalloc(root->n_strings, sizeof(*reader.strings));
 	reader.keys = xcalloc(root->n_strings, sizeof(*reader.keys));
+	reader.shortcuts = xcalloc(root->n_locations, sizeof(*reader.shortcuts));
 	FILL_TABLE(&reader, mappings);
 	FILL_TABLE(&reader, functions);
 	FILL_TABLE(&reader, locations);

@@ -4,18 +4,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from flame_page import FlamePage
+from flame_page import OFFLINE, FlamePage
 from playwright.sync_api import sync_playwright
 
 from harness.beds import BUILD, require_command
-
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 
 
 @pytest.fixture

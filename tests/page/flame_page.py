@@ -3,6 +3,13 @@
 import colorsys
 
 ROW_HEIGHT = 20
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
 
 
 class FlamePage:

@@ -44,8 +44,12 @@ def drag(page, start, end):
 
 def bar_height(page, across):
     return page.tab.evaluate(
-        """across => bars.getContext("2d").getImageData(across * bars.width, 0, 1, 48)
-            .data.filter((alpha, i) => i % 4 === 3 && alpha > 64).length""",
+        """across => {
+            const copy = new OffscreenCanvas(1, 48).getContext("2d");
+            copy.drawImage(bars, -Math.round(across * bars.width), 0);
+            const { data } = copy.getImageData(0, 0, 1, 48);
+            return data.filter((alpha, i) => i % 4 === 3 && alpha > 64).length;
+        }""",
         across,
     )
 

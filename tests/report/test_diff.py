@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+
 from report.stored import START, Stored
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -6,10 +6,10 @@ import time
 from collections import Counter
 
 import pytest
-from report.stored import START, Stored
 
 from harness import pprof
 from harness.beds import TESTS
+from report.stored import START, Stored
 
 SHOP = TESTS / "data" / "format-1.pb.gz"
 
@@ -134,9 +134,9 @@ def test_an_empty_selection_says_so(report):
 
 
 def test_frame_flags(report):
-    options = "--focus", "rank", "--no-lines", "--hide-library", "libopen*", "--group-by", "unit"
+    options = "--focus", "rank", "--no-lines", "--hide-library", "libopen*", "--group-by", "pid"
     assert report.stacks(SHOP, *options) == {
-        "docker.service;<module> (shop/app.py);Flask.dispatch (flask/app.py);rank (shop/app.py)": 200
+        "gunicorn (11);<module> (shop/app.py);Flask.dispatch (flask/app.py);rank (shop/app.py)": 200
     }
 
 

@@ -5,10 +5,10 @@ import os
 import subprocess
 
 import pytest
-from report.stored import Stored, message, packed
 
 from harness import pprof
 from harness.beds import BEDS, TESTS, require_command
+from report.stored import Stored, message, packed
 
 VERSION_1 = TESTS / "data" / "format-1.pb.gz"
 FOLDED = "app;main (app.py:3);größe🔥 (app.py:9) 12\napp;main (app.py:4) 5\n"
@@ -126,14 +126,14 @@ def test_folded_as_people_save_it(report, data):
 
 def test_other_tools_folded_frames(report):
     lines = (
-        'process 7:"python a.py";thread (0x7F1);<module> (a.py:3);dot (blas.c:12);0x7f (libc.so.6) 1\n'
-        " 2\n"
-        ";python;get (/v/site-packages/requests/api.py:7 [requests==2.3])_[p];send_[pn];tcp_[k] 3\n"
-        "nginx;[unknown];std::map<int, int>::at(int const&);operator() 4\n"
-        "#hash;<module> (gunicorn:8) 5\n"
-    ).encode()
+        b'process 7:"a.py";thread (0x7F);<module> (a.py:3);dot (blas.c:12);0x7f (libc.so.6) 1\n'
+        b" 2\n"
+        b";python;get (/v/site-packages/requests/api.py:7 [r==2.3])_[p];send_[pn];tcp_[k] 3\n"
+        b"nginx;[unknown];std::map<int, int>::at(int const&);operator() 4\n"
+        b"#hash;<module> (gunicorn:8) 5\n"
+    )
     assert report.stacks("-", input=lines) == {
-        'process 7:"python a.py";thread (0x7F1);<module> (a.py:3);dot (blas.c:12);0x7f (libc.so.6)': 1,
+        'process 7:"a.py";thread (0x7F);<module> (a.py:3);dot (blas.c:12);0x7f (libc.so.6)': 1,
         "[native]": 2,
         "python;get (requests/api.py:7);send;tcp_[k]": 3,
         "nginx;[unknown];std::map<int, int>::at(int const&);operator()": 4,

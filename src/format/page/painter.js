@@ -124,17 +124,19 @@ export class Painter {
    */
   #strand({ layout, palette, search }, { boxes, x, width, deepest }) {
     const { context } = this;
-    const { depth } = boxes[0];
+    const { name, depth } = boxes[0];
+    const value = boxes.reduce((sum, box) => sum + box.value, 0);
+    const other = boxes.reduce((sum, box) => sum + box.other, 0);
     const height = (deepest - depth + 1) * ROW_HEIGHT - 1;
     const matched = search ? boxes.reduce((sum, box) => sum + search.within(box), 0) : 0;
 
     context.globalAlpha = (search ? FADED : 1) * STRAND;
-    context.fillStyle = palette.ofBox(layout.tree.view, boxes[0]);
+    context.fillStyle = palette.ofBox(layout.tree.view, { name, value, other });
     context.fillRect(x, depth * ROW_HEIGHT, Math.max(width, 0.5), height);
     if (!matched) return;
 
     // One match among hundreds must show, but not as if all of them matched.
-    context.globalAlpha = 0.25 + (0.6 * matched) / boxes.reduce((sum, box) => sum + box.value, 0);
+    context.globalAlpha = 0.25 + (0.6 * matched) / value;
     context.fillStyle = palette.match;
     context.fillRect(x, depth * ROW_HEIGHT, Math.max(width, 1), height);
   }

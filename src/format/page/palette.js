@@ -61,7 +61,7 @@ export class Palette {
 
   /**
    * @param {import("./view.js").View} view
-   * @param {import("./tree.js").Box} box
+   * @param {Pick<import("./tree.js").Box, "name" | "value" | "other">} box
    */
   ofBox(view, { name, value, other }) {
     return view.isDiff ? this.ofChange(view.sides(value, other)) : this.fill(name);

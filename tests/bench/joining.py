@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""How long `brood report` takes to join a busy host's day, beside `go tool pprof`.
+"""joining.py [CPUS]: how long `brood report` takes over a busy host's day, beside Go's pprof.
 
-The host is made up: 8 CPUs that never idle, sampled at 19 Hz, running 32 workers in 8 containers.
-Its stacks are about 30 frames deep, and drawn by Zipf's law from 100,000.
+The host is made up: by default it has as many CPUs as this one. They never idle, are sampled at
+19 Hz, and run four workers each. Stacks are about 30 frames deep, drawn by Zipf's law from 100,000.
 """
 
 import gzip
@@ -21,7 +21,8 @@ from harness import pprof
 from harness.beds import BEDS, BROOD
 from report.stored import SECOND, START, Stored, message
 
-CPUS, HZ, WORKERS, STACKS = 8, 19, 32, 100_000
+CPUS = int(sys.argv[1]) if len(sys.argv) > 1 else len(os.sched_getaffinity(0))
+HZ, WORKERS, STACKS = 19, 4 * CPUS, 100_000
 MINUTES = 1440
 DISTINCT_MINUTES = 60  # making them takes longer than joining them, so the day repeats an hour
 GO_MINUTES = 60  # Go's pprof holds all its inputs at once, so it gets an hour
@@ -85,7 +86,7 @@ def main(scratch):
     rows = write_day(day)
     files = sorted(day.iterdir())
     size = sum(file.stat().st_size for file in files) / 2**20
-    print(f"{MINUTES} profiles of about {rows} samples that differ, {size:.0f} MiB in all")
+    print(f"{CPUS} CPUs: {MINUTES} profiles of about {rows} distinct samples, {size:.0f} MiB")
 
     environment = os.environ | {"GOCACHE": str(BEDS / "pprof")}
     go = subprocess.check_output(["go", "tool", "-n", "pprof"], env=environment, text=True).strip()
@@ -99,7 +100,7 @@ def main(scratch):
     costs = {name: measure(*command) for name, command in runs.items()}
     for name, cost in costs.items():
         print(
-            f"{name:20} {cost.seconds:6.1f} s {cost.cpu_seconds:6.1f} s of CPU {cost.mebibytes:6.0f} MiB"
+            f"{name:20} {cost.seconds:6.1f} s {cost.cpu_seconds:6.1f} s CPU {cost.mebibytes:6.0f} MiB"
         )
 
     one, ten, _, hour, go_hour = costs.values()
