@@ -117,8 +117,9 @@ static int read_comment(struct pprof_message *message, const char *comment,
 	uint64_t number = 0;
 	bool is_number;
 
-	if (!value++)
+	if (!value)
 		return 0;
+	value++;
 	is_number = parse_number(value, 0, INT64_MAX, &number) == 0;
 
 	if (text_after(key, "format=")) {

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/interner.h"
+#include "base/units.h"
 #include "format/display.h"
 
 /* A function, which is all the frames that read the same without their line. */
@@ -170,6 +171,11 @@ static void write_changes(const struct ranking *ranking, int sign, size_t limit,
 	int width = (int)MAX(strlen(widest), strlen("Before"));
 	size_t count = ranking->rows.count;
 
+	/* What scaling leaves of no change, or what would be shown as none. */
+	uint64_t negligible =
+		MAX(profile_info(profile)->period, display_is_time(profile) ? 10 * NS_PER_MS : 0) /
+		2;
+
 	fprintf(out, "%*s  %*s  %*s  %*s  Functions that %s\n", width, "Self", width, "Before",
 		width, "Now", width, "Total", sign > 0 ? "grew" : "shrank");
 	for (size_t i = 0; i < MIN(limit, count); i++) {
@@ -179,8 +185,7 @@ static void write_changes(const struct ranking *ranking, int sign, size_t limit,
 		autofree char *now = display_value(profile, row->self);
 		autofree char *total = display_change(profile, row->base_total, row->total);
 
-		/* Less than half a sample is what scaling leaves of no change. */
-		if (growth(row) * sign <= (int64_t)(profile_info(profile)->period / 2))
+		if (growth(row) * sign <= (int64_t)negligible)
 			break;
 		fprintf(out, "%*s  %*s  %*s  %*s  %s\n", width, self, width, before, width, now,
 			width, total, row->name);

@@ -98,10 +98,8 @@ def main(scratch):
         "pprof, an hour": [go, "-proto", f"-output={scratch}/go.pb.gz", *files[:GO_MINUTES]],
     }
     costs = {name: measure(*command) for name, command in runs.items()}
-    for name, cost in costs.items():
-        print(
-            f"{name:20} {cost.seconds:6.1f} s {cost.cpu_seconds:6.1f} s CPU {cost.mebibytes:6.0f} MiB"
-        )
+    for name, (seconds, cpu_seconds, mebibytes) in costs.items():
+        print(f"{name:20} {seconds:6.1f} s {cpu_seconds:6.1f} s CPU {mebibytes:6.0f} MiB")
 
     one, ten, _, hour, go_hour = costs.values()
     speed, growth = go_hour.seconds / hour.seconds, ten.cpu_seconds / one.cpu_seconds

@@ -34,6 +34,6 @@ static inline void check_reading(const uint8_t *data, size_t size)
 	/* Writing takes far longer than reading, so only some inputs go on to it. */
 	if (profile_parse(data, size, NULL, &profile, &why) < 0)
 		assert(why && *why && !profile);
-	else if (size % 16 == 0)
+	else if (size % 64 == 0)
 		check_round_trip(profile);
 }

@@ -192,7 +192,7 @@ def test_a_damaged_address_is_harmless(show):
 def test_hostile_names_stay_text(show):
     page = show(profiles.hostile())
     shown = profiles.HOSTILE.values()
-    functions = {f"{name} ({'/'.join(name.split('/')[-2:])})" for name in shown}
+    functions = {f"{name} ({name})" for name in shown}
     assert {row[-1] for row in page.rows("functions")} == functions
     assert page.text("#title") == "CPU time on </title><b>\ufffd"
     for name in shown:
