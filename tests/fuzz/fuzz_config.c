@@ -1,5 +1,4 @@
-/* Any bytes as the daemon's configuration file, and each line's value given to its nearest option.
- */
+/* Any bytes as the daemon's configuration file, and one line's value as that of one option. */
 #include <assert.h>
 #include <string.h>
 
@@ -11,19 +10,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	cleanup(config_lines_clear) config_lines lines = {};
+	const struct option_spec *spec = option_at(size % 64);
+	autofree char *value = NULL;
+	const char *expected;
 	unsigned number = 0;
 
 	config_file_parse("fuzz.conf", (const char *)data, size, &lines);
 	array_each(line, &lines) {
-		autofree char *value = NULL;
-		size_t edits;
-		const struct option_spec *spec = spelling_nearest(line->name, &edits);
-
-		assert(line->number > TAKE(number, line->number));
+		assert(line->number > number);
 		assert(!line->value || !strpbrk(line->value, "\r\n"));
-		/* These would open whatever file the bytes happen to name. */
-		if (!spec->value || strcmp(spec->value, "FILE") != 0)
-			assert(!spelling_mend(spec, line->value, &value) == !!value);
+		number = line->number;
 	}
+
+	/* An option that takes a FILE might open whichever the bytes happen to name. */
+	if (!lines.count || !spec || (spec->value && strcmp(spec->value, "FILE") == 0))
+		return 0;
+	expected = spelling_mend(spec, lines.items[size % lines.count].value, &value);
+	assert(!expected != !value);
 	return 0;
 }

@@ -5,10 +5,11 @@ set -euo pipefail
 config=/etc/brood/brood.conf
 profiles=/var/lib/brood
 
+# usage: wait_for_message TEXT [TIMES]
 wait_for_message() {
-	until journalctl --unit=brood --output=cat | grep -F "$1" >/dev/null; do
+	until (($(journalctl --unit=brood --output=cat | grep -cF "$1") >= ${2-1})); do
 		systemctl --quiet is-active brood
-		sleep 0.2
+		sleep 0.5
 	done
 }
 
@@ -24,35 +25,32 @@ dpkg --install brood_*.deb
 show installed
 systemd-analyze security brood >security.txt
 
-cat >>"$config" <<END
-interval = 2s
-frequency = 99
-metrics-file = /var/lib/brood.prom
-END
+# Naming native frames every second would keep an emulated machine busy.
+printf '%s\n' "interval = 1s" "frequency = 99" "python-only = yes" \
+	"metrics-file = /var/lib/brood.prom" >"$config"
 systemctl reload brood
 wait_for_message "reloaded the settings"
 
 echo "frequenzy = 1" >>"$config"
 systemctl reload brood 2>/dev/null || touch reload-failed
-sed -i /frequenzy/d "$config"
 
 rm -r "$profiles"
 wait_for_message "wait in memory"
-systemd-run --quiet --wait --unit=ledger --uid=nobody --property=ProtectSystem=strict \
-	--property=StandardOutput=file:/run/unit.out python3 -S /srv/app/layers.py 1
-mkdir -m 700 "$profiles"
-wait_for_message "can be written again"
-
+date --set='2 hours ago' >/dev/null
 mkdir -p /srv/root/usr
 cp -a /bin /lib /lib64 /srv/root
 podman --runtime=runc --events-backend=none run --name=web-1 --network=none --log-driver=none \
 	--volume=/usr:/usr:ro --volume=/srv/app:/app:ro --rootfs /srv/root \
 	python3 -S /app/busy.py 1.5 >container.out
+mkdir -m 700 "$profiles"
+wait_for_message "can be written again"
 
-for step in '2 hours ago' '5 hours'; do
-	date --set="$step" >/dev/null
-	python3 -S /srv/app/busy.py 1 >>stepped.out
-done
+date --set='5 hours' >/dev/null
+sed -i '/frequenzy/d; /python-only/d; s/1s/1h/' "$config"
+systemctl reload brood
+wait_for_message "reloaded the settings" 2
+systemd-run --quiet --wait --unit=ledger --uid=nobody --property=ProtectSystem=strict \
+	--property=StandardOutput=file:/run/unit.out python3 -S /srv/app/layers.py 1
 
 show running
 dpkg --purge brood

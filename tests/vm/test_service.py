@@ -78,7 +78,6 @@ def test_reloading_a_wrong_file_fails(guest):
 
 
 def test_a_units_functions_under_its_label(guest):
-    """These samples also waited in memory, since the folder had been removed."""
     unit = guest.whole.labelled(unit="ledger.service")
 
     Ledger(unit, guest.json_lines("unit.out")).assert_each_within(MARGIN)
@@ -93,6 +92,7 @@ def test_native_and_kernel_frames_have_names(guest):
 
 
 def test_a_containers_functions_under_its_name(guest):
+    """These samples also waited in memory, since the folder had been removed."""
     container = guest.whole.labelled(container="web-1")
     [pid] = container.under("busy").label_values("pid")
     [report] = guest.json_lines("container.out")
@@ -100,26 +100,29 @@ def test_a_containers_functions_under_its_name(guest):
     Ledger(container, [report | {"pid": pid, "tid": pid}]).assert_each_within(MARGIN)
 
 
-def test_a_stepped_clock_costs_nothing(guest):
-    assert guest.profiles[-1].start_ns - guest.profiles[0].start_ns > 2 * HOUR_NS
+def test_profiles_follow_a_stepped_clock_and_keep_their_length(guest):
+    """The container worked after a step back by two hours, the unit after one on by five."""
+    [forward] = (p for p in guest.profiles if p.labelled(unit="ledger.service").count)
+    back = next(p for p in guest.profiles if p.labelled(container="web-1").count)
+
+    assert (forward.start_ns - back.start_ns) / HOUR_NS == pytest.approx(5, abs=0.1)
     assert all(0 < profile.duration_ns < HOUR_NS / 10 for profile in guest.profiles)
-    Ledger(guest.whole, guest.json_lines("stepped.out")).assert_each_within(MARGIN)
 
 
 def test_the_journal_has_few_lines_with_their_priorities(guest):
-    entries = [(entry["PRIORITY"], entry["MESSAGE"]) for entry in guest.json_lines("journal.json")]
-    expected = [
-        ("6", "sampling every process at 19 Hz"),
-        ("6", "sampling every process at 99 Hz"),
-        ("6", "reloaded the settings"),
-        ("3", "/etc/brood/brood.conf:"),
-        ("4", "cannot write to /var/lib/brood: No such file"),
-        ("6", "/var/lib/brood can be written again"),
-    ]
+    entries = sorted(guest.json_lines("journal.json"), key=lambda e: int(e["__MONOTONIC_TIMESTAMP"]))
+    expected = """\
+6 sampling every process at 19 Hz
+6 sampling every process at 99 Hz
+6 reloaded the settings
+3 /etc/brood/brood.conf:5: there is no setting 'frequenzy'.*
+4 cannot write to /var/lib/brood: No such file.*
+6 /var/lib/brood can be written again.*
+6 sampling every process at 99 Hz
+6 reloaded the settings
+"""
 
-    assert len(entries) == len(expected), entries
-    for (priority, message), (expected_priority, start) in zip(entries, expected, strict=True):
-        assert (priority, message[: len(start)]) == (expected_priority, start)
+    assert re.fullmatch(expected, "".join(f"{e['PRIORITY']} {e['MESSAGE']}\n" for e in entries))
 
 
 def test_metrics_are_written_beside_the_state_folder(guest):
