@@ -56,4 +56,4 @@ show running
 dpkg --purge brood
 show purged
 cp -a "$profiles" /var/lib/brood.prom /run/unit.out .
-journalctl --output=json _COMM=brood >journal.json
+journalctl --output=json --identifier=brood >journal.json

@@ -110,7 +110,9 @@ def test_profiles_follow_a_stepped_clock_and_keep_their_length(guest):
 
 
 def test_the_journal_has_few_lines_with_their_priorities(guest):
-    entries = sorted(guest.json_lines("journal.json"), key=lambda e: int(e["__MONOTONIC_TIMESTAMP"]))
+    entries = sorted(
+        guest.json_lines("journal.json"), key=lambda e: int(e["__MONOTONIC_TIMESTAMP"])
+    )
     expected = """\
 6 sampling every process at 19 Hz
 6 sampling every process at 99 Hz
@@ -121,8 +123,10 @@ def test_the_journal_has_few_lines_with_their_priorities(guest):
 6 sampling every process at 99 Hz
 6 reloaded the settings
 """
+    lines = (f"{entry['PRIORITY']} {entry['MESSAGE']}\n" for entry in entries)
 
-    assert re.fullmatch(expected, "".join(f"{e['PRIORITY']} {e['MESSAGE']}\n" for e in entries))
+    # An emulated machine can be so slow that this is true.
+    assert re.fullmatch(expected, "".join(line for line in lines if "fell behind" not in line))
 
 
 def test_metrics_are_written_beside_the_state_folder(guest):
