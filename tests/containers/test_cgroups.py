@@ -10,7 +10,7 @@ from cgroups import mounts, own_cgroups
 from checks import assert_accounted, assert_all_time, release
 
 from harness import beds
-from harness.host import Host
+from harness.host import HZ, Host, Recording
 from harness.interpreters import DEBIAN
 from harness.process import PATIENCE
 
@@ -83,6 +83,23 @@ def test_a_child_that_is_born_in_another_cgroup(host):
 
     assert workload.pid not in profile.label_values("pid")
     assert_all_time(profile.labelled(unit="born.service"), workload)
+
+
+@pytest.mark.parametrize("own_namespace", [False, True])
+def test_from_inside_a_container_it_is_the_host(host, own_namespace):
+    container = f"docker/{'c' * 64}"
+    inside, beside = waiting(host, f"{container}/app"), waiting(host, f"{container}/other")
+    enter = host.cgroups.enter(container) + (["unshare", "--cgroup"] if own_namespace else [])
+    path = "/app" if own_namespace else f"{host.cgroups.top}/{container}/app"
+    output = host.folder / "inside.pb.gz"
+    options = ["-F", HZ, "--python-only", "--cgroups", path, "-o", output]
+    brood = host.start(*enter, host.brood, "record", *options).wait_for_sampling()
+    release(inside, beside)
+    profile = Recording(brood, output).stop()
+
+    assert_all_time(profile, inside)
+    assert profile.label_values("container") == {None}
+    assert profile.losses["container_name"] == 0
 
 
 def entries(brood, table):
