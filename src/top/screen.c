@@ -137,7 +137,7 @@ static char *heading_group(const struct format_options *columns)
 	return text;
 }
 
-static void widen_groups(struct widths *widths, const char *group, int most)
+static void widen_groups(struct widths *widths, const char *group)
 {
 	autofree char *copy = xstrdup(group);
 	char *rest = copy;
@@ -145,7 +145,24 @@ static void widen_groups(struct widths *widths, const char *group, int most)
 	for (int *width = widths->groups; *rest; width++) {
 		int needed = cell_width(strsep(&rest, COLUMN_SEPARATOR));
 
-		*width = MAX(*width, MIN(needed, most));
+		*width = MAX(*width, MIN(needed, COLS));
+	}
+}
+
+/* Takes from the widest, until they fit together. */
+static void narrow_groups(struct widths *widths, int room)
+{
+	for (;;) {
+		int *widest = widths->groups, sum = 0;
+
+		for (int *width = widths->groups; width < widths->groups + GROUP_KEY_COUNT;
+		     width++) {
+			widest = *width > *widest ? width : widest;
+			sum += *width;
+		}
+		if (sum <= room)
+			return;
+		--*widest;
 	}
 }
 
@@ -154,12 +171,12 @@ static struct widths measure(const struct view *view, const char *heading)
 {
 	autofree char *total = display_value(view->profile, profile_total_value(view->profile));
 	int columns = (int)view->question.columns.group_count;
-	int most = MAX(1, COLS / 3 / MAX(1, columns));
 	struct widths widths = {.amount = COLS >= 100 ? 1 + (int)strlen(total) : 0};
 
-	widen_groups(&widths, heading, most);
+	widen_groups(&widths, heading);
 	for (uint32_t i = 0; i < interner_count(&view->table.groups); i++)
-		widen_groups(&widths, interner_get(&view->table.groups, i, NULL), most);
+		widen_groups(&widths, interner_get(&view->table.groups, i, NULL));
+	narrow_groups(&widths, COLS * 2 / 5);
 	widths.function = COLS - 2 * (SHARE_WIDTH + widths.amount + GAP);
 	for (int i = 0; i < columns; i++)
 		widths.function -= widths.groups[i] + GAP;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "profile/rewrite.h"
+#include "profile/join.h"
 
 void window_clear(struct window *window)
 {
@@ -35,28 +35,12 @@ void window_add(struct window *window, struct profile *slice)
 	}
 }
 
-static void copy_frame(const struct rewrite *rewrite, frame_id id, frame_list *out)
-{
-	struct frame frame = rewrite_import_frame(rewrite, id);
-
-	array_push(out, profile_add_frame(rewrite->to, &frame));
-}
-
 struct profile *window_join(const struct window *window)
 {
-	struct profile *joined = profile_new(profile_info(window->slices.items[0]));
-	struct profile_info *sum = profile_edit_info(joined);
+	cleanup(join_freep) struct join *join = join_new(&(struct join_options){});
 
-	array_each(slice, &window->slices) {
-		const struct profile_info *info = profile_info(*slice);
-
-		rewrite_run(&(struct rewrite){.from = *slice, .to = joined, .frame = copy_frame});
-		if (slice == window->slices.items)
-			continue;
-		sum->duration_ns += info->duration_ns;
-		sum->accounted_ns += info->accounted_ns;
-		for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
-			sum->losses[loss] += info->losses[loss];
-	}
-	return joined;
+	/* This can't fail: all measure the same thing, and none for long enough to overflow. */
+	array_each(slice, &window->slices)
+		join_add(join, *slice);
+	return join_finish(join);
 }

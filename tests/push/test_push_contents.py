@@ -10,6 +10,7 @@ from collections import Counter
 
 import pytest
 import stored
+from engines import Podman, isolated_host
 from receiver import PATHS, Answer, parse_otlp
 
 from harness import beds, pprof
@@ -77,6 +78,22 @@ def test_both_servers_get_every_stored_sample_once(host, daemon, folder, receive
             entries = [e.encode() if isinstance(e, str) else e.SerializeToString() for e in table]
             assert len(set(entries)) == len(entries), f"{field.name} has duplicates"
             assert entries[0] == b"" or field.name == "link_table"
+
+
+def test_the_labels_of_a_real_container(receiver):
+    servers = {protocol: receiver().listen() for protocol in PATHS}
+    pushes = [f"--push={protocol}={server.url}" for protocol, server in servers.items()]
+    names = {"container.name": "api", "pod.name": "shop-7", "pod.namespace": "prod"}
+    annotations = [f"--annotation=io.kubernetes.{key}={name}" for key, name in names.items()]
+    options = ["--output-dir=out", "--interval=1s", "-F999", "--python-only", "--containers=api"]
+
+    with isolated_host() as host:
+        Podman(host, rootless=False).waiting("k8s_api", 1000, options=annotations).tell()
+        host.start(host.brood, "daemon", *options, *pushes)
+        own = {"service_name": "api", "container": "api", "pod": "shop-7", "namespace": "prod"}
+        for protocol, server in servers.items():
+            [series] = server.wait_for(1)[0].series
+            assert series.tags == tags(protocol, host=socket.gethostname(), **own)
 
 
 def test_labels(daemon, folder, receiver, protocol):

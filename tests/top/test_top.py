@@ -4,6 +4,7 @@ import re
 import signal
 
 import pytest
+from engines import Podman, isolated_host
 from terminal import Terminal
 
 from harness.interpreters import DEBIAN
@@ -64,7 +65,8 @@ def test_the_whole_host_with_native_frames_and_other_columns(host):
     screen = terminal.wait_for("sha256sum")
     assert {WORKLOAD, "sha256sum"} <= {row.cells[1] for row in screen.rows}
 
-    terminal.resize(160, 200).press("g").wait_for(f"{WORKLOAD} ({workload.pid})")
+    terminal.resize(80, 200).press("g").wait_for(f"{WORKLOAD} ({workload.pid})")
+    terminal.resize(160, 200)
     terminal.wait_until(lambda s: any(WORKLOAD in line and "_[k]" in line for line in s.lines))
     screen = terminal.press("n").wait_for("native code in its caller")
     own = [row.cells[-1] for row in screen.rows if row.cells[1].startswith(WORKLOAD)]
@@ -118,6 +120,16 @@ def test_wall_time_by_state(host):
     assert screen.lines[0].startswith("wall time")
     assert (screen.rows[0].cells[0], screen.rows[0].name) == ("sleeping", "pause")
     assert screen.rows[0].self_share == 100
+
+
+def test_a_selection_of_containers():
+    with isolated_host() as host:
+        podman = Podman(host, rootless=False)
+        for name in "other", "web-1":
+            podman.waiting(name, 1000).tell()
+        terminal = Terminal(host).type("./brood top -F 999 --python-only --containers 'web-.*'")
+        screen = terminal.wait_until(lambda screen: screen.samples > 100)
+        assert {tuple(row.cells[:2]) for row in screen.rows} == {("web-1", "waiting.py")}
 
 
 def test_it_survives_any_size_and_a_stop(host):
