@@ -74,8 +74,9 @@ struct roster_thread *roster_find_thread(const struct roster_process *process, p
 	return thread;
 }
 
-static struct roster_thread *enrol(struct roster *roster, const struct record_head *head)
+static struct roster_thread *enrol(struct roster *roster, const struct sample_record *sample)
 {
+	const struct record_head *head = &sample->head;
 	struct roster_process *process = find_process(roster, &head->who);
 	struct roster_thread *thread = roster_find_thread(process, (pid_t)head->tid);
 
@@ -84,6 +85,8 @@ static struct roster_thread *enrol(struct roster *roster, const struct record_he
 	if (!process) {
 		process = xnew(struct roster_process);
 		process->who = head->who;
+		process->first_sampled_at = head->time;
+		process->first_count = sample->count;
 		HASH_ADD(hh, roster->processes, who.image, sizeof(process->who.image), process);
 	}
 	thread = xnew(struct roster_thread);
@@ -131,7 +134,7 @@ void roster_sampled(struct roster *roster, const struct process *process,
 
 	if (!(sample->flags & SAMPLE_INTERPRETER))
 		return;
-	thread = enrol(roster, &sample->head);
+	thread = enrol(roster, sample);
 	if (!thread)
 		roster->turned_away += !!(sample->flags & SAMPLE_NEW_THREAD);
 	if (!thread || !sample->thread_state)

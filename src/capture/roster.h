@@ -38,6 +38,8 @@ struct roster_tasks {
 /* One process from an exec to the next. */
 struct roster_process {
 	struct identity who;
+	uint64_t first_sampled_at;
+	uint32_t first_count;	/* the periods that its first sample stood for */
 	struct runtime runtime; /* without a build while its mappings are not known */
 	struct roster_thread *threads;
 	bool naming; /* an errand is out: that keeps the process on the roster, and all its threads

@@ -174,7 +174,7 @@ static void keep_tasks(struct errand *errand)
 	known->ended = !visit->read_at;
 	known->own_pid = visit->own_pid;
 	roster_keep_hints(rounds->roster, visit->process, &visit->runtime.hints);
-	if (tick > known->tick && account(visit, known->tick ? tick - known->tick : 1))
+	if (tick > known->tick && account(visit, tick - known->tick))
 		known->tick = tick;
 
 	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns + errand->cpu_ns;
@@ -201,6 +201,10 @@ static void send_visit(struct task_rounds *rounds, struct roster_process *proces
 		.rounds = rounds,
 		.process = process,
 	};
+	/* Its tasks' time starts where its threads' does. */
+	if (!process->tasks.tick)
+		process->tasks.tick =
+			process->first_sampled_at / rounds->period - process->first_count;
 	process->tasks.visit = visit;
 	errands_submit(rounds->errands, &visit->errand);
 }
