@@ -344,9 +344,9 @@ int capture_start(struct capture *capture)
 	return 0;
 }
 
-void capture_settle(struct capture *capture, uint64_t timeout_ns)
+static void settle(struct capture *capture)
 {
-	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + timeout_ns;
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LAST_PATIENCE_NS;
 
 	drain(capture);
 	roster_want_all(capture->roster);
@@ -358,7 +358,7 @@ void capture_settle(struct capture *capture, uint64_t timeout_ns)
 void capture_stop(struct capture *capture)
 {
 	sampler_set_sampling(capture->sampler, false);
-	capture_settle(capture, LAST_PATIENCE_NS);
+	settle(capture);
 	/* A successor has samples waiting, and makes its own rounds. */
 	if (capture->tasks && !capture->handed_over_at)
 		task_rounds_finish(capture->tasks, LAST_PATIENCE_NS);

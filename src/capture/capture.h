@@ -35,13 +35,12 @@ void capture_preload(struct capture *capture, const char *path);
 int capture_keep_times(struct capture *capture, struct timeline **ret);
 
 int capture_start(struct capture *capture);
+
+/* Ends the sampling, and waits a bounded time for the last names of threads and for any tasks. */
 void capture_stop(struct capture *capture);
 
 /* From now on samples count in the successor, which has started but not yet run, and not in it. */
 void capture_hand_over(struct capture *capture, struct capture *successor);
-
-/* Reads the names of all threads, and any tasks, once more, and waits at most so long for that. */
-void capture_settle(struct capture *capture, uint64_t timeout_ns);
 
 /* Takes in samples until a time on CLOCK_MONOTONIC, or until `fd` is readable, which gives true. */
 bool capture_run(struct capture *capture, int fd, uint64_t deadline);

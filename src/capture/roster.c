@@ -10,6 +10,7 @@
 #define SOONEST_NS (20 * NS_PER_MS)
 #define LATEST_NS (30 * NS_PER_S)
 
+#define CERTAIN_NS (500 * NS_PER_MS)
 #define QUIET_NS (5 * NS_PER_S)
 
 struct roster {
@@ -20,7 +21,7 @@ struct roster {
 	uint64_t new_thread_at; /* when a thread without a name was last new */
 
 	/* Of the current profile. */
-	ARRAY(bool) listed; /* for each set of labels: whether a thread has it */
+	ARRAY(struct roster_thread *) owners; /* for each set of labels: the last that had it */
 	uint64_t turned_away;
 };
 
@@ -48,7 +49,7 @@ void roster_free(struct roster *roster)
 		return;
 	HASH_DESTROY(roster->processes, process_free);
 	array_free(&roster->wanted);
-	array_free(&roster->listed);
+	array_free(&roster->owners);
 	free(roster);
 }
 
@@ -100,7 +101,7 @@ static struct roster_thread *enrol(struct roster *roster, const struct sample_re
 
 static void want(struct roster *roster, struct roster_thread *thread)
 {
-	thread->has_run = false;
+	thread->in_doubt = false;
 	if (!thread->ident || !thread->process->runtime.build)
 		return;
 	thread->wanted = true;
@@ -110,7 +111,7 @@ static void want(struct roster *roster, struct roster_thread *thread)
 
 static void want_if_due(struct roster *roster, struct roster_thread *thread, uint64_t now)
 {
-	if (!thread->has_run || now < thread->wanted_at)
+	if (!thread->in_doubt || now < thread->wanted_at)
 		return;
 	thread->wanted_at = now + MIN(MAX(now - thread->first_sampled_at, SOONEST_NS), LATEST_NS);
 	want(roster, thread);
@@ -142,7 +143,7 @@ void roster_sampled(struct roster *roster, const struct process *process,
 
 	thread->ident = sample->thread_pointer;
 	runtime = &thread->process->runtime;
-	thread->has_run = runtime->build || find_runtime(roster, runtime, process->space);
+	thread->in_doubt = runtime->build || find_runtime(roster, runtime, process->space);
 	want_if_due(roster, thread, sample->head.time);
 }
 
@@ -153,9 +154,10 @@ void roster_labelled(struct roster *roster, const struct record_head *head, labe
 
 	if (!thread)
 		return;
-	while (roster->listed.count <= labels)
-		array_push(&roster->listed, false);
-	if (!TAKE(roster->listed.items[labels], true))
+	while (roster->owners.count <= labels)
+		array_push(&roster->owners, NULL);
+	/* A program that has exec'd itself can have the very labels that it had before. */
+	if (TAKE(roster->owners.items[labels], thread) != thread)
 		array_push(&thread->labels, labels);
 	thread->process->who = head->who; /* it may have moved to another cgroup */
 	thread->last_labels = labels;
@@ -197,20 +199,25 @@ uint64_t roster_pause_ns(const struct roster *roster, uint64_t now)
 	return MAX(now - roster->new_thread_at, SOONEST_NS);
 }
 
-/* Any other thread than the first may just not have told `threading` of itself yet. */
-static bool is_known_nameless(const struct roster_thread *thread)
+/* Any thread but the first is also unknown to `threading` for a moment at its start and its end. */
+void roster_found_nameless(struct roster_thread *thread, uint64_t time)
 {
-	return thread->nameless > (thread->tid == (pid_t)thread->process->who.pid ? 0 : 1);
+	thread->nameless_since = thread->nameless_since ?: time;
+	thread->nameless = thread->tid == (pid_t)thread->process->who.pid ||
+			   time - thread->nameless_since >= CERTAIN_NS;
+	thread->in_doubt |= !thread->nameless;
 }
 
 static void put_name(struct roster *roster, struct roster_thread *thread, struct profile *profile)
 {
-	if (thread->labels.count && thread->ident && !thread->name && !is_known_nameless(thread))
+	if (thread->labels.count && thread->ident && !thread->name && !thread->nameless)
 		profile_edit_info(profile)->losses[LOSS_THREAD_NAME]++;
 	array_each(labels, &thread->labels) {
+		if (roster->owners.items[*labels] != thread)
+			continue;
 		if (thread->name && *thread->name)
 			profile_relabel(profile, *labels, LABEL_THREAD, thread->name);
-		roster->listed.items[*labels] = false;
+		roster->owners.items[*labels] = NULL;
 	}
 	array_free(&thread->labels);
 }
@@ -227,7 +234,7 @@ void roster_sweep(struct roster *roster, struct profile *profile, uint64_t now)
 			if (thread->sampled_at + QUIET_NS > now)
 				continue;
 			/* It may have taken another name in its last moments of work. */
-			if (thread->has_run) {
+			if (thread->in_doubt) {
 				want(roster, thread);
 				continue;
 			}
@@ -251,5 +258,5 @@ void roster_end_profile(struct roster *roster, struct profile *profile)
 		     thread = thread->hh.next)
 			put_name(roster, thread, profile);
 	profile_edit_info(profile)->losses[LOSS_THREAD_NAME] += TAKE(roster->turned_away, 0);
-	array_free(&roster->listed);
+	array_free(&roster->owners);
 }

@@ -18,12 +18,13 @@ struct roster_thread {
 
 	char *name;
 	labels_id last_labels; /* valid if `labels` has any */
-	unsigned nameless;     /* how often it was found to have none */
 
 	/* The roster's own. */
 	UT_hash_handle hh;
 	uint64_t first_sampled_at, wanted_at;
-	bool has_run;		 /* since its name was last wanted */
+	bool in_doubt; /* it has run since its name was last wanted, or that settled nothing */
+	uint64_t nameless_since;
+	bool nameless;		 /* for certain, so that nothing is lost */
 	ARRAY(labels_id) labels; /* its sets in the current profile */
 };
 
@@ -74,6 +75,9 @@ void roster_want_all(struct roster *roster);
 
 /* A process that has wanted threads and no errand out, or NULL. The caller sees to them. */
 struct roster_process *roster_take_wanted(struct roster *roster);
+
+/* Notes that `threading` did not know the thread at this time. */
+void roster_found_nameless(struct roster_thread *thread, uint64_t time);
 
 /* Keeps what a visit has learnt, also for the next new process: most likely it is of the same kind.
  */

@@ -1,11 +1,13 @@
 #include "capture/thread_names.h"
 
+#include "base/units.h"
 #include "objects/threads.h"
 
 struct naming {
 	struct errand errand;
 	struct runtime runtime;
 	pid_t pid;
+	uint64_t read_at;
 	ARRAY(struct thread_name) threads;
 
 	/* Not for the errand's own thread. */
@@ -39,6 +41,7 @@ static void read_names(struct errand *errand)
 
 	if (!living)
 		return;
+	naming->read_at = clock_ns(CLOCK_MONOTONIC);
 	remote = remote_new(&naming->runtime, &(struct remote_memory){remote_read_process, &living},
 			    THREAD_NAMES_BUDGET);
 	thread_names_read(remote, naming->threads.items, naming->threads.count);
@@ -59,7 +62,7 @@ static void keep_names(struct errand *errand)
 			free(thread->name);
 			thread->name = TAKE_PTR(read->name);
 		} else if (read->sure) {
-			thread->nameless++;
+			roster_found_nameless(thread, naming->read_at);
 		}
 	}
 	roster_keep_hints(naming->roster, naming->process, &naming->runtime.hints);

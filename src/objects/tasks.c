@@ -99,7 +99,6 @@ static uint64_t hash_name(const char *name)
 }
 
 /* Notes the tasks that the next task of the forest waits for by waiting for this object. */
-/* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
 static void note_waits(struct reader *reader, uint64_t object, int nesting)
 {
 	struct remote *remote = reader->remote;

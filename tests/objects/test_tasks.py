@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -104,7 +105,8 @@ def test_uvloop(host):
 def hurry(process):
     """Times are only as exact as the rounds are punctual, which they are not behind a queue."""
     for tid in os.listdir(f"/proc/{process.popen.pid}/task"):
-        os.setpriority(os.PRIO_PROCESS, int(tid), -20)
+        with suppress(PermissionError):  # a cgroup may allow no real-time share
+            os.sched_setscheduler(int(tid), os.SCHED_FIFO, os.sched_param(1))
 
 
 @pytest.fixture(scope="module")
@@ -117,9 +119,8 @@ def times(request):
         recording = host.record(*TASKS, hz=99)
         hurry(recording.brood)
         for run in runs.values():
-            hurry(run)
             run.tell()
-        reports = {python: run.finish().reports for python, run in runs.items()}
+        reports = {python: run.wait_for_line("done").reports for python, run in runs.items()}
         return reports, recording.stop()
 
 

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import matrix
+from harness import matrix, pprof
 from harness.host import Host
 from harness.interpreters import DEBIAN
 
@@ -69,6 +69,14 @@ def test_threads_that_end_while_brood_is_held_up_are_counted_as_lost(host):
     assert profile.losses["thread_name"] >= len(reports)
 
 
+def test_a_program_that_execs_itself_has_its_new_name(host):
+    recording = host.record()
+    host.introduce(DEBIAN)
+    host.start(DEBIAN, "reborn.py").wait_for_line("ready")
+
+    assert recording.stop().under("second_life").label_values("thread") == {"reborn"}
+
+
 @pytest.mark.parametrize("mode", ["wall", "gil"])
 def test_the_other_modes_have_the_names_too(host, mode):
     recording = host.record("--mode", mode, hz=999)
@@ -80,9 +88,10 @@ def test_the_other_modes_have_the_names_too(host, mode):
     assert profile.labelled(tid=report["tid"]).label_values("thread") == {report["name"]}
 
 
-def test_stuck_pages_hold_up_neither_other_names_nor_the_end(host):
+@pytest.mark.parametrize("options", [(), ("--mode", "wall", "--tasks")], ids=["cpu", "tasks"])
+def test_stuck_pages_hold_up_neither_other_names_nor_the_end(host, options):
     stuck = [host.start(DEBIAN, "stuck_name.py").wait_for_line("ready") for _ in range(3)]
-    recording = host.record(hz=999)
+    recording = host.record(*options, hz=999)
     for process in stuck:
         process.tell().wait_for_line("a reader is stuck")
     workload = host.start(DEBIAN, "named_threads.py").wait_for_line("all worked")
@@ -90,5 +99,17 @@ def test_stuck_pages_hold_up_neither_other_names_nor_the_end(host):
     [report] = [report for report in workload.reports if report["case"] == "long"]
 
     assert profile.labelled(tid=report["tid"]).label_values("thread") == {report["name"]}
-    assert profile.labelled(pid=stuck[0].pid).under("spin").label_values("thread") == {"python3"}
+    assert profile.labelled(pid=stuck[0].pid).label_values("thread") == {"python3"}
     assert profile.losses["thread_name"] >= len(stuck)
+
+
+def test_each_of_a_daemons_profiles_has_the_names(host):
+    host.start(DEBIAN, "named_threads.py").wait_for_line("all worked")
+    options = ("--output-dir", "out", "--interval", "1s", "--mode", "wall", "--python-only")
+    daemon = host.start(host.brood, "daemon", *options).wait_for_sampling()
+    daemon.wait_until(lambda: len([*host.folder.glob("out/brood-*.pb.gz")]) >= 2)
+    daemon.signal(signal.SIGTERM).finish()
+    profiles = [pprof.read(path) for path in host.folder.glob("out/brood-*.pb.gz")]
+
+    assert sum({"after", "zählen"} <= each.label_values("thread") for each in profiles) >= 2
+    assert not any(p.under("work_and_stay").labelled(thread="python3").count for p in profiles)

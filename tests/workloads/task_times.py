@@ -26,3 +26,5 @@ async def main():
 
 truth.pause()
 asyncio.run(main())
+truth.say("done")
+truth.pause()
