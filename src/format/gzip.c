@@ -13,6 +13,7 @@
 
 #define WINDOW_WITH_GZIP_HEADER (MAX_WBITS + 16)
 #define DEFAULT_MEMORY_LEVEL 8
+#define UNPACKED_AT_ONCE KIB(128)
 
 void gzip_write(const void *bytes, size_t size, FILE *out)
 {
@@ -54,9 +55,9 @@ int gzip_unpack(const void *bytes, size_t size, size_t limit, byte_list *out)
 		return -EFBIG;
 
 	while (status == Z_OK) {
-		array_reserve(out, MIB(1));
+		array_reserve(out, UNPACKED_AT_ONCE);
 		stream.next_out = out->items + out->count;
-		stream.avail_out = MIB(1);
+		stream.avail_out = UNPACKED_AT_ONCE;
 		status = inflate(&stream, Z_NO_FLUSH);
 		out->count = stream.next_out - out->items;
 		if (out->count > limit)

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "format/readers.h"
 
-#define BLOCK_SIZE MIB(1)
+#define BLOCK_SIZE KIB(64)
 
 /* Far quicker than a malloc() for each label, and it caps what two bytes of input can cost. */
 static void *allocate(void *context, size_t size)
