@@ -9,6 +9,7 @@
 #include "top/window.h"
 
 #define SLICE_NS NS_PER_S
+#define FIRST_SLICE_NS (200 * NS_PER_MS) /* so that the screen isn't empty for long */
 #define MAX_WINDOW_BYTES MIB(64)
 
 struct feed {
@@ -39,11 +40,13 @@ static bool has_room(struct feed *feed)
 static void *sample_slices(void *context)
 {
 	struct feed *feed = context;
+	uint64_t length = FIRST_SLICE_NS;
 
-	while (!capture_run(feed->capture, feed->stop_fd, clock_ns(CLOCK_MONOTONIC) + SLICE_NS)) {
+	while (!capture_run(feed->capture, feed->stop_fd, clock_ns(CLOCK_MONOTONIC) + length)) {
 		/* While naming is behind, the slice just grows longer. */
 		struct batch *batch = has_room(feed) ? capture_take(feed->capture) : NULL;
 
+		length = SLICE_NS;
 		if (!batch)
 			continue;
 		pthread_mutex_lock(&feed->lock);

@@ -97,9 +97,10 @@ static void draw_title(const struct view *view)
 	autofree char *measure = display_measure(view->profile);
 	autofree char *total = display_value(view->profile, profile_total_value(view->profile));
 	autofree char *title =
-		xasprintf("%s%s on %s: %s in the last %.0f s, %" PRIu64 " samples",
+		xasprintf("%s%s on %s: %s in the last %.*f s, %" PRIu64 " samples",
 			  view->paused ? "PAUSED  " : "", measure, info->host, total,
-			  ns_to_seconds(info->duration_ns), profile_total_count(view->profile));
+			  info->duration_ns < NS_PER_S, ns_to_seconds(info->duration_ns),
+			  profile_total_count(view->profile));
 
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
 		if (info->losses[loss])
