@@ -60,7 +60,7 @@ def write_day(folder):
     bodies = []
     for _ in range(DISTINCT_MINUTES):
         drawn = dice.choices(range(STACKS), cum_weights=weights, k=CPUS * HZ * 60)
-        profile = Stored(hz=HZ)
+        profile = Stored(start=0, hz=HZ)
         for (stack, worker), count in Counter((s, dice.randrange(WORKERS)) for s in drawn).items():
             labels = {"pid": 100 + worker, "tid": 100 + worker, "process": "gunicorn"}
             profile.add(count, *stacks[stack], **labels, container=f"web-{worker % 8}")
@@ -92,16 +92,17 @@ def main(scratch):
     go = subprocess.check_output(["go", "tool", "-n", "pprof"], env=environment, text=True).strip()
     runs = {
         "brood, a day": [BROOD, "report", day, "-o", joined],
-        "brood, ten days": [BROOD, "report", *files * 10, "-o", scratch / "ten.pb.gz"],
         "brood, a day's page": [BROOD, "report", day, "-o", scratch / "day.html"],
         "brood, an hour": [BROOD, "report", *files[:GO_MINUTES], "-o", scratch / "hour.pb.gz"],
         "pprof, an hour": [go, "-proto", f"-output={scratch}/go.pb.gz", *files[:GO_MINUTES]],
+        "brood, ten days": [BROOD, "report", *files * 10, "-o", scratch / "ten.pb.gz"],
     }
-    costs = {name: measure(*command) for name, command in runs.items()}
-    for name, (seconds, cpu_seconds, mebibytes) in costs.items():
+    costs = {}
+    for name, command in runs.items():
+        seconds, cpu_seconds, mebibytes = costs[name] = measure(*command)
         print(f"{name:20} {seconds:6.1f} s {cpu_seconds:6.1f} s CPU {mebibytes:6.0f} MiB")
 
-    one, ten, _, hour, go_hour = costs.values()
+    one, _, hour, go_hour, ten = costs.values()
     speed, growth = go_hour.seconds / hour.seconds, ten.cpu_seconds / one.cpu_seconds
     memory = ten.mebibytes / one.mebibytes
     goals = {
