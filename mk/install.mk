@@ -19,13 +19,19 @@ DOCS := $(DESTDIR)$(DOCDIR)
 DEB_DIR ?= build
 DEB_ROOT = $(DEB_DIR)/deb/debian/brood
 
-.PHONY: install uninstall deb
+.PHONY: installable install uninstall deb
 
 build/share/%: build/brood
 	@mkdir -p $(@D)
 	$(call step,GEN) $< --generate $* >$@
 
-install: build/brood $(addprefix build/share/,man config bash zsh)
+installable: build/brood $(addprefix build/share/,man config bash zsh)
+	@:
+
+# Tests install side by side, and must find nothing left to make.
+test-programs: installable
+
+install: installable
 	install -D -m 755 build/brood '$(PROGRAM)'
 	sed 's|/usr/bin/|$(BINDIR)/|' systemd/brood.service | install -D -m 644 /dev/stdin '$(UNIT)'
 	sed -e 's|@VERSION@|$(VERSION)|; s|@DOCDIR@|$(DOCDIR)|' \
@@ -50,7 +56,7 @@ endif
 		rm -f '$(DOCS)'/$$name; done
 	rmdir '$(DOCS)' 2>/dev/null || true
 
-deb: build/brood
+deb: installable
 	@scripts/packages check deb
 	@rm -rf '$(DEB_DIR)/deb'
 	@$(MAKE) --silent install DESTDIR='$(DEB_ROOT)' PREFIX=/usr \

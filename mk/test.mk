@@ -11,7 +11,7 @@ test: testbeds
 test-vm:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv kernels debian
-	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) installable
 	@scripts/for-caller $(VENV)/python -B -m pytest --numprocesses=2 tests/vm
 
 testbeds:
