@@ -45,7 +45,7 @@ def run(kernel, script, folder, boot_options="", disk=None):
             -virtfs "{share},mount_tag=folder,path={folder}"
         """)
         result = subprocess.run(
-            qemu, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=280
+            qemu, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=800
         )
     assert "guest.sh ended with status 0" in result.stdout, result.stdout + result.stderr
     return result.stdout

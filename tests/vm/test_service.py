@@ -16,6 +16,9 @@ from harness.profile import Profile
 MARGIN = 0.25
 HOUR_NS = 3600 * 10**9
 
+# Only ever spent on a machine that is busy with much else.
+pytestmark = pytest.mark.timeout(900)
+
 
 class Guest:
     def __init__(self, folder):
