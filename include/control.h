@@ -28,7 +28,7 @@ struct settings {
 	__u64 wake_bytes; /* wake the daemon once this much is waiting in the ring buffer */
 };
 
-/* A walker is a thread of the daemon's that makes rounds over all threads, for wall time. */
+/* A walker is a child of the daemon's that makes rounds over all threads, for wall time. */
 struct wall_control {
 	__u64 round_started_at;
 	__u32 walker; /* the ID of the one in charge */

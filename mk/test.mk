@@ -16,7 +16,7 @@ test-vm:
 
 testbeds:
 	@scripts/packages install build test
-	@scripts/set-up-testbeds venv conda musl kernels engines pprof debian promtool
+	@scripts/set-up-testbeds venv conda musl kernels engines pprof debian promtool speedscope
 
 test-programs: build/brood build/page/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

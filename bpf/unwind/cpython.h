@@ -35,7 +35,7 @@ static __always_inline bool enter_thread(const struct cpython_walk *walk, __u64 
 }
 
 /* Both lists have their newest first, and a thread in two interpreters entered the newer last. */
-static long search_step(__u32 index, struct cpython_walk *walk)
+static long search_step(__u32 index __attribute__((unused)), struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -153,7 +153,7 @@ static __always_inline long stop_walk(struct cpython_space *space, enum sample_f
 	return LOOP_BREAK;
 }
 
-static long frame_step(__u32 index, struct cpython_walk *walk)
+static long frame_step(__u32 index __attribute__((unused)), struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;

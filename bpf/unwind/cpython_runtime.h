@@ -41,7 +41,7 @@ static __always_inline __u64 gil_address(const struct cpython_walk *walk)
 	return space->bias + python->gil;
 }
 
-static long next_waiter(__u32 index, struct cpython_walk *walk)
+static long next_waiter(__u32 index __attribute__((unused)), struct cpython_walk *walk)
 {
 	__u64 next = read_word(walk->target, walk->space->waiter + MUSL_WAITER_NEXT);
 

@@ -2,10 +2,10 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdatomic.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -13,19 +13,17 @@
 
 #define PATIENCE_NS (500 * NS_PER_MS)
 
-/* Shared with its thread, which may outlive everything else. */
+/* A byte on the socket starts a round, and one in return ends it. */
 struct walker {
-	int link_fd;
-	pid_t tid;
-	sem_t started, go;
-	atomic_bool busy, quit;
-	atomic_uint references;
+	pid_t pid; /* 0 until it is first needed */
+	int socket;
+	bool busy;
 };
 
 struct walkers {
 	int link_fd;
 	volatile struct wall_control *control;
-	struct walker *all[MAX_WALKERS], *current;
+	struct walker all[MAX_WALKERS], *current;
 	uint32_t progress;
 	uint64_t progress_at;
 };
@@ -43,52 +41,59 @@ int iterator_run(int link_fd)
 	return 0;
 }
 
-static void walker_unref(struct walker *walker)
+/* It keeps nothing else open, so that whoever reads brood's output doesn't wait for it either. */
+__attribute__((noreturn)) static void walk(int socket, int link_fd)
 {
-	if (--walker->references)
+	char byte;
+
+	prctl(PR_SET_NAME, "brood-wall");
+	dup2(socket, STDIN_FILENO);
+	dup2(link_fd, STDOUT_FILENO);
+	closefrom(STDERR_FILENO);
+	while (read(STDIN_FILENO, &byte, 1) == 1) {
+		iterator_run(STDOUT_FILENO);
+		send(STDIN_FILENO, &byte, 1, MSG_NOSIGNAL);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+static bool walker_start(struct walker *walker, int link_fd)
+{
+	int sockets[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
+		return false;
+	pid = fork();
+	if (pid == 0)
+		walk(sockets[1], link_fd);
+	close(sockets[1]);
+	if (pid < 0)
+		close(sockets[0]);
+	else
+		*walker = (struct walker){.pid = pid, .socket = sockets[0]};
+	return pid > 0;
+}
+
+static void walker_stop(struct walker *walker)
+{
+	if (!walker->pid)
 		return;
-	closep(&walker->link_fd);
-	free(walker);
+	close(walker->socket);
+	kill(walker->pid, SIGKILL);
+	waitpid(walker->pid, NULL, walker->busy ? WNOHANG : 0);
+	*walker = (struct walker){};
 }
 
-static void wait_for(sem_t *semaphore)
+static bool walker_is_busy(struct walker *walker)
 {
-	while (sem_wait(semaphore) < 0 && errno == EINTR)
-		continue;
-}
+	char byte;
+	ssize_t size = walker->busy ? recv(walker->socket, &byte, 1, MSG_DONTWAIT) : 1;
 
-static void *walk(void *context)
-{
-	struct walker *walker = context;
-
-	pthread_setname_np(pthread_self(), "brood-wall");
-	walker->tid = gettid();
-	sem_post(&walker->started);
-	for (wait_for(&walker->go); !walker->quit; wait_for(&walker->go)) {
-		iterator_run(walker->link_fd);
-		walker->busy = false;
-	}
-	walker_unref(walker);
-	return NULL;
-}
-
-static struct walker *walker_new(int link_fd)
-{
-	struct walker *walker = xnew(struct walker);
-	pthread_t thread;
-
-	walker->link_fd = fcntl(link_fd, F_DUPFD_CLOEXEC, 0);
-	walker->references = 2;
-	sem_init(&walker->started, 0, 0);
-	sem_init(&walker->go, 0, 0);
-	if (walker->link_fd < 0 || pthread_create(&thread, NULL, walk, walker) != 0) {
-		walker->references = 1;
-		walker_unref(walker);
-		return NULL;
-	}
-	pthread_detach(thread);
-	wait_for(&walker->started);
-	return walker;
+	walker->busy = size < 0 && errno == EAGAIN;
+	if (size != 1 && !walker->busy) /* it has been killed */
+		walker_stop(walker);
+	return walker->busy;
 }
 
 struct walkers *walkers_new(int link_fd, volatile struct wall_control *control)
@@ -106,10 +111,9 @@ void walkers_free(struct walkers *walkers)
 	if (!walkers)
 		return;
 	walkers->control->walker = 0;
-	for (size_t i = 0; i < MAX_WALKERS && walkers->all[i]; i++) {
-		walkers->all[i]->quit = true;
-		sem_post(&walkers->all[i]->go);
-		walker_unref(walkers->all[i]);
+	for (size_t i = 0; i < MAX_WALKERS; i++) {
+		walker_is_busy(&walkers->all[i]);
+		walker_stop(&walkers->all[i]);
 	}
 	free(walkers);
 }
@@ -123,7 +127,7 @@ bool walkers_busy(struct walkers *walkers)
 		walkers->progress_at = now;
 	}
 	if (walkers->current &&
-	    (!walkers->current->busy || now - walkers->progress_at > PATIENCE_NS))
+	    (!walker_is_busy(walkers->current) || now - walkers->progress_at > PATIENCE_NS))
 		walkers->current = NULL;
 	return walkers->current;
 }
@@ -131,22 +135,21 @@ bool walkers_busy(struct walkers *walkers)
 bool walkers_start_round(struct walkers *walkers, bool flush)
 {
 	for (uint32_t slot = 0; slot < MAX_WALKERS; slot++) {
-		struct walker *walker = walkers->all[slot] =
-			walkers->all[slot] ?: walker_new(walkers->link_fd);
+		struct walker *walker = &walkers->all[slot];
 
-		if (!walker)
-			break;
-		if (walker->busy)
+		if (walker_is_busy(walker))
 			continue;
+		if (!walker->pid && !walker_start(walker, walkers->link_fd))
+			break;
 		walkers->current = walker;
-		walkers->control->walker = walker->tid;
+		walkers->control->walker = walker->pid;
 		walkers->control->slot = slot;
 		walkers->control->flush = flush;
 		walkers->control->deferred = 0;
 		walkers->control->round_started_at = walkers->progress_at =
 			clock_ns(CLOCK_MONOTONIC);
 		walker->busy = true;
-		sem_post(&walker->go);
+		send(walker->socket, "", 1, MSG_NOSIGNAL);
 		return true;
 	}
 	return false;
@@ -154,9 +157,9 @@ bool walkers_start_round(struct walkers *walkers, bool flush)
 
 bool walkers_round_was_whole(const struct walkers *walkers)
 {
-	const struct walker *last = walkers->all[walkers->control->slot];
+	const struct walker *last = &walkers->all[walkers->control->slot];
 
-	return last && !last->busy && !walkers->control->deferred;
+	return last->pid && !last->busy && !walkers->control->deferred;
 }
 
 void walkers_forget_stacks(struct walkers *walkers)

@@ -1,4 +1,7 @@
-/* The threads that run the wall-time iterator, which can get stuck in a target's memory. */
+/*
+ * What runs the wall-time iterator, which can get stuck in a target's memory where no signal
+ * reaches. Each walker is a process, since a stuck thread would keep brood from ever exiting.
+ */
 #pragma once
 
 #include <stdbool.h>

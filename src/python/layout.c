@@ -96,3 +96,11 @@ int layout_find(const struct elf_file *file, struct cpython_version version, uin
 	}
 	return r;
 }
+
+bool layout_at(size_t index, struct cpython_layout *ret)
+{
+	if (index >= ARRAY_SIZE(builds))
+		return false;
+	*ret = builds[index].layout;
+	return measure_objects(ret);
+}

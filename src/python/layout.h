@@ -19,3 +19,6 @@ struct cpython_version {
  */
 int layout_find(const struct elf_file *file, struct cpython_version version, uint64_t runtime,
 		uint64_t code_type, struct cpython_layout *ret);
+
+/* Each layout as the tables have it. False past the last. */
+bool layout_at(size_t index, struct cpython_layout *ret);

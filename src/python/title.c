@@ -1,6 +1,7 @@
 #include "python/title.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -30,6 +31,15 @@ static char *script_title(const char *path)
 	return xstrndup(path + start, end - start);
 }
 
+/* The program text may have been cut short, and then has no NUL. */
+static bool starts_worker(struct cursor text)
+{
+	static const char import[] = "from multiprocessing.";
+
+	return memmem(text.next, strnlen((const char *)text.next, MIN(text.left, 64)), import,
+		      strlen(import));
+}
+
 /* Reads Python's options as it does, up to the one that says what to run. */
 static char *python_title(const char *comm, struct cursor arguments)
 {
@@ -48,10 +58,7 @@ static char *python_title(const char *comm, struct cursor arguments)
 		if (argument[1] == '-' || !*option)
 			continue;
 
-		/* A value that was cut short has no NUL, and its start is all that -c needs. */
-		if (*option == 'c' && !option[1] &&
-		    arguments.left > strlen("from multiprocessing.") &&
-		    text_after((const char *)arguments.next, "from multiprocessing."))
+		if (*option == 'c' && !option[1] && starts_worker(arguments))
 			return NULL;
 		value = option[1] ? option + 1 : cursor_string(&arguments);
 		if (*option == 'm' && value && *value)

@@ -13,14 +13,14 @@ def interpreters_wanted(request):
     return [python for python in wanted if python.path.exists()]
 
 
-def recording(*arguments, **options):
+def recording(*arguments, flags=(), **options):
     """Makes a fixture whose value is a function from an interpreter to the ledger of its run."""
 
     @pytest.fixture(scope="module")
     def fixture(request):
         runs = {}
         with Host() as host:
-            recording = host.record(**options)
+            recording = host.record(*flags, **options)
             for python in interpreters_wanted(request):
                 host.introduce(python)
                 runs[python] = host.run(python, "-S", *arguments, status=None)

@@ -4,10 +4,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from flame_page import OFFLINE, FlamePage
-from playwright.sync_api import sync_playwright
+from flame_page import FlamePage
 
-from harness.beds import BUILD, require_command
+from harness.beds import BUILD
+from harness.browser import chromium_tab
 
 
 @pytest.fixture
@@ -25,10 +25,8 @@ def write(tmp_path):
 @pytest.fixture(scope="module")
 def tab():
     """One for all tests, since opening a tab takes longer than most of them."""
-    chromium = require_command("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        yield browser.new_page(viewport={"width": 1280, "height": 800})
+    with chromium_tab() as tab:
+        yield tab
 
 
 @pytest.fixture

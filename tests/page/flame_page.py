@@ -3,15 +3,6 @@
 import colorsys
 
 ROW_HEIGHT = 20
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
-
-
 class FlamePage:
     def __init__(self, tab):
         self.tab = tab

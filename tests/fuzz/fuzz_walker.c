@@ -1,0 +1,41 @@
+/* A sound process of any version, with the input as damage: a place and a byte, again and again. */
+#include <assert.h>
+
+#include "unit/walker.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void walk_damaged(const struct cpython_layout *layout, struct cursor damage)
+{
+	static struct cpython_space space;
+	cleanup(mock_clear) struct mock mock = mock_process(layout, 3);
+	cleanup(code_table_freep) struct code_table *code = code_table_new();
+	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
+	uint8_t change[3];
+	frame_id frame;
+
+	while (cursor_read(&damage, change, sizeof(change)))
+		mock.memory.items[(size_t)(change[0] << 8 | change[1]) % mock.memory.count] =
+			change[2];
+
+	space.thread_state = 0;
+	space.wants_gil = true;
+	space.stack_pointer = MEMORY_START;
+	space.futex = mock.code + MUSL_WAITER_FUTEX;
+	walk_memory(&(struct target){mock.memory.items, mock.memory.count, code}, layout, &space);
+
+	assert(space.frame_count <= MAX_PYTHON_FRAMES);
+	assert(!space.frame_count || !(space.flags & (SAMPLE_NO_THREAD | SAMPLE_NO_FRAMES)));
+	for (size_t i = 0; i < space.frame_count; i++)
+		assert(code_table_frame(code, &space.frames[i], profile, &frame) ||
+		       !space.frames[i].code);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct cpython_layout layout;
+
+	if (size && layout_at(data[0] % 32, &layout))
+		walk_damaged(&layout, cursor_of(data + 1, size - 1));
+	return 0;
+}

@@ -1,0 +1,49 @@
+#include "timeline/timeline.h"
+#include "unit/unit.h"
+
+#define MOMENTS 200000
+
+size_t __sanitizer_get_current_allocated_bytes(void); /* NOLINT(*-reserved-identifier,cert-*) */
+
+static void expect_next(void *context, struct moment moment)
+{
+	uint64_t *time = context;
+
+	assert_int_equal(moment.time, ++*time);
+	assert_int_equal(moment.sample, moment.time % 7);
+}
+
+TEST(a_long_timeline_comes_back_in_order_and_is_not_kept_in_memory)
+{
+	cleanup(timeline_freep) struct timeline *timeline = NULL;
+	size_t before = __sanitizer_get_current_allocated_bytes();
+
+	assert_int_equal(timeline_new(&timeline), 0);
+	for (uint64_t i = 0; i < MOMENTS; i++) {
+		uint64_t time = 1 + (i ^ 7); /* each eight arrive backwards */
+
+		for (uint32_t tid = 1; tid <= 2; tid++)
+			assert_true(timeline_add(timeline, &(struct labels){.pid = 1, .tid = tid},
+						 (struct moment){time, time % 7, 1, 0}));
+	}
+	assert_in_range(__sanitizer_get_current_allocated_bytes() - before, 0,
+			MOMENTS * sizeof(struct moment) / 20);
+
+	assert_int_equal(timeline_track_count(timeline), 2);
+	for (size_t track = 0; track < 2; track++) {
+		uint64_t time = 0;
+
+		assert_int_equal(timeline_read(timeline, track, expect_next, &time), 0);
+		assert_int_equal(time, MOMENTS);
+		assert_int_equal(timeline_last(timeline, track).time, MOMENTS);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_long_timeline_comes_back_in_order_and_is_not_kept_in_memory),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

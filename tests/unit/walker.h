@@ -1,0 +1,185 @@
+/* The BPF frame walker as plain C, on a made-up process, feeding the daemon's table of code. */
+#pragma once
+
+#include <string.h>
+
+#include "base/array.h"
+#include "python/code.h"
+#include "python/layout.h"
+#include "unwind/cpython.h"
+
+#define MEMORY_START 0x10000
+
+struct target {
+	const uint8_t *memory; /* at MEMORY_START */
+	size_t size;
+	struct code_table *code;
+};
+
+static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
+					__u64 address)
+{
+	uint64_t offset = address - MEMORY_START;
+	bool inside = offset <= target->size && size <= target->size - offset;
+
+	if (inside)
+		memcpy(out, target->memory + offset, size);
+	else
+		memset(out, 0, size);
+	return inside;
+}
+
+/* The table itself ignores what it has seen. */
+static __always_inline bool code_is_known(const struct cpython_walk *walk, __u64 id)
+{
+	(void)walk;
+	(void)id;
+	return false;
+}
+
+static __always_inline bool send_code(const struct cpython_walk *walk)
+{
+	const struct cpython_space *space = walk->space;
+	autoarray ARRAY(uint8_t) record = {};
+
+	array_reserve(&record, sizeof(space->record));
+	memcpy(record.items, &space->record, sizeof(space->record));
+	record.count = sizeof(space->record);
+	for (int part = 0; part < CODE_PART_COUNT; part++) {
+		struct span span = space->parts[part];
+
+		if (span.size > walk->target->size)
+			return false;
+		array_reserve(&record, span.size);
+		if (!read_memory(walk->target, record.items + record.count, span.size,
+				 span.address))
+			return false;
+		record.count += span.size;
+	}
+	return code_table_add(walk->target->code, cursor_of(record.items, record.count));
+}
+
+/* Fixed places in the made-up process. */
+enum {
+	HEAD = MEMORY_START,
+	CODE_TYPE = MEMORY_START + 8,
+	THREAD_ID = 0x7777,
+};
+
+static inline void walk_memory(const struct target *target, const struct cpython_layout *layout,
+			       struct cpython_space *space)
+{
+	struct cpython python = {
+		.interpreters = HEAD, .code_type = CODE_TYPE, .gil_size = 64, .layout = *layout};
+
+	space->thread_id = THREAD_ID;
+	cpython_walk(&(struct cpython_walk){target, &python, space});
+}
+
+/* A process whose one thread is `depth` calls deep in one function, on its line 8. */
+struct mock {
+	const struct cpython_layout *layout;
+	ARRAY(uint8_t) memory;
+	uint64_t thread, leaf, code, name;
+};
+
+static inline void mock_clear(struct mock *mock)
+{
+	array_free(&mock->memory);
+}
+
+static inline uint64_t mock_allocate(struct mock *mock, size_t size)
+{
+	uint64_t address = MEMORY_START + mock->memory.count;
+
+	array_reserve(&mock->memory, size);
+	memset(mock->memory.items + mock->memory.count, 0, size);
+	mock->memory.count += size;
+	return address;
+}
+
+static inline void mock_write(struct mock *mock, uint64_t address, const void *bytes, size_t size)
+{
+	memcpy(mock->memory.items + (address - MEMORY_START), bytes, size);
+}
+
+static inline void mock_set(struct mock *mock, uint64_t object, uint16_t offset, uint64_t value)
+{
+	mock_write(mock, object + offset, &value, value >> 32 ? 8 : 4);
+}
+
+static inline uint64_t mock_bytes(struct mock *mock, const void *bytes, size_t size)
+{
+	uint64_t object = mock_allocate(mock, 96);
+
+	mock_set(mock, object, mock->layout->bytes_size, size);
+	mock_write(mock, object + mock->layout->bytes_data, bytes, size);
+	return object;
+}
+
+static inline uint64_t mock_text(struct mock *mock, const char *text)
+{
+	const struct cpython_layout *layout = mock->layout;
+	uint64_t object;
+
+	if (!present(layout->str_length))
+		return mock_bytes(mock, text, strlen(text));
+	object = mock_allocate(mock, 96);
+	mock_set(mock, object, layout->str_length, strlen(text));
+	mock_set(mock, object, layout->str_state, (1U | 8 | 16) << layout->str_kind_shift);
+	mock_write(mock, object + layout->str_ascii_data, text, strlen(text));
+	return object;
+}
+
+static inline void mock_code(struct mock *mock)
+{
+	static const uint8_t line_tables[][3] = {
+		[CPYTHON_LINES_UNSIGNED] = {0, 1},
+		[CPYTHON_LINES_SIGNED] = {0, 1},
+		[CPYTHON_LINES_RANGES] = {8, 1},
+		[CPYTHON_LINES_LOCATIONS] = {0xdb},
+	};
+	const struct cpython_layout *layout = mock->layout;
+	uint64_t code = mock->code = mock_allocate(mock, CPYTHON_OBJECT_MAX);
+
+	mock->name = mock_text(mock, "settle");
+	mock_set(mock, code, layout->object_type, CODE_TYPE);
+	mock_set(mock, code, layout->code_name, mock->name);
+	mock_set(mock, code, layout->code_file, mock_text(mock, "ledger.py"));
+	mock_set(mock, code, layout->code_lines,
+		 mock_bytes(mock, line_tables[layout->code_line_format], 3));
+	mock_set(mock, code, layout->code_first_line, 7);
+}
+
+static inline struct mock mock_process(const struct cpython_layout *layout, size_t depth)
+{
+	struct mock mock = {.layout = layout};
+	uint64_t interpreter, top;
+
+	mock_allocate(&mock, 64);
+	/* Only as much of the interpreter as holds its two lists. */
+	interpreter = mock_allocate(&mock, 16) - layout->interpreter_next;
+	mock_allocate(&mock, layout->interpreter_threads - layout->interpreter_next);
+	mock.thread = mock_allocate(&mock, CPYTHON_OBJECT_MAX);
+	mock_set(&mock, HEAD, 0, interpreter);
+	mock_set(&mock, interpreter, layout->interpreter_threads, mock.thread);
+	mock_set(&mock, mock.thread, layout->thread_id, THREAD_ID);
+	mock_code(&mock);
+
+	for (size_t i = 0; i < depth; i++) {
+		uint64_t frame = mock_allocate(&mock, layout->frame_size);
+
+		mock_set(&mock, frame, layout->frame_previous, mock.leaf);
+		mock_set(&mock, frame, layout->frame_code, mock.code);
+		mock_set(&mock, frame, layout->frame_instruction,
+			 layout->frame_lasti_unit ? 2 : mock.code + layout->code_bytecode + 2);
+		mock.leaf = frame;
+	}
+	top = mock.leaf;
+	if (present(layout->cframe_frame)) {
+		top = mock_allocate(&mock, 32);
+		mock_set(&mock, top, layout->cframe_frame, mock.leaf);
+	}
+	mock_set(&mock, mock.thread, layout->thread_frame, top);
+	return mock;
+}

@@ -1,0 +1,194 @@
+"""Wall time and its states, against the workloads' own clocks."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from harness import beds, interpreters, matrix, pprof
+from harness.host import Host
+from harness.interpreters import DEBIAN
+
+WALL = ("--mode", "wall")
+HZ = 499
+WAITS = {"doze", "wait_for_lock", "wait_for_socket"}
+
+
+def of(profile, report):
+    return profile.labelled(pid=report["pid"], tid=report["tid"])
+
+
+def share(profile, *states):
+    return profile.where(lambda sample: sample.labels["state"] in states).seconds / profile.seconds
+
+
+def side_by_side(*arguments, at_once):
+    """Like matrix.recording, for workloads that mostly wait or that don't mind a busy CPU."""
+
+    @pytest.fixture(scope="module")
+    def fixture(request):
+        pythons, reports = matrix.interpreters_wanted(request), {}
+        with Host() as host:
+            recording = host.record(*WALL, hz=HZ, mixed=True)
+            for python in pythons:
+                host.introduce(python)
+            for first in range(0, len(pythons), at_once):
+                runs = {p: host.start(p, *arguments) for p in pythons[first : first + at_once]}
+                reports |= {python: run.finish().reports for python, run in runs.items()}
+            profile = recording.stop()
+        return lambda python: (profile, reports[python])
+
+    return fixture
+
+
+four_waits = side_by_side("four_waits.py", 1.5, at_once=3)
+gil_bound = side_by_side("gil_bound.py", 0.8, at_once=2)
+
+
+def test_four_threads_each_get_their_wall_time_state_and_name(four_waits, python):
+    profile, reports = four_waits(python)
+
+    assert {report["function"] for report in reports} == WAITS | {"compute"}
+    for report in reports:
+        thread = of(profile, report).under(report["function"])
+        assert thread.seconds == pytest.approx(report["wall"], rel=0.05), thread
+        assert thread.label_values("thread") == {"the " + report["function"]}
+        if report["function"] in WAITS:
+            assert share(thread, "sleeping") > 0.9, thread
+        else:
+            running = thread.labelled(state="running").seconds
+            assert running == pytest.approx(report["cpu"], abs=0.1 * report["wall"]), thread
+            assert share(thread, "running", "runnable") > 0.9, thread
+
+
+@interpreters.where(lambda python: not python.free_threaded)
+def test_four_gil_bound_threads_wait_for_it_three_quarters_of_the_time(gil_bound, python):
+    profile, reports = gil_bound(python)
+    threads = profile.labelled(pid=reports[0]["pid"]).under("contend")
+
+    # On a busy machine the thread that has been handed the GIL also waits to be let run.
+    assert 0.65 < share(threads, "gil-wait") < 0.95, threads
+    assert share(threads, "sleeping") < 0.02, threads
+
+
+def test_a_wait_has_python_native_and_kernel_frames(four_waits, python):
+    profile, reports = four_waits(python)
+    (report,) = (report for report in reports if report["function"] == "wait_for_socket")
+    wait = max(of(profile, report).samples, key=lambda sample: sample.seconds)
+
+    below = wait.frames[wait.names.index("wait_for_socket") + 1 :]
+    assert {"native", "kernel"} == {frame.kind for frame in below}, wait
+    assert "unix_stream_recvmsg" in wait.names
+
+
+def test_four_busy_processes_on_one_core_wait_for_it_three_quarters_of_the_time(host):
+    core = max(os.sched_getaffinity(0))
+    recording = host.record(*WALL, hz=HZ)
+    host.introduce(DEBIAN)
+    command = ("taskset", "-c", core, DEBIAN, "waiting.py", 0.5)
+    rivals = [host.start(*command).wait_for_line("ready") for _ in range(4)]
+    for rival in rivals:
+        rival.tell()
+    reports = [rival.finish().reports[0] for rival in rivals]
+    work = recording.stop().under("work")
+
+    assert work.label_values("pid") == {report["pid"] for report in reports}
+    assert work.labelled(state="running").seconds == pytest.approx(2, rel=0.15), work
+    assert 0.68 < share(work, "runnable") < 0.95, work  # more, if others want the core too
+
+
+def test_waiting_for_the_disk(host):
+    kind = subprocess.check_output(["stat", "-fc", "%T", "/var/tmp"], text=True)
+    if kind.strip() == "tmpfs":
+        pytest.skip("needs /var/tmp on a disk")
+    recording = host.record(*WALL, hz=HZ)
+    host.introduce(DEBIAN)
+    (report,) = host.run(DEBIAN, "disk.py").reports
+    writing = recording.stop().under("write_through")
+
+    assert share(writing, "sleeping", "gil-wait") < 0.1, writing
+    found = writing.labelled(state="io-wait").seconds
+    assert found > 0
+    assert found == pytest.approx(report["waited"], rel=0.3, abs=0.1), writing
+
+
+def test_a_thread_that_wakes_while_it_is_read_never_shows_a_torn_stack(host):
+    recording = host.record(*WALL, hz=1999)
+    host.introduce(DEBIAN)
+    (report,) = host.run(DEBIAN, "restless.py").reports
+    profile = of(recording.stop(), report)
+
+    naps = profile.under("nap").labelled(state="sleeping")
+    assert {sample.names[2:] for sample in naps.samples} == {
+        (side,) * 41 + ("nap",) for side in ("left", "right")
+    }
+    unknown = profile.where(lambda sample: sample.names == ("[unknown]",))
+    assert unknown.count <= sum(profile.losses[why] for why in ("wall_torn", "python_frame"))
+    assert profile.under("toss").seconds + unknown.seconds == pytest.approx(report["wall"], rel=0.15)
+
+
+def test_no_target_is_woken(host):
+    sleeper = host.start(DEBIAN, "waiting.py", 0).wait_for_line("ready")
+
+    def switches():
+        return host.run("grep", "-E", "^State|ctxt", f"/proc/{sleeper.pid}/status").stdout
+
+    while "sleeping" not in (before := switches()):
+        pass
+    profile = host.record(*WALL, "-p", sleeper.pid, "-d", 0.5, hz=HZ).finish()
+
+    assert profile.under("pause").seconds == pytest.approx(profile.duration_ns / 1e9, rel=0.15)
+    assert switches() == before
+
+
+def test_with_no_selection_only_python_is_followed(host):
+    other = host.start("sleep", 1000)
+    python = host.start(DEBIAN, "waiting.py", 0).wait_for_line("ready")
+
+    assert host.record(*WALL, "-d", 0.3).finish().label_values("pid") == {python.pid}
+    assert host.record(*WALL, "-d", 0.3, "-p", other.pid).finish().label_values("pid") == {other.pid}
+
+
+def test_the_daemon_counts_a_long_wait_in_every_interval(host):
+    python = host.start(DEBIAN, "waiting.py", 0).wait_for_line("ready")
+    options = ("--interval", "1s", "-d", 3, "-F", 99, "--output-dir", "out")
+    host.run(host.brood, "daemon", *WALL, *options)
+    profiles = [pprof.read(path) for path in sorted((host.folder / "out").glob("brood-*.pb.gz"))]
+
+    assert len(profiles) >= 2
+    for profile in profiles:
+        assert profile.sample_types[1] == ("wall", "nanoseconds")
+        assert profile.labelled(pid=python.pid).under("pause").seconds == profile.seconds > 0
+    total = sum(profile.duration_ns for profile in profiles) / 1e9
+    assert sum(profile.seconds for profile in profiles) == pytest.approx(total, rel=0.05)
+
+
+def test_time_is_whole_although_brood_was_stopped(host):
+    recording = host.record(*WALL, hz=HZ)
+    host.introduce(DEBIAN)
+    run = host.start(DEBIAN, "four_waits.py", 2)
+    host.run("sleep", 0.8)
+    recording.brood.signal(signal.SIGSTOP)
+    host.run("sleep", 0.5)
+    recording.brood.signal(signal.SIGCONT)
+    (report,) = (report for report in run.finish().reports if report["function"] == "doze")
+
+    assert recording.stop().under("doze").seconds == pytest.approx(report["wall"], rel=0.05)
+
+
+def test_a_stuck_page_holds_up_neither_other_processes_nor_the_end(host):
+    beds.require(os.path.exists("/dev/fuse"), "FUSE", "load the fuse module")
+    program = host.compile("stuck_stack.c", "stuck_stack", "-w")
+    stuck = host.start("unshare", "--mount", program, "mounted").wait_for_line("ready")
+    python = host.start(DEBIAN, "waiting.py", 0).wait_for_line("ready")
+
+    recording = host.record(*WALL, "-p", f"{stuck.pid},{python.pid}", "-d", 2, hz=99, mixed=True)
+    stuck.wait_for_line("a reader is stuck")
+    profile = recording.finish()
+
+    assert "brood-wall" in host.run("sh", "-c", "cat /proc/[0-9]*/comm", status=None).stdout
+    stuck.finish()
+    assert profile.losses["wall_stuck"] > 0
+    assert profile.labelled(tid=stuck.pid).under("[unknown]").seconds > 1
+    assert profile.labelled(pid=python.pid).under("pause").seconds > 1
