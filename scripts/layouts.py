@@ -189,11 +189,11 @@ def evaluate(
     """The value of each C expression. brood's own constants stay as they are."""
     asked = {name: text for name, text in expressions.items() if not text.startswith("CPYTHON_")}
     body = "".join(f'printf("%ld\\n", (long)({text}));\n' for text in asked.values())
+    folders = [f"-I{include}{part}" for part in ("", "/internal", "/internal/mimalloc")]
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "probe")
         subprocess.run(
-            ["cc", "-w", "-DPy_BUILD_CORE", *macros, f"-I{include}", f"-I{include}/internal"]
-            + [f"-I{include}/internal/mimalloc", "-xc", "-", "-o", str(program)],
+            ["cc", "-w", "-DPy_BUILD_CORE", *macros, *folders, "-xc", "-", "-o", str(program)],
             input=f"{headers}int main(void) {{ {body} return 0; }}",
             text=True,
             check=True,

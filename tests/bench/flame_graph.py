@@ -13,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from harness.beds import BROOD, require_command
-from page.flame_page import OFFLINE
+from harness.browser import OFFLINE
 from page.profiles import large
 from report.stored import START, Stored
 

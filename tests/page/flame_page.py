@@ -3,6 +3,8 @@
 import colorsys
 
 ROW_HEIGHT = 20
+
+
 class FlamePage:
     def __init__(self, tab):
         self.tab = tab

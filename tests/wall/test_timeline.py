@@ -48,7 +48,11 @@ def jobs():
 def test_one_trace_has_a_second_of_the_job_on_each_track(jobs):
     host, reports = jobs
     trace = load(host, "run.trace.json")
-    names = {(e["name"], e["pid"], e["tid"]): e["args"].get("name") for e in trace["traceEvents"] if e["ph"] == "M"}
+    names = {
+        (e["name"], e["pid"], e["tid"]): e["args"].get("name")
+        for e in trace["traceEvents"]
+        if e["ph"] == "M"
+    }
 
     starts = []
     for report in reports:
@@ -101,6 +105,11 @@ def test_time_order_is_kept_and_ctrl_c_leaves_valid_files(host):
 
     frames = [frame["name"].split()[0] for frame in document["shared"]["frames"]]
     (track,) = (p for p in document["profiles"] if p["name"].endswith(f"({first['tid']})"))
-    order = [frames[f] for stack in track["samples"] for f in stack if frames[f] in ("busy", "after_waiting")]
+    order = [
+        frames[f]
+        for stack in track["samples"]
+        for f in stack
+        if frames[f] in ("busy", "after_waiting")
+    ]
     assert order == sorted(order, reverse=True)
     assert set(order) == {"busy", "after_waiting"}

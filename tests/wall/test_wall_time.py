@@ -125,7 +125,9 @@ def test_a_thread_that_wakes_while_it_is_read_never_shows_a_torn_stack(host):
     }
     unknown = profile.where(lambda sample: sample.names == ("[unknown]",))
     assert unknown.count <= sum(profile.losses[why] for why in ("wall_torn", "python_frame"))
-    assert profile.under("toss").seconds + unknown.seconds == pytest.approx(report["wall"], rel=0.15)
+    assert profile.under("toss").seconds + unknown.seconds == pytest.approx(
+        report["wall"], rel=0.15
+    )
 
 
 def test_no_target_is_woken(host):
@@ -147,7 +149,9 @@ def test_with_no_selection_only_python_is_followed(host):
     python = host.start(DEBIAN, "waiting.py", 0).wait_for_line("ready")
 
     assert host.record(*WALL, "-d", 0.3).finish().label_values("pid") == {python.pid}
-    assert host.record(*WALL, "-d", 0.3, "-p", other.pid).finish().label_values("pid") == {other.pid}
+    assert host.record(*WALL, "-d", 0.3, "-p", other.pid).finish().label_values("pid") == {
+        other.pid
+    }
 
 
 def test_the_daemon_counts_a_long_wait_in_every_interval(host):
