@@ -29,7 +29,11 @@ systemd-analyze security brood >security.txt
 printf '%s\n' "interval = 1s" "frequency = 99" "python-only = yes" \
 	"metrics-file = /var/lib/brood.prom" >"$config"
 systemctl reload brood
-wait_for_message "reloaded the settings"
+# The reload has then reached the writer too, which would make a missing folder again.
+until [[ -e /var/lib/brood.prom ]]; do
+	systemctl --quiet is-active brood
+	sleep 0.5
+done
 
 echo "frequenzy = 1" >>"$config"
 systemctl reload brood 2>/dev/null || touch reload-failed
