@@ -1,4 +1,7 @@
-/* Numbers distinct byte strings 0, 1, 2... in the order they are first seen. */
+/*
+ * Numbers distinct byte strings 0, 1, 2... in the order they are first seen. It is open-addressed,
+ * with its keys side by side: following uthash's chains took half the time of joining profiles.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -8,8 +11,12 @@
 
 /* A zeroed one is empty. */
 struct interner {
-	struct interned *table;
-	ARRAY(struct interned *) by_id;
+	struct key_slot *slots;
+	size_t slot_count; /* a power of two */
+	ARRAY(struct stored_key *) by_id;
+	ARRAY(char *) blocks;
+	char *spare; /* the unused end of the last block */
+	size_t spare_size;
 	size_t bytes; /* memory in use, about */
 };
 

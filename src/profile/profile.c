@@ -2,13 +2,13 @@
 
 #include <string.h>
 
+#include "base/interner.h"
 #include "base/text.h"
-#include "profile/table.h"
 
 struct profile {
 	struct profile_info info;
-	struct key_table strings, mappings, frames, stacks, labels;
-	struct key_table sample_keys; /* (labels, stack, slice), numbered like `samples` */
+	struct interner strings, mappings, frames, stacks, labels;
+	struct interner sample_keys; /* (labels, stack, slice), numbered like `samples` */
 	ARRAY(struct sample) samples;
 	uint64_t total_count, total_value, total_base;
 	ARRAY(uint32_t) descendants; /* empty in a first profile */
@@ -27,12 +27,12 @@ void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
-	key_table_clear(&profile->strings);
-	key_table_clear(&profile->mappings);
-	key_table_clear(&profile->frames);
-	key_table_clear(&profile->stacks);
-	key_table_clear(&profile->labels);
-	key_table_clear(&profile->sample_keys);
+	interner_clear(&profile->strings);
+	interner_clear(&profile->mappings);
+	interner_clear(&profile->frames);
+	interner_clear(&profile->stacks);
+	interner_clear(&profile->labels);
+	interner_clear(&profile->sample_keys);
 	array_free(&profile->samples);
 	array_free(&profile->descendants);
 	free(profile);
@@ -62,26 +62,26 @@ string_id profile_add_string(struct profile *profile, const char *text)
 	string_id id;
 
 	if (is_plain(text))
-		return key_table_add(&profile->strings, text, size);
+		return interner_add(&profile->strings, text, size);
 
 	/* Text that is already here is clean. */
-	if (key_table_find(&profile->strings, text, size, &id))
+	if (interner_find(&profile->strings, text, size, &id))
 		return id;
 
 	clean = text_printable(text, size);
 	for (char *c = clean; (c = strchr(c, ';'));)
 		*c = ':';
-	return key_table_add(&profile->strings, clean, strlen(clean));
+	return interner_add(&profile->strings, clean, strlen(clean));
 }
 
 mapping_id profile_add_mapping(struct profile *profile, const struct mapping *mapping)
 {
-	return key_table_add(&profile->mappings, mapping, sizeof(*mapping));
+	return interner_add(&profile->mappings, mapping, sizeof(*mapping));
 }
 
 frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 {
-	return key_table_add(&profile->frames, frame, sizeof(*frame));
+	return interner_add(&profile->frames, frame, sizeof(*frame));
 }
 
 frame_id profile_add_marker(struct profile *profile, const char *name)
@@ -96,12 +96,12 @@ frame_id profile_add_marker(struct profile *profile, const char *name)
 
 stack_id profile_add_stack(struct profile *profile, struct stack stack)
 {
-	return key_table_add(&profile->stacks, stack.frames, stack.depth * sizeof(frame_id));
+	return interner_add(&profile->stacks, stack.frames, stack.depth * sizeof(frame_id));
 }
 
 labels_id profile_add_labels(struct profile *profile, const struct labels *labels)
 {
-	return key_table_add(&profile->labels, labels, sizeof(*labels));
+	return interner_add(&profile->labels, labels, sizeof(*labels));
 }
 
 /* The set stays filed under its old hash, where no look-up for the old text matches it any more. */
@@ -114,7 +114,7 @@ void profile_relabel(struct profile *profile, labels_id id, enum label label, co
 uint32_t profile_add_sample(struct profile *profile, const struct sample *sample)
 {
 	uint32_t key[] = {sample->labels, sample->stack, sample->slice};
-	uint32_t index = key_table_add(&profile->sample_keys, key, sizeof(key));
+	uint32_t index = interner_add(&profile->sample_keys, key, sizeof(key));
 
 	if (index == profile->samples.count) {
 		array_push(&profile->samples, *sample);
@@ -131,17 +131,17 @@ uint32_t profile_add_sample(struct profile *profile, const struct sample *sample
 
 const char *profile_string(const struct profile *profile, string_id id)
 {
-	return key_table_get(&profile->strings, id, NULL);
+	return interner_get(&profile->strings, id, NULL);
 }
 
 const struct mapping *profile_mapping(const struct profile *profile, mapping_id id)
 {
-	return key_table_get(&profile->mappings, id, NULL);
+	return interner_get(&profile->mappings, id, NULL);
 }
 
 const struct frame *profile_frame(const struct profile *profile, frame_id id)
 {
-	return key_table_get(&profile->frames, id, NULL);
+	return interner_get(&profile->frames, id, NULL);
 }
 
 enum frame_kind profile_frame_kind(const struct profile *profile, frame_id id)
@@ -152,14 +152,14 @@ enum frame_kind profile_frame_kind(const struct profile *profile, frame_id id)
 struct stack profile_stack(const struct profile *profile, stack_id id)
 {
 	size_t size;
-	const frame_id *frames = key_table_get(&profile->stacks, id, &size);
+	const frame_id *frames = interner_get(&profile->stacks, id, &size);
 
 	return (struct stack){.frames = frames, .depth = size / sizeof(frame_id)};
 }
 
 const struct labels *profile_labels(const struct profile *profile, labels_id id)
 {
-	return key_table_get(&profile->labels, id, NULL);
+	return interner_get(&profile->labels, id, NULL);
 }
 
 const struct sample *profile_sample(const struct profile *profile, uint32_t index)
@@ -185,32 +185,32 @@ void profile_descend(struct profile *to, const struct profile *from, const uint3
 
 uint32_t profile_string_count(const struct profile *profile)
 {
-	return key_table_count(&profile->strings);
+	return interner_count(&profile->strings);
 }
 
 uint32_t profile_mapping_count(const struct profile *profile)
 {
-	return key_table_count(&profile->mappings);
+	return interner_count(&profile->mappings);
 }
 
 uint32_t profile_frame_count(const struct profile *profile)
 {
-	return key_table_count(&profile->frames);
+	return interner_count(&profile->frames);
 }
 
 uint32_t profile_stack_count(const struct profile *profile)
 {
-	return key_table_count(&profile->stacks);
+	return interner_count(&profile->stacks);
 }
 
 uint32_t profile_labels_count(const struct profile *profile)
 {
-	return key_table_count(&profile->labels);
+	return interner_count(&profile->labels);
 }
 
 uint32_t profile_sample_count(const struct profile *profile)
 {
-	return key_table_count(&profile->sample_keys);
+	return interner_count(&profile->sample_keys);
 }
 
 uint64_t profile_total_count(const struct profile *profile)
