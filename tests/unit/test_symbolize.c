@@ -71,9 +71,11 @@ static struct stack name_one(struct fixture *fixture, enum frame_kind kind, uint
 	mapping_id mapping = profile_add_mapping(raw, &(struct mapping){.kind = kind, .source = 1});
 	frame_id frame = profile_add_frame(raw, &(struct frame){address, .mapping = mapping});
 
-	profile_add_sample(raw, &(struct sample){profile_add_labels(raw, &(struct labels){}),
-						 profile_add_stack(raw, (struct stack){&frame, 1}),
-						 1, 1});
+	profile_add_sample(
+		raw, &(struct sample){.labels = profile_add_labels(raw, &(struct labels){}),
+				      .stack = profile_add_stack(raw, (struct stack){&frame, 1}),
+				      .count = 1,
+				      .value = 1});
 	profile_free(fixture->named);
 	fixture->named = symbolize(fixture->symbolizer, raw, &fixture->source, false);
 	return profile_stack(fixture->named, profile_sample(fixture->named, 0)->stack);
