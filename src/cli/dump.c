@@ -57,11 +57,11 @@ static int dump(const struct options *options)
 	return r < 0 && r != -EPIPE ? log_failure(r, "cannot write: %s", strerror(-r)) : 0;
 }
 
-int run_dump(const struct options *given)
+int run_dump(const struct options *options)
 {
-	struct options options = *given;
+	struct options quick = *options;
 
-	options.frequency = DUMP_FREQUENCY;
-	options.each_task = true;
-	return selection_check_host() < 0 || dump(&options) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	quick.frequency = DUMP_FREQUENCY;
+	quick.each_task = true;
+	return selection_check_host() < 0 || dump(&quick) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -2,6 +2,8 @@
 # Runs in the guest that has systemd: an operator's day with the package, for test_service.py.
 set -euo pipefail
 
+trap 'journalctl --unit=brood --no-pager --output=short-monotonic' ERR
+
 config=/etc/brood/brood.conf
 profiles=/var/lib/brood
 
