@@ -46,6 +46,7 @@ date --set='2 hours ago' >/dev/null
 mkdir -p /srv/root/usr
 cp -a /bin /lib /lib64 /srv/root
 podman --runtime=runc --events-backend=none run --name=web-1 --network=none --log-driver=none \
+	--annotation=io.kubernetes.{container.name=web-1,pod.name=shop-7} \
 	--volume=/usr:/usr:ro --volume=/srv/app:/app:ro --rootfs /srv/root \
 	python3 -S /app/busy.py 1.5 >container.out
 mkdir -m 700 "$profiles"

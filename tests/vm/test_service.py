@@ -103,6 +103,11 @@ def test_a_containers_functions_under_its_name(guest):
     Ledger(container, [report | {"pid": pid, "tid": pid}]).assert_each_within(MARGIN)
 
 
+def test_the_sandbox_lets_it_read_an_engines_files(guest):
+    """A container's name is among conmon's arguments too, but its pod's is only in a file."""
+    assert guest.whole.labelled(container="web-1").label_values("pod") == {"shop-7"}
+
+
 def test_profiles_follow_a_stepped_clock_and_keep_their_length(guest):
     """The container worked after a step back by two hours, the unit after one on by five."""
     [forward] = (p for p in guest.profiles if p.labelled(unit="ledger.service").count)
