@@ -118,14 +118,12 @@ int profile_parse(const void *bytes, size_t size, const struct read_options *opt
 	return r;
 }
 
-static int read_all(const char *path, byte_list *bytes)
+static int read_all(int fd, byte_list *bytes)
 {
-	autoclose int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-						  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	struct stat status;
 	ssize_t size;
 
-	if (fd < 0 || fstat(fd, &status) < 0)
+	if (fstat(fd, &status) < 0)
 		return -errno;
 	if ((size_t)status.st_size > READ_MAX_SIZE)
 		return -EFBIG;
@@ -141,11 +139,11 @@ static int read_all(const char *path, byte_list *bytes)
 	return size ? -EFBIG : 0;
 }
 
-int profile_read(const char *path, const struct read_options *options, struct profile **ret,
-		 char **why)
+int profile_read_fd(int fd, const char *path, const struct read_options *options,
+		    struct profile **ret, char **why)
 {
 	autoarray byte_list bytes = {};
-	int r = read_all(path, &bytes);
+	int r = read_all(fd, &bytes);
 
 	if (r == -EFBIG)
 		return refuse_size(why);
@@ -157,4 +155,17 @@ int profile_read(const char *path, const struct read_options *options, struct pr
 	if (!bytes.count && format_by_path(path) != format_by_name("folded"))
 		return refuse(why, "it is empty");
 	return profile_parse(bytes.items, bytes.count, options, ret, why);
+}
+
+int profile_read(const char *path, const struct read_options *options, struct profile **ret,
+		 char **why)
+{
+	autoclose int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+						  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int error = errno;
+
+	if (fd >= 0)
+		return profile_read_fd(fd, path, options, ret, why);
+	*why = xstrdup(strerror(error));
+	return -error;
 }

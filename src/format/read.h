@@ -24,6 +24,10 @@ struct read_options {
 int profile_read(const char *path, const struct read_options *options, struct profile **ret,
 		 char **why);
 
+/* The same for a file that is open. Of `path`, only the ending counts. */
+int profile_read_fd(int fd, const char *path, const struct read_options *options,
+		    struct profile **ret, char **why);
+
 /* The same for a file that is in memory. */
 int profile_parse(const void *bytes, size_t size, const struct read_options *options,
 		  struct profile **ret, char **why);

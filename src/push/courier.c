@@ -1,14 +1,17 @@
 #include "push/courier.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/log.h"
+#include "base/root.h"
 #include "format/read.h"
 #include "push/http.h"
 
 #define USUAL_TIMEOUT_NS (30 * NS_PER_S)
-#define MAX_QUOTED 400
+#define MAX_QUOTED ((size_t)400)
 
 struct courier {
 	const struct push_settings *settings;
@@ -56,7 +59,7 @@ const char *courier_url(const struct courier *courier)
 
 static char *describe(long status, const char *said, const header_list *headers)
 {
-	autofree char *quoted = xstrndup(said, MAX_QUOTED);
+	autofree char *quoted = xstrndup(said, 2 * MAX_QUOTED);
 
 	/* These might quote a password that was decoded, and so can't be recognised. */
 	if (status == 401 || status == 403 || status == 407)
@@ -64,8 +67,9 @@ static char *describe(long status, const char *said, const header_list *headers)
 	if (status / 100 == 3)
 		return xasprintf("HTTP %ld. Redirections aren't followed: give --push the new URL",
 				 status);
+	/* Before the cut, which could leave too little of a value to recognise. */
 	headers_hide(headers, quoted);
-	quoted[strcspn(quoted, "\r\n")] = '\0';
+	quoted[MIN(strcspn(quoted, "\r\n"), MAX_QUOTED)] = '\0';
 	return xasprintf("HTTP %ld%s%s", status, *quoted ? ": " : "", quoted);
 }
 
@@ -114,6 +118,18 @@ static bool send_parts(struct courier *courier, const struct stored_name *name, 
 	return true;
 }
 
+/* A planted link could send away any file, and a pipe would hold the thread for good. */
+static int read_stored(const char *folder, const char *file, struct profile **ret, char **why)
+{
+	autoclose int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	autoclose int fd = folder_fd < 0 ? -errno : root_open(folder_fd, file, ROOT_REFUSE_LINK);
+
+	if (fd >= 0)
+		return profile_read_fd(fd, file, NULL, ret, why);
+	*why = xstrdup(fd == -EMEDIUMTYPE ? "it is no regular file" : strerror(-fd));
+	return fd;
+}
+
 bool courier_deliver(struct courier *courier, const struct stored_name *name,
 		     struct setback *setback)
 {
@@ -130,7 +146,7 @@ bool courier_deliver(struct courier *courier, const struct stored_name *name,
 	    headers_read(headers_file, courier->protocol->name, &headers, &setback->why) < 0)
 		return false;
 
-	r = profile_read(path, NULL, &profile, &why);
+	r = read_stored(courier->queue->folder, file, &profile, &why);
 	if (r == -ENOENT || r == -EMFILE || r == -ENFILE) {
 		setback->why = xasprintf("%s: %s", path, why);
 		return false;

@@ -2,6 +2,7 @@
 
 import email.utils
 import json
+import os
 import re
 import signal
 import subprocess
@@ -175,6 +176,20 @@ def test_what_is_deleted_or_damaged_is_counted(host, daemon, folder, receiver):
     assert push_metrics(host)["dropped"] == 2
 
 
+def test_a_link_or_a_pipe_in_a_profiles_place_is_not_sent(host, daemon, folder, receiver):
+    link, pipe, real = (stored.leave(folder, "otlp", age) for age in (300, 200, 100))
+    link.symlink_to(link.rename(host.folder / "private.pb.gz"))
+    pipe.unlink()
+    os.mkfifo(pipe)
+    server = receiver().listen()
+    brood = daemon("--push", f"otlp={server.url}", *IDLE).wait_for_sampling()
+
+    assert server.wait_for(1)[0].start_ns == pprof.read(real).start_ns
+    for planted in link, pipe:
+        assert warning(brood, f"{planted} won't be sent").endswith("it is no regular file")
+    brood.signal(signal.SIGTERM).finish()
+
+
 def test_a_reload_takes_the_waiting_profiles_to_a_new_server(host, daemon, folder, receiver):
     down, up = receiver(), receiver().listen()
     stored.leave(folder, "otlp")
@@ -220,6 +235,15 @@ def test_credentials_reach_their_server_and_no_log(host, daemon, folder, receive
     log = brood.signal(signal.SIGTERM).finish().stderr
     assert "HTTP 400: bad****" in log
     assert not re.search("hunter|retnuh|456789", log)
+
+
+def test_a_credential_is_hidden_where_a_long_answer_is_cut(host, daemon, folder, receiver):
+    (host.folder / "headers").write_text(f"Authorization: Bearer {SECRET}")
+    stored.leave(folder, "pyroscope")
+    server = receiver(Answer(400, ("." * 393 + SECRET).encode())).listen()
+    brood = daemon("--push", f"pyroscope={server.url}", "--push-headers", "headers", *IDLE)
+
+    assert warning(brood, "HTTP 400").endswith(".*******")
 
 
 def make_certificate(path, address):
