@@ -34,6 +34,9 @@ spec:
     spec:
       # brood profiles its own PID namespace and those below it.
       hostPID: true
+      # For the node's host name, which profiles carry. brood listens on no port.
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
       # It asks no API: the names of pods are in the runtime's files on the node.
       automountServiceAccountToken: false
       # Or each service would become BROOD_* variables.

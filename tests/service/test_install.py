@@ -158,6 +158,7 @@ def test_the_daemonset_has_settings_that_brood_takes(tmp_path):
 
     assert output_of(beds.BROOD, *arguments, "--check-config", env={}) == settings
     assert pod["hostPID"]
+    assert pod["hostNetwork"]
 
 
 def test_installed_from_a_clone_it_profiles_a_host(host, tmp_path):
