@@ -6,13 +6,13 @@ TESTS ?= --numprocesses=2
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs
-	@scripts/for-caller $(VENV)/python -B -m pytest $(TESTS)
+	@scripts/for-caller scripts/run-tests $(TESTS)
 
 test-vm:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv kernels debian
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) installable
-	@scripts/for-caller $(VENV)/python -B -m pytest --numprocesses=2 tests/vm
+	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/vm
 
 testbeds:
 	@scripts/packages install build test

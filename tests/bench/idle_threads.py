@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What wall time costs for idle threads at 19 Hz: brood's CPU time as a share of the time passed."""
+"""What wall time costs for idle threads at 19 Hz: brood's CPU time over the time passed."""
 
 import sys
 import time
