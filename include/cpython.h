@@ -36,9 +36,10 @@ struct cpython_layout {
 
 	__u16 thread_next;
 	__u16 thread_id;
-	__u16 thread_frame;  /* leads to a _PyCFrame if `cframe_frame` is present */
-	__u16 thread_cached; /* a flag: a dead thread's state never stays in the list */
-	__u16 thread_gil;    /* under `thread_gil_mask`: it holds the GIL */
+	__u16 thread_started; /* until this is set, `thread_id` is that of the thread's creator */
+	__u16 thread_frame;   /* leads to a _PyCFrame if `cframe_frame` is present */
+	__u16 thread_cached;  /* a flag: a dead thread's state never stays in the list */
+	__u16 thread_gil;     /* under `thread_gil_mask`: it holds the GIL */
 	__u16 thread_gil_mask;
 	__u16 thread_status; /* under `thread_attached_mask`: it may run Python. Only without a GIL
 			      */
@@ -81,7 +82,7 @@ struct cpython_layout {
 	__u16 str_ascii_data;
 	__u16 str_compact_data; /* also where other strings keep the pointer to their data */
 
-	__u16 unused[2];
+	__u16 unused[1];
 };
 
 /* One interpreter file. Addresses are as the file counts them. */

@@ -33,6 +33,13 @@ static __always_inline bool counts_in_mode(__u32 flags, const struct process *pr
 	return settings.mode != MODE_WALL || !settings.every_process || process->recipe.fingerprint;
 }
 
+/* Only the daemon knows whether that is because it is no Python, or a loss. */
+static __always_inline bool holder_is_unknown(__u32 flags)
+{
+	return settings.mode == MODE_GIL && flags & SAMPLE_USER &&
+	       (!(flags & SAMPLE_INTERPRETER) || flags & SAMPLE_NO_THREAD);
+}
+
 static __always_inline bool first_without_gil(__u32 flags, struct process *process)
 {
 	if (!(flags & SAMPLE_NO_GIL) || process->has_no_gil)
@@ -52,21 +59,25 @@ int sample_cpu(struct bpf_perf_event_data *event)
 	__u32 zero = 0;
 	bool urgent;
 
+	steal = bpf_map_lookup_elem(&cpu_steal, &zero);
+	if (settings.cpu_period_ns && steal && tick_was_stolen(steal, task, settings.cpu_period_ns))
+		return 0;
 	if (!process || !control.sampling)
 		return 0;
 	space = bpf_map_lookup_elem(&cpu_space, &zero);
-	steal = bpf_map_lookup_elem(&cpu_steal, &zero);
-	if (!space || !steal)
-		return 0;
-	if (settings.cpu_period_ns && sample_was_stolen(steal, task, settings.cpu_period_ns))
+	if (!space)
 		return 0;
 
 	take_sample(&target, task, process, space);
 	space->record.state = STATE_RUNNING;
 	space->record.count = counts_in_mode(space->record.flags, process);
 	urgent = has_new_code(task, process);
-	if (!space->record.count && !urgent && !first_without_gil(space->record.flags, process))
-		return 0;
+	if (!space->record.count) {
+		if (!urgent && !holder_is_unknown(space->record.flags) &&
+		    !first_without_gil(space->record.flags, process))
+			return 0;
+		space->record.stack_bytes = 0;
+	}
 
 	if (settings.copy_stacks && interrupted_kernel(event)) {
 		long size =

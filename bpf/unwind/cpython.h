@@ -34,6 +34,14 @@ static __always_inline bool enter_thread(const struct cpython_walk *walk, __u64 
 	return space->frame;
 }
 
+/* The state of a thread that this one is just starting. */
+static __always_inline bool is_unstarted(const struct cpython_walk *walk, __u64 state)
+{
+	__u16 started = walk->python->layout.thread_started;
+
+	return present(started) && !(__u32)read_word(walk->target, state + started);
+}
+
 /* Both lists have their newest first, and a thread in two interpreters entered the newer last. */
 static long search_step(__u32 index __attribute__((unused)), struct cpython_walk *walk)
 {
@@ -56,7 +64,7 @@ static long search_step(__u32 index __attribute__((unused)), struct cpython_walk
 
 	if (!read_memory(walk->target, &id, sizeof(id), state + layout->thread_id))
 		return LOOP_BREAK;
-	if (id != space->thread_id) {
+	if (id != space->thread_id || is_unstarted(walk, state)) {
 		space->thread = read_word(walk->target, state + layout->thread_next);
 		return LOOP_CONTINUE;
 	}

@@ -213,6 +213,8 @@ int capture_keep_times(struct capture *capture, struct timeline **ret)
 			r,
 			"cannot make a temporary file: %s. Set TMPDIR to a folder that can be written",
 			strerror(-r));
+	if (capture->tasks)
+		task_rounds_keep_apart(capture->tasks);
 	*ret = capture->intake.admission.timeline;
 	return 0;
 }

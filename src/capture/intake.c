@@ -18,6 +18,8 @@ static void count_wait(void *context, struct wait wait, const struct record_head
 
 	if (intake->wall && state < STATE_COUNT)
 		wait.labels.text[LABEL_STATE] = profile_add_string(profile, states[state]);
+	for (loss_set left = wait.losses; left; left &= left - 1)
+		profile_edit_info(profile)->losses[__builtin_ctzll(left)] += count;
 	admission_add(&intake->admission, profile, head, &sample, &wait.labels,
 		      wait.flags & SAMPLE_HOLDS_GIL);
 }
@@ -35,12 +37,12 @@ static void count_loss(void *context, enum loss loss, uint64_t count)
 }
 
 /* Time that is counted although there is no stack for it. */
-static stack_id unknown_stack(struct profile *profile, enum loss loss, uint32_t count)
+static void give_up_stack(struct profile *profile, struct wait *wait, enum loss loss)
 {
 	frame_id unknown = profile_add_marker(profile, MARKER_UNKNOWN);
 
-	profile_edit_info(profile)->losses[loss] += count;
-	return profile_add_stack(profile, (struct stack){&unknown, 1});
+	wait->stack = profile_add_stack(profile, (struct stack){&unknown, 1});
+	wait->losses = LOSS_BIT(loss);
 }
 
 /* A sample that doesn't count in this mode still shows whether the kernel can read its process. */
@@ -49,8 +51,11 @@ static void take_notice(struct intake *intake, struct process *process,
 {
 	enum loss loss;
 
-	if (!(record->flags & SAMPLE_INTERPRETER))
-		tracker_missed_interpreter(intake->tracker, process, record->head.time, &loss);
+	if (record->flags & SAMPLE_NO_THREAD)
+		count_loss(intake, LOSS_PYTHON_THREAD, 1);
+	if (record->flags & SAMPLE_USER && !(record->flags & SAMPLE_INTERPRETER) &&
+	    tracker_missed_interpreter(intake->tracker, process, record->head.time, &loss))
+		count_loss(intake, loss, 1);
 	if (record->flags & SAMPLE_NO_GIL && !intake->told_no_gil) {
 		intake->told_no_gil = true;
 		log_warning(
@@ -80,13 +85,15 @@ void intake_sample(struct intake *intake, const struct raw_sample *raw)
 		wait.labels.tid = record->head.tid;
 		wait.labels.text[LABEL_PROCESS] = profile_add_string(profile, process->name);
 		wait.labels.text[LABEL_THREAD] = profile_add_string(profile, thread);
-		wait.stack = unread ? unknown_stack(profile,
-						    record->flags & SAMPLE_TORN ? LOSS_WALL_TORN
-										: LOSS_WALL_STUCK,
-						    record->count)
-				    : stack_build(intake->stacks, intake->batch, process, raw);
+		if (unread)
+			give_up_stack(profile, &wait,
+				      record->flags & SAMPLE_TORN ? LOSS_WALL_TORN
+								  : LOSS_WALL_STUCK);
+		else
+			wait.stack = stack_build(intake->stacks, intake->batch, process, raw,
+						 &wait.losses);
 	} else {
-		wait.stack = unknown_stack(profile, LOSS_PROFILE_FULL, record->count);
+		give_up_stack(profile, &wait, LOSS_PROFILE_FULL);
 	}
 	if (record->state != STATE_RUNNING && !unread)
 		wall_remember(intake->wall, &record->head, &wait);
@@ -99,7 +106,7 @@ void intake_repeat(struct intake *intake, const struct repeat_record *record)
 	struct wait wait = {.labels = {.pid = record->head.who.pid, .tid = record->head.tid}};
 
 	if (!known)
-		wait.stack = unknown_stack(intake->batch->profile, LOSS_WALL_STUCK, record->count);
+		give_up_stack(intake->batch->profile, &wait, LOSS_WALL_STUCK);
 	count_wait(intake, known ? *known : wait, &record->head, record->count, record->state);
 }
 

@@ -53,8 +53,8 @@ bool interleave(const struct interleave_input *input, slot_list *slots)
 	size_t python = 0, placed_slots = 0, loops = input->counts_loops ? count_loops(input) : 0;
 
 	/* A loop that is just starting or ending has no Python frame. It can only be the leaf. */
-	bool idle_leaf =
-		input->native_whole && loops == input->python_count + 1 && input->native[0].in_loop;
+	bool idle_leaf = !input->in_greenlet && input->native_whole &&
+			 loops == input->python_count + 1 && input->native[0].in_loop;
 
 	slots->count = 0;
 	for (size_t native = 0; native < input->native_count; native++) {

@@ -25,6 +25,7 @@ struct interleave_input {
 	bool native_whole;
 
 	bool counts_loops; /* each Python frame has a loop to itself, and no `entry` */
+	bool in_greenlet;  /* then the outer loops are those of the greenlet that started it */
 };
 
 struct slot {

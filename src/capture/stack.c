@@ -16,7 +16,7 @@ struct stack_builder {
 	struct batch *batch;
 	struct process *process;
 	const struct raw_sample *sample;
-	bool has_unnamed_code;
+	loss_set losses;
 
 	struct native_frame native[MAX_NATIVE_FRAMES];
 	struct c_frame c_frames[MAX_NATIVE_FRAMES];
@@ -46,9 +46,9 @@ void stack_builder_free(struct stack_builder *builder)
 	free(builder);
 }
 
-static void count_loss(struct stack_builder *builder, enum loss loss)
+static void note_loss(struct stack_builder *builder, enum loss loss)
 {
-	profile_edit_info(builder->batch->profile)->losses[loss]++;
+	builder->losses |= LOSS_BIT(loss);
 }
 
 static void push(struct stack_builder *builder, const struct frame *frame)
@@ -75,7 +75,7 @@ static void push_python(struct stack_builder *builder, size_t index)
 		array_push(&builder->frames, frame);
 	} else {
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
-		builder->has_unnamed_code = true;
+		note_loss(builder, LOSS_PYTHON_CODE);
 	}
 	if (index == 0 && builder->sample->record->flags & SAMPLE_GC)
 		push_marker(builder, FRAME_PYTHON, MARKER_GC);
@@ -208,6 +208,18 @@ static enum unwind_end unwind_sample(struct stack_builder *builder)
 	return end;
 }
 
+static bool passes_through_greenlet(const struct stack_builder *builder)
+{
+	for (size_t i = 0; i < builder->native_count; i++) {
+		const struct mapped_file *file = builder->native[i].code.owner;
+
+		if (file && !builder->c_frames[i].in_interpreter &&
+		    strstr(path_basename(file->path), "greenlet"))
+			return true;
+	}
+	return false;
+}
+
 static void push_mixed_frames(struct stack_builder *builder)
 {
 	static const enum loss losses[] = {
@@ -230,10 +242,11 @@ static void push_mixed_frames(struct stack_builder *builder)
 	};
 	bool only_cut = end == UNWIND_CUT && !input.python_count;
 
+	input.in_greenlet = input.counts_loops && passes_through_greenlet(builder);
 	if (end != UNWIND_ROOT)
-		count_loss(builder, losses[end]);
+		note_loss(builder, losses[end]);
 	if (!interleave(&input, &builder->slots))
-		count_loss(builder, LOSS_NATIVE_ORDER);
+		note_loss(builder, LOSS_NATIVE_ORDER);
 
 	for (size_t i = builder->slots.count; i-- > 0;) {
 		struct slot slot = builder->slots.items[i];
@@ -264,28 +277,26 @@ static void push_python_root(struct stack_builder *builder)
 	enum loss loss;
 
 	if (record->flags & SAMPLE_PYTHON_CUT) {
-		count_loss(builder, LOSS_PYTHON_DEPTH);
+		note_loss(builder, LOSS_PYTHON_DEPTH);
 		push_marker(builder, FRAME_PYTHON, MARKER_TRUNCATED);
 	} else if (record->flags & (SAMPLE_NO_THREAD | SAMPLE_NO_FRAMES)) {
-		count_loss(builder, record->flags & SAMPLE_NO_THREAD ? LOSS_PYTHON_THREAD
-								     : LOSS_PYTHON_FRAME);
+		note_loss(builder, record->flags & SAMPLE_NO_THREAD ? LOSS_PYTHON_THREAD
+								    : LOSS_PYTHON_FRAME);
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
 	} else if (!(record->flags & SAMPLE_INTERPRETER) && !is_loading(builder) &&
 		   tracker_missed_interpreter(builder->tracker, builder->process, record->head.time,
 					      &loss)) {
-		count_loss(builder, loss);
+		note_loss(builder, loss);
 	}
-	if (record->flags & SAMPLE_GC && !record->python_frames)
-		push_marker(builder, FRAME_PYTHON, MARKER_GC);
 }
 
 stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct process *process,
-		     const struct raw_sample *sample)
+		     const struct raw_sample *sample, loss_set *losses)
 {
 	builder->batch = batch;
 	builder->process = process;
 	builder->sample = sample;
-	builder->has_unnamed_code = false;
+	builder->losses = 0;
 	builder->frames.count = 0;
 
 	if (sample->record->flags & SAMPLE_USER) {
@@ -295,10 +306,11 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 		for (size_t i = builder->python_only ? sample->record->python_frames : 0; i-- > 0;)
 			push_python(builder, i);
 	}
+	if (sample->record->flags & SAMPLE_GC && !sample->record->python_frames)
+		push_marker(builder, FRAME_PYTHON, MARKER_GC);
 	push_kernel_frames(builder);
 
-	if (builder->has_unnamed_code)
-		count_loss(builder, LOSS_PYTHON_CODE);
+	*losses = builder->losses;
 	return profile_add_stack(batch->profile,
 				 (struct stack){builder->frames.items, builder->frames.count});
 }

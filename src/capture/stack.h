@@ -1,10 +1,15 @@
-/* From one sample to its stack in a batch: unwinds, interleaves, and counts what is missing. */
+/* From one sample to its stack in a batch: unwinds, interleaves, and says what is missing. */
 #pragma once
 
 #include "capture/batch.h"
 #include "capture/sample.h"
 #include "python/code.h"
 #include "track/tracker.h"
+
+typedef uint64_t loss_set;
+
+#define LOSS_BIT(loss) ((loss_set)1 << (loss))
+_Static_assert(LOSS_COUNT <= 64, "each loss has a bit");
 
 struct stack_builder;
 
@@ -14,4 +19,4 @@ struct stack_builder *stack_builder_new(struct tracker *tracker, struct code_tab
 void stack_builder_free(struct stack_builder *builder);
 
 stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct process *process,
-		     const struct raw_sample *sample);
+		     const struct raw_sample *sample, loss_set *losses);

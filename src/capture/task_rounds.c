@@ -18,7 +18,7 @@ struct task_rounds {
 	struct code_table *code;
 	struct task_sink sink;
 	uint64_t period;
-	bool each_task;
+	bool each_task, unique_names;
 	uint64_t next_round, rested_at;
 	bool told_too_old;
 };
@@ -137,7 +137,8 @@ static bool count_tasks(const struct visit *visit, struct profile *profile, uint
 			continue;
 		head.tid = host->tid;
 		wait.labels = *profile_labels(profile, host->last_labels);
-		wait.labels.text[LABEL_TASK] = task_label(stacks, task, visit->rounds->each_task);
+		wait.labels.text[LABEL_TASK] =
+			task_label(stacks, task, visit->rounds->unique_names);
 		wait.stack = task_stack(stacks, task);
 		sink->count(sink->context, wait, &head, count, states[task->state]);
 		counted++;
@@ -259,4 +260,9 @@ void task_rounds_finish(struct task_rounds *rounds, uint64_t patience_ns)
 		now = clock_ns(CLOCK_MONOTONIC);
 	}
 	rounds->sink.lose(rounds->sink.context, LOSS_TASK_LIST, left);
+}
+
+void task_rounds_keep_apart(struct task_rounds *rounds)
+{
+	rounds->unique_names = true;
 }

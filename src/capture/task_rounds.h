@@ -4,7 +4,7 @@
  * A task that awaits other tasks is a part of their stacks. Every other one gives a sample, which
  * comes on top of its thread's own and stands for the time since its process was last read.
  *
- * For a listing, `each_task` gives every task a sample, under a name that no other has.
+ * For a listing, `each_task` gives every task a sample.
  */
 #pragma once
 
@@ -40,3 +40,6 @@ void task_rounds_start(struct task_rounds *rounds, uint64_t now);
  * counts the processes that it has not finished.
  */
 void task_rounds_finish(struct task_rounds *rounds, uint64_t patience_ns);
+
+/* Numbers the tasks that share a name, so that each has a track of its own in a timeline. */
+void task_rounds_keep_apart(struct task_rounds *rounds);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "capture/stack.h"
 #include "kernel/sampler.h"
 #include "profile/profile.h"
 #include "records.h"
@@ -10,7 +11,8 @@
 struct wait {
 	struct labels labels;
 	stack_id stack;
-	uint32_t flags; /* of enum sample_flag */
+	loss_set losses; /* what the stack lacks */
+	uint32_t flags;	 /* of enum sample_flag */
 };
 
 struct wall;

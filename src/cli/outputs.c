@@ -12,6 +12,8 @@
 #include "base/units.h"
 #include "timeline/formats.h"
 
+#define MAX_TRIES 100
+
 DEFINE_CLEANUP(FILE *, fclose);
 
 static bool is_stdout(const char *path)
@@ -62,7 +64,8 @@ int outputs_choose(const struct options *options, output_list *outputs)
 	uint64_t now = clock_ns(CLOCK_REALTIME);
 
 	for (size_t i = 0; !options->outputs.count && i < ARRAY_SIZE(usual) && usual[i]; i++)
-		array_push(outputs, (struct output){unused_name("", usual[i], now), usual[i]});
+		array_push(outputs,
+			   (struct output){unused_name("", usual[i], now), usual[i], true});
 
 	array_each(path, &options->outputs) {
 		const struct format *format = options->format
@@ -75,7 +78,7 @@ int outputs_choose(const struct options *options, output_list *outputs)
 			return log_failure(
 				-EINVAL,
 				"pprof is binary, and standard output is a terminal. Redirect it, or name a file");
-		array_push(outputs, (struct output){xstrdup(*path), format});
+		array_push(outputs, (struct output){xstrdup(*path), format, false});
 	}
 	return 0;
 }
@@ -145,16 +148,32 @@ static int write_to(const char *path, const struct file_contents *contents,
 	return folder < 0 ? folder : file_write(folder, path_basename(path), contents, owner, true);
 }
 
+/* Another brood may take a name between the look and the writing. */
+static int write_unused(const char *prefix, const struct file_contents *contents,
+			const struct owner *owner, char **ret)
+{
+	int r = -EEXIST;
+
+	for (int tries = 0; r == -EEXIST && tries < MAX_TRIES; tries++) {
+		autofree char *path = unused_name(prefix, contents->format,
+						  profile_info(contents->profile)->start_ns);
+		autoclose int folder = open_folder_of(path);
+
+		r = folder < 0 ? folder
+			       : file_write(folder, path_basename(path), contents, owner, false);
+		if (r == 0)
+			*ret = TAKE_PTR(path);
+	}
+	return r;
+}
+
 static void rescue(const struct profile *profile, const struct format_options *options,
 		   const struct owner *owner)
 {
 	struct file_contents contents = {profile, format_by_name("pprof"), options};
-	autofree char *folder_path = xasprintf("%s/", getenv("TMPDIR") ?: "/tmp");
-	autofree char *path =
-		unused_name(folder_path, contents.format, profile_info(profile)->start_ns);
-	autoclose int folder = open_folder_of(path);
+	autofree char *folder = xasprintf("%s/", getenv("TMPDIR") ?: "/tmp"), *path = NULL;
 
-	if (folder >= 0 && file_write(folder, path_basename(path), &contents, owner, false) == 0)
+	if (write_unused(folder, &contents, owner, &path) == 0)
 		log_info("saved the profile as %s instead", path);
 }
 
@@ -164,14 +183,16 @@ int outputs_write(const output_list *outputs, const struct profile *profile,
 	int result = 0;
 
 	array_each(output, outputs) {
-		int r = write_to(output->path,
-				 &(struct file_contents){profile, output->format, options}, owner);
+		struct file_contents contents = {profile, output->format, options};
+		autofree char *chosen = NULL;
+		int r = output->is_made_up ? write_unused("", &contents, owner, &chosen)
+					   : write_to(output->path, &contents, owner);
 
 		/* Whoever closed the pipe has read all that they wanted. */
 		if (r < 0 && r != -EPIPE)
 			result = log_failure(r, "cannot write %s: %s", output->path, strerror(-r));
 		else if (!is_stdout(output->path))
-			log_info("wrote %s", output->path);
+			log_info("wrote %s", chosen ?: output->path);
 	}
 	if (result < 0)
 		rescue(profile, options, owner);

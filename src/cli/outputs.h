@@ -7,6 +7,7 @@
 struct output {
 	char *path;
 	const struct format *format;
+	bool is_made_up; /* the path is brood's choice, and must not replace anything */
 };
 
 typedef ARRAY(struct output) output_list;

@@ -26,7 +26,8 @@ struct recording {
 	struct watch *watch;
 	struct capture *capture;
 	struct timeline *timeline;
-	struct signalfd_siginfo signal; /* the one that ended it, if one did */
+	struct signalfd_siginfo signal; /* the last one */
+	unsigned signal_count;
 };
 
 static void recording_clear(struct recording *recording)
@@ -49,11 +50,27 @@ static void show_progress(const struct recording *recording, uint64_t elapsed_ns
 	log_progress(line);
 }
 
+/* Under nohup, a hang-up is to be ignored. */
+static bool take_signal(struct recording *recording)
+{
+	struct signalfd_siginfo signal;
+	struct sigaction action;
+
+	if (!watch_take_signal(recording->watch, &signal))
+		return false;
+	if (signal.ssi_signo == SIGHUP && sigaction(SIGHUP, NULL, &action) == 0 &&
+	    action.sa_handler == SIG_IGN)
+		return false;
+	recording->signal = signal;
+	recording->signal_count++;
+	return true;
+}
+
 static bool is_over(struct recording *recording)
 {
 	bool all_ended = watch_all_ended(recording->watch);
 
-	if (watch_take_signal(recording->watch, &recording->signal))
+	if (take_signal(recording))
 		return true;
 	if (recording->options->command)
 		return child_status(&recording->child) >= 0;
@@ -70,9 +87,10 @@ static void sample_until_over(struct recording *recording)
 		/* A line that is being redrawn would tear COMMAND's own output apart. */
 		if (!options->command)
 			show_progress(recording, now - start);
-		if (capture_run(recording->capture, watch_fd(recording->watch),
-				MIN(end, now + PROGRESS_EVERY_NS)) &&
-		    is_over(recording))
+		/* A debugger can keep COMMAND's status back for a while after its end. */
+		capture_run(recording->capture, watch_fd(recording->watch),
+			    MIN(end, now + PROGRESS_EVERY_NS));
+		if (is_over(recording))
 			break;
 	}
 	capture_stop(recording->capture);
@@ -97,23 +115,26 @@ static int write_profile(struct recording *recording)
 }
 
 /* COMMAND is never signalled. Ctrl-C has reached it by itself, and it may need time to clean up. */
+static bool is_worth_waiting(const struct recording *recording)
+{
+	return !recording->signal_count ||
+	       (recording->signal_count == 1 && recording->signal.ssi_code == SI_KERNEL);
+}
+
 static int wait_for_command(struct recording *recording)
 {
-	struct signalfd_siginfo *signal = &recording->signal;
 	struct pollfd event = {.fd = watch_fd(recording->watch), .events = POLLIN};
-	bool patient = !signal->ssi_signo || signal->ssi_code == SI_KERNEL;
+	const char *name = recording->options->command[0];
 
-	if (child_status(&recording->child) < 0 && patient)
-		log_info("waiting for %s to end", recording->options->command[0]);
+	if (child_status(&recording->child) < 0 && is_worth_waiting(recording))
+		log_info("waiting for %s to end", name);
 	while (child_status(&recording->child) < 0) {
-		if (poll(&event, 1, patient ? -1 : GRACE_MS) == 0) {
-			log_info("%s is still running, as process %d",
-				 recording->options->command[0], recording->child.pid);
-			return 128 + (int)signal->ssi_signo;
+		if (poll(&event, 1, GRACE_MS) == 0 && !is_worth_waiting(recording)) {
+			log_info("%s is still running, as process %d", name, recording->child.pid);
+			return 128 + (int)recording->signal.ssi_signo;
 		}
 		watch_all_ended(recording->watch);
-		if (watch_take_signal(recording->watch, signal))
-			patient = false;
+		take_signal(recording);
 	}
 	return child_status(&recording->child);
 }

@@ -11,6 +11,8 @@
 
 #include "base/units.h"
 
+#define PAGE_PRESENT (UINT64_C(1) << 63)
+
 DEFINE_CLEANUP(DIR *, closedir);
 
 bool pid_list_has(const pid_list *pids, pid_t wanted)
@@ -127,4 +129,22 @@ int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)
 	if (copied < 0)
 		return -errno;
 	return (size_t)copied == size ? 0 : -EFAULT;
+}
+
+int proc_read_resident(pid_t pid, uint64_t address, void *out, size_t size)
+{
+	autoclose int pagemap = proc_open(pid, "pagemap", O_RDONLY);
+	uint64_t page_size = getpagesize(), first = address / page_size;
+	size_t count = (address % page_size + size + page_size - 1) / page_size;
+	autofree uint64_t *pages = xcalloc(count, sizeof(*pages));
+	ssize_t wanted = (ssize_t)(count * sizeof(*pages));
+
+	if (pagemap < 0 || !has_address_space(pid))
+		return -ESRCH;
+	if (pread(pagemap, pages, wanted, (off_t)(first * sizeof(*pages))) != wanted)
+		return -EFAULT;
+	for (size_t i = 0; i < count; i++)
+		if (!(pages[i] & PAGE_PRESENT))
+			return -EAGAIN;
+	return proc_read_memory(pid, address, out, size);
 }

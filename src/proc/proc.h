@@ -34,3 +34,6 @@ pid_t proc_own_pid(pid_t pid);
 
 /* Copies from another process, which doesn't notice. All of it, or a negative errno. */
 int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size);
+
+/* The same for a thread that must not wait: -EAGAIN if a page would first have to be fetched. */
+int proc_read_resident(pid_t pid, uint64_t address, void *out, size_t size);

@@ -48,10 +48,10 @@ static int read_memory(void *context, uint64_t address, void *out, size_t size)
 {
 	const struct process *process = context;
 	pid_t pid = (pid_t)process->who.pid;
-	int r = process->has_pid ? proc_read_memory(pid, address, out, size) : -ESRCH;
+	int r = process->has_pid ? proc_read_resident(pid, address, out, size) : -ESRCH;
 
 	if (r == -ESRCH && process->has_pid && (pid = proc_live_thread(pid)) > 0)
-		r = proc_read_memory(pid, address, out, size);
+		r = proc_read_resident(pid, address, out, size);
 	return r;
 }
 

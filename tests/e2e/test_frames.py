@@ -61,7 +61,7 @@ def test_deeper_stacks_keep_their_leaf_end(too_deep, python):
     [(true_stack, seconds)] = ledger.true.items()
     working = ledger.profile.under("spin")
 
-    assert working.seconds == pytest.approx(seconds, rel=0.2), working
+    assert 0.8 * ledger.certain[true_stack] <= working.seconds <= 1.2 * seconds, working
     assert working.losses["python_depth"] > 0
     for sample in working.samples:
         marker, *kept = callers_of_work(sample)

@@ -36,7 +36,9 @@ def outcomes(config):
 
 def may_be_noise(report):
     ran = report.when != "collect"
-    return ran and not report.nodeid.startswith(EXACT_TESTS) and WRONG_STACK not in report.longreprtext
+    return (
+        ran and not report.nodeid.startswith(EXACT_TESTS) and WRONG_STACK not in report.longreprtext
+    )
 
 
 def pytest_sessionfinish(session, exitstatus):

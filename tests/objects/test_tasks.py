@@ -154,8 +154,8 @@ def test_tasks_that_come_and_go_never_show_a_wrong_stack(host, python):
     workload.tell().finish()
     tasks = profile.where(lambda sample: sample.labels.get("task", "").startswith(("red", "blue")))
 
-    assert tasks.under("red_work").count
-    assert tasks.under("blue_work").count
+    assert tasks.under("red_child").count
+    assert tasks.under("blue_child").count
     for sample in tasks.samples:
         colour = sample.labels["task"].split()[0]
         ours = [f.name for f in sample.frames if f.file.endswith("churn.py") or not f.file]

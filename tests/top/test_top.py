@@ -68,10 +68,13 @@ def test_the_whole_host_with_native_frames_and_other_columns(host):
     terminal.resize(80, 200).press("g").wait_for(f"{WORKLOAD} ({workload.pid})")
     terminal.resize(160, 200)
     terminal.wait_until(lambda s: any(WORKLOAD in line and "_[k]" in line for line in s.lines))
-    screen = terminal.press("n").wait_for("native code in its caller")
-    own = [row.cells[-1] for row in screen.rows if row.cells[1].startswith(WORKLOAD)]
-    assert own
-    assert all(".py)" in function for function in own)
+    terminal.press("n").wait_for("native code in its caller")
+
+    def shows_python_alone(screen):  # once the workload's start has left the window
+        own = [row.cells[-1] for row in screen.rows if row.cells[1].startswith(WORKLOAD)]
+        return own and all(".py)" in function for function in own)
+
+    terminal.wait_until(shows_python_alone)
 
     workload.signal(signal.SIGKILL)
     terminal.wait_until(lambda screen: screen.rows and WORKLOAD not in screen)

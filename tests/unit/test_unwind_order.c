@@ -57,6 +57,14 @@ TEST(a_loop_that_has_no_frame_yet)
 	assert_true(check(counted, "LniLn", "-", "Lni0Ln"));
 }
 
+TEST(in_a_greenlet_the_spare_loop_is_the_outermost)
+{
+	struct interleave_input greenlet = counted;
+
+	greenlet.in_greenlet = true;
+	assert_true(check(greenlet, "LniLn", "-", "0LniLn"));
+}
+
 TEST(a_native_failure_costs_no_python_frame)
 {
 	assert_true(check(broken, "nn", "-58", "nn?012"));
@@ -83,6 +91,7 @@ int main(void)
 		cmocka_unit_test(by_entry_records),
 		cmocka_unit_test(by_counting_loops),
 		cmocka_unit_test(a_loop_that_has_no_frame_yet),
+		cmocka_unit_test(in_a_greenlet_the_spare_loop_is_the_outermost),
 		cmocka_unit_test(a_native_failure_costs_no_python_frame),
 		cmocka_unit_test(stacks_that_contradict_each_other_are_kept_apart),
 		cmocka_unit_test(nothing_is_shown_beyond_a_cut_python_stack),

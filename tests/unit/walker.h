@@ -164,6 +164,8 @@ static inline struct mock mock_process(const struct cpython_layout *layout, size
 	mock_set(&mock, HEAD, 0, interpreter);
 	mock_set(&mock, interpreter, layout->interpreter_threads, mock.thread);
 	mock_set(&mock, mock.thread, layout->thread_id, THREAD_ID);
+	if (present(layout->thread_started))
+		mock_set(&mock, mock.thread, layout->thread_started, 1);
 	mock_code(&mock);
 
 	for (size_t i = 0; i < depth; i++) {

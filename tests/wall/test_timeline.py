@@ -113,3 +113,21 @@ def test_time_order_is_kept_and_ctrl_c_leaves_valid_files(host):
     ]
     assert order == sorted(order, reverse=True)
     assert set(order) == {"busy", "after_waiting"}
+
+
+def test_tasks_that_share_a_name_have_a_track_each(host):
+    program = """
+import asyncio
+async def alpha(): await asyncio.sleep(0.7)
+async def beta(): await asyncio.sleep(0.7)
+async def main(): await asyncio.wait([asyncio.create_task(f(), name="w") for f in (alpha, beta)])
+asyncio.run(main())
+"""
+    host.run(
+        host.brood, "record", "--mode", "wall", "--tasks", *OUTPUTS, "--", DEBIAN, "-c", program
+    )
+    trace = load(host, "run.trace.json")
+
+    alpha, beta = (max(slices(trace, f), key=lambda e: e["dur"]) for f in ("alpha (", "beta ("))
+    assert alpha["tid"] != beta["tid"]
+    assert min(alpha["dur"], beta["dur"]) > 300_000

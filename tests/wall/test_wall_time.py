@@ -196,3 +196,13 @@ def test_a_stuck_page_holds_up_neither_other_processes_nor_the_end(host):
     assert profile.losses["wall_stuck"] > 0
     assert profile.labelled(tid=stuck.pid).under("[unknown]").seconds > 1
     assert profile.labelled(pid=python.pid).under("pause").seconds > 1
+
+
+def test_losses_count_every_sample_of_a_long_wait(host):
+    deep = "import sys, truth; sys.setrecursionlimit(3000)\n"
+    deep += "f = lambda n: f(n - 1) if n else truth.pause(); f(2000)"
+    python = host.start(DEBIAN, "-c", deep).wait_for_line("ready")
+
+    profile = host.record(*WALL, "-p", python.pid, "-d", 0.3, hz=HZ).finish()
+
+    assert profile.losses["python_depth"] == profile.under("[truncated]").count > 100
