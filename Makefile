@@ -3,6 +3,7 @@
 # make test       set up the test beds and run every test; TESTS='...' goes to pytest
 # make test-vm    only the tests that boot Debian's kernels
 # make bench      run the benchmarks; BENCH=tests/bench/NAME runs one
+# make fuzz       fuzz each parser for FUZZ_SECONDS (600); FUZZ='...' names some
 # make lint       run the formatters, linters and type checkers
 # make format     rewrite the sources as the formatters want them
 # make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it
@@ -23,7 +24,7 @@ IN_PARALLEL := --no-print-directory --output-sync=target -j$(shell nproc)
 
 all: build/brood
 
-include mk/build.mk mk/test.mk mk/bench.mk mk/lint.mk mk/install.mk
+include mk/build.mk mk/test.mk mk/bench.mk mk/soak.mk mk/lint.mk mk/install.mk
 
 run:
 	@scripts/packages install build run

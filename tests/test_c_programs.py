@@ -1,39 +1,27 @@
 """Runs the cmocka programs and the fuzzers, which `make test` builds with ASan and UBSan."""
 
 import subprocess
-import sys
 
 import pytest
 
+from harness import fuzzer
 from harness.beds import BUILD, TESTS
 
 FUZZ_RUNS = 20_000
 
 
-def names(folder, pattern):
-    return sorted(source.stem for source in (TESTS / folder).glob(pattern))
-
-
-def run(*command, cwd):
-    result = subprocess.run(
-        command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
-    )
-    assert result.returncode == 0, result.stdout[-20_000:]
-    return result.stdout
-
-
-@pytest.mark.parametrize("name", names("unit", "test_*.c"))
+@pytest.mark.parametrize("name", sorted(source.stem for source in TESTS.glob("unit/test_*.c")))
 def test_unit(name):
-    assert "[       OK ]" in run(BUILD / "unit" / name, cwd=TESTS.parent)
+    both_streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
+    result = subprocess.run([BUILD / "unit" / name], cwd=TESTS.parent, **both_streams)
+
+    assert result.returncode == 0, result.stdout[-20_000:]
+    assert "[       OK ]" in result.stdout
 
 
-@pytest.mark.parametrize("name", names("fuzz", "fuzz_*.c"))
-def test_fuzz(name, tmp_path):
-    corpus = tmp_path / "corpus"
-    corpus.mkdir()
-    seeds = TESTS / "fuzz" / "seeds" / f"{name.removeprefix('fuzz_')}.py"
-    if seeds.exists():
-        run(sys.executable, "-B", seeds, corpus, cwd=tmp_path)
+@pytest.mark.parametrize("target", fuzzer.TARGETS)
+def test_fuzz(target, tmp_path):
+    status, log = fuzzer.run(target, tmp_path, "-seed=1", f"-runs={FUZZ_RUNS}")
 
-    output = run(BUILD / "fuzz" / name, "-seed=1", f"-runs={FUZZ_RUNS}", corpus, cwd=tmp_path)
-    assert f"Done {FUZZ_RUNS} runs" in output
+    assert status == 0, log[-20_000:]
+    assert f"Done {FUZZ_RUNS} runs" in log
