@@ -1,0 +1,99 @@
+"""The time that a target loses, from the gaps that workloads/clock_watcher.py sees in its clock."""
+
+from collections import Counter
+from statistics import fmean, median
+
+from bench.kit.stage import PYTHON, TARGET_CPU, pinned
+
+# No sample takes this long: it is another task, or the hypervisor. A gap in which the thread was
+# blocked, as when a profiler stops it, counts however long it is.
+LONGEST_SAMPLE_NS = 250_000
+PHASE_NS = 100_000  # more than a timer is usually late
+TICK_CYCLE_NS = 20_000_000  # ticks at 100, 250, 300 and 1,000 Hz repeat; no rate used here does
+
+
+class ClockWatcher:
+    def __init__(self, stage, *options, python=PYTHON, cpu=TARGET_CPU):
+        self.process = stage.start(*pinned(cpu, python, "clock_watcher.py", *options))
+        self.process.wait_for_line("ready")
+        self._orders = 0
+
+    def begin(self, phase, seconds):
+        self._orders += 1
+        self.process.tell(f"{phase} {seconds}")
+
+    def report(self):
+        self.process.wait_until(lambda: self.process.stdout.count("\n") > self._orders)
+        return self.process.reports[-1]
+
+    def warm_up(self, seconds):
+        self.begin("warm_up", seconds)
+        self.report()
+
+    def measure(self, seconds):
+        self.begin("measured", seconds)
+        return self.report()
+
+
+def short_gaps(report):
+    return [(at, ns) for at, ns, blocked in report["gaps"] if blocked or ns <= LONGEST_SAMPLE_NS]
+
+
+def left_out_ns(report):
+    return sum(ns for _, ns, _ in report["gaps"]) - sum(ns for _, ns in short_gaps(report))
+
+
+def watched_ns(report):
+    return report["watched"] - left_out_ns(report)
+
+
+class Background:
+    """What the target loses with no profiler.
+
+    Most of that goes to the ticks of the kernel and of the hypervisor, whose lengths vary by more
+    than a cheap profiler costs. But they come at known moments, so those aren't watched at all.
+    """
+
+    PHASES = TICK_CYCLE_NS // PHASE_NS
+
+    def __init__(self, reports):
+        self._ticks = set()
+        for report in reports:
+            gaps = Counter(self._phase(at) for at, _ in short_gaps(report))
+            cycles = watched_ns(report) / TICK_CYCLE_NS
+            for phase in (phase for phase in gaps if gaps[phase] > 0.4 * cycles):
+                self._ticks |= {(phase + step) % self.PHASES for step in (-1, 0, 1)}
+        self.share = fmean(map(self._share_lost, reports))
+
+    def _phase(self, at):
+        return at // PHASE_NS % self.PHASES
+
+    def _share_lost(self, report):
+        lost = sum(ns for at, ns in short_gaps(report) if self._phase(at) not in self._ticks)
+        return lost / (watched_ns(report) * (1 - len(self._ticks) / self.PHASES))
+
+    def further_share_lost(self, report):
+        return self._share_lost(report) - self.share
+
+
+def ns_lost_in_step(report, hz):
+    """The time lost to each tick of a strict timer, or None if there is no such timer.
+
+    Its gaps all start at one phase of its period, while the others are spread over all phases. So
+    this needs no unprofiled run, and works at rates whose cost would drown in the noise of one.
+    """
+    period = round(1e9 / hz)
+    phases = period // PHASE_NS
+    counts, lengths = [0] * phases, [0] * phases
+    for at, ns in short_gaps(report):
+        phase = at % period * phases // period
+        counts[phase] += 1
+        lengths[phase] += ns
+
+    def around(middle, values):
+        return sum(values[(middle + step) % phases] for step in (-1, 0, 1))
+
+    peak = max(range(phases), key=lambda phase: around(phase, counts))
+    ticks, lost = (around(peak, values) - 3 * median(values) for values in (counts, lengths))
+    expected = watched_ns(report) / period
+    return lost / ticks if ticks > 0.8 * expected else None
