@@ -34,6 +34,7 @@ struct process {
 	__u64 sampled_exec_vm; /* how much was mapped executable at the last sample */
 	__u64 charged_ns;      /* the part of its CPU time that control.accounted_ns holds */
 	struct collection collection;
+	__s64 state_slot;
 	bool being_read; /* by a walker, which may be stuck in it */
 	bool has_no_gil; /* and the daemon has been told */
 };

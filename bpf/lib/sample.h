@@ -131,8 +131,10 @@ static __always_inline void take_python_stack(const struct target *target, struc
 	walk.space->futex = awaited_futex(&space->record.registers);
 	walk.space->wants_gil = settings.mode != MODE_CPU;
 	walk.space->collection = process->collection;
+	walk.space->state_slot = process->state_slot;
 	cpython_walk(&walk);
 
+	process->state_slot = walk.space->state_slot;
 	process->collection = walk.space->collection;
 	if (walk.space->thread_state != guess)
 		bpf_map_update_elem(&thread_states, &key, &walk.space->thread_state, BPF_ANY);

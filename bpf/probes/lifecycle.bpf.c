@@ -141,7 +141,7 @@ int BPF_PROG(follow_exec, struct task_struct *task)
 	process->who.image = next_serial();
 	process->recipe = (struct recipe){};
 	process->search = (struct search){};
-	process->sampled_exec_vm = 0;
+	process->sampled_exec_vm = process->state_slot = 0;
 
 	space = bpf_map_lookup_elem(&exec_space, &zero);
 	if (!space)

@@ -4,101 +4,13 @@
 
 #include "unwind/cpython_code.h"
 #include "unwind/cpython_runtime.h"
-
-#define MAX_THREAD_STATES 32768
+#include "unwind/cpython_thread.h"
 
 /* Each frame that is shown can come with two that are not: an entry, and a shim for __init__. */
 #define MAX_FRAME_STEPS (3 * MAX_PYTHON_FRAMES + 4)
 
 /* From 3.14 the low bits of a reference say how it is counted. */
 #define REFERENCE_TAGS 3ULL
-
-/* Makes the walk start at this state's innermost frame, and says whether there is one. */
-static __always_inline bool enter_thread(const struct cpython_walk *walk, __u64 state)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	struct cpython_space *space = walk->space;
-
-	space->thread_state = state;
-	space->thread_interpreter = space->searched;
-	space->frame = space->cframe = read_word(walk->target, state + layout->thread_frame);
-	if (space->cframe && present(layout->cframe_frame))
-		space->frame = read_word(walk->target, space->cframe + layout->cframe_frame);
-
-	/* From 3.15 the chain of a thread that runs no Python is one entry frame. */
-	if (space->frame && present(layout->frame_owner) &&
-	    read_object(walk, &space->frame_object, layout->frame_size, space->frame) &&
-	    (__u8)field(&space->frame_object, layout->frame_owner) >= layout->frame_entry_owner &&
-	    !field(&space->frame_object, layout->frame_previous))
-		space->frame = 0;
-	return space->frame;
-}
-
-/* The state of a thread that this one is just starting. */
-static __always_inline bool is_unstarted(const struct cpython_walk *walk, __u64 state)
-{
-	__u16 started = walk->python->layout.thread_started;
-
-	return present(started) && !(__u32)read_word(walk->target, state + started);
-}
-
-/* Both lists have their newest first, and a thread in two interpreters entered the newer last. */
-static long search_step(__u32 index __attribute__((unused)), struct cpython_walk *walk)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	struct cpython_space *space = walk->space;
-	__u64 state = space->thread, id;
-
-	if (!state) {
-		if (!space->interpreter) {
-			space->flags = 0;
-			return LOOP_BREAK;
-		}
-		space->searched = space->interpreter;
-		space->thread =
-			read_word(walk->target, space->interpreter + layout->interpreter_threads);
-		space->interpreter =
-			read_word(walk->target, space->interpreter + layout->interpreter_next);
-		return LOOP_CONTINUE;
-	}
-
-	if (!read_memory(walk->target, &id, sizeof(id), state + layout->thread_id))
-		return LOOP_BREAK;
-	if (id != space->thread_id || is_unstarted(walk, state)) {
-		space->thread = read_word(walk->target, state + layout->thread_next);
-		return LOOP_CONTINUE;
-	}
-	space->thread = 0;
-	if (!enter_thread(walk, state))
-		return LOOP_CONTINUE;
-	space->flags = 0;
-	return LOOP_BREAK;
-}
-
-/*
- * The runtime's own lists lead to a thread's state whatever the C library, however the interpreter
- * was loaded, and with or without the GIL. The state found last time saves the search.
- */
-static __always_inline void find_thread(struct cpython_walk *walk)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	struct cpython_space *space = walk->space;
-	__u64 guess = layout->thread_cached ? space->thread_state : 0;
-	bool started = read_memory(walk->target, &space->interpreter, sizeof(space->interpreter),
-				   space->bias + walk->python->interpreters);
-
-	space->searched = space->interpreter;
-	if (guess && !read_word(walk->target, space->interpreter + layout->interpreter_next) &&
-	    read_word(walk->target, guess + layout->thread_id) == space->thread_id &&
-	    enter_thread(walk, guess))
-		return;
-
-	/* Until Python starts, the head's page may never have been touched. That is no loss. */
-	space->flags = started || space->thread_state ? SAMPLE_NO_THREAD : 0;
-	space->thread_state = space->thread = space->frame = 0;
-	if (started)
-		repeat(MAX_THREAD_STATES, search_step, walk);
-}
 
 /* Notes where on the C stack the frames so far were called from. */
 static __always_inline void mark_entry(struct cpython_space *space, __u64 address)

@@ -27,6 +27,7 @@ struct cpython_space {
 	bool wants_gil;		      /* whether to look into what it has to do with the GIL */
 	struct collection collection; /* the process's, which the walk updates */
 	__u64 thread_state;	      /* a guess, which the walk corrects */
+	__s64 state_slot;	      /* the process's: see learn_slot(). 0 if it has none */
 
 	/* Its results. */
 	__u32 flags; /* of enum sample_flag */
@@ -37,6 +38,7 @@ struct cpython_space {
 	__u64 interpreter, thread, cframe, frame, waiter;
 
 	__u64 searched;		  /* the interpreter whose threads are being visited */
+	__u64 passed_over;	  /* how many states the search has met that were others' */
 	__u64 thread_interpreter; /* the one that `thread_state` is in */
 	__u64 leaf;		  /* the innermost frame */
 

@@ -32,6 +32,12 @@
 	((array)->count ? qsort((array)->items, (array)->count, sizeof(*(array)->items), compare) \
 			: (void)0)
 
+/* Gives back the room that isn't in use. */
+#define array_shrink(array)                                                        \
+	((array)->items = xreallocarray((array)->items, (array)->count ?: 1,       \
+					sizeof(*(array)->items)),                  \
+	 (void)((array)->capacity = (array)->count))
+
 #define array_free(array)                             \
 	(free((array)->items), (array)->items = NULL, \
 	 (void)((array)->count = (array)->capacity = 0))

@@ -22,6 +22,11 @@ struct span {
 	uint64_t start, end;
 };
 
+static inline bool span_contains(struct span span, uint64_t address)
+{
+	return address >= span.start && address < span.end;
+}
+
 /*
  * Adds those of .symtab and .dynsym. Their names last as long as `elf`. In a relocatable object,
  * they lie at the addresses that its sections have been given.

@@ -71,6 +71,7 @@ static size_t look_up_addresses(const struct job *job)
 			array_push(&source->wanted, address);
 		}
 	}
+	address_list_sort(&kernel);
 	return sources_look_up(used.items, used.count) +
 	       (kallsyms_look_up(job->kallsyms, &kernel) < 0);
 }

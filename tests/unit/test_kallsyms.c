@@ -20,22 +20,23 @@ static const char listing[] = "0000000000000000 A fixed_percpu_data\n"
 			      "ffffffffc0001000 t ovl_read\t[overlay]\n"
 			      "ffffffffc0000100 t bpf_prog_0123456789abcdef_filter\t[bpf]\n";
 
-static int read_text(struct kallsyms *kallsyms, const char *text, const address_list *addresses)
+static int read_text(struct kernel_table *table, const char *text)
 {
 	struct span spans[] = {{LOADED + 0x1000, LOADED + 0x2000},
 			       {LOADED + 0x100, LOADED + 0x140}};
 	FILE *file = fmemopen((char *)text, strlen(text), "r");
-	int r = kallsyms_read(kallsyms, file, &(struct loaded_code){.spans = {spans, 2, 0}},
-			      addresses);
+	int r = kernel_table_read(table, file, &(struct loaded_code){.spans = {spans, 2, 0}});
 
 	fclose(file);
 	return r;
 }
 
-static const char *name_at(const struct kallsyms *kallsyms, uint64_t address)
+static const char *name_at(struct kallsyms *kallsyms, uint64_t address)
 {
-	const struct name *name = kallsyms_find(kallsyms, address);
+	const struct name *name;
 
+	kallsyms_look_up(kallsyms, &(address_list){&address, 1, 0});
+	name = kallsyms_find(kallsyms, address);
 	return name ? name->text : "none";
 }
 
@@ -48,7 +49,7 @@ static const struct {
 	{CORE + 0xf8, "none"},
 	{CORE + 0x100, "schedule"},
 	{CORE + 0x1ff, "schedule"},
-	{CORE + 0x2ff, "copy_page"},
+	{CORE + 0x2ff, "copy_page.isra.0"},
 	{CORE + 0x300, "none"},
 	{CORE + 0x1000008, "none"},
 	{LOADED + 0x13f, "bpf_prog_0123456789abcdef_filter"},
@@ -58,54 +59,41 @@ static const struct {
 	{LOADED + 0x2000, "none"},
 };
 
-TEST(any_set_of_addresses_gets_the_same_names)
+TEST(an_address_gets_the_name_of_its_own_function_or_none)
 {
-	for (unsigned set = 1; set < 1U << ARRAY_SIZE(examples); set += 3) {
-		cleanup(kallsyms_clear) struct kallsyms kallsyms = {};
-		autoarray address_list addresses = {};
+	cleanup(kernel_table_clear) struct kernel_table table = {};
 
-		for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
-			if (set >> i & 1)
-				array_push(&addresses, examples[i].address);
-		assert_int_equal(read_text(&kallsyms, listing, &addresses), 0);
-
-		/* What was learnt about the other addresses on the way must be right too. */
-		for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
-			if (set >> i & 1 || kallsyms_find(&kallsyms, examples[i].address))
-				assert_string_equal(name_at(&kallsyms, examples[i].address),
-						    examples[i].name);
-	}
+	assert_int_equal(read_text(&table, listing), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
+		assert_string_equal(kernel_table_find(&table, examples[i].address) ?: "none",
+				    examples[i].name);
 }
 
 TEST(hidden_addresses_give_no_names)
 {
-	cleanup(kallsyms_clear) struct kallsyms kallsyms = {};
-	uint64_t address = CORE;
+	cleanup(kernel_table_clear) struct kernel_table table = {};
 
-	assert_int_equal(read_text(&kallsyms, "0000000000000000 T _stext\n0000000000000000 T f\n",
-				   &(address_list){&address, 1, 0}),
+	assert_int_equal(read_text(&table, "0000000000000000 T _stext\n0000000000000000 T f\n"),
 			 -EPERM);
-	assert_null(kallsyms_find(&kallsyms, address));
+	assert_null(kernel_table_find(&table, CORE));
 }
 
-TEST(loaded_names_are_dropped_when_the_set_of_modules_differs)
+TEST(the_list_is_read_again_only_for_loaded_code_that_has_changed)
 {
 	cleanup(kallsyms_clear) struct kallsyms kallsyms = {.fingerprint = 1};
-	uint64_t known[] = {CORE + 0x100, LOADED + 0x1000};
 
-	assert_int_equal(read_text(&kallsyms, listing, &(address_list){known, 2, 0}), 0);
-	assert_string_equal(name_at(&kallsyms, known[1]), "ovl_read");
-	kallsyms_look_up(&kallsyms, &(address_list){known, 2, 0});
-	assert_string_equal(name_at(&kallsyms, known[0]), "schedule");
-	assert_string_not_equal(name_at(&kallsyms, known[1]), "ovl_read");
+	assert_int_equal(read_text(&kallsyms.table, listing), 0);
+	assert_string_equal(name_at(&kallsyms, CORE + 0x100), "schedule");
+	assert_string_equal(name_at(&kallsyms, CORE + 0x200), "copy_page");
+	assert_string_not_equal(name_at(&kallsyms, LOADED + 0x1000), "ovl_read");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(any_set_of_addresses_gets_the_same_names),
+		cmocka_unit_test(an_address_gets_the_name_of_its_own_function_or_none),
 		cmocka_unit_test(hidden_addresses_give_no_names),
-		cmocka_unit_test(loaded_names_are_dropped_when_the_set_of_modules_differs),
+		cmocka_unit_test(the_list_is_read_again_only_for_loaded_code_that_has_changed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -85,6 +85,33 @@ TEST(another_threads_state_is_passed_over_and_a_loop_of_them_ends)
 	on_every_layout(3, disown_it);
 }
 
+static void bury_it(struct mock *mock)
+{
+	const struct cpython_layout *layout = mock->layout;
+	uint64_t interpreter, first = mock->thread;
+
+	for (int i = 0; i < 1000; i++) {
+		uint64_t other = mock_allocate(mock, CPYTHON_OBJECT_MAX);
+
+		mock_set(mock, other, layout->thread_next, TAKE(first, other));
+	}
+	memcpy(&interpreter, mock->memory.items, sizeof(interpreter));
+	mock_set(mock, interpreter, layout->interpreter_threads, first);
+	mock_set(mock, THREAD_ID - 24, 0, mock->thread);
+	expect(mock, "settle:8", 1, 0);
+	assert_int_equal(space.passed_over, 1000);
+
+	space = (struct cpython_space){.state_slot = space.state_slot};
+	walk_memory(&(struct target){mock->memory.items, mock->memory.count, NULL}, layout, &space);
+	assert_int_equal(space.thread_state, mock->thread);
+	assert_int_equal(space.passed_over, layout->thread_cached ? 0 : 1000);
+}
+
+TEST(a_long_search_for_a_state_saves_the_next)
+{
+	on_every_layout(1, bury_it);
+}
+
 static void rename_it(struct mock *mock)
 {
 	const struct cpython_layout *layout = mock->layout;
@@ -111,6 +138,7 @@ int main(void)
 		cmocka_unit_test(stacks_are_whole_up_to_the_limit_and_cut_past_it),
 		cmocka_unit_test(a_wild_pointer_or_another_type_leaves_no_frames),
 		cmocka_unit_test(another_threads_state_is_passed_over_and_a_loop_of_them_ends),
+		cmocka_unit_test(a_long_search_for_a_state_saves_the_next),
 		cmocka_unit_test(code_at_a_reused_address_gets_a_new_id),
 	};
 

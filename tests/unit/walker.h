@@ -56,14 +56,14 @@ static __always_inline bool send_code(const struct cpython_walk *walk)
 			return false;
 		record.count += span.size;
 	}
-	return code_table_add(walk->target->code, cursor_of(record.items, record.count));
+	return walk->target->code && code_table_add(walk->target->code, cursor_of(record.items, record.count));
 }
 
 /* Fixed places in the made-up process. */
 enum {
 	HEAD = MEMORY_START,
 	CODE_TYPE = MEMORY_START + 8,
-	THREAD_ID = 0x7777,
+	THREAD_ID = MEMORY_START + 64, /* the thread pointer, with thread-locals below it */
 };
 
 static inline void walk_memory(const struct target *target, const struct cpython_layout *layout,
