@@ -12,6 +12,7 @@
 struct wall {
 	struct sampler *sampler;
 	uint64_t period, next_round;
+	unsigned short random[3];
 	bool warned;
 
 	struct interner threads; /* (image, tid), numbered like `waits` */
@@ -60,7 +61,10 @@ uint64_t wall_tick(struct wall *wall, uint64_t now)
 	/* A round that is skipped loses nothing: the next accounts for all time since the last. */
 	if (!walkers_busy(sampler_walkers(wall->sampler)))
 		start_round(wall, false);
-	wall->next_round = (now / wall->period + 1) * wall->period;
+
+	/* At a fixed point in the period, the switches that rounds cause would bias the sampler. */
+	wall->next_round = (now / wall->period + 1) * wall->period +
+			   (uint64_t)(erand48(wall->random) * (double)wall->period);
 	return wall->next_round;
 }
 

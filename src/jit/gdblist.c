@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "elf/section.h"
@@ -52,6 +54,19 @@ static bool leads_to_image(const struct jit_memory *memory, uint64_t first_entry
 	       memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
+/* A page that can't be read at once has most likely never been written, and stays zeros. */
+static uint8_t *read_data(const struct jit_memory *memory, uint64_t address, size_t size)
+{
+	uint8_t *data = xcalloc(size, 1);
+
+	for (size_t at = 0, step; at < size; at += step) {
+		step = MIN(size - at, getpagesize() - (address + at) % getpagesize());
+		if (memory->read(memory->context, address + at, data + at, step) == -ESRCH)
+			break;
+	}
+	return data;
+}
+
 struct jit_list *jit_list_search(const struct jit_memory *memory, const struct elf_file *file,
 				 uint64_t bias)
 {
@@ -63,9 +78,7 @@ struct jit_list *jit_list_search(const struct jit_memory *memory, const struct e
 
 	if (!elf_section_find(elf, ".data", &header) || header.sh_size > MAX_DATA_SIZE)
 		return NULL;
-	data = xmalloc(header.sh_size);
-	if (memory->read(memory->context, header.sh_addr + bias, data, header.sh_size) < 0)
-		return NULL;
+	data = read_data(memory, header.sh_addr + bias, header.sh_size);
 
 	for (size_t at = 0; at + sizeof(descriptor) <= header.sh_size; at += sizeof(uint64_t)) {
 		memcpy(&descriptor, data + at, sizeof(descriptor));

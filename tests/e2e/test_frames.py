@@ -10,7 +10,7 @@ MAX_DEPTH = 1024
 lines = matrix.recording("lines.py")
 leaf_lines = matrix.recording("leaf_lines.py")
 names = matrix.recording("names.py")
-deep = matrix.recording("deep.py", 900, MAX_DEPTH, hz=499)
+deep = matrix.recording("deep.py", 900, MAX_DEPTH, hz=1499)
 too_deep = matrix.recording("deep.py", 3000, hz=499)
 new_name = matrix.recording("generated.py", "name")
 new_file = matrix.recording("generated.py", "file")

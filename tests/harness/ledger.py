@@ -18,6 +18,13 @@ def callers_of_work(sample):
     return None
 
 
+def is_part_of(stack, whole):
+    """Whether they differ only where the first has a frame that is marked as lost."""
+    return len(stack) == len(whole) and all(
+        ours == true or ours[0] == "[unknown]" for ours, true in zip(stack, whole, strict=True)
+    )
+
+
 class Ledger:
     """CPU seconds by stack: `true` by the workloads' clocks, and `found` in the profile.
 
@@ -51,7 +58,11 @@ class Ledger:
 
     def assert_no_wrong_stack(self):
         assert self.true, "the workload reported nothing"
-        assert not self.found.keys() - self.true.keys(), f"stacks that never were\n{self}"
+        # A page is absent for a moment while it is copied on write, and with it a function's name.
+        partial = self.found.keys() - self.true.keys()
+        wrong = [s for s in partial if not any(is_part_of(s, whole) for whole in self.true)]
+        assert not wrong, f"stacks that never were: {wrong[:3]}\n{self}"
+        assert len(partial) <= self.profile.losses["python_code"], f"uncounted losses\n{self}"
 
     def assert_each_within(self, margin):
         self.assert_no_wrong_stack()

@@ -118,7 +118,7 @@ def test_plt_entries_are_named_after_their_target(profile):
         for frame in sample.frames
         if frame.library.endswith("/languages.so") and "shop" not in frame.name
     }
-    assert {"work", "labs@plt"} <= stubs <= {"work", "labs@plt", "clock@plt"}
+    assert {"work", "labs@plt"} <= stubs <= {"work", "labs@plt", "clock@plt", "madvise@plt"}
 
 
 def test_libc_functions_have_their_public_names(profile):

@@ -25,4 +25,7 @@ def toss():
     return time.monotonic() - start
 
 
+# With slack, the sampler's timer would end the naps too, and so never find the thread running.
+with open("/proc/self/timerslack_ns", "w") as slack:
+    slack.write("1")
 truth.report(wall=toss())
