@@ -73,7 +73,7 @@ def compare(case, options):
     results = interleave(
         options.rounds,
         options.profilers.values(),
-        lambda kind: trial.run(kind, workload, case.hz, options.seconds, needs),
+        lambda kind: trial.run_at_rate_it_keeps(kind, workload, case.hz, options.seconds, needs),
     )
     rows = [row(kind, trials) for kind, trials in results.items()]
     print_table(f"{case.title}, {case.hz} Hz: for each sample of the busy process", rows)

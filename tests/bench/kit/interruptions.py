@@ -7,7 +7,7 @@ from bench.kit.stage import PYTHON, TARGET_CPU, pinned
 
 # No sample takes this long: it is another task, or the hypervisor. A gap in which the thread was
 # blocked, as when a profiler stops it, counts however long it is.
-LONGEST_SAMPLE_NS = 250_000
+LONGEST_SAMPLE_NS = 500_000
 PHASE_NS = 100_000  # more than a timer is usually late
 TICK_CYCLE_NS = 20_000_000  # ticks at 100, 250, 300 and 1,000 Hz repeat; no rate used here does
 

@@ -28,12 +28,13 @@ class Trial:
         return self.own_us + self.lost_us
 
 
-def run_at(kind, workload, hz, seconds, needs):
+def run(kind, workload, hz, seconds, needs, further_warm_up=0):
     with Stage() as stage:
         target = ClockWatcher(stage, *workload, python=kind.python)
         unprofiled = [target.measure(seconds / 4)]
         profiler = kind(stage, target.process, hz, needs)
         profiler.settle(target.warm_up)
+        target.warm_up(further_warm_up)
 
         cpu_before, start = profiler.meter.cpu_seconds(), time.monotonic()
         report = target.measure(seconds)
@@ -58,10 +59,10 @@ def run_at(kind, workload, hz, seconds, needs):
         )
 
 
-def run(kind, workload, hz, seconds, needs):
+def run_at_rate_it_keeps(kind, workload, hz, seconds, needs):
     """Halves the rate of a Python peer until it keeps up."""
     while True:
-        trial = run_at(kind, workload, hz, seconds, needs)
+        trial = run(kind, workload, hz, seconds, needs)
         if trial.samples_a_second >= KEEPING_UP * hz or not kind.is_python_peer:
             return trial
         hz //= 2

@@ -6,20 +6,21 @@ function of that name, and reports.
 
 import argparse
 import gc
-import itertools
 import multiprocessing
 import random
 import resource
 import sys
 import threading
+from collections import deque
 from time import monotonic_ns
 
 import truth
 
 LEAST_GAP_NS = 1000  # a lap of the loop takes under 100
-TURN_NS = 2_000_000  # in one stack or one worker, if there are several
+STACK_NS = 200_000  # in one stack, if there are several
+TURN_NS = 2_500_000  # in one worker
 FUNCTIONS = 1000
-OWN_FRAMES = 4  # the module, main, the phase, and watch_clock
+OWN_FRAMES = 5  # the module, main, work, the phase, and watch_clock; a worker has a few more
 
 
 def times_blocked():
@@ -63,41 +64,54 @@ def measured(path, ns):
 PHASES = {"warm_up": warm_up, "measured": measured}
 
 
+def work(phase, paths, ns):
+    """Goes through the paths for that long. Returns what watch_clock does, for all of them."""
+    end, watched, gaps = monotonic_ns() + ns, 0, []
+    while (left := end - monotonic_ns()) > 0:
+        stay = PHASES[phase](iter(paths[0]), STACK_NS if len(paths) > 1 else left)
+        paths.rotate()
+        watched += stay[0]
+        gaps += stay[1]
+    return watched, gaps
+
+
 def start_worker(kind, paths):
     """Returns a connection, over which the worker takes one turn for each order."""
     ours, theirs = multiprocessing.Pipe()
 
     def serve():
+        paths.rotate(random.randrange(len(paths)))
         while True:
-            phase, path, ns = theirs.recv()
-            theirs.send(PHASES[phase](iter(paths[path]), ns))
+            theirs.send(work(theirs.recv(), paths, TURN_NS))
 
     kind(target=serve, daemon=True).start()
     return ours
 
 
+def delegate(phase, workers, ns):
+    """As `work`, but the workers do it in turn."""
+    end, watched, gaps = monotonic_ns() + ns, 0, []
+    while monotonic_ns() < end:
+        workers[0].send(phase)
+        turn = workers[0].recv()
+        workers.rotate()
+        watched += turn[0]
+        gaps += turn[1]
+    return watched, gaps
+
+
 def main(options):
-    paths = make_paths(options.stacks, options.depth)
+    gc.disable()
+    paths = deque(make_paths(options.stacks, options.depth))
     process = multiprocessing.get_context("fork").Process
     _idle = [start_worker(process, paths) for _ in range(options.idle)]
-    workers = [start_worker(process, paths) for _ in range(options.processes)]
-    workers += [start_worker(threading.Thread, paths) for _ in range(options.threads)]
-    next_path, next_worker = itertools.cycle(range(len(paths))), itertools.cycle(workers)
-    gc.disable()
+    workers = deque(start_worker(process, paths) for _ in range(options.processes))
+    workers += (start_worker(threading.Thread, paths) for _ in range(options.threads))
 
     truth.say("ready")
     for phase, seconds in map(str.split, sys.stdin):
-        start, watched, gaps = monotonic_ns(), 0, []
-        end = start + int(float(seconds) * 1e9)
-        while (left := end - monotonic_ns()) > 0:
-            ns = TURN_NS if workers or len(paths) > 1 else left
-            if worker := next(next_worker, None):
-                worker.send((phase, next(next_path), ns))
-                turn = worker.recv()
-            else:
-                turn = PHASES[phase](iter(paths[next(next_path)]), ns)
-            watched += turn[0]
-            gaps += turn[1]
+        start, ns = monotonic_ns(), int(float(seconds) * 1e9)
+        watched, gaps = delegate(phase, workers, ns) if workers else work(phase, paths, ns)
         truth.report(start=start, end=monotonic_ns(), watched=watched, gaps=gaps)
 
 

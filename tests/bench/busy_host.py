@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""The share of a busy host's CPU that the daemon takes at its defaults, writing included.
+
+Each CPU runs four Python workers that go through 10,000 stacks 30 frames deep. The cost is the
+daemon's CPU time over a whole interval, and the time that the workers lose to its samples.
+A short interval comes first, so that each file's symbols have been read once.
+"""
+
+from statistics import fmean, median
+
+from bench.kit import daemon
+from bench.kit.interruptions import ClockWatcher, ns_lost_in_step
+from bench.kit.script import Script, print_table, spread
+from bench.kit.stage import CPUS, Stage
+
+WORKLOAD = ["--processes", 4, "--stacks", 10_000]
+FIRST_INTERVAL = 2
+MOST = 0.001
+
+
+def measure(interval):
+    """The daemon's share of all CPUs, and the workers' loss."""
+    with Stage() as stage:
+        targets = [ClockWatcher(stage, *WORKLOAD, cpu=cpu) for cpu in CPUS]
+        brood = daemon.Daemon(stage, FIRST_INTERVAL)
+        for target in targets:
+            target.begin("measured", FIRST_INTERVAL + interval + 1)
+        brood.wait_for_profile()
+        brood.start_interval(interval)
+        own = brood.cpu_share_of_next_interval() / len(CPUS)
+
+        profile = brood.latest_profile()
+        assert profile.under("measured").seconds > 0.8 * interval * len(CPUS), profile
+        lost = [ns_lost_in_step(target.report(), daemon.HZ) for target in targets]
+        assert all(lost), "the samples can't be told from other interruptions"
+        return own, fmean(lost) * daemon.HZ / 1e9
+
+
+def main(options):
+    own, lost = zip(*(measure(options.seconds) for _ in range(options.rounds)), strict=True)
+    total = [*map(sum, zip(own, lost, strict=True))]
+    parts = {"the daemon's own CPU": own, "lost by the workers": lost, "together": total}
+    rows = [
+        {
+            "": name,
+            "of all CPUs": spread(shares, ".3%"),
+            "µs a sample": spread(1e6 * share / daemon.HZ for share in shares),
+        }
+        for name, shares in parts.items()
+    ]
+    print_table(f"A busy host, {daemon.HZ} Hz, a profile each {options.seconds:g} s", rows)
+    share = median(total)
+    script.goal("Busy host", f"{share:.3%} of the CPU", f"under {MOST:.1%}", share < MOST)
+
+
+script = Script(__doc__)
+script.number("--rounds", 1, "intervals to measure")
+script.number("--seconds", daemon.INTERVAL, "length of an interval; a shorter one costs more")
+script.run(main)

@@ -1,0 +1,43 @@
+#!/usr/bin/env python3
+"""The daemon's own CPU time on an idle host, at its defaults, writing included.
+
+The host has 50 sleeping Python processes. A short interval with some work in it comes first, so
+that the kernel's symbols have been read.
+"""
+
+from statistics import median
+
+from bench.kit import daemon
+from bench.kit.interruptions import ClockWatcher
+from bench.kit.script import Script, print_table, spread
+from bench.kit.stage import Stage
+
+FIRST_INTERVAL = 1
+MOST = 0.0002
+
+
+def measure(interval):
+    with Stage() as stage:
+        target = ClockWatcher(stage, "--idle", 49)
+        brood = daemon.Daemon(stage, FIRST_INTERVAL)
+        target.warm_up(FIRST_INTERVAL / 2)
+        brood.wait_for_profile()
+        brood.start_interval(interval)
+        return brood.cpu_share_of_next_interval()
+
+
+def main(options):
+    shares = [measure(options.seconds) for _ in range(options.rounds)]
+    row = {
+        "of one core": spread(shares, ".4%"),
+        "ms an interval": spread(1000 * share * options.seconds for share in shares),
+    }
+    print_table(f"An idle host, a profile each {options.seconds:g} s", [row])
+    share = median(shares)
+    script.goal("Idle host", f"{share:.4%} of one core", f"under {MOST:.2%}", share < MOST)
+
+
+script = Script(__doc__)
+script.number("--rounds", 1, "intervals to measure")
+script.number("--seconds", daemon.INTERVAL, "length of an interval; a shorter one costs more")
+script.run(main)

@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""How much the daemon slows a storm of fork and exec calls.
+
+Each CPU runs /bin/true over and over, so the daemon's own work is taken from the storm too. Each
+run with the daemon is set against the mean of the runs without it just before and after.
+"""
+
+import itertools
+from statistics import fmean, median
+
+from bench.kit.daemon import Daemon
+from bench.kit.script import Script, print_table, spread
+from bench.kit.stage import CPUS, Stage, pinned
+
+WARM_UP = 0.1
+MOST = 0.03
+
+
+def processes_a_second(stage, seconds):
+    storms = [stage.start(*pinned(cpu, "./storm", seconds)) for cpu in CPUS]
+    return sum(float(storm.finish().stdout) for storm in storms)
+
+
+def unprofiled(stage, seconds):
+    processes_a_second(stage, WARM_UP)
+    return processes_a_second(stage, seconds)
+
+
+def profiled(stage, seconds):
+    """The storm's rate, and the daemon's CPU seconds for each process."""
+    brood = Daemon(stage)
+    processes_a_second(stage, WARM_UP)
+    before = brood.meter.cpu_seconds()
+    rate = processes_a_second(stage, seconds)
+    own = brood.meter.cpu_seconds() - before
+    profile = brood.stop()
+    assert profile.count, "it sampled nothing"
+    assert not profile.losses.keys() & {"process_event_lost", "mapping_event_lost"}, profile
+    return rate, own / (rate * seconds)
+
+
+def main(options):
+    with Stage() as stage:
+        stage.compile("storm.c", "storm")
+        free, runs = [unprofiled(stage, options.seconds)], []
+        for _ in range(options.rounds):
+            runs.append(profiled(stage, options.seconds))
+            free.append(unprofiled(stage, options.seconds))
+
+    rates, own = zip(*runs, strict=True)
+    pairs = [*zip(rates, map(fmean, itertools.pairwise(free)), strict=True)]
+    slowed = [1 - rate / usual for rate, usual in pairs]
+    added = [len(CPUS) * (1 / rate - 1 / usual) for rate, usual in pairs]
+    row = {
+        "processes a second": spread(free, ".0f"),
+        "with the daemon": spread(rates, ".0f"),
+        "slowed by": spread(slowed, ".1%"),
+        "µs added to each": spread(1e6 * seconds for seconds in added),
+        "the daemon's own CPU, µs": spread(1e6 * seconds for seconds in own),
+    }
+    print_table("A storm of fork and exec on every CPU", [row])
+    share = median(slowed)
+    script.goal("Storm", f"slowed by {share:.1%}", f"under {MOST:.0%}", share < MOST)
+
+
+script = Script(__doc__)
+script.number("--rounds", 15, "runs with the daemon")
+script.number("--seconds", 0.75, "length of a run")
+script.run(main)
