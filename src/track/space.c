@@ -172,3 +172,42 @@ int space_read(struct files *files, const struct whereabouts *where, struct spac
 	*ret = reading.space;
 	return 0;
 }
+
+struct pruning {
+	const struct space *space;
+	bool *is_mapped; /* for each region */
+	size_t entries;
+};
+
+static void mark_regions(void *context, const struct map_entry *entry)
+{
+	struct pruning *pruning = context;
+	const struct space *space = pruning->space;
+
+	pruning->entries++;
+	for (size_t i = first_ending_after(space, entry->start);
+	     i < space->regions.count && space->regions.items[i].start < entry->end; i++)
+		pruning->is_mapped[i] = true;
+}
+
+/* It adds nothing, since the samples that are still to come may be older than what it reads. */
+void space_prune(struct space **space, pid_t tid)
+{
+	size_t count = *space ? (*space)->regions.count : 0, kept = 0;
+	autofree bool *is_mapped = xcalloc(count, sizeof(*is_mapped));
+	struct pruning pruning = {*space, is_mapped, 0};
+	struct region *regions;
+
+	if (!count || maps_read(tid, mark_regions, &pruning) < 0 || !pruning.entries ||
+	    !memchr(is_mapped, false, count))
+		return;
+	*space = unshare_space(*space);
+	regions = (*space)->regions.items;
+	for (size_t i = 0; i < count; i++) {
+		if (is_mapped[i])
+			regions[kept++] = regions[i];
+		else
+			mapped_file_unref(regions[i].file);
+	}
+	(*space)->regions.count = kept;
+}

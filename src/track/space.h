@@ -24,6 +24,9 @@ void space_map(struct space **space, struct files *files, const struct map_entry
 /* Reads a live process's mappings. */
 int space_read(struct files *files, const struct whereabouts *where, struct space **ret);
 
+/* Drops what a live process has unmapped, of which perf tells nothing. */
+void space_prune(struct space **space, pid_t tid);
+
 /* Each is valid until the space changes, and NULL if there is none. */
 const struct region *space_find(const struct space *space, uint64_t address);
 const struct region *space_interpreter(const struct space *space);

@@ -8,12 +8,16 @@
 /* The least time between two tries at the same repair for one process. */
 #define RETRY_NS NS_PER_S
 
+/* So few processes, or regions of one, are not worth a look into /proc. */
+#define FEW 32
+
 struct tracker {
 	struct sampler *sampler;
 	struct files *files;
 	struct process *processes, *by_pid;
-	uint64_t missed_at;   /* when mappings last went unreported */
-	uint64_t lost_events; /* as of the last sweep */
+	uint64_t missed_at;	  /* when mappings last went unreported */
+	uint64_t lost_events;	  /* as of the last sweep */
+	size_t checked_processes; /* how many were alive at the last look */
 };
 
 static void publish(void *context, const struct interpreter *interpreter)
@@ -126,6 +130,7 @@ static bool read_space(struct tracker *tracker, struct process *process)
 		return false;
 	space_unref(process->space);
 	process->space = space;
+	space_regions(space, &process->checked_regions);
 	return true;
 }
 
@@ -175,6 +180,7 @@ static void follow_fork(struct tracker *tracker, const struct fork_record *fork)
 	child->forked_at = fork->head.time;
 	jit_fork(parent, child, fork->head.time);
 	child->complete_since = parent->complete_since;
+	child->checked_regions = parent->checked_regions;
 	child->where.ancestors[0] = (pid_t)parent->who.pid;
 	memcpy(child->where.ancestors + 1, parent->where.ancestors,
 	       sizeof(child->where.ancestors) - sizeof(pid_t));
@@ -228,6 +234,7 @@ void tracker_mapping(struct tracker *tracker, const struct mapping_event *event)
 	if (event->is_exec) {
 		space_unref(TAKE_PTR(process->space));
 		process->complete_since = event->time;
+		process->checked_regions = 0;
 		return;
 	}
 	where = process->where;
@@ -289,18 +296,51 @@ void tracker_preload(struct tracker *tracker, const char *path)
 	files_preload(tracker->files, path);
 }
 
+/* Checking a table only then keeps both its dead entries and the cost in proportion to it. */
+static bool has_doubled(size_t count, size_t checked)
+{
+	return count >= 2 * checked + FEW;
+}
+
+/* They are forgotten only at the next sweep, since their last samples may be still to come. */
+static void mark_ended(struct tracker *tracker)
+{
+	uint64_t unused;
+
+	tracker->checked_processes = 0;
+	for (struct process *process = tracker->processes; process; process = process->hh.next) {
+		process->has_ended =
+			!process->has_pid ||
+			proc_status_number((pid_t)process->who.pid, "Tgid:", 10, &unused) < 0;
+		tracker->checked_processes += !process->has_ended;
+	}
+}
+
+static void forget_unmapped(struct process *process)
+{
+	size_t count;
+
+	space_regions(process->space, &count);
+	if (!process->has_pid || !has_doubled(count, process->checked_regions))
+		return;
+	space_prune(&process->space, proc_live_thread((pid_t)process->who.pid));
+	space_regions(process->space, &process->checked_regions);
+}
+
 void tracker_sweep(struct tracker *tracker)
 {
-	uint64_t lost = sampler_losses(tracker->sampler, LOSS_PROCESS_EVENT), unused;
+	uint64_t lost = sampler_losses(tracker->sampler, LOSS_PROCESS_EVENT);
 	struct process *process, *next;
 
-	/* The lost events may have been exits. */
-	if (lost != tracker->lost_events) {
-		tracker->lost_events = lost;
-		HASH_ITER(hh, tracker->processes, process, next)
-			if (!process->has_pid ||
-			    proc_status_number((pid_t)process->who.pid, "Tgid:", 10, &unused) < 0)
-				forget(tracker, process);
+	HASH_ITER(hh, tracker->processes, process, next) {
+		if (process->has_ended)
+			forget(tracker, process);
+		else
+			forget_unmapped(process);
 	}
+	/* Lost events may have been exits, and a record that comes after an exit undoes it. */
+	if (TAKE(tracker->lost_events, lost) != lost ||
+	    has_doubled(HASH_COUNT(tracker->processes), tracker->checked_processes))
+		mark_ended(tracker);
 	files_sweep(tracker->files);
 }

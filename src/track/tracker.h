@@ -15,10 +15,12 @@ struct process {
 	/* The tracker's own. */
 	UT_hash_handle hh, by_pid;
 	bool has_pid;	      /* until a later process takes it over */
+	bool has_ended;	      /* though no record has said so */
 	char comm[COMM_SIZE]; /* what the kernel called it when `name` was chosen */
 	struct whereabouts where;
 	uint64_t complete_since; /* when `space` was last known to lack nothing */
 	uint64_t read_at, hinted_at;
+	size_t checked_regions; /* how many were mapped at the last look */
 };
 
 struct tracker;

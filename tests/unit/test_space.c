@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "track/space.h"
 #include "unit/unit.h"
 
@@ -45,10 +48,35 @@ TEST(a_mapping_replaces_what_it_overlaps_and_a_fork_keeps_the_old)
 	}
 }
 
+TEST(pruning_drops_only_what_has_been_unmapped)
+{
+	cleanup(files_freep) struct files *files = files_new(NULL, NULL);
+	cleanup(space_unrefp) struct space *space = NULL;
+	cleanup(space_unrefp) struct space *forked = NULL;
+	char *pages = mmap(NULL, 3 << 12, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint64_t first = (uintptr_t)pages >> 12;
+
+	for (uint64_t page = first; page < first + 3; page++)
+		map_pages(&space, files, page, 1, page);
+	forked = space_ref(space);
+	assert_int_equal(mprotect(pages + (1 << 12), 1 << 12, PROT_NONE), 0);
+
+	space_prune(&space, -1); /* a process that has ended may still have samples to come */
+	assert_ptr_equal(space, forked);
+
+	space_prune(&space, getpid());
+	assert_int_equal(space_find(space, first << 12)->bias, first);
+	assert_null(space_find(space, (first + 1) << 12));
+	assert_int_equal(space_find(space, (first + 2) << 12)->bias, first + 2);
+	assert_non_null(space_find(forked, (first + 1) << 12));
+	munmap(pages, 3 << 12);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_mapping_replaces_what_it_overlaps_and_a_fork_keeps_the_old),
+		cmocka_unit_test(pruning_drops_only_what_has_been_unmapped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
