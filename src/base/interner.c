@@ -9,8 +9,8 @@
 
 #include "base/units.h"
 
-#define FEWEST_SLOTS 64
-#define SMALLEST_BLOCK KIB(4)
+#define FEWEST_SLOTS 16
+#define SMALLEST_BLOCK ((size_t)512) /* each mapped file has several interners */
 #define LARGEST_BLOCK KIB(64)
 
 struct stored_key {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +14,9 @@
 /* An open file keeps its disk space and its mount busy, so none stays long without a reason. */
 #define IDLE_SWEEPS 6
 #define MAX_FILES 16384
-#define FILES_BETWEEN_SWEEPS 512
+
+/* Sweeping sooner in a flood of new files keeps the idle ones to some hundreds. */
+#define FILES_BETWEEN_SWEEPS 64
 
 struct files {
 	struct mapped_file *table;
@@ -110,6 +113,20 @@ static int open_entry(const struct map_entry *entry, const struct whereabouts *w
 	return fd < 0 ? open_under(getpid(), entry) : fd;
 }
 
+/* The highest quarter of the descriptors is left alone, so that profiles can still be written. */
+static int open_if_room(const struct files *files, const struct map_entry *entry,
+			const struct whereabouts *where)
+{
+	autoclose int fd =
+		HASH_COUNT(files->table) < MAX_FILES ? open_entry(entry, where) : -EMFILE;
+	struct rlimit limit;
+
+	if (fd >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	    (rlim_t)fd >= limit.rlim_cur / 4 * 3)
+		return -EMFILE;
+	return TAKE_FD(fd);
+}
+
 static void announce(struct files *files, const struct interpreter *interpreter)
 {
 	if (interpreter && !interpreter->problem && files->found)
@@ -120,7 +137,7 @@ static void announce(struct files *files, const struct interpreter *interpreter)
 static struct mapped_file *open_file(struct files *files, const struct map_entry *entry,
 				     const struct whereabouts *where)
 {
-	int fd = HASH_COUNT(files->table) < MAX_FILES ? open_entry(entry, where) : -EMFILE;
+	int fd = open_if_room(files, entry, where);
 	struct elf_file *elf = NULL;
 	struct mapped_file *file;
 	int r = fd < 0 ? fd : elf_file_open(fd, &elf);
