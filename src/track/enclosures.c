@@ -1,6 +1,7 @@
 #include "track/enclosures.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/units.h"
 #include "track/namer.h"
@@ -11,10 +12,8 @@
 #define RETRY_NS (100 * NS_PER_MS)
 #define MAX_RETRIES 32 /* at a time, since anyone may make cgroups that look like containers */
 
-/* A census visits every thread, so a few empty enclosures are not worth one. */
-#define FEW_ENCLOSURES 256
-#define MANY_ENCLOSURES (MAX_ENCLOSURES / 4)
-#define TIDY_EVERY_NS (60 * NS_PER_S)
+/* A census visits every thread, so a few new enclosures are not worth one. */
+#define FEW_ENCLOSURES 64
 
 struct enclosures {
 	struct sampler *sampler;
@@ -25,9 +24,10 @@ struct enclosures {
 	uint64_t accounted_ns;
 
 	size_t waiting;
+	size_t added; /* since the empty ones were last looked for */
 	bool must_dismiss;
 	unsigned censuses_due;
-	uint64_t retried_at, tidied_at;
+	uint64_t retried_at;
 	uint64_t lost_events; /* as of the last census */
 };
 
@@ -86,6 +86,7 @@ static struct enclosure *find_or_add(struct enclosures *enclosures, uint64_t key
 	enclosure->key = key;
 	enclosure->waiting_since = clock_ns(CLOCK_MONOTONIC);
 	enclosures->waiting++;
+	enclosures->added++;
 	HASH_ADD(hh, enclosures->table, key, sizeof(key), enclosure);
 	return enclosure;
 }
@@ -219,14 +220,12 @@ uint64_t enclosures_take_accounted_ns(struct enclosures *enclosures)
 void enclosures_sweep(struct enclosures *enclosures)
 {
 	size_t count = HASH_COUNT(enclosures->table);
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct enclosure *enclosure, *next;
 
 	make_up_for_losses(enclosures);
-	if (count < FEW_ENCLOSURES ||
-	    (count < MANY_ENCLOSURES && now - enclosures->tidied_at < TIDY_EVERY_NS))
+	if (enclosures->added < MAX(FEW_ENCLOSURES, count / 8) && count < MAX_ENCLOSURES / 4)
 		return;
-	enclosures->tidied_at = now;
+	enclosures->added = 0;
 	HASH_ITER(hh, enclosures->table, enclosure, next) {
 		if (!enclosure->waiting_since &&
 		    sampler_forget_enclosure(enclosures->sampler, enclosure->key)) {

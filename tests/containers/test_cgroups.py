@@ -131,6 +131,20 @@ def test_the_kernel_follows_only_the_selected_processes(host):
         assert time.monotonic() < deadline
 
 
+def test_cgroups_that_come_and_go_are_forgotten_but_not_one_that_stays(host):
+    web = waiting(host, "web.service")
+    recording = host.record("--units", "web")
+    made = 0
+    while entries(recording.brood, "standings") >= made:
+        assert made < 1000
+        for _ in range(10):
+            made += 1
+            host.run(*host.cgroups.enter(f"job-{made}.scope"), "sleep", 0.05).close()
+    release(web)
+
+    assert_all_time(recording.stop().labelled(unit="web.service"), web)
+
+
 def test_wall_time_of_a_unit(host):
     web, _ = waiting(host, "web.service"), waiting(host, "other.service")
     profile = host.record("--units", "web", "--mode", "wall", "-d", 0.3, hz=99).finish()
