@@ -1,5 +1,6 @@
 /* brood daemon: one profile each interval, until it is stopped. */
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
@@ -181,6 +182,8 @@ int run_daemon(const struct options *options)
 		config_write(daemon.config, stdout);
 		return EXIT_SUCCESS;
 	}
+	/* Left to itself glibc raises this, and the heap then stays at its largest for good. */
+	mallopt(M_MMAP_THRESHOLD, KIB(64));
 	if (start(&daemon) < 0)
 		return EXIT_FAILURE;
 

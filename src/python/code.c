@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "python/lines.h"
 
-#define MAX_HALF_BYTES MIB(8)
+#define MAX_HALF_BYTES MIB(4) /* about as many small functions as the kernel remembers */
 
 struct python_code {
 	UT_hash_handle hh;
@@ -21,7 +21,7 @@ struct python_code {
 struct code_table {
 	struct python_code *newer, *older;
 	size_t newer_bytes;
-	uint64_t profile;
+	uint64_t profile, trimmed_in;
 };
 
 static void code_free(struct python_code *code)
@@ -129,7 +129,9 @@ bool code_table_frame(struct code_table *table, const struct python_frame *frame
 
 void code_table_next_profile(struct code_table *table)
 {
-	table->profile++;
+	/* After a whole profile, no sample from before the trim is still on its way. */
+	if (table->profile++ > table->trimmed_in)
+		HASH_DESTROY(table->older, code_free);
 }
 
 bool code_table_trim(struct code_table *table)
@@ -139,5 +141,6 @@ bool code_table_trim(struct code_table *table)
 	HASH_DESTROY(table->older, code_free);
 	table->older = TAKE_PTR(table->newer);
 	table->newer_bytes = 0;
+	table->trimmed_in = table->profile;
 	return true;
 }
