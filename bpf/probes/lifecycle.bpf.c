@@ -127,8 +127,14 @@ static __always_inline bool is_new_program(struct mm_struct *mm)
 	return true;
 }
 
+static __always_inline void forget_thread_state(const struct process *process, __u32 tid)
+{
+	if (process->recipe.fingerprint)
+		bpf_map_delete_elem(&thread_states, &(struct thread_key){process->who.image, tid});
+}
+
 SEC("tp_btf/sched_process_exec")
-int BPF_PROG(follow_exec, struct task_struct *task)
+int BPF_PROG(follow_exec, struct task_struct *task, int old_tid)
 {
 	struct process *process = process_of(task);
 	struct mm_struct *mm = task->mm;
@@ -138,6 +144,7 @@ int BPF_PROG(follow_exec, struct task_struct *task)
 
 	if (!process)
 		return 0;
+	forget_thread_state(process, old_tid);
 	process->who.image = next_serial();
 	process->recipe = (struct recipe){};
 	process->search = (struct search){};
@@ -164,9 +171,7 @@ int BPF_PROG(follow_exit, struct task_struct *task)
 
 	if (!process)
 		return 0;
-	if (process->recipe.fingerprint)
-		bpf_map_delete_elem(&thread_states,
-				    &(struct thread_key){process->who.image, task->pid});
+	forget_thread_state(process, task->pid);
 	if (!task->signal->live.counter) {
 		settle_process((__u64)task->signal, process);
 		process->exited_at = bpf_ktime_get_ns();
