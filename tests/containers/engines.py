@@ -44,7 +44,8 @@ class Engine:
         self.root = host.folder / "image"
         self.env = {"PATH": f"{BED}/bin:{ENVIRONMENT['PATH']}"}
         host.run("ldconfig", "-X", BED / "lib")
-        image.build(self.root)
+        if not self.root.exists():  # else another engine on this host has made it
+            image.build(self.root)
 
     def start(self, *words):
         return self.host.start(*self.client, *words, env=self.env)

@@ -1,0 +1,73 @@
+"""What a running daemon holds, read from outside it."""
+
+import ctypes
+import json
+import os
+import re
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from harness import beds
+
+MEMORY = "resident memory, KiB"
+HEAP = "of that, heap and stacks"
+MAP_MEMORY = "BPF maps' memory, KiB"
+DESCRIPTORS = "descriptors"
+THREADS = "threads"
+
+# How far each figure may wander.
+NOISE = {MEMORY: 1024, HEAP: 1024, MAP_MEMORY: 256, DESCRIPTORS: 64, THREADS: 2}
+
+
+def bpf_maps(pid):
+    """As bpftool describes them."""
+    ids = set()
+    for info in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with suppress(FileNotFoundError):  # closed since the listing
+            ids.update(map(int, re.findall(r"^map_id:\s+(\d+)", info.read_text(), re.MULTILINE)))
+    show = [beds.require_command("bpftool"), "--json", "map", "show", "id"]
+    return [json.loads(subprocess.check_output([*show, str(id)])) for id in sorted(ids)]
+
+
+def fill(map):
+    return f"in the map {map['name']}"
+
+
+def noise_of(map):
+    """A map that evicts by itself is meant to collect some stale entries."""
+    return max(64, map["max_entries"] // 20 if map["type"].startswith("lru") else 0)
+
+
+class Gauges:
+    def __init__(self, pid):
+        self.proc = Path(f"/proc/{pid}")
+        self.libbpf = ctypes.CDLL("libbpf.so.1")
+        self.maps = bpf_maps(pid)
+        self.tables = [map for map in self.maps if "hash" in map["type"]]  # others have no fill
+        self.noise = NOISE | {fill(map): noise_of(map) for map in self.tables}
+        assert self.tables, "the daemon has no BPF tables"
+
+    def count_keys(self, fd, size):
+        """A set, since the walk starts over when the key in hand is deleted."""
+        keys, key, previous = set(), ctypes.create_string_buffer(size), None
+        while self.libbpf.bpf_map_get_next_key(fd, previous, key) == 0:
+            keys.add(previous := key.raw)
+        return len(keys)
+
+    def read(self):
+        status = dict(re.findall(r"(\w+):\s+(\d+)", (self.proc / "status").read_text()))
+        reading = {
+            MEMORY: int(status["VmRSS"]),
+            HEAP: int(status["RssAnon"]),
+            MAP_MEMORY: 0,
+            DESCRIPTORS: len(os.listdir(self.proc / "fd")),
+            THREADS: int(status["Threads"]),
+        }
+        for map in self.maps:
+            with open(self.libbpf.bpf_map_get_fd_by_id(map["id"]), "rb", buffering=0) as handle:
+                info = Path(f"/proc/self/fdinfo/{handle.fileno()}").read_text()
+                reading[MAP_MEMORY] += int(re.search(r"memlock:\s+(\d+)", info)[1]) // 1024
+                if map in self.tables:
+                    reading[fill(map)] = self.count_keys(handle.fileno(), map["bytes_key"])
+        return reading

@@ -1,0 +1,21 @@
+/* Built once as a program and once as a library. load.py makes copies, each with its own serial. */
+#include "../workloads/spin.h"
+
+void specimen_SERIALNO(void);
+void run(void);
+
+__attribute__((noinline)) void specimen_SERIALNO(void)
+{
+	spin(0.001);
+}
+
+void run(void)
+{
+	specimen_SERIALNO();
+}
+
+int main(void)
+{
+	run();
+	return 0;
+}
