@@ -7,13 +7,16 @@
 #include "lib/process.h"
 #include "unwind/cpython.h"
 
-#define PAGE_SIZE 4096
+#define RECENT_CODE 256
 
 struct sample_space {
 	struct sample_record record;
 	__u64 kernel_frames[MAX_KERNEL_FRAMES];
 	struct cpython_space python;
 	struct locate_space locate;
+
+	/* In front of `sent_code`: an id plus the epoch in which it was found there. */
+	__u64 recent_code[RECENT_CODE];
 
 	/* For a thread that is off the CPU. */
 	__u64 switches;
@@ -76,11 +79,23 @@ static __always_inline bool begin_record(const struct copy *copy, __u32 size)
 	return open_record(copy->target, size, copy->record);
 }
 
+static __always_inline struct sample_space *space_of(const struct cpython_walk *walk)
+{
+	return (void *)walk->space - offsetof(struct sample_space, python);
+}
+
 static __always_inline bool code_is_known(const struct cpython_walk *walk, __u64 id)
 {
-	__u32 *epoch = bpf_map_lookup_elem(&sent_code, &id);
+	__u64 *recent = &space_of(walk)->recent_code[at_most(id % RECENT_CODE, RECENT_CODE - 1)];
+	__u32 epoch = control.code_epoch, *sent;
 
-	return epoch && *epoch == control.code_epoch;
+	if (*recent == id + epoch)
+		return true;
+	sent = bpf_map_lookup_elem(&sent_code, &id);
+	if (!sent || *sent != epoch)
+		return false;
+	*recent = id + epoch;
+	return true;
 }
 
 static __always_inline bool send_code(const struct cpython_walk *walk)
@@ -88,8 +103,7 @@ static __always_inline bool send_code(const struct cpython_walk *walk)
 	struct cpython_space *python = walk->space;
 	struct code_record *head = &python->record;
 	struct bpf_dynptr record;
-	struct copy copy = {walk->target, (void *)python - offsetof(struct sample_space, python),
-			    &record};
+	struct copy copy = {walk->target, space_of(walk), &record};
 	__u32 epoch = control.code_epoch;
 
 	if (!begin_record(&copy, sizeof(*head) + head->size[CODE_PART_NAME] +

@@ -35,11 +35,11 @@ static __always_inline bool leave_cframe(const struct cpython_walk *walk)
 	return read_word(walk->target, space->cframe + layout->cframe_frame) == space->frame;
 }
 
-static __always_inline __s32 instruction_offset(const struct cpython_walk *walk)
+static __always_inline __s32 instruction_offset(const struct cpython_walk *walk, const struct object *frame)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	const struct cpython_space *space = walk->space;
-	__u64 instruction = field(&space->frame_object, layout->frame_instruction);
+	__u64 instruction = field(frame, layout->frame_instruction);
 	__u64 bytecode = space->code_address + layout->code_bytecode;
 	__u32 copy = 0;
 
@@ -48,7 +48,7 @@ static __always_inline __s32 instruction_offset(const struct cpython_walk *walk)
 
 	/* Without a GIL, each thread specialises a copy of the bytecode of its own. */
 	if (present(layout->frame_tlbc_index))
-		copy = field(&space->frame_object, layout->frame_tlbc_index);
+		copy = field(frame, layout->frame_tlbc_index);
 	if (copy)
 		bytecode = read_word(walk->target, field(&space->code_object, layout->code_tlbc) +
 							   layout->tlbc_entries +
@@ -77,17 +77,17 @@ static long frame_step(__u32 index __attribute__((unused)), struct cpython_walk 
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
-	const struct object *frame = &space->frame_object;
 	__u64 address = space->frame;
+	const struct object *frame;
 
 	if (!address)
 		return stop_walk(space, 0);
-	if (!read_object(walk, &space->frame_object, layout->frame_size, address))
+	frame = read_frame(walk, address);
+	if (!frame)
 		return LOOP_BREAK;
 	space->frame = field(frame, layout->frame_previous);
 
-	if (present(layout->frame_owner) &&
-	    (__u8)field(frame, layout->frame_owner) >= layout->frame_entry_owner) {
+	if (is_entry_frame(layout, frame)) {
 		mark_entry(space, address);
 		return LOOP_CONTINUE;
 	}
@@ -99,7 +99,7 @@ static long frame_step(__u32 index __attribute__((unused)), struct cpython_walk 
 		return stop_walk(space, SAMPLE_PYTHON_CUT);
 
 	space->frames[at_most(space->frame_count, MAX_PYTHON_FRAMES - 1)] =
-		(struct python_frame){space->code_id, instruction_offset(walk), 0};
+		(struct python_frame){space->code_id, instruction_offset(walk, frame), 0};
 	space->frame_count++;
 
 	if (present(layout->frame_is_entry) && (__u8)field(frame, layout->frame_is_entry) &&
@@ -115,6 +115,7 @@ static __always_inline void cpython_walk(struct cpython_walk *walk)
 
 	space->flags = space->frame_count = 0;
 	space->code_address = space->file_address = space->file_hash = 0;
+	space->stack.span.size = 0;
 	space->code_type = space->bias + walk->python->code_type;
 
 	find_thread(walk);

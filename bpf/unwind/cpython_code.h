@@ -13,7 +13,17 @@ struct span {
 };
 
 struct object {
-	__u8 bytes[CPYTHON_OBJECT_MAX + sizeof(__u64)];
+	__u64 word[CPYTHON_OBJECT_MAX / sizeof(__u64) + 1];
+};
+
+/* A read costs far more than its bytes do, so each takes along what is likely to be wanted next. */
+#define WINDOW_SIZE 1024
+#define TEXT_READ_AHEAD 128
+
+/* A copy of some of the target's memory. It has room for any object to start anywhere in it. */
+struct window {
+	struct span span;
+	__u64 word[(WINDOW_SIZE + sizeof(struct words)) / sizeof(__u64)];
 };
 
 /* All that changes during a walk. In a map it is opaque to the verifier, whose work stays small. */
@@ -47,7 +57,8 @@ struct cpython_space {
 	__u64 code_address, code_id;
 	__u64 file_address, file_hash;
 
-	struct object frame_object, code_object, head;
+	struct window stack, text;
+	struct object code_object;
 	struct words buffer;
 	struct code_record record;
 	struct span parts[CODE_PART_COUNT];
@@ -73,10 +84,7 @@ static __always_inline bool present(__u16 field)
 /* Narrower fields are the low end of this. */
 static __always_inline __u64 field(const struct object *object, __u16 offset)
 {
-	typedef __u64 __attribute__((may_alias)) word;
-
-	return *(const word *)&object->bytes[at_most(offset, CPYTHON_OBJECT_MAX) & ~7ULL] >>
-	       8 * (offset & 7);
+	return object->word[at_most(offset, CPYTHON_OBJECT_MAX) / 8] >> 8 * (offset & 7);
 }
 
 static __always_inline bool read_object(const struct cpython_walk *walk, struct object *object,
@@ -85,17 +93,50 @@ static __always_inline bool read_object(const struct cpython_walk *walk, struct 
 	return read_memory(walk->target, object, at_most(size, CPYTHON_OBJECT_MAX), address);
 }
 
+static __always_inline bool window_fill(const struct cpython_walk *walk, struct window *window,
+					__u64 address, __u64 size)
+{
+	bool filled = read_memory(walk->target, window->word, at_most(size, WINDOW_SIZE), address);
+
+	window->span = (struct span){address, filled ? size : 0};
+	return filled;
+}
+
+static __always_inline bool window_has(const struct window *window, __u64 address, __u64 size)
+{
+	__u64 offset = address - window->span.address;
+
+	return offset <= window->span.size && size <= window->span.size - offset;
+}
+
+/* The copy of the word that holds this address. */
+static __always_inline void *window_at(struct window *window, __u64 address)
+{
+	return &window->word[at_most(address - window->span.address, WINDOW_SIZE) / 8];
+}
+
+/* Reads the head of a string, and what follows within the page. NULL if it can't be read. */
+static __always_inline const struct object *read_head(const struct cpython_walk *walk, __u64 object,
+						      __u64 head_size)
+{
+	struct window *text = &walk->space->text;
+	__u64 size = at_most(PAGE_SIZE - object % PAGE_SIZE, TEXT_READ_AHEAD);
+
+	if (!window_fill(walk, text, object, size > head_size ? size : head_size))
+		return NULL;
+	return (const struct object *)text->word;
+}
+
 static __always_inline bool find_bytes(const struct cpython_walk *walk, __u64 object,
 				       enum code_part part, __u64 limit)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
-	struct span *span = &walk->space->parts[part];
+	const struct object *head = read_head(walk, object, layout->bytes_data);
 
-	if (!read_memory(walk->target, &span->size, sizeof(span->size),
-			 object + layout->bytes_size))
+	if (!head)
 		return false;
-	span->address = object + layout->bytes_data;
-	span->size = at_most(span->size, limit);
+	walk->space->parts[part] = (struct span){object + layout->bytes_data,
+						 at_most(field(head, layout->bytes_size), limit)};
 	walk->space->record.width[part] = 0;
 	return true;
 }
@@ -106,21 +147,23 @@ static __always_inline bool find_text(const struct cpython_walk *walk, __u64 obj
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
 	struct span *span = &space->parts[part];
+	const struct object *head;
 	__u64 state, width;
 
 	if (!present(layout->str_length))
 		return find_bytes(walk, object, part, MAX_TEXT_BYTES);
-	if (!read_object(walk, &space->head, layout->str_ascii_data, object))
+	head = read_head(walk, object, layout->str_ascii_data);
+	if (!head)
 		return false;
 
-	state = field(&space->head, layout->str_state) >> (layout->str_kind_shift & 31);
+	state = field(head, layout->str_state) >> (layout->str_kind_shift & 31);
 	width = state & 7;
 	if (!(state & 8))
 		span->address = read_word(walk->target, object + layout->str_compact_data);
 	else
 		span->address =
 			object + (state & 16 ? layout->str_ascii_data : layout->str_compact_data);
-	span->size = at_most(field(&space->head, layout->str_length) * width, MAX_TEXT_BYTES);
+	span->size = at_most(field(head, layout->str_length) * width, MAX_TEXT_BYTES);
 	space->record.width[part] = width;
 	return width == 1 || width == 2 || width == 4;
 }
@@ -138,22 +181,27 @@ static __always_inline bool find_part(const struct cpython_walk *walk, enum code
 		part);
 }
 
-/* 0 if it can't be read. Past the buffer's size, the address stands in for the rest. */
+/* 0 if it can't be read. Past the window's size, the address stands in for the rest. */
 static __always_inline __u64 hash_part(const struct cpython_walk *walk, enum code_part part)
 {
 	struct cpython_space *space = walk->space;
 	const struct span *span = &space->parts[part];
-	__u64 size, hash;
+	struct window *text = &space->text;
+	__u64 start, size, hash, *last;
 
 	if (!find_part(walk, part))
 		return 0;
-	size = at_most(span->size, sizeof(space->buffer));
-	space->buffer.word[at_most(size / 8, FINGERPRINT_WORDS - 1)] = 0;
-	if (!read_memory(walk->target, &space->buffer, size, span->address))
+	/* By whole words. In 2.7 the first begins with the end of the head, which rarely changes. */
+	start = span->address & ~7ULL;
+	size = at_most(span->address + span->size - start, WINDOW_SIZE);
+	if (!window_has(text, start, size) && !window_fill(walk, text, start, size))
 		return 0;
-	hash = hash_mix(hash_buffer(&space->buffer, (size + 7) / 8),
+	last = window_at(text, start + size);
+	*last &= (1ULL << 8 * (size & 7)) - 1;
+
+	hash = hash_mix(hash_buffer(window_at(text, start), (size + 7) / 8),
 			span->size << 8 | space->record.width[part]);
-	return span->size > sizeof(space->buffer) ? hash_mix(hash, span->address) : hash;
+	return size == WINDOW_SIZE ? hash_mix(hash, span->address) : hash;
 }
 
 /*

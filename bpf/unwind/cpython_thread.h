@@ -10,11 +10,35 @@
 #define HIGHEST_SLOT 0x600
 #define SLOT_COUNT 224
 
+/* From 3.11 a frame's callers mostly lie right below it. NULL if it can't be read. */
+static __always_inline const struct object *read_frame(const struct cpython_walk *walk,
+						       __u64 address)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct window *stack = &walk->space->stack;
+	__u64 below = layout->frame_lasti_unit
+			      ? 0
+			      : at_most(address % PAGE_SIZE, WINDOW_SIZE - CPYTHON_OBJECT_MAX);
+
+	if (address % 8 || (!window_has(stack, address, layout->frame_size) &&
+			    !window_fill(walk, stack, address - below, below + layout->frame_size)))
+		return NULL;
+	return window_at(stack, address);
+}
+
+static __always_inline bool is_entry_frame(const struct cpython_layout *layout,
+					   const struct object *frame)
+{
+	return present(layout->frame_owner) &&
+	       (__u8)field(frame, layout->frame_owner) >= layout->frame_entry_owner;
+}
+
 /* Makes the walk start at this state's innermost frame, and says whether there is one. */
 static __always_inline bool enter_thread(const struct cpython_walk *walk, __u64 state)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
+	const struct object *frame;
 
 	space->thread_state = state;
 	space->thread_interpreter = space->searched;
@@ -23,10 +47,8 @@ static __always_inline bool enter_thread(const struct cpython_walk *walk, __u64 
 		space->frame = read_word(walk->target, space->cframe + layout->cframe_frame);
 
 	/* From 3.15 the chain of a thread that runs no Python is one entry frame. */
-	if (space->frame && present(layout->frame_owner) &&
-	    read_object(walk, &space->frame_object, layout->frame_size, space->frame) &&
-	    (__u8)field(&space->frame_object, layout->frame_owner) >= layout->frame_entry_owner &&
-	    !field(&space->frame_object, layout->frame_previous))
+	frame = space->frame && present(layout->frame_owner) ? read_frame(walk, space->frame) : NULL;
+	if (frame && is_entry_frame(layout, frame) && !field(frame, layout->frame_previous))
 		space->frame = 0;
 	return space->frame;
 }

@@ -21,6 +21,8 @@ __u64 hash_buffer(const struct words *words, __u64 count);
 #define hash_buffer hash_words
 #endif
 
+#define PAGE_SIZE 4096UL
+
 enum {
 	LOOP_CONTINUE,
 	LOOP_BREAK,
