@@ -4,8 +4,6 @@
 
 void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
-	if (items && needed <= *capacity)
-		return items;
 	*capacity = MAX(MAX(needed, 8), *capacity * 2);
 	return xreallocarray(items, *capacity, item_size);
 }

@@ -21,7 +21,7 @@
 
 /* Makes room for `more` items beyond those in use. */
 #define array_reserve(array, more)                                                                \
-	((array)->items = array_grow((array)->items, &(array)->capacity, (array)->count + (more), \
+	((array)->items = array_room((array)->items, &(array)->capacity, (array)->count + (more), \
 				     sizeof(*(array)->items)))
 
 /* Appends a value, which must not be read from the array itself. */
@@ -33,9 +33,9 @@
 			: (void)0)
 
 /* Gives back the room that isn't in use. */
-#define array_shrink(array)                                                        \
-	((array)->items = xreallocarray((array)->items, (array)->count ?: 1,       \
-					sizeof(*(array)->items)),                  \
+#define array_shrink(array)                                                                   \
+	((array)->items =                                                                     \
+		 xreallocarray((array)->items, (array)->count ?: 1, sizeof(*(array)->items)), \
 	 (void)((array)->capacity = (array)->count))
 
 #define array_free(array)                             \
@@ -47,3 +47,9 @@
 
 void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 	__attribute__((returns_nonnull));
+
+static inline void *array_room(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+	return items && needed <= *capacity ? items
+					    : array_grow(items, capacity, needed, item_size);
+}

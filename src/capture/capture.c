@@ -12,7 +12,7 @@
 #include "capture/thread_names.h"
 #include "kernel/host.h"
 
-#define DRAIN_EVERY_NS (250 * NS_PER_MS)
+#define DRAIN_EVERY_NS NS_PER_S
 #define SWEEP_EVERY_NS (5 * NS_PER_S)
 #define MAX_CENSUSES 8 /* in a row */
 
@@ -272,18 +272,25 @@ void capture_hand_over(struct capture *capture, struct capture *successor)
 	successor->accounted_ns = sampler_accounted_ns(successor->sampler);
 }
 
+/* When to look again, unless the kernel wakes us. */
+static uint64_t next_look(struct capture *capture, uint64_t now)
+{
+	uint64_t pause = MAX(FIRST_LOOK_NS, (now - capture->new_program_at) / 2);
+
+	pause = MIN(pause, roster_pause_ns(capture->intake.roster, now));
+	pause = MIN(pause, enclosures_pause_ns(capture->intake.admission.enclosures));
+	if (capture->intake.wall)
+		pause = MIN(pause, wall_tick(capture->intake.wall, now) - now);
+	return now + MIN(pause, DRAIN_EVERY_NS);
+}
+
 bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 {
 	struct pollfd fds[] = {{fd, POLLIN, 0}, {sampler_fd(capture->sampler), POLLIN, 0}};
 
 	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
-		uint64_t pause = MIN(MAX(FIRST_LOOK_NS, (now - capture->new_program_at) / 2),
-				     roster_pause_ns(capture->intake.roster, now));
-		uint64_t until = capture->intake.wall
-					 ? MIN(deadline, wall_tick(capture->intake.wall, now))
-					 : deadline;
-		struct timespec timeout = {
-			.tv_nsec = (long)MIN(MIN(pause, DRAIN_EVERY_NS), until - now)};
+		uint64_t until = next_look(capture, now), pause = MIN(until, deadline) - now;
+		struct timespec timeout = {(time_t)(pause / NS_PER_S), (long)(pause % NS_PER_S)};
 
 		if (capture->tasks)
 			task_rounds_tick(capture->tasks, now);

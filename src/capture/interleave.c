@@ -14,26 +14,23 @@ static size_t count_loops(const struct interleave_input *input)
 	return loops;
 }
 
-/* How many Python frames from `first` on run in this native frame, going by their entry records. */
-static size_t entered_in(const struct interleave_input *input, size_t native, size_t first)
+/* The first Python frame from this one on that was called from C, or else the number of frames. */
+static size_t next_entry(const struct interleave_input *input, size_t python)
 {
-	uint64_t low = input->native[native].sp - input->native[0].sp;
-	size_t end = first;
+	while (python < input->python_count && !input->python[python].entry)
+		python++;
+	return python;
+}
 
-	if (!input->native[native].in_interpreter || native + 1 == input->native_count)
-		return 0;
-	for (size_t i = first; i < input->python_count; i++) {
-		uint64_t entry = input->python[i].entry;
+/* Whether that call's record lies in this native frame. */
+static bool entered_in(const struct interleave_input *input, size_t native, size_t python)
+{
+	const struct c_frame *frame = &input->native[native];
+	uint64_t entry = python < input->python_count ? input->python[python].entry : 0;
 
-		if (!entry && !(input->python_cut && i + 1 == input->python_count))
-			continue;
-		/* A cut stack's outermost frames have no entry, and nothing is shown beyond. */
-		if (!entry || entry < low ||
-		    entry >= input->native[native + 1].sp - input->native[0].sp)
-			break;
-		end = i + 1;
-	}
-	return end - first;
+	return entry && frame->in_interpreter && native + 1 < input->native_count &&
+	       entry >= frame->sp - input->native[0].sp &&
+	       entry < frame[1].sp - input->native[0].sp;
 }
 
 /* All Python frames, a gap, and the native frames up to the interpreter's first. */
@@ -51,6 +48,7 @@ static void stack_apart(const struct interleave_input *input, slot_list *slots)
 bool interleave(const struct interleave_input *input, slot_list *slots)
 {
 	size_t python = 0, placed_slots = 0, loops = input->counts_loops ? count_loops(input) : 0;
+	size_t entry = input->counts_loops ? input->python_count : next_entry(input, 0);
 
 	/* A loop that is just starting or ending has no Python frame. It can only be the leaf. */
 	bool idle_leaf = !input->in_greenlet && input->native_whole &&
@@ -58,13 +56,11 @@ bool interleave(const struct interleave_input *input, slot_list *slots)
 
 	slots->count = 0;
 	for (size_t native = 0; native < input->native_count; native++) {
-		size_t count;
+		size_t count = input->counts_loops && input->native[native].in_loop &&
+			       python < input->python_count && !(idle_leaf && native == 0);
 
-		if (input->counts_loops)
-			count = input->native[native].in_loop && python < input->python_count &&
-				!(idle_leaf && native == 0);
-		else
-			count = entered_in(input, native, python);
+		for (; entered_in(input, native, entry); entry = next_entry(input, entry + 1))
+			count = entry + 1 - python;
 		for (size_t i = 0; i < count; i++)
 			add(slots, SLOT_PYTHON, python++);
 		add(slots, SLOT_NATIVE, native);

@@ -1,13 +1,24 @@
 #include "capture/sample.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define USER32_CS 0x23
+#define CACHE_LINE_BYTES 64
+#define PREFETCH_BYTES 8192
+
+/* Another CPU wrote it. The unwinder would wait for one line after the other. */
+static void prefetch(struct cursor record)
+{
+	for (size_t at = 0; at < MIN(record.left, PREFETCH_BYTES); at += CACHE_LINE_BYTES)
+		__builtin_prefetch(record.next + at);
+}
 
 bool raw_sample_parse(struct cursor record, struct raw_sample *ret)
 {
 	struct raw_sample sample = {.record = cursor_take(&record, sizeof(*sample.record))};
 
+	prefetch(record);
 	if (!sample.record || sample.record->python_frames > MAX_PYTHON_FRAMES)
 		return false;
 	sample.kernel = cursor_take(&record, sample.record->kernel_frames * sizeof(*sample.kernel));

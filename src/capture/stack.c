@@ -7,10 +7,22 @@
 
 #define MAX_NATIVE_FRAMES 1024
 
+#define RECENT_FRAMES 4096
+
+/* What a Python frame has lately come to, so that the same again takes one look-up, not three. */
+struct recent_frame {
+	uint64_t code;
+	int32_t instruction;
+	frame_id frame;
+};
+
 struct stack_builder {
 	struct tracker *tracker;
 	struct code_table *code;
 	bool python_only, interpreter_frames;
+
+	uint64_t recent_batch; /* the number of the one that these belong to */
+	struct recent_frame recent[RECENT_FRAMES];
 
 	/* The sample at hand. */
 	struct batch *batch;
@@ -66,12 +78,28 @@ static void push_marker(struct stack_builder *builder, enum frame_kind kind, con
 				      .name = profile_add_string(profile, name)});
 }
 
+static bool find_python_frame(struct stack_builder *builder, const struct python_frame *python,
+			      frame_id *ret)
+{
+	struct recent_frame *recent =
+		&builder->recent[(python->code + (uint64_t)python->instruction) % RECENT_FRAMES];
+
+	if (python->code && recent->code == python->code &&
+	    recent->instruction == python->instruction) {
+		*ret = recent->frame;
+		return true;
+	}
+	if (!code_table_frame(builder->code, python, builder->batch->profile, ret))
+		return false;
+	*recent = (struct recent_frame){python->code, python->instruction, *ret};
+	return true;
+}
+
 static void push_python(struct stack_builder *builder, size_t index)
 {
 	frame_id frame;
 
-	if (code_table_frame(builder->code, &builder->sample->python[index],
-			     builder->batch->profile, &frame)) {
+	if (find_python_frame(builder, &builder->sample->python[index], &frame)) {
 		array_push(&builder->frames, frame);
 	} else {
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
@@ -293,6 +321,8 @@ static void push_python_root(struct stack_builder *builder)
 stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct process *process,
 		     const struct raw_sample *sample, loss_set *losses)
 {
+	if (TAKE(builder->recent_batch, batch->number) != batch->number)
+		memset(builder->recent, 0, sizeof(builder->recent));
 	builder->batch = batch;
 	builder->process = process;
 	builder->sample = sample;

@@ -206,6 +206,11 @@ bool enclosures_follow_up(struct enclosures *enclosures)
 	return sampler_find_processes(enclosures->sampler) == 0;
 }
 
+uint64_t enclosures_pause_ns(const struct enclosures *enclosures)
+{
+	return enclosures->waiting ? RETRY_NS : UINT64_MAX;
+}
+
 void enclosures_start(struct enclosures *enclosures)
 {
 	enclosures->started = true;

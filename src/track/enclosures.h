@@ -40,6 +40,9 @@ const struct enclosure *enclosures_get(struct enclosures *enclosures, const stru
  */
 bool enclosures_follow_up(struct enclosures *enclosures);
 
+/* How soon it should be called again at the latest. */
+uint64_t enclosures_pause_ns(const struct enclosures *enclosures);
+
 /* Once the running processes are known: warns of each part of the selection that matches none. */
 void enclosures_start(struct enclosures *enclosures);
 
