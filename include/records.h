@@ -57,6 +57,9 @@ enum code_part {
 	CODE_PART_COUNT,
 };
 
+/* As a first line: tracebacks leave this code out, and so do profiles. */
+#define HIDDEN_CODE (-0x7fffffff - 1)
+
 /* Sent before the first sample that names this code, and followed by its parts in order. */
 struct code_record {
 	__u32 type;
@@ -104,6 +107,7 @@ enum sample_flag {
 	SAMPLE_NO_GIL = 1 << 11,     /* it runs Python without one */
 	SAMPLE_GC = 1 << 12,	     /* it is collecting garbage */
 	SAMPLE_NEW_THREAD = 1 << 13, /* its first with a thread state: its name is wanted now */
+	SAMPLE_PYPY = 1 << 14,	     /* its Python frames are PyPy's */
 };
 
 enum thread_state {

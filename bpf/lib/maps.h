@@ -3,7 +3,7 @@
 #pragma once
 
 #include "control.h"
-#include "cpython.h"
+#include "implementation.h"
 #include "lib/kernel.h"
 #include "records.h"
 
@@ -58,12 +58,12 @@ struct {
 DEFINE_MAP(processes, HASH, __u64, struct process, MAX_PROCESSES, BPF_F_NO_PREALLOC);
 
 /* From the daemon: the interpreters that it has read, by fingerprint. */
-DEFINE_MAP(interpreters, LRU_HASH, __u64, struct cpython, 1024, 0);
+DEFINE_MAP(interpreters, LRU_HASH, __u64, struct implementation, 1024, 0);
 
 /* From the daemon: recipes that the kernel can't work out by itself, by image. */
 DEFINE_MAP(hints, LRU_HASH, __u64, struct recipe, 4096, 0);
 
-/* Where each thread's PyThreadState was last found. */
+/* Where each thread's PyThreadState, or PyPy's thread-local struct, was last found. */
 DEFINE_MAP(thread_states, LRU_HASH, struct thread_key, __u64, 8192, 0);
 
 /* The epoch in which each code object was last sent. */

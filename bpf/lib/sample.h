@@ -5,6 +5,7 @@
 #include "lib/arch.h"
 #include "lib/locate.h"
 #include "lib/process.h"
+#include "lib/pypy_sample.h"
 #include "unwind/cpython.h"
 
 #define RECENT_CODE 256
@@ -13,7 +14,10 @@ struct sample_space {
 	struct sample_record record;
 	__u64 kernel_frames[MAX_KERNEL_FRAMES];
 	struct cpython_space python;
-	struct locate_space locate;
+	union {
+		struct locate_space locate;
+		struct pypy_space pypy;
+	};
 
 	/* In front of `sent_code`: an id plus the epoch in which it was found there. */
 	__u64 recent_code[RECENT_CODE];
@@ -121,21 +125,15 @@ static __always_inline bool send_code(const struct cpython_walk *walk)
 	return true;
 }
 
-static __always_inline void take_python_stack(const struct target *target, struct task_struct *task,
-					      struct process *process, struct sample_space *space)
+static __always_inline void take_cpython_stack(const struct target *target,
+					       const struct cpython *python,
+					       struct task_struct *task, struct process *process,
+					       struct sample_space *space)
 {
-	struct cpython_walk walk = {.target = target, .space = &space->python};
+	struct cpython_walk walk = {target, python, &space->python};
 	struct thread_key key = {process->who.image, task->pid};
-	__u64 *cached, guess;
-
-	locate_interpreter(target, task->mm, process, &space->locate);
-	if (!process->recipe.fingerprint)
-		return;
-	walk.python = bpf_map_lookup_elem(&interpreters, &process->recipe.fingerprint);
-	if (!walk.python)
-		return;
-	cached = bpf_map_lookup_elem(&thread_states, &key);
-	guess = cached ? *cached : 0;
+	__u64 *cached = bpf_map_lookup_elem(&thread_states, &key);
+	__u64 guess = cached ? *cached : 0;
 
 	walk.space->bias = process->recipe.header - walk.python->header;
 	walk.space->image = process->who.image;
@@ -157,6 +155,27 @@ static __always_inline void take_python_stack(const struct target *target, struc
 	space->record.flags |= SAMPLE_INTERPRETER | walk.space->flags;
 	space->record.python_frames = walk.space->frame_count;
 	space->record.thread_state = walk.space->thread_state;
+}
+
+static __always_inline void take_python_stack(const struct target *target, struct task_struct *task,
+					      struct process *process, struct sample_space *space)
+{
+	const struct implementation *python;
+
+	locate_interpreter(target, task->mm, process, &space->locate);
+	if (!process->recipe.fingerprint)
+		return;
+	python = bpf_map_lookup_elem(&interpreters, &process->recipe.fingerprint);
+	if (!python)
+		return;
+	if (python->kind == IMPLEMENTATION_PYPY) {
+		struct pypy_walk walk = {target, &python->pypy, &space->pypy, space->python.frames,
+					 NULL};
+
+		take_pypy_stack(&walk, task, process, &space->record);
+	} else {
+		take_cpython_stack(target, &python->cpython, task, process, space);
+	}
 }
 
 /* A thread's stack ends below its thread pointer, and so does that of a child that it forked. */

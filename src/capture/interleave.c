@@ -33,6 +33,27 @@ static bool entered_in(const struct interleave_input *input, size_t native, size
 	       entry < frame[1].sp - input->native[0].sp;
 }
 
+bool interleave_meets_interpreter(const struct interleave_input *input)
+{
+	for (size_t i = 0; i < input->native_count; i++)
+		if (input->native[i].in_interpreter)
+			return true;
+	return false;
+}
+
+/* All Python frames, and what the innermost has called, with a gap if the two don't meet. */
+static void stack_on_leaf(const struct interleave_input *input, slot_list *slots)
+{
+	slots->count = 0;
+	for (size_t i = 0; i < input->native_count && !(i && input->native[i - 1].in_interpreter);
+	     i++)
+		add(slots, SLOT_NATIVE, i);
+	if (!interleave_meets_interpreter(input))
+		add(slots, SLOT_GAP, 0);
+	for (size_t i = 0; i < input->python_count; i++)
+		add(slots, SLOT_PYTHON, i);
+}
+
 /* All Python frames, a gap, and the native frames up to the interpreter's first. */
 static void stack_apart(const struct interleave_input *input, slot_list *slots)
 {
@@ -54,6 +75,10 @@ bool interleave(const struct interleave_input *input, slot_list *slots)
 	bool idle_leaf = !input->in_greenlet && input->native_whole &&
 			 loops == input->python_count + 1 && input->native[0].in_loop;
 
+	if (input->leaf_only) {
+		stack_on_leaf(input, slots);
+		return true;
+	}
 	slots->count = 0;
 	for (size_t native = 0; native < input->native_count; native++) {
 		size_t count = input->counts_loops && input->native[native].in_loop &&

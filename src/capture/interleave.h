@@ -24,6 +24,7 @@ struct interleave_input {
 	size_t native_count;
 	bool native_whole;
 
+	bool leaf_only; /* nothing places the Python frames, so only the last C calls are shown */
 	bool counts_loops; /* each Python frame has a loop to itself, and no `entry` */
 	bool in_greenlet;  /* then the outer loops are those of the greenlet that started it */
 };
@@ -38,6 +39,9 @@ struct slot {
 };
 
 typedef ARRAY(struct slot) slot_list;
+
+/* Whether the native stack reaches the interpreter, which is all that `leaf_only` needs of it. */
+bool interleave_meets_interpreter(const struct interleave_input *input);
 
 /*
  * Lists the frames from the leaf on. Every Python frame is among them. False if the two stacks

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "capture/interleave.h"
 #include "profile/rewrite.h"
+#include "python/pypy_frames.h"
 #include "track/jit.h"
 
 #define MAX_NATIVE_FRAMES 1024
@@ -29,6 +30,12 @@ struct stack_builder {
 	struct process *process;
 	const struct raw_sample *sample;
 	loss_set losses;
+
+	/* If it is PyPy's: a copy without the frames that are not to be shown. */
+	bool is_pypy;
+	struct raw_sample shown;
+	struct sample_record shown_record;
+	struct python_frame shown_frames[MAX_PYTHON_FRAMES];
 
 	struct native_frame native[MAX_NATIVE_FRAMES];
 	struct c_frame c_frames[MAX_NATIVE_FRAMES];
@@ -156,11 +163,19 @@ static void push_generated(struct stack_builder *builder, uint64_t pc)
 	push(builder, &frame);
 }
 
+/* The Python frames stand for it. */
+static bool is_pypy_jit(const struct stack_builder *builder, const struct native_frame *frame)
+{
+	return builder->is_pypy && frame->code.kind == CODE_ANONYMOUS;
+}
+
 static void push_native(struct stack_builder *builder, size_t index)
 {
 	const struct native_frame *frame = &builder->native[index];
 	struct mapped_file *file = frame->code.owner;
 
+	if (is_pypy_jit(builder, frame) && !builder->interpreter_frames)
+		return;
 	if (frame->code.kind == CODE_ANONYMOUS)
 		push_generated(builder, frame->pc);
 	else if (!file)
@@ -227,7 +242,8 @@ static enum unwind_end unwind_sample(struct stack_builder *builder)
 
 		builder->c_frames[i] = (struct c_frame){
 			.sp = frame->sp,
-			.in_interpreter = is_hidden_interpreter(file),
+			.in_interpreter =
+				is_hidden_interpreter(file) || is_pypy_jit(builder, frame),
 			.in_loop = file && mapped_file_in_loop(file, frame->pc - frame->code.bias),
 		};
 		if (file)
@@ -266,12 +282,13 @@ static void push_mixed_frames(struct stack_builder *builder)
 		.native = builder->c_frames,
 		.native_count = builder->native_count,
 		.native_whole = end == UNWIND_ROOT,
+		.leaf_only = builder->is_pypy,
 		.counts_loops = python && python->file->interpreter->counts_loops,
 	};
 	bool only_cut = end == UNWIND_CUT && !input.python_count;
 
 	input.in_greenlet = input.counts_loops && passes_through_greenlet(builder);
-	if (end != UNWIND_ROOT)
+	if (end != UNWIND_ROOT && !(input.leaf_only && interleave_meets_interpreter(&input)))
 		note_loss(builder, losses[end]);
 	if (!interleave(&input, &builder->slots))
 		note_loss(builder, LOSS_NATIVE_ORDER);
@@ -318,6 +335,22 @@ static void push_python_root(struct stack_builder *builder)
 	}
 }
 
+static const struct raw_sample *hide_pypy_frames(struct stack_builder *builder)
+{
+	const struct raw_sample *sample = builder->sample;
+	const struct region *region = space_interpreter(builder->process->space);
+
+	builder->shown_record = *sample->record;
+	builder->shown_record.python_frames =
+		pypy_shown_frames(builder->code, region ? region->file->interpreter : NULL,
+				  region ? region->file->elf : NULL, sample->python,
+				  sample->record->python_frames, builder->shown_frames);
+	builder->shown = *sample;
+	builder->shown.record = &builder->shown_record;
+	builder->shown.python = builder->shown_frames;
+	return builder->sample = &builder->shown;
+}
+
 stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct process *process,
 		     const struct raw_sample *sample, loss_set *losses)
 {
@@ -328,6 +361,9 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 	builder->sample = sample;
 	builder->losses = 0;
 	builder->frames.count = 0;
+	builder->is_pypy = sample->record->flags & SAMPLE_PYPY;
+	if (builder->is_pypy)
+		sample = hide_pypy_frames(builder);
 
 	if (sample->record->flags & SAMPLE_USER) {
 		push_python_root(builder);

@@ -45,16 +45,25 @@ static char *printable_name(pid_t pid, pid_t tid)
 	return text_printable(title, strlen(title));
 }
 
+/* CPython's list of interpreters is empty then, and PyPy's ring of threads. */
+static bool is_unstarted(pid_t tid, const struct implementation *python, uint64_t bias)
+{
+	bool is_pypy = python->kind == IMPLEMENTATION_PYPY;
+	uint64_t link =
+		is_pypy ? python->pypy.threads + RPYTHON_THREAD_NEXT : python->cpython.interpreters;
+	uint64_t first;
+
+	return proc_read_memory(tid, bias + link, &first, sizeof(first)) == 0 &&
+	       first == (is_pypy ? bias + python->pypy.threads : 0);
+}
+
 static const char *verdict(pid_t tid, const struct region *region)
 {
 	const struct interpreter *interpreter = region->file->interpreter;
-	uint64_t head;
 
 	if (interpreter->problem)
 		return interpreter->problem;
-	if (proc_read_memory(tid, region->bias + interpreter->cpython.interpreters, &head,
-			     sizeof(head)) == 0 &&
-	    !head)
+	if (is_unstarted(tid, &interpreter->implementation, region->bias))
 		return "ok, but Python has not been started in it";
 	return "ok";
 }

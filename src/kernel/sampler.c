@@ -282,10 +282,10 @@ void sampler_drain(struct sampler *sampler, const struct sampler_handlers *handl
 }
 
 void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
-			     const struct cpython *cpython)
+			     const struct implementation *implementation)
 {
-	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.interpreters), &fingerprint, cpython,
-				BPF_NOEXIST) == 0)
+	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.interpreters), &fingerprint,
+				implementation, BPF_NOEXIST) == 0)
 		sampler->control->generation++;
 }
 

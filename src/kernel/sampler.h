@@ -3,8 +3,8 @@
 
 #include "base/cursor.h"
 #include "control.h"
-#include "cpython.h"
 #include "enclosure.h"
+#include "implementation.h"
 #include "kernel/event.h"
 #include "kernel/sideband.h"
 #include "kernel/walkers.h"
@@ -58,7 +58,7 @@ void sampler_drain(struct sampler *sampler, const struct sampler_handlers *handl
 
 /* Lets the kernel recognise this interpreter in any process. */
 void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
-			     const struct cpython *cpython);
+			     const struct implementation *implementation);
 
 /* Tells the kernel where one process has its interpreter. */
 void sampler_hint(struct sampler *sampler, uint64_t image, const struct recipe *recipe);

@@ -12,7 +12,7 @@ const struct object_build *object_build_find(const struct interpreter *interpret
 	     build++)
 		if (build->major == interpreter->version.major &&
 		    build->minor == interpreter->version.minor &&
-		    build->object_type == interpreter->cpython.layout.object_type)
+		    build->object_type == interpreter->implementation.cpython.layout.object_type)
 			return build;
 	return NULL;
 }

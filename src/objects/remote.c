@@ -32,8 +32,8 @@ bool runtime_init(struct runtime *runtime, const struct interpreter *interpreter
 {
 	*runtime = (struct runtime){
 		.build = object_build_find(interpreter),
-		.core = interpreter->cpython.layout,
-		.interpreters = bias + interpreter->cpython.interpreters,
+		.core = interpreter->implementation.cpython.layout,
+		.interpreters = bias + interpreter->implementation.cpython.interpreters,
 	};
 	return runtime->build;
 }

@@ -101,14 +101,33 @@ bool code_table_add(struct code_table *table, struct cursor record)
 	return true;
 }
 
-bool code_table_frame(struct code_table *table, const struct python_frame *frame,
-		      struct profile *profile, frame_id *ret)
+static struct python_code *find(const struct code_table *table, uint64_t id)
 {
 	struct python_code *code;
 
-	HASH_FIND(hh, table->newer, &frame->code, sizeof(frame->code), code);
+	HASH_FIND(hh, table->newer, &id, sizeof(id), code);
 	if (!code)
-		HASH_FIND(hh, table->older, &frame->code, sizeof(frame->code), code);
+		HASH_FIND(hh, table->older, &id, sizeof(id), code);
+	return code;
+}
+
+bool code_table_has(const struct code_table *table, uint64_t id)
+{
+	return find(table, id);
+}
+
+bool code_table_hides(const struct code_table *table, uint64_t id)
+{
+	const struct python_code *code = find(table, id);
+
+	return code && code->lines.first_line == HIDDEN_CODE;
+}
+
+bool code_table_frame(struct code_table *table, const struct python_frame *frame,
+		      struct profile *profile, frame_id *ret)
+{
+	struct python_code *code = find(table, frame->code);
+
 	if (!code)
 		return false;
 

@@ -20,6 +20,11 @@ DEFINE_CLEANUP(struct code_table *, code_table_free);
 /* Takes in a RECORD_CODE. False if it is malformed. */
 bool code_table_add(struct code_table *table, struct cursor record);
 
+bool code_table_has(const struct code_table *table, uint64_t id);
+
+/* Whether it has this code, and that is HIDDEN_CODE. */
+bool code_table_hides(const struct code_table *table, uint64_t id);
+
 /* Adds a sampled frame to a profile, which must be the same until code_table_next_profile(). */
 bool code_table_frame(struct code_table *table, const struct python_frame *frame,
 		      struct profile *profile, frame_id *ret);

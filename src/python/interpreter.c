@@ -8,6 +8,7 @@
 #include "fingerprint.h"
 #include "python/layout.h"
 #include "python/machine.h"
+#include "python/pypy_build.h"
 
 /* A pre-release before this level may have any layout. */
 #define RELEASE_CANDIDATE 0xc
@@ -161,10 +162,8 @@ static void find_loop(const struct elf_file *file, const struct symbols *symbols
 static const char *read_cpython(const struct elf_file *file, const struct symbols *symbols,
 				struct interpreter *interpreter)
 {
-	struct cpython *cpython = &interpreter->cpython;
+	struct cpython *cpython = &interpreter->implementation.cpython;
 	struct cpython_version version = {};
-	struct words start;
-	uint64_t header;
 	int r;
 
 	if (!read_version(file, symbols, interpreter, &version))
@@ -183,11 +182,6 @@ static const char *read_cpython(const struct elf_file *file, const struct symbol
 					?: global_read_by(file, &symbols->at[SYMBOL_HEAD]);
 	if (!cpython->interpreters)
 		return "its list of interpreters was not found";
-	if (elf_file_header_address(file, &header) < 0 ||
-	    elf_file_read(file, header, &start, sizeof(start)) < 0)
-		return "its ELF header is not loaded with it";
-	cpython->header = header;
-	interpreter->fingerprint = hash_words(&start, FINGERPRINT_WORDS);
 
 	find_gil(file, symbols, version, cpython);
 	if (cpython->layout.frame_lasti_unit)
@@ -195,18 +189,34 @@ static const char *read_cpython(const struct elf_file *file, const struct symbol
 	return NULL;
 }
 
+static bool take_fingerprint(const struct elf_file *file, struct interpreter *interpreter)
+{
+	struct words start;
+	uint64_t header;
+
+	if (elf_file_header_address(file, &header) < 0 ||
+	    elf_file_read(file, header, &start, sizeof(start)) < 0)
+		return false;
+	interpreter->implementation.header = header;
+	interpreter->fingerprint = hash_words(&start, FINGERPRINT_WORDS);
+	return true;
+}
+
 struct interpreter *interpreter_identify(const struct elf_file *file)
 {
 	struct symbols symbols = find_symbols(file);
-	struct interpreter interpreter = {};
+	bool is_pypy = symbols.at[SYMBOL_PYPY].address, has_header;
+	struct interpreter *interpreter;
 
 	/* Data alone proves nothing: a program may hold copies of its library's variables. */
-	if (symbols.at[SYMBOL_PYPY].address)
-		interpreter = (struct interpreter){.name = "PyPy",
-						   .problem = "only CPython is supported"};
-	else if (symbols.at[SYMBOL_HEAD].address && symbols.at[SYMBOL_CODE_TYPE].address)
-		interpreter.problem = read_cpython(file, &symbols, &interpreter);
-	else
+	if (!is_pypy && !(symbols.at[SYMBOL_HEAD].address && symbols.at[SYMBOL_CODE_TYPE].address))
 		return NULL;
-	return xmemdup(&interpreter, sizeof(interpreter));
+
+	interpreter = xnew(struct interpreter);
+	has_header = take_fingerprint(file, interpreter);
+	interpreter->problem = is_pypy ? pypy_read_build(file, interpreter)
+				       : read_cpython(file, &symbols, interpreter);
+	if (!interpreter->problem && !has_header)
+		interpreter->problem = "its ELF header is not loaded with it";
+	return interpreter;
 }

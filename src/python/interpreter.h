@@ -5,9 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cpython.h"
 #include "elf/file.h"
+#include "implementation.h"
 #include "python/layout.h"
+
+#define MAX_BUILT_IN_CODE 2048
 
 struct address_range {
 	uint64_t start, end;
@@ -17,9 +19,12 @@ struct interpreter {
 	char name[40];	     /* "CPython 3.13.1 (free-threaded)" */
 	const char *problem; /* why its frames can't be read; if set, the rest is not */
 
-	struct cpython_version version;
 	uint64_t fingerprint;
-	struct cpython cpython;
+	struct implementation implementation;
+	struct cpython_version version; /* 0.0 for PyPy */
+
+	/* Where PyPy's file has each of its own code objects, in the order of their ids. */
+	uint32_t built_in[MAX_BUILT_IN_CODE];
 
 	/* Up to 3.10 nothing on the C stack marks a Python call but a frame of the loop itself. */
 	bool counts_loops;

@@ -12,6 +12,10 @@
 #define MIN_COLD_JUMPS 16
 #define MAX_COLD_DISTANCE MIB(64)
 
+/* PyPy searches its code map once to add, twice to remove, and once to look up. */
+#define MIN_SEARCHES 3
+#define SEARCH_SET_UP_BYTES 24
+
 /* Where a 32-bit displacement that ends an instruction leads. */
 static uint64_t displaced(uint64_t function, const uint8_t *code, size_t at)
 {
@@ -62,4 +66,59 @@ uint64_t machine_cold_part(const struct elf_file *file, uint64_t function, uint6
 		return 0;
 	array_sort(&targets, compare_addresses);
 	return targets.items[targets.count / 2];
+}
+
+struct field_swap machine_field_swap(const struct elf_file *file, uint64_t function, uint64_t size)
+{
+	uint8_t code[MAX_GETTER_SIZE];
+	uint16_t field = 0;
+
+	if (size > sizeof(code) || elf_file_read(file, function, code, size) < 0)
+		return (struct field_swap){};
+	for (size_t i = 0; i + 9 <= size; i++) {
+		if (code[i] == 0x48 && code[i + 1] == 0x8b && (code[i + 2] & 0xc7) == 0x40)
+			field = code[i + 3]; /* mov disp8(%rax), %reg */
+		if (memcmp(code + i, "\xf0\x48\x0f\xb1", 4) == 0 && (code[i + 4] & 0xc7) == 0x05)
+			return (struct field_swap){displaced(function, code, i + 5), field};
+	}
+	return (struct field_swap){};
+}
+
+/* mov $constant, %reg */
+static bool sets_register(const uint8_t *code, size_t size, uint32_t constant)
+{
+	for (size_t i = 0; i + 5 <= size; i++)
+		if ((code[i] & 0xf8) == 0xb8 && memcmp(code + i + 1, &constant, 4) == 0)
+			return true;
+	return false;
+}
+
+/* A search starts with the head's address, the top level, and the index of that level's link. */
+uint64_t machine_skip_list(const struct elf_file *file, uint64_t start, uint64_t size)
+{
+	const size_t near = SEARCH_SET_UP_BYTES;
+	autoarray ARRAY(uint64_t) heads = {};
+	autofree uint8_t *code = xmalloc(size);
+	uint64_t found = 0;
+
+	if (elf_file_read(file, start, code, size) < 0)
+		return 0;
+	for (size_t i = near; i + 7 + near <= size; i++) {
+		bool is_lea = (code[i] & 0xfb) == 0x48 && code[i + 1] == 0x8d &&
+			      (code[i + 2] & 0xc7) == 0x05;
+
+		if (is_lea && sets_register(code + i - near, 7 + 2 * near, 7) &&
+		    sets_register(code + i - near, 7 + 2 * near, 9))
+			array_push(&heads, displaced(start, code, i + 3));
+	}
+
+	array_sort(&heads, compare_addresses);
+	for (size_t i = 0; i + MIN_SEARCHES <= heads.count; i++) {
+		if (heads.items[i] != heads.items[i + MIN_SEARCHES - 1])
+			continue;
+		if (found && found != heads.items[i])
+			return 0;
+		found = heads.items[i];
+	}
+	return found;
 }

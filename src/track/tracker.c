@@ -22,7 +22,7 @@ struct tracker {
 
 static void publish(void *context, const struct interpreter *interpreter)
 {
-	sampler_add_interpreter(context, interpreter->fingerprint, &interpreter->cpython);
+	sampler_add_interpreter(context, interpreter->fingerprint, &interpreter->implementation);
 }
 
 struct tracker *tracker_new(struct sampler *sampler)
@@ -138,7 +138,7 @@ static void hint(struct tracker *tracker, struct process *process, const struct 
 {
 	const struct interpreter *interpreter = region->file->interpreter;
 	struct recipe recipe = {interpreter->fingerprint,
-				region->bias + interpreter->cpython.header};
+				region->bias + interpreter->implementation.header};
 
 	publish(tracker->sampler, interpreter);
 	sampler_hint(tracker->sampler, process->who.image, &recipe);

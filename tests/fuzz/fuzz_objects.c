@@ -147,8 +147,9 @@ static void find_runtime(struct image *image)
 	if (elf_file_open(proc_open(image->pid, "exe", O_RDONLY), &file) < 0)
 		abort();
 	interpreter = interpreter_identify(file);
-	if (!interpreter || !runtime_init(&image->runtime, interpreter,
-					  program_start(image->pid) - interpreter->cpython.header))
+	if (!interpreter ||
+	    !runtime_init(&image->runtime, interpreter,
+			  program_start(image->pid) - interpreter->implementation.header))
 		abort();
 }
 

@@ -5,6 +5,17 @@ set -euo pipefail
 record=(./brood record)
 second_cpu=/sys/devices/system/cpu/cpu1/online
 
+pypy_program='
+import time
+def compute():
+    end = time.time() + 0.5
+    while time.time() < end:
+        pass
+def rest():
+    time.sleep(0.5)
+compute()
+rest()'
+
 scenario() {
 	local name=$1 status=0
 
@@ -36,6 +47,7 @@ with_capabilities() {
 }
 
 scenario sample "${record[@]}" -o sample.pb.gz -- python3 -S forking.py
+scenario pypy "${record[@]}" --mode wall -o pypy.pb.gz -- pypy3 -S -c "$pypy_program"
 scenario hotplug hotplug
 scenario btf without_btf "${record[@]}" -d 1 -o btf.pb.gz
 

@@ -46,6 +46,15 @@ def test_loads_and_samples(guest):
     child.assert_each_within(MARGIN)
 
 
+def test_pypy_on_and_off_the_cpu(guest):
+    beds.require_command("pypy3")
+    guest.output("pypy", status=0)
+    profile = pprof.read(guest.folder / "pypy.pb.gz")
+
+    assert profile.under("compute").seconds >= 0.5 * (1 - MARGIN), profile
+    assert profile.under("rest").seconds >= 0.5 * (1 - MARGIN), profile
+
+
 def test_a_cpu_offline_at_the_start_and_plugged_in_later(guest):
     without_it, plugged_in, plugged_in_again = guest.ledgers("hotplug")
 

@@ -1,0 +1,18 @@
+import shutil
+
+import pytest
+from pypy_beds import BUILDS, WORKLOADS
+
+from harness.host import Host
+
+
+@pytest.fixture
+def host():
+    with Host() as host:
+        shutil.copytree(WORKLOADS, host.folder, dirs_exist_ok=True)
+        yield host
+
+
+@pytest.fixture(params=BUILDS, ids=str)
+def pypy(request):
+    return request.param.require()

@@ -1,0 +1,112 @@
+"""PyPy's workers, threads and containers, in every mode and command."""
+
+import json
+import re
+
+import pytest
+from engines import Podman, isolated_host
+from pypy_beds import CONDA, DEBIAN, ledger_by_function, library_of, only
+
+
+def introduce(host, pypy):
+    host.run(pypy, "-S", "-c", "import truth; truth.spin(0.05)")
+
+
+def test_a_pool_shows_all_its_workers(host, pypy):
+    recording = host.record()
+    reports = host.run(pypy, "pool.py").reports
+    ledger = ledger_by_function(recording.stop(), reports)
+
+    assert len({report["pid"] for report in reports}) == len(ledger.true) == 3
+    ledger.assert_each_within(0.05)
+
+
+@pytest.mark.parametrize(
+    ("pypy", "method"),
+    [(DEBIAN, "fork"), (DEBIAN, "exec"), (CONDA, "forkserver"), (CONDA, "spawn")],
+    ids=str,
+    indirect=["pypy"],
+)
+def test_workers_that_live_for_20_ms(host, pypy, method):
+    recording = host.record(hz=1999)
+    reports = host.run(pypy, "short_lived.py", method).reports
+
+    assert len({report["pid"] for report in reports}) == 10
+    ledger_by_function(recording.stop(), reports).assert_share_found(0.95)
+
+
+def run_threads(host, pypy, *options):
+    workload = host.start(pypy, "threads.py", 0.15).wait_for_line("ready")
+    recording = host.record("-p", workload.pid, *options, hz=1999)
+    reports = workload.tell().finish().reports
+    return recording.finish(), reports
+
+
+@only(DEBIAN)
+def test_threads_that_hold_the_gil(host, pypy):
+    profile, reports = run_threads(host, pypy, "--mode", "gil")
+    ledger = ledger_by_function(profile, reports)
+
+    # A thread that waits for the GIL polls it, which is CPU time without it.
+    ledger.assert_share_found(0.7)
+    assert ledger.found.keys() == ledger.true.keys()
+
+
+def test_wall_time_of_threads(host, pypy):
+    profile, reports = run_threads(host, pypy, "--mode", "wall")
+    [slept] = [report["slept"] for report in reports if "slept" in report]
+
+    asleep = profile.under("rest").labelled(state="sleeping")
+    assert 0.8 * 0.3 <= asleep.seconds <= 1.1 * slept, profile
+    waiting = profile.labelled(state="gil-wait")
+    assert waiting.under("first").seconds + waiting.under("second").seconds > 0.03, profile
+
+
+def test_dump_and_check(host, pypy):
+    stuck = host.start(pypy, "stuck.py").wait_for_line("ready")
+
+    [process] = json.loads(host.run(host.brood, "dump", "--json", "-p", stuck.pid).stdout)[
+        "processes"
+    ]
+    stacks = {
+        thread["tid"] == stuck.pid: [
+            (frame["name"], frame["line"])
+            for frame in thread["frames"]
+            if frame["kind"] == "python"
+        ]
+        for thread in process["threads"]
+    }
+    assert stacks[False][:2] == [("take", 13), ("settle", 20)]
+    assert [name for name, _ in stacks[True][:2]] == ["pause", "<module>"]
+
+    listed = host.run(host.brood, "check").stdout
+    assert re.search(rf"^ *{stuck.pid} +stuck\.py +PyPy 7\.\d+\.\d+ +ok$", listed, re.MULTILINE)
+
+
+@only(DEBIAN)
+def test_loaded_by_dlopen(host, pypy):
+    program = host.compile("embedding.c", "accounts", "-ldl")
+    recording = host.record()
+    introduce(host, pypy)
+    source = "import truth\ndef settle(): truth.work(0.15)\nsettle()"
+    reports = host.run(program, library_of(pypy), source).reports
+
+    ledger_by_function(recording.stop(), reports).assert_each_within(0.05)
+
+
+@only(CONDA)
+def test_in_a_container(pypy):
+    mounts = [
+        f"{pypy.path.parents[1]}:/opt/pypy",
+        "/usr/lib/x86_64-linux-gnu:/lib/x86_64-linux-gnu",
+    ]
+    with isolated_host() as host:
+        podman = Podman(host, rootless=False)
+        words = podman.run_words("shop", [f"--volume={mount}:ro" for mount in mounts])
+        recording = host.record("--containers", "shop")
+        [report] = podman.run(*words, "/opt/pypy/bin/pypy3", "/app/busy.py", 0.3).reports
+        profile = recording.stop().labelled(container="shop")
+
+    stack = [name for name, _, _ in report["stack"]] + ["work", "spin"]
+    right = profile.where(lambda s: [frame.name for frame in s.python[: len(stack)]] == stack)
+    assert right.seconds >= 0.95 * (report["seconds"] - report["stalled"]), profile
