@@ -19,7 +19,7 @@ MOST = 0.001
 
 
 def measure(interval):
-    """The daemon's share of all CPUs, and the workers' loss."""
+    """Each part of the cost, as a share of all CPUs."""
     with Stage() as stage:
         targets = [ClockWatcher(stage, *WORKLOAD, cpu=cpu) for cpu in CPUS]
         brood = daemon.Daemon(stage, FIRST_INTERVAL)
@@ -27,19 +27,23 @@ def measure(interval):
             target.begin("measured", FIRST_INTERVAL + interval + 1)
         brood.wait_for_profile()
         brood.start_interval(interval)
-        own = brood.cpu_share_of_next_interval() / len(CPUS)
+        use = brood.measure_next_interval()
 
         profile = brood.latest_profile()
         assert profile.under("measured").seconds > 0.8 * interval * len(CPUS), profile
         lost = [ns_lost_in_step(target.report(), daemon.HZ) for target in targets]
         assert all(lost), "the samples can't be told from other interruptions"
-        return own, fmean(lost) * daemon.HZ / 1e9
+    parts = {
+        "the daemon, sampling": use.sampling / len(CPUS),
+        "the daemon, writing": use.writing / len(CPUS),
+        "lost by the workers": fmean(lost) * daemon.HZ / 1e9,
+    }
+    return parts | {"together": sum(parts.values())}
 
 
 def main(options):
-    own, lost = zip(*(measure(options.seconds) for _ in range(options.rounds)), strict=True)
-    total = [*map(sum, zip(own, lost, strict=True))]
-    parts = {"the daemon's own CPU": own, "lost by the workers": lost, "together": total}
+    runs = [measure(options.seconds) for _ in range(options.rounds)]
+    parts = {name: [run[name] for run in runs] for name in runs[0]}
     rows = [
         {
             "": name,
@@ -49,7 +53,7 @@ def main(options):
         for name, shares in parts.items()
     ]
     print_table(f"A busy host, {daemon.HZ} Hz, a profile each {options.seconds:g} s", rows)
-    share = median(total)
+    share = median(parts["together"])
     script.goal("Busy host", f"{share:.3%} of the CPU", f"under {MOST:.1%}", share < MOST)
 
 

@@ -23,14 +23,16 @@ def measure(interval):
         target.warm_up(FIRST_INTERVAL / 2)
         brood.wait_for_profile()
         brood.start_interval(interval)
-        return brood.cpu_share_of_next_interval()
+        return brood.measure_next_interval()
 
 
 def main(options):
-    shares = [measure(options.seconds) for _ in range(options.rounds)]
+    uses = [measure(options.seconds) for _ in range(options.rounds)]
+    shares = [*map(sum, uses)]
     row = {
         "of one core": spread(shares, ".4%"),
-        "ms an interval": spread(1000 * share * options.seconds for share in shares),
+        "sampling, ms": spread(1000 * use.sampling * options.seconds for use in uses),
+        "writing, ms": spread(1000 * use.writing * options.seconds for use in uses),
     }
     print_table(f"An idle host, a profile each {options.seconds:g} s", [row])
     share = median(shares)

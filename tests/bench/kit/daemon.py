@@ -2,11 +2,21 @@
 
 import signal
 import time
+from itertools import pairwise
+from typing import NamedTuple
 
 from harness import pprof
 from harness.process import PATIENCE
 
 HZ, INTERVAL = 19, 60.0  # its defaults
+WRITING_MARGIN = 0.2  # the last seconds of an interval count as writing
+
+
+class Use(NamedTuple):
+    """Shares of one core, over a whole interval."""
+
+    sampling: float
+    writing: float
 
 
 class Daemon:
@@ -34,11 +44,14 @@ class Daemon:
             meanwhile()
         time.sleep(0.1)  # for it to tidy the folder
 
-    def cpu_share_of_next_interval(self):
-        """Of one core, up to and including the writing of the profile."""
-        before, start = self.meter.cpu_seconds(), time.monotonic()
+    def measure_next_interval(self):
+        start, readings = time.monotonic(), [self.meter.cpu_seconds()]
+        time.sleep(max(self._interval - WRITING_MARGIN, 0))
+        readings.append(self.meter.cpu_seconds())
         self.wait_for_profile()
-        return (self.meter.cpu_seconds() - before) / (time.monotonic() - start)
+        readings.append(self.meter.cpu_seconds())
+        elapsed = time.monotonic() - start
+        return Use(*((after - before) / elapsed for before, after in pairwise(readings)))
 
     def latest_profile(self):
         return pprof.read(self._latest)

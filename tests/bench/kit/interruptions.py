@@ -1,7 +1,7 @@
 """The time that a target loses, from the gaps that workloads/clock_watcher.py sees in its clock."""
 
 from collections import Counter
-from statistics import fmean, median
+from statistics import fmean
 
 from bench.kit.stage import PYTHON, TARGET_CPU, pinned
 
@@ -93,7 +93,11 @@ def ns_lost_in_step(report, hz):
     def around(middle, values):
         return sum(values[(middle + step) % phases] for step in (-1, 0, 1))
 
+    def excess(middle, values):
+        elsewhere = (sum(values) - around(middle, values)) / (phases - 3)
+        return around(middle, values) - 3 * elsewhere
+
     peak = max(range(phases), key=lambda phase: around(phase, counts))
-    ticks, lost = (around(peak, values) - 3 * median(values) for values in (counts, lengths))
+    ticks, lost = excess(peak, counts), excess(peak, lengths)
     expected = watched_ns(report) / period
     return lost / ticks if ticks > 0.8 * expected else None
