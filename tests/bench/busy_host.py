@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """The share of a busy host's CPU that the daemon takes at its defaults, writing included.
 
-Each CPU runs four Python workers that go through 10,000 stacks 30 frames deep. The cost is the
-daemon's CPU time over a whole interval, and the time that the workers lose to its samples.
-A short interval comes first, so that each file's symbols have been read once.
+Each CPU runs four Python workers that go through 10,000 stacks about 35 frames deep. The cost is
+the daemon's CPU time over a whole interval, and the time that the workers lose to its samples.
+Short intervals come first, so that each file's symbols have been read once.
 """
 
 from statistics import fmean, median
@@ -14,7 +14,7 @@ from bench.kit.script import Script, print_table, spread
 from bench.kit.stage import CPUS, Stage
 
 WORKLOAD = ["--processes", 4, "--stacks", 10_000]
-FIRST_INTERVAL = 2
+EXTRA_SECONDS = daemon.WARM_UP_PROFILES * daemon.WARM_UP_INTERVAL + 1
 MOST = 0.001
 
 
@@ -22,15 +22,15 @@ def measure(interval):
     """Each part of the cost, as a share of all CPUs."""
     with Stage() as stage:
         targets = [ClockWatcher(stage, *WORKLOAD, cpu=cpu) for cpu in CPUS]
-        brood = daemon.Daemon(stage, FIRST_INTERVAL)
+        brood = daemon.Daemon(stage, daemon.WARM_UP_INTERVAL)
         for target in targets:
-            target.begin("measured", FIRST_INTERVAL + interval + 1)
-        brood.wait_for_profile()
-        brood.start_interval(interval)
+            target.begin("measured", interval + EXTRA_SECONDS)
+        brood.warm_up(then=interval)
         use = brood.measure_next_interval()
 
         profile = brood.latest_profile()
-        assert profile.under("measured").seconds > 0.8 * interval * len(CPUS), profile
+        share = profile.under("measured").seconds / (interval * len(CPUS))
+        assert share > 0.8, f"the workers got {share:.0%} of the CPU; is something else running?"
         lost = [ns_lost_in_step(target.report(), daemon.HZ) for target in targets]
         assert all(lost), "the samples can't be told from other interruptions"
     parts = {

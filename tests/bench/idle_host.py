@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """The daemon's own CPU time on an idle host, at its defaults, writing included.
 
-The host has 50 sleeping Python processes. A short interval with some work in it comes first, so
-that the kernel's symbols have been read.
+The host has 50 sleeping Python processes. Short intervals come first, one with some work in it,
+so that symbols have been read.
 """
 
 from statistics import median
@@ -12,17 +12,15 @@ from bench.kit.interruptions import ClockWatcher
 from bench.kit.script import Script, print_table, spread
 from bench.kit.stage import Stage
 
-FIRST_INTERVAL = 1
 MOST = 0.0002
 
 
 def measure(interval):
     with Stage() as stage:
         target = ClockWatcher(stage, "--idle", 49)
-        brood = daemon.Daemon(stage, FIRST_INTERVAL)
-        target.warm_up(FIRST_INTERVAL / 2)
-        brood.wait_for_profile()
-        brood.start_interval(interval)
+        brood = daemon.Daemon(stage, daemon.WARM_UP_INTERVAL)
+        target.warm_up(daemon.WARM_UP_INTERVAL / 2)
+        brood.warm_up(then=interval)
         return brood.measure_next_interval()
 
 

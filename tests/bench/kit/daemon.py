@@ -9,6 +9,7 @@ from harness import pprof
 from harness.process import PATIENCE
 
 HZ, INTERVAL = 19, 60.0  # its defaults
+WARM_UP_PROFILES, WARM_UP_INTERVAL = 4, 1
 WRITING_MARGIN = 0.2  # the last seconds of an interval count as writing
 
 
@@ -31,9 +32,14 @@ class Daemon:
         self._interval = interval
         self._config.write_text(f"interval = {interval}\n")
 
-    def start_interval(self, seconds):
-        """Reloads, so that a short first interval can fill the caches for one of full length."""
-        self._write_config(seconds)
+    def warm_up(self, then):
+        """Lets short intervals fill the caches, and reloads to start one of `then` seconds.
+
+        It takes several, since each profile has samples of the daemon writing the one before.
+        """
+        for _ in range(WARM_UP_PROFILES):
+            self.wait_for_profile()
+        self._write_config(then)
         process = self.meter.process.signal(signal.SIGHUP)
         process.wait_until(lambda: "reloaded" in process.stderr)
 

@@ -63,6 +63,7 @@ class Background:
             cycles = watched_ns(report) / TICK_CYCLE_NS
             for phase in (phase for phase in gaps if gaps[phase] > 0.4 * cycles):
                 self._ticks |= {(phase + step) % self.PHASES for step in (-1, 0, 1)}
+        assert len(self._ticks) < self.PHASES / 2, "too many ticks; is another profiler running?"
         self.share = fmean(map(self._share_lost, reports))
 
     def _phase(self, at):
