@@ -133,7 +133,7 @@ static __always_inline void meet_callee(struct pypy_walk *walk, bool in_helper)
 	__u64 id;
 
 	follow_calls(walk, space->place - space->trace.start);
-	id = callee_at(walk, in_helper ? space->window.call_before : space->window.last_call);
+	id = callee_at(walk, in_helper ? space->excerpt.call_before : space->excerpt.last_call);
 	if (id != UNKNOWN_ID || in_helper)
 		meet_callback(walk, id);
 }

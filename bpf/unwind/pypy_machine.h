@@ -34,45 +34,45 @@ static __always_inline bool is_code(__u64 word, __u64 pattern, __u64 mask)
 	return (word & mask) == pattern;
 }
 
-static __always_inline __u64 window_word(const struct window *window, __u64 offset)
+static __always_inline __u64 excerpt_word(const struct excerpt *excerpt, __u64 offset)
 {
 	__u64 word;
 
-	__builtin_memcpy(&word, &window->bytes[at_most(offset, WINDOW_BYTES + WORD_BYTES)],
+	__builtin_memcpy(&word, &excerpt->bytes[at_most(offset, EXCERPT_BYTES + WORD_BYTES)],
 			 sizeof(word));
 	return word;
 }
 
 /* Reads no further than the trace goes. */
-static __always_inline void open_window(const struct pypy_walk *walk, __u64 offset, __u64 size)
+static __always_inline void open_excerpt(const struct pypy_walk *walk, __u64 offset, __u64 size)
 {
 	struct pypy_space *space = walk->space;
 
-	size = at_most(at_most(size, space->trace.size - offset), WINDOW_BYTES);
-	read_memory(walk->target, space->window.bytes, size, space->trace.start + offset);
-	space->window.size = size;
+	size = at_most(at_most(size, space->trace.size - offset), EXCERPT_BYTES);
+	read_memory(walk->target, space->excerpt.bytes, size, space->trace.start + offset);
+	space->excerpt.size = size;
 }
 
 static long match_step(__u32 index __attribute__((unused)), struct pypy_walk *walk)
 {
-	struct window *window = &walk->space->window;
+	struct excerpt *excerpt = &walk->space->excerpt;
 
-	if (is_code(window_word(window, window->at), window->pattern, window->mask))
+	if (is_code(excerpt_word(excerpt, excerpt->at), excerpt->pattern, excerpt->mask))
 		return LOOP_BREAK;
-	window->at++;
+	excerpt->at++;
 	return LOOP_CONTINUE;
 }
 
-/* Leaves the window's `at` at the first match. */
-static __always_inline bool window_has(struct pypy_walk *walk, __u64 pattern, __u64 mask)
+/* Leaves the excerpt's `at` at the first match. */
+static __always_inline bool excerpt_has(struct pypy_walk *walk, __u64 pattern, __u64 mask)
 {
-	struct window *window = &walk->space->window;
+	struct excerpt *excerpt = &walk->space->excerpt;
 
-	window->pattern = pattern;
-	window->mask = mask;
-	window->at = 0;
-	repeat(window->size, match_step, walk);
-	return window->at < window->size;
+	excerpt->pattern = pattern;
+	excerpt->mask = mask;
+	excerpt->at = 0;
+	repeat(excerpt->size, match_step, walk);
+	return excerpt->at < excerpt->size;
 }
 
 /*
@@ -81,54 +81,54 @@ static __always_inline bool window_has(struct pypy_walk *walk, __u64 pattern, __
  */
 static __always_inline __u64 home_of_call(struct pypy_walk *walk, __u64 offset)
 {
-	const struct window *window = &walk->space->window;
+	const struct excerpt *excerpt = &walk->space->excerpt;
 	__u64 home;
 
-	open_window(walk, offset, SLOW_PATH_TAIL_BYTES);
-	if (!window_has(walk, JUMP_BACK))
+	open_excerpt(walk, offset, SLOW_PATH_TAIL_BYTES);
+	if (!excerpt_has(walk, JUMP_BACK))
 		return offset - 1;
-	home = offset + window->at + 5 + (__s32)window_word(window, window->at + 1);
+	home = offset + excerpt->at + 5 + (__s32)excerpt_word(excerpt, excerpt->at + 1);
 	return home - 1 < offset ? home - 1 : offset - 1;
 }
 
 /* Whether this is the return from the helper that interprets the rest of a trace that gave up. */
 static __always_inline bool returns_from_helper(struct pypy_walk *walk, __u64 offset)
 {
-	open_window(walk, offset, AFTER_CALL_BYTES);
-	return window_has(walk, SKIP_RESULT);
+	open_excerpt(walk, offset, AFTER_CALL_BYTES);
+	return excerpt_has(walk, SKIP_RESULT);
 }
 
 static long call_step(__u32 index, struct pypy_walk *walk)
 {
-	struct window *window = &walk->space->window;
-	__u64 word = window_word(window, index);
+	struct excerpt *excerpt = &walk->space->excerpt;
+	__u64 word = excerpt_word(excerpt, index);
 
-	if (index < window->at)
+	if (index < excerpt->at)
 		return LOOP_CONTINUE;
 	if (is_code(word, SET_SCRATCH)) {
-		window->scratch_register = window_word(window, index + 2);
-		window->at = index + 10;
+		excerpt->scratch_register = excerpt_word(excerpt, index + 2);
+		excerpt->at = index + 10;
 	} else if (is_code(word, ADD_TO_SCRATCH)) {
-		window->scratch_register += (__s32)(word >> 24);
-		window->at = index + 7;
+		excerpt->scratch_register += (__s32)(word >> 24);
+		excerpt->at = index + 7;
 	} else if (is_code(word, ADD_BYTE_TO_SCRATCH)) {
-		window->scratch_register += (__s8)(word >> 24);
+		excerpt->scratch_register += (__s8)(word >> 24);
 	} else if (is_code(word, CALL_SCRATCH)) {
-		window->call_before = window->last_call;
-		window->last_call = window->scratch_register;
+		excerpt->call_before = excerpt->last_call;
+		excerpt->last_call = excerpt->scratch_register;
 	}
 	return LOOP_CONTINUE;
 }
 
-/* Leaves in the window where the last two calls before this offset lead. */
+/* Leaves in the excerpt where the last two calls before this offset lead. */
 static __always_inline void follow_calls(struct pypy_walk *walk, __u64 offset)
 {
-	struct window *window = &walk->space->window;
-	__u64 size = at_most(offset, WINDOW_BYTES);
+	struct excerpt *excerpt = &walk->space->excerpt;
+	__u64 size = at_most(offset, EXCERPT_BYTES);
 
-	open_window(walk, offset - size, size);
-	window->scratch_register = window->last_call = window->call_before = window->at = 0;
-	repeat(window->size, call_step, walk);
+	open_excerpt(walk, offset - size, size);
+	excerpt->scratch_register = excerpt->last_call = excerpt->call_before = excerpt->at = 0;
+	repeat(excerpt->size, call_step, walk);
 }
 
 enum ending {
@@ -149,7 +149,7 @@ static long constants_step(__u32 index, struct pypy_walk *walk)
 		return LOOP_CONTINUE;
 	jump = word_at(walk, space->trace.start + offset + 8);
 	if (is_code(jump, IF_LESS))
-		space->window.at = offset + 14 + (__s32)(jump >> 16);
+		space->excerpt.at = offset + 14 + (__s32)(jump >> 16);
 	return LOOP_BREAK;
 }
 
@@ -158,14 +158,14 @@ static __always_inline enum ending bridge_ending(struct pypy_walk *walk)
 	struct pypy_space *space = walk->space;
 	__u64 end, size;
 
-	space->window.at = 0;
+	space->excerpt.at = 0;
 	repeat(at_most(space->trace.size / ROW_BYTES, MAX_CONSTANT_ROWS), constants_step, walk);
-	end = space->window.at;
+	end = space->excerpt.at;
 	if (!end || end > space->trace.size)
 		return ENDING_UNKNOWN;
 	size = at_most(end, FINISH_BYTES);
-	open_window(walk, end - size, size);
-	if (!window_has(walk, RETURN))
+	open_excerpt(walk, end - size, size);
+	if (!excerpt_has(walk, RETURN))
 		return ENDING_JUMP;
-	return window_has(walk, RETURN_CONSTANT) ? ENDING_UNKNOWN : ENDING_RETURN;
+	return excerpt_has(walk, RETURN_CONSTANT) ? ENDING_UNKNOWN : ENDING_RETURN;
 }

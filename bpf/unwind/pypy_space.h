@@ -9,7 +9,7 @@
 #define WORD_BYTES 8ULL
 
 #define MAX_NESTING 128 /* of inlined calls */
-#define WINDOW_BYTES 320
+#define EXCERPT_BYTES 320
 #define SLOTS_PER_READ 64
 
 /* In place of a code object's id: there is a frame, but nothing says whose. */
@@ -62,11 +62,11 @@ struct nesting {
 };
 
 /* A look through a few bytes of machine code. */
-struct window {
+struct excerpt {
 	__u64 pattern, mask;
 	__u64 scratch_register, last_call, call_before;
 	__u64 at, size;
-	__u8 bytes[WINDOW_BYTES + 2 * WORD_BYTES];
+	__u8 bytes[EXCERPT_BYTES + 2 * WORD_BYTES];
 };
 
 /* All that changes during a walk. In a map it is opaque to the verifier, whose work stays small. */
@@ -100,7 +100,7 @@ struct pypy_space {
 	struct trace trace;
 	struct range range;
 	struct nesting nesting;
-	struct window window;
+	struct excerpt excerpt;
 
 	/* A search of the registry. */
 	__u64 wanted, found;
