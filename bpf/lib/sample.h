@@ -14,10 +14,7 @@ struct sample_space {
 	struct sample_record record;
 	__u64 kernel_frames[MAX_KERNEL_FRAMES];
 	struct cpython_space python;
-	union {
-		struct locate_space locate;
-		struct pypy_space pypy;
-	};
+	struct locate_space locate;
 
 	/* In front of `sent_code`: an id plus the epoch in which it was found there. */
 	__u64 recent_code[RECENT_CODE];
@@ -31,8 +28,13 @@ struct sample_space {
 	struct span source;
 	__u64 written;
 	bool holes;
-	__u8 page[PAGE_SIZE];
+	union {
+		__u8 page[PAGE_SIZE];
+		struct pypy_space pypy; /* whose walk makes no such copy */
+	};
 };
+
+_Static_assert(sizeof(struct sample_space) <= 32 << 10, "the most that a per-CPU map holds");
 
 /* Whoever defines read_memory() also says how a record gets into the ring buffer. */
 static __always_inline bool open_record(const struct target *target, __u32 size,
