@@ -9,6 +9,8 @@
 #define MAX_PROCESSES 65536
 #define MAX_NAMED_PIDS 4096
 #define MAX_WAITING_THREADS 131072
+#define MAX_WATCHED_THREADS 32768
+#define MAX_STIRRED_THREADS 64
 #define MAX_WALKERS 4
 
 enum mode {
@@ -28,7 +30,15 @@ struct settings {
 	__u64 wake_bytes; /* wake the daemon once this much is waiting in the ring buffer */
 };
 
-/* A walker is a child of the daemon's that makes rounds over all threads, for wall time. */
+struct stirred {
+	__u32 index; /* in the watch list */
+	__u32 tid;
+};
+
+/*
+ * A walker is a child of the daemon's that makes rounds for wall time. A full round goes over all
+ * threads and draws up the watch list; the others visit only those on it that have stirred.
+ */
 struct wall_control {
 	__u64 round_started_at;
 	__u32 walker; /* the ID of the one in charge */
@@ -37,6 +47,13 @@ struct wall_control {
 	__u32 flush;  /* hold nothing back in this round */
 	__u32 progress;
 	__u32 deferred; /* how often the ring buffer had no room */
+
+	__u64 watched_at; /* when the list was last looked at */
+	__u32 watched_count;
+	__u32 next_watched;  /* where the next thread that is visited goes */
+	__u32 has_newcomers; /* there may be threads that it lacks */
+	__u32 stirred_count;
+	struct stirred stirred[MAX_STIRRED_THREADS];
 };
 
 struct control {

@@ -86,6 +86,7 @@ struct sched_entity {
 };
 
 struct sched_info {
+	unsigned long pcount;
 	unsigned long long run_delay, last_queued;
 };
 

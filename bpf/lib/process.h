@@ -93,8 +93,10 @@ static __always_inline struct process *process_add(struct task_struct *task,
 	process->start_time = task->group_leader->start_time;
 	process->mm = (__u64)task->mm;
 
-	if (bpf_map_update_elem(&processes, &key, process, BPF_NOEXIST) == 0)
+	if (bpf_map_update_elem(&processes, &key, process, BPF_NOEXIST) == 0) {
+		control.wall.has_newcomers = true;
 		return process_of(task);
+	}
 	if (!process_of(task))
 		count_loss(LOSS_PROCESS_TABLE_FULL);
 	return NULL;

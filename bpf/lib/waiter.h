@@ -82,7 +82,8 @@ static __always_inline void waiter_start(struct waiter *waiter, const struct clo
 	waiter->seen = *clocks;
 	waiter->was_blocked = is_blocked(state);
 	waiter->blocked_ns = (__s64)(waiter->was_blocked ? period + period / 2 : period - 1);
-	waiter->queued_ns = (__s64)(period / 2 + at_most(clocks->queued, period / 2));
+	waiter->queued_ns =
+		(__s64)(period / 2 + (clocks->queued < period / 2 ? clocks->queued : period / 2));
 }
 
 static __always_inline void waiter_advance(struct waiter *waiter, const struct clocks *clocks,

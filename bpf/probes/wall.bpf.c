@@ -3,15 +3,16 @@
  * Wall time: samples the threads that are not on a CPU. It may sleep, to read their memory.
  * Some functions are kept out of line: 6.1 allows a chain of calls only 512 bytes of stack.
  */
+#include "lib/repeat.h"
 #include "lib/sample.h"
-#include "lib/waiter.h"
 
 #define PF_EXITING 0x00000004
 
 #define MAX_READS 3
+#define NO_WAIT (~0ULL) /* a count of switches that no thread has */
 
 /* An unchanged stack is reported this rarely, which is what makes an idle thread cheap. */
-#define REPEAT_EVERY_NS 1000000000
+#define REPEAT_EVERY_NS 900000000
 
 struct wall_space {
 	struct sample_space sample;
@@ -25,8 +26,6 @@ struct {
 	__uint(value_size, sizeof(struct wall_space));
 	__uint(max_entries, MAX_WALKERS);
 } wall_spaces SEC(".maps");
-
-DEFINE_MAP(waiters, HASH, __u32, struct waiter, MAX_WAITING_THREADS, BPF_F_NO_PREALLOC);
 
 static const struct waiter no_waiter = {};
 
@@ -67,39 +66,6 @@ static __always_inline bool close_record(const struct target *target, struct bpf
 	if (!keep || (space->sample.record.flags & SAMPLE_USER && !is_same_wait(target)))
 		return false;
 	return bpf_ringbuf_output(&ring, space->record, size, flags) == 0;
-}
-
-static __always_inline enum thread_state shown_state(enum thread_state state, __u32 flags)
-{
-	return flags & SAMPLE_GIL_WAIT ? STATE_GIL_WAIT : state;
-}
-
-/* Counts the last stack again. If the ring buffer is full, the time stays for a later round. */
-static __noinline void send_repeat(struct waiter *waiter, __s64 *credit, enum thread_state state)
-{
-	struct repeat_record record = {
-		.head = {.type = RECORD_REPEAT,
-			 .tid = waiter->tid,
-			 .time = waiter->seen.now,
-			 .who = waiter->who},
-		.count = samples_in(*credit),
-		.state = shown_state(state, waiter->sent_flags),
-	};
-
-	if (!record.count)
-		return;
-	if (bpf_ringbuf_output(&ring, &record, sizeof(record), wake_flags(false))) {
-		control.wall.deferred++;
-		return;
-	}
-	*credit -= (__s64)(record.count * settings.wall_period_ns);
-	waiter->sent_at = waiter->seen.now;
-}
-
-static __always_inline void send_pending(struct waiter *waiter)
-{
-	if (waiter->pending)
-		send_repeat(waiter, &waiter->blocked_ns, waiter->pending);
 }
 
 struct reading {
@@ -197,6 +163,9 @@ static __noinline struct waiter *meet_thread(struct task_struct *task, struct pr
 	waiter->who = process->who;
 	waiter->tid = visible_id(task);
 	waiter_start(waiter, &clocks, state);
+	/* The first round over thousands of threads takes many periods. */
+	if (is_blocked(state) && task->start_time < control.wall.round_started_at)
+		waiter->blocked_ns += (__s64)(clocks.now - control.wall.round_started_at);
 	return waiter;
 }
 
@@ -237,16 +206,14 @@ static __always_inline bool visit_unchanged(struct task_struct *task, struct wai
 	if (!waiter->pending)
 		return false;
 	if (task->__state == TASK_RUNNING || switches_of(task) != waiter->sent_switches) {
-		send_pending(waiter);
-		waiter->pending = 0;
+		end_wait(waiter);
 		return false;
 	}
 	if (waiter->sent_epoch != control.wall.epoch) {
 		waiter->pending = 0;
 		return false;
 	}
-	waiter->blocked_ns += (__s64)(now - waiter->seen.now);
-	waiter->seen.now = now;
+	still_blocked_at(waiter, now);
 	if (control.wall.flush || now - waiter->sent_at >= REPEAT_EVERY_NS)
 		send_pending(waiter);
 	return true;
@@ -259,6 +226,20 @@ static __noinline bool is_current_walker(void)
 				    : (__u32)bpf_get_current_pid_tgid();
 
 	return tid == control.wall.walker;
+}
+
+/* Enters the thread in the watch list. Unless it is still in this wait, the next round visits it. */
+static __noinline void watch(struct task_struct *task, __u32 tid, __u64 switches)
+{
+	__u32 index = control.wall.next_watched++;
+	struct watched *watched = bpf_map_lookup_elem(&watch_list, &index);
+
+	if (!watched)
+		return;
+	*watched = (struct watched){(__u64)task, activity_of((__u64)task), task->pid,
+				    tid ?: visible_id(task)};
+	if (task->__state == TASK_RUNNING || switches_of(task) != switches)
+		watched->activity = ALWAYS_STIRRED;
 }
 
 SEC("iter.s/task")
@@ -274,39 +255,23 @@ int sample_waiting(struct bpf_iter__task *context)
 	control.wall.progress++;
 	key = task->pid;
 	waiter = bpf_map_lookup_elem(&waiters, &key);
-	if (waiter && visit_unchanged(task, waiter))
+	if (waiter && visit_unchanged(task, waiter)) {
+		watch(task, waiter->tid, waiter->sent_switches);
 		return 0;
+	}
 
 	reading.process = process_of(task);
 	if (!reading.process || task->flags & (PF_EXITING | PF_KTHREAD) || !is_current_walker())
 		return 0;
 	reading.target.space = bpf_map_lookup_elem(&wall_spaces, &slot);
-	if (reading.target.space && is_wanted(&reading))
-		visit_changed(&reading, waiter);
-	return 0;
-}
-
-static __always_inline void forget_waiter(__u32 key)
-{
-	struct waiter *waiter = bpf_map_lookup_elem(&waiters, &key);
-
-	if (!waiter)
-		return;
-	send_pending(waiter);
-	bpf_map_delete_elem(&waiters, &key);
-}
-
-SEC("tp_btf/sched_process_exit")
-int BPF_PROG(forget_exited, struct task_struct *task)
-{
-	forget_waiter(task->pid);
-	return 0;
-}
-
-/* A thread that execs takes over the main thread's ID. */
-SEC("tp_btf/sched_process_exec")
-int BPF_PROG(forget_execed, struct task_struct *task, int old_id)
-{
-	forget_waiter(old_id);
+	if (!reading.target.space)
+		return 0;
+	if (!is_wanted(&reading)) {
+		watch(task, 0, switches_of(task));
+		return 0;
+	}
+	visit_changed(&reading, waiter);
+	waiter = bpf_map_lookup_elem(&waiters, &key);
+	watch(task, 0, waiter && waiter->pending ? waiter->sent_switches : NO_WAIT);
 	return 0;
 }

@@ -95,10 +95,13 @@ static int take_record(void *context, void *data, size_t size)
 static void leave_out_wall_time(struct brood_bpf *bpf)
 {
 	bpf_program__set_autoload(bpf->progs.sample_waiting, false);
+	bpf_program__set_autoload(bpf->progs.find_stirred, false);
+	bpf_program__set_autoload(bpf->progs.note_thread, false);
 	bpf_program__set_autoload(bpf->progs.forget_exited, false);
 	bpf_program__set_autoload(bpf->progs.forget_execed, false);
 	bpf_map__set_autocreate(bpf->maps.wall_spaces, false);
 	bpf_map__set_autocreate(bpf->maps.waiters, false);
+	bpf_map__set_autocreate(bpf->maps.watch_list, false);
 }
 
 static int load(struct sampler *sampler, const struct sampler_options *options)
@@ -121,6 +124,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 		.wake_bytes = size / 8,
 	};
 	bpf_map__set_max_entries(bpf->maps.ring, size);
+	bpf_program__set_autoattach(bpf->progs.sample_waiting, false);
 	if (options->mode != MODE_WALL)
 		leave_out_wall_time(bpf);
 	r = brood_bpf__load(bpf);
@@ -171,7 +175,8 @@ int sampler_open(const struct sampler_options *options, struct sampler **ret, ch
 		return r;
 	}
 	if (options->mode == MODE_WALL)
-		sampler->walkers = walkers_new(bpf_link__fd(sampler->bpf->links.sample_waiting),
+		sampler->walkers = walkers_new(bpf_program__fd(sampler->bpf->progs.sample_waiting),
+					       bpf_program__fd(sampler->bpf->progs.find_stirred),
 					       &sampler->control->wall);
 	*ret = TAKE_PTR(sampler);
 	return 0;
@@ -281,19 +286,25 @@ void sampler_drain(struct sampler *sampler, const struct sampler_handlers *handl
 				 handlers->mapping, handlers->context);
 }
 
+static void look_for_interpreters(struct sampler *sampler)
+{
+	sampler->control->generation++;
+	sampler->control->wall.has_newcomers = true;
+}
+
 void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
 			     const struct implementation *implementation)
 {
 	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.interpreters), &fingerprint,
 				implementation, BPF_NOEXIST) == 0)
-		sampler->control->generation++;
+		look_for_interpreters(sampler);
 }
 
 void sampler_hint(struct sampler *sampler, uint64_t image, const struct recipe *recipe)
 {
 	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.hints), &image, recipe, BPF_ANY) ==
 	    0)
-		sampler->control->generation++;
+		look_for_interpreters(sampler);
 }
 
 void sampler_forget_code(struct sampler *sampler)

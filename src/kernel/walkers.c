@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,8 +13,19 @@
 #include "base/units.h"
 
 #define PATIENCE_NS (500 * NS_PER_MS)
+#define FULL_ROUND_EVERY_NS NS_PER_S
 
-/* A byte on the socket starts a round, and one in return ends it. */
+/* An iterator for one thread costs about as much as going past this many in a full round. */
+#define SINGLE_VISIT_COST 16
+#define FEW_THREADS 4 /* for these it pays anyway: a full round passes unselected threads too */
+
+enum round {
+	ROUND_FULL,
+	ROUND_STIRRED,
+	ROUND_NONE
+};
+
+/* A byte on the socket, an enum round, starts one, and a byte in return ends it. */
 struct walker {
 	pid_t pid; /* 0 until it is first needed */
 	int socket;
@@ -21,11 +33,14 @@ struct walker {
 };
 
 struct walkers {
-	int link_fd;
+	int visit_fd, watch_fd;
 	volatile struct wall_control *control;
 	struct walker all[MAX_WALKERS], *current;
 	uint32_t progress;
 	uint64_t progress_at;
+
+	uint64_t full_round_at;
+	bool list_is_whole; /* no walker that was given up on can have written to it */
 };
 
 int iterator_run(int link_fd)
@@ -41,23 +56,49 @@ int iterator_run(int link_fd)
 	return 0;
 }
 
-/* It keeps nothing else open, so that whoever reads brood's output doesn't wait for it either. */
-__attribute__((noreturn)) static void walk(int socket, int link_fd)
+/* Visits one thread, or with 0 all. */
+static int visit(int program_fd, uint32_t tid)
 {
-	char byte;
+	union bpf_iter_link_info threads = {.task.tid = tid};
+	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &threads,
+		    .iter_info_len = sizeof(threads));
+	autoclose int link = bpf_link_create(program_fd, 0, BPF_TRACE_ITER, &options);
+
+	return link < 0 ? link : iterator_run(link);
+}
+
+static void make_round(enum round round, int program_fd, volatile struct wall_control *control)
+{
+	if (round == ROUND_FULL) {
+		control->next_watched = 0;
+		if (visit(program_fd, 0) < 0)
+			control->has_newcomers = true;
+		control->watched_count = control->next_watched;
+		return;
+	}
+	for (uint32_t i = 0; i < MIN(control->stirred_count, MAX_STIRRED_THREADS); i++) {
+		control->next_watched = control->stirred[i].index;
+		visit(program_fd, control->stirred[i].tid);
+	}
+}
+
+/* It keeps nothing else open, so that whoever reads brood's output doesn't wait for it either. */
+__attribute__((noreturn)) static void walk(int socket, const struct walkers *walkers)
+{
+	uint8_t round;
 
 	prctl(PR_SET_NAME, "brood-wall");
 	dup2(socket, STDIN_FILENO);
-	dup2(link_fd, STDOUT_FILENO);
+	dup2(walkers->visit_fd, STDOUT_FILENO);
 	closefrom(STDERR_FILENO);
-	while (read(STDIN_FILENO, &byte, 1) == 1) {
-		iterator_run(STDOUT_FILENO);
-		send(STDIN_FILENO, &byte, 1, MSG_NOSIGNAL);
+	while (read(STDIN_FILENO, &round, 1) == 1) {
+		make_round(round, STDOUT_FILENO, walkers->control);
+		send(STDIN_FILENO, &round, 1, MSG_NOSIGNAL);
 	}
 	_exit(EXIT_SUCCESS);
 }
 
-static bool walker_start(struct walker *walker, int link_fd)
+static bool walker_start(struct walker *walker, const struct walkers *walkers)
 {
 	int sockets[2];
 	pid_t pid;
@@ -66,7 +107,7 @@ static bool walker_start(struct walker *walker, int link_fd)
 		return false;
 	pid = fork();
 	if (pid == 0)
-		walk(sockets[1], link_fd);
+		walk(sockets[1], walkers);
 	close(sockets[1]);
 	if (pid < 0)
 		close(sockets[0]);
@@ -96,11 +137,12 @@ static bool walker_is_busy(struct walker *walker)
 	return walker->busy;
 }
 
-struct walkers *walkers_new(int link_fd, volatile struct wall_control *control)
+struct walkers *walkers_new(int visit_fd, int watch_fd, volatile struct wall_control *control)
 {
 	struct walkers *walkers = xnew(struct walkers);
 
-	walkers->link_fd = link_fd;
+	walkers->visit_fd = visit_fd;
+	walkers->watch_fd = watch_fd;
 	walkers->control = control;
 	control->epoch = 1;
 	return walkers;
@@ -132,27 +174,62 @@ bool walkers_busy(struct walkers *walkers)
 	return walkers->current;
 }
 
+/* Also false if one has been killed, perhaps in the middle of a round. */
+static bool all_are_idle(struct walkers *walkers)
+{
+	bool idle = true;
+
+	for (size_t i = 0; i < MAX_WALKERS; i++)
+		idle &= !walker_is_busy(&walkers->all[i]);
+	return idle && walkers->all[0].pid;
+}
+
+static enum round choose_round(struct walkers *walkers, bool flush, uint64_t now)
+{
+	volatile struct wall_control *control = walkers->control;
+	bool idle = all_are_idle(walkers);
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+
+	if (idle && walkers->list_is_whole && !control->has_newcomers && !flush &&
+	    control->watched_count <= MAX_WATCHED_THREADS &&
+	    now - walkers->full_round_at < FULL_ROUND_EVERY_NS &&
+	    bpf_prog_test_run_opts(walkers->watch_fd, &run) == 0) {
+		if (!control->stirred_count)
+			return ROUND_NONE;
+		if (control->stirred_count <=
+		    MIN(MAX_STIRRED_THREADS,
+			FEW_THREADS + control->watched_count / SINGLE_VISIT_COST))
+			return ROUND_STIRRED;
+	}
+	walkers->list_is_whole = idle;
+	walkers->full_round_at = now;
+	control->has_newcomers = false;
+	return ROUND_FULL;
+}
+
 bool walkers_start_round(struct walkers *walkers, bool flush)
 {
-	for (uint32_t slot = 0; slot < MAX_WALKERS; slot++) {
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint8_t round = choose_round(walkers, flush, now);
+
+	for (uint32_t slot = 0; round != ROUND_NONE && slot < MAX_WALKERS; slot++) {
 		struct walker *walker = &walkers->all[slot];
 
 		if (walker_is_busy(walker))
 			continue;
-		if (!walker->pid && !walker_start(walker, walkers->link_fd))
+		if (!walker->pid && !walker_start(walker, walkers))
 			break;
 		walkers->current = walker;
 		walkers->control->walker = walker->pid;
 		walkers->control->slot = slot;
 		walkers->control->flush = flush;
 		walkers->control->deferred = 0;
-		walkers->control->round_started_at = walkers->progress_at =
-			clock_ns(CLOCK_MONOTONIC);
+		walkers->control->round_started_at = walkers->progress_at = now;
 		walker->busy = true;
-		send(walker->socket, "", 1, MSG_NOSIGNAL);
+		send(walker->socket, &round, 1, MSG_NOSIGNAL);
 		return true;
 	}
-	return false;
+	return round == ROUND_NONE;
 }
 
 bool walkers_round_was_whole(const struct walkers *walkers)
@@ -165,4 +242,5 @@ bool walkers_round_was_whole(const struct walkers *walkers)
 void walkers_forget_stacks(struct walkers *walkers)
 {
 	walkers->control->epoch++;
+	walkers->list_is_whole = false;
 }

@@ -13,7 +13,8 @@ int iterator_run(int link_fd);
 
 struct walkers;
 
-struct walkers *walkers_new(int link_fd, volatile struct wall_control *control);
+/* Takes the programs that visit a thread, and that look at the watch list. */
+struct walkers *walkers_new(int visit_fd, int watch_fd, volatile struct wall_control *control);
 
 /* Doesn't wait for one that is stuck. */
 void walkers_free(struct walkers *walkers);
@@ -21,7 +22,7 @@ void walkers_free(struct walkers *walkers);
 /* Whether a round is under way. One that has stopped making progress is given up here. */
 bool walkers_busy(struct walkers *walkers);
 
-/* Starts a round over all threads, which must not be under way. False if all walkers are stuck. */
+/* Starts a round, unless no thread has stirred. None must be under way. False if all are stuck. */
 bool walkers_start_round(struct walkers *walkers, bool flush);
 
 /* Whether the last round got to its end, and found room in the ring buffer for all it had to say.

@@ -1,47 +1,52 @@
 #!/usr/bin/env python3
-"""What wall time costs for idle threads at 19 Hz: brood's CPU time over the time passed."""
+"""What wall time costs for idle threads at 19 Hz, alone and beside one that is active."""
 
-import sys
 import time
-from pathlib import Path
+from statistics import median
 
-from harness.host import Host
-from harness.interpreters import DEBIAN
+from bench.kit.script import Script, interleave, print_table, spread
+from bench.kit.stage import PYTHON, Stage
+from harness import pprof
 
-SECONDS = 10
-GOAL = 0.01  # for 1,000 threads
-
-IDLE = """
-import sys, threading, truth
-never = threading.Event()
-for _ in range(int(sys.argv[1])):
-    threading.Thread(target=never.wait, daemon=True).start()
-truth.pause()
-"""
+COUNTS = (0, 1000, 10_000)
+COMPANY = {"alone": (), "beside one that wakes 50 times a second": (50,)}
+WARM_UP = 2.5  # for each stack and name to be read once
+MOST = 0.01  # for 1,000 threads
 
 
-def cpu_seconds(pid):
-    """Of a process and its children."""
-    seconds = 0
-    for task in Path(f"/proc/{pid}/task").iterdir():
-        seconds += int((task / "schedstat").read_text().split()[0]) / 1e9
-        seconds += sum(map(cpu_seconds, (task / "children").read_text().split()))
-    return seconds
+def share_of_a_core(count, company, seconds):
+    with Stage() as stage:
+        crowd = stage.start(PYTHON, "crowd.py", count, *company).wait_for_line("ready")
+        options = ("--mode", "wall", "-F", 19, "-p", crowd.pid, "-o", "wall.pb.gz")
+        brood = stage.start_metered(stage.brood, "record", *options)
+        brood.process.wait_for_sampling()
+        time.sleep(WARM_UP)
+        before = brood.cpu_seconds()
+        time.sleep(seconds)
+        used = brood.cpu_seconds() - before
+        brood.interrupt()
+        idle = pprof.read(stage.folder / "wall.pb.gz").under("idle")
+        assert len(idle.label_values("tid")) == count
+    return used / seconds
 
 
-def cost(threads):
-    with Host() as host:
-        idle = host.start(DEBIAN, "-c", IDLE, threads).wait_for_line("ready")
-        recording = host.record("--mode", "wall", "-p", idle.pid, hz=19, mixed=True)
-        time.sleep(3)  # for each stack and name to be read once
-        before = cpu_seconds(recording.brood.popen.pid)
-        time.sleep(SECONDS)
-        used = cpu_seconds(recording.brood.popen.pid) - before
-        assert len(recording.stop().label_values("tid")) == threads + 1
-    return used / SECONDS
+def main(options):
+    cases = [(count, name) for count in COUNTS for name in COMPANY]
+    shares = interleave(
+        options.rounds,
+        cases,
+        lambda case: share_of_a_core(case[0], COMPANY[case[1]], options.seconds),
+    )
+    rows = [
+        {"idle threads": count} | {name: spread(shares[count, name], ".2%") for name in COMPANY}
+        for count in COUNTS
+    ]
+    print_table("Wall time: brood's CPU time, as a share of one core", rows)
+    share = median(shares[1000, "alone"])
+    script.goal("1,000 idle threads", f"{share:.2%} of a core", f"under {MOST:.0%}", share < MOST)
 
 
-costs = {threads: cost(threads) for threads in (0, 1000, 10000)}
-for threads, share in costs.items():
-    print(f"{threads:6} idle threads: {share:6.2%} of a core")
-sys.exit(0 if costs[1000] < GOAL else f"1,000 threads should cost under {GOAL:.0%}")
+script = Script(__doc__)
+script.number("--rounds", 1, "runs of each case")
+script.number("--seconds", 5.0, "length of the measured stretch")
+script.run(main)

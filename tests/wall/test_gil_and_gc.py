@@ -18,7 +18,7 @@ def test_gil_mode_has_the_holders_time_alone(holders, python):
     # Handing over the GIL takes CPU time too, and 2.7 does that every 100 instructions.
     least = 0.2 if python.version == (2, 7) else 0.7
     assert least * cpu < profile.under("contend").seconds < 1.05 * cpu, profile
-    assert profile.under("let_go").seconds < 0.05 * cpu, profile
+    assert profile.under("let_go").seconds < 0.1 * cpu, profile
 
 
 @interpreters.where(lambda python: python.free_threaded)

@@ -23,7 +23,7 @@ def share(profile, *states):
     return profile.where(lambda sample: sample.labels["state"] in states).seconds / profile.seconds
 
 
-def side_by_side(*arguments, at_once):
+def side_by_side(*arguments, at_once, prefix=()):
     """Like matrix.recording, for workloads that mostly wait or that don't mind a busy CPU."""
 
     @pytest.fixture(scope="module")
@@ -34,7 +34,8 @@ def side_by_side(*arguments, at_once):
             for python in pythons:
                 host.introduce(python)
             for first in range(0, len(pythons), at_once):
-                runs = {p: host.start(p, *arguments) for p in pythons[first : first + at_once]}
+                some = pythons[first : first + at_once]
+                runs = {python: host.start(*prefix, python, *arguments) for python in some}
                 reports |= {python: run.finish().reports for python, run in runs.items()}
             profile = recording.stop()
         return lambda python: (profile, reports[python])
@@ -43,7 +44,8 @@ def side_by_side(*arguments, at_once):
 
 
 four_waits = side_by_side("four_waits.py", 1.5, at_once=3)
-gil_bound = side_by_side("gil_bound.py", 0.8, at_once=2)
+# Where CPUs are short, a thread that hands the GIL on waits for one of those instead.
+gil_bound = side_by_side("gil_bound.py", 0.5, at_once=1, prefix=("nice", "-n", -15))
 
 
 def test_four_threads_each_get_their_wall_time_state_and_name(four_waits, python):
@@ -128,6 +130,23 @@ def test_a_thread_that_wakes_while_it_is_read_never_shows_a_torn_stack(host):
     assert profile.under("toss").seconds + unknown.seconds == pytest.approx(
         report["wall"], rel=0.15
     )
+
+
+def test_among_thousands_of_idle_threads_each_wait_gets_its_own_time(host):
+    crowd = host.start(DEBIAN, "crowd.py", 3000).wait_for_line("ready")
+    recording = host.record(*WALL, "-p", crowd.pid, hz=199)
+    host.run("sleep", 0.5)
+    crowd.tell().wait_for_line("ready")
+    host.run("sleep", 0.6)
+    profile = recording.stop()
+
+    idle = profile.under("idle")
+    assert len(idle.label_values("tid")) == 3000
+    assert idle.seconds / 3000 == pytest.approx(profile.duration_ns / 1e9, rel=0.05)
+    reports = crowd.tell().finish().reports
+    assert len(reports) == 3
+    for report in reports:
+        assert profile.under(report["function"]).seconds == pytest.approx(report["wall"], abs=0.04)
 
 
 def test_no_target_is_woken(host):
