@@ -11,8 +11,9 @@
 #define MAX_READS 3
 #define NO_WAIT (~0ULL) /* a count of switches that no thread has */
 
-/* An unchanged stack is reported this rarely, which is what makes an idle thread cheap. */
-#define REPEAT_EVERY_NS 900000000
+/* An unchanged stack is reported this rarely: in each full round, unless those come thick and fast.
+ */
+#define REPEAT_EVERY_NS 1900000000
 
 struct wall_space {
 	struct sample_space sample;
@@ -228,7 +229,8 @@ static __noinline bool is_current_walker(void)
 	return tid == control.wall.walker;
 }
 
-/* Enters the thread in the watch list. Unless it is still in this wait, the next round visits it. */
+/* Enters the thread in the watch list. Unless it is still in this wait, the next round visits it.
+ */
 static __noinline void watch(struct task_struct *task, __u32 tid, __u64 switches)
 {
 	__u32 index = control.wall.next_watched++;

@@ -13,7 +13,7 @@
 #include "base/units.h"
 
 #define PATIENCE_NS (500 * NS_PER_MS)
-#define FULL_ROUND_EVERY_NS NS_PER_S
+#define FULL_ROUND_EVERY_NS (2 * NS_PER_S)
 
 /* An iterator for one thread costs about as much as going past this many in a full round. */
 #define SINGLE_VISIT_COST 16

@@ -146,7 +146,7 @@ def test_among_thousands_of_idle_threads_each_wait_gets_its_own_time(host):
     reports = crowd.tell().finish().reports
     assert len(reports) == 3
     for report in reports:
-        assert profile.under(report["function"]).seconds == pytest.approx(report["wall"], abs=0.04)
+        assert profile.under(report["function"]).seconds == pytest.approx(report["wall"], abs=0.08)
 
 
 def test_no_target_is_woken(host):
