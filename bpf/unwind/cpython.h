@@ -35,7 +35,8 @@ static __always_inline bool leave_cframe(const struct cpython_walk *walk)
 	return read_word(walk->target, space->cframe + layout->cframe_frame) == space->frame;
 }
 
-static __always_inline __s32 instruction_offset(const struct cpython_walk *walk, const struct object *frame)
+static __always_inline __s32 instruction_offset(const struct cpython_walk *walk,
+						const struct object *frame)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	const struct cpython_space *space = walk->space;
@@ -82,9 +83,9 @@ static long frame_step(__u32 index __attribute__((unused)), struct cpython_walk 
 
 	if (!address)
 		return stop_walk(space, 0);
-	frame = read_frame(walk, address);
-	if (!frame)
+	if (!read_frame(walk, address))
 		return LOOP_BREAK;
+	frame = window_at(&space->stack, address);
 	space->frame = field(frame, layout->frame_previous);
 
 	if (is_entry_frame(layout, frame)) {

@@ -115,25 +115,22 @@ static __always_inline void *window_at(struct window *window, __u64 address)
 	return &window->word[at_most(address - window->span.address, WINDOW_SIZE) / 8];
 }
 
-/* Reads the head of a string, and what follows within the page. NULL if it can't be read. */
-static __always_inline const struct object *read_head(const struct cpython_walk *walk, __u64 object,
-						      __u64 head_size)
+/* Fills the text window with the head of a string, and with what follows it within the page. */
+static __always_inline bool read_head(const struct cpython_walk *walk, __u64 object,
+				      __u64 head_size)
 {
-	struct window *text = &walk->space->text;
 	__u64 size = at_most(PAGE_SIZE - object % PAGE_SIZE, TEXT_READ_AHEAD);
 
-	if (!window_fill(walk, text, object, size > head_size ? size : head_size))
-		return NULL;
-	return (const struct object *)text->word;
+	return window_fill(walk, &walk->space->text, object, size > head_size ? size : head_size);
 }
 
 static __always_inline bool find_bytes(const struct cpython_walk *walk, __u64 object,
 				       enum code_part part, __u64 limit)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
-	const struct object *head = read_head(walk, object, layout->bytes_data);
+	const struct object *head = (void *)walk->space->text.word;
 
-	if (!head)
+	if (!read_head(walk, object, layout->bytes_data))
 		return false;
 	walk->space->parts[part] = (struct span){object + layout->bytes_data,
 						 at_most(field(head, layout->bytes_size), limit)};
@@ -147,13 +144,12 @@ static __always_inline bool find_text(const struct cpython_walk *walk, __u64 obj
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
 	struct span *span = &space->parts[part];
-	const struct object *head;
+	const struct object *head = (void *)space->text.word;
 	__u64 state, width;
 
 	if (!present(layout->str_length))
 		return find_bytes(walk, object, part, MAX_TEXT_BYTES);
-	head = read_head(walk, object, layout->str_ascii_data);
-	if (!head)
+	if (!read_head(walk, object, layout->str_ascii_data))
 		return false;
 
 	state = field(head, layout->str_state) >> (layout->str_kind_shift & 31);
@@ -191,7 +187,8 @@ static __always_inline __u64 hash_part(const struct cpython_walk *walk, enum cod
 
 	if (!find_part(walk, part))
 		return 0;
-	/* By whole words. In 2.7 the first begins with the end of the head, which rarely changes. */
+	/* By whole words. In 2.7 the first begins with the end of the head, which rarely changes.
+	 */
 	start = span->address & ~7ULL;
 	size = at_most(span->address + span->size - start, WINDOW_SIZE);
 	if (!window_has(text, start, size) && !window_fill(walk, text, start, size))

@@ -10,9 +10,8 @@
 #define HIGHEST_SLOT 0x600
 #define SLOT_COUNT 224
 
-/* From 3.11 a frame's callers mostly lie right below it. NULL if it can't be read. */
-static __always_inline const struct object *read_frame(const struct cpython_walk *walk,
-						       __u64 address)
+/* Brings a frame into the stack window. From 3.11 its callers mostly lie right below it. */
+static __always_inline bool read_frame(const struct cpython_walk *walk, __u64 address)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct window *stack = &walk->space->stack;
@@ -20,10 +19,9 @@ static __always_inline const struct object *read_frame(const struct cpython_walk
 			      ? 0
 			      : at_most(address % PAGE_SIZE, WINDOW_SIZE - CPYTHON_OBJECT_MAX);
 
-	if (address % 8 || (!window_has(stack, address, layout->frame_size) &&
-			    !window_fill(walk, stack, address - below, below + layout->frame_size)))
-		return NULL;
-	return window_at(stack, address);
+	return address % 8 == 0 &&
+	       (window_has(stack, address, layout->frame_size) ||
+		window_fill(walk, stack, address - below, below + layout->frame_size));
 }
 
 static __always_inline bool is_entry_frame(const struct cpython_layout *layout,
@@ -47,8 +45,10 @@ static __always_inline bool enter_thread(const struct cpython_walk *walk, __u64 
 		space->frame = read_word(walk->target, space->cframe + layout->cframe_frame);
 
 	/* From 3.15 the chain of a thread that runs no Python is one entry frame. */
-	frame = space->frame && present(layout->frame_owner) ? read_frame(walk, space->frame) : NULL;
-	if (frame && is_entry_frame(layout, frame) && !field(frame, layout->frame_previous))
+	if (!space->frame || !present(layout->frame_owner) || !read_frame(walk, space->frame))
+		return space->frame;
+	frame = window_at(&space->stack, space->frame);
+	if (is_entry_frame(layout, frame) && !field(frame, layout->frame_previous))
 		space->frame = 0;
 	return space->frame;
 }
@@ -121,7 +121,8 @@ static __always_inline __u64 state_in_slot(const struct cpython_walk *walk)
 {
 	const struct cpython_space *space = walk->space;
 
-	return space->state_slot ? read_word(walk->target, space->thread_id + space->state_slot) : 0;
+	return space->state_slot ? read_word(walk->target, space->thread_id + space->state_slot)
+				 : 0;
 }
 
 /* Whether the thread runs Python under this state, which any pointer may claim to be. */
@@ -135,7 +136,8 @@ static __always_inline bool enter_guess(const struct cpython_walk *walk, __u64 g
 
 /*
  * The runtime's own lists lead to a thread's state whatever the C library, however the interpreter
- * was loaded, and with or without the GIL. While there is one interpreter, a guess saves the search.
+ * was loaded, and with or without the GIL. While there is one interpreter, a guess saves the
+ * search.
  */
 static __always_inline void find_thread(struct cpython_walk *walk)
 {
