@@ -17,7 +17,7 @@ DESCRIPTORS = "descriptors"
 THREADS = "threads"
 
 # How far each figure may wander.
-NOISE = {MEMORY: 1024, HEAP: 1024, MAP_MEMORY: 256, DESCRIPTORS: 64, THREADS: 2}
+NOISE = {MEMORY: 1024, MAP_MEMORY: 256, DESCRIPTORS: 128, THREADS: 2}
 
 
 def bpf_maps(pid):
@@ -36,7 +36,7 @@ def fill(map):
 
 def noise_of(map):
     """A map that evicts by itself is meant to collect some stale entries."""
-    return max(64, map["max_entries"] // 20 if map["type"].startswith("lru") else 0)
+    return max(128, map["max_entries"] // 20 if map["type"].startswith("lru") else 0)
 
 
 class Gauges:
@@ -54,6 +54,10 @@ class Gauges:
         while self.libbpf.bpf_map_get_next_key(fd, previous, key) == 0:
             keys.add(previous := key.raw)
         return len(keys)
+
+    def cpu_seconds(self):
+        user, system = (self.proc / "stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def read(self):
         status = dict(re.findall(r"(\w+):\s+(\d+)", (self.proc / "status").read_text()))

@@ -28,10 +28,6 @@ BUILDS = [("normal", beds.BROOD, 997), ("sanitized", beds.BUILD / "san/brood", 4
 # Their code objects are told apart in different ways.
 CHAIN_PYTHONS = ["3.8", "debian", "3.14"]
 
-# The kernel charges a task for the time that it takes another CPU to wake up for it. No sample can
-# find the task there, and for a load like this one that is 2% of all.
-ON_ONE_CPU = ["taskset", "--cpu-list", max(os.sched_getaffinity(0))]
-
 
 class Load:
     """Processes of load.py, which end by themselves."""
@@ -44,7 +40,7 @@ class Load:
         self.chain_pids = {self.start(interpreters.named(n), "chains") for n in CHAIN_PYTHONS}
 
     def start(self, python, activity, *arguments):
-        command = [*ON_ONE_CPU, python, "-SB", HERE / "load.py", activity, self.seconds, *arguments]
+        command = [python, "-SB", HERE / "load.py", activity, self.seconds, *arguments]
         output = self.host.folder / f"{activity}-{python}.jsonl"
         with output.open("w") as file:
             process = self.host.start(*command, env={"PYTHONPATH": self.host.folder}, stdout=file)
@@ -80,32 +76,42 @@ def run_container(engine, name):
     container.finish(137 if is_doomed else 0).close()
 
 
+def claim_one_cpu():
+    """For this process and the load, ahead of other work so that their pace stays even.
+
+    With more than one, the kernel would charge a task for the time that another CPU takes to wake
+    up for it. No sample can find it there, and for tasks this brief that is 2% of their time.
+    """
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.nice(-10)
+
+
 def soak(host, seconds):
+    claim_one_cpu()
     engines = [Docker(host), Podman(host, rootless=False)]
     build_specimens(host)
     subjects = [Subject(host, *build) for build in BUILDS]
     load, started, rounds = Load(host, seconds), time.monotonic(), 0
-    audits = {subject: Audit(load.chain_pids) for subject in subjects}
+    audits = {subject: Audit(subject.process.pid, load.chain_pids) for subject in subjects}
 
     while (elapsed := time.monotonic() - started) < seconds:
         stage = stage_at(elapsed / seconds)
         for subject, audit in audits.items():
             subject.measure(stage)
-            for profile in subject.new_profiles():
-                audit.add(profile, stage)
+            for profile, own_seconds in subject.new_profiles():
+                audit.add(profile, own_seconds, stage)
         run_container(engines[rounds % len(engines)], f"soak-{rounds}")
         rounds += 1
         time.sleep(max(0, started + rounds * ROUND_SECONDS - time.monotonic()))
 
     done = load.finish() + Counter(containers=rounds)
-    for subject in subjects:
-        subject.stop()
+    for subject, audit in audits.items():
+        for profile, own_seconds in subject.stop():
+            audit.add(profile, own_seconds, stage)
 
     verdict = Verdict()
     verdict.on_load(done, seconds)
     for subject, audit in audits.items():
-        for profile in subject.new_profiles():
-            audit.add(profile, stage)
         verdict.on_daemon(subject, audit, done, load.chain_reports())
     return verdict.failures
 

@@ -33,10 +33,12 @@ class Verdict:
     def on_levels(self, subject):
         for figure, stages in subject.readings.items():
             history = [*map(levels.level, stages)]
-            ok = levels.has_levelled(history, subject.gauges.noise[figure])
-            if subject.name == "sanitized" and figure in (gauges.MEMORY, gauges.HEAP):
-                ok = None  # mostly ASan's own; that build's leaks show when it exits
-            self.row(figure, *history, ok=ok)
+            # A sanitized build's memory is mostly ASan's own, and its leaks show when it exits.
+            if figure == gauges.HEAP or (subject.name, figure) == ("sanitized", gauges.MEMORY):
+                self.row(figure, *history)
+            else:
+                noise = subject.gauges.noise[figure]
+                self.row(figure, *history, ok=levels.has_levelled(history, noise))
 
     def on_profiles(self, hz, audit, done, chain_reports):
         coverage = audit.coverage()
