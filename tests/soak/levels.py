@@ -17,6 +17,7 @@ def stage_at(progress):
 
 def level(readings):
     """Near the top, where a table that is emptied now and then is steady, but below any spike."""
+    assert len(readings) > 1, "the machine is too busy for the soak to take its readings"
     return round(quantiles(readings, n=10, method="inclusive")[-1])
 
 

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import signal
 import sys
 import time
 from collections import Counter
@@ -13,7 +14,7 @@ import pytest
 from audit import Audit
 from engines import Docker, Podman, isolated_host
 from levels import stage_at
-from subject import Subject
+from subject import Subject, start_favoured
 from verdict import Verdict
 
 from harness import beds, interpreters
@@ -28,6 +29,10 @@ BUILDS = [("normal", beds.BROOD, 997), ("sanitized", beds.BUILD / "san/brood", 4
 # Their code objects are told apart in different ways.
 CHAIN_PYTHONS = ["3.8", "debian", "3.14"]
 
+# The kernel charges a task for the time that another CPU takes to wake up for it. No sample can
+# find the task there, and for tasks as brief as these that is 2% of their time.
+ON_ONE_CPU = ["taskset", "--cpu-list", max(os.sched_getaffinity(0))]
+
 
 class Load:
     """Processes of load.py, which end by themselves."""
@@ -40,10 +45,12 @@ class Load:
         self.chain_pids = {self.start(interpreters.named(n), "chains") for n in CHAIN_PYTHONS}
 
     def start(self, python, activity, *arguments):
-        command = [python, "-SB", HERE / "load.py", activity, self.seconds, *arguments]
+        command = [*ON_ONE_CPU, python, "-SB", HERE / "load.py", activity, self.seconds, *arguments]
         output = self.host.folder / f"{activity}-{python}.jsonl"
         with output.open("w") as file:
-            process = self.host.start(*command, env={"PYTHONPATH": self.host.folder}, stdout=file)
+            process = start_favoured(
+                self.host, *command, env={"PYTHONPATH": self.host.folder}, stdout=file
+            )
         self.workers.append((activity, process, output))
         return process.pid
 
@@ -76,18 +83,7 @@ def run_container(engine, name):
     container.finish(137 if is_doomed else 0).close()
 
 
-def claim_one_cpu():
-    """For this process and the load, ahead of other work so that their pace stays even.
-
-    With more than one, the kernel would charge a task for the time that another CPU takes to wake
-    up for it. No sample can find it there, and for tasks this brief that is 2% of their time.
-    """
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    os.nice(-10)
-
-
 def soak(host, seconds):
-    claim_one_cpu()
     engines = [Docker(host), Podman(host, rootless=False)]
     build_specimens(host)
     subjects = [Subject(host, *build) for build in BUILDS]
@@ -123,6 +119,7 @@ def main():
     if seconds < LEAST_SECONDS:
         parser.error(f"nothing levels off in under {LEAST_SECONDS} seconds")
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # which leaves time to clean up
     print(f"Soaking for {seconds} seconds.", flush=True)
     try:
         with isolated_host() as host:

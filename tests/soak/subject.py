@@ -14,9 +14,10 @@ from harness import pprof
 OPTIONS = ["--interval=8s", "--keep=2m", "--config=/dev/null"]
 SANITIZERS = {"ASAN_OPTIONS": "quarantine_size_mb=64", "UBSAN_OPTIONS": "print_stacktrace=1"}
 
-# So that the load, which has one CPU, doesn't starve a daemon.
-ALL_CPUS = ",".join(map(str, os.sched_getaffinity(0)))
-FAVOURED = ["nice", "-n", "-5", "taskset", "--cpu-list", ALL_CPUS]
+
+def start_favoured(host, *command, **options):
+    """Keeps its pace beside other work, whether the kernel shares CPUs by task or by session."""
+    return host.start("nice", "-n", -10, *command, start_new_session=True, **options)
 
 
 class Subject:
@@ -28,8 +29,8 @@ class Subject:
 
         outputs = [f"--output-dir={self.folder}", f"--metrics-file={self.folder}.prom"]
         with self.log.open("w") as log:
-            command = [*FAVOURED, program, "daemon", f"--frequency={hz}", *OPTIONS, *outputs]
-            self.process = host.start(*command, env=SANITIZERS, stderr=log)
+            command = [program, "daemon", f"--frequency={hz}", *OPTIONS, *outputs]
+            self.process = start_favoured(host, *command, env=SANITIZERS, stderr=log)
         eventually(lambda: self.require_alive() and "brood: sampling " in self.log.read_text())
         self.gauges = Gauges(self.process.popen.pid)
         self.clocks = self.read_clocks()
