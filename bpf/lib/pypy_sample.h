@@ -66,4 +66,5 @@ static __always_inline void take_pypy_stack(struct pypy_walk *walk, struct task_
 		bpf_map_update_elem(&thread_states, &key, &space->thread, BPF_ANY);
 	record->flags |= SAMPLE_INTERPRETER | space->flags | (space->frame_count ? SAMPLE_PYPY : 0);
 	record->python_frames = space->frame_count;
+	record->thread_state = 0;
 }

@@ -225,7 +225,7 @@ static __always_inline void pypy_walk(struct pypy_walk *walk)
 	struct pypy_space *space = walk->space;
 
 	space->flags = space->frame_count = space->steps = space->trace.size = 0;
-	space->entered = space->inner_frame = 0;
+	space->entered = space->inner_frame = space->nesting.address = 0;
 	find_pypy_thread(walk);
 	if (!space->thread)
 		return;

@@ -83,7 +83,8 @@ static __always_inline void search_slots(struct pypy_walk *walk, __u64 first, __
 	struct pypy_space *space = walk->space;
 
 	space->slot = first;
-	repeat(at_most(at_most(count, space->slot_count), space->max_slots), slot_step, walk);
+	count = at_most(at_most(count, space->slot_count), space->max_slots);
+	repeat(count, slot_step, walk);
 }
 
 /* Slots are handed out downwards, so the newest code lies just above the next free one. */

@@ -2,7 +2,7 @@
 /* The state of a walk over PyPy's frames. */
 #pragma once
 
-#include "pypy.h"
+#include "implementation.h"
 #include "records.h"
 #include "unwind/memory.h"
 
@@ -47,7 +47,7 @@ struct range {
 
 /* The functions that are running at one place in a trace, outermost first. */
 struct nesting {
-	__u64 offset;
+	__u64 address, offset;
 	__u64 next; /* the range to visit, in words */
 
 	__u32 count;

@@ -135,8 +135,12 @@ static __always_inline void find_false_frames(struct pypy_walk *walk)
 static __always_inline void find_nesting(struct pypy_walk *walk, __u64 offset)
 {
 	struct nesting *nesting = &walk->space->nesting;
+	__u64 address = walk->space->trace.start + offset;
 
+	if (nesting->address == address)
+		return; /* as in recursion */
 	__builtin_memset(nesting, 0, __builtin_offsetof(struct nesting, ids));
+	nesting->address = address;
 	nesting->offset = offset;
 	repeat(MAX_RANGES, range_step, walk);
 	find_false_frames(walk);

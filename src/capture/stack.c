@@ -282,7 +282,7 @@ static void push_mixed_frames(struct stack_builder *builder)
 		.native = builder->c_frames,
 		.native_count = builder->native_count,
 		.native_whole = end == UNWIND_ROOT,
-		.leaf_only = builder->is_pypy,
+		.leaf_only = builder->is_pypy && record->python_frames,
 		.counts_loops = python && python->file->interpreter->counts_loops,
 	};
 	bool only_cut = end == UNWIND_CUT && !input.python_count;

@@ -105,7 +105,7 @@ void rpython_clear(struct rpython *program)
 /* A line is "member584  GcStruct NAME { super, inst_a, inst_b }". */
 static const char *find_line(const char *listing, const char *name, uint64_t *number)
 {
-	for (const char *line = listing; line; line = strchr(line + 1, '\n')) {
+	for (const char *line = listing; (line = strchr(line, '\n')); line++) {
 		const char *digits = text_after(line, "\n" LINE_START), *rest;
 		char *end;
 

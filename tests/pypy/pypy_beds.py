@@ -72,3 +72,16 @@ def judge_program(profile, stacks):
         elif stack[:-1] in stacks:
             extra_leaf += sample.count
     return right / measured.count, extra_leaf / measured.count, marked / measured.count
+
+
+def run_shapes(host, pypy, *arguments, **options):
+    """Yields for each shape its report, its samples, and those of them with the leaf's stack."""
+    recording = host.record(**options)
+    host.introduce(pypy)
+    reports = host.run(pypy, *arguments).reports
+    profile = recording.stop().under("measured")
+    for report in reports:
+        stack = tuple(map(tuple, report["leaf_stack"]))
+        samples = profile.under(report["shape"])
+        right = samples.where(lambda s, stack=stack: stack_under(s, "measured") == stack)
+        yield report, samples, right

@@ -10,7 +10,7 @@ from pypy_beds import DEBIAN, library_of, only
 
 def edit_listing(image, old, new):
     """Changes the list of types, which is only there for heap dumps."""
-    for match in re.finditer(b"(?<=\0{5})\x78\xda", image):
+    for match in re.finditer(b"\x78\xda", image):
         start = match.start()
         [size] = struct.unpack_from("<Q", image, start - 8)
         if start % 8 == 0 and 10000 < size < 1000000:
@@ -56,7 +56,7 @@ def test_native_frames_and_one_warning(host, pypy, reason):
     assert listed.count(reason) == 2
     assert profile.losses["python_unsupported"] > 0
     for run in runs:
-        own = profile.labelled(pid=run.pid)
+        own = profile.labelled(pid=run.pid, process="waiting.py")
         assert own.seconds >= 0.9 * run.reports[0]["seconds"]
         assert not any(sample.python for sample in own.samples)
         assert any(library.name in frame.library for s in own.samples for frame in s.frames)

@@ -8,12 +8,9 @@ from engines import Podman, isolated_host
 from pypy_beds import CONDA, DEBIAN, ledger_by_function, library_of, only
 
 
-def introduce(host, pypy):
-    host.run(pypy, "-S", "-c", "import truth; truth.spin(0.05)")
-
-
 def test_a_pool_shows_all_its_workers(host, pypy):
     recording = host.record()
+    host.introduce(pypy)
     reports = host.run(pypy, "pool.py").reports
     ledger = ledger_by_function(recording.stop(), reports)
 
@@ -29,6 +26,7 @@ def test_a_pool_shows_all_its_workers(host, pypy):
 )
 def test_workers_that_live_for_20_ms(host, pypy, method):
     recording = host.record(hz=1999)
+    host.introduce(pypy)
     reports = host.run(pypy, "short_lived.py", method).reports
 
     assert len({report["pid"] for report in reports}) == 10
@@ -42,14 +40,24 @@ def run_threads(host, pypy, *options):
     return recording.finish(), reports
 
 
-@only(DEBIAN)
-def test_threads_that_hold_the_gil(host, pypy):
-    profile, reports = run_threads(host, pypy, "--mode", "gil")
-    ledger = ledger_by_function(profile, reports)
+@only(CONDA)
+def test_threads_that_contend(host, pypy):
+    # One that waits for the GIL wakes 10,000 times a second, for too short to sample exactly.
+    ledger_by_function(*run_threads(host, pypy)).assert_each_within(0.25)
 
-    # A thread that waits for the GIL polls it, which is CPU time without it.
-    ledger.assert_share_found(0.7)
-    assert ledger.found.keys() == ledger.true.keys()
+
+@only(DEBIAN)
+def test_time_without_the_gil_is_left_out(host, pypy):
+    library = host.compile("libcrunch.c", "libcrunch.so", "-shared", "-fPIC")
+    recording = host.record("--mode", "gil", hz=1999)
+    host.introduce(pypy)
+    [without] = host.run(pypy, "calling_c.py", library).reports
+    holding = host.run(pypy, "busy.py", 0.15).reports
+    profile = recording.stop()
+
+    assert profile.under("call_c").seconds < 0.2 * without["seconds"], profile
+    # Reading the clock lets go of it too.
+    ledger_by_function(profile, holding).assert_share_found(0.5)
 
 
 def test_wall_time_of_threads(host, pypy):
@@ -87,7 +95,7 @@ def test_dump_and_check(host, pypy):
 def test_loaded_by_dlopen(host, pypy):
     program = host.compile("embedding.c", "accounts", "-ldl")
     recording = host.record()
-    introduce(host, pypy)
+    host.introduce(pypy)
     source = "import truth\ndef settle(): truth.work(0.15)\nsettle()"
     reports = host.run(program, library_of(pypy), source).reports
 

@@ -7,26 +7,14 @@ from pypy_beds import (
     judge_program,
     ledger_by_function,
     only,
-    stack_under,
+    run_shapes,
     stacks_of_program,
 )
 
 
-def run_shapes(host, *command):
-    """Yields for each shape its report, its samples, and those of them with the leaf's stack."""
-    recording = host.record()
-    reports = host.run(*command).reports
-    profile = recording.stop().under("measured")
-    for report in reports:
-        stack = tuple(map(tuple, report["leaf_stack"]))
-        samples = profile.under(report["shape"])
-        right = samples.where(lambda s, stack=stack: stack_under(s, "measured") == stack)
-        yield report, samples, right
-
-
 @pytest.mark.parametrize("jit", ["off", "default"])
 def test_a_known_chain_has_its_time(host, pypy, jit):
-    [(report, _, right)] = run_shapes(host, pypy, "--jit", jit, "shapes.py", "chain")
+    [(report, samples, right)] = run_shapes(host, pypy, "--jit", jit, "shapes.py", "chain")
 
     assert [name for name, _, _ in report["leaf_stack"]] == [
         "chain",
@@ -34,16 +22,24 @@ def test_a_known_chain_has_its_time(host, pypy, jit):
         "inner",
         "looping_leaf",
     ]
-    assert 0.97 <= right.seconds / report["seconds"] <= 1.05, right
+    assert right.seconds >= 0.97 * (report["seconds"] - report["stalled"]), samples
+    assert right.seconds <= 1.05 * report["seconds"], samples
 
 
 def test_compiled_shapes_have_their_exact_stacks(host, pypy):
-    shapes = ["inlined", "allocating", "generators", "recursion", "recursion_in_loops"]
-    results = list(run_shapes(host, pypy, "shapes.py", *shapes))
+    shapes = [
+        "inlined",
+        "allocating",
+        "generators",
+        "recursion",
+        "deep_recursion",
+        "recursion_in_loops",
+    ]
+    results = list(run_shapes(host, pypy, "shapes.py", *shapes, hz=1999))
 
     assert len(results) == len(shapes)
     for report, samples, right in results:
-        assert samples.seconds >= 0.9 * report["seconds"], samples
+        assert samples.seconds >= 0.9 * (report["seconds"] - report["stalled"]), samples
         assert right.count >= 0.95 * samples.count, samples
 
 
@@ -64,6 +60,7 @@ def test_bridges_show_no_calls_that_have_returned(host, pypy, name):
 def test_c_frames_at_the_leaf(host, pypy):
     library = host.compile("libcrunch.c", "libcrunch.so", "-shared", "-fPIC")
     recording = host.record(mixed=True)
+    host.introduce(pypy)
     [report] = host.run(pypy, "calling_c.py", library).reports
     profile = recording.stop().under("call_c")
 
@@ -79,6 +76,7 @@ def test_c_frames_at_the_leaf(host, pypy):
 @only(CONDA)
 def test_deep_stacks_are_whole_or_marked(host, pypy):
     recording = host.record(hz=999)
+    host.introduce(pypy)
     whole, _ = host.run(pypy, "deep.py", 900, 1500).reports
     profile = recording.stop()
 
@@ -92,6 +90,7 @@ def test_deep_stacks_are_whole_or_marked(host, pypy):
 @only(DEBIAN)
 def test_names_are_text(host, pypy):
     recording = host.record()
+    host.introduce(pypy)
     reports = host.run(pypy, "names.py").reports
 
     ledger = ledger_by_function(recording.stop(), reports)
@@ -106,3 +105,15 @@ def test_generated_code_among_much_other_code(host, pypy):
     reports = workload.tell().finish().reports
 
     ledger_by_function(recording.finish(), reports).assert_share_found(0.95)
+
+
+@only(DEBIAN)
+def test_greenlets(host, pypy):
+    recording = host.record()
+    host.introduce(pypy)
+    reports = host.run(pypy, "switching.py").reports
+    for report in reports:
+        # PyPy's own view goes on into the frames of the greenlet's parent.
+        del report["stack"][: [name for name, _, _ in report["stack"]].index("_greenlet_start")]
+
+    ledger_by_function(recording.stop(), reports).assert_share_found(0.95)

@@ -17,5 +17,5 @@ def call_c(times):
 
 
 start = truth.thread_time()
-call_c(2000)
+call_c(1500)
 truth.report(seconds=truth.thread_time() - start)

@@ -28,66 +28,6 @@ def nested(depth):
 
 
 @program
-def inlined():
-    def leaf(n):
-        return n * n % 7 + n // 3 % 5
-
-    def middle(n):
-        return leaf(n) + leaf(n + 1)
-
-    def step():
-        total = 0
-        for n in range(20000):
-            total += middle(n)
-
-    return step
-
-
-@program
-def allocating():
-    def pair(n):
-        return [(n, str(n)), {"n": n}]
-
-    def step():
-        kept = [None] * 1000
-        for n in range(5000):
-            kept[n % 1000] = pair(n)
-
-    return step
-
-
-@program
-def generators():
-    def numbers(count):
-        for n in range(count):
-            yield n * n % 11
-
-    def odd(source):
-        for n in source:
-            if n % 2:
-                yield n
-
-    def step():
-        total = 0
-        for n in odd(numbers(20000)):
-            total += n
-        return total + sum(odd(numbers(20000)))
-
-    return step
-
-
-@program
-def recursion():
-    def fibonacci(n):
-        return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
-
-    def step():
-        fibonacci(18)
-
-    return step
-
-
-@program
 def tree():
     def weigh(node):
         return len(node) * 3 % 7

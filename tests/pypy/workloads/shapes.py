@@ -9,6 +9,7 @@ import sys
 import truth
 
 SECONDS = 0.2
+SCALE = 100
 MODULUS = 2**127 - 1
 
 probing = False
@@ -57,7 +58,7 @@ def outer(turns):
 
 def chain(scale):
     for _ in range(20):
-        outer(100 * scale)
+        outer(10 * scale**2)
 
 
 def forward(n):
@@ -95,7 +96,11 @@ def descend(depth, turns):
 
 def recursion(scale):
     for _ in range(10):
-        descend(20, 200 * scale)
+        descend(20, 20 * scale**2)
+
+
+def deep_recursion(scale):
+    descend(900, 200 * scale**2)
 
 
 def visit(depth, turns):
@@ -108,23 +113,23 @@ def visit(depth, turns):
 
 def recursion_in_loops(scale):
     for _ in range(10):
-        visit(8, 200 * scale)
+        visit(8, 20 * scale**2)
 
 
-def measured(shape, scale, seconds):
-    start = truth.thread_time()
-    shape(scale)
-    while truth.thread_time() - start < seconds:
-        shape(scale)
-    return truth.thread_time() - start
+def measured(shape):
+    readings = [truth.thread_time()]
+    while readings[-1] - readings[0] < SECONDS:
+        shape(SCALE)
+        readings.append(truth.thread_time())
+    return readings
 
 
 def warm_up(shape):
-    start = truth.thread_time()
-    for _ in range(3000):
-        shape(1)
-        if truth.thread_time() - start > 4 * SECONDS:
-            break
+    """Functions are compiled after some thousand calls, which are quick on a small scale."""
+    end = truth.thread_time() + 2 * SECONDS
+    for scale in [1] * 3000 + [SCALE] * 10:
+        if scale == SCALE or truth.thread_time() < end:
+            shape(scale)
 
 
 def main(names):
@@ -135,7 +140,9 @@ def main(names):
         shape(1)
         probing = False
         warm_up(shape)
-        truth.report(shape=name, seconds=measured(shape, 100, SECONDS), leaf_stack=stack)
+        readings = measured(shape)
+        seconds, stalled = readings[-1] - readings[0], truth.stalled(readings)
+        truth.report(shape=name, seconds=seconds, stalled=stalled, leaf_stack=stack)
 
 
 main(sys.argv[1:])

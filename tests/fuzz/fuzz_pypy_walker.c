@@ -1,0 +1,57 @@
+/* A sound PyPy with every kind of node, and the input as damage: a place and a byte, repeatedly. */
+#include <assert.h>
+
+#include "unit/pypy_walker.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct target sound_process(void)
+{
+	struct target mock = mock_pypy(4, 1024);
+	struct function a = add_function(&mock, "a"), b = add_function(&mock, "b");
+	uint64_t loop = TRACE(&mock, RANGE(a, 0, TRACE_BYTES), RANGE(b, 100, 600));
+	uint64_t bridge = TRACE(&mock, RANGE(b, 0, TRACE_BYTES), RANGE(a, 0, TRACE_BYTES),
+				RANGE(b, 0, 400), RANGE(a, 100, 200));
+	uint64_t stub = add_stub(&mock, b);
+
+	make_calls(&mock, loop + 500, stub);
+	make_bridge(&mock, bridge, ENDING_RETURN);
+	interpret(&mock, a);
+	run_trace(&mock, loop + 500);
+	interpret(&mock, a);
+	run_trace(&mock, loop + 50);
+	run_trace(&mock, stub + 200);
+	run_trace(&mock, bridge + 150);
+	return mock;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct target sound;
+	struct cursor damage = cursor_of(data, size);
+	struct target mock;
+	uint8_t change[3];
+
+	if (!sound.space)
+		sound = sound_process();
+	mock = sound;
+	mock.memory.items = xmemdup(sound.memory.items, sound.memory.count);
+	mock.code = code_table_new();
+	memset(mock.index->sweeps, 0, sizeof(mock.index->sweeps));
+	mock.space->thread = 0;
+	while (cursor_read(&damage, change, sizeof(change)))
+		mock.memory.items[(size_t)(change[0] << 8 | change[1]) % mock.memory.count] =
+			change[2];
+
+	walk_mock(&mock, 64);
+	assert(mock.space->frame_count <= MAX_PYTHON_FRAMES);
+	assert(!mock.space->frame_count ||
+	       !(mock.space->flags & (SAMPLE_NO_THREAD | SAMPLE_NO_FRAMES)));
+	assert(mock.space->steps < 2 * MAX_STEPS);
+	for (size_t i = 0; i < mock.space->frame_count; i++)
+		assert(!mock.frames[i].code || code_table_has(mock.code, mock.frames[i].code));
+
+	array_free(&mock.memory);
+	code_table_free(mock.code);
+	return 0;
+}

@@ -1,0 +1,257 @@
+/* PyPy's frame walker as plain C, on a made-up process, feeding the daemon's table of code. */
+#pragma once
+
+#include <string.h>
+
+#include "base/array.h"
+#include "python/code.h"
+#include "unwind/pypy.h"
+
+#define MEMORY_START 0x10000
+#define THREAD_ID 0x7777
+#define CODE_BYTES 48
+#define TRACE_BYTES 1024
+#define STUB_BYTES 480
+
+/* Where a bridge's own code ends, and its slow paths start. */
+#define BRIDGE_END 896
+
+struct target {
+	ARRAY(uint8_t) memory; /* at MEMORY_START */
+	struct code_table *code;
+	struct pypy pypy;
+	struct pypy_index *index;
+
+	uint64_t thread, slots, free_slot, last_id, last_link;
+	uint64_t stack_end, stack_pointer, instruction_pointer;
+
+	struct pypy_space *space;
+	struct python_frame *frames;
+};
+
+static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
+					__u64 address)
+{
+	uint64_t offset = address - MEMORY_START;
+	bool inside = offset <= target->memory.count && size <= target->memory.count - offset;
+
+	if (inside)
+		memcpy(out, target->memory.items + offset, size);
+	else
+		memset(out, 0, size);
+	return inside;
+}
+
+static __always_inline bool pypy_code_is_known(const struct pypy_walk *walk)
+{
+	return code_table_has(walk->target->code, walk->space->named_key);
+}
+
+static __always_inline bool pypy_send_code(const struct pypy_walk *walk, __u64 size)
+{
+	return code_table_add(walk->target->code, cursor_of(&walk->space->record, size));
+}
+
+static inline uint64_t allocate(struct target *mock, size_t size)
+{
+	uint64_t address = MEMORY_START + mock->memory.count;
+
+	size = (size + 15) & ~(size_t)15;
+	array_reserve(&mock->memory, size);
+	memset(mock->memory.items + mock->memory.count, 0, size);
+	mock->memory.count += size;
+	return address;
+}
+
+static inline void put_bytes(struct target *mock, uint64_t address, const void *bytes, size_t size)
+{
+	memcpy(mock->memory.items + (address - MEMORY_START), bytes, size);
+}
+
+static inline void put(struct target *mock, uint64_t address, uint64_t word)
+{
+	put_bytes(mock, address, &word, sizeof(word));
+}
+
+#define put_code(mock, address, literal) put_bytes(mock, address, literal, sizeof(literal) - 1)
+
+/* One thread that runs nothing yet, and a registry with this many free slots. */
+static inline struct target mock_pypy(size_t slots, size_t stack_bytes)
+{
+	struct target mock = {
+		.code = code_table_new(),
+		.index = xnew(struct pypy_index),
+		.space = xnew(struct pypy_space),
+		.frames = xcalloc(MAX_PYTHON_FRAMES, sizeof(struct python_frame)),
+		.pypy = {.code_type = 0x111,
+			 .string_type = 0x222,
+			 .thread_id = 32,
+			 .thread_stack = 40,
+			 .registry_slots = 8,
+			 .registry_free = 16,
+			 .code_name = 8,
+			 .code_file = 16,
+			 .code_first_line = 24,
+			 .code_id = 32,
+			 .code_flags = 40,
+			 .code_hidden = 47},
+		.free_slot = slots,
+	};
+	struct pypy *pypy = &mock.pypy;
+
+	pypy->header = pypy->threads = allocate(&mock, 32);
+	pypy->gil = allocate(&mock, 8);
+	pypy->codemap = mock.last_link = allocate(&mock, 80);
+	pypy->registry = allocate(&mock, 24);
+	pypy->end = mock.thread = allocate(&mock, 48);
+	put(&mock, pypy->threads + RPYTHON_THREAD_NEXT, mock.thread);
+	put(&mock, mock.thread, THREAD_READY);
+	put(&mock, mock.thread + RPYTHON_THREAD_NEXT, pypy->threads);
+	put(&mock, mock.thread + pypy->thread_id, THREAD_ID);
+
+	mock.slots = allocate(&mock, RPYTHON_ARRAY_ITEMS + slots * WORD_BYTES);
+	put(&mock, mock.slots + RPYTHON_ARRAY_LENGTH, slots);
+	put(&mock, pypy->registry + pypy->registry_slots, mock.slots);
+	mock.stack_end = mock.stack_pointer = allocate(&mock, stack_bytes) + stack_bytes;
+	return mock;
+}
+
+static inline void mock_clear(struct target *mock)
+{
+	array_free(&mock->memory);
+	code_table_free(mock->code);
+	free(mock->index);
+	free(mock->space);
+	free(mock->frames);
+}
+
+static inline uint64_t add_string(struct target *mock, const char *text)
+{
+	uint64_t string = allocate(mock, RPYTHON_STRING_BYTES + strlen(text));
+
+	put(mock, string, mock->pypy.string_type);
+	put(mock, string + RPYTHON_STRING_LENGTH, strlen(text));
+	put_bytes(mock, string + RPYTHON_STRING_BYTES, text, strlen(text));
+	return string;
+}
+
+struct function {
+	uint64_t id, code;
+};
+
+static inline struct function add_function(struct target *mock, const char *name)
+{
+	const struct pypy *pypy = &mock->pypy;
+	uint64_t code = allocate(mock, CODE_BYTES), weak = allocate(mock, 16);
+
+	put(mock, code, pypy->code_type);
+	put(mock, code + pypy->code_name, add_string(mock, name));
+	put(mock, code + pypy->code_file, add_string(mock, "ledger.py"));
+	put(mock, code + pypy->code_first_line, 7);
+	put(mock, code + pypy->code_id, mock->last_id += PYPY_ID_STEP);
+	put(mock, weak + RPYTHON_WEAK_TARGET, code);
+	put(mock, mock->slots + RPYTHON_ARRAY_ITEMS + --mock->free_slot * WORD_BYTES, weak);
+	return (struct function){mock->last_id, code};
+}
+
+/* The ranges are in order, and their `after_callees` is worked out here. */
+static inline uint64_t add_trace(struct target *mock, size_t size, const struct range *ranges,
+				 size_t count)
+{
+	uint64_t start = allocate(mock, size), list = allocate(mock, count * sizeof(*ranges));
+	uint64_t link = allocate(mock, 96), data = link + 80;
+
+	for (size_t i = 0; i < count; i++) {
+		struct range range = ranges[i];
+		size_t after = i + 1;
+
+		while (after < count && ranges[after].start < range.end)
+			after++;
+		range.after_callees = after * RANGE_WORDS;
+		put_bytes(mock, list + i * sizeof(range), &range, sizeof(range));
+	}
+	put(mock, link, start);
+	put(mock, link + SKIP_LIST_DATA, data);
+	put(mock, data, size | count * RANGE_WORDS << 32);
+	put(mock, data + 8, list);
+	put(mock, TAKE(mock->last_link, link) + SKIP_LIST_LINKS, link);
+	return start;
+}
+
+#define RANGE(function, from, to)                                 \
+	{                                                         \
+		.id = (function).id, .start = (from), .end = (to) \
+	}
+#define TRACE(mock, ...)                                            \
+	add_trace(mock, TRACE_BYTES, (struct range[]){__VA_ARGS__}, \
+		  sizeof((struct range[]){__VA_ARGS__}) / sizeof(struct range))
+
+static inline uint64_t add_stub(struct target *mock, struct function callee)
+{
+	uint64_t stub = add_trace(mock, STUB_BYTES, &(struct range){.end = STUB_BYTES}, 1);
+
+	put(mock, stub, callee.code);
+	return stub;
+}
+
+/* Gives a trace the first instructions of a bridge, and these last ones. */
+static inline void make_bridge(struct target *mock, uint64_t trace, enum ending ending)
+{
+	put_code(mock, trace + 32, "\x48\x81\x7d\x40\x30\0\0\0\x0f\x8c");
+	put(mock, trace + 42, BRIDGE_END - 46);
+	if (ending != ENDING_JUMP)
+		put_code(mock, trace + BRIDGE_END - 12, "\x48\x81\xc4\xb8\0\0\0\xc3");
+	if (ending == ENDING_UNKNOWN)
+		put_code(mock, trace + BRIDGE_END - 110, "\x4c\x89\x5d\x48");
+}
+
+/* Writes a call to another trace, and the call to the helper that returns to `after_helper`. */
+static inline void make_calls(struct target *mock, uint64_t after_helper, uint64_t callee)
+{
+	put_code(mock, after_helper - 99, "\x49\xbb");
+	put(mock, after_helper - 97, callee + 16 - 0x1000);
+	put_code(mock, after_helper - 89, "\x4d\x8d\x9b\0\x10\0\0\x41\xff\xd3");
+	put_code(mock, after_helper - 7, "\x4d\x8d\x5b\x80\x41\xff\xd3");
+	put_code(mock, after_helper + 35, "\xeb\x04\x48\x8b\x40\x48");
+}
+
+static inline void push_node(struct target *mock, uint64_t node, uint64_t kind, uint64_t value)
+{
+	uint64_t head = mock->thread + mock->pypy.thread_stack;
+
+	put_bytes(mock, node, &(struct pypy_node){read_word(mock, head), value, kind},
+		  sizeof(struct pypy_node));
+	put(mock, head, node);
+}
+
+/* The innermost trace makes a call, which returns to where it has come to. */
+static inline void call_out(struct target *mock, size_t c_frame_bytes)
+{
+	put(mock, mock->stack_pointer - 8, TAKE(mock->instruction_pointer, 0));
+	mock->stack_pointer -= c_frame_bytes;
+}
+
+static inline void interpret(struct target *mock, struct function function)
+{
+	call_out(mock, 16);
+	push_node(mock, allocate(mock, sizeof(struct pypy_node)), NODE_INTERPRETED, function.id);
+}
+
+static inline void run_trace(struct target *mock, uint64_t pc)
+{
+	call_out(mock, TRACE_FRAME_BYTES);
+	push_node(mock, mock->stack_pointer + 152, NODE_COMPILED, mock->stack_pointer);
+	mock->instruction_pointer = pc;
+}
+
+static inline void walk_mock(struct target *mock, uint32_t max_slots)
+{
+	struct pypy_space *space = mock->space;
+
+	space->thread_id = THREAD_ID;
+	space->stack_pointer = mock->stack_pointer;
+	space->instruction_pointer = mock->instruction_pointer;
+	space->wants_gil = true;
+	space->max_slots = max_slots;
+	pypy_walk(&(struct pypy_walk){mock, &mock->pypy, space, mock->frames, mock->index});
+}
