@@ -9,18 +9,19 @@
 void kallsyms_clear(struct kallsyms *kallsyms)
 {
 	kernel_table_clear(&kallsyms->table);
+	array_free(&kallsyms->loaded);
 	names_clear(&kallsyms->names);
 }
 
-static int read_proc(struct kallsyms *kallsyms, const struct loaded_code *code)
+static int read_proc(struct kallsyms *kallsyms, const loaded_list *code)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
 	int r = file ? kernel_table_read(&kallsyms->table, file, code) : -errno;
 
 	if (file)
 		fclose(file);
-	if (r == 0)
-		kallsyms->fingerprint = code->fingerprint;
+	else
+		kernel_table_clear(&kallsyms->table);
 	if (r == 0 || TAKE(kallsyms->has_warned, true))
 		return r;
 	if (r == -EPERM)
@@ -31,20 +32,39 @@ static int read_proc(struct kallsyms *kallsyms, const struct loaded_code *code)
 	return r;
 }
 
+static bool is_same_list(const loaded_list *a, const loaded_list *b)
+{
+	return a->count == b->count &&
+	       (!a->count || memcmp(a->items, b->items, a->count * sizeof(*a->items)) == 0);
+}
+
+/* A name outside all that is listed is a trampoline's, and those come and go with programs. */
+static bool is_outdated(const struct kallsyms *kallsyms, const loaded_list *now, uint64_t address)
+{
+	uint64_t identity = loaded_at(now, address).identity;
+
+	return identity != loaded_at(&kallsyms->loaded, address).identity ||
+	       (!identity && kernel_table_find(&kallsyms->table, address) &&
+		!is_same_list(now, &kallsyms->loaded));
+}
+
 static int refresh(struct kallsyms *kallsyms, const address_list *addresses)
 {
-	struct span core = kallsyms->table.core;
-	struct loaded_code code;
-	int r = 0;
+	autoarray loaded_list now = {};
+	bool listed = false;
 
-	if (!addresses->count || (span_contains(core, addresses->items[0]) &&
-				  span_contains(core, addresses->items[addresses->count - 1])))
-		return 0;
-	code = loaded_code_list();
-	if (!core.end || code.fingerprint != kallsyms->fingerprint)
-		r = read_proc(kallsyms, &code);
-	array_free(&code.spans);
-	return r;
+	array_each(address, addresses) {
+		if (span_contains(kallsyms->table.core, *address))
+			continue;
+		if (!TAKE(listed, true))
+			now = loaded_list_read();
+		if (!kallsyms->table.core.end || is_outdated(kallsyms, &now, *address)) {
+			array_free(&kallsyms->loaded);
+			kallsyms->loaded = TAKE(now, (loaded_list){});
+			return read_proc(kallsyms, &kallsyms->loaded);
+		}
+	}
+	return 0;
 }
 
 static void add_name(struct names *names, uint64_t address, const char *symbol)
@@ -65,7 +85,7 @@ int kallsyms_look_up(struct kallsyms *kallsyms, const address_list *addresses)
 	array_each(address, addresses) {
 		const char *symbol = kernel_table_find(&kallsyms->table, *address);
 
-		if (symbol && (r == 0 || span_contains(kallsyms->table.core, *address)))
+		if (symbol)
 			add_name(&kallsyms->names, *address, symbol);
 	}
 	return r;

@@ -7,8 +7,8 @@
 /* A zeroed one is empty. */
 struct kallsyms {
 	struct kernel_table table;
-	uint64_t fingerprint; /* of the modules and BPF programs that the table has */
-	struct names names;   /* from the last look-up */
+	loaded_list loaded; /* the modules and BPF programs that the table has */
+	struct names names; /* from the last look-up */
 	bool has_warned;
 };
 
@@ -16,7 +16,7 @@ void kallsyms_clear(struct kallsyms *kallsyms);
 
 /*
  * Names a sorted list of addresses. /proc/kallsyms is read the first time, and again only for an
- * address outside the kernel proper, if a module or BPF program has come or gone.
+ * address at which a module or BPF program has come or gone.
  */
 int kallsyms_look_up(struct kallsyms *kallsyms, const address_list *addresses);
 

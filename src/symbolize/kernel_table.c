@@ -80,16 +80,11 @@ static int compare_functions(const void *left, const void *right)
 }
 
 /* Between loaded things lies code without symbols, such as seccomp filters. */
-static uint64_t end_of_loaded(const struct loaded_code *code, const char *name, uint64_t start)
+static uint64_t end_of_loaded(const loaded_list *code, const char *name, uint64_t start)
 {
-	uint64_t end = UINT64_MAX;
-
 	if (text_after(name, "bpf_trampoline_") || text_after(name, "ftrace_trampoline"))
 		return start + MAX_TRAMPOLINE_SIZE;
-	array_each(span, &code->spans)
-		if (span_contains(*span, start))
-			end = MIN(end, span->end);
-	return end == UINT64_MAX ? start : end;
+	return loaded_at(code, start).span.end ?: start;
 }
 
 static bool is_better(const struct kernel_table *table, const struct kernel_function *a,
@@ -100,7 +95,7 @@ static bool is_better(const struct kernel_table *table, const struct kernel_func
 }
 
 /* Leaves of the sorted symbols one for each function, which reaches to the next symbol. */
-static void measure(struct kernel_table *table, const struct loaded_code *code)
+static void measure(struct kernel_table *table, const loaded_list *code)
 {
 	struct kernel_function *all = table->functions.items;
 	size_t count = TAKE(table->functions.count, 0);
@@ -122,7 +117,7 @@ static void measure(struct kernel_table *table, const struct loaded_code *code)
 	}
 }
 
-int kernel_table_read(struct kernel_table *table, FILE *file, const struct loaded_code *code)
+int kernel_table_read(struct kernel_table *table, FILE *file, const loaded_list *code)
 {
 	int r;
 

@@ -10,14 +10,14 @@
 #define MAX_PROGRAMS 65536
 #define MAX_FUNCTIONS 256 /* in one program; the verifier's limit */
 
-static void add(struct loaded_code *code, struct span span, const void *identity, size_t size)
+static void add(loaded_list *code, struct span span, const void *identity, size_t size)
 {
-	array_push(&code->spans, span);
-	code->fingerprint = XXH3_64bits_withSeed(identity, size, code->fingerprint + span.start);
+	array_push(code,
+		   (struct loaded){span, XXH3_64bits_withSeed(identity, size, span.start) | 1});
 }
 
 /* A line is `name size users dependents state address`. */
-static void list_modules(struct loaded_code *code)
+static void list_modules(loaded_list *code)
 {
 	FILE *file = fopen("/proc/modules", "re");
 	autofree char *line = NULL;
@@ -41,7 +41,7 @@ static int bpf(enum bpf_cmd command, union bpf_attr *attributes)
 	return (int)syscall(SYS_bpf, command, attributes, sizeof(*attributes));
 }
 
-static void list_program(struct loaded_code *code, uint32_t id)
+static void list_program(loaded_list *code, uint32_t id)
 {
 	uint64_t starts[MAX_FUNCTIONS] = {};
 	uint32_t sizes[MAX_FUNCTIONS] = {};
@@ -67,9 +67,9 @@ static void list_program(struct loaded_code *code, uint32_t id)
 		add(code, (struct span){starts[i], starts[i] + sizes[i]}, &id, sizeof(id));
 }
 
-struct loaded_code loaded_code_list(void)
+loaded_list loaded_list_read(void)
 {
-	struct loaded_code code = {};
+	loaded_list code = {};
 	union bpf_attr request;
 
 	list_modules(&code);
@@ -79,4 +79,15 @@ struct loaded_code loaded_code_list(void)
 		list_program(&code, request.next_id);
 	}
 	return code;
+}
+
+struct loaded loaded_at(const loaded_list *list, uint64_t address)
+{
+	struct loaded found = {};
+
+	array_each(loaded, list)
+		if (span_contains(loaded->span, address) &&
+		    (!found.identity || loaded->span.end < found.span.end))
+			found = *loaded;
+	return found;
 }

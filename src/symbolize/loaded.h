@@ -3,10 +3,15 @@
 
 #include "elf/symtab.h"
 
-struct loaded_code {
-	ARRAY(struct span) spans;
-	uint64_t fingerprint; /* differs once anything has come or gone */
+struct loaded {
+	struct span span;
+	uint64_t identity; /* differs for whatever takes its place, and is never 0 */
 };
 
-/* Leaves out what this process may not see. The caller frees the spans. */
-struct loaded_code loaded_code_list(void);
+typedef ARRAY(struct loaded) loaded_list;
+
+/* Leaves out what this process may not see. The caller frees the list. */
+loaded_list loaded_list_read(void);
+
+/* The smallest that holds the address; all zeros if none does. */
+struct loaded loaded_at(const loaded_list *list, uint64_t address);

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #define VDSO "[vdso]"
 
@@ -159,6 +160,20 @@ static struct mapped_file *open_file(struct files *files, const struct map_entry
 	return mapped_file_ref(file);
 }
 
+/* One look serves all the mappings that are waiting to be taken in. */
+static bool was_unchanged(struct mapped_file *file, uint64_t time)
+{
+	uint64_t now;
+
+	if (time && time < file->unchanged_at)
+		return true;
+	now = clock_ns(CLOCK_MONOTONIC);
+	if (elf_file_changed(file->elf))
+		return false;
+	file->unchanged_at = now;
+	return true;
+}
+
 struct mapped_file *files_get(struct files *files, const struct map_entry *entry,
 			      const struct whereabouts *where)
 {
@@ -168,7 +183,7 @@ struct mapped_file *files_get(struct files *files, const struct map_entry *entry
 		return strcmp(entry->path, VDSO) == 0 ? mapped_file_ref(files->vdso) : NULL;
 
 	HASH_FIND(hh, files->table, &entry->file, sizeof(entry->file), file);
-	if (file && !elf_file_changed(file->elf)) {
+	if (file && was_unchanged(file, where->time)) {
 		file->idle_sweeps = 0;
 		return mapped_file_ref(file);
 	}

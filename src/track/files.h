@@ -23,6 +23,7 @@ struct mapped_file {
 	/* The table's own. */
 	UT_hash_handle hh;
 	struct file_id id;
+	uint64_t unchanged_at;
 	bool used; /* a frame has been in it since the last sweep */
 	unsigned references, idle_sweeps;
 	struct symbol_source *source;
@@ -34,6 +35,7 @@ struct mapped_file {
 struct whereabouts {
 	pid_t tid;
 	pid_t ancestors[3];
+	uint64_t time; /* when it was mapped, if that is known */
 };
 
 struct files;

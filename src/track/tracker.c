@@ -239,6 +239,7 @@ void tracker_mapping(struct tracker *tracker, const struct mapping_event *event)
 	}
 	where = process->where;
 	where.tid = event->tid;
+	where.time = event->time;
 	space_map(&process->space, tracker->files, &event->entry, &where);
 }
 

@@ -22,10 +22,10 @@ static const char listing[] = "0000000000000000 A fixed_percpu_data\n"
 
 static int read_text(struct kernel_table *table, const char *text)
 {
-	struct span spans[] = {{LOADED + 0x1000, LOADED + 0x2000},
-			       {LOADED + 0x100, LOADED + 0x140}};
+	struct loaded loaded[] = {{{LOADED + 0x1000, LOADED + 0x2000}, 1},
+				  {{LOADED + 0x100, LOADED + 0x140}, 3}};
 	FILE *file = fmemopen((char *)text, strlen(text), "r");
-	int r = kernel_table_read(table, file, &(struct loaded_code){.spans = {spans, 2, 0}});
+	int r = kernel_table_read(table, file, &(loaded_list){loaded, 2, 0});
 
 	fclose(file);
 	return r;
@@ -80,9 +80,11 @@ TEST(hidden_addresses_give_no_names)
 
 TEST(the_list_is_read_again_only_for_loaded_code_that_has_changed)
 {
-	cleanup(kallsyms_clear) struct kallsyms kallsyms = {.fingerprint = 1};
+	cleanup(kallsyms_clear) struct kallsyms kallsyms = {};
 
 	assert_int_equal(read_text(&kallsyms.table, listing), 0);
+	array_push(&kallsyms.loaded, (struct loaded){{LOADED + 0x1000, LOADED + 0x2000}, 1});
+	assert_string_equal(name_at(&kallsyms, UINT64_C(0xffff800000000000)), "none");
 	assert_string_equal(name_at(&kallsyms, CORE + 0x100), "schedule");
 	assert_string_equal(name_at(&kallsyms, CORE + 0x200), "copy_page");
 	assert_string_not_equal(name_at(&kallsyms, LOADED + 0x1000), "ovl_read");

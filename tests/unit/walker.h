@@ -56,7 +56,8 @@ static __always_inline bool send_code(const struct cpython_walk *walk)
 			return false;
 		record.count += span.size;
 	}
-	return walk->target->code && code_table_add(walk->target->code, cursor_of(record.items, record.count));
+	return walk->target->code &&
+	       code_table_add(walk->target->code, cursor_of(record.items, record.count));
 }
 
 /* Fixed places in the made-up process. */
