@@ -70,6 +70,13 @@ static __always_inline void push_id(const struct pypy_walk *walk, __u64 id)
 			(struct python_frame){.code = id, .instruction = -1};
 }
 
+static __always_inline void push_gap(const struct pypy_walk *walk)
+{
+	push_id(walk, walk->space->entered);
+	push_id(walk, UNKNOWN_ID);
+	walk->space->entered = 0;
+}
+
 /* The interpreter enters a trace to go on with the function that it is running. */
 static __always_inline void meet_interpreter(const struct pypy_walk *walk, __u64 id)
 {
@@ -117,8 +124,7 @@ static long push_inlined(__u32 index, struct pypy_walk *walk)
 
 	if (!id)
 		return LOOP_CONTINUE;
-	/* A trace inlines a function up to its first loop, and ends the range with a call to that.
-	 */
+	/* A function is inlined up to its first loop, and its range ends with a call to that. */
 	if (!space->calls_loop || (space->entered != id && space->entered != UNKNOWN_ID))
 		push_id(walk, space->entered);
 	space->entered = 0;
@@ -154,7 +160,7 @@ static __always_inline void visit_trace(struct pypy_walk *walk)
 	if (space->in_helper || (calls_trace && space->entered == UNKNOWN_ID))
 		meet_callee(walk, space->in_helper);
 	if (nesting->count >= MAX_NESTING)
-		space->entered = UNKNOWN_ID;
+		push_gap(walk);
 	repeat(nesting->count, push_inlined, walk);
 	push_id(walk, space->entered);
 
@@ -171,10 +177,8 @@ static __always_inline void visit_compiled(struct pypy_walk *walk)
 	repeat(2, try_return_address, walk);
 	if (!space->place) {
 		/* The leaf passes through shared code, as when a guard fails. Others never do. */
-		if (space->frame_count || space->entered) {
-			push_id(walk, space->entered);
-			push_id(walk, UNKNOWN_ID);
-		}
+		if (space->frame_count || space->entered)
+			push_gap(walk);
 		space->entered = UNKNOWN_ID;
 	} else if ((callee = stub_callee(walk))) {
 		meet_callback(walk, callee);

@@ -38,18 +38,21 @@ GOAL = 0.95  # for shapes and workers; real code is only reported
 
 
 def row(title, cells):
-    print(f"{title:28}" + "".join(f"{cell:>30}" for cell in cells), flush=True)
+    print(f"{title:34}" + "".join(f"{cell:>30}" for cell in cells), flush=True)
 
 
 def shapes(host):
-    row("exact stack, of true time", map(str, BUILDS))
+    row("exact stack", (f"{pypy}: samples, time" for pypy in BUILDS))
     for jit, names in (("off", SHAPES[:1]), ("default", SHAPES)):
         words = ["--jit", jit, "shapes.py", *names]
         runs = [list(run_shapes(host, pypy, *words, hz=2 * HZ + 1)) for pypy in BUILDS]
         for name, results in zip(names, zip(*runs, strict=True), strict=True):
-            shares = [right.seconds / report["seconds"] for report, _, right in results]
-            row(f"  {name}, JIT {jit}", (f"{share:.1%}" for share in shares))
-            yield from shares
+            shares = [
+                (right.count / samples.count, right.seconds / report["seconds"])
+                for report, samples, right in results
+            ]
+            row(f"  {name}, JIT {jit}", ("{:.1%} {:6.1%}".format(*pair) for pair in shares))
+            yield from (of_samples for of_samples, _ in shares)
 
 
 def judge(host, pypy, name, jit):
@@ -92,4 +95,4 @@ with Host() as host:
     shutil.copytree(WORKLOADS, host.folder, dirs_exist_ok=True)
     chosen = [PARTS[word] for word in sys.argv[1:] if word in PARTS] or PARTS.values()
     worst = min((share for part in chosen for share in part(host)), default=1)
-sys.exit(0 if worst >= GOAL else f"shapes and workers should each have {GOAL:.0%} of their time")
+sys.exit(0 if worst >= GOAL else f"shapes and workers should each be {GOAL:.0%} right")

@@ -163,6 +163,17 @@ TEST(what_the_code_map_lacks_is_marked)
 	assert_string_equal(stack(), "a?b");
 }
 
+TEST(inlining_past_the_limit_is_marked)
+{
+	struct range ranges[MAX_NESTING + 1] = {RANGE(a, 0, TRACE_BYTES)};
+
+	for (size_t i = 1; i <= MAX_NESTING; i++)
+		ranges[i] = (struct range)RANGE(b, i, 600);
+	run_trace(&mock, add_trace(&mock, TRACE_BYTES, ranges, ARRAY_SIZE(ranges)) + 500);
+	run_trace(&mock, TRACE(&mock, RANGE(c, 0, TRACE_BYTES)) + 50);
+	assert_string_equal(stack() + MAX_NESTING - 1, "b?c");
+}
+
 TEST(an_object_that_has_just_moved)
 {
 	uint64_t copy = allocate(&mock, CODE_BYTES);
@@ -261,6 +272,7 @@ int main(void)
 		ON_MOCK(a_bridge_drops_inherited_calls_that_never_return),
 		ON_MOCK(a_bridge_that_resumes_before_its_innermost_call),
 		ON_MOCK(what_the_code_map_lacks_is_marked),
+		ON_MOCK(inlining_past_the_limit_is_marked),
 		ON_MOCK(an_object_that_has_just_moved),
 		ON_LARGE_MOCK(a_long_registry_takes_several_samples),
 		ON_LARGE_MOCK(the_search_for_missing_code_is_rationed),
