@@ -65,7 +65,8 @@ static void take_record(void *context, struct cursor record)
 		    admission_wants(&capture->intake.admission, &sample.record->head.who))
 			intake_sample(&capture->intake, &sample);
 	} else if (type == RECORD_REPEAT) {
-		if (cursor_read(&record, &repeat, sizeof(repeat)))
+		if (cursor_read(&record, &repeat, sizeof(repeat)) &&
+		    admission_wants(&capture->intake.admission, &repeat.head.who))
 			intake_repeat(&capture->intake, &repeat);
 	} else if (type == RECORD_CODE) {
 		code_table_add(capture->code, record);

@@ -78,7 +78,9 @@ static void make_round(enum round round, int program_fd, volatile struct wall_co
 	}
 	for (uint32_t i = 0; i < MIN(control->stirred_count, MAX_STIRRED_THREADS); i++) {
 		control->next_watched = control->stirred[i].index;
-		visit(program_fd, control->stirred[i].tid);
+		/* A thread that was reaped as it was listed has no ID, and 0 would mean all. */
+		if (control->stirred[i].tid)
+			visit(program_fd, control->stirred[i].tid);
 	}
 }
 
