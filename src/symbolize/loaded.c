@@ -3,6 +3,7 @@
 #include <linux/bpf.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -12,8 +13,17 @@
 
 static void add(loaded_list *code, struct span span, const void *identity, size_t size)
 {
-	array_push(code,
-		   (struct loaded){span, XXH3_64bits_withSeed(identity, size, span.start) | 1});
+	array_push(code, (struct loaded){span, XXH3_64bits_withSeed(identity, size, span.end) | 1});
+}
+
+/* A module may be rebuilt and come back at its old address. Its folder in /sys is new each time. */
+static void add_module(loaded_list *code, struct span span, const char *name, int length)
+{
+	autofree char *folder = xasprintf("/sys/module/%.*s", length, name), *identity = NULL;
+	struct stat status;
+
+	identity = xasprintf("%s %ju", folder, stat(folder, &status) < 0 ? 0 : status.st_ino);
+	add(code, span, identity, strlen(identity));
 }
 
 /* A line is `name size users dependents state address`. */
@@ -30,8 +40,8 @@ static void list_modules(loaded_list *code)
 		uint64_t start = address ? strtoull(address, NULL, 16) : 0;
 
 		if (start)
-			add(code, (struct span){start, start + strtoull(size, NULL, 10)}, line,
-			    size - line);
+			add_module(code, (struct span){start, start + strtoull(size, NULL, 10)},
+				   line, (int)(size - line));
 	}
 	fclose(file);
 }
@@ -86,8 +96,7 @@ struct loaded loaded_at(const loaded_list *list, uint64_t address)
 	struct loaded found = {};
 
 	array_each(loaded, list)
-		if (span_contains(loaded->span, address) &&
-		    (!found.identity || loaded->span.end < found.span.end))
+		if (span_contains(loaded->span, address) && loaded->span.start >= found.span.start)
 			found = *loaded;
 	return found;
 }

@@ -13,5 +13,8 @@ typedef ARRAY(struct loaded) loaded_list;
 /* Leaves out what this process may not see. The caller frees the list. */
 loaded_list loaded_list_read(void);
 
-/* The smallest that holds the address; all zeros if none does. */
+/*
+ * Of those that hold the address, the one that starts last; all zeros if none does. From Linux 6.4
+ * a module's size includes parts that lie elsewhere, so its span can reach into the next.
+ */
 struct loaded loaded_at(const loaded_list *list, uint64_t address);

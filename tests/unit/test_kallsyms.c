@@ -90,12 +90,24 @@ TEST(the_list_is_read_again_only_for_loaded_code_that_has_changed)
 	assert_string_not_equal(name_at(&kallsyms, LOADED + 0x1000), "ovl_read");
 }
 
+TEST(a_module_that_seems_to_reach_into_the_next_does_not_own_its_code)
+{
+	struct loaded modules[] = {{{LOADED + 0x2000, LOADED + 0x6000}, 1},
+				   {{LOADED, LOADED + 0x3000}, 3}};
+	loaded_list list = {modules, ARRAY_SIZE(modules), 0};
+
+	assert_int_equal(loaded_at(&list, LOADED + 0x1fff).identity, 3);
+	assert_int_equal(loaded_at(&list, LOADED + 0x2000).identity, 1);
+	assert_int_equal(loaded_at(&list, LOADED + 0x6000).identity, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_address_gets_the_name_of_its_own_function_or_none),
 		cmocka_unit_test(hidden_addresses_give_no_names),
 		cmocka_unit_test(the_list_is_read_again_only_for_loaded_code_that_has_changed),
+		cmocka_unit_test(a_module_that_seems_to_reach_into_the_next_does_not_own_its_code),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
