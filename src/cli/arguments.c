@@ -40,14 +40,28 @@ static const struct option_spec *find_option(enum command_bit command, const cha
 	return NULL;
 }
 
+static int refuse_option(const struct command *command, const char *word)
+{
+	int length = (int)strcspn(word, "=");
+
+	for (const struct option_spec *spec = selection_options; spec->name; spec++)
+		if (command->bit == FOR_REPORT && word[1] == '-' &&
+		    is_named(spec, word + 2, length - 2))
+			return log_failure(
+				-EINVAL,
+				"--%s applies only while sampling: profiles hold neither cgroups nor parents. Select with --pids, --containers or --units",
+				spec->name);
+	return log_failure(-EINVAL, "brood %s has no option %.*s. See `brood %s --help`",
+			   command->name, length, word, command->name);
+}
+
 static int take_option(const struct command *command, char *const **next, struct options *options)
 {
 	const char *word = *(*next)++, *value = NULL, *expected;
 	const struct option_spec *spec = find_option(command->bit, word, &value);
 
 	if (!spec)
-		return log_failure(-EINVAL, "brood %s has no option %.*s. See `brood %s --help`",
-				   command->name, (int)strcspn(word, "="), word, command->name);
+		return refuse_option(command, word);
 	if (!spec->value && value)
 		return log_failure(-EINVAL, "--%s takes no value", spec->name);
 	if (!spec->value) {

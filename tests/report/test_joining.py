@@ -163,6 +163,9 @@ def test_the_top_list_and_the_tree(report, tmp_path):
         ("--diff-ago 1d", "needs --since"),
         ("--diff-until 1h -o a.pb.gz", "cannot hold a comparison"),
         ("--tree -o a.svg", "--tree is for text"),
+        ("--cgroups=/batch", "Select with --pids, --containers or --units"),
+        ("--pids 20 --children", "--children applies only while sampling"),
+        ("--mode wall", "has no option --mode"),
     ],
 )
 def test_wrong_usage(report, options, reason):
