@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -61,6 +62,25 @@ char *text_printable(const char *bytes, size_t size)
 
 		i += utf8_decode((const uint8_t *)bytes + i, size - i, &c);
 		end += utf8_encode(is_control(c) ? REPLACEMENT : c, end);
+	}
+	*end = '\0';
+	return text;
+}
+
+char *text_counted(uint64_t count, const char *phrase)
+{
+	char *text = xasprintf("%" PRIu64 " %s", count, phrase), *end = text;
+	bool is_kept = true;
+
+	for (const char *c = text; *c; c++) {
+		if (*c == '{')
+			is_kept = (count == 1) == (c[strcspn(c, "|}")] == '|');
+		else if (*c == '|')
+			is_kept = count != 1;
+		else if (*c == '}')
+			is_kept = true;
+		else if (is_kept)
+			*end++ = *c;
 	}
 	*end = '\0';
 	return text;

@@ -1,4 +1,4 @@
-/* Making foreign bytes safe to show. */
+/* Small things to do with text, and making foreign bytes safe to show. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +15,9 @@ char *text_printable(const char *bytes, size_t size);
 
 /* Writes a code point, or U+FFFD if it is no character, and returns the number of bytes. */
 size_t utf8_encode(uint32_t code_point, char out[static UTF8_MAX]);
+
+/* A new string of the count and the phrase, fitted to it: "sample{s} that {was|were} lost". */
+char *text_counted(uint64_t count, const char *phrase);
 
 /* What follows the prefix, or NULL if the text doesn't start with it. */
 const char *text_after(const char *text, const char *prefix);

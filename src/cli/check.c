@@ -21,12 +21,12 @@ static bool check_host(void)
 	cleanup(sampler_closep) struct sampler *sampler = NULL;
 	autofree char *why = NULL, *shortcoming = host_shortcoming();
 	struct utsname host;
+	autofree char *cpus = text_counted(sysconf(_SC_NPROCESSORS_ONLN), "CPU{s}");
 
 	if (sampler_open(&options, &sampler, &why) < 0)
 		return log_failure(false, "this host can't be profiled: %s", why);
 	uname(&host);
-	printf("This host can be profiled: Linux %s, %ld CPUs online.\n", host.release,
-	       sysconf(_SC_NPROCESSORS_ONLN));
+	printf("This host can be profiled: Linux %s, %s online.\n", host.release, cpus);
 	if (shortcoming)
 		log_warning("%s", shortcoming);
 	return true;
@@ -95,9 +95,11 @@ static void list_pythons(void)
 	}
 	if (!found)
 		puts("No Python process was found.");
-	if (refused)
-		printf("%zu processes could not be looked at without root or CAP_SYS_PTRACE.\n",
-		       refused);
+	if (refused) {
+		autofree char *count = text_counted(refused, "process{es}");
+
+		printf("%s could not be looked at without root or CAP_SYS_PTRACE.\n", count);
+	}
 }
 
 int run_check(const struct options *options)

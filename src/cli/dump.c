@@ -15,9 +15,13 @@
 
 static void report_losses(const struct profile *profile)
 {
-	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
-		if (profile_info(profile)->losses[loss])
-			log_debug("lost or partial: %s", loss_meaning(loss));
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+		uint64_t count = profile_info(profile)->losses[loss];
+		autofree char *text = loss_describe(loss, count);
+
+		if (count)
+			log_debug("lost or partial: %s", text);
+	}
 	if (profile_info(profile)->losses[LOSS_TASK_LIST])
 		log_warning(
 			"tasks may be missing: a process has over 100,000, or their list could not be read");

@@ -1,11 +1,11 @@
 /* brood record: one profile. */
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/child.h"
 #include "cli/command.h"
@@ -43,9 +43,9 @@ static void show_progress(const struct recording *recording, uint64_t elapsed_ns
 {
 	uint64_t duration_ns = recording->options->duration_ns;
 	autofree char *goal = duration_ns ? xasprintf(" of %g", ns_to_seconds(duration_ns)) : NULL;
-	autofree char *line = xasprintf("Recording: %.0f%s s, %" PRIu64 " samples. Ctrl-C ends it.",
-					ns_to_seconds(elapsed_ns), goal ?: "",
-					capture_sample_count(recording->capture));
+	autofree char *count = text_counted(capture_sample_count(recording->capture), "sample{s}");
+	autofree char *line = xasprintf("Recording: %.0f%s s, %s. Ctrl-C ends it.",
+					ns_to_seconds(elapsed_ns), goal ?: "", count);
 
 	log_progress(line);
 }

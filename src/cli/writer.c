@@ -1,10 +1,10 @@
 #include "cli/writer.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/jobs.h"
 #include "format/summary.h"
@@ -108,10 +108,10 @@ static void take_batch(struct writer *writer, const struct batch *batch)
 		batch_finish(batch, writer->symbolizer, &filter);
 	autofree char *coverage = summary_coverage(profile);
 	uint64_t dropped = profile_info(profile)->losses[LOSS_RING_FULL];
+	autofree char *overflow = loss_describe(LOSS_RING_FULL, dropped);
 
 	if (begins(&writer->ring_overflows, dropped))
-		log_warning("%" PRIu64 " %s. If that goes on, lower --frequency", dropped,
-			    loss_meaning(LOSS_RING_FULL));
+		log_warning("%s. If that goes on, lower --frequency", overflow);
 	log_debug("%s", coverage);
 	metrics_count(&writer->metrics, profile);
 	backlog_add(writer->backlog, profile, &options->other_formats, &options->format_options);
@@ -161,9 +161,12 @@ static void *work(void *context)
 	} while (job.kind != JOB_FINISH);
 
 	left = backlog_state(writer->backlog);
-	if (left.profiles)
-		log_error("%" PRIu64 " profiles are lost, since %s still cannot be written",
-			  left.profiles, folder_path(writer->folder));
+	if (left.profiles) {
+		autofree char *lost = text_counted(left.profiles, "{profile is|profiles are} lost");
+
+		log_error("%s, since %s still cannot be written", lost,
+			  folder_path(writer->folder));
+	}
 	shut_down(writer);
 	return left.profiles || left.dropped_samples ? NULL : writer;
 }

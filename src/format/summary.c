@@ -12,10 +12,11 @@ static void write_losses(const struct profile_info *info, FILE *out)
 	bool any = false;
 
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+		autofree char *text = loss_describe(loss, info->losses[loss]);
+
 		if (!info->losses[loss])
 			continue;
-		fprintf(out, "%s %" PRIu64 " %s",
-			any ? "," : "; lost or partial:", info->losses[loss], loss_meaning(loss));
+		fprintf(out, "%s %s", any ? "," : "; lost or partial:", text);
 		any = true;
 	}
 	for (size_t i = 0; i < OTHER_LOSS_COUNT && info->other_losses[i].count; i++) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "profile/profile.h"
 
 static const struct {
@@ -18,9 +19,9 @@ const char *loss_name(enum loss loss)
 	return losses[loss].name;
 }
 
-const char *loss_meaning(enum loss loss)
+char *loss_describe(enum loss loss, uint64_t count)
 {
-	return losses[loss].meaning;
+	return text_counted(count, losses[loss].meaning);
 }
 
 void loss_add_named(struct profile_info *info, const char *name, uint64_t count)

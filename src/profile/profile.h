@@ -191,8 +191,8 @@ const char *label_name(enum label label);
 
 const char *loss_name(enum loss loss);
 
-/* Words that follow the count: "12 samples dropped because brood fell behind". */
-const char *loss_meaning(enum loss loss);
+/* A new string, such as "12 samples dropped because brood fell behind". */
+char *loss_describe(enum loss loss, uint64_t count);
 
 /* Counts a loss by its name in profiles. Unknown reasons that find no room are called `other`. */
 void loss_add_named(struct profile_info *info, const char *name, uint64_t count);

@@ -3,12 +3,12 @@
 #include <ctype.h>
 #include <curses.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "format/display.h"
 #include "top/cell.h"
@@ -96,16 +96,18 @@ static void draw_title(const struct view *view)
 	const struct profile_info *info = profile_info(view->profile);
 	autofree char *measure = display_measure(view->profile);
 	autofree char *total = display_value(view->profile, profile_total_value(view->profile));
+	autofree char *samples = text_counted(profile_total_count(view->profile), "sample{s}");
 	autofree char *title =
-		xasprintf("%s%s on %s: %s in the last %.*f s, %" PRIu64 " samples",
-			  view->paused ? "PAUSED  " : "", measure, info->host, total,
-			  info->duration_ns < NS_PER_S, ns_to_seconds(info->duration_ns),
-			  profile_total_count(view->profile));
+		xasprintf("%s%s on %s: %s in the last %.*f s, %s", view->paused ? "PAUSED  " : "",
+			  measure, info->host, total, info->duration_ns < NS_PER_S,
+			  ns_to_seconds(info->duration_ns), samples);
 
-	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+		autofree char *text = loss_describe(loss, info->losses[loss]);
+
 		if (info->losses[loss])
-			free(TAKE(title, xasprintf("%s; %" PRIu64 " %s", title, info->losses[loss],
-						   loss_meaning(loss))));
+			free(TAKE(title, xasprintf("%s; %s", title, text)));
+	}
 	cell_draw(TITLE_LINE, 0, COLS, title, A_BOLD);
 }
 

@@ -143,7 +143,7 @@ def test_profiles_that_are_lost_at_the_end_make_it_fail(host):
 
     daemon.stop(status=1)
 
-    assert "are lost" in daemon.process.messages("error")[0]
+    assert " lost, since " in daemon.process.messages("error")[0]
 
 
 def test_a_second_daemon_is_refused_but_record_works(host):

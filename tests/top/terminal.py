@@ -29,7 +29,7 @@ class Screen:
         matches = filter(None, map(ROW.fullmatch, self.lines))
         self.rows = [Row(float(m[1]), float(m[2]), re.split("  +", m[3])) for m in matches]
         self.names = [row.name for row in self.rows]
-        samples = re.search(r"(\d+) samples", self.lines[0])
+        samples = re.search(r"(\d+) sample", self.lines[0])
         self.samples = int(samples[1]) if samples else 0
 
     def __contains__(self, text):

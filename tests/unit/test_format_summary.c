@@ -58,7 +58,7 @@ TEST(coverage_names_each_loss)
 {
 	autoprofile struct profile *profile = sketch_new();
 	struct profile_info *info = profile_edit_info(profile);
-	autofree char *whole = NULL, *partial = NULL, *expected = NULL;
+	autofree char *whole = NULL, *partial = NULL;
 
 	sketch_add(profile, "app", 998, "p:f");
 	info->accounted_ns = 10010000000;
@@ -67,12 +67,13 @@ TEST(coverage_names_each_loss)
 		whole,
 		"Coverage: 9.98 s in the profile, 10.01 s accounted by the kernel (99.7%); nothing lost.");
 
-	info->losses[LOSS_RING_FULL] = 3;
-	info->losses[LOSS_NATIVE_CUT] = 12;
+	info->losses[LOSS_RING_FULL] = info->losses[LOSS_TASK_LIST] = 1;
+	info->losses[LOSS_NATIVE_RULES] = 12;
 	partial = summary_coverage(profile);
-	expected = xasprintf("(99.7%%); lost or partial: 3 %s, 12 %s.",
-			     loss_meaning(LOSS_RING_FULL), loss_meaning(LOSS_NATIVE_CUT));
-	assert_string_equal(strchr(partial, '('), expected);
+	assert_string_equal(strchr(partial, ';'),
+			    "; lost or partial: 1 sample dropped because brood fell behind, "
+			    "1 list of asyncio tasks that was too long, changing or stuck, "
+			    "12 native stacks that end in code without unwind rules.");
 }
 
 TEST(an_empty_profile_says_so)
