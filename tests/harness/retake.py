@@ -11,7 +11,7 @@ import pytest
 
 MAY_RETAKE = 75
 MOST_RETAKES = 30  # one recording can be shared by a test of each interpreter
-EXACT_TESTS = ("tests/test_c_programs.py", "tests/test_layouts.py", "tests/page/")
+EXACT_TESTS = ("tests/test_", "tests/page/")
 WRONG_STACK = "AssertionError: stacks that never were"
 KEY = "brood/first-run"
 
