@@ -48,6 +48,17 @@ static void free_strings(string_list *strings)
 	array_free(strings);
 }
 
+static void report_options_clear(struct report_options *options)
+{
+	free_strings(&options->inputs);
+	free_strings(&options->bases);
+	free_strings(&options->focus);
+	free(TAKE_PTR(options->since));
+	free(TAKE_PTR(options->until));
+	free(TAKE_PTR(options->diff_since));
+	free(TAKE_PTR(options->diff_until));
+}
+
 void options_clear(struct options *options)
 {
 	array_free(&options->pids);

@@ -13,7 +13,7 @@ enum command_bit {
 	FOR_RECORD = 1 << 0,
 	FOR_DAEMON = 1 << 1,
 	FOR_CHECK = 1 << 2,
-	FOR_REPORT = 1 << 6,
+	FOR_REPORT = 1 << 3,
 	FOR_DUMP = 1 << 4,
 	FOR_TOP = 1 << 5,
 };
@@ -99,7 +99,6 @@ const struct option_spec *option_at(size_t index);
 
 struct options options_default(enum command_bit command);
 void options_clear(struct options *options);
-void report_options_clear(struct report_options *options);
 
 /* Logs what is wrong with the options as a whole, if anything is. */
 int options_check(const struct options *options);

@@ -58,21 +58,6 @@ static const char *add_focus(struct options *options, const char *value)
 	return *value ? NULL : "a part of a frame's text, or a POSIX extended pattern";
 }
 
-void report_options_clear(struct report_options *options)
-{
-	string_list *lists[] = {&options->inputs, &options->bases, &options->focus};
-
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		array_each(string, lists[i])
-			free(*string);
-		array_free(lists[i]);
-	}
-	free(TAKE_PTR(options->since));
-	free(TAKE_PTR(options->until));
-	free(TAKE_PTR(options->diff_since));
-	free(TAKE_PTR(options->diff_until));
-}
-
 /* clang-format off */
 const struct option_spec report_options[] = {
 	{"since", 0, "WHEN", FOR_REPORT,

@@ -18,11 +18,6 @@ static const struct event counters[] = {
 	{"context-switches", "count", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 11, 1},
 };
 
-const struct event *event_at(size_t index)
-{
-	return index < ARRAY_SIZE(counters) ? &counters[index] : NULL;
-}
-
 const struct event *event_by_name(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)

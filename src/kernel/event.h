@@ -16,6 +16,5 @@ struct event {
 /* Time on a CPU, in nanoseconds. */
 extern const struct event event_cpu_time;
 
-/* The counters. Each returns NULL if there is no such one. */
+/* The counter of this name, or NULL. */
 const struct event *event_by_name(const char *name);
-const struct event *event_at(size_t index);
