@@ -28,8 +28,7 @@ struct cpython_layout {
 	__u16 interpreter_threads;
 	__u16 interpreter_gil; /* a pointer to it */
 	__u16 interpreter_gc;
-	__u16 interpreter_stopper; /* the thread that has stopped the world, where there is no GIL
-				    */
+	__u16 interpreter_stopper; /* without a GIL: the thread that has stopped the world */
 
 	__u16 gc_collecting;
 	__u16 gc_frame;
@@ -41,8 +40,7 @@ struct cpython_layout {
 	__u16 thread_cached;  /* a flag: a dead thread's state never stays in the list */
 	__u16 thread_gil;     /* under `thread_gil_mask`: it holds the GIL */
 	__u16 thread_gil_mask;
-	__u16 thread_status; /* under `thread_attached_mask`: it may run Python. Only without a GIL
-			      */
+	__u16 thread_status; /* without a GIL, under `thread_attached_mask`: it may run Python */
 	__u16 thread_attached_mask;
 
 	__u16 cframe_frame;

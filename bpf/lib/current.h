@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Reading the memory of the task that a program has interrupted. A missing page is not waited for.
- */
+/* Reading the memory of the interrupted task. A missing page is not waited for. */
 #pragma once
 
 #include "unwind/memory.h"

@@ -135,8 +135,7 @@ static long try_library(__u32 index, struct locate *locate)
 	return link.next ? LOOP_CONTINUE : LOOP_BREAK;
 }
 
-/* Brings the process's recipe up to date. While no code is mapped or unmapped this costs nothing.
- */
+/* Brings the process's recipe up to date, which costs nothing until its mapped code changes. */
 static __always_inline void locate_interpreter(const struct target *target, struct mm_struct *mm,
 					       struct process *process, struct locate_space *space)
 {

@@ -39,8 +39,7 @@ static __always_inline bool tick_was_stolen(struct steal *steal, struct task_str
 		return false;
 	}
 
-	/* A long absence has cost its own ticks already. One that is never reported is written off.
-	 */
+	/* A long absence has already cost its own ticks. If never reported, it is written off. */
 	missed = (__s64)((steal->time - last.time + period / 2) / period * period - period);
 	steal->debt_ns += (__s64)(steal->stolen - last.stolen) - missed;
 	if (steal->stolen != last.stolen && steal->debt_ns < -missed)

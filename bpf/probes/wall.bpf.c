@@ -11,8 +11,7 @@
 #define MAX_READS 3
 #define NO_WAIT (~0ULL) /* a count of switches that no thread has */
 
-/* An unchanged stack is reported this rarely: in each full round, unless those come thick and fast.
- */
+/* An unchanged stack is reported in each full round, but no more often than this. */
 #define REPEAT_EVERY_NS 1900000000
 
 struct wall_space {
@@ -229,8 +228,7 @@ static __noinline bool is_current_walker(void)
 	return tid == control.wall.walker;
 }
 
-/* Enters the thread in the watch list. Unless it is still in this wait, the next round visits it.
- */
+/* Puts the thread on the watch list. The next round visits it unless it is still in this wait. */
 static __noinline void watch(struct task_struct *task, __u32 tid, __u64 switches)
 {
 	__u32 index = control.wall.next_watched++;

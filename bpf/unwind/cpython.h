@@ -57,8 +57,7 @@ static __always_inline __s32 instruction_offset(const struct cpython_walk *walk,
 	return (__s32)(instruction - bytecode);
 }
 
-/* From 3.13 a frame of the interpreter's own checks what __init__ returns. Tracebacks hide it too.
- */
+/* From 3.13 the interpreter has a frame that checks what __init__ returns. Tracebacks hide it. */
 static __always_inline bool is_shim(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;

@@ -187,8 +187,7 @@ static __always_inline __u64 hash_part(const struct cpython_walk *walk, enum cod
 
 	if (!find_part(walk, part))
 		return 0;
-	/* By whole words. In 2.7 the first begins with the end of the head, which rarely changes.
-	 */
+	/* By whole words. In 2.7 the first includes the head's end, which rarely changes. */
 	start = span->address & ~7ULL;
 	size = at_most(span->address + span->size - start, WINDOW_SIZE);
 	if (!window_has(text, start, size) && !window_fill(walk, text, start, size))

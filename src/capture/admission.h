@@ -21,12 +21,10 @@ void admission_clear(struct admission *admission);
 /* False if the process was on trial and has been rejected, so that its stack need not be built. */
 bool admission_wants(struct admission *admission, const struct identity *who);
 
-/* Adds a sample that lacks only its labels to the profile: now, later, or if it is rejected never.
- */
+/* Adds a sample that lacks only its labels to the profile, now or later, unless it is rejected. */
 void admission_add(struct admission *admission, struct profile *profile,
 		   const struct record_head *head, const struct sample *sample,
 		   const struct labels *labels, bool holds_gil);
 
-/* Lets go of the held samples whose wait is over; with `all`, as a profile ends, of the others too.
- */
+/* Lets go of the held samples whose wait is over, or at the end of a profile of `all`. */
 void admission_release(struct admission *admission, struct profile *profile, bool all);

@@ -43,8 +43,7 @@ struct roster_process {
 	uint32_t first_count;	/* the periods that its first sample stood for */
 	struct runtime runtime; /* without a build while its mappings are not known */
 	struct roster_thread *threads;
-	bool naming; /* an errand is out: that keeps the process on the roster, and all its threads
-		      */
+	bool naming; /* an errand is out, which keeps it and all its threads on the roster */
 	struct roster_tasks tasks;
 
 	/* The roster's own. */
@@ -69,8 +68,7 @@ struct roster_process *roster_processes(const struct roster *roster);
 
 struct roster_thread *roster_find_thread(const struct roster_process *process, pid_t tid);
 
-/* Makes every name wanted. Otherwise a thread's is less and less often, and only as it is sampled.
- */
+/* Makes every name wanted. Otherwise that happens as a thread is sampled, ever less often. */
 void roster_want_all(struct roster *roster);
 
 /* A process that has wanted threads and no errand out, or NULL. The caller sees to them. */
@@ -79,13 +77,11 @@ struct roster_process *roster_take_wanted(struct roster *roster);
 /* Notes that `threading` did not know the thread at this time. */
 void roster_found_nameless(struct roster_thread *thread, uint64_t time);
 
-/* Keeps what a visit has learnt, also for the next new process: most likely it is of the same kind.
- */
+/* Keeps what a visit has learnt, also for the next new process, which is most likely the same. */
 void roster_keep_hints(struct roster *roster, struct roster_process *process,
 		       const struct key_hints *hints);
 
-/* How long new samples can wait before a young thread that has no name yet might end without one.
- */
+/* How long new samples can wait before a young thread might end without a name. */
 uint64_t roster_pause_ns(const struct roster *roster, uint64_t now);
 
 /* Call it every few seconds. Names the threads that have long been quiet, and forgets them. */

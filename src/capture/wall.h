@@ -1,5 +1,4 @@
-/* Wall time: starts the kernel's rounds, and remembers the stacks that it only says to count again.
- */
+/* Wall time: starts the kernel's rounds, and remembers the stacks that its repeats refer to. */
 #pragma once
 
 #include "capture/stack.h"

@@ -1,5 +1,4 @@
-/* Completion for shells. What a value can be is told by its name in the help: FILE, DIR, or other.
- */
+/* Completion for shells. A value's name in the help tells what it can be: FILE, DIR, or other. */
 #include <string.h>
 
 #include "cli/generate.h"

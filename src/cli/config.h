@@ -1,5 +1,4 @@
-/* The daemon's options, gathered from its flags, its environment and its file. They never change.
- */
+/* The daemon's options, from its flags, its environment and its file. They never change. */
 #pragma once
 
 #include "cli/options.h"

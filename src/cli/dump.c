@@ -8,8 +8,7 @@
 #include "cli/selection.h"
 #include "timeline/snapshot.h"
 
-/* It is a short recording of wall time, long enough for the sampler to catch the running threads.
- */
+/* A short recording of wall time, long enough for the sampler to catch the running threads. */
 #define DUMP_FREQUENCY 499
 #define DUMP_NS (100 * NS_PER_MS)
 

@@ -1,5 +1,4 @@
-/* `brood --generate`: what is installed beside the program, from the tables that parse its options.
- */
+/* `brood --generate`: what is installed beside the program, made from the tables of options. */
 #pragma once
 
 #include "cli/command.h"

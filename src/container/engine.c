@@ -35,8 +35,7 @@ static void ask_conmon(const struct inquiry *inquiry, struct container *containe
 	const char *id = option_of(inquiry->command, "-c");
 	const char *bundle = option_of(inquiry->command, "-b"), *end;
 
-	/* Without a cgroup to go by, only a PID namespace tells a container from conmon's helpers.
-	 */
+	/* With no cgroup, only a PID namespace tells a container from conmon's helpers. */
 	if (!id || (inquiry->id ? strcmp(id, inquiry->id) != 0 : inquiry->who.shares_pid_namespace))
 		return;
 	container_fill(&container->id, id);

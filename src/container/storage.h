@@ -7,8 +7,7 @@
 enum storage_kind {
 	STORAGE_BUNDLES,  /* containerd's, with ID/config.json */
 	STORAGE_DOCKER,	  /* with ID/config.v2.json */
-	STORAGE_USERDATA, /* Podman's and CRI-O's, with ID/userdata/config.json and containers.json
-			   */
+	STORAGE_USERDATA, /* Podman's and CRI-O's: ID/userdata/config.json, containers.json */
 };
 
 struct storage {

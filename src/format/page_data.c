@@ -129,8 +129,7 @@ static int compare_samples(const void *left, const void *right)
 	return COMPARE(a->stack, b->stack) ?: COMPARE(a->labels, b->labels) ?: COMPARE(a->slice, b->slice);
 }
 
-/* Writes those that differ from the first in their slice alone as one. Returns what follows them.
- */
+/* Writes as one those that differ from the first only in their slice. Returns the next. */
 static const struct sample *write_sample(const struct sample *first, const struct sample *end,
 					 const struct history *history, uint64_t period, FILE *out)
 {

@@ -34,8 +34,7 @@ struct reader {
 	table mappings, functions, locations;
 	ARRAY(frame_id) frames, stack;
 
-	/* One more than the only frame of the location whose id is one more than the index, or 0.
-	 */
+	/* By a location's id less one: its only frame plus one, or 0. */
 	frame_id *shortcuts;
 	size_t frames_in_all;
 	bool long_name;

@@ -237,8 +237,7 @@ struct jit_object *jit_list_find(struct jit_list *list, const struct jit_memory 
 	if (!piece)
 		return NULL;
 
-	/* malloc() gives a new object the place of the last one freed, and the list looks as it
-	 * did. */
+	/* malloc() gives a new object the last freed one's place, so the list looks the same. */
 	member = &list->members.items[piece->member];
 	if (!member->is_checked && jit_object_replaced(member->object, memory)) {
 		member->is_replaced = true;

@@ -1,5 +1,4 @@
-/* Whether this host can be profiled, and what to change if not. Each message is the caller's to
- * free. */
+/* Whether this host can be profiled, and what to change if not. The caller frees each message. */
 #pragma once
 
 #include "kernel/event.h"

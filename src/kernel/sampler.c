@@ -279,8 +279,7 @@ void sampler_drain(struct sampler *sampler, const struct sampler_handlers *handl
 	collect_mappings(sampler);
 	sampler->drain_until = sampler->collected_at;
 
-	/* A record that is still being written hides those behind it, and a fork may be among them.
-	 */
+	/* A record that is still being written hides those behind it, perhaps a fork. */
 	if (ring_buffer__consume(sampler->ring) >= 0)
 		sideband_deliver(&sampler->sideband, sampler->drain_until - MAPPING_DELAY_NS,
 				 handlers->mapping, handlers->context);

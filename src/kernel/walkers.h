@@ -25,8 +25,7 @@ bool walkers_busy(struct walkers *walkers);
 /* Starts a round, unless no thread has stirred. None must be under way. False if all are stuck. */
 bool walkers_start_round(struct walkers *walkers, bool flush);
 
-/* Whether the last round got to its end, and found room in the ring buffer for all it had to say.
- */
+/* Whether the last round got to its end, and found room in the ring buffer for every record. */
 bool walkers_round_was_whole(const struct walkers *walkers);
 
 /* Makes the kernel send each thread's stack again, even if it has not changed. */

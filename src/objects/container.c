@@ -101,8 +101,7 @@ uint64_t dict_get(struct remote *remote, uint64_t dict, enum key key)
 	return dict_open(remote, dict, &entries) ? find(remote, &entries, key) : 0;
 }
 
-/* From 3.11 an instance has no dictionary until one is asked for, only values for its type's keys.
- */
+/* From 3.11 an instance has only values for its type's keys, until its dictionary is asked for. */
 static uint64_t managed_attribute(struct remote *remote, uint64_t object, uint64_t type,
 				  uint64_t flags, enum key key)
 {

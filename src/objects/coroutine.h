@@ -16,8 +16,7 @@ struct await_chain {
 	python_frames frames; /* from the outermost on */
 	bool cut;	      /* there are more than MAX_PYTHON_FRAMES */
 
-	/* If it ends in asyncio's own wait(), wait_for() or TaskGroup: that one's first argument.
-	 */
+	/* The first argument of asyncio's wait(), wait_for() or TaskGroup, if it ends in one. */
 	uint64_t subject;
 };
 

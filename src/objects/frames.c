@@ -11,8 +11,7 @@
 #define MAX_FRAME_STEPS (3 * MAX_PYTHON_FRAMES)
 #define CODE_UNIT 2
 
-/* What tells a code object from an earlier one at its address, for the moment that a visit lasts.
- */
+/* What tells a code object from an earlier one at its address, for as long as a visit lasts. */
 struct code_key {
 	uint64_t address, first_line;
 	uint64_t parts[CODE_PART_COUNT];

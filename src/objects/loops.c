@@ -17,8 +17,7 @@ static uint64_t loop_of_thread(struct remote *remote, uint64_t thread, pid_t own
 	if (object_kind(remote, loop) != KIND_LOOP_HOLDER)
 		return loop;
 
-	/* Up to 3.11 a forked child keeps its parent's loop, and disowns it by the PID beside it.
-	 */
+	/* Up to 3.11 a forked child keeps its parent's loop; the PID beside it disowns it. */
 	loop += layout->object_size;
 	return (pid_t)remote_u32(remote, loop + WORD) == own_pid ? remote_word(remote, loop) : 0;
 }
@@ -114,8 +113,7 @@ static void read_interpreter(struct remote *remote, uint64_t interpreter, pid_t 
 	read_weak_set(remote, interpreter, loops);
 	if (!present(layout->thread_tasks))
 		return;
-	/* A task is listed by the thread that made it, and by the interpreter once that has ended.
-	 */
+	/* A task is listed by the thread that made it, or once that ends by the interpreter. */
 	array_each(thread, &threads)
 		read_ring(remote, *thread + layout->thread_size + layout->thread_tasks, &offset,
 			  loops);

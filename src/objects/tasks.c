@@ -136,8 +136,7 @@ static void keep(struct reader *reader, struct task task, uint64_t waiter)
 	array_push(&forest->tasks, task);
 }
 
-/* Of a foreign coroutine nothing tells whether it has finished, except that it waits for nothing.
- */
+/* The only sign that a foreign coroutine has finished is that it waits for nothing. */
 static bool is_finished(struct reader *reader, const struct fields *fields)
 {
 	return reader->chain.state == COROUTINE_FINISHED ||

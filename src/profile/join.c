@@ -147,8 +147,7 @@ const struct profile *join_peek(const struct join *join)
 	return join->sum;
 }
 
-/* What rounding takes from one sample goes to the next, or rare stacks would all be undercounted.
- */
+/* What rounding takes from one sample goes to the next, or rare stacks would be undercounted. */
 static bool recount(const struct rewrite *rewrite, struct sample *sample)
 {
 	uint64_t period = profile_info(rewrite->to)->period, *carried = rewrite->context;

@@ -9,8 +9,7 @@ struct join_options {
 	bool (*wants)(const struct profile *profile, const struct labels *labels, void *context);
 	void *context;
 
-	/* If set, it is filled, and samples stay apart by slice. It stays empty if a time is
-	 * missing. */
+	/* If set, it is filled unless a time is missing, and samples stay apart by slice. */
 	struct history *history;
 };
 

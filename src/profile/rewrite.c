@@ -12,8 +12,7 @@ struct progress {
 	frame_list shared;
 	frame_list stack; /* the one at hand */
 
-	/* By old number, 0 until a sample needs it; then the new number, plus one but for strings.
-	 */
+	/* By old number: 0 until a sample needs it, then the new one, plus 1 but for strings. */
 	uint32_t *strings, *mappings, *frames, *stacks, *labels;
 };
 

@@ -12,8 +12,7 @@ struct http_options {
 	const char *ca_file;	    /* NULL for the system's authorities */
 	uint64_t timeout_ns;
 
-	/* On CLOCK_MONOTONIC; another thread may bring it forward. It is noticed within a second.
-	 */
+	/* On CLOCK_MONOTONIC. If another thread brings it forward, that is seen in a second. */
 	const _Atomic uint64_t *deadline;
 };
 

@@ -1,5 +1,4 @@
-/* Profiles on their way to the folder. While it can't be written they wait here, in bounded memory.
- */
+/* Profiles on their way to the folder. They wait in bounded memory while it can't be written. */
 #pragma once
 
 #include "store/folder.h"

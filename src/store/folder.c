@@ -47,8 +47,7 @@ static int lock(int fd)
 {
 	for (int tries = 0; tries < LOCK_TRIES; tries++) {
 		if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-			return 0; /* some file systems have no locks, and the profiles matter more
-				   */
+			return 0; /* where there are no locks, the profiles matter more */
 		usleep(LOCK_PAUSE_US);
 	}
 	return -EWOULDBLOCK;
@@ -135,8 +134,7 @@ static int add_files(int folder_fd, struct stored_name stem, const struct rendit
 
 	if (!count)
 		return 0;
-	/* From the last to the first, so that whoever sees the pprof file can count on the others.
-	 */
+	/* Backwards, so that whoever sees the pprof file can count on the others. */
 	stem.format = files[count - 1].format;
 	name = stored_name_format(&stem);
 	r = file_write_bytes(folder_fd, name, files[count - 1].bytes, 0);

@@ -33,8 +33,7 @@ static const char *const prefixes[ROLE_COUNT] = {
 	[ROLE_GENERATOR] = "__pyx_gb_",
 };
 
-/* The name in the wrapper that has these scopes and this counter, with all that follows; or NULL.
- */
+/* The name in the wrapper with these scopes and this counter, and all that follows; or NULL. */
 static const char *find_wrapper(const symtab *symbols, const char *scopes, const char *scopes_end,
 				unsigned long counter)
 {

@@ -154,8 +154,7 @@ enum detail resolve_addresses(struct elf_file *file, const struct debug_files *d
 			detail = DETAIL_SYMBOLS;
 	}
 
-	/* The same for a file's whole life, or entries made before a failure would overlap later
-	 * ones. */
+	/* Fixed for a file's life, or entries from before a failure would overlap later ones. */
 	resolver.by_address = debug->separate || has_dwarf(elf);
 	for (size_t i = 0; i < addresses->count; i++)
 		if (addresses->items[i] >= resolver.done)

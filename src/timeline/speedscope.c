@@ -88,8 +88,7 @@ static void write_frame(const struct profile *profile, frame_id id, FILE *out)
 	autofree char *file = json_quote(profile_string(profile, frame->file));
 
 	fprintf(out, "%s\n{\"name\":%s", id ? "," : "", name);
-	/* speedscope merges the frames that agree in all of these, as folded output does by text.
-	 */
+	/* speedscope merges frames that agree in all of these, as folded output does by text. */
 	if (profile_frame_kind(profile, id) == FRAME_PYTHON && frame->file)
 		fprintf(out, ",\"file\":%s,\"line\":%u", file, frame->line ?: frame->start_line);
 	fputc('}', out);

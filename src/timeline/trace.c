@@ -1,5 +1,4 @@
-/* Chrome's trace format, which Perfetto reads: a slice for each run of samples that share a call.
- */
+/* Chrome's trace format, for Perfetto: a slice for each run of samples that share a call. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -15,8 +14,7 @@
 /* Tasks have no ID of their own, and no thread has one this high. */
 #define FIRST_TASK_TID 10000000
 
-/* A sample's time is not exact. For wall time, a thread that shows none was still doing something.
- */
+/* A sample's time is not exact. In wall time, a thread without one was still doing something. */
 #define CPU_GAP_PERIODS 1
 #define WALL_GAP_PERIODS 8
 
@@ -30,8 +28,7 @@ struct trace {
 	FILE *out;
 	uint64_t origin, period, longest_gap;
 
-	/* A call is what a slice says: its category and its name, as JSON. Lines make no
-	 * difference. */
+	/* A call is what a slice says: its category and its name, as JSON, but no line. */
 	struct interner calls;
 	uint32_t *call_of_frame; /* plus one */
 

@@ -16,8 +16,7 @@ struct question {
 	bool by_total;
 	bool python_first; /* as RANKING_PYTHON_FIRST */
 
-	/* If there is a chain: who calls its last function, which calls the one before, and so on?
-	 */
+	/* With a chain, in which each function calls the one before: who calls its last? */
 	ARRAY(char *) chain;
 	char *group; /* the only one that counts for the chain */
 };

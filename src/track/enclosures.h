@@ -1,5 +1,4 @@
-/* The daemon's model of enclosures (see enclosure.h): their names, and whether they are selected.
- */
+/* The daemon's model of enclosures (see enclosure.h): their names, and which are selected. */
 #pragma once
 
 #include "base/hash.h"
@@ -46,8 +45,7 @@ uint64_t enclosures_pause_ns(const struct enclosures *enclosures);
 /* Once the running processes are known: warns of each part of the selection that matches none. */
 void enclosures_start(struct enclosures *enclosures);
 
-/* The CPU time of processes that left while on trial and were then selected, since the last call.
- */
+/* Since the last call: the CPU time of processes that left on trial and were then selected. */
 uint64_t enclosures_take_accounted_ns(struct enclosures *enclosures);
 
 /* Call it every few seconds, after a drain. */

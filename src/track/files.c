@@ -143,8 +143,7 @@ static struct mapped_file *open_file(struct files *files, const struct map_entry
 	struct mapped_file *file;
 	int r = fd < 0 ? fd : elf_file_open(fd, &elf);
 
-	/* Some JITs write their code through one mapping of shared memory, and run it in another.
-	 */
+	/* Some JITs write code through one mapping of shared memory, and run it in another. */
 	if (r < 0 && (text_after(entry->path, "/memfd:") || text_after(entry->path, "/dev/zero")))
 		return NULL;
 

@@ -30,8 +30,7 @@ struct mapped_file {
 	struct address_range cold_loop;
 };
 
-/* Where to look for a file: in a thread that has it mapped, then under the roots of its ancestors.
- */
+/* Where to look for a file: in a thread that has it mapped, then under its ancestors' roots. */
 struct whereabouts {
 	pid_t tid;
 	pid_t ancestors[3];
@@ -53,8 +52,7 @@ struct mapped_file *files_get(struct files *files, const struct map_entry *entry
 /* Examines a program that is about to run. */
 void files_preload(struct files *files, const char *path);
 
-/* Call it every few seconds. Closes files that nothing has mapped for some time, and shrinks quiet
- * ones. */
+/* Call it every few seconds. Closes files that have long been unmapped, and shrinks quiet ones. */
 void files_sweep(struct files *files);
 
 /* One that no table lists. Takes over both arguments; `elf` may be NULL. */

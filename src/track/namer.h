@@ -1,5 +1,4 @@
-/* Names the container of an enclosure, from an earlier one where that saves or replaces a search.
- */
+/* Names an enclosure's container, from an earlier one where that saves or replaces a search. */
 #pragma once
 
 #include "track/enclosures.h"

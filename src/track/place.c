@@ -58,8 +58,7 @@ struct perf_map_place place_of_perf_map(const struct process *process)
 	pid_t pid = (pid_t)process->who.pid, parent = process->where.ancestors[0];
 	struct perf_map_place place = place_of(process->has_pid ? proc_live_thread(pid) : -1);
 
-	/* One that has ended was most likely like its parent, whose PID tells if ours is any use.
-	 */
+	/* One that has ended was most likely like its parent, whose PID tells if ours is usable. */
 	if (place.folder_fd < 0) {
 		place = place_of(parent);
 		if (place.pid != (uint32_t)parent)

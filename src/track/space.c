@@ -140,8 +140,7 @@ void space_map(struct space **space, struct files *files, const struct map_entry
 	*space = unshare_space(*space);
 	insert(*space, region);
 
-	/* Where a program has one built in and loads another, the loader binds every call to the
-	 * first. */
+	/* With one built in and another loaded, the loader binds every call to the first. */
 	if (is_interpreter(&region) && !space_interpreter(*space))
 		(*space)->interpreter = region.start;
 	mapped_file_unref(region.file);

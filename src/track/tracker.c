@@ -207,8 +207,7 @@ void tracker_record(struct tracker *tracker, struct cursor record)
 		break;
 	case RECORD_EXEC:
 	case RECORD_EXEC_NEW:
-		/* perf has already reported the end of the old address space, and the start of the
-		 * new. */
+		/* perf has already reported the change of address space. */
 		process = process ?: discover(tracker, &head);
 		process->who.image = head.who.image;
 		process->hinted_at = 0;

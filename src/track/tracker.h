@@ -39,8 +39,7 @@ struct process *tracker_sampled(struct tracker *tracker, const struct sample_rec
 /* Reads the mappings again after meeting code outside all of them, unless that was just done. */
 bool tracker_refresh(struct tracker *tracker, struct process *process, uint64_t now);
 
-/* For a sample in which the kernel knew of no interpreter: puts that right, and says what was lost.
- */
+/* For a sample in which the kernel knew no interpreter: puts that right, and says what was lost. */
 bool tracker_missed_interpreter(struct tracker *tracker, struct process *process, uint64_t now,
 				enum loss *loss);
 

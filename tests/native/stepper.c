@@ -206,8 +206,7 @@ static void examine(struct thread *thread)
 		.find_code = find_code,
 	};
 
-	/* Nothing can be read of a thread that is being killed, or of a page it has yet to touch.
-	 */
+	/* Nothing can be read of a thread that is being killed, or of an untouched page. */
 	follow_calls(thread, r.rip, r.rsp, input.stack_size ? stack[RED_ZONE / 8] : 0);
 	if (input.stack_size)
 		judge(thread, &input);

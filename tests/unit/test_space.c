@@ -9,8 +9,7 @@
 static void map_pages(struct space **space, struct files *files, uint64_t first, uint64_t count,
 		      uint64_t tag)
 {
-	/* A region's bias is its start less its offset, which makes it a tag that survives splits.
-	 */
+	/* A region's bias is its start less its offset, so it is a tag that survives splits. */
 	struct map_entry entry = {.start = first << 12,
 				  .end = (first + count) << 12,
 				  .offset = (first << 12) - tag,

@@ -95,8 +95,7 @@ static enum unwind_end unwind_sample(void)
 	return unwind(&sample, frames, MAX_FRAMES, &count);
 }
 
-/* From the root, since ASan adds a frame to backtrace(); the leaves are two calls in one function.
- */
+/* From the root, since ASan adds a frame to backtrace(). The leaves are calls in one function. */
 static void assert_matches_libgcc(size_t interrupted)
 {
 	assert_int_equal(unwind_sample(), UNWIND_ROOT);

@@ -1,5 +1,4 @@
-/* A preloaded library: SIGKILL when a thread other than the first makes the call that $FATAL names.
- */
+/* A preloaded library: SIGKILL when any thread but the first makes the call that $FATAL names. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,4 @@
-/* plugins SECONDS LIBRARY...: loads, runs and unloads each in turn. "-" pauses before the next run.
- */
+/* plugins SECONDS LIBRARY...: loads, runs and unloads each in turn. "-" pauses before the next. */
 #include <dlfcn.h>
 #include <err.h>
 #include <stdbool.h>
