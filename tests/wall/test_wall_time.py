@@ -135,17 +135,14 @@ def test_a_thread_that_wakes_while_it_is_read_never_shows_a_torn_stack(host):
 def test_among_thousands_of_idle_threads_each_wait_gets_its_own_time(host):
     crowd = host.start(DEBIAN, "crowd.py", 3000).wait_for_line("ready")
     recording = host.record(*WALL, "-p", crowd.pid, hz=199)
-    host.run("sleep", 0.5)
-    crowd.tell().wait_for_line("ready")
-    host.run("sleep", 0.6)
+    host.run("sleep", 2)  # for the first round, which reads every stack
+    crowd.tell().wait_until(lambda: len(crowd.reports) == 3)
     profile = recording.stop()
 
     idle = profile.under("idle")
     assert len(idle.label_values("tid")) == 3000
     assert idle.seconds / 3000 == pytest.approx(profile.duration_ns / 1e9, rel=0.05)
-    reports = crowd.tell().finish().reports
-    assert len(reports) == 3
-    for report in reports:
+    for report in crowd.tell().finish().reports:
         assert profile.under(report["function"]).seconds == pytest.approx(report["wall"], abs=0.08)
 
 
