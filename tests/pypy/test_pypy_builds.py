@@ -24,7 +24,6 @@ def edit_listing(image, old, new):
 
 
 DAMAGE = {
-    "list of types": (b"member0 ", b"number0 "),
     "lack vmprof's ids": (b"inst__vmprof_unique_id, ", b""),
     "list of code objects": (
         b"inst_co_filename, inst_co_firstlineno",

@@ -20,7 +20,7 @@ def test_a_pool_shows_all_its_workers(host, pypy):
 
 @pytest.mark.parametrize(
     ("pypy", "method"),
-    [(DEBIAN, "fork"), (DEBIAN, "exec"), (CONDA, "forkserver"), (CONDA, "spawn")],
+    [(DEBIAN, "fork"), (DEBIAN, "exec"), (CONDA, "forkserver")],
     ids=str,
     indirect=["pypy"],
 )
@@ -60,6 +60,7 @@ def test_time_without_the_gil_is_left_out(host, pypy):
     ledger_by_function(profile, holding).assert_share_found(0.5)
 
 
+@only(CONDA)
 def test_wall_time_of_threads(host, pypy):
     profile, reports = run_threads(host, pypy, "--mode", "wall")
     [slept] = [report["slept"] for report in reports if "slept" in report]

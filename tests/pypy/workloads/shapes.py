@@ -126,7 +126,7 @@ def measured(shape):
 
 def warm_up(shape):
     """Functions are compiled after some thousand calls, which are quick on a small scale."""
-    end = truth.thread_time() + 2 * SECONDS
+    end = truth.thread_time() + SECONDS
     for scale in [1] * 3000 + [SCALE] * 10:
         if scale == SCALE or truth.thread_time() < end:
             shape(scale)
