@@ -51,7 +51,7 @@ struct wall_control {
 	__u64 watched_at; /* when the list was last looked at */
 	__u32 watched_count;
 	__u32 next_watched;  /* where the next thread that is visited goes */
-	__u32 has_newcomers; /* there may be threads that it lacks */
+	__u32 list_is_stale; /* threads may have come or gone */
 	__u32 stirred_count;
 	struct stirred stirred[MAX_STIRRED_THREADS];
 };

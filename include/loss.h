@@ -15,7 +15,7 @@
 	X(UNWRITTEN, "unwritten", "earlier sample{s} dropped while the output folder could not be written") \
 	X(THREAD_TABLE_FULL, "thread_table_full", "time{s} a waiting thread could not be followed") \
 	X(TIMELINE, "timeline", "sample{s} left out of the timeline, its disk being full") \
-	X(WALL_TORN, "wall_torn", "sample{s} of {a thread|threads} that ran while {its|their} stack was read") \
+	X(WALL_TORN, "wall_torn", "sample{s} of {a thread|threads} that moved on before {its|their} stack could be read") \
 	X(WALL_STUCK, "wall_stuck", "sample{s} of {a process|processes} whose memory did not answer") \
 	X(PYTHON_NEW, "python_new", "sample{s} taken before {its|their} interpreter was first read") \
 	X(PYTHON_UNSUPPORTED, "python_unsupported", "sample{s} of an interpreter that brood cannot read") \

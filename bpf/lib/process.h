@@ -74,6 +74,7 @@ static __always_inline void process_remove(__u64 key, const struct process *proc
 	head.who = process->who;
 	send_event(&head, sizeof(head), false);
 	bpf_map_delete_elem(&processes, &key);
+	control.wall.list_is_stale = true;
 }
 
 /* Gives a process its identity and enters it. NULL if it is invisible, known, or one too many. */
@@ -94,7 +95,7 @@ static __always_inline struct process *process_add(struct task_struct *task,
 	process->mm = (__u64)task->mm;
 
 	if (bpf_map_update_elem(&processes, &key, process, BPF_NOEXIST) == 0) {
-		control.wall.has_newcomers = true;
+		control.wall.list_is_stale = true;
 		return process_of(task);
 	}
 	if (!process_of(task))

@@ -57,25 +57,41 @@ static __noinline void send_repeat(struct waiter *waiter, __s64 *credit, enum th
 	waiter->sent_at = waiter->seen.now;
 }
 
-static __always_inline void send_pending(struct waiter *waiter)
-{
-	if (waiter->pending)
-		send_repeat(waiter, &waiter->blocked_ns, waiter->pending);
-}
-
-/* Notes that a thread with a pending state was still in it at this time. */
+/* Notes that a blocked thread was still blocked at this time. */
 static __always_inline void still_blocked_at(struct waiter *waiter, __u64 time)
 {
-	if (!waiter->pending || time <= waiter->seen.now)
+	if (time <= waiter->seen.now)
 		return;
 	waiter->blocked_ns += (__s64)(time - waiter->seen.now);
 	waiter->seen.now = time;
 }
 
-/* The thread has run. The last look at the watch list was the last that found it blocked. */
+/*
+ * The thread has run. The last look at the watch list was the last that found it blocked. Time that
+ * can't be sent now is lost, since it would go to the next stack.
+ */
 static __always_inline void end_wait(struct waiter *waiter)
 {
+	/* A round and the thread's own exit can get here at once. */
+	enum thread_state state = __sync_lock_test_and_set(&waiter->pending, 0);
+	__u32 unsent;
+
+	if (!state)
+		return;
 	still_blocked_at(waiter, control.wall.watched_at);
-	send_pending(waiter);
-	waiter->pending = 0;
+	send_repeat(waiter, &waiter->blocked_ns, state);
+	unsent = samples_in(waiter->blocked_ns);
+	waiter->blocked_ns -= (__s64)(unsent * settings.wall_period_ns);
+	if (unsent)
+		__sync_fetch_and_add(&control.losses[LOSS_RING_FULL], unsent);
+}
+
+static __always_inline void forget_waiter(__u32 key)
+{
+	struct waiter *waiter = bpf_map_lookup_elem(&waiters, &key);
+
+	if (!waiter)
+		return;
+	end_wait(waiter);
+	bpf_map_delete_elem(&waiters, &key);
 }

@@ -10,6 +10,9 @@
 #define TASK_RUNNING 0
 #define TASK_UNINTERRUPTIBLE 2
 
+/* If a look is later than this, the stack that it finds says little about the time before. */
+#define LATE_NS 200000000
+
 /* A thread's clocks at one moment. */
 struct clocks {
 	__u64 now;
@@ -25,6 +28,7 @@ struct waiter {
 
 	/* Time that no sample stands for yet. */
 	__s64 blocked_ns, queued_ns;
+	__s64 unseen_ns; /* blocked, in stacks that have come and gone between looks far apart */
 
 	/* The last stack that was sent. It holds for as long as the thread doesn't run. */
 	__u64 sent_switches, sent_at;
@@ -92,13 +96,18 @@ static __always_inline void waiter_advance(struct waiter *waiter, const struct c
 	const struct clocks *seen = &waiter->seen;
 	__s64 away = (__s64)(clocks->now - seen->now - (clocks->running - seen->running));
 	__s64 queued = (__s64)(clocks->queued - seen->queued);
+	__s64 blocked, most = (__s64)(LATE_NS + 2 * settings.wall_period_ns);
 	bool has_slept = waiter->was_blocked || clocks->sleeps != seen->sleeps;
 
 	if (!clocks->queued && !has_slept)
 		queued = away;
 	waiter->queued_ns += queued;
-	if (has_slept)
-		waiter->blocked_ns += away - queued;
+	blocked = has_slept ? away - queued : 0;
+	if (clocks->switches != seen->switches && blocked > most) {
+		waiter->unseen_ns += blocked - most;
+		blocked = most;
+	}
+	waiter->blocked_ns += blocked;
 	waiter->seen = *clocks;
 	waiter->was_blocked = is_blocked(state);
 }

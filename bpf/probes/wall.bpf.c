@@ -93,6 +93,19 @@ static long try_reading(__u32 attempt, struct reading *reading)
 	return space->sent || is_same_wait(&reading->target) ? LOOP_BREAK : LOOP_CONTINUE;
 }
 
+/* Sends time for which there is no stack, and why. */
+static __noinline bool send_time(struct reading *reading, __u32 count, enum thread_state state,
+				 enum sample_flag why)
+{
+	struct sample_record *record = &reading->target.space->sample.record;
+
+	start_sample(reading->target.task, reading->process, record);
+	record->count = count;
+	record->state = state;
+	record->flags = why;
+	return bpf_ringbuf_output(&ring, record, sizeof(*record), wake_flags(false)) == 0;
+}
+
 /* Sends the thread's stack, or if there is none to be had, its time alone. */
 static __always_inline bool send_stack(struct reading *reading, struct waiter *waiter, __u32 count,
 				       enum thread_state state)
@@ -117,12 +130,7 @@ static __always_inline bool send_stack(struct reading *reading, struct waiter *w
 		if (is_same_wait(&reading->target))
 			return false;
 	}
-
-	start_sample(reading->target.task, process, &space->record);
-	space->record.flags = is_stuck ? SAMPLE_STUCK : SAMPLE_TORN;
-	space->record.state = state;
-	return bpf_ringbuf_output(&ring, &space->record, sizeof(space->record),
-				  wake_flags(false)) == 0;
+	return send_time(reading, count, state, is_stuck ? SAMPLE_STUCK : SAMPLE_TORN);
 }
 
 /* With no selection, only Python's waiting is of interest. */
@@ -177,7 +185,12 @@ static __always_inline void visit_changed(struct reading *reading, struct waiter
 	__u32 count;
 
 	waiter = meet_thread(task, reading->process, waiter, state);
-	if (!waiter || state == STATE_RUNNING)
+	if (!waiter)
+		return;
+	count = samples_in(waiter->unseen_ns);
+	if (count && send_time(reading, count, STATE_SLEEPING, SAMPLE_TORN))
+		waiter->unseen_ns = 0;
+	if (state == STATE_RUNNING)
 		return;
 	credit = is_blocked(state) ? &waiter->blocked_ns : &waiter->queued_ns;
 	count = samples_in(*credit);
@@ -215,7 +228,7 @@ static __always_inline bool visit_unchanged(struct task_struct *task, struct wai
 	}
 	still_blocked_at(waiter, now);
 	if (control.wall.flush || now - waiter->sent_at >= REPEAT_EVERY_NS)
-		send_pending(waiter);
+		send_repeat(waiter, &waiter->blocked_ns, waiter->pending);
 	return true;
 }
 
@@ -254,14 +267,18 @@ int sample_waiting(struct bpf_iter__task *context)
 		return 0;
 	control.wall.progress++;
 	key = task->pid;
+	reading.process = process_of(task);
+	if (!reading.process) {
+		forget_waiter(key); /* it may have left the selection */
+		return 0;
+	}
 	waiter = bpf_map_lookup_elem(&waiters, &key);
 	if (waiter && visit_unchanged(task, waiter)) {
 		watch(task, waiter->tid, waiter->sent_switches);
 		return 0;
 	}
 
-	reading.process = process_of(task);
-	if (!reading.process || task->flags & (PF_EXITING | PF_KTHREAD) || !is_current_walker())
+	if (task->flags & (PF_EXITING | PF_KTHREAD) || !is_current_walker())
 		return 0;
 	reading.target.space = bpf_map_lookup_elem(&wall_spaces, &slot);
 	if (!reading.target.space)

@@ -39,18 +39,8 @@ SEC("tp_btf/sched_process_fork")
 int BPF_PROG(note_thread, struct task_struct *task)
 {
 	if (process_of(task))
-		control.wall.has_newcomers = true;
+		control.wall.list_is_stale = true;
 	return 0;
-}
-
-static __always_inline void forget_waiter(__u32 key)
-{
-	struct waiter *waiter = bpf_map_lookup_elem(&waiters, &key);
-
-	if (!waiter)
-		return;
-	end_wait(waiter);
-	bpf_map_delete_elem(&waiters, &key);
 }
 
 SEC("tp_btf/sched_process_exit")
@@ -66,6 +56,6 @@ int BPF_PROG(forget_execed, struct task_struct *task, int old_id)
 {
 	forget_waiter(old_id);
 	if (process_of(task))
-		control.wall.has_newcomers = true;
+		control.wall.list_is_stale = true;
 	return 0;
 }

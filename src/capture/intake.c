@@ -36,10 +36,14 @@ static void count_loss(void *context, enum loss loss, uint64_t count)
 	profile_edit_info(((struct intake *)context)->batch->profile)->losses[loss] += count;
 }
 
-/* Time that is counted although there is no stack for it. */
+/* Time that has no stack. The marker stands for Python frames too, so --python-only keeps it. */
 static void give_up_stack(struct profile *profile, struct wait *wait, enum loss loss)
 {
-	frame_id unknown = profile_add_marker(profile, MARKER_UNKNOWN);
+	struct frame marker = {
+		.mapping = profile_add_mapping(profile, &(struct mapping){.kind = FRAME_PYTHON}),
+		.name = profile_add_string(profile, MARKER_UNKNOWN),
+	};
+	frame_id unknown = profile_add_frame(profile, &marker);
 
 	wait->stack = profile_add_stack(profile, (struct stack){&unknown, 1});
 	wait->losses = LOSS_BIT(loss);

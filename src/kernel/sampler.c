@@ -288,7 +288,7 @@ void sampler_drain(struct sampler *sampler, const struct sampler_handlers *handl
 static void look_for_interpreters(struct sampler *sampler)
 {
 	sampler->control->generation++;
-	sampler->control->wall.has_newcomers = true;
+	sampler->control->wall.list_is_stale = true;
 }
 
 void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,

@@ -72,7 +72,7 @@ static void make_round(enum round round, int program_fd, volatile struct wall_co
 	if (round == ROUND_FULL) {
 		control->next_watched = 0;
 		if (visit(program_fd, 0) < 0)
-			control->has_newcomers = true;
+			control->list_is_stale = true;
 		control->watched_count = control->next_watched;
 		return;
 	}
@@ -192,7 +192,7 @@ static enum round choose_round(struct walkers *walkers, bool flush, uint64_t now
 	bool idle = all_are_idle(walkers);
 	LIBBPF_OPTS(bpf_test_run_opts, run);
 
-	if (idle && walkers->list_is_whole && !control->has_newcomers && !flush &&
+	if (idle && walkers->list_is_whole && !control->list_is_stale && !flush &&
 	    control->watched_count <= MAX_WATCHED_THREADS &&
 	    now - walkers->full_round_at < FULL_ROUND_EVERY_NS &&
 	    bpf_prog_test_run_opts(walkers->watch_fd, &run) == 0) {
@@ -205,7 +205,7 @@ static enum round choose_round(struct walkers *walkers, bool flush, uint64_t now
 	}
 	walkers->list_is_whole = idle;
 	walkers->full_round_at = now;
-	control->has_newcomers = false;
+	control->list_is_stale = false;
 	return ROUND_FULL;
 }
 

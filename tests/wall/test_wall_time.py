@@ -197,6 +197,22 @@ def test_time_is_whole_although_brood_was_stopped(host):
     assert recording.stop().under("doze").seconds == pytest.approx(report["wall"], rel=0.05)
 
 
+def test_waits_that_a_stopped_brood_missed_go_to_no_other_stack(host):
+    crowd = host.start(DEBIAN, "crowd.py", 0).wait_for_line("ready")
+    recording = host.record(*WALL, "-p", crowd.pid, hz=HZ)
+    host.run("sleep", 0.3)
+    recording.brood.signal(signal.SIGSTOP)
+    crowd.tell().wait_until(lambda: len(crowd.reports) == 3)
+    recording.brood.signal(signal.SIGCONT)
+    host.run("sleep", 0.1)
+    main = recording.stop().labelled(tid=crowd.pid)
+
+    missed = main.under("[unknown]")
+    assert missed.seconds > 1, main
+    assert missed.count <= main.losses["wall_torn"]
+    assert main.seconds == pytest.approx(main.duration_ns / 1e9, rel=0.05)
+
+
 def test_a_stuck_page_holds_up_neither_other_processes_nor_the_end(host):
     beds.require(os.path.exists("/dev/fuse"), "FUSE", "load the fuse module")
     program = host.compile("stuck_stack.c", "stuck_stack", "-w")
