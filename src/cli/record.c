@@ -13,7 +13,7 @@
 #include "cli/selection.h"
 #include "format/summary.h"
 
-#define PROGRESS_EVERY_NS NS_PER_S
+#define PROGRESS_EVERY_NS (500 * NS_PER_MS)
 
 /* Whoever signals brood may be signalling COMMAND too. Then its status is worth a short wait. */
 #define GRACE_MS 1000

@@ -57,6 +57,7 @@ class Engine:
         """Starts a daemon, in a network of its own, and waits until its log has that text."""
         daemon = self.host.start("unshare", "--net", *command, env=self.env)
         daemon.wait_until(lambda: ready in daemon.stderr)
+        daemon.discard_output()
 
     def container(self, name, script, *arguments, options=()):
         """Starts a workload in a new container."""

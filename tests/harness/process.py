@@ -4,6 +4,7 @@ import json
 import os
 import re
 import selectors
+import subprocess
 import time
 from pathlib import Path
 
@@ -14,6 +15,7 @@ class Process:
     def __init__(self, popen):
         self.popen = popen
         self._output = {popen.stdout: bytearray(), popen.stderr: bytearray()}
+        self._drains = []
         self._selector = selectors.PollSelector()
         for pipe in filter(None, self._output):
             self._selector.register(pipe, selectors.EVENT_READ)
@@ -68,6 +70,12 @@ class Process:
         self.wait_until(lambda: re.search(r"^brood: sampling ", self.stderr, re.MULTILINE))
         return self
 
+    def discard_output(self):
+        """For a server that is left to itself, and would stop once its pipes are full."""
+        for pipe in filter(None, self._output):
+            self._selector.unregister(pipe)
+            self._drains.append(subprocess.Popen("cat", stdin=pipe, stdout=subprocess.DEVNULL))
+
     def tell(self, line=""):
         """Sends a line to its standard input, for which `truth.pause` waits."""
         os.write(self.popen.stdin.fileno(), f"{line}\n".encode())
@@ -86,7 +94,8 @@ class Process:
         return self
 
     def close(self):
-        self.popen.kill()
-        self.popen.wait()
+        for popen in self.popen, *self._drains:
+            popen.kill()
+            popen.wait()
         for pipe in filter(None, (self.popen.stdin, *self._output)):
             pipe.close()

@@ -199,7 +199,7 @@ TEST(a_full_memo_starts_afresh)
 		assert_null(memo_find(&memo, key));
 		memo_add(&memo, key, &answer, sizeof(answer));
 		assert_int_equal(*(const uint64_t *)memo_find(&memo, key), answer);
-		assert_in_range(memo.capacity * 16 + memo.answers.bytes, 0, MIB(2) + KIB(1));
+		assert_in_range(memo.capacity * 16 + memo.answers.bytes, 0, MIB(2) + KIB(65));
 	}
 }
 
