@@ -140,7 +140,7 @@ def test_a_partial_stack_is_explained_in_the_coverage_line(host):
 
 def test_progress_on_a_terminal(host):
     screen, terminal = pty.openpty()
-    options = ["-d", "1500ms", "-o", "out.folded"]
+    options = ["-d", "2s", "-o", "out.folded"]
     brood = host.start(host.brood, "record", *options, stderr=terminal, env={"NO_COLOR": "1"})
     host.run(DEBIAN, "busy.py", 0.3)
     brood.finish()

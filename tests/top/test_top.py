@@ -98,10 +98,12 @@ def test_a_pause_holds_the_view_but_not_the_sampling_and_can_be_saved(host):
 
 
 def test_slow_naming_holds_up_neither_keys_nor_sampling(host):
+    # While the kernel's addresses are hidden, brood tries the list again for each view.
+    host.run("sh", "-ec", "echo 0 T _stext >hidden; mount --bind hidden /proc/kallsyms")
     terminal, _ = start_top(host, "--window 60s --group-by process")
     terminal.resize(120, 200).press("n")
 
-    # Naming stops at the next new kernel address, for as long as this pipe stays open.
+    # Naming stops at the next kernel address, for as long as this pipe stays open.
     host.run("sh", "-c", "mkfifo stall; mount --bind stall /proc/kallsyms; find /proc/1/ || :")
     with open(host.folder / "stall", "w"):
         host.run("umount", "--lazy", "/proc/kallsyms")

@@ -7,7 +7,6 @@ import time
 
 import truth
 
-END = time.time() + float(sys.argv[1])
 NOISE = os.open("/dev/urandom", os.O_RDONLY)
 
 
@@ -23,5 +22,13 @@ def let_go():
         os.read(NOISE, 1 << 22)
 
 
-for target in [contend] * 4 + [let_go] * len(sys.argv[2:]):
-    threading.Thread(target=target).start()
+def together(function):
+    go.wait()
+    function()
+
+
+go = threading.Event()
+for function in [contend] * 4 + [let_go] * len(sys.argv[2:]):
+    threading.Thread(target=together, args=(function,)).start()
+END = time.time() + float(sys.argv[1])
+go.set()
