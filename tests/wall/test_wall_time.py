@@ -69,8 +69,9 @@ def test_four_gil_bound_threads_wait_for_it_three_quarters_of_the_time(gil_bound
     profile, reports = gil_bound(python)
     threads = profile.labelled(pid=reports[0]["pid"]).under("contend")
 
-    # On a busy machine the thread that has been handed the GIL also waits to be let run.
-    assert 0.65 < share(threads, "gil-wait") < 0.95, threads
+    # On a busy machine a thread that is woken to look at the GIL first waits for a CPU.
+    assert 0.55 < share(threads, "gil-wait") < 0.95, threads
+    assert share(threads, "gil-wait", "runnable") > 0.7, threads
     assert share(threads, "sleeping") < 0.02, threads
 
 
