@@ -13,6 +13,7 @@
 #include "kernel/host.h"
 
 #define DRAIN_EVERY_NS NS_PER_S
+#define IDLE_DRAIN_EVERY_NS (4 * NS_PER_S) /* after one that found nothing */
 #define SWEEP_EVERY_NS (5 * NS_PER_S)
 #define MAX_CENSUSES 8 /* in a row */
 
@@ -34,6 +35,7 @@ struct capture {
 
 	struct profile_info info; /* what all batches have in common */
 	uint64_t batch_started_at, swept_at, new_program_at;
+	bool is_idle;
 	uint64_t took_over_at, handed_over_at; /* 0 unless it did */
 
 	/* The kernel's counts when the batch started. */
@@ -58,6 +60,7 @@ static void take_record(void *context, struct cursor record)
 	struct raw_sample sample;
 	uint32_t type;
 
+	capture->is_idle = false;
 	if (!cursor_read(&start, &type, sizeof(type)))
 		return;
 	if (type == RECORD_SAMPLE) {
@@ -93,6 +96,7 @@ static void drain(void *context)
 {
 	struct capture *capture = context;
 
+	capture->is_idle = true;
 	sampler_drain(capture->sampler, &capture->handlers);
 	for (int i = 0;
 	     i < MAX_CENSUSES && enclosures_follow_up(capture->intake.admission.enclosures); i++)
@@ -282,7 +286,7 @@ static uint64_t next_look(struct capture *capture, uint64_t now)
 	pause = MIN(pause, enclosures_pause_ns(capture->intake.admission.enclosures));
 	if (capture->intake.wall)
 		pause = MIN(pause, wall_tick(capture->intake.wall, now) - now);
-	return now + MIN(pause, DRAIN_EVERY_NS);
+	return now + MIN(pause, capture->is_idle ? IDLE_DRAIN_EVERY_NS : DRAIN_EVERY_NS);
 }
 
 bool capture_run(struct capture *capture, int fd, uint64_t deadline)
