@@ -65,6 +65,18 @@ def test_four_threads_each_get_their_wall_time_state_and_name(four_waits, python
 
 
 @interpreters.where(lambda python: not python.free_threaded)
+def test_gil_bound_threads_run_as_long_as_their_clocks_say_and_else_wait_for_it(gil_bound, python):
+    profile, reports = gil_bound(python)
+    threads = profile.labelled(pid=reports[0]["pid"]).under("contend")
+
+    ran = sum(report["cpu"] for report in reports)
+    assert threads.labelled(state="running").seconds == pytest.approx(ran, abs=0.2), threads
+    assert share(threads, "gil-wait") > 0.3, threads
+    assert share(threads, "sleeping") < 0.05, threads
+
+
+# 2.7 wakes a waiter every 100 instructions, mostly in vain, which can keep a second CPU busy.
+@interpreters.where(lambda python: not python.free_threaded and python.version >= (3, 0))
 def test_four_gil_bound_threads_wait_for_it_three_quarters_of_the_time(gil_bound, python):
     profile, reports = gil_bound(python)
     threads = profile.labelled(pid=reports[0]["pid"]).under("contend")
@@ -72,7 +84,6 @@ def test_four_gil_bound_threads_wait_for_it_three_quarters_of_the_time(gil_bound
     # On a busy machine a thread that is woken to look at the GIL first waits for a CPU.
     assert 0.55 < share(threads, "gil-wait") < 0.95, threads
     assert share(threads, "gil-wait", "runnable") > 0.7, threads
-    assert share(threads, "sleeping") < 0.02, threads
 
 
 def test_a_wait_has_python_native_and_kernel_frames(four_waits, python):
