@@ -8,7 +8,7 @@
 
 #define MAX_NATIVE_FRAMES 1024
 
-#define RECENT_FRAMES 4096
+#define RECENT_FRAMES 32768
 
 /* What a Python frame has lately come to, so that the same again takes one look-up, not three. */
 struct recent_frame {

@@ -1,15 +1,16 @@
 #include "python/code.h"
 
-#include "base/hash.h"
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/interner.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "python/lines.h"
 
-#define MAX_HALF_BYTES MIB(4) /* about as many small functions as the kernel remembers */
+#define MAX_HALF_BYTES MIB(4) /* at least as many small functions as the kernel remembers */
 
 struct python_code {
-	UT_hash_handle hh;
-	uint64_t id;
 	char *name, *file;
 	struct line_table lines;
 
@@ -18,18 +19,46 @@ struct python_code {
 	struct frame frame;
 };
 
+/* From 3.12 each forked worker has ids of its own for the same code, which is stored once. */
+struct half {
+	struct interner ids, digests;
+	ARRAY(uint32_t) code_by_id;	/* numbered like `ids` */
+	ARRAY(struct python_code) code; /* numbered like `digests` */
+	size_t code_bytes;
+};
+
 struct code_table {
-	struct python_code *newer, *older;
-	size_t newer_bytes;
+	struct half newer, older;
 	uint64_t profile, trimmed_in;
 };
 
-static void code_free(struct python_code *code)
+static void half_clear(struct half *half)
 {
-	free(code->name);
-	free(code->file);
-	line_table_clear(&code->lines);
-	free(code);
+	array_each(code, &half->code) {
+		free(code->name);
+		free(code->file);
+		line_table_clear(&code->lines);
+	}
+	array_free(&half->code);
+	array_free(&half->code_by_id);
+	interner_clear(&half->ids);
+	interner_clear(&half->digests);
+	half->code_bytes = 0;
+}
+
+static size_t half_bytes(const struct half *half)
+{
+	return half->ids.bytes + half->digests.bytes + half->code_bytes +
+	       half->code_by_id.count * sizeof(uint32_t);
+}
+
+static struct python_code *half_find(const struct half *half, uint64_t id)
+{
+	uint32_t index;
+
+	if (!interner_find(&half->ids, &id, sizeof(id), &index))
+		return NULL;
+	return &half->code.items[half->code_by_id.items[index]];
 }
 
 struct code_table *code_table_new(void)
@@ -44,8 +73,8 @@ void code_table_free(struct code_table *table)
 {
 	if (!table)
 		return;
-	HASH_DESTROY(table->newer, code_free);
-	HASH_DESTROY(table->older, code_free);
+	half_clear(&table->newer);
+	half_clear(&table->older);
 	free(table);
 }
 
@@ -69,11 +98,31 @@ char *python_text(struct cursor units, size_t width)
 	return xreallocarray(text, end - text, 1);
 }
 
+static void half_decode(struct half *half, const struct code_record *head,
+			const struct cursor *parts)
+{
+	struct python_code code = {
+		.name = python_text(parts[CODE_PART_NAME], head->width[CODE_PART_NAME]),
+		.file = python_text(parts[CODE_PART_FILE], head->width[CODE_PART_FILE]),
+		.lines = line_table_decode(head->line_format, head->first_line,
+					   parts[CODE_PART_LINES],
+					   head->size[CODE_PART_LINES] < MAX_LINE_TABLE_BYTES),
+	};
+
+	array_push(&half->code, code);
+	half->code_bytes += sizeof(code) + strlen(code.name) + strlen(code.file) +
+			    code.lines.ranges.capacity * sizeof(struct line_range);
+}
+
 bool code_table_add(struct code_table *table, struct cursor record)
 {
+	struct half *half = &table->newer;
 	struct cursor parts[CODE_PART_COUNT];
-	struct python_code *code;
 	struct code_record head;
+	XXH128_hash_t digest;
+	uint32_t index;
+	size_t size = 0;
+	uint64_t id;
 
 	if (!cursor_read(&record, &head, sizeof(head)))
 		return false;
@@ -83,32 +132,24 @@ bool code_table_add(struct code_table *table, struct cursor record)
 		if (!bytes || head.width[part] > sizeof(uint32_t))
 			return false;
 		parts[part] = cursor_of(bytes, head.size[part]);
+		size += head.size[part];
 	}
 
-	HASH_FIND(hh, table->newer, &head.id, sizeof(head.id), code);
-	if (code)
+	id = TAKE(head.id, 0);
+	if (interner_add(&half->ids, &id, sizeof(id)) < half->code_by_id.count)
 		return true;
 
-	code = xnew(struct python_code);
-	code->id = head.id;
-	code->name = python_text(parts[CODE_PART_NAME], head.width[CODE_PART_NAME]);
-	code->file = python_text(parts[CODE_PART_FILE], head.width[CODE_PART_FILE]);
-	code->lines = line_table_decode(head.line_format, head.first_line, parts[CODE_PART_LINES],
-					head.size[CODE_PART_LINES] < MAX_LINE_TABLE_BYTES);
-	HASH_ADD(hh, table->newer, id, sizeof(code->id), code);
-	table->newer_bytes += sizeof(*code) + strlen(code->name) + strlen(code->file) +
-			      code->lines.ranges.capacity * sizeof(struct line_range);
+	digest = XXH3_128bits_withSeed(parts[0].next, size, XXH3_64bits(&head, sizeof(head)));
+	index = interner_add(&half->digests, &digest, sizeof(digest));
+	array_push(&half->code_by_id, index);
+	if (index == half->code.count)
+		half_decode(half, &head, parts);
 	return true;
 }
 
 static struct python_code *find(const struct code_table *table, uint64_t id)
 {
-	struct python_code *code;
-
-	HASH_FIND(hh, table->newer, &id, sizeof(id), code);
-	if (!code)
-		HASH_FIND(hh, table->older, &id, sizeof(id), code);
-	return code;
+	return half_find(&table->newer, id) ?: half_find(&table->older, id);
 }
 
 bool code_table_has(const struct code_table *table, uint64_t id)
@@ -150,16 +191,15 @@ void code_table_next_profile(struct code_table *table)
 {
 	/* After a whole profile, no sample from before the trim is still on its way. */
 	if (table->profile++ > table->trimmed_in)
-		HASH_DESTROY(table->older, code_free);
+		half_clear(&table->older);
 }
 
 bool code_table_trim(struct code_table *table)
 {
-	if (table->newer_bytes < MAX_HALF_BYTES)
+	if (half_bytes(&table->newer) < MAX_HALF_BYTES)
 		return false;
-	HASH_DESTROY(table->older, code_free);
-	table->older = TAKE_PTR(table->newer);
-	table->newer_bytes = 0;
+	half_clear(&table->older);
+	table->older = TAKE(table->newer, (struct half){});
 	table->trimmed_in = table->profile;
 	return true;
 }
