@@ -5,12 +5,15 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/units.h"
 
 #define MANY_CPUS 32
+#define LONGEST_STAGGER (2 * NS_PER_MS)
 
 struct cpu {
 	int fd;
@@ -21,13 +24,15 @@ struct cpus {
 	struct perf_event_attr attributes;
 	int program_fd, epoll_fd;
 	size_t mapped_size;
-	ARRAY(struct cpu) all; /* every CPU that the machine could ever have */
+	uint64_t stagger, next_start; /* see wait_for_turn() */
+	ARRAY(struct cpu) all;	      /* every CPU that the machine could ever have */
 };
 
 struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd, int epoll_fd)
 {
 	struct cpus *cpus = xnew(struct cpus);
-	size_t buffer_size = sysconf(_SC_NPROCESSORS_ONLN) > MANY_CPUS ? KIB(64) : KIB(256);
+	size_t online = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+	size_t buffer_size = online > MANY_CPUS ? KIB(64) : KIB(256);
 
 	cpus->attributes = (struct perf_event_attr){
 		.size = sizeof(cpus->attributes),
@@ -41,6 +46,7 @@ struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd
 	cpus->program_fd = program_fd;
 	cpus->epoll_fd = epoll_fd;
 	cpus->mapped_size = getpagesize() + buffer_size;
+	cpus->stagger = event == &event_cpu_time ? MIN(period / online, LONGEST_STAGGER) : 0;
 	for (int i = 0; i < libbpf_num_possible_cpus(); i++)
 		array_push(&cpus->all, (struct cpu){.fd = -1});
 	return cpus;
@@ -64,6 +70,21 @@ void cpus_free(struct cpus *cpus)
 	free(cpus);
 }
 
+/*
+ * Spreads the CPUs' timers over the period. If they fired together, a sample on one would wake
+ * brood on another just in time to be sampled there, in place of the process that it displaces.
+ */
+static void wait_for_turn(struct cpus *cpus)
+{
+	uint64_t start = MAX(cpus->next_start, clock_ns(CLOCK_MONOTONIC));
+	struct timespec time = {.tv_sec = (time_t)(start / NS_PER_S),
+				.tv_nsec = (long)(start % NS_PER_S)};
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL) == EINTR)
+		continue;
+	cpus->next_start = start + cpus->stagger;
+}
+
 static int cpu_open(struct cpus *cpus, struct cpu *cpu)
 {
 	autoclose int fd = (int)syscall(SYS_perf_event_open, &cpus->attributes, -1,
@@ -78,10 +99,10 @@ static int cpu_open(struct cpus *cpus, struct cpu *cpu)
 
 	*cpu = (struct cpu){TAKE_FD(fd), buffer};
 	if (epoll_ctl(cpus->epoll_fd, EPOLL_CTL_ADD, cpu->fd,
-		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0 ||
-	    ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
 		return -errno;
-	return 0;
+	wait_for_turn(cpus);
+	return ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0) < 0 ? -errno : 0;
 }
 
 /* An event whose CPU has been offline stays open, but its clock stands still. */

@@ -1,5 +1,8 @@
 """Processes that are gone before brood can look at them still have their frames."""
 
+import os
+from pathlib import Path
+
 from harness import interpreters, matrix
 
 forked = matrix.recording("short_lived.py", "fork")
@@ -32,3 +35,22 @@ def test_forkserver(served, python):
 
 def test_exec(executed, python):
     check(executed(python))
+
+
+def cpu_seconds(process):
+    threads = Path(f"/proc/{process.popen.pid}/task").glob("*/schedstat")
+    return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+
+
+def test_brood_is_not_sampled_in_place_of_the_processes_that_wake_it(host):
+    storm, cpus = host.compile("storm.c", "storm"), sorted(os.sched_getaffinity(0))
+    found = used = 0
+    for _ in range(4):  # each recording's timers have phases of their own
+        recording = host.record(hz=499)
+        used -= cpu_seconds(recording.brood)
+        for run in [host.start("taskset", "-c", cpu, storm, 0.5) for cpu in cpus]:
+            run.finish()
+        used += cpu_seconds(recording.brood)
+        found += recording.stop().labelled(pid=recording.brood.pid).seconds
+
+    assert found < used + 0.03
