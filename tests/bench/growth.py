@@ -14,7 +14,7 @@ from bench.kit.script import Script, interleave, print_table, spread
 HZ = 1999  # so that a short run samples each worker several times
 FACTOR = 10
 SIZES = {"processes": 50, "threads": 50, "depth": 30, "stacks": 300}
-WARM_UP = 1  # so that each worker has had a turn, and meeting it is part of the fixed cost
+WARM_UP = 3  # so that each worker has had a turn, and meeting it is part of the fixed cost
 
 
 def measure(dimension, size, seconds):
