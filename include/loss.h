@@ -30,6 +30,7 @@
 	X(NATIVE_FILE, "native_file", "native stack{s} that {ends|end} in a file that could not be read") \
 	X(NATIVE_RULES, "native_rules", "native stack{s} that {ends|end} in code without unwind rules") \
 	X(NATIVE_MEMORY, "native_memory", "native stack{s} that {ends|end} at unreadable or implausible memory") \
+	X(KERNEL_CUT, "kernel_cut", "stack{s} cut to {its|their} innermost 127 kernel frames") \
 	X(SYMBOLS, "symbols", "file{s} whose symbols or debug information could not be read") \
 	X(NATIVE_ORDER, "native_order", "stack{s} whose native frames could not be placed among Python's")
 /* clang-format on */

@@ -190,6 +190,10 @@ static void push_kernel_frames(struct stack_builder *builder)
 	const struct raw_sample *sample = builder->sample;
 	struct frame frame = {};
 
+	if (sample->record->kernel_frames >= MAX_KERNEL_FRAMES) {
+		note_loss(builder, LOSS_KERNEL_CUT);
+		push_marker(builder, FRAME_KERNEL, MARKER_UNKNOWN);
+	}
 	if (sample->record->kernel_frames)
 		frame.mapping = profile_add_mapping(builder->batch->profile,
 						    &(struct mapping){.kind = FRAME_KERNEL});
