@@ -22,6 +22,11 @@ double ns_to_seconds(uint64_t ns)
 	return (double)ns / NS_PER_S;
 }
 
+struct timespec ns_to_timespec(uint64_t ns)
+{
+	return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+}
+
 int parse_duration(const char *text, uint64_t *ns)
 {
 	static const struct {

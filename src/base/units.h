@@ -16,6 +16,7 @@
 uint64_t clock_ns(clockid_t clock);
 
 double ns_to_seconds(uint64_t ns);
+struct timespec ns_to_timespec(uint64_t ns);
 
 /* `30`, `30s`, `1.5m`, `2h`, `7d` or `500ms`. -EINVAL, or -ERANGE past a hundred years. */
 int parse_duration(const char *text, uint64_t *ns);

@@ -13,7 +13,7 @@
 #include "base/units.h"
 
 #define MANY_CPUS 32
-#define LONGEST_STAGGER (2 * NS_PER_MS)
+#define LONGEST_STAGGER (2 * NS_PER_MS) /* by then brood has dealt with a sample */
 
 struct cpu {
 	int fd;
@@ -24,7 +24,7 @@ struct cpus {
 	struct perf_event_attr attributes;
 	int program_fd, epoll_fd;
 	size_t mapped_size;
-	uint64_t stagger, next_start; /* see wait_for_turn() */
+	uint64_t stagger, next_start; /* see cpu_start() */
 	ARRAY(struct cpu) all;	      /* every CPU that the machine could ever have */
 };
 
@@ -71,18 +71,19 @@ void cpus_free(struct cpus *cpus)
 }
 
 /*
- * Spreads the CPUs' timers over the period. If they fired together, a sample on one would wake
- * brood on another just in time to be sampled there, in place of the process that it displaces.
+ * Starts the CPUs' timers some time apart. If they fired together, a sample that wakes brood would
+ * have it running on another CPU just as that one is sampled.
  */
-static void wait_for_turn(struct cpus *cpus)
+static int cpu_start(struct cpus *cpus, const struct cpu *cpu)
 {
-	uint64_t start = MAX(cpus->next_start, clock_ns(CLOCK_MONOTONIC));
-	struct timespec time = {.tv_sec = (time_t)(start / NS_PER_S),
-				.tv_nsec = (long)(start % NS_PER_S)};
+	struct timespec start = ns_to_timespec(cpus->next_start);
 
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL) == EINTR)
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &start, NULL) == EINTR)
 		continue;
-	cpus->next_start = start + cpus->stagger;
+	if (ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+		return -errno;
+	cpus->next_start = clock_ns(CLOCK_MONOTONIC) + cpus->stagger;
+	return 0;
 }
 
 static int cpu_open(struct cpus *cpus, struct cpu *cpu)
@@ -101,8 +102,7 @@ static int cpu_open(struct cpus *cpus, struct cpu *cpu)
 	if (epoll_ctl(cpus->epoll_fd, EPOLL_CTL_ADD, cpu->fd,
 		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
 		return -errno;
-	wait_for_turn(cpus);
-	return ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0) < 0 ? -errno : 0;
+	return cpu_start(cpus, cpu);
 }
 
 /* An event whose CPU has been offline stays open, but its clock stands still. */

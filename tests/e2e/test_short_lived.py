@@ -48,9 +48,12 @@ def test_brood_is_not_sampled_in_place_of_the_processes_that_wake_it(host):
     for _ in range(4):  # each recording's timers have phases of their own
         recording = host.record(hz=499)
         used -= cpu_seconds(recording.brood)
-        for run in [host.start("taskset", "-c", cpu, storm, 0.5) for cpu in cpus]:
+        runs = [host.start("taskset", "-c", cpu, storm, 0.5) for cpu in cpus]
+        for run in runs:
             run.finish()
         used += cpu_seconds(recording.brood)
-        found += recording.stop().labelled(pid=recording.brood.pid).seconds
+        profile = recording.stop()
+        found += profile.labelled(pid=recording.brood.pid).seconds
+        assert all(profile.labelled(pid=run.pid).count for run in runs), profile
 
     assert found < used + 0.03
