@@ -295,7 +295,7 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 
 	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
 		uint64_t until = next_look(capture, now), pause = MIN(until, deadline) - now;
-		struct timespec timeout = {(time_t)(pause / NS_PER_S), (long)(pause % NS_PER_S)};
+		struct timespec timeout = ns_to_timespec(pause);
 
 		if (capture->tasks)
 			task_rounds_tick(capture->tasks, now);

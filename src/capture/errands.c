@@ -151,8 +151,7 @@ void errands_wait(struct errands *errands, uint64_t deadline)
 {
 	pthread_mutex_lock(&errands->lock);
 	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
-		uint64_t until = MIN(deadline, now + HELD_UP_NS);
-		struct timespec time = {(time_t)(until / NS_PER_S), (long)(until % NS_PER_S)};
+		struct timespec time = ns_to_timespec(MIN(deadline, now + HELD_UP_NS));
 
 		if (!errands->waiting && !errands->busy)
 			break;

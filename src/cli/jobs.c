@@ -46,8 +46,7 @@ size_t jobs_count(struct jobs *jobs)
 
 struct job jobs_take(struct jobs *jobs, uint64_t timeout_ns)
 {
-	uint64_t end = clock_ns(CLOCK_MONOTONIC) + timeout_ns;
-	struct timespec deadline = {(time_t)(end / NS_PER_S), (long)(end % NS_PER_S)};
+	struct timespec deadline = ns_to_timespec(clock_ns(CLOCK_MONOTONIC) + timeout_ns);
 	struct job job = {.kind = JOB_NONE};
 
 	pthread_mutex_lock(&jobs->lock);

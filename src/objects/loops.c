@@ -2,7 +2,6 @@
 
 #define WORD sizeof(uint64_t)
 #define MAX_THREAD_STATES 32768
-#define MAX_TASK_BYTES 512
 #define MAX_LIST_READINGS 4
 
 static uint64_t loop_of_thread(struct remote *remote, uint64_t thread, pid_t own_pid)

@@ -6,6 +6,7 @@
 #include "objects/container.h"
 
 #define MAX_TASKS 100000
+#define MAX_TASK_BYTES 512 /* of a task object, in which its fields are looked for */
 
 struct running_loop {
 	uint64_t loop;

@@ -9,7 +9,6 @@
 #include "objects/loops.h"
 
 #define WORD sizeof(uint64_t)
-#define MAX_TASK_BYTES 512
 #define MAX_READINGS 5
 #define MAX_FRAMES (1 << 22)
 #define MAX_WAITS (1 << 20)

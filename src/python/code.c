@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "python/lines.h"
 
-#define MAX_HALF_BYTES MIB(4) /* at least as many small functions as the kernel remembers */
+#define MAX_HALF_BYTES MIB(4) /* about 10,000 small functions, or more ids of fewer */
 
 struct python_code {
 	char *name, *file;
