@@ -13,6 +13,7 @@
 	X(CONTAINER_NAME, "container_name", "sample{s} of a container whose name could not be found") \
 	X(PROFILE_FULL, "profile_full", "sample{s} counted without a stack, the profile being full") \
 	X(UNWRITTEN, "unwritten", "earlier sample{s} dropped while the output folder could not be written") \
+	X(PROFILE_SKIPPED, "profile_skipped", "stored profile{s} that could not be joined") \
 	X(THREAD_TABLE_FULL, "thread_table_full", "time{s} a waiting thread could not be followed") \
 	X(TIMELINE, "timeline", "sample{s} left out of the timeline, its disk being full") \
 	X(WALL_TORN, "wall_torn", "sample{s} of {a thread|threads} that moved on before {its|their} stack could be read") \

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "store/name.h"
 #include "timeline/formats.h"
 
 #define MAX_TRIES 100
@@ -23,15 +23,15 @@ static bool is_stdout(const char *path)
 
 static char *unused_name(const char *folder, const struct format *format, uint64_t time)
 {
-	char stamp[TIMESTAMP_SIZE], *path;
+	struct stored_name stored = {.start = (time_t)(time / NS_PER_S), .format = format};
 
-	format_timestamp(time, stamp);
-	path = xasprintf("%sbrood-%s%s", folder, stamp, format->endings[0]);
-	for (int clash = 1; faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0; clash++) {
-		free(path);
-		path = xasprintf("%sbrood-%s-%d%s", folder, stamp, clash, format->endings[0]);
+	for (;; stored.clash++) {
+		autofree char *name = stored_name_format(&stored);
+		autofree char *path = xasprintf("%s%s", folder, name);
+
+		if (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
+			return TAKE_PTR(path);
 	}
-	return path;
 }
 
 static int refuse_ending(const char *path)
@@ -80,15 +80,11 @@ int outputs_choose(const struct options *options, output_list *outputs)
 				"pprof is binary, and standard output is a terminal. Redirect it, or name a file");
 		array_push(outputs, (struct output){xstrdup(*path), format, false});
 	}
+	if (options->event && outputs_need_timeline(outputs))
+		return log_failure(
+			-EINVAL,
+			"a timeline shows time, and --event counts something else. Write another format, or leave out --event");
 	return 0;
-}
-
-static int open_folder_of(const char *path)
-{
-	autofree char *copy = xstrdup(path);
-	int fd = open(dirname(copy), O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-	return fd < 0 ? -errno : fd;
 }
 
 /* A pipe, a device or a link such as /dev/stdout is written to, not replaced. */
@@ -112,7 +108,7 @@ static int check(const char *path)
 		return -ENAMETOOLONG;
 	if (is_special(path))
 		return access(path, W_OK) < 0 ? -errno : 0;
-	folder = open_folder_of(path);
+	folder = file_open_folder(path);
 	return folder < 0 ? folder : file_check_folder(folder);
 }
 
@@ -144,7 +140,7 @@ static int write_to(const char *path, const struct file_contents *contents,
 							 special)
 			       : -errno;
 	}
-	folder = open_folder_of(path);
+	folder = file_open_folder(path);
 	return folder < 0 ? folder : file_write(folder, path_basename(path), contents, owner, true);
 }
 
@@ -157,7 +153,7 @@ static int write_unused(const char *prefix, const struct file_contents *contents
 	for (int tries = 0; r == -EEXIST && tries < MAX_TRIES; tries++) {
 		autofree char *path = unused_name(prefix, contents->format,
 						  profile_info(contents->profile)->start_ns);
-		autoclose int folder = open_folder_of(path);
+		autoclose int folder = file_open_folder(path);
 
 		r = folder < 0 ? folder
 			       : file_write(folder, path_basename(path), contents, owner, false);
@@ -194,7 +190,7 @@ int outputs_write(const output_list *outputs, const struct profile *profile,
 		else if (!is_stdout(output->path))
 			log_info("wrote %s", chosen ?: output->path);
 	}
-	if (result < 0)
+	if (result < 0 && !profile_is_diff(profile)) /* which pprof cannot hold */
 		rescue(profile, options, owner);
 	return result;
 }

@@ -21,14 +21,14 @@ struct report {
 	bool compares;
 	output_list outputs;
 	struct history history;
-	struct profile *profile;
+	struct gathered shown; /* its profile becomes the comparison, if there is one */
 };
 
 static void report_clear(struct report *report)
 {
 	outputs_clear(&report->outputs);
 	history_clear(&report->history);
-	profile_free(report->profile);
+	gathered_clear(&report->shown);
 }
 
 static int choose_ranges(struct report *report)
@@ -89,10 +89,22 @@ static int choose_outputs(struct report *report)
 	return 0;
 }
 
+static void warn_of_overlap(const struct gathered *now, const struct gathered *base)
+{
+	uint32_t count = gathered_overlap(now, base);
+	autofree char *profiles = text_counted(count, "{profile is|profiles are}");
+
+	if (count)
+		log_warning(
+			"%s on both sides of the comparison, which hides changes. Profiles are taken whole, so choose ranges that are longer than one, and apart",
+			profiles);
+}
+
 static int compare(struct report *report)
 {
 	const struct report_options *options = &report->options->report;
-	cleanup(profile_freep) struct profile *now = TAKE_PTR(report->profile), *base = NULL;
+	cleanup(profile_freep) struct profile *now = TAKE_PTR(report->shown.profile);
+	cleanup(gathered_clear) struct gathered base = {};
 	autofree char *measure = display_measure(now), *base_measure = NULL;
 	int r = report_gather(report->options,
 			      options->bases.count ? &options->bases : &options->inputs,
@@ -100,8 +112,11 @@ static int compare(struct report *report)
 
 	if (r < 0)
 		return r;
-	r = profile_diff(now, base, &report->profile);
-	base_measure = display_measure(base);
+	warn_of_overlap(&report->shown, &base);
+	r = profile_diff((struct diff_side){now, report->shown.unfiltered_total},
+			 (struct diff_side){base.profile, base.unfiltered_total},
+			 &report->shown.profile);
+	base_measure = display_measure(base.profile);
 	if (r == -EMEDIUMTYPE)
 		return log_failure(
 			r, "cannot compare %s with %s. Give --diff a base that measures the same",
@@ -116,7 +131,7 @@ static void warn_if_empty(const struct report *report)
 {
 	const struct options *options = report->options;
 
-	if (profile_sample_count(report->profile))
+	if (profile_sample_count(report->shown.profile))
 		return;
 	if (options->pids.count || !selector_is_empty(&options->selector))
 		log_warning(
@@ -143,7 +158,7 @@ int run_report(const struct options *options)
 	with_history = writes(&report, "html") && !report.compares;
 	if (outputs_check(&report.outputs) < 0 ||
 	    report_gather(options, &options->report.inputs, report.range,
-			  with_history ? &report.history : NULL, &report.profile) < 0 ||
+			  with_history ? &report.history : NULL, &report.shown) < 0 ||
 	    (report.compares && compare(&report) < 0))
 		return EXIT_FAILURE;
 	warn_if_empty(&report);
@@ -156,7 +171,7 @@ int run_report(const struct options *options)
 
 	/* Other outputs may follow one whose reader has had enough. */
 	signal(SIGPIPE, SIG_IGN);
-	return outputs_write(&report.outputs, report.profile, &format_options,
+	return outputs_write(&report.outputs, report.shown.profile, &format_options,
 			     sudo_caller(&caller) ? &caller : NULL) < 0
 		       ? EXIT_FAILURE
 		       : EXIT_SUCCESS;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/log.h"
 #include "cli/report_focus.h"
@@ -18,6 +19,8 @@ struct gathering {
 	struct time_range range;
 	struct join *join;
 	const char *first; /* the path of the first profile that was added */
+	uint64_t skipped;
+	struct gathered *result;
 };
 
 static const char *label_or_null(const struct profile *profile, const struct labels *labels,
@@ -50,11 +53,12 @@ static int refuse_mixture(const struct gathering *gathering, const char *path,
 }
 
 /* One bad file must not cost the rest of a folder, but a file that was asked for must be there. */
-static int pass_over(const struct input *input, const char *why)
+static int pass_over(struct gathering *gathering, const struct input *input, const char *why)
 {
 	if (input->named)
 		return log_failure(-EINVAL, "cannot read %s: %s", input->path, why);
 	log_warning("skipped %s: %s", input->path, why);
+	gathering->skipped++;
 	return 0;
 }
 
@@ -62,15 +66,17 @@ static int add_next(struct gathering *gathering, struct readers *readers, const 
 {
 	cleanup(profile_freep) struct profile *profile = NULL;
 	autofree char *why = NULL;
+	struct gathered *result = gathering->result;
 	const struct profile_info *info;
 	int r;
 
 	if (readers_next(readers, &profile, &why) < 0)
-		return pass_over(input, why);
+		return pass_over(gathering, input, why);
 	info = profile_info(profile);
 	if (!info->start_ns && !time_range_is_all(gathering->range))
 		return pass_over(
-			input, "it doesn't say when it was taken, which --since and --until need");
+			gathering, input,
+			"it doesn't say when it was taken, which --since and --until need");
 	if (!time_range_takes(gathering->range, info->start_ns, info->duration_ns))
 		return 0;
 
@@ -81,6 +87,10 @@ static int add_next(struct gathering *gathering, struct readers *readers, const 
 	if (r < 0)
 		return log_failure(r, "with %s the profiles add up to more than 2^63. Join fewer",
 				   input->path);
+
+	result->unfiltered_total =
+		MIN(result->unfiltered_total + profile_total_value(profile), INT64_MAX);
+	interner_add(&result->files, &input->identity, sizeof(input->identity));
 	return 0;
 }
 
@@ -127,7 +137,7 @@ static int refuse_nothing(const string_list *paths, struct time_range range)
 }
 
 int report_gather(const struct options *options, const string_list *paths, struct time_range range,
-		  struct history *history, struct profile **ret)
+		  struct history *history, struct gathered *ret)
 {
 	bool selects = options->pids.count || !selector_is_empty(&options->selector);
 	cleanup(join_freep) struct join *join = join_new(&(struct join_options){
@@ -135,7 +145,9 @@ int report_gather(const struct options *options, const string_list *paths, struc
 		.context = (void *)options,
 		.history = history,
 	});
-	struct gathering gathering = {.options = options, .range = range, .join = join};
+	cleanup(gathered_clear) struct gathered result = {};
+	struct gathering gathering = {
+		.options = options, .range = range, .join = join, .result = &result};
 	struct frame_filter filter = options_for_capture(options).filter;
 	cleanup(inputs_clear) input_list inputs = {};
 	cleanup(profile_freep) struct profile *profile = NULL;
@@ -145,10 +157,28 @@ int report_gather(const struct options *options, const string_list *paths, struc
 	profile = join_finish(join);
 	if (!profile)
 		return refuse_nothing(paths, range);
+	profile_edit_info(profile)->losses[LOSS_PROFILE_SKIPPED] += gathering.skipped;
 
 	/* Before frames are dropped, so that a native function leads to its Python callers. */
 	if (options->report.focus.count)
 		profile_free(TAKE(profile, profile_focus(profile, &options->report.focus)));
-	*ret = profile_filter(profile, &filter);
+	result.profile = profile_filter(profile, &filter);
+	*ret = TAKE(result, (struct gathered){});
 	return 0;
+}
+
+void gathered_clear(struct gathered *gathered)
+{
+	profile_free(TAKE_PTR(gathered->profile));
+	interner_clear(&gathered->files);
+}
+
+uint32_t gathered_overlap(const struct gathered *a, const struct gathered *b)
+{
+	uint32_t count = 0, unused;
+
+	for (uint32_t i = 0; i < interner_count(&a->files); i++)
+		count += interner_find(&b->files, interner_get(&a->files, i, NULL),
+				       sizeof(struct file_identity), &unused);
+	return count;
 }

@@ -1,9 +1,21 @@
 /* From files and folders to the one profile that `brood report` shows. Errors are logged. */
 #pragma once
 
+#include "base/interner.h"
 #include "cli/options.h"
 #include "cli/report_time.h"
 
+struct gathered {
+	struct profile *profile;
+	uint64_t unfiltered_total;
+	struct interner files; /* the struct file_identity of each that was added */
+};
+
 /* Joins what lies in the range, and applies the selection, --focus and the frame options. */
 int report_gather(const struct options *options, const string_list *paths, struct time_range range,
-		  struct history *history, struct profile **ret);
+		  struct history *history, struct gathered *ret);
+
+void gathered_clear(struct gathered *gathered);
+
+/* How many files went into both. */
+uint32_t gathered_overlap(const struct gathered *a, const struct gathered *b);

@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/interner.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "store/name.h"
 
 static void add_input(input_list *inputs, const char *path, bool named, const struct stat *status)
 {
@@ -18,8 +20,7 @@ static void add_input(input_list *inputs, const char *path, bool named, const st
 				   .path = xstrdup(path),
 				   .named = named,
 				   .is_link = lstat(path, &own) == 0 && S_ISLNK(own.st_mode),
-				   .device = status->st_dev,
-				   .inode = status->st_ino,
+				   .identity = {status->st_dev, status->st_ino},
 			   });
 }
 
@@ -35,24 +36,30 @@ static int is_candidate(const struct dirent *entry)
 /* With --formats, the daemon writes the same profile more than once. */
 static bool is_second_copy(const char *path)
 {
-	autofree char *pprof = xasprintf("%.*s%s", (int)(strrchr(path, '.') - path), path,
-					 format_by_name("pprof")->endings[0]);
-	struct stat status;
+	const struct format *pprof = format_by_name("pprof");
+	int stem = (int)(strrchr(path, '.') - path);
 
-	return format_by_path(path) == format_by_name("folded") && stat(pprof, &status) == 0;
+	if (format_by_path(path) == pprof)
+		return false;
+	for (size_t i = 0; pprof->endings[i]; i++) {
+		autofree char *first = xasprintf("%.*s%s", stem, path, pprof->endings[i]);
+
+		if (access(first, F_OK) == 0)
+			return true;
+	}
+	return false;
 }
 
 /* A file of the daemon's is named by its start, and was written after its end. */
 static bool is_outside(const char *name, const struct stat *status, struct time_range range)
 {
-	struct tm fields = {};
-	time_t start;
+	struct stored_name stored;
 
-	if (!strptime(name, "brood-%Y%m%dT%H%M%SZ", &fields))
+	if (!stored_name_parse(name, &stored))
 		return false;
-	start = timegm(&fields);
-	return start > (time_t)(range.until / NS_PER_S) ||
-	       (status->st_mtime > start && status->st_mtime < (time_t)(range.since / NS_PER_S));
+	return stored.start > (time_t)(range.until / NS_PER_S) ||
+	       (status->st_mtime > stored.start &&
+		status->st_mtime < (time_t)(range.since / NS_PER_S));
 }
 
 static int add_folder(input_list *inputs, const char *folder, struct time_range range)
@@ -73,10 +80,11 @@ static int add_folder(input_list *inputs, const char *folder, struct time_range 
 			"%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entry->d_name);
 		struct stat status;
 
-		if (stat(path, &status) < 0)
+		/* A link that leads nowhere fails, and is counted, when it is read. */
+		if (stat(path, &status) < 0 && lstat(path, &status) < 0)
 			log_warning("skipped %s: %s", path, strerror(errno));
-		else if (S_ISREG(status.st_mode) && !is_outside(entry->d_name, &status, range) &&
-			 !is_second_copy(path))
+		else if ((S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) &&
+			 !is_outside(entry->d_name, &status, range) && !is_second_copy(path))
 			add_input(inputs, path, false, &status);
 	}
 	return 0;
@@ -84,10 +92,9 @@ static int add_folder(input_list *inputs, const char *folder, struct time_range 
 
 static bool is_new(struct interner *seen, const struct input *input)
 {
-	uint64_t key[] = {input->device, input->inode};
 	uint32_t count = interner_count(seen);
 
-	return interner_add(seen, key, sizeof(key)) == count;
+	return interner_add(seen, &input->identity, sizeof(input->identity)) == count;
 }
 
 /* A shell's wildcard names the link to the latest as well, and folders may overlap. */

@@ -1,17 +1,18 @@
 /* The files that the INPUTs of `brood report` stand for. Errors are logged. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "cli/options.h"
 #include "cli/report_time.h"
+
+struct file_identity {
+	uint64_t device, inode;
+};
 
 struct input {
 	char *path;
 	bool named; /* by the user, rather than found in a folder */
 	bool is_link;
-	dev_t device;
-	ino_t inode;
+	struct file_identity identity;
 };
 
 typedef ARRAY(struct input) input_list;

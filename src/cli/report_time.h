@@ -19,6 +19,7 @@ bool time_range_is_all(struct time_range range);
 
 /*
  * Samples have no times, so a profile is in or out as a whole. It is in if half of it is in the
- * range, or half of the range in it. Ranges that meet thus share out the profiles between them.
+ * range, or half of the range in it. Ranges that meet thus share out the profiles between them,
+ * unless they are shorter than one.
  */
 bool time_range_takes(struct time_range range, uint64_t start_ns, uint64_t duration_ns);

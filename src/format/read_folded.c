@@ -15,6 +15,7 @@ struct reader {
 	ARRAY(frame_id) frames; /* numbered like `texts` */
 	ARRAY(frame_id) stack;
 	ARRAY(char) line;
+	bool has_one_count, has_two_counts; /* on any line */
 };
 
 static void reader_clear(struct reader *reader)
@@ -46,13 +47,25 @@ static bool is_python_file(const char *file, bool has_line)
 	return text_after(ending, ".py") || strcmp(ending, ".wsgi") == 0;
 }
 
+/* Takes `:LINE` off a file's name. 0 if it has none. */
+static uint32_t cut_line(char *file)
+{
+	char *colon = strrchr(file, ':');
+	uint64_t line;
+
+	if (!colon || parse_number(colon + 1, 0, UINT32_MAX, &line) < 0)
+		return 0;
+	*colon = '\0';
+	return line;
+}
+
 /* `name (file)` or `name (file:line)`, after which gProfiler may put ` [package==version]`. */
 static bool parse_python(struct profile *profile, const char *text, bool certain,
 			 struct frame *frame)
 {
 	autofree char *name = xstrdup(text);
-	char *file = strstr(name, " ("), *package, *colon;
-	uint64_t line = 0;
+	char *file = strstr(name, " ("), *package;
+	uint32_t line;
 
 	if (!file || file == name || !cut_suffix(file, ")"))
 		return false;
@@ -60,9 +73,7 @@ static bool parse_python(struct profile *profile, const char *text, bool certain
 	file += strlen(" (");
 	if (text_ends_with(file, "]") && (package = strstr(file, " [")))
 		*package = '\0';
-	colon = strrchr(file, ':');
-	if (colon && parse_number(colon + 1, 0, UINT32_MAX, &line) == 0)
-		*colon = '\0';
+	line = cut_line(file);
 	if (!certain && !is_python_file(file, line))
 		return false;
 
@@ -72,8 +83,11 @@ static bool parse_python(struct profile *profile, const char *text, bool certain
 	return true;
 }
 
-/* Takes ` (library)` off a name. A whole path stays, since only its end would be shown again. */
-static const char *cut_library(char *text)
+/*
+ * Takes ` (library)` off a name, or py-spy's ` (file:line)`. A whole path stays, since only its end
+ * would be shown again.
+ */
+static const char *cut_library(char *text, uint32_t *line)
 {
 	char *open = strrchr(text, '(');
 
@@ -81,6 +95,7 @@ static const char *cut_library(char *text)
 	    !cut_suffix(open, ")"))
 		return "";
 	open[-1] = '\0';
+	*line = cut_line(open + 1);
 	return open + 1;
 }
 
@@ -98,7 +113,7 @@ static frame_id parse_frame(struct profile *profile, char *text)
 	else if (*text == '[' && text_ends_with(text, "]"))
 		mapping.kind = FRAME_MARKER;
 	else
-		mapping.path = profile_add_string(profile, cut_library(text));
+		mapping.path = profile_add_string(profile, cut_library(text, &frame.line));
 
 	frame.name = frame.name ?: profile_add_string(profile, *text ? text : MARKER_UNKNOWN);
 	frame.mapping = profile_add_mapping(profile, &mapping);
@@ -137,6 +152,14 @@ static char *trim_end(const char *start, char *end)
 	return end;
 }
 
+static bool ends_with_count(const char *stack)
+{
+	const char *blank = strrchr(stack, ' ');
+	uint64_t count;
+
+	return blank && parse_number(blank + 1, 0, UINT64_MAX, &count) == 0;
+}
+
 static int parse_line(struct reader *reader, char *line, char **why)
 {
 	struct profile *profile = reader->profile;
@@ -164,6 +187,10 @@ static int parse_line(struct reader *reader, char *line, char **why)
 
 	*count = '\0';
 	trim_end(stack, count);
+	if (ends_with_count(stack))
+		reader->has_two_counts = true;
+	else
+		reader->has_one_count = true;
 	if (parse_stack(reader, stack, why) < 0)
 		return -EBADMSG;
 	if (!sample.count)
@@ -205,5 +232,8 @@ int folded_read(struct cursor text, uint64_t frequency, struct profile *profile,
 		if (parse_line(&reader, take_line(&reader, &text), &fault) < 0)
 			return refuse(why, "line %zu: %s", number, fault);
 	}
+	if (reader.has_two_counts && !reader.has_one_count)
+		return refuse(why,
+			      "each line ends in two counts, so it is a comparison, not a profile");
 	return 0;
 }

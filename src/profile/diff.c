@@ -21,21 +21,23 @@ static bool move_to_base(const struct rewrite *rewrite, struct sample *sample)
 	return true;
 }
 
-int profile_diff(const struct profile *profile, const struct profile *base, struct profile **ret)
+int profile_diff(struct diff_side now, struct diff_side before, struct profile **ret)
 {
+	const struct profile *profile = now.profile, *base = before.profile;
 	struct profile_info info = *profile_info(profile);
 	struct scale scale = {.times = info.duration_ns, .over = profile_info(base)->duration_ns};
 
 	if (!profile_measures_same(profile, base))
 		return -EMEDIUMTYPE;
 
+	loss_add_all(&info, profile_info(base));
 	info.base.scaling = SCALED_TO_DURATION;
 	info.base.start_ns = profile_info(base)->start_ns;
 	info.base.duration_ns = profile_info(base)->duration_ns;
 	if (!scale.times || !scale.over) {
 		info.base.scaling = SCALED_TO_TOTAL;
-		scale.times = profile_total_value(profile);
-		scale.over = profile_total_value(base) ?: 1;
+		scale.times = now.unfiltered_total;
+		scale.over = before.unfiltered_total ?: 1;
 	}
 	if ((unsigned __int128)profile_total_value(base) * scale.times / scale.over >= INT64_MAX)
 		return -EOVERFLOW;

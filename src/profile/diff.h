@@ -3,9 +3,14 @@
 
 #include "profile/profile.h"
 
+struct diff_side {
+	const struct profile *profile;
+	uint64_t unfiltered_total; /* by the filtered one, no part could be seen to grow */
+};
+
 /*
- * A profile with the stacks of both, in which each sample has the base's value beside its own.
+ * A profile with the stacks and losses of both, each sample with the base's value beside its own.
  * The base is scaled to the same duration, or to the same total if either has no duration. Gives
  * -EMEDIUMTYPE if they measure different things, and -EOVERFLOW if the scaled base is too large.
  */
-int profile_diff(const struct profile *profile, const struct profile *base, struct profile **ret);
+int profile_diff(struct diff_side now, struct diff_side before, struct profile **ret);

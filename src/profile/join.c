@@ -85,11 +85,7 @@ static void add_info(struct join *join, const struct profile_info *info)
 	sum->accounted_ns += info->accounted_ns;
 	if (*info->host)
 		interner_add(&join->hosts, info->host, strlen(info->host));
-
-	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
-		sum->losses[loss] += info->losses[loss];
-	for (size_t i = 0; i < OTHER_LOSS_COUNT && info->other_losses[i].count; i++)
-		loss_add_named(sum, info->other_losses[i].name, info->other_losses[i].count);
+	loss_add_all(sum, info);
 }
 
 static bool take_sample(const struct rewrite *rewrite, struct sample *sample)

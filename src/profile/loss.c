@@ -46,3 +46,11 @@ void loss_add_named(struct profile_info *info, const char *name, uint64_t count)
 	snprintf(other->name, sizeof(other->name), "%s", other == last ? "other" : word);
 	other->count += count;
 }
+
+void loss_add_all(struct profile_info *sum, const struct profile_info *info)
+{
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+		sum->losses[loss] += info->losses[loss];
+	for (size_t i = 0; i < OTHER_LOSS_COUNT && info->other_losses[i].count; i++)
+		loss_add_named(sum, info->other_losses[i].name, info->other_losses[i].count);
+}

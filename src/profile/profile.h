@@ -196,3 +196,4 @@ char *loss_describe(enum loss loss, uint64_t count);
 
 /* Counts a loss by its name in profiles. Unknown reasons that find no room are called `other`. */
 void loss_add_named(struct profile_info *info, const char *name, uint64_t count);
+void loss_add_all(struct profile_info *sum, const struct profile_info *info);

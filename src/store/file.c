@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -60,6 +61,14 @@ static int temporary_rename(const struct temporary *temporary, const char *name,
 	    linkat(folder_fd, temporary->name, folder_fd, name, 0) == 0)
 		return 0;
 	return -errno;
+}
+
+int file_open_folder(const char *path)
+{
+	autofree char *copy = xstrdup(path);
+	int fd = open(dirname(copy), O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
 }
 
 int file_check_folder(int folder_fd)

@@ -30,6 +30,9 @@ enum file_flags {
 /* A file that is being written has a name with this start, in the folder that it is meant for. */
 #define TEMPORARY_PREFIX ".brood-tmp-"
 
+/* Opens the folder that a file of this path is in, or would be. */
+int file_open_folder(const char *path);
+
 /* Whether a file could be made in this folder now. */
 int file_check_folder(int folder_fd);
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -91,17 +90,9 @@ static void write_text(const struct metrics *metrics, FILE *out)
 					       : metrics->losses[loss]);
 }
 
-static int open_folder_of(const char *path)
-{
-	autofree char *copy = xstrdup(path);
-	int fd = open(dirname(copy), O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-	return fd < 0 ? -errno : fd;
-}
-
 int metrics_prepare(const char *path)
 {
-	autoclose int folder = open_folder_of(path);
+	autoclose int folder = file_open_folder(path);
 	struct stat status;
 	int r;
 
@@ -117,7 +108,7 @@ int metrics_prepare(const char *path)
 
 int metrics_write(const struct metrics *metrics, const char *path)
 {
-	autoclose int folder = open_folder_of(path);
+	autoclose int folder = file_open_folder(path);
 	autofree char *text = NULL;
 	size_t size;
 	FILE *out;

@@ -25,6 +25,7 @@ MISTAKES = [
     ("record -F 0", USAGE, "10,?000"),
     ("record -F 10001", USAGE, "10,?000"),
     ("record -o out.png", USAGE, r"out\.png.*\.html"),
+    ("record --event page-faults -o out.trace.json", USAGE, "timeline.*--event"),
     ("record --format png -o out", USAGE, "png.*folded"),
     ("record --group-by colour", USAGE, "colour.*process"),
     ("daemon --output-dir out --interval 500ms", USAGE, "1s"),

@@ -67,3 +67,33 @@ def test_the_picture_is_red_and_blue(report, tmp_path):
     assert boxes["grew"] == [("red", 4), ("red", 1)]
     assert boxes["same"] == [("grey", 3), ("grey", 3)]
     assert (boxes["new"], boxes["gone"]) == ([("red", 0.5)], [("blue", 2)])
+
+
+def test_a_filter_does_not_change_how_shares_are_scaled(report, tmp_path):
+    (tmp_path / "old.folded").write_text("f 10\n")
+    options = "-", "--diff", "old.folded", "--focus", "^f", "-o", "-"
+    assert report(*options, input=b"f 5\ng 25\n").stdout == "f 30 5\n"
+
+
+def test_the_losses_of_the_base_are_shown(report, tmp_path):
+    Stored(comments={"lost.ring_full": 900}).add(1, "main").write(tmp_path / "lossy.pb.gz")
+    assert "900 samples dropped" in report("d/new.pb.gz", "--diff", "lossy.pb.gz").stdout
+
+
+def test_a_profile_on_both_sides_is_pointed_out(report):
+    start, middle, end = (f"@{START + seconds}" for seconds in (0, 30, 60))
+    now = "d", "--since", middle, "--until", end
+    halves = report(*now, "--diff-since", start, "--diff-until", middle)
+    assert "warning: 1 profile is on both sides" in halves.stderr
+    assert report(*now, "--diff-until", start).stderr == ""
+
+
+def test_a_folded_comparison_is_not_taken_for_a_profile(report):
+    report("d/new.pb.gz", "--diff", "d/old.pb.gz", "-o", "diff.folded")
+    assert "is a comparison" in report.error("diff.folded")
+    assert report.stacks("-", input=b"worker 1 5\nmain 7\n") == {"worker 1": 5, "main": 7}
+
+
+def test_a_comparison_that_cannot_be_written_is_not_saved_as_half_of_one(report):
+    error = report.error("d/new.pb.gz", "--diff", "d/old.pb.gz", "--format=text", "-o", "/dev/full")
+    assert error == "brood: error: cannot write /dev/full: No space left on device\n"

@@ -78,6 +78,9 @@ def test_each_profile_of_a_folder_counts_once(report, tmp_path):
     os.mkfifo(folder / "pipe.pb.gz")
     assert (report.stacks("d"), report("d").stderr) == (once, "")
 
+    (folder / "brood-20261225T051000Z.pb.gz").rename(folder / "brood-20261225T051000Z.pprof")
+    assert report.stacks("d") == once
+
 
 @pytest.mark.parametrize(
     ("options", "minutes"),

@@ -133,7 +133,7 @@ def test_other_tools_folded_frames(report):
         b"#hash;<module> (gunicorn:8) 5\n"
     )
     assert report.stacks("-", input=lines) == {
-        'process 7:"a.py";thread (0x7F);<module> (a.py:3);dot (blas.c:12);0x7f (libc.so.6)': 1,
+        'process 7:"a.py";thread (0x7F);<module> (a.py:3);dot (blas.c);0x7f (libc.so.6)': 1,
         "[native]": 2,
         "python;get (requests/api.py:7);send;tcp_[k]": 3,
         "nginx;[unknown];std::map<int, int>::at(int const&);operator()": 4,
@@ -181,6 +181,18 @@ def test_a_bad_file_is_an_error_by_name_and_a_warning_in_a_folder(report, tmp_pa
     result = report("d", "-o", "-")
     assert result.stdout == "f (srv/app.py:1) 7\n"
     assert result.stderr == error.replace("error: cannot read", "warning: skipped")
+    assert "1 stored profile that could not be joined" in report("d").stdout
+
+
+def test_a_link_to_nothing_in_a_folder_is_counted(report, tmp_path):
+    Stored().add(7, "f").write(tmp_path / "d" / "good.pb.gz")
+    (tmp_path / "d" / "gone.pb.gz").symlink_to("nothing")
+    assert "1 stored profile that could not be joined" in report("d").stdout
+
+
+def test_native_lines_of_py_spy_are_one_function(report):
+    lines = b"dot (blas.c:10) 1\ndot (blas.c:11) 2\n"
+    assert report.stacks("-", "--no-lines", input=lines) == {"dot (blas.c)": 3}
 
 
 def test_the_limits_of_size_and_depth(report, tmp_path):
