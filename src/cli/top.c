@@ -126,7 +126,7 @@ static void take_news(struct top *top)
 
 	if (profile)
 		view_show(&top->view, profile);
-	if (watch_all_ended(top->watch)) {
+	if (watch_all_ended(top->watch) && selector_is_empty(&top->options->selector)) {
 		log_info("every process of --pids has ended");
 		top->done = true;
 	}

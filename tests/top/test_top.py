@@ -170,6 +170,13 @@ def test_the_terminal_is_restored(host, how):
     assert_restored(terminal)
 
 
+def test_it_outlasts_its_pids_while_something_else_is_selected(host):
+    terminal, workload = start_top(host, "--pids {pid} --cgroups /brood-test-none --window 1s")
+    workload.signal(signal.SIGKILL)
+    terminal.wait_until(lambda screen: "two_callers.py)" not in screen.text)
+    terminal.press("p").wait_for("PAUSED")
+
+
 def test_a_duration_ends_it(host):
     terminal = Terminal(host).type("stty -g >before; ./brood top -d 100ms; echo status=$?")
     assert_restored(terminal)
