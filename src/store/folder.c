@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/units.h"
 #include "store/name.h"
 
@@ -26,6 +27,7 @@ struct folder {
 	char latest[NAME_MAX + 1];
 	struct holdings held;
 	uint64_t next_prune_at;
+	bool link_failed;
 };
 
 static int make_folders(const char *path)
@@ -167,7 +169,10 @@ int folder_add(struct folder *folder, const struct rendering *rendering)
 
 		/* The profile is stored, with or without its link. */
 		snprintf(folder->latest, sizeof(folder->latest), "%s", name);
-		file_link(folder->fd, LATEST_NAME, name);
+		r = file_link(folder->fd, LATEST_NAME, name);
+		if (!TAKE(folder->link_failed, r < 0) && r < 0)
+			log_warning("cannot link %s/" LATEST_NAME " to the newest profile: %s",
+				    folder->path, strerror(-r));
 		return 0;
 	}
 	return -EEXIST;
@@ -181,11 +186,15 @@ const char *folder_latest(const struct folder *folder)
 struct holdings folder_prune(struct folder *folder, const struct retention *retention)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID), cost;
+	bool was_failing = folder->held.error;
 
 	if (now < folder->next_prune_at || follow_path(folder) < 0)
 		return folder->held;
 	folder->held =
 		retention_apply(retention, folder->fd, clock_ns(CLOCK_REALTIME), folder->latest);
+	if (folder->held.error && !was_failing)
+		log_warning("cannot delete old profiles in %s: %s", folder->path,
+			    strerror(folder->held.error));
 	cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu;
 	folder->next_prune_at = cost < CHEAP_PRUNE_NS ? 0 : now + PRUNE_DUTY * cost;
 	return folder->held;

@@ -49,11 +49,14 @@ static int oldest_first(const void *left, const void *right)
 	return stored_name_compare(&a->name, &b->name);
 }
 
-static bool delete_file(int folder_fd, const struct stored_file *file)
+static bool delete_file(int folder_fd, const struct stored_file *file, int *error)
 {
 	autofree char *name = stored_name_format(&file->name);
 
-	return unlinkat(folder_fd, name, 0) == 0 || errno == ENOENT;
+	if (unlinkat(folder_fd, name, 0) == 0 || errno == ENOENT)
+		return true;
+	*error = errno;
+	return false;
 }
 
 struct holdings retention_apply(const struct retention *retention, int folder_fd, uint64_t now_ns,
@@ -63,7 +66,7 @@ struct holdings retention_apply(const struct retention *retention, int folder_fd
 	struct stored_name newest = {.start = -1};
 	autoarray file_list files = {};
 	struct holdings held = {};
-	bool doomed = false;
+	bool doomed = false, counted = false;
 
 	stored_name_parse(spared, &newest);
 	list_own_files(folder_fd, now, &files);
@@ -78,10 +81,12 @@ struct holdings retention_apply(const struct retention *retention, int folder_fd
 
 			doomed = (expired || held.bytes > retention->max_size) &&
 				 stored_name_compare(&file->name, &newest) != 0;
-			held.profiles += !doomed;
+			counted = false;
 		}
-		if (doomed && delete_file(folder_fd, file))
+		if (doomed && delete_file(folder_fd, file, &held.error))
 			held.bytes -= file->size;
+		else
+			held.profiles += !TAKE(counted, true);
 	}
 	return held;
 }

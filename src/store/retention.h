@@ -10,6 +10,7 @@ struct retention {
 
 struct holdings {
 	uint64_t profiles, bytes;
+	int error; /* the errno of a deletion that failed */
 };
 
 /*

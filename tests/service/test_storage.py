@@ -35,6 +35,21 @@ def test_keep_deletes_old_profiles_in_every_format(host):
     assert [path.exists() for path in old + young] == [False] * 3 + [True] * 2
 
 
+def test_what_cannot_be_deleted_or_linked_is_said_once_and_still_counted(host):
+    old = plant(host, 999)
+    host.run("mount", "--bind", old, old)  # in the test's own namespace
+    old.with_name("latest.pb.gz").mkdir()
+
+    options = "--output-dir", "profiles", "--interval", "1s", "--metrics-file", "metrics"
+    brood = host.run(host.brood, "daemon", "-d", "1.5s", *options)
+
+    deleting, linking = sorted(brood.messages("warning"))
+    assert "cannot delete old profiles" in deleting
+    assert "cannot link" in linking
+    stored = len([*old.parent.glob("brood-*")])
+    assert f"brood_stored_profiles {stored}\n" in (host.folder / "metrics").read_text()
+
+
 def test_max_size_deletes_the_oldest_first(host):
     """The first is older than it looks: it was written before the clock was set back."""
     ages = [(-9, ""), (3, ""), (3, "-2"), (3, "-10"), (1, "")]
