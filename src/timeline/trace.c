@@ -15,8 +15,8 @@
 #define FIRST_TASK_TID 10000000
 
 /* A sample's time is not exact. In wall time, a thread without one was still doing something. */
-#define CPU_GAP_PERIODS 1
-#define WALL_GAP_PERIODS 8
+#define CPU_GAP_PERCENT 50 /* of a period */
+#define WALL_GAP_PERCENT 400
 
 struct open_slice {
 	uint32_t call;
@@ -151,7 +151,8 @@ static int trace_write(const struct profile *profile, const struct format_option
 		.period = info->period,
 		.longest_gap =
 			info->period *
-			(strcmp(info->type, "wall") == 0 ? WALL_GAP_PERIODS : CPU_GAP_PERIODS) / 2,
+			(strcmp(info->type, "wall") == 0 ? WALL_GAP_PERCENT : CPU_GAP_PERCENT) /
+			100,
 		.call_of_frame = xcalloc(profile_frame_count(profile), sizeof(uint32_t)),
 	};
 	int r = 0;
