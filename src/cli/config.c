@@ -184,12 +184,11 @@ static char *as_text(const struct config *config, bool sampling_only)
 			continue;
 		array_each(assignment, &config->assignments) {
 			const char *value = assignment->value;
-			const char *quote = !strpbrk(value, " \t\"'") ? ""
-					    : strchr(value, '"')      ? "'"
-								      : "\"";
+			const char *const *quotes = config_file_quotes(value);
 
 			if (assignment->spec == spec)
-				fprintf(out, "%s = %s%s%s\n", spec->name, quote, value, quote);
+				fprintf(out, "%s = %s%s%s\n", spec->name, quotes[0], value,
+					quotes[1]);
 		}
 	}
 	if (!out || fclose(out) != 0)

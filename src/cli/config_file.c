@@ -17,6 +17,8 @@
 #define BYTE_ORDER_MARK "\ufeff"
 #define NO_BREAK_SPACE "\u00a0"
 
+static const char *const quotes[][2] = {{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}};
+
 static char *skip_blanks(char *text)
 {
 	for (const char *rest = text; rest;
@@ -58,8 +60,6 @@ static size_t length_before_comment(char *text)
 /* NULL if its quotes are wrong. */
 static char *parse_value(char *text)
 {
-	static const char *const quotes[][2] = {{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}};
-
 	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++) {
 		const char *inside = text_after(skip_blanks(text), quotes[i][0]);
 		char *end = inside ? strstr(inside, quotes[i][1]) : NULL;
@@ -71,6 +71,19 @@ static char *parse_value(char *text)
 	}
 	text[length_before_comment(text)] = '\0';
 	return xstrdup(skip_blanks(text));
+}
+
+const char *const *config_file_quotes(const char *value)
+{
+	static const char *const none[] = {"", ""};
+	autofree char *line = xasprintf(" %s", value), *read_back = parse_value(line);
+
+	if (read_back && strcmp(read_back, value) == 0 && !strpbrk(value, BLANKS))
+		return none;
+	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++)
+		if (!strstr(value, quotes[i][1]))
+			return quotes[i];
+	return none;
 }
 
 /* Returns what is wrong with it, if anything is. */

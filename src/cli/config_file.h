@@ -20,3 +20,6 @@ int config_file_read(const char *path, bool required, config_lines *lines);
 int config_file_parse(const char *path, const char *bytes, size_t size, config_lines *lines);
 
 void config_lines_clear(config_lines *lines);
+
+/* What to put before and after a value so that it reads back the same; often nothing. */
+const char *const *config_file_quotes(const char *value);

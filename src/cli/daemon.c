@@ -180,6 +180,9 @@ int run_daemon(const struct options *options)
 		return EXIT_USAGE;
 	if (options->check_config) {
 		config_write(daemon.config, stdout);
+		if (fflush(stdout) != 0 || ferror(stdout))
+			return log_failure(EXIT_FAILURE, "cannot write the settings: %s",
+					   strerror(errno));
 		return EXIT_SUCCESS;
 	}
 	/* Left to itself glibc raises this, and the heap then stays at its largest for good. */

@@ -57,6 +57,19 @@ def test_a_value_is_kept_whole(check, line):
     assert check(line).stdout == line
 
 
+@pytest.mark.parametrize("value", ["#x", ";x", "'a' \"b\"", "“a”", "a\u00a0#b"])
+def test_what_is_printed_reads_back_the_same(check, value):
+    printed = check("", "--output-dir", value).stdout
+    assert value in printed
+    assert check(printed).stdout == printed
+
+
+def test_settings_that_cannot_be_printed_are_a_failure():
+    with open("/dev/full", "w") as full:
+        command = [beds.BROOD, "daemon", "--check-config", "--keep=2d"]
+        assert subprocess.run(command, stdout=full, stderr=subprocess.PIPE).returncode == 1
+
+
 def test_a_long_line(check):
     line = f"pids = {','.join(map(str, range(1_000_000, 1_004_000)))}\n"
 
