@@ -13,7 +13,13 @@
 #include "base/units.h"
 
 #define MANY_CPUS 32
-#define LONGEST_STAGGER (2 * NS_PER_MS) /* by then brood has dealt with a sample */
+
+/*
+ * A sample that wakes brood has it running on another CPU a moment later. If that CPU's timer kept
+ * step, it would find brood there always or never. So the timers start apart, and then drift.
+ */
+#define LONGEST_STAGGER (2 * NS_PER_MS)
+#define DRIFT 2000 /* a period is off by at most one part in this many */
 
 struct cpu {
 	int fd;
@@ -24,8 +30,9 @@ struct cpus {
 	struct perf_event_attr attributes;
 	int program_fd, epoll_fd;
 	size_t mapped_size;
-	uint64_t stagger, next_start; /* see cpu_start() */
-	ARRAY(struct cpu) all;	      /* every CPU that the machine could ever have */
+	size_t online;
+	uint64_t stagger, next_start, drift; /* in nanoseconds; 0 for a counter */
+	ARRAY(struct cpu) all;		     /* every CPU that the machine could ever have */
 };
 
 struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd, int epoll_fd)
@@ -46,7 +53,11 @@ struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd
 	cpus->program_fd = program_fd;
 	cpus->epoll_fd = epoll_fd;
 	cpus->mapped_size = getpagesize() + buffer_size;
-	cpus->stagger = event == &event_cpu_time ? MIN(period / online, LONGEST_STAGGER) : 0;
+	cpus->online = online;
+	if (event == &event_cpu_time && online > 1) {
+		cpus->stagger = MIN(period / online, LONGEST_STAGGER);
+		cpus->drift = period / DRIFT;
+	}
 	for (int i = 0; i < libbpf_num_possible_cpus(); i++)
 		array_push(&cpus->all, (struct cpu){.fd = -1});
 	return cpus;
@@ -70,10 +81,6 @@ void cpus_free(struct cpus *cpus)
 	free(cpus);
 }
 
-/*
- * Starts the CPUs' timers some time apart. If they fired together, a sample that wakes brood would
- * have it running on another CPU just as that one is sampled.
- */
 static int cpu_start(struct cpus *cpus, const struct cpu *cpu)
 {
 	struct timespec start = ns_to_timespec(cpus->next_start);
@@ -86,10 +93,19 @@ static int cpu_start(struct cpus *cpus, const struct cpu *cpu)
 	return 0;
 }
 
+static int open_event(const struct cpus *cpus, size_t number)
+{
+	struct perf_event_attr attributes = cpus->attributes;
+	uint64_t step = 2 * cpus->drift / MAX(cpus->online - 1, 1);
+
+	attributes.sample_period += number % cpus->online * step - cpus->drift;
+	return (int)syscall(SYS_perf_event_open, &attributes, -1, (int)number, -1,
+			    PERF_FLAG_FD_CLOEXEC);
+}
+
 static int cpu_open(struct cpus *cpus, struct cpu *cpu)
 {
-	autoclose int fd = (int)syscall(SYS_perf_event_open, &cpus->attributes, -1,
-					(int)(cpu - cpus->all.items), -1, PERF_FLAG_FD_CLOEXEC);
+	autoclose int fd = open_event(cpus, cpu - cpus->all.items);
 	void *buffer;
 
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, cpus->program_fd) < 0)
