@@ -60,7 +60,7 @@ int sample_cpu(struct bpf_perf_event_data *event)
 	bool urgent;
 
 	steal = bpf_map_lookup_elem(&cpu_steal, &zero);
-	if (settings.cpu_period_ns && steal && tick_was_stolen(steal, task, settings.cpu_period_ns))
+	if (settings.skip_stolen && steal && tick_was_stolen(steal, task, event->sample_period))
 		return 0;
 	if (!process || !control.sampling)
 		return 0;

@@ -117,9 +117,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 		.copy_stacks = options->copy_stacks,
 		.by_enclosure = options->by_enclosure,
 		.mode = options->mode,
-		.cpu_period_ns = options->event == &event_cpu_time && options->mode != MODE_WALL
-					 ? options->period
-					 : 0,
+		.skip_stolen = options->event == &event_cpu_time && options->mode != MODE_WALL,
 		.wall_period_ns = options->period,
 		.wake_bytes = size / 8,
 	};
