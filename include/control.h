@@ -23,9 +23,9 @@ enum mode {
 struct settings {
 	__u32 every_process;
 	__u32 copy_stacks;
-	__u32 skip_stolen;  /* set where it is CPU time that is sampled */
 	__u64 by_enclosure; /* containers, units or cgroups are selected */
 	__u64 mode;	    /* an enum mode */
+	__u64 skip_stolen;  /* set where it is CPU time that is sampled */
 	__u64 wall_period_ns;
 	__u64 wake_bytes; /* wake the daemon once this much is waiting in the ring buffer */
 };
