@@ -183,12 +183,13 @@ static char *as_text(const struct config *config, bool sampling_only)
 		    (sampling_only && (spec->commands == FOR_DAEMON || spec->commands == ~0U)))
 			continue;
 		array_each(assignment, &config->assignments) {
-			const char *value = assignment->value;
-			const char *const *quotes = config_file_quotes(value);
+			const char *const *quotes;
 
-			if (assignment->spec == spec)
-				fprintf(out, "%s = %s%s%s\n", spec->name, quotes[0], value,
-					quotes[1]);
+			if (assignment->spec != spec)
+				continue;
+			quotes = config_file_quotes(assignment->value);
+			fprintf(out, "%s = %s%s%s\n", spec->name, quotes[0], assignment->value,
+				quotes[1]);
 		}
 	}
 	if (!out || fclose(out) != 0)

@@ -13,6 +13,7 @@
 #include "cli/selection.h"
 #include "cli/session.h"
 #include "cli/writer.h"
+#include "format/writers.h"
 #include "store/metrics.h"
 
 struct daemon {
@@ -179,10 +180,13 @@ int run_daemon(const struct options *options)
 	if (config_load(options, &daemon.config) < 0)
 		return EXIT_USAGE;
 	if (options->check_config) {
+		int r;
+
 		config_write(daemon.config, stdout);
-		if (fflush(stdout) != 0 || ferror(stdout))
+		r = format_finish(stdout);
+		if (r < 0)
 			return log_failure(EXIT_FAILURE, "cannot write the settings: %s",
-					   strerror(errno));
+					   strerror(-r));
 		return EXIT_SUCCESS;
 	}
 	/* Left to itself glibc raises this, and the heap then stays at its largest for good. */

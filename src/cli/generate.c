@@ -1,10 +1,10 @@
 #include "cli/generate.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "cli/config.h"
+#include "format/writers.h"
 
 #define COMMENT_WIDTH 80
 
@@ -103,11 +103,14 @@ int run_generate(const char *what, const struct command_table *commands)
 	};
 
 	for (size_t i = 0; what && i < ARRAY_SIZE(kinds); i++) {
+		int r;
+
 		if (strcmp(what, kinds[i].name) != 0)
 			continue;
 		kinds[i].write(commands, stdout);
-		if (fflush(stdout) != 0 || ferror(stdout))
-			return log_failure(EXIT_FAILURE, "cannot write: %s", strerror(errno));
+		r = format_finish(stdout);
+		if (r < 0)
+			return log_failure(EXIT_FAILURE, "cannot write: %s", strerror(-r));
 		return EXIT_SUCCESS;
 	}
 	return log_failure(EXIT_USAGE, "--generate takes man, config, bash or zsh");

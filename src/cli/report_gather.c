@@ -179,6 +179,6 @@ uint32_t gathered_overlap(const struct gathered *a, const struct gathered *b)
 
 	for (uint32_t i = 0; i < interner_count(&a->files); i++)
 		count += interner_find(&b->files, interner_get(&a->files, i, NULL),
-				       sizeof(struct file_identity), &unused);
+				       sizeof(struct file_id), &unused);
 	return count;
 }

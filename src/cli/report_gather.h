@@ -8,7 +8,7 @@
 struct gathered {
 	struct profile *profile;
 	uint64_t unfiltered_total;
-	struct interner files; /* the struct file_identity of each that was added */
+	struct interner files; /* the struct file_id of each that was added */
 };
 
 /* Joins what lies in the range, and applies the selection, --focus and the frame options. */

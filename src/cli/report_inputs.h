@@ -3,16 +3,13 @@
 
 #include "cli/options.h"
 #include "cli/report_time.h"
-
-struct file_identity {
-	uint64_t device, inode;
-};
+#include "proc/maps.h"
 
 struct input {
 	char *path;
 	bool named; /* by the user, rather than found in a folder */
 	bool is_link;
-	struct file_identity identity;
+	struct file_id identity;
 };
 
 typedef ARRAY(struct input) input_list;
