@@ -84,6 +84,7 @@ def test_four_gil_bound_threads_wait_for_it_three_quarters_of_the_time(gil_bound
     # On a busy machine a thread that is woken to look at the GIL first waits for a CPU.
     assert 0.55 < share(threads, "gil-wait") < 0.95, threads
     assert share(threads, "gil-wait", "runnable") > 0.7, threads
+    assert share(threads, "sleeping") < 0.02, threads
 
 
 def test_a_wait_has_python_native_and_kernel_frames(four_waits, python):
