@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/random.h"
 #include "base/units.h"
 #include "capture/intake.h"
 #include "capture/thread_names.h"
@@ -39,8 +40,7 @@ struct capture {
 	struct profile_info info; /* what all batches have in common */
 	uint64_t batch_started_at, swept_at, new_program_at;
 	bool is_idle;
-	uint64_t dither_ns; /* the period, or 0 */
-	unsigned short random[3];
+	uint64_t dither_ns;		       /* the period, or 0 */
 	uint64_t took_over_at, handed_over_at; /* 0 unless it did */
 
 	/* The kernel's counts when the batch started. */
@@ -300,10 +300,9 @@ static uint64_t next_look(struct capture *capture, uint64_t now)
  * It is mostly a sample that wakes us. Work that started at once would always follow a tick, and
  * so hide from the next, while it moves other tasks into the ticks' way or out of it.
  */
-static void dither(struct capture *capture)
+static void dither(const struct capture *capture)
 {
-	struct timespec delay =
-		ns_to_timespec((uint64_t)(erand48(capture->random) * (double)capture->dither_ns));
+	struct timespec delay = ns_to_timespec(random_below(capture->dither_ns));
 
 	nanosleep(&delay, NULL);
 }

@@ -4,6 +4,7 @@
 
 #include "base/interner.h"
 #include "base/log.h"
+#include "base/random.h"
 #include "base/units.h"
 
 #define FLUSH_DEADLINE_NS (3 * NS_PER_S)
@@ -12,7 +13,6 @@
 struct wall {
 	struct sampler *sampler;
 	uint64_t period, next_round;
-	unsigned short random[3];
 	bool warned;
 
 	struct interner threads; /* (image, tid), numbered like `waits` */
@@ -63,8 +63,7 @@ uint64_t wall_tick(struct wall *wall, uint64_t now)
 		start_round(wall, false);
 
 	/* At a fixed point in the period, the switches that rounds cause would bias the sampler. */
-	wall->next_round = (now / wall->period + 1) * wall->period +
-			   (uint64_t)(erand48(wall->random) * (double)wall->period);
+	wall->next_round = (now / wall->period + 1) * wall->period + random_below(wall->period);
 	return wall->next_round;
 }
 

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
-#include <sys/random.h>
 
 #include "base/log.h"
+#include "base/random.h"
 #include "push/courier.h"
 
 #define FIRST_PAUSE_NS NS_PER_S
@@ -48,11 +48,7 @@ static void set_waiting(struct sender *sender, size_t count)
 /* From half of it up, so that a fleet doesn't come back to a server all at once. */
 static uint64_t jittered(uint64_t ns)
 {
-	uint64_t chance;
-
-	if (getrandom(&chance, sizeof(chance), GRND_NONBLOCK) != sizeof(chance))
-		return ns;
-	return ns - chance % (ns / 2);
+	return ns - random_below(ns / 2);
 }
 
 static void back_off(struct sender *sender, const struct setback *setback)

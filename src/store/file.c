@@ -6,12 +6,11 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "base/text.h"
-#include "base/units.h"
 
 DEFINE_CLEANUP(FILE *, fclose);
 DEFINE_CLEANUP(DIR *, closedir);
@@ -25,11 +24,9 @@ struct temporary {
 static struct temporary temporary_in(int folder_fd)
 {
 	struct temporary temporary = {.folder_fd = folder_fd};
-	uint64_t random;
 
-	if (getrandom(&random, sizeof(random), GRND_NONBLOCK) != sizeof(random))
-		random = clock_ns(CLOCK_REALTIME);
-	snprintf(temporary.name, sizeof(temporary.name), TEMPORARY_PREFIX "%016" PRIx64, random);
+	snprintf(temporary.name, sizeof(temporary.name), TEMPORARY_PREFIX "%016" PRIx64,
+		 random_bits());
 	return temporary;
 }
 

@@ -35,7 +35,8 @@ def bpftool(*words, **options):
 
 def map_of(daemon, name):
     maps = (bpftool("map", "show", "id", id) for id in bpf_objects(daemon, "map"))
-    return next(item for item in maps if item["name"] == name)
+    [found] = [item for item in maps if item["name"] == name]
+    return found
 
 
 def work(host, seconds=0.3):
@@ -197,14 +198,14 @@ def test_stopped_for_ten_seconds_until_the_ring_buffer_overflows(host):
     daemon.process.signal(signal.SIGCONT)
     daemon.wait_for_message("fell behind")
     later = work(host)
-    profiles = daemon.stop()
+    profile = joined(daemon.stop())
 
-    dropped = joined(profiles).losses["ring_full"]
-    during = Ledger(joined(profiles), unseen)
+    dropped = profile.losses["ring_full"]
+    during = Ledger(profile, unseen)
     during.assert_no_wrong_stack()
     assert during.profile.seconds + dropped / HZ == pytest.approx(during.true.total(), rel=0.1)
     assert daemon.metrics()['losses_total{reason="ring_full"}'] == dropped > HZ / 2
-    Ledger(joined(profiles), later).assert_each_within(0.05)
+    Ledger(profile, later).assert_each_within(0.05)
 
 
 class ProcessTable:

@@ -19,7 +19,8 @@ from harness.ledger import Ledger
 PROJECT = beds.TESTS.parent
 
 
-def output_of(*command, **options):
+def quiet_output_of(*command, **options):
+    """groff and the shells tell of a fault on stderr, and still exit with 0."""
     result = subprocess.run(command, capture_output=True, text=True, **options)
     assert (result.returncode, result.stderr) == (0, ""), result.stdout + result.stderr
     return result.stdout
@@ -40,12 +41,12 @@ def files_in(folder):
 
 
 def commands():
-    usage = output_of(beds.BROOD, "--help")
+    usage = quiet_output_of(beds.BROOD, "--help")
     return re.findall(r"^  ([a-z]+) ", usage, re.MULTILINE)
 
 
 def options_of(command):
-    usage = output_of(beds.BROOD, command, "--help")
+    usage = quiet_output_of(beds.BROOD, command, "--help")
     return set(re.findall(r"^  (?:-\w, |    )(--[a-z-]+)", usage, re.MULTILINE))
 
 
@@ -60,7 +61,7 @@ def test_the_unit_starts_the_installed_program(staged):
     unit = (staged / "usr/local/lib/systemd/system/brood.service").read_text()
 
     assert set(re.findall(r"/[\w/]+/brood(?= daemon)", unit)) == {"/usr/local/bin/brood"}
-    assert output_of(staged / "usr/local/bin/brood", "--version").startswith("brood ")
+    assert quiet_output_of(staged / "usr/local/bin/brood", "--version").startswith("brood ")
 
 
 def test_uninstall_removes_all_but_an_edited_configuration(tmp_path):
@@ -81,12 +82,12 @@ def test_the_example_configuration_names_every_setting_and_changes_none(staged):
     named = {f"--{name}" for name in re.findall(r"^#([a-z-]+) = ", path.read_text(), re.MULTILINE)}
 
     assert named == options_of("daemon") - {"--help", "--config", "--check-config"}
-    assert output_of(beds.BROOD, "daemon", "--check-config", "--config", path, env={}) == ""
+    assert quiet_output_of(beds.BROOD, "daemon", "--check-config", "--config", path, env={}) == ""
 
 
 def test_the_man_page_has_every_option_under_its_command(staged):
     groff = [beds.require_command("groff"), "-man", "-ww", "-Tascii", "-P-cbou"]
-    page = output_of(*groff, staged / "usr/local/share/man/man1/brood.1")
+    page = quiet_output_of(*groff, staged / "usr/local/share/man/man1/brood.1")
 
     sections = dict(re.findall(r"^   brood (\w+) \[options\](.*?)(?=^ {0,3}\S)", page, re.M | re.S))
     assert list(sections) == commands()
@@ -102,7 +103,7 @@ def bash_offers(staged, line):
         _brood brood {shlex.join([words[-1], words[-2]])}
         printf '%s\\n' "${{COMPREPLY[@]}}"
     """
-    return set(output_of("bash", "-c", script, cwd=staged).split())
+    return set(quiet_output_of("bash", "-c", script, cwd=staged).split())
 
 
 def test_bash_completion(staged):
@@ -139,7 +140,7 @@ def test_zsh_completion(staged):
     }
 
     zsh = [beds.require_command("zsh"), "-fc", TYPE_INTO_ZSH, "zsh"]
-    completed = output_of(*zsh, *expected, cwd=staged, env=os.environ | {"TERM": "vt100"})
+    completed = quiet_output_of(*zsh, *expected, cwd=staged, env=os.environ | {"TERM": "vt100"})
 
     assert [line.rstrip("=") for line in completed.splitlines()] == [
         line.rstrip("=") for line in expected.values()
@@ -149,14 +150,14 @@ def test_zsh_completion(staged):
 def test_the_daemonset_has_settings_that_brood_takes(tmp_path):
     to_json = "import json, sys, yaml; print(json.dumps([*yaml.safe_load_all(sys.stdin)]))"
     manifest = (PROJECT / "packaging/daemonset.yaml").read_text()
-    _, config_map, daemon_set = json.loads(output_of(DEBIAN, "-c", to_json, input=manifest))
+    _, config_map, daemon_set = json.loads(quiet_output_of(DEBIAN, "-c", to_json, input=manifest))
     pod = daemon_set["spec"]["template"]["spec"]
     [container] = pod["containers"]
     settings = config_map["data"]["brood.conf"]
     (tmp_path / "brood.conf").write_text(settings)
     arguments = [word.replace("/etc/brood", str(tmp_path)) for word in container["args"]]
 
-    assert output_of(beds.BROOD, *arguments, "--check-config", env={}) == settings
+    assert quiet_output_of(beds.BROOD, *arguments, "--check-config", env={}) == settings
     assert pod["hostPID"]
     assert pod["hostNetwork"]
 

@@ -40,7 +40,8 @@ done
 echo "frequenzy = 1" >>"$config"
 systemctl reload brood 2>/dev/null || touch reload-failed
 
-rm -r "$profiles"
+# The daemon may add a file between the emptying and the removal.
+until rm -rf "$profiles"; do sleep 0.1; done
 wait_for_message "wait in memory"
 date --set='2 hours ago' >/dev/null
 mkdir -p /srv/root/usr
