@@ -1,5 +1,6 @@
 #include "cli/writer.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -138,6 +139,8 @@ static void keep_house(struct writer *writer)
 	const struct options *options = config_options(writer->config);
 	int r;
 
+	/* What a profile has freed lies between lasting things, where glibc would keep it. */
+	malloc_trim(0);
 	writer->metrics.stored = folder_prune(writer->folder, &options->retention);
 	writer->metrics.backlog = backlog_state(writer->backlog);
 	r = options->metrics_file ? metrics_write(&writer->metrics, options->metrics_file) : 0;

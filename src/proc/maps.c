@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "proc/maps_query.h"
 #include "proc/proc.h"
 
 #define DELETED " (deleted)"
@@ -65,8 +66,10 @@ static int read_entries(const char *path, bool only_executable, map_visitor *vis
 int maps_read(pid_t tid, map_visitor *visit, void *context)
 {
 	autofree char *path = xasprintf("/proc/%d/maps", tid);
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int r = fd < 0 ? -errno : maps_query(fd, visit, context);
 
-	return read_entries(path, true, visit, context);
+	return r == -ENOTTY ? read_entries(path, true, visit, context) : r;
 }
 
 char *map_entry_path(const struct map_entry *entry)

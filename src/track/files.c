@@ -19,10 +19,14 @@
 /* Sweeping sooner in a flood of new files keeps the idle ones to some hundreds. */
 #define FILES_BETWEEN_SWEEPS 64
 
+/* Rules are soon learnt again, while those of rare addresses would pile up for days. */
+#define TRIM_EVERY_NS (120 * NS_PER_S)
+
 struct files {
 	struct mapped_file *table;
 	struct mapped_file *vdso;
 	unsigned opened; /* since the last sweep */
+	uint64_t trimmed_at;
 	void (*found)(void *context, const struct interpreter *interpreter);
 	void *context;
 };
@@ -204,10 +208,22 @@ void files_preload(struct files *files, const char *path)
 	announce(files, interpreter);
 }
 
+static void trim_rules(struct files *files)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (now - files->trimmed_at < TRIM_EVERY_NS)
+		return;
+	files->trimmed_at = now;
+	for (struct mapped_file *file = files->table; file; file = file->hh.next)
+		cfi_trim(file->cfi);
+}
+
 void files_sweep(struct files *files)
 {
 	struct mapped_file *file, *next;
 
+	trim_rules(files);
 	files->opened = 0;
 	HASH_ITER(hh, files->table, file, next) {
 		file->idle_sweeps = TAKE(file->used, false) ? 0 : file->idle_sweeps + 1;

@@ -28,6 +28,13 @@ void cfi_release(struct cfi *cfi)
 	frame_table_free(TAKE_PTR(cfi->debug_frame));
 }
 
+void cfi_trim(struct cfi *cfi)
+{
+	memo_trim(&cfi->stated);
+	memo_trim(&cfi->inferred);
+	memo_trim(&cfi->call_sites);
+}
+
 void cfi_free(struct cfi *cfi)
 {
 	if (!cfi)

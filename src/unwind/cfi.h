@@ -21,3 +21,6 @@ bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *
 
 /* Gives back the memory that holds parts of the file. Rules already worked out stay. */
 void cfi_release(struct cfi *cfi);
+
+/* Forgets the rules, if there are many. */
+void cfi_trim(struct cfi *cfi);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 
 #define FIRST_CAPACITY 16
+#define FEW_KEYS 1536  /* in 32 KiB of slots */
 #define MAX_KEYS 49152 /* in 1 MiB of slots */
 #define MAX_ANSWER_BYTES MIB(1)
 
@@ -17,6 +18,12 @@ void memo_clear(struct memo *memo)
 	free(memo->slots);
 	interner_clear(&memo->answers);
 	*memo = (struct memo){0};
+}
+
+void memo_trim(struct memo *memo)
+{
+	if (memo->count > FEW_KEYS)
+		memo_clear(memo);
 }
 
 static struct memo_slot *slot_for(const struct memo *memo, uint64_t key)

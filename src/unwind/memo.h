@@ -18,7 +18,10 @@ struct memo {
 
 void memo_clear(struct memo *memo);
 
-/* The answer, or NULL. It lasts until the next memo_add(). */
+/* Starts afresh, unless it is too small to matter. */
+void memo_trim(struct memo *memo);
+
+/* The answer, or NULL. It lasts until the memo is next changed. */
 const void *memo_find(const struct memo *memo, uint64_t key);
 
 /* Stores a copy of the answer for a key that has none, and returns the copy. */

@@ -203,6 +203,19 @@ TEST(a_full_memo_starts_afresh)
 	}
 }
 
+TEST(trimming_spares_a_small_memo)
+{
+	cleanup(memo_clear) struct memo small = {0}, large = {0};
+
+	for (uint64_t key = 0; key < 5000; key++)
+		memo_add(key < 1000 ? &small : &large, key, &key, sizeof(key));
+	memo_trim(&small);
+	memo_trim(&large);
+	assert_non_null(memo_find(&small, 0));
+	assert_null(memo_find(&large, 1000));
+	assert_int_equal(large.capacity + large.answers.bytes, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -213,6 +226,7 @@ int main(void)
 		cmocka_unit_test(a_section_that_claims_to_inflate_to_gigabytes),
 		cmocka_unit_test(a_file_that_shrinks_keeps_its_known_rules_and_gives_no_new_ones),
 		cmocka_unit_test(a_full_memo_starts_afresh),
+		cmocka_unit_test(trimming_spares_a_small_memo),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
