@@ -13,10 +13,17 @@
 #define CERTAIN_NS (500 * NS_PER_MS)
 #define QUIET_NS (5 * NS_PER_S)
 
+/* A thread that may be forgotten meanwhile. */
+struct thread_id {
+	uint64_t image;
+	pid_t tid;
+};
+
 struct roster {
 	struct roster_process *processes;
 	size_t thread_count;
 	ARRAY(struct roster_process *) wanted;
+	ARRAY(struct thread_id) unsettled; /* found nameless, but not yet for certain */
 	struct key_hints hints;
 	uint64_t new_thread_at; /* when a thread without a name was last new */
 
@@ -49,15 +56,16 @@ void roster_free(struct roster *roster)
 		return;
 	HASH_DESTROY(roster->processes, process_free);
 	array_free(&roster->wanted);
+	array_free(&roster->unsettled);
 	array_free(&roster->owners);
 	free(roster);
 }
 
-static struct roster_process *find_process(const struct roster *roster, const struct identity *who)
+static struct roster_process *find_process(const struct roster *roster, uint64_t image)
 {
 	struct roster_process *process;
 
-	HASH_FIND(hh, roster->processes, &who->image, sizeof(who->image), process);
+	HASH_FIND(hh, roster->processes, &image, sizeof(image), process);
 	return process;
 }
 
@@ -78,7 +86,7 @@ struct roster_thread *roster_find_thread(const struct roster_process *process, p
 static struct roster_thread *enrol(struct roster *roster, const struct sample_record *sample)
 {
 	const struct record_head *head = &sample->head;
-	struct roster_process *process = find_process(roster, &head->who);
+	struct roster_process *process = find_process(roster, head->who.image);
 	struct roster_thread *thread = roster_find_thread(process, (pid_t)head->tid);
 
 	if (thread || roster->thread_count == MAX_THREADS)
@@ -150,7 +158,7 @@ void roster_sampled(struct roster *roster, const struct process *process,
 void roster_labelled(struct roster *roster, const struct record_head *head, labels_id labels)
 {
 	struct roster_thread *thread =
-		roster_find_thread(find_process(roster, &head->who), (pid_t)head->tid);
+		roster_find_thread(find_process(roster, head->who.image), (pid_t)head->tid);
 
 	if (!thread)
 		return;
@@ -163,6 +171,22 @@ void roster_labelled(struct roster *roster, const struct record_head *head, labe
 	thread->last_labels = labels;
 	thread->sampled_at = MAX(thread->sampled_at, head->time);
 	want_if_due(roster, thread, head->time);
+}
+
+void roster_want_unsettled(struct roster *roster, uint64_t now)
+{
+	size_t kept = 0;
+
+	array_each(id, &roster->unsettled) {
+		struct roster_thread *thread =
+			roster_find_thread(find_process(roster, id->image), id->tid);
+
+		if (thread)
+			want_if_due(roster, thread, now);
+		if (thread && thread->in_doubt)
+			roster->unsettled.items[kept++] = *id;
+	}
+	roster->unsettled.count = kept;
 }
 
 void roster_want_all(struct roster *roster)
@@ -200,12 +224,15 @@ uint64_t roster_pause_ns(const struct roster *roster, uint64_t now)
 }
 
 /* Any thread but the first is also unknown to `threading` for a moment at its start and its end. */
-void roster_found_nameless(struct roster_thread *thread, uint64_t time)
+void roster_found_nameless(struct roster *roster, struct roster_thread *thread, uint64_t time)
 {
 	thread->nameless_since = thread->nameless_since ?: time;
 	thread->nameless = thread->tid == (pid_t)thread->process->who.pid ||
 			   time - thread->nameless_since >= CERTAIN_NS;
-	thread->in_doubt |= !thread->nameless;
+	if (thread->nameless)
+		return;
+	thread->in_doubt = true;
+	array_push(&roster->unsettled, (struct thread_id){thread->process->who.image, thread->tid});
 }
 
 static void put_name(struct roster *roster, struct roster_thread *thread, struct profile *profile)

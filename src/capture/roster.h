@@ -68,6 +68,9 @@ struct roster_process *roster_processes(const struct roster *roster);
 
 struct roster_thread *roster_find_thread(const struct roster_process *process, pid_t tid);
 
+/* Wants again, when due, the names of threads that were found nameless, even if they only wait. */
+void roster_want_unsettled(struct roster *roster, uint64_t now);
+
 /* Makes every name wanted. Otherwise that happens as a thread is sampled, ever less often. */
 void roster_want_all(struct roster *roster);
 
@@ -75,7 +78,7 @@ void roster_want_all(struct roster *roster);
 struct roster_process *roster_take_wanted(struct roster *roster);
 
 /* Notes that `threading` did not know the thread at this time. */
-void roster_found_nameless(struct roster_thread *thread, uint64_t time);
+void roster_found_nameless(struct roster *roster, struct roster_thread *thread, uint64_t time);
 
 /* Keeps what a visit has learnt, also for the next new process, which is most likely the same. */
 void roster_keep_hints(struct roster *roster, struct roster_process *process,

@@ -62,7 +62,7 @@ static void keep_names(struct errand *errand)
 			free(thread->name);
 			thread->name = TAKE_PTR(read->name);
 		} else if (read->sure) {
-			roster_found_nameless(thread, naming->read_at);
+			roster_found_nameless(naming->roster, thread, naming->read_at);
 		}
 	}
 	roster_keep_hints(naming->roster, naming->process, &naming->runtime.hints);
@@ -104,6 +104,7 @@ static struct errand *naming_new(struct roster *roster, struct roster_process *p
 
 void thread_names_ask(struct roster *roster, struct errands *errands)
 {
+	roster_want_unsettled(roster, clock_ns(CLOCK_MONOTONIC));
 	for (struct roster_process *process; (process = roster_take_wanted(roster));)
 		errands_submit(errands, naming_new(roster, process));
 }
