@@ -2,10 +2,11 @@
 """The daemon's own CPU time on an idle host, at its defaults, writing included.
 
 The host has 50 sleeping Python processes. Short intervals come first, one with some work in it,
-so that symbols have been read.
+so that symbols have been read. The verdict is on the mean of several intervals in a row, since one
+that meets a new native address costs many times as much as one that doesn't.
 """
 
-from statistics import median
+from statistics import fmean
 
 from bench.kit import daemon
 from bench.kit.interruptions import ClockWatcher
@@ -15,17 +16,17 @@ from bench.kit.stage import Stage
 MOST = 0.0002
 
 
-def measure(interval):
+def measure(interval, rounds):
     with Stage() as stage:
         target = ClockWatcher(stage, "--idle", 49)
         brood = daemon.Daemon(stage, daemon.WARM_UP_INTERVAL)
         target.warm_up(daemon.WARM_UP_INTERVAL / 2)
         brood.warm_up(then=interval)
-        return brood.measure_next_interval()
+        return [brood.measure_next_interval() for _ in range(rounds)]
 
 
 def main(options):
-    uses = [measure(options.seconds) for _ in range(options.rounds)]
+    uses = measure(options.seconds, options.rounds)
     shares = [*map(sum, uses)]
     row = {
         "of one core": spread(shares, ".4%"),
@@ -33,11 +34,11 @@ def main(options):
         "writing, ms": spread(1000 * use.writing * options.seconds for use in uses),
     }
     print_table(f"An idle host, a profile each {options.seconds:g} s", [row])
-    share = median(shares)
-    script.goal("Idle host", f"{share:.4%} of one core", f"under {MOST:.2%}", share < MOST)
+    share = fmean(shares)
+    script.goal("Idle host, mean", f"{share:.4%} of one core", f"under {MOST:.2%}", share < MOST)
 
 
 script = Script(__doc__)
-script.number("--rounds", 1, "intervals to measure")
+script.number("--rounds", 5, "intervals to measure")
 script.number("--seconds", daemon.INTERVAL, "length of an interval; a shorter one costs more")
 script.run(main)
