@@ -10,6 +10,12 @@ from harness.host import Host  # noqa: E402
 pytest_plugins = ["harness.retake"]
 
 
+def pytest_collection_modifyitems(items):
+    """The long modules go first, so that no worker is left alone with one at the end."""
+    for folder in ("tests/wall/", "tests/vm/"):
+        items.sort(key=lambda item: not item.nodeid.startswith(folder))
+
+
 @pytest.fixture
 def host():
     """A PID namespace and a folder of the test's own, with the workloads in it."""

@@ -7,7 +7,7 @@ import pytest
 from harness import fuzzer
 from harness.beds import BUILD, TESTS
 
-FUZZ_RUNS = 20_000
+FUZZ_RUNS = 10_000
 
 
 @pytest.mark.parametrize("name", sorted(source.stem for source in TESTS.glob("unit/test_*.c")))

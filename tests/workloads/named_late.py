@@ -1,4 +1,4 @@
-"""A thread that is at first unknown to `threading`, as each is for a moment, and then only waits."""
+"""A thread that `threading` at first doesn't know, and that then only waits."""
 
 import _thread
 import threading
