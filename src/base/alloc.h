@@ -6,7 +6,9 @@
  */
 #pragma once
 
+#include <dirent.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -24,6 +26,9 @@
 			destructor(*object);                                   \
 	}                                                                      \
 	struct swallow_semicolon
+
+DEFINE_CLEANUP(FILE *, fclose);
+DEFINE_CLEANUP(DIR *, closedir);
 
 /* Moves a value out of a variable, which then owns nothing. */
 #define TAKE(variable, nothing)                         \

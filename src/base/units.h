@@ -1,4 +1,4 @@
-/* Time, and numbers as users write them. */
+/* Time, sizes, and numbers as users write them. */
 #pragma once
 
 #include <stdint.h>
@@ -10,6 +10,7 @@
 
 #define KIB(count) ((size_t)(count) << 10)
 #define MIB(count) ((size_t)(count) << 20)
+#define WORD sizeof(uint64_t) /* of a target */
 
 #define TIMESTAMP_SIZE sizeof("20261225T051000Z")
 

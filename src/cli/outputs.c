@@ -14,8 +14,6 @@
 
 #define MAX_TRIES 100
 
-DEFINE_CLEANUP(FILE *, fclose);
-
 static bool is_stdout(const char *path)
 {
 	return strcmp(path, "-") == 0;

@@ -1,6 +1,7 @@
 #include "objects/container.h"
 
-#define WORD sizeof(uint64_t)
+#include "base/units.h"
+
 #define MAX_LOG2_INDEX_BYTES 32
 
 static const char *const key_names[KEY_COUNT] = {

@@ -1,6 +1,7 @@
 #include "objects/loops.h"
 
-#define WORD sizeof(uint64_t)
+#include "base/units.h"
+
 #define MAX_THREAD_STATES 32768
 #define MAX_LIST_READINGS 4
 

@@ -5,10 +5,10 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
+#include "base/units.h"
 #include "objects/coroutine.h"
 #include "objects/loops.h"
 
-#define WORD sizeof(uint64_t)
 #define MAX_READINGS 5
 #define MAX_FRAMES (1 << 22)
 #define MAX_WAITS (1 << 20)

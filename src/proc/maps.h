@@ -1,4 +1,4 @@
-/* A process's executable mappings, and the files behind them. */
+/* A process's executable mappings. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,14 +20,11 @@ struct map_entry {
 
 typedef void map_visitor(void *context, const struct map_entry *entry);
 
-/* Visits each executable mapping in /proc/PID/maps. */
+/* Visits each executable mapping in /proc/PID/maps. It can fail after some visits. */
 int maps_read(pid_t tid, map_visitor *visit, void *context);
 
 /* The path without the kernel's note that the file is deleted. */
 char *map_entry_path(const struct map_entry *entry);
 
-/* Opens the very file that a live process has mapped, even if it has no name any more. */
-int maps_open_mapped(pid_t tid, const struct map_entry *entry);
-
-/* Opens the entry's path under a root, provided that it still leads to the file that was mapped. */
-int maps_open_by_path(int root_fd, const struct map_entry *entry);
+/* Maps the file for a moment, to see what the kernel calls it then. */
+struct file_id maps_file_id(int fd);

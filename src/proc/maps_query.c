@@ -46,8 +46,10 @@ int maps_query(int fd, map_visitor *visit, void *context)
 			path = "//toolong"; /* as perf's records have it */
 			r = ask(fd, address, NULL, &found);
 		}
+		if (r == -ENOENT)
+			return 0;
 		if (r < 0)
-			return r == -ENOENT ? 0 : r;
+			return address || r == -ESRCH ? r : -EOPNOTSUPP;
 		visit(context, &(struct map_entry){
 				       .start = found.start,
 				       .end = found.end,

@@ -3,5 +3,8 @@
 
 #include "proc/maps.h"
 
-/* As maps_read(), from an open /proc/PID/maps. -ENOTTY, with nothing visited, on older kernels. */
+/*
+ * As maps_read(), from an open /proc/PID/maps. -EOPNOTSUPP, with nothing visited, if the kernel is
+ * older or a security policy refuses the call.
+ */
 int maps_query(int fd, map_visitor *visit, void *context);

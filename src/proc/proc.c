@@ -13,8 +13,6 @@
 
 #define PAGE_PRESENT (UINT64_C(1) << 63)
 
-DEFINE_CLEANUP(DIR *, closedir);
-
 bool pid_list_has(const pid_list *pids, pid_t wanted)
 {
 	array_each(pid, pids)

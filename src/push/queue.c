@@ -13,8 +13,6 @@
 #define TICKET_PREFIX ".brood-push-"
 #define PROFILE_PREFIX "brood-"
 
-DEFINE_CLEANUP(DIR *, closedir);
-
 static char *ticket_path(const struct queue *queue, const struct stored_name *name)
 {
 	autofree char *profile = stored_name_format(name);

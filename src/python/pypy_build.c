@@ -9,7 +9,6 @@
 #include "python/machine.h"
 #include "python/rpython.h"
 
-#define WORD sizeof(uint64_t)
 #define MAX_DATA_BYTES MIB(128)
 #define MAX_THREAD_BYTES 256
 #define MAX_FIRST_LINE 1000000

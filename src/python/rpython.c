@@ -9,8 +9,6 @@
 #include "base/units.h"
 #include "pypy.h"
 
-#define WORD sizeof(uint64_t)
-
 #define MAX_LISTING_BYTES MIB(4)
 #define MAX_INFLATIONS 16
 #define ZLIB_BEST_HEADER 0xda78

@@ -12,9 +12,6 @@
 #include "base/random.h"
 #include "base/text.h"
 
-DEFINE_CLEANUP(FILE *, fclose);
-DEFINE_CLEANUP(DIR *, closedir);
-
 /* A name that is removed again unless it has been renamed. */
 struct temporary {
 	int folder_fd;

@@ -11,8 +11,6 @@
 #include "base/units.h"
 #include "store/name.h"
 
-DEFINE_CLEANUP(DIR *, closedir);
-
 struct stored_file {
 	struct stored_name name;
 	uint64_t size;

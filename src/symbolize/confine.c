@@ -19,8 +19,6 @@
 #define MAX_CPU_SECONDS 5
 #define MAX_WALL_SECONDS 60 /* for a file system that doesn't answer */
 
-DEFINE_CLEANUP(FILE *, fclose);
-
 static void set_limit(int resource, rlim_t most)
 {
 	setrlimit(resource, &(struct rlimit){most, most});

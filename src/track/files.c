@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "proc/maps_open.h"
 
 #define VDSO "[vdso]"
 

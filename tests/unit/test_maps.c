@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -16,16 +17,26 @@
 
 #define PAGE 4096
 
-static bool is_old_kernel;
+/* What ioctl() fails with: nothing, an older kernel's answer, and a security policy's. */
+static const int refusals[] = {0, ENOTTY, EACCES};
+static int refusal;
 
 int ioctl(int fd, unsigned long request, void *argument);
 
 int ioctl(int fd, unsigned long request, void *argument)
 {
-	if (!is_old_kernel)
+	if (!refusal)
 		return (int)syscall(SYS_ioctl, fd, request, argument);
-	errno = ENOTTY;
+	errno = refusal;
 	return -1;
+}
+
+static bool kernel_has_query(void)
+{
+	struct utsname system;
+
+	assert_int_equal(uname(&system), 0);
+	return strverscmp(system.release, "6.11") >= 0;
 }
 
 struct search {
@@ -46,11 +57,10 @@ static void note(void *context, const struct map_entry *entry)
 	snprintf(search->path, sizeof(search->path), "%s", entry->path);
 }
 
-static struct search find(const void *start, bool old_kernel)
+static struct search find(const void *start)
 {
 	struct search search = {.start = (uintptr_t)start};
 
-	is_old_kernel = old_kernel;
 	assert_int_equal(maps_read(getpid(), note, &search), 0);
 	return search;
 }
@@ -64,9 +74,12 @@ TEST(only_code_is_listed_with_its_file)
 
 	assert_int_equal(fstat(fd, &status), 0);
 	assert_int_equal(mprotect(data + PAGE, PAGE, PROT_READ | PROT_EXEC), 0);
-	for (int old = 0; old < 2; old++) {
-		struct search mapped = find(file, old), jit = find(data + PAGE, old);
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++) {
+		struct search mapped, jit;
 
+		refusal = refusals[i];
+		mapped = find(file);
+		jit = find(data + PAGE);
 		assert_int_equal(mapped.visits, 1);
 		assert_int_equal(mapped.entry.end, (uintptr_t)file + 3 * PAGE);
 		assert_int_equal(mapped.entry.offset, 2 * PAGE);
@@ -77,8 +90,8 @@ TEST(only_code_is_listed_with_its_file)
 		assert_int_equal(jit.visits, 1);
 		assert_int_equal(jit.entry.file.inode, 0);
 		assert_string_equal(jit.path, "");
-		assert_int_equal(find(data + 2 * PAGE, old).visits, 0);
-		assert_string_equal(find((void *)getauxval(AT_SYSINFO_EHDR), old).path, "[vdso]");
+		assert_int_equal(find(data + 2 * PAGE).visits, 0);
+		assert_string_equal(find((void *)getauxval(AT_SYSINFO_EHDR)).path, "[vdso]");
 	}
 	munmap(file, 3 * PAGE);
 	munmap(data, 3 * PAGE);
@@ -111,9 +124,13 @@ TEST(a_path_that_is_too_long_hides_no_mapping)
 	void *mapping = map_below(fd, PATH_MAX / NAME_MAX + 1);
 
 	rmdir(folder);
-	for (int old = 0; old < 2; old++) {
-		assert_int_not_equal(find(mapping, old).entry.file.inode, 0);
-		assert_int_equal(find((void *)getauxval(AT_SYSINFO_EHDR), old).visits, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++) {
+		refusal = refusals[i];
+		assert_int_not_equal(find(mapping).entry.file.inode, 0);
+		/* Only the query says this, so it also shows that the query is used. */
+		assert_int_equal(strcmp(find(mapping).path, "//toolong") == 0,
+				 !refusal && kernel_has_query());
+		assert_int_equal(find((void *)getauxval(AT_SYSINFO_EHDR)).visits, 1);
 	}
 	munmap(mapping, PAGE);
 }

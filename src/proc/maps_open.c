@@ -1,0 +1,61 @@
+#include "proc/maps_open.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "proc/proc.h"
+
+static bool is_mapped_file(int fd, const struct stat *status, const struct map_entry *entry)
+{
+	struct file_id id = {status->st_dev, status->st_ino};
+	long generation = 0;
+
+	if (memcmp(&id, &entry->file, sizeof(id)) != 0) {
+		id = maps_file_id(fd);
+		return memcmp(&id, &entry->file, sizeof(id)) == 0;
+	}
+	return !entry->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) < 0 ||
+	       (uint32_t)generation == (uint32_t)entry->generation;
+}
+
+/* From an O_PATH descriptor, so that a device or a FIFO is never really opened. */
+static int open_checked(int path_fd, const struct map_entry *entry)
+{
+	autofree char *link = xasprintf("/proc/self/fd/%d", path_fd);
+	autoclose int fd = -1;
+	struct stat status;
+
+	if (fstat(path_fd, &status) < 0)
+		return -errno;
+	if (!S_ISREG(status.st_mode))
+		return -ENOEXEC;
+	fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return -errno;
+	return is_mapped_file(fd, &status, entry) ? TAKE_FD(fd) : -ESTALE;
+}
+
+int maps_open_mapped(pid_t tid, const struct map_entry *entry)
+{
+	autofree char *name = xasprintf("map_files/%" PRIx64 "-%" PRIx64, entry->start, entry->end);
+	autoclose int path_fd = proc_open(tid, name, O_PATH);
+
+	return path_fd < 0 ? path_fd : open_checked(path_fd, entry);
+}
+
+int maps_open_by_path(int root_fd, const struct map_entry *entry)
+{
+	struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+	autoclose int path_fd = (int)syscall(SYS_openat2, root_fd, entry->path, &how, sizeof(how));
+
+	return path_fd < 0 ? -errno : open_checked(path_fd, entry);
+}
