@@ -45,14 +45,17 @@ struct files *files_new(void (*found)(void *context, const struct interpreter *i
 void files_free(struct files *files);
 DEFINE_CLEANUP(struct files *, files_free);
 
-/* A reference to the file behind a mapping, or NULL if that is anonymous memory. */
+/* A reference to the file behind a mapping, or NULL for anonymous memory. May sweep. */
 struct mapped_file *files_get(struct files *files, const struct map_entry *entry,
 			      const struct whereabouts *where);
 
 /* Examines a program that is about to run. */
 void files_preload(struct files *files, const char *path);
 
-/* Call it every few seconds. Closes files that have long been unmapped, and shrinks quiet ones. */
+/*
+ * Call it every few seconds. Closes files that have long been unmapped, shrinks quiet ones, and
+ * now and then trims the unwind rules of all.
+ */
 void files_sweep(struct files *files);
 
 /* One that no table lists. Takes over both arguments; `elf` may be NULL. */

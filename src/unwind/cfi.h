@@ -1,6 +1,6 @@
 /*
  * One file's call frame information: how to get from any of its instructions to the caller.
- * Rules are worked out when first asked for, and kept. For one thread at a time.
+ * Rules are worked out when first asked for, and kept until trimmed. For one thread at a time.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* What the unwinder asks of a file. An answer lasts until the same question is next asked. */
+/*
+ * What the unwinder asks of a file. An answer lasts until the same question is next asked, or until
+ * cfi_trim().
+ */
 #pragma once
 
 #include "unwind/cfi.h"

@@ -216,6 +216,21 @@ TEST(trimming_spares_a_small_memo)
 	assert_int_equal(large.capacity + large.answers.bytes, 0);
 }
 
+TEST(trimmed_rules_are_learnt_again)
+{
+	struct image image = image_with(grows_by_16, sizeof(grows_by_16));
+	cleanup(cfi_freep) struct cfi *cfi = open_image(&image, 0, NULL);
+
+	for (int round = 0; round < 2; round++) {
+		assert_frame_size(cfi, START, 8);
+		assert_frame_size(cfi, START + 4, 24);
+		for (uint64_t address = START; address < START + 5000; address++)
+			cfi_rule(cfi, address);
+		cfi_release(cfi);
+		cfi_trim(cfi);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -227,6 +242,7 @@ int main(void)
 		cmocka_unit_test(a_file_that_shrinks_keeps_its_known_rules_and_gives_no_new_ones),
 		cmocka_unit_test(a_full_memo_starts_afresh),
 		cmocka_unit_test(trimming_spares_a_small_memo),
+		cmocka_unit_test(trimmed_rules_are_learnt_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
