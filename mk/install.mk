@@ -15,6 +15,7 @@ MANUAL := $(DESTDIR)$(DATADIR)/man/man1/brood.1
 BASH_COMPLETION := $(DESTDIR)$(DATADIR)/bash-completion/completions/brood
 ZSH_COMPLETION := $(DESTDIR)$(ZSHDIR)/_brood
 DOCS := $(DESTDIR)$(DOCDIR)
+PAGES := $(wildcard docs/*.*)
 
 DEB_DIR ?= build
 DEB_ROOT = $(DEB_DIR)/deb/debian/brood
@@ -39,7 +40,8 @@ install: installable
 		install -D -m 644 /dev/stdin '$(MANUAL)'
 	install -D -m 644 build/share/bash '$(BASH_COMPLETION)'
 	install -D -m 644 build/share/zsh '$(ZSH_COMPLETION)'
-	install -D -m 644 -t '$(DOCS)' $(wildcard README.md docs/*.md) LICENSE
+	install -D -m 644 -t '$(DOCS)' README.md LICENSE
+	install -D -m 644 -t '$(DOCS)/docs' $(PAGES)
 	install -m 644 build/share/config '$(DOCS)/brood.conf'
 ifneq ($(CONFIG),)
 	test -e '$(CONFIG)' || install -D -m 644 build/share/config '$(CONFIG)'
@@ -52,9 +54,8 @@ ifneq ($(CONFIG),)
 	rmdir '$(DESTDIR)/etc/brood' 2>/dev/null || true
 endif
 	rm -f '$(PROGRAM)' '$(UNIT)' '$(MANUAL)' '$(BASH_COMPLETION)' '$(ZSH_COMPLETION)'
-	for name in $(notdir $(wildcard README.md docs/*.md)) LICENSE brood.conf; do \
-		rm -f '$(DOCS)'/$$name; done
-	rmdir '$(DOCS)' 2>/dev/null || true
+	for name in README.md LICENSE brood.conf $(PAGES); do rm -f '$(DOCS)'/$$name; done
+	rmdir '$(DOCS)/docs' '$(DOCS)' 2>/dev/null || true
 
 deb: installable
 	@scripts/packages check deb

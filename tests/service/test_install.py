@@ -64,6 +64,17 @@ def test_the_unit_starts_the_installed_program(staged):
     assert quiet_output_of(staged / "usr/local/bin/brood", "--version").startswith("brood ")
 
 
+def test_the_installed_manual_has_the_pages_that_it_links_to(staged):
+    links = [
+        page.parent / target
+        for page in (staged / "usr/local/share/doc/brood").rglob("*.md")
+        for target in re.findall(r"]\(([\w/-]+\.(?:md|svg))", page.read_text())
+    ]
+
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
 def test_uninstall_removes_all_but_an_edited_configuration(tmp_path):
     install(tmp_path)
     install(tmp_path, "uninstall")
