@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+from harness.retake import insist
+
 
 def as_shown(name):
     """A name as brood writes it."""
@@ -61,7 +63,7 @@ class Ledger:
         # A page is absent for a moment while it is copied on write, and with it a function's name.
         partial = self.found.keys() - self.true.keys()
         wrong = [s for s in partial if not any(is_part_of(s, whole) for whole in self.true)]
-        assert not wrong, f"stacks that never were: {wrong[:3]}\n{self}"
+        insist(not wrong, f"stacks that never were: {wrong[:3]}\n{self}")
         assert len(partial) <= self.profile.losses["python_code"], f"uncounted losses\n{self}"
 
     def assert_each_within(self, margin):

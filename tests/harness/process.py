@@ -4,11 +4,16 @@ import json
 import os
 import re
 import selectors
+import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
+from harness.retake import insist
+
 PATIENCE = 120  # seconds; only ever spent by a test that is about to fail
+CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
 
 
 def eventually(condition):
@@ -71,7 +76,10 @@ class Process:
         """Reads output until the condition holds, and returns its value."""
         deadline = time.monotonic() + PATIENCE
         while not (result := condition()):
-            assert self._selector.get_map(), f"it ended too early: {self}"
+            if not self._selector.get_map():
+                with suppress(subprocess.TimeoutExpired):
+                    insist(self.popen.wait(1) not in CRASHES, f"it crashed: {self}")
+                raise AssertionError(f"it ended too early: {self}")
             assert time.monotonic() < deadline, f"it took too long: {self}"
             for key, _ in self._selector.select(timeout=1):
                 if data := os.read(key.fd, 1 << 16):
@@ -108,7 +116,9 @@ class Process:
         self.popen.stdin.close()
         self.wait_until(lambda: not self._selector.get_map())
         self.popen.wait(PATIENCE)
-        assert status in (None, self.status), f"expected exit status {status}: {self}"
+        if status not in (None, self.status):
+            insist(self.status not in CRASHES, f"it crashed: {self}")
+            raise AssertionError(f"expected exit status {status}: {self}")
         return self
 
     def close(self):

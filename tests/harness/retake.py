@@ -12,8 +12,16 @@ import pytest
 MAY_RETAKE = 75
 MOST_RETAKES = 30  # one recording can be shared by a test of each interpreter
 EXACT_TESTS = ("tests/test_", "tests/page/")
-WRONG_STACK = "AssertionError: stacks that never were"
 KEY = "brood/first-run"
+
+
+class NotNoise(AssertionError):
+    """A failure that gets no second try, in which a race would most likely not show."""
+
+
+def insist(condition, message):
+    if not condition:
+        raise NotNoise(message)
 
 
 def pytest_addoption(parser):
@@ -35,10 +43,8 @@ def outcomes(config):
 
 
 def may_be_noise(report):
-    ran = report.when != "collect"
-    return (
-        ran and not report.nodeid.startswith(EXACT_TESTS) and WRONG_STACK not in report.longreprtext
-    )
+    exact = report.when == "collect" or report.nodeid.startswith(EXACT_TESTS)
+    return not exact and f"{NotNoise.__name__}: " not in report.longreprtext
 
 
 def pytest_sessionfinish(session, exitstatus):
