@@ -89,7 +89,7 @@ def main(options):
 
 
 script = Script(__doc__)
-script.number("--rounds", 3, "runs of each profiler")
+script.number("--rounds", 7, "runs of each profiler")
 script.number("--seconds", 1.5, "length of the measured stretch")
 script.subset("--cases", CASES)
 script.subset("--profilers", PROFILERS)

@@ -27,6 +27,7 @@ class Daemon:
         options += ("--config", self._config, "--output-dir", self._latest.parent)
         self.meter = stage.start_metered(stage.brood, "daemon", *options)
         self.meter.process.wait_for_sampling()
+        self._began = time.monotonic()  # the current interval
 
     def _write_config(self, interval):
         self._interval = interval
@@ -42,6 +43,7 @@ class Daemon:
         self._write_config(then)
         process = self.meter.process.signal(signal.SIGHUP)
         process.wait_until(lambda: "reloaded" in process.stderr)
+        self._began = time.monotonic()
 
     def wait_for_profile(self, meanwhile=lambda: time.sleep(0.1)):
         last, deadline = self._latest.resolve(), time.monotonic() + self._interval + PATIENCE
@@ -52,12 +54,13 @@ class Daemon:
 
     def measure_next_interval(self):
         start, readings = time.monotonic(), [self.meter.cpu_seconds()]
-        time.sleep(max(self._interval - WRITING_MARGIN, 0))
+        self._began += self._interval
+        time.sleep(max(self._began - WRITING_MARGIN - start, 0))
         readings.append(self.meter.cpu_seconds())
         self.wait_for_profile()
         readings.append(self.meter.cpu_seconds())
-        elapsed = time.monotonic() - start
-        return Use(*((after - before) / elapsed for before, after in pairwise(readings)))
+        assert time.monotonic() < self._began + self._interval, "an interval was missed"
+        return Use(*((after - before) / self._interval for before, after in pairwise(readings)))
 
     def latest_profile(self):
         return pprof.read(self._latest)
