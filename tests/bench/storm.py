@@ -2,7 +2,8 @@
 """How much the daemon slows a storm of fork and exec calls.
 
 Each CPU runs /bin/true over and over, so the daemon's own work is taken from the storm too. Each
-run with the daemon is set against the mean of the runs without it just before and after.
+run with the daemon is set against the mean of the runs without it just before and after. A run
+varies by several times what the daemon costs, so it takes many.
 """
 
 import itertools
@@ -39,6 +40,12 @@ def profiled(stage, seconds):
     return rate, own / (rate * seconds)
 
 
+def bounds_of_median(values):
+    """With 95% confidence, whatever their distribution."""
+    rank = max(int(len(values) / 2 - 0.98 * len(values) ** 0.5) - 1, 0)
+    return sorted(values)[rank], sorted(values)[-1 - rank]
+
+
 def main(options):
     with Stage() as stage:
         stage.compile("storm.c", "storm")
@@ -55,6 +62,7 @@ def main(options):
         "processes a second": spread(free, ".0f"),
         "with the daemon": spread(rates, ".0f"),
         "slowed by": spread(slowed, ".1%"),
+        "that median, at 95%": "{:.1%} to {:.1%}".format(*bounds_of_median(slowed)),
         "µs added to each": spread(1e6 * seconds for seconds in added),
         "the daemon's own CPU, µs": spread(1e6 * seconds for seconds in own),
     }
@@ -64,6 +72,6 @@ def main(options):
 
 
 script = Script(__doc__)
-script.number("--rounds", 15, "runs with the daemon")
-script.number("--seconds", 0.75, "length of a run")
+script.number("--rounds", 150, "runs with the daemon")
+script.number("--seconds", 0.5, "length of a run")
 script.run(main)
