@@ -12,6 +12,7 @@
 
 #define CERTAIN_NS (500 * NS_PER_MS)
 #define QUIET_NS (5 * NS_PER_S)
+#define MAX_REREADINGS 5
 
 /* A thread that may be forgotten meanwhile. */
 struct thread_id {
@@ -23,7 +24,7 @@ struct roster {
 	struct roster_process *processes;
 	size_t thread_count;
 	ARRAY(struct roster_process *) wanted;
-	ARRAY(struct thread_id) unsettled; /* found nameless, but not yet for certain */
+	ARRAY(struct thread_id) unsettled; /* without a name, but not yet for certain */
 	struct key_hints hints;
 	uint64_t new_thread_at; /* when a thread without a name was last new */
 
@@ -223,16 +224,28 @@ uint64_t roster_pause_ns(const struct roster *roster, uint64_t now)
 	return MAX(now - roster->new_thread_at, SOONEST_NS);
 }
 
+static void unsettle(struct roster *roster, struct roster_thread *thread)
+{
+	thread->in_doubt = true;
+	array_push(&roster->unsettled, (struct thread_id){thread->process->who.image, thread->tid});
+}
+
 /* Any thread but the first is also unknown to `threading` for a moment at its start and its end. */
 void roster_found_nameless(struct roster *roster, struct roster_thread *thread, uint64_t time)
 {
 	thread->nameless_since = thread->nameless_since ?: time;
 	thread->nameless = thread->tid == (pid_t)thread->process->who.pid ||
 			   time - thread->nameless_since >= CERTAIN_NS;
-	if (thread->nameless)
+	if (!thread->nameless)
+		unsettle(roster, thread);
+}
+
+void roster_found_unreadable(struct roster *roster, struct roster_thread *thread)
+{
+	if (thread->name || thread->nameless || thread->rereadings == MAX_REREADINGS)
 		return;
-	thread->in_doubt = true;
-	array_push(&roster->unsettled, (struct thread_id){thread->process->who.image, thread->tid});
+	thread->rereadings++;
+	unsettle(roster, thread);
 }
 
 static void put_name(struct roster *roster, struct roster_thread *thread, struct profile *profile)

@@ -22,7 +22,8 @@ struct roster_thread {
 	/* The roster's own. */
 	UT_hash_handle hh;
 	uint64_t first_sampled_at, wanted_at;
-	bool in_doubt; /* it has run since its name was last wanted, or that settled nothing */
+	bool in_doubt;	    /* it has run since its name was last wanted, or that settled nothing */
+	uint8_t rereadings; /* asked for because its name was unreadable */
 	uint64_t nameless_since;
 	bool nameless;		 /* for certain, so that nothing is lost */
 	ARRAY(labels_id) labels; /* its sets in the current profile */
@@ -68,7 +69,7 @@ struct roster_process *roster_processes(const struct roster *roster);
 
 struct roster_thread *roster_find_thread(const struct roster_process *process, pid_t tid);
 
-/* Wants again, when due, the names of threads that were found nameless, even if they only wait. */
+/* Wants again, when due, the names that are not yet settled, even if their threads only wait. */
 void roster_want_unsettled(struct roster *roster, uint64_t now);
 
 /* Makes every name wanted. Otherwise that happens as a thread is sampled, ever less often. */
@@ -79,6 +80,9 @@ struct roster_process *roster_take_wanted(struct roster *roster);
 
 /* Notes that `threading` did not know the thread at this time. */
 void roster_found_nameless(struct roster *roster, struct roster_thread *thread, uint64_t time);
+
+/* Notes that the thread lives, but that its name could not be read or kept changing. */
+void roster_found_unreadable(struct roster *roster, struct roster_thread *thread);
 
 /* Keeps what a visit has learnt, also for the next new process, which is most likely the same. */
 void roster_keep_hints(struct roster *roster, struct roster_process *process,

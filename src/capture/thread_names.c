@@ -46,9 +46,8 @@ static void read_names(struct errand *errand)
 			    THREAD_NAMES_BUDGET);
 	thread_names_read(remote, naming->threads.items, naming->threads.count);
 
-	/* The next thread to start gets the ident of one that has ended. */
 	array_each(thread, &naming->threads)
-		thread->sure = thread->sure && is_alive(naming, thread->tid);
+		thread->alive = is_alive(naming, thread->tid);
 }
 
 static void keep_names(struct errand *errand)
@@ -58,11 +57,16 @@ static void keep_names(struct errand *errand)
 	array_each(read, &naming->threads) {
 		struct roster_thread *thread = roster_find_thread(naming->process, read->tid);
 
-		if (read->sure && read->name) {
+		/* The next thread to start gets the ident of one that has ended. */
+		if (!read->alive)
+			continue;
+		if (!read->sure) {
+			roster_found_unreadable(naming->roster, thread);
+		} else if (!read->name) {
+			roster_found_nameless(naming->roster, thread, naming->read_at);
+		} else {
 			free(thread->name);
 			thread->name = TAKE_PTR(read->name);
-		} else if (read->sure) {
-			roster_found_nameless(naming->roster, thread, naming->read_at);
 		}
 	}
 	roster_keep_hints(naming->roster, naming->process, &naming->runtime.hints);

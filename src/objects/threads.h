@@ -10,6 +10,7 @@
 struct thread_name {
 	uint64_t ident; /* as get_ident() gives it */
 	pid_t tid;	/* only for the caller */
+	bool alive;	/* likewise */
 	char *name;	/* NULL if it has none; the caller's to free */
 	bool sure;	/* if not, the name was unreadable or changing, and means nothing */
 };

@@ -69,8 +69,9 @@ def test_threads_that_end_while_brood_is_held_up_are_counted_as_lost(host):
     assert profile.losses["thread_name"] >= len(reports)
 
 
-def test_a_thread_that_is_first_found_nameless_is_named_while_it_waits(host):
-    profile = host.record("--", DEBIAN, "named_late.py", hz=499).finish()
+@pytest.mark.parametrize("at_first", ["unknown", "unreadable"])
+def test_a_thread_that_has_no_name_at_first_is_named_while_it_waits(host, at_first):
+    profile = host.record("--", DEBIAN, "named_late.py", at_first, hz=499).finish()
 
     assert profile.under("late").label_values("thread") == {"late"}
 

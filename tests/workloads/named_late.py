@@ -1,6 +1,8 @@
-"""A thread that `threading` at first doesn't know, and that then only waits."""
+"""named_late.py unknown|unreadable: a thread whose name is that at first, and that then waits."""
 
 import _thread
+import queue
+import sys
 import threading
 import time
 
@@ -8,14 +10,16 @@ import truth
 
 
 def late():
+    if sys.argv[1] == "unreadable":
+        threading._active[threading.get_ident()] = object()
     truth.spin(0.01)
-    time.sleep(0.1)
-    threading._active[threading.get_ident()] = registration
-    time.sleep(1)
-    done.release()
+    worked.put(threading.get_ident())
+    time.sleep(1.1)
 
 
-registration = threading.Thread(name="late")
-done = threading.Semaphore(0)
+worked = queue.SimpleQueue()
 _thread.start_new_thread(late, ())
-done.acquire()
+ident = worked.get()
+time.sleep(0.1)
+threading._active[ident] = threading.Thread(name="late")
+time.sleep(1.2)
