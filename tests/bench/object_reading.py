@@ -1,0 +1,70 @@
+#!/usr/bin/env python3
+"""What it costs to read Python's own objects: asyncio tasks, and the names of threads."""
+
+import time
+from pathlib import Path
+
+from bench.kit.script import Script, interleave, print_table, spread
+from bench.kit.stage import PYTHON, Stage
+from harness import pprof
+
+HZ = 19
+TASKS = 200  # few enough that no round is skipped
+FAMILIES = 10  # of ten workers each
+WARM_UP = 1.0
+SECONDS = 4.0
+
+
+def seconds_with_tasks(count):
+    with Stage() as stage:
+        loop = stage.start(PYTHON, "many_tasks.py", "flat", count).wait_for_line("ready")
+        options = ("--mode", "wall", "--tasks", "-F", HZ, "-p", loop.pid, "-o", "tasks.pb.gz")
+        brood = stage.start_metered(stage.brood, "record", *options)
+        brood.process.wait_for_sampling()
+        time.sleep(WARM_UP)
+        before = brood.cpu_seconds()
+        time.sleep(SECONDS)
+        used = brood.cpu_seconds() - before
+        brood.interrupt()
+        idle = pprof.read(stage.folder / "tasks.pb.gz").under("idle")
+        assert len(idle.label_values("task")) == count
+    return used
+
+
+def one_task():
+    return (seconds_with_tasks(1 + TASKS) - seconds_with_tasks(1)) / (TASKS * HZ * SECONDS)
+
+
+def seconds_beside_main_thread(brood):
+    main_thread_ns = Path(f"/proc/{brood.process.popen.pid}/schedstat").read_text().split()[0]
+    return brood.cpu_seconds() - int(main_thread_ns) / 1e9
+
+
+def one_name():
+    with Stage() as stage:
+        brood = stage.start_metered(stage.brood, "record", "-F", 499, "-o", "names.pb.gz")
+        brood.process.wait_for_sampling()
+        before = seconds_beside_main_thread(brood)
+        for _ in range(FAMILIES):
+            stage.run(PYTHON, "short_lived.py", "fork")
+        used = seconds_beside_main_thread(brood) - before
+        brood.interrupt()
+        named = pprof.read(stage.folder / "names.pb.gz").labelled(thread="MainThread")
+    return used / len(named.label_values("pid"))
+
+
+CASES = {
+    "one suspended task, in one round": one_task,
+    "the name of a forked process that works for 20 ms": one_name,
+}
+
+
+def main(options):
+    seconds = interleave(options.rounds, CASES, lambda case: CASES[case]())
+    rows = [{"": case, "µs": spread((s * 1e6 for s in seconds[case]), ".0f")} for case in CASES]
+    print_table("Reading objects: brood's CPU time", rows)
+
+
+script = Script(__doc__)
+script.number("--rounds", 3, "runs of each case")
+script.run(main)
