@@ -24,11 +24,13 @@
 	X(PYTHON_FRAME, "python_frame", "sample{s} whose Python frames were unreadable or changing") \
 	X(PYTHON_CODE, "python_code", "stack{s} with a Python function that could not be named") \
 	X(PYTHON_DEPTH, "python_depth", "stack{s} cut to {its|their} innermost 1,024 Python frames") \
+	X(READ_BUDGET, "read_budget", "stack{s} cut because reading {it|them} took too long") \
 	X(THREAD_NAME, "thread_name", "thread{s} whose Python name could not be read in time") \
 	X(TASK_UNREAD, "task_unread", "sample{s} of {an asyncio task that was|asyncio tasks that were} unreadable or changing") \
 	X(TASK_LIST, "task_list", "list{s} of asyncio tasks that {was|were} too long, changing or stuck") \
 	X(NATIVE_CUT, "native_cut", "native stack{s} larger than the part that is copied") \
 	X(NATIVE_SHED, "native_shed", "native stack{s} left out because brood fell behind") \
+	X(NATIVE_OVERHEAD, "native_overhead", "native stack{s} left out to keep within --max-overhead") \
 	X(NATIVE_FILE, "native_file", "native stack{s} that {ends|end} in a file that could not be read") \
 	X(NATIVE_RULES, "native_rules", "native stack{s} that {ends|end} in code without unwind rules") \
 	X(NATIVE_MEMORY, "native_memory", "native stack{s} that {ends|end} at unreadable or implausible memory") \

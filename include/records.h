@@ -104,11 +104,13 @@ enum sample_flag {
 	SAMPLE_STUCK = 1 << 8,	     /* reading the process's memory doesn't return */
 	SAMPLE_HOLDS_GIL = 1 << 9,   /* these three are not looked into for CPU time */
 	SAMPLE_GIL_WAIT = 1 << 10,
-	SAMPLE_NO_GIL = 1 << 11,     /* it runs Python without one */
-	SAMPLE_GC = 1 << 12,	     /* it is collecting garbage */
-	SAMPLE_NEW_THREAD = 1 << 13, /* its first with a thread state: its name is wanted now */
-	SAMPLE_PYPY = 1 << 14,	     /* its Python frames are PyPy's */
-	SAMPLE_STACK_SHED = 1 << 15, /* its stack was left out to save room in the ring buffer */
+	SAMPLE_NO_GIL = 1 << 11,      /* it runs Python without one */
+	SAMPLE_GC = 1 << 12,	      /* it is collecting garbage */
+	SAMPLE_NEW_THREAD = 1 << 13,  /* its first with a thread state: its name is wanted now */
+	SAMPLE_PYPY = 1 << 14,	      /* its Python frames are PyPy's */
+	SAMPLE_STACK_SHED = 1 << 15,  /* its stack was left out to save room in the ring buffer */
+	SAMPLE_OVERHEAD = 1 << 16,    /* with that: or rather, to keep within --max-overhead */
+	SAMPLE_OVER_BUDGET = 1 << 17, /* what it lacks would have taken too long to read */
 };
 
 enum thread_state {

@@ -332,6 +332,11 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 	return false;
 }
 
+struct sampler *capture_sampler(struct capture *capture)
+{
+	return capture->sampler;
+}
+
 uint64_t capture_sample_count(const struct capture *capture)
 {
 	return profile_total_count(capture->intake.batch->profile);

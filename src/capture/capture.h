@@ -45,6 +45,8 @@ void capture_hand_over(struct capture *capture, struct capture *successor);
 /* Takes in samples until a time on CLOCK_MONOTONIC, or until `fd` is readable, which gives true. */
 bool capture_run(struct capture *capture, int fd, uint64_t deadline);
 
+struct sampler *capture_sampler(struct capture *capture);
+
 /* The samples that are not yet in a batch. */
 uint64_t capture_sample_count(const struct capture *capture);
 

@@ -356,6 +356,20 @@ static const struct raw_sample *hide_pypy_frames(struct stack_builder *builder)
 	return builder->sample = &builder->shown;
 }
 
+/* Where the kernel left something out on purpose, its reason stands for what follows from that. */
+static loss_set root_causes(loss_set losses, uint32_t flags)
+{
+	const loss_set unread = LOSS_BIT(LOSS_PYTHON_DEPTH) | LOSS_BIT(LOSS_PYTHON_THREAD) |
+				LOSS_BIT(LOSS_PYTHON_FRAME) | LOSS_BIT(LOSS_PYTHON_CODE) |
+				LOSS_BIT(LOSS_NATIVE_CUT);
+
+	if (flags & SAMPLE_OVER_BUDGET)
+		losses = (losses & ~unread) | LOSS_BIT(LOSS_READ_BUDGET);
+	if (flags & SAMPLE_OVERHEAD && losses & LOSS_BIT(LOSS_NATIVE_SHED))
+		losses ^= LOSS_BIT(LOSS_NATIVE_SHED) | LOSS_BIT(LOSS_NATIVE_OVERHEAD);
+	return losses;
+}
+
 stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct process *process,
 		     const struct raw_sample *sample, loss_set *losses)
 {
@@ -381,7 +395,7 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 		push_marker(builder, FRAME_PYTHON, MARKER_GC);
 	push_kernel_frames(builder);
 
-	*losses = builder->losses;
+	*losses = root_causes(builder->losses, sample->record->flags);
 	return profile_add_stack(batch->profile,
 				 (struct stack){builder->frames.items, builder->frames.count});
 }

@@ -48,6 +48,8 @@ struct options {
 	const struct event *event;
 	enum mode mode;
 	bool tasks, each_task;
+	bool any_kernel;
+	double max_overhead; /* a share of all CPUs; 0 unless given */
 
 	bool python_only, interpreter_frames, no_lines;
 	string_list hidden_libraries;

@@ -67,6 +67,9 @@ const struct option_spec sampling_options[] = {
 	 "sample on a counter: cycles, instructions, cache-misses, branch-misses, page-faults, context-switches",
 	 .set = set_event},
 	{"period", 0, "N", OVER_TIME, "with --event: one sample every N events", .set = set_period},
+	{"any-kernel", 0, NULL, SAMPLING,
+	 "run on a kernel that is known to hang under BPF profilers",
+	 FLAG(any_kernel)},
 	{},
 };
 /* clang-format on */
