@@ -2,38 +2,47 @@
 
 import os
 import subprocess
-import sys
+from textwrap import indent
 
 import pytest
 
 from harness.beds import TESTS
-from harness.retake import MAY_RETAKE
 
 PREAMBLE = """
-from harness.host import Host
-from harness.retake import insist
+from harness.retake import statistical
 
-def test_it():
-    with Host() as host:
+def first_try():
+    with open("tries", "a") as tries:
+        return tries.write("x") == tries.tell()
+
+def check(condition):
+    assert condition
 """
+NOISY = "with statistical: assert not first_try()"
 
 
 @pytest.mark.parametrize(
-    ("body", "status"),
+    ("bodies", "options", "tries", "closing_line"),
     [
-        ("insist(True, 'right')", 0),
-        ("insist(True, 'right'); assert 0.9 > 0.95", MAY_RETAKE),
-        ("host.run('false')", MAY_RETAKE),
-        ("insist(False, 'a wrong stack')", 1),
-        ("host.run('sh', '-c', 'kill -SEGV $$')", 1),
-        ("host.start('sh', '-c', 'kill -ABRT $$').wait_for_sampling()", 1),
+        ([NOISY, "pass"], "", 2, "2 passed, 0 failed"),
+        ([NOISY, "pass"], "-p xdist -n 1", 2, "2 passed, 0 failed"),
+        (["with statistical: assert first_try() is None"], "", 2, "0 passed, 1 failed"),
+        (["assert not first_try()"], "", 1, "0 passed, 1 failed"),
+        (["with statistical: assert 1\nassert not first_try()"], "", 1, "0 passed, 1 failed"),
+        (["with statistical: check(not first_try())"], "", 1, "0 passed, 1 failed"),
+        (["with statistical: assert 1 / (not first_try())"], "", 1, "0 passed, 1 failed"),
+        ([NOISY, "assert 0"], "", 1, "0 passed, 2 failed"),
     ],
+    ids=["noise", "in a worker", "twice", "unmarked", "after", "callee", "error", "beside a fault"],
 )
-def test_only_noise_is_taken_again(tmp_path, body, status):
-    (tmp_path / "test_it.py").write_text(PREAMBLE + 8 * " " + body)
-    command = [sys.executable, "-B", "-m", "pytest", "-p", "harness.retake"]
+def test_only_noise_is_taken_again(tmp_path, bodies, options, tries, closing_line):
+    tests = [f"def test_{n}():\n{indent(body, '    ')}\n" for n, body in enumerate(bodies)]
+    (tmp_path / "test_it.py").write_text("".join([PREAMBLE, *tests]))
+    command = [TESTS.parent / "scripts/run-tests", "-p", "harness.retake", *options.split()]
     env = {"PYTHONPATH": TESTS, "PYTEST_ADDOPTS": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
     run = subprocess.run(command, cwd=tmp_path, env=os.environ | env, capture_output=True)
 
-    assert run.returncode == status, run.stdout.decode()
+    assert run.stdout.decode().splitlines()[-1] == closing_line, run
+    assert run.returncode == (0 if closing_line.endswith(" 0 failed") else 1)
+    assert (tmp_path / "tries").read_text() == "x" * tries

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from harness.retake import insist
+from harness.retake import statistical
 
 
 def as_shown(name):
@@ -63,20 +63,22 @@ class Ledger:
         # A page is absent for a moment while it is copied on write, and with it a function's name.
         partial = self.found.keys() - self.true.keys()
         wrong = [s for s in partial if not any(is_part_of(s, whole) for whole in self.true)]
-        insist(not wrong, f"stacks that never were: {wrong[:3]}\n{self}")
+        assert not wrong, f"stacks that never were: {wrong[:3]}\n{self}"
         assert len(partial) <= self.profile.losses["python_code"], f"uncounted losses\n{self}"
 
     def assert_each_within(self, margin):
         self.assert_no_wrong_stack()
         for stack, seconds in self.true.items():
             least, most = (1 - margin) * self.certain[stack], (1 + margin) * seconds
-            assert 0 < least <= self.found[stack] <= most, f"{stack[-1]} is off\n{self}"
+            with statistical:
+                assert 0 < least <= self.found[stack] <= most, f"{stack[-1]} is off\n{self}"
 
     def assert_share_found(self, share):
         """For many short pieces of work, of which no single one has enough samples to judge."""
         self.assert_no_wrong_stack()
-        assert self.share_found >= share, f"too little was found\n{self}"
-        assert self.found.total() <= 1.05 * self.true.total(), f"too much was found\n{self}"
+        with statistical:
+            assert self.share_found >= share, f"too little was found\n{self}"
+            assert self.found.total() <= 1.05 * self.true.total(), f"too much was found\n{self}"
 
     def __str__(self):
         lines = ["    true  certain    found"]

@@ -4,16 +4,12 @@ import json
 import os
 import re
 import selectors
-import signal
 import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from harness.retake import insist
-
 PATIENCE = 120  # seconds; only ever spent by a test that is about to fail
-CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
 
 
 def eventually(condition):
@@ -78,7 +74,7 @@ class Process:
         while not (result := condition()):
             if not self._selector.get_map():
                 with suppress(subprocess.TimeoutExpired):
-                    insist(self.popen.wait(1) not in CRASHES, f"it crashed: {self}")
+                    self.popen.wait(1)  # for its status
                 raise AssertionError(f"it ended too early: {self}")
             assert time.monotonic() < deadline, f"it took too long: {self}"
             for key, _ in self._selector.select(timeout=1):
@@ -116,9 +112,7 @@ class Process:
         self.popen.stdin.close()
         self.wait_until(lambda: not self._selector.get_map())
         self.popen.wait(PATIENCE)
-        if status not in (None, self.status):
-            insist(self.status not in CRASHES, f"it crashed: {self}")
-            raise AssertionError(f"expected exit status {status}: {self}")
+        assert status in (None, self.status), f"expected exit status {status}: {self}"
         return self
 
     def close(self):

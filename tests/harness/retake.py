@@ -1,8 +1,8 @@
-"""A second try for tests that measure, and the run's closing line.
+"""A second try for assertions that are marked as statistical, and the run's closing line.
 
 A hypervisor that holds up a CPU spoils a measurement now and then, and a run makes thousands. So
-if only a few tests failed, and none of them for a reason that noise can't explain, the run exits
-with MAY_RETAKE. `--retake` then runs just those, on new recordings, and its verdict is final.
+if only a few tests failed, and each of them in a `with statistical:` block, the run exits with
+MAY_RETAKE. `--retake` then runs just those, on new recordings, and its verdict is final.
 """
 
 from collections import Counter
@@ -11,17 +11,26 @@ import pytest
 
 MAY_RETAKE = 75
 MOST_RETAKES = 30  # one recording can be shared by a test of each interpreter
-EXACT_TESTS = ("tests/test_", "tests/page/")
 KEY = "brood/first-run"
+MARK = "This assertion is statistical."
 
 
-class NotNoise(AssertionError):
-    """A failure that gets no second try, in which a race would most likely not show."""
+class Statistical:
+    """Marks the `assert` statements in its block as ones that sampling noise can break.
+
+    What fails in a function that the block calls stays unmarked, so that a crash or a wrong stack
+    is never taken for noise.
+    """
+
+    def __enter__(self):
+        pass
+
+    def __exit__(self, kind, error, traceback):
+        if kind is AssertionError and traceback.tb_next is None:
+            error.add_note(MARK)
 
 
-def insist(condition, message):
-    if not condition:
-        raise NotNoise(message)
+statistical = Statistical()
 
 
 def pytest_addoption(parser):
@@ -42,9 +51,15 @@ def outcomes(config):
     return failures, Counter(passed=len(passed), skipped=len(stats.get("skipped", ())))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    report = yield
+    report.statistical = bool(call.excinfo) and MARK in getattr(call.excinfo.value, "__notes__", ())
+    return report
+
+
 def may_be_noise(report):
-    exact = report.when == "collect" or report.nodeid.startswith(EXACT_TESTS)
-    return not exact and f"{NotNoise.__name__}: " not in report.longreprtext
+    return getattr(report, "statistical", False)  # not so for a worker that died, or a bad import
 
 
 def pytest_sessionfinish(session, exitstatus):

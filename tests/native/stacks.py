@@ -7,7 +7,6 @@ from pathlib import Path
 
 from harness import beds, interpreters
 from harness.host import Host, Recording
-from harness.retake import insist
 
 WORKLOADS = Path(__file__).parent / "workloads"
 LIBRARY = ["-shared", "-fPIC", "-fomit-frame-pointer", "-fno-optimize-sibling-calls"]
@@ -82,5 +81,5 @@ def assert_chain(profile, chain, seconds):
 
     assert MOST <= exact / seconds <= 1.2, (seconds, found, profile)
     assert found.total() <= 0.02 * exact, found
-    insist(all("[unknown]" in names for names in found), f"stacks that never were: {found}")
+    assert all("[unknown]" in names for names in found), f"stacks that never were: {found}"
     return exact

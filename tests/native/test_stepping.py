@@ -7,7 +7,6 @@ import pytest
 from stacks import WORKLOADS
 
 from harness import beds
-from harness.retake import insist
 
 ROOT = beds.TESTS.parent
 
@@ -43,5 +42,5 @@ def test_no_stack_is_wrong(stepper, tmp_path, compiler, flags, options, least_wh
     stacks = json.loads(run.stdout)
 
     assert sum(stacks.values()) > 10_000
-    insist(stacks["wrong"] == 0, run.stderr.decode())
+    assert stacks["wrong"] == 0, run.stderr.decode()
     assert stacks["whole"] >= least_whole * sum(stacks.values()), run.stderr.decode()

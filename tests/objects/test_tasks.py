@@ -9,7 +9,6 @@ import pytest
 
 from harness import beds, interpreters, matrix
 from harness.host import Host
-from harness.retake import insist
 
 TASKS = ("--mode", "wall", "--tasks")
 # The build for musl lacks the modules that asyncio needs.
@@ -166,7 +165,7 @@ def test_tasks_that_come_and_go_never_show_a_wrong_stack(host, python):
         )
         # Calling a coroutine function runs its frame for a moment, to make the coroutine.
         making = f"(;{colour}_child)?" if sample.labels["state"] == "running" else ""
-        insist(re.fullmatch(rf"{parent}{making}|({parent};)?{child}", ";".join(ours)), sample)
+        assert re.fullmatch(rf"{parent}{making}|({parent};)?{child}", ";".join(ours)), sample
 
 
 def test_tasks_that_are_nested_too_deeply_keep_their_leaf_end(host):

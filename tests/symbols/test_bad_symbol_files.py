@@ -18,7 +18,6 @@ from naming import CALL, SHARED, chain_in, host_with_workloads, names
 from harness import pprof
 from harness.host import HZ
 from harness.process import PATIENCE
-from harness.retake import insist
 
 MIB = 1 << 20
 SHF_COMPRESSED = 0x800
@@ -134,7 +133,7 @@ def test_a_file_that_lost_its_end_keeps_its_time_and_gets_no_wrong_names(recordi
     )
     assert inside.seconds > 0.1
     for sample in inside.samples:
-        insist(re.fullmatch(r"0x\w+|work|clock@plt", sample.names[-1]), sample)
+        assert re.fullmatch(r"0x\w+|work|clock@plt", sample.names[-1]), sample
 
 
 def test_each_failure_is_counted_and_explained(recording):

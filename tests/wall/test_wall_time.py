@@ -9,7 +9,6 @@ import pytest
 from harness import beds, interpreters, matrix, pprof
 from harness.host import Host
 from harness.interpreters import DEBIAN
-from harness.retake import insist
 
 WALL = ("--mode", "wall")
 HZ = 499
@@ -138,7 +137,7 @@ def test_a_thread_that_wakes_while_it_is_read_never_shows_a_torn_stack(host):
     naps = profile.under("nap").labelled(state="sleeping")
     found = {sample.names[2:] for sample in naps.samples}
     true = {(side,) * 41 + ("nap",) for side in ("left", "right")}
-    insist(found <= true, f"torn stacks: {found - true}")
+    assert found <= true, f"torn stacks: {found - true}"
     assert found == true
     unknown = profile.where(lambda sample: sample.names == ("[unknown]",))
     assert unknown.count <= sum(profile.losses[why] for why in ("wall_torn", "python_frame"))
