@@ -3,42 +3,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "base/units.h"
 
 #define MAX_FILE_SIZE MIB(1)
 
-#define BLANKS " \t\f\v"
-#define NO_BREAK_SPACE "\u00a0"
-
 static const char *const quotes[][2] = {{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}};
-
-static char *skip_blanks(char *text)
-{
-	for (const char *rest = text; rest;
-	     rest = text_after(text, NO_BREAK_SPACE) ?: text_after(text, BYTE_ORDER_MARK))
-		text += rest - text + strspn(rest, BLANKS);
-	return text;
-}
-
-static char *trimmed_copy(const char *text, size_t length)
-{
-	char *copy = xstrndup(text, length), *end = copy;
-
-	for (char *next; *(next = skip_blanks(end));)
-		end = next + 1;
-	*end = '\0';
-	return copy;
-}
 
 static bool is_over(char *rest)
 {
-	return strchr("#;", *skip_blanks(rest));
+	return strchr("#;", *text_file_skip_blanks(rest));
 }
 
 /* Without quotes, a comment starts only after a blank, so that `a#b` is a value. */
@@ -47,7 +25,7 @@ static size_t length_before_comment(char *text)
 	size_t length = 0;
 
 	while (text[length]) {
-		char *next = skip_blanks(text + length);
+		char *next = text_file_skip_blanks(text + length);
 
 		if (next > text + length && is_over(next))
 			break;
@@ -60,7 +38,7 @@ static size_t length_before_comment(char *text)
 static char *parse_value(char *text)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++) {
-		const char *inside = text_after(skip_blanks(text), quotes[i][0]);
+		const char *inside = text_after(text_file_skip_blanks(text), quotes[i][0]);
 		char *end = inside ? strstr(inside, quotes[i][1]) : NULL;
 
 		if (inside)
@@ -69,7 +47,7 @@ static char *parse_value(char *text)
 				       : NULL;
 	}
 	text[length_before_comment(text)] = '\0';
-	return xstrdup(skip_blanks(text));
+	return xstrdup(text_file_skip_blanks(text));
 }
 
 const char *const *config_file_quotes(const char *value)
@@ -77,7 +55,7 @@ const char *const *config_file_quotes(const char *value)
 	static const char *const none[] = {"", ""};
 	autofree char *line = xasprintf(" %s", value), *read_back = parse_value(line);
 
-	if (read_back && strcmp(read_back, value) == 0 && !strpbrk(value, BLANKS))
+	if (read_back && strcmp(read_back, value) == 0 && !strpbrk(value, TEXT_FILE_BLANKS))
 		return none;
 	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++)
 		if (!strstr(value, quotes[i][1]))
@@ -91,7 +69,6 @@ static const char *parse_line(char *text, unsigned number, config_lines *lines)
 	struct config_line line = {.number = number};
 	size_t length;
 
-	text = skip_blanks(text);
 	if (is_over(text))
 		return NULL;
 	if (*text == '[')
@@ -105,78 +82,43 @@ static const char *parse_line(char *text, unsigned number, config_lines *lines)
 		if (!line.value)
 			return "a value that starts with a quote must end with the same quote";
 	}
-	line.name = trimmed_copy(text, length);
+	text[length] = '\0';
+	line.name = xstrdup(text_file_trim(text));
 	array_push(lines, line);
 	return NULL;
 }
 
-/* Windows saves "Unicode" as UTF-16. NULL if it is no text. */
-static char *as_utf8(const char *bytes, size_t size)
+int config_file_parse(const char *path, char *text, config_lines *lines)
 {
-	autofree char *text = xcalloc(size + 1, 2);
-	char *in = (char *)bytes, *out = text;
-	size_t room = 2 * size, converted;
-	iconv_t converter;
-
-	if (size < 2 || (memcmp(bytes, "\xff\xfe", 2) != 0 && memcmp(bytes, "\xfe\xff", 2) != 0))
-		return memchr(bytes, '\0', size) ? NULL : memcpy(TAKE_PTR(text), bytes, size);
-
-	converter = iconv_open("UTF-8", "UTF-16");
-	if (converter == (iconv_t)-1)
-		return NULL;
-	converted = iconv(converter, &in, &size, &out, &room);
-	iconv_close(converter);
-	return converted == (size_t)-1 || memchr(text, '\0', out - text) ? NULL : TAKE_PTR(text);
-}
-
-int config_file_parse(const char *path, const char *bytes, size_t size, config_lines *lines)
-{
-	autofree char *text = as_utf8(bytes, size);
 	unsigned number = 1;
 
-	if (!text)
-		return log_failure(-EINVAL, "%s is not text. Save it as UTF-8", path);
-	for (char *line = text, *next; *line; line = next, number++) {
-		char *end = line + strcspn(line, "\r\n");
-		const char *wrong;
+	for (char *line; (line = text_file_next_line(&text)); number++) {
+		const char *wrong = parse_line(line, number, lines);
 
-		next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
-		*end = '\0';
-		wrong = parse_line(line, number, lines);
 		if (wrong)
 			return log_failure(-EINVAL, "%s:%u: %s", path, number, wrong);
 	}
 	return 0;
 }
 
-/* It doesn't wait for a pipe that has no writer, since sampling may be waiting for it. */
-static ssize_t read_whole(const char *path, char *bytes, size_t room)
-{
-	autoclose int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	size_t size = 0;
-	ssize_t count;
-
-	if (fd < 0 || fcntl(fd, F_SETFL, 0) < 0)
-		return -errno;
-	while ((count = read(fd, bytes + size, room - size)) > 0)
-		size += count;
-	return count < 0 ? -errno : (ssize_t)size;
-}
-
 int config_file_read(const char *path, bool required, config_lines *lines)
 {
-	autofree char *bytes = xmalloc(MAX_FILE_SIZE + 1);
-	ssize_t size = read_whole(path, bytes, MAX_FILE_SIZE + 1);
+	/* It doesn't wait for a pipe that has no writer, since sampling may be waiting for it. */
+	autoclose int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	autofree char *text = NULL;
+	int r = fd < 0 || fcntl(fd, F_SETFL, 0) < 0 ? -errno
+						    : text_file_read(fd, MAX_FILE_SIZE, &text);
 
-	if (size == -ENOENT && !required)
+	if (r == -ENOENT && !required)
 		return 0;
-	if (size < 0)
-		return log_failure((int)size, "cannot read the configuration file %s: %s", path,
-				   strerror((int)-size));
-	if ((size_t)size > MAX_FILE_SIZE)
-		return log_failure(-EFBIG, "%s is larger than a configuration file may be, 1 MiB",
-				   path);
-	return config_file_parse(path, bytes, size, lines);
+	if (r == -EILSEQ)
+		return log_failure(r, "%s is not text. Save it as UTF-8", path);
+	if (r == -EFBIG)
+		return log_failure(r, "%s is larger than a configuration file may be, 1 MiB", path);
+	if (r < 0)
+		return log_failure(r, "cannot read the configuration file %s: %s", path,
+				   strerror(-r));
+	return config_file_parse(path, text, lines);
 }
 
 void config_lines_clear(config_lines *lines)

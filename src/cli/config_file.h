@@ -16,8 +16,8 @@ typedef ARRAY(struct config_line) config_lines;
 /* Logs what is wrong. A file that is missing has no lines, unless it is `required`. */
 int config_file_read(const char *path, bool required, config_lines *lines);
 
-/* The same for a file's contents. `path` is for messages. */
-int config_file_parse(const char *path, const char *bytes, size_t size, config_lines *lines);
+/* The same for a file's text, which it cuts up. `path` is for messages. */
+int config_file_parse(const char *path, char *text, config_lines *lines);
 
 void config_lines_clear(config_lines *lines);
 

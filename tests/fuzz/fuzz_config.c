@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/text_file.h"
 #include "cli/config_file.h"
 #include "cli/spelling.h"
 
@@ -11,11 +12,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	cleanup(config_lines_clear) config_lines lines = {};
 	const struct option_spec *spec = option_at(size % 64);
-	autofree char *value = NULL;
+	autofree char *text = NULL, *value = NULL;
 	const char *expected;
 	unsigned number = 0;
 
-	config_file_parse("fuzz.conf", (const char *)data, size, &lines);
+	if (text_file_decode((const char *)data, size, &text) < 0)
+		return 0;
+	config_file_parse("fuzz.conf", text, &lines);
 	array_each(line, &lines) {
 		assert(line->number > number);
 		assert(!line->value || !strpbrk(line->value, "\r\n"));
