@@ -6,12 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-void out_of_memory(void)
-{
-	fputs("brood: out of memory\n", stderr);
-	abort();
-}
-
 static void *checked(void *memory)
 {
 	if (!memory)

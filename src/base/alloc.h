@@ -2,7 +2,8 @@
  * Memory and scope-bound clean-up.
  *
  * Every table in brood has a cap and every foreign length is bounded before it is allocated, so
- * running out of memory is not an error that callers could handle: these functions abort.
+ * running out of memory is not an error that callers could handle: these functions end the
+ * process.
  */
 #pragma once
 
@@ -10,6 +11,8 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#include "base/shortage.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -50,8 +53,6 @@ void *xmemdup(const void *memory, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
-
-void out_of_memory(void) __attribute__((noreturn));
 
 /* Closes a descriptor unless it is negative, and leaves errno alone. */
 void closep(const int *fd);

@@ -50,7 +50,7 @@ static void erase_progress(void)
 	progress_width = 0;
 }
 
-void log_message(enum log_level level, const char *format, ...)
+void log_line(enum log_level level, const char *text)
 {
 	static const char *const prefixes[LOG_LEVEL_DEBUG + 1][2] = {
 		[LOG_LEVEL_ERROR] = {"error: ", "\033[1;31merror:\033[0m "},
@@ -58,6 +58,18 @@ void log_message(enum log_level level, const char *format, ...)
 		[LOG_LEVEL_INFO] = {"", ""},
 		[LOG_LEVEL_DEBUG] = {"debug: ", "debug: "},
 	};
+
+	flockfile(stderr);
+	erase_progress();
+	if (to_journal)
+		fprintf(stderr, "<%c>%s\n", "3467"[level], text); /* syslog's priorities */
+	else
+		fprintf(stderr, "brood: %s%s\n", prefixes[level][use_colour()], text);
+	funlockfile(stderr);
+}
+
+void log_message(enum log_level level, const char *format, ...)
+{
 	autofree char *raw = NULL, *text = NULL;
 	va_list arguments;
 
@@ -69,14 +81,7 @@ void log_message(enum log_level level, const char *format, ...)
 		out_of_memory();
 	va_end(arguments);
 	text = text_printable(raw, strlen(raw));
-
-	flockfile(stderr);
-	erase_progress();
-	if (to_journal)
-		fprintf(stderr, "<%c>%s\n", "3467"[level], text); /* syslog's priorities */
-	else
-		fprintf(stderr, "brood: %s%s\n", prefixes[level][use_colour()], text);
-	funlockfile(stderr);
+	log_line(level, text);
 }
 
 void log_progress(const char *line)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/memstream.h"
 #include "base/text.h"
 #include "cli/config_file.h"
 #include "cli/spelling.h"
@@ -176,9 +177,9 @@ static char *as_text(const struct config *config, bool sampling_only)
 	const struct option_spec *spec;
 	char *text;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = memstream_open(&text, &size);
 
-	for (size_t i = 0; out && (spec = option_at(i)); i++) {
+	for (size_t i = 0; (spec = option_at(i)); i++) {
 		if (!config_allows(spec) ||
 		    (sampling_only && (spec->commands == FOR_DAEMON || spec->commands == ~0U)))
 			continue;
@@ -192,8 +193,7 @@ static char *as_text(const struct config *config, bool sampling_only)
 				quotes[1]);
 		}
 	}
-	if (!out || fclose(out) != 0)
-		out_of_memory();
+	fclose(out);
 	return text;
 }
 

@@ -65,5 +65,7 @@ int gzip_unpack(const void *bytes, size_t size, size_t limit, byte_list *out)
 		if (status == Z_STREAM_END && stream.avail_in)
 			status = inflateReset(&stream);
 	}
+	if (status == Z_MEM_ERROR)
+		out_of_memory();
 	return status == Z_STREAM_END ? 0 : status == Z_BUF_ERROR ? -ENODATA : -EBADMSG;
 }

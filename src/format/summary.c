@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/memstream.h"
 #include "format/display.h"
 #include "format/ranking.h"
 
@@ -50,13 +51,10 @@ char *summary_coverage(const struct profile *profile)
 {
 	char *line = NULL;
 	size_t size;
-	FILE *stream = open_memstream(&line, &size);
+	FILE *stream = memstream_open(&line, &size);
 
-	if (!stream)
-		out_of_memory();
 	write_coverage(profile, stream);
-	if (fclose(stream) != 0)
-		out_of_memory();
+	fclose(stream);
 	return line;
 }
 
