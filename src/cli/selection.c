@@ -81,7 +81,8 @@ int selection_open(const struct options *options, struct watch *watch, struct ca
 {
 	struct capture_options wanted = options_for_capture(options);
 	cleanup(capture_closep) struct capture *capture = NULL;
-	int r = capture_open(&wanted, &capture);
+	autofree char *hazard = options->any_kernel ? NULL : host_hazard();
+	int r = hazard ? log_failure(-ENOTSUP, "%s", hazard) : capture_open(&wanted, &capture);
 
 	if (r == 0)
 		r = select_pids(options, watch, capture);

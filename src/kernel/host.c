@@ -10,9 +10,11 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "kernel/release.h"
 #include "proc/proc.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
+#define START_SIZE 128
 
 static bool has_capability(int capability)
 {
@@ -22,12 +24,21 @@ static bool has_capability(int capability)
 	return effective >> capability & 1;
 }
 
-static bool file_has(const char *path, const char *text)
+/* The start of one of the kernel's files, which is empty if there is no such file. */
+static const char *file_start(const char *path, char text[static START_SIZE])
 {
 	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char contents[128] = "";
+	ssize_t size = fd < 0 ? 0 : read(fd, text, START_SIZE - 1);
 
-	return fd >= 0 && read(fd, contents, sizeof(contents) - 1) > 0 && strstr(contents, text);
+	text[size < 0 ? 0 : size] = '\0';
+	return text;
+}
+
+static bool file_has(const char *path, const char *text)
+{
+	char start[START_SIZE];
+
+	return strstr(file_start(path, start), text);
 }
 
 /* The first user namespace is the only one that maps every ID to itself. */
@@ -58,6 +69,22 @@ char *host_obstacle(void)
 		return xstrdup("the kernel's BTF is not at " BTF_PATH
 			       ". Mount /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF=y");
 	return NULL;
+}
+
+char *host_hazard(void)
+{
+	char signature[START_SIZE];
+	struct utsname host;
+	struct release release;
+
+	uname(&host);
+	release = release_parse(host.release, host.version,
+				file_start("/proc/version_signature", signature));
+	if (!release_can_deadlock(release))
+		return NULL;
+	return xasprintf(
+		"this kernel (%s) is Linux %u.%u.%u, which can deadlock the whole host when BPF reads user memory. Upgrade it: the fix is in 6.1.36, 6.3.10 and 6.4. If your vendor has backported commit d319f344561d, pass --any-kernel",
+		host.release, release.major, release.minor, release.patch);
 }
 
 char *host_shortcoming(void)

@@ -6,6 +6,9 @@
 /* What can be seen to stand in the way before trying, or NULL. */
 char *host_obstacle(void);
 
+/* Why sampling could hang this kernel, or NULL. */
+char *host_hazard(void);
+
 /* What brood will miss for want of a lesser privilege, or NULL. */
 char *host_shortcoming(void);
 
