@@ -15,6 +15,8 @@
 #include "profile/diff.h"
 #include "timeline/formats.h"
 
+#define DESCRIPTORS_NEEDED 8 /* for the readers, and for an output and its folder */
+
 struct report {
 	const struct options *options;
 	struct time_range range, base_range;
@@ -144,6 +146,7 @@ int run_report(const struct options *options)
 {
 	cleanup(report_clear) struct report report = {.options = options};
 	struct format_options format_options = options->format_options;
+	autofree char *shortage = shortage_ahead(DESCRIPTORS_NEEDED, 0);
 	struct owner caller;
 	bool with_history;
 
@@ -153,6 +156,8 @@ int run_report(const struct options *options)
 			"brood report needs an INPUT: a profile, or a daemon's folder such as /var/lib/brood");
 	if (choose_ranges(&report) < 0 || choose_outputs(&report) < 0)
 		return EXIT_USAGE;
+	if (shortage)
+		return log_failure(EXIT_FAILURE, "%s", shortage);
 
 	/* Only the page shows time, and keeping it takes memory. */
 	with_history = writes(&report, "html") && !report.compares;

@@ -70,7 +70,10 @@ static int add_next(struct gathering *gathering, struct readers *readers, const 
 	const struct profile_info *info;
 	int r;
 
-	if (readers_next(readers, &profile, &why) < 0)
+	r = readers_next(readers, &profile, &why);
+	if (shortage_explain(r))
+		return log_failure(r, "cannot read %s: %s", input->path, shortage_explain(r));
+	if (r < 0)
 		return pass_over(gathering, input, why);
 	info = profile_info(profile);
 	if (!info->start_ns && !time_range_is_all(gathering->range))
