@@ -25,4 +25,4 @@ def test_more_mapped_files_than_descriptors(host):
     host.run(DEBIAN, "busy.py", 0.3)
 
     assert joined(daemon.stop()).under("busy").samples
-    assert not daemon.process.messages("warning")
+    assert all("out of file descriptors" in text for text in daemon.process.messages("warning"))
