@@ -37,23 +37,12 @@ static void config_changed(struct writer *writer)
 {
 	writer->metrics.reload_failed = false;
 	folder_restore(writer->folder);
-	writer->push = push_start(&config_options(writer->config)->push,
-				  folder_path(writer->folder), &writer->metrics.push);
+	push_configure(writer->push, &config_options(writer->config)->push,
+		       folder_path(writer->folder));
 }
 
-/* The profile's pprof file is now folder_latest(), in folder_path(). */
-static void profile_stored(struct writer *writer)
-{
-	writer->metrics.profiles_written++;
-	writer->metrics.last_write_ns = clock_ns(CLOCK_REALTIME);
-	log_debug("wrote %s", folder_latest(writer->folder));
-	push_add(writer->push, folder_latest(writer->folder));
-}
-
-/* After the last profile has been stored. */
 static void shut_down(struct writer *writer)
 {
-	push_stop(writer->push);
 	symbolizer_free(writer->symbolizer);
 	backlog_free(writer->backlog);
 	folder_close(writer->folder);
@@ -65,14 +54,34 @@ static bool begins(bool *trouble, bool present)
 	return !TAKE(*trouble, present) && present;
 }
 
+static int store_profile(struct writer *writer, const struct rendering *rendering)
+{
+	struct stored_name name;
+	int r = folder_find_name(writer->folder, rendering, &name);
+
+	if (r < 0)
+		return r;
+	push_prepare(writer->push, &name);
+	r = folder_add(writer->folder, &name, rendering);
+	if (r < 0) {
+		push_cancel(writer->push);
+		return r;
+	}
+	push_commit(writer->push);
+	writer->metrics.profiles_written++;
+	writer->metrics.last_write_ns = clock_ns(CLOCK_REALTIME);
+	log_debug("wrote %s", folder_latest(writer->folder));
+	return 0;
+}
+
 static int store_backlog(struct writer *writer)
 {
-	while (backlog_state(writer->backlog).profiles) {
-		int r = backlog_store_oldest(writer->backlog, writer->folder);
+	for (const struct rendering *oldest; (oldest = backlog_oldest(writer->backlog));) {
+		int r = store_profile(writer, oldest);
 
 		if (r < 0)
 			return r;
-		profile_stored(writer);
+		backlog_remove_oldest(writer->backlog);
 	}
 	return 0;
 }
@@ -127,25 +136,30 @@ static void take_batch(struct writer *writer, const struct batch *batch)
 
 static void take_config(struct writer *writer, const struct job *job)
 {
-	push_stop(TAKE_PTR(writer->push)); /* which borrows from the old settings */
 	config_unref(TAKE(writer->config, job->config));
 	if (job->folder)
 		folder_close(TAKE(writer->folder, job->folder));
 	config_changed(writer);
 }
 
+static void write_metrics(struct writer *writer)
+{
+	const char *path = config_options(writer->config)->metrics_file;
+	int r = path ? metrics_write(&writer->metrics, path) : 0;
+
+	if (begins(&writer->metrics_fail, r < 0))
+		log_warning("cannot write %s: %s", path, strerror(-r));
+}
+
 static void keep_house(struct writer *writer)
 {
-	const struct options *options = config_options(writer->config);
-	int r;
-
 	/* What a profile has freed lies between lasting things, where glibc would keep it. */
 	malloc_trim(0);
-	writer->metrics.stored = folder_prune(writer->folder, &options->retention);
+	writer->metrics.stored =
+		folder_prune(writer->folder, &config_options(writer->config)->retention);
 	writer->metrics.backlog = backlog_state(writer->backlog);
-	r = options->metrics_file ? metrics_write(&writer->metrics, options->metrics_file) : 0;
-	if (begins(&writer->metrics_fail, r < 0))
-		log_warning("cannot write %s: %s", options->metrics_file, strerror(-r));
+	push_count(writer->push, &writer->metrics.push);
+	write_metrics(writer);
 }
 
 /* Returns non-null if every batch was stored. */
@@ -155,6 +169,7 @@ static void *work(void *context)
 	struct backlog_state left;
 	struct job job;
 
+	writer->push = push_new();
 	config_changed(writer);
 	keep_house(writer);
 	do {
@@ -169,6 +184,8 @@ static void *work(void *context)
 		store(writer, job.kind == JOB_FINISH);
 		keep_house(writer);
 	} while (job.kind != JOB_FINISH);
+	push_finish(writer->push, &writer->metrics.push);
+	write_metrics(writer);
 
 	left = backlog_state(writer->backlog);
 	if (left.profiles) {

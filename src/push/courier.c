@@ -3,22 +3,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/log.h"
 #include "base/root.h"
 #include "format/read.h"
-#include "push/http.h"
+#include "push/verdict.h"
 
 #define USUAL_TIMEOUT_NS (30 * NS_PER_S)
-#define MAX_QUOTED ((size_t)400)
+
+/* A server for which even this is too large is set up wrong, and the profile is not to blame. */
+#define MIN_PART_BYTES KIB(8)
 
 struct courier {
-	const struct push_settings *settings;
 	const struct protocol *protocol;
 	const struct queue *queue;
 	struct push_counts *counts;
-	char *url;
+	char *url, *headers_file;
+	tag_list tags;
 	struct http *http;
 };
 
@@ -28,13 +29,15 @@ struct courier *courier_new(const struct push_settings *settings, const char *ta
 {
 	struct courier *courier = xnew(struct courier);
 
-	courier->settings = settings;
 	courier->protocol = target_protocol(target);
 	courier->queue = queue;
 	courier->counts = counts;
 	courier->url = target_url(target);
+	courier->headers_file = settings->headers_file ? xstrdup(settings->headers_file) : NULL;
+	courier->tags = tags_copy(&settings->tags);
 	courier->http = http_new(&(struct http_options){
 		.url = courier->url,
+		.type = courier->protocol->type,
 		.headers = courier->protocol->headers,
 		.ca_file = settings->ca_file,
 		.timeout_ns = settings->timeout_ns ?: USUAL_TIMEOUT_NS,
@@ -48,6 +51,8 @@ void courier_free(struct courier *courier)
 	if (!courier)
 		return;
 	http_free(courier->http);
+	tags_clear(&courier->tags);
+	free(courier->headers_file);
 	free(courier->url);
 	free(courier);
 }
@@ -57,48 +62,58 @@ const char *courier_url(const struct courier *courier)
 	return courier->url;
 }
 
-static char *describe(long status, const char *said, const header_list *headers)
-{
-	autofree char *quoted = xstrndup(said, 2 * MAX_QUOTED);
+/* One try at one profile. */
+struct delivery {
+	const char *file;
+	const header_list *headers;
+	struct progress progress;
+	bool warned; /* of a refusal, which its other parts are likely to share */
+};
 
-	/* These might quote a password that was decoded, and so can't be recognised. */
-	if (status == 401 || status == 403 || status == 407)
-		return xasprintf("HTTP %ld. Check the credentials in --push-headers", status);
-	if (status / 100 == 3)
-		return xasprintf("HTTP %ld. Redirections aren't followed: give --push the new URL",
-				 status);
-	/* Before the cut, which could leave too little of a value to recognise. */
-	headers_hide(headers, quoted);
-	quoted[MIN(strcspn(quoted, "\r\n"), MAX_QUOTED)] = '\0';
-	return xasprintf("HTTP %ld%s%s", status, *quoted ? ": " : "", quoted);
+static enum outcome settle_too_large(const struct part *part, struct progress progress)
+{
+	if (part->bytes <= MIN_PART_BYTES)
+		return OUTCOME_TRY_AGAIN;
+	return part->after.samples - progress.samples > 1 ? OUTCOME_TOO_LARGE : OUTCOME_REFUSED;
 }
 
-static bool send_part(struct courier *courier, const char *file, const struct part *part,
-		      const header_list *headers, struct setback *setback)
+/* Moves the progress on, or sets the setback. */
+static bool send_part(struct courier *courier, struct delivery *delivery, const struct part *part,
+		      struct setback *setback)
 {
-	struct bytes body = courier->protocol->encode(part, &courier->settings->tags);
-	struct http_answer answer = http_post(courier->http, headers, body);
-	autofree char *said = NULL, *description = NULL;
-	enum outcome outcome;
+	struct bytes body = courier->protocol->encode(part);
+	struct http_answer answer = http_post(courier->http, delivery->headers, body);
+	struct verdict verdict = verdict_on(&answer, courier->protocol, delivery->headers);
+	enum log_level level = delivery->warned ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING;
+	autofree char *why = verdict.why;
 
 	free(body.data);
-	if (!answer.status) {
-		setback->why = xstrdup(answer.trouble);
+	if (verdict.outcome == OUTCOME_TOO_LARGE)
+		verdict.outcome = settle_too_large(part, delivery->progress);
+	switch (verdict.outcome) {
+	case OUTCOME_TRY_AGAIN:
+		*setback = (struct setback){TAKE_PTR(why), answer.retry_after_ns};
 		return false;
+	case OUTCOME_TOO_LARGE:
+		courier->counts->failed++;
+		log_debug("%s gets %s in smaller requests, after %s", courier->url, delivery->file,
+			  why);
+		delivery->progress.max_bytes = part->bytes / 2;
+		return true;
+	case OUTCOME_REFUSED:
+		courier->counts->refused++;
+		delivery->warned = true;
+		log_message(level, "%s refused %s, which won't be sent again: %s", courier->url,
+			    delivery->file, why);
+		break;
+	case OUTCOME_ACCEPTED:
+		courier->counts->accepted++;
+		if (why)
+			log_warning("%s took %s, but remarks: %s", courier->url, delivery->file,
+				    why);
+		break;
 	}
-	outcome = courier->protocol->judge(answer.status, answer.body, &said);
-	description = describe(answer.status, said ?: answer.body.data, headers);
-	if (outcome == OUTCOME_TRY_AGAIN) {
-		*setback = (struct setback){TAKE_PTR(description), answer.retry_after_ns};
-		return false;
-	}
-	courier->counts->accepted += outcome == OUTCOME_ACCEPTED;
-	courier->counts->refused += outcome == OUTCOME_REFUSED;
-	if (outcome == OUTCOME_REFUSED)
-		log_warning("%s refused %s, which won't be sent again: %s", courier->url, file,
-			    description);
-	else if (said && *said)
-		log_warning("%s took %s, but remarks: %s", courier->url, file, description);
+	delivery->progress = part->after;
 	return true;
 }
 
@@ -106,13 +121,16 @@ static bool send_parts(struct courier *courier, const struct stored_name *name, 
 		       const header_list *headers, struct setback *setback)
 {
 	autofree char *file = stored_name_format(name);
-	size_t start = queue_progress(courier->queue, name);
+	struct delivery delivery = {file, headers,
+				    .progress = queue_progress(courier->queue, name)};
 	const struct part *part;
 
-	for (size_t done = start; (part = parts_after(parts, done)); done = part->end) {
-		if (done > start)
-			queue_note_progress(courier->queue, name, done);
-		if (!send_part(courier, file, part, headers, setback))
+	/* Noted ahead of each request, so that a repeat after any restart is the same request. */
+	for (bool is_first = true; (part = parts_next(parts, delivery.progress));
+	     is_first = false) {
+		if (!is_first)
+			queue_note_progress(courier->queue, name, delivery.progress);
+		if (!send_part(courier, &delivery, part, setback))
 			return false;
 	}
 	return true;
@@ -133,7 +151,7 @@ static int read_stored(const char *folder, const char *file, struct profile **re
 bool courier_deliver(struct courier *courier, const struct stored_name *name,
 		     struct setback *setback)
 {
-	const char *headers_file = courier->settings->headers_file;
+	const char *headers_file = courier->headers_file;
 	autofree char *file = stored_name_format(name), *why = NULL;
 	autofree char *path = xasprintf("%s/%s", courier->queue->folder, file);
 	cleanup(headers_clear) header_list headers = {};
@@ -156,6 +174,6 @@ bool courier_deliver(struct courier *courier, const struct stored_name *name,
 		courier->counts->dropped++;
 		return true;
 	}
-	parts = parts_new(profile);
+	parts = parts_new(profile, &courier->tags, courier->protocol->naming);
 	return send_parts(courier, name, parts, &headers, setback);
 }

@@ -15,7 +15,7 @@ struct setback {
 
 struct courier;
 
-/* Borrows all. No request lasts much beyond the deadline, which may be brought forward. */
+/* Borrows the last three. No request lasts beyond the deadline, which may be brought forward. */
 struct courier *courier_new(const struct push_settings *settings, const char *target,
 			    const struct queue *queue, struct push_counts *counts,
 			    const _Atomic uint64_t *deadline);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/interner.h"
-#include "format/display.h"
+#include "push/parts.h"
 
 #define TRACE_ID_SIZE 16
 #define SPAN_ID_SIZE 8
@@ -126,13 +126,14 @@ static int32_t enter_mapping(struct dictionary *dictionary, mapping_id id)
 static int32_t enter_function(struct dictionary *dictionary, frame_id id)
 {
 	const struct frame *frame = profile_frame(dictionary->profile, id);
-	autofree char *name = display_name(dictionary->profile, id);
+	autofree char *name = part_function_name(dictionary->profile, id);
 	int32_t index,
 		key[] = {dictionary_string(dictionary, name), frame->file, frame->start_line};
 	Otlp__Function *message = enter(dictionary, FUNCTIONS, key, sizeof(key), &index);
 
 	if (message) {
 		message->name = key[0];
+		message->system_name = enter_text(dictionary, frame->name);
 		message->file = enter_text(dictionary, frame->file);
 		message->start_line = frame->start_line;
 	}

@@ -3,13 +3,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/text.h"
+#include "base/text_file.h"
 #include "base/units.h"
 #include "push/protocol.h"
 
@@ -30,43 +28,41 @@ void headers_clear(header_list *headers)
 static int read_file(const char *path, char **ret)
 {
 	autoclose int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	autofree char *text = xcalloc(MAX_FILE_SIZE + 1, 1);
 	struct stat status;
-	ssize_t size;
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return -errno;
-	if (!S_ISREG(status.st_mode))
-		return -EMEDIUMTYPE;
-	size = read(fd, text, MAX_FILE_SIZE + 1);
-	if (size < 0)
-		return -errno;
-	if ((size_t)size > MAX_FILE_SIZE || memchr(text, 0, size))
-		return -EMEDIUMTYPE;
-	*ret = TAKE_PTR(text);
-	return 0;
+	return S_ISREG(status.st_mode) ? text_file_read(fd, MAX_FILE_SIZE, ret) : -EMEDIUMTYPE;
 }
 
-static char *trim(char *line)
+static const char *explain(int error)
 {
-	char *end = line + strlen(line);
-
-	while (end > line && isspace((unsigned char)end[-1]))
-		*--end = '\0';
-	return line + strspn(line, " \t");
+	switch (error) {
+	case -EMEDIUMTYPE:
+		return "it is no regular file";
+	case -EFBIG:
+		return "it has more than 64 KiB";
+	case -EILSEQ:
+		return "it is no text in UTF-8 or UTF-16";
+	default:
+		return strerror(-error);
+	}
 }
 
-static bool is_header(const char *line)
+/* As it is sent, in new text; NULL if the line is no header. */
+static char *header_of(char *line)
 {
-	const char *c = line;
+	char *value = line, *name = text_file_trim(strsep(&value, ":"));
 
-	while (*c && (isalnum((unsigned char)*c) || strchr(TOKEN_PUNCTUATION, *c)))
-		c++;
-	if (c == line || c[0] != ':' || !c[1])
-		return false;
-	while (*c == '\t' || !iscntrl((unsigned char)*c))
-		c++;
-	return !*c;
+	if (!value || !*name || !*(value = text_file_skip_blanks(value)))
+		return NULL;
+	for (const char *c = name; *c; c++)
+		if (!isalnum((unsigned char)*c) && !strchr(TOKEN_PUNCTUATION, *c))
+			return NULL;
+	for (const char *c = value; *c; c++)
+		if (*c != '\t' && iscntrl((unsigned char)*c))
+			return NULL;
+	return xasprintf("%s: %s", name, value);
 }
 
 static const struct protocol *section_of(char *line)
@@ -83,30 +79,25 @@ int headers_read(const char *path, const char *protocol, header_list *headers, c
 	const struct protocol *section = NULL;
 	autofree char *text = NULL;
 	int r = read_file(path, &text);
-	char *rest = text;
+	unsigned number = 1;
 
 	if (r < 0) {
-		*why = xasprintf("cannot read %s: %s", path,
-				 r == -EMEDIUMTYPE
-					 ? "it is no regular file of at most 64 KiB of UTF-8"
-					 : strerror(-r));
+		*why = xasprintf("cannot read %s: %s", path, explain(r));
 		return r;
 	}
-	if (strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		rest += strlen(BYTE_ORDER_MARK);
-	for (unsigned number = 1; rest; number++) {
-		char *line = trim(strsep(&rest, "\n"));
+	for (char *line, *rest = text; (line = text_file_next_line(&rest)); number++) {
+		autofree char *header = NULL;
 
 		if (!*line || *line == '#')
 			continue;
 		if (section_of(line)) {
 			section = section_of(line);
-		} else if (!is_header(line)) {
+		} else if (!(header = header_of(line))) {
 			*why = xasprintf("%s:%u is neither `Name: value`, [pyroscope] nor [otlp]",
 					 path, number);
 			return -EINVAL;
 		} else if (!section || strcmp(section->name, protocol) == 0) {
-			array_push(headers, xstrdup(line));
+			array_push(headers, TAKE_PTR(header));
 		}
 	}
 	return 0;

@@ -2,13 +2,13 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/memstream.h"
 #include "format/gzip.h"
 #include "push/dictionary.h"
 #include "push/protocol.h"
 
 struct encoder {
 	const struct part *part;
-	const tag_list *user_tags;
 	struct pool *pool;
 	struct dictionary *dictionary;
 };
@@ -33,13 +33,13 @@ static void add_attribute(const struct encoder *encoder, Otlp__Sample *message, 
 }
 
 static Otlp__Sample *new_sample(const struct encoder *encoder, const struct sample *sample,
-				bool counted)
+				uint64_t value)
 {
 	const struct labels *labels = profile_labels(encoder->part->profile, sample->labels);
 	Otlp__Sample *message = pool_message(encoder->pool, &otlp__sample__descriptor);
 
 	message->stack = dictionary_stack(encoder->dictionary, sample->stack);
-	REPEATED_SET(encoder->pool, message, values, counted ? sample->count : sample->value);
+	REPEATED_SET(encoder->pool, message, values, value);
 	REPEATED_RESERVE(encoder->pool, message, attributes, 2);
 	add_attribute(encoder, message, "process.executable.name", labels->text[LABEL_PROCESS]);
 	add_attribute(encoder, message, "state", labels->text[LABEL_STATE]);
@@ -51,8 +51,8 @@ static ProtobufCBinaryData new_id(const struct encoder *encoder, const struct se
 {
 	const struct part *part = encoder->part;
 	const struct profile_info *info = profile_info(part->profile);
-	uint64_t key[] = {XXH3_64bits(info->host, strlen(info->host)), info->start_ns, part->end,
-			  series - part->series.items};
+	uint64_t key[] = {XXH3_64bits(info->host, strlen(info->host)), info->start_ns,
+			  part->after.samples, series - part->series.items};
 	XXH128_hash_t id = XXH3_128bits(key, sizeof(key));
 
 	return (ProtobufCBinaryData){sizeof(id),
@@ -66,17 +66,26 @@ static Otlp__Profile *new_profile(const struct encoder *encoder, const struct se
 
 	/* A count of periods is the one form that Pyroscope, for one, takes for CPU time. */
 	bool counted = strcmp(info->type, "cpu") == 0;
+	uint64_t unit = counted ? info->period : 1, carried = unit / 2;
 
 	message->period_type = new_type(encoder, info->type, info->unit);
 	message->sample_type =
 		counted ? new_type(encoder, "samples", "count") : message->period_type;
 	message->period = (int64_t)info->period;
-	message->start_ns = info->start_ns;
+	message->start_ns = encoder->part->start_ns;
 	message->duration_ns = info->duration_ns;
 	message->id = new_id(encoder, series);
 	REPEATED_RESERVE(encoder->pool, message, samples, series->count);
-	for (size_t i = 0; i < series->count; i++)
-		REPEATED_ADD(message, samples, new_sample(encoder, &series->samples[i], counted));
+
+	/* A sample may weigh more than a period, and what is rounded off goes to the next. */
+	for (const struct sample *sample = series->samples; message->n_samples < series->count;
+	     sample++) {
+		Otlp__Sample *encoded =
+			new_sample(encoder, sample, (carried + sample->value) / unit);
+
+		carried = (carried + sample->value) % unit;
+		REPEATED_ADD(message, samples, encoded);
+	}
 	return message;
 }
 
@@ -84,16 +93,14 @@ static Otlp__Resource *new_resource(const struct encoder *encoder, const struct 
 {
 	struct pool *pool = encoder->pool;
 	Otlp__Resource *message = pool_message(pool, &otlp__resource__descriptor);
-	cleanup(tags_clear) tag_list tags =
-		tags_for(encoder->part->profile, series->source, encoder->user_tags, NAMING_OTLP);
 
-	REPEATED_RESERVE(pool, message, attributes, tags.count);
-	array_each(tag, &tags) {
+	REPEATED_RESERVE(pool, message, attributes, series->tags->count);
+	array_each(tag, series->tags) {
 		Otlp__KeyValue *attribute = pool_message(pool, &otlp__key_value__descriptor);
 
-		attribute->key = pool_keep(pool, TAKE_PTR(tag->name));
+		attribute->key = tag->name;
 		attribute->value = pool_message(pool, &otlp__value__descriptor);
-		attribute->value->text = pool_keep(pool, TAKE_PTR(tag->value));
+		attribute->value->text = tag->value;
 		REPEATED_ADD(message, attributes, attribute);
 	}
 	return message;
@@ -118,22 +125,20 @@ static Otlp__ResourceProfiles *new_series(const struct encoder *encoder,
 static struct bytes pack_gzipped(const Otlp__Request *request)
 {
 	struct bytes plain = message_pack(&request->base), packed;
-	FILE *out = open_memstream(&packed.data, &packed.size);
+	FILE *out = memstream_open(&packed.data, &packed.size);
 
-	if (out)
-		gzip_write(plain.data, plain.size, out);
-	if (!out || fclose(out) != 0)
-		out_of_memory();
+	gzip_write(plain.data, plain.size, out);
+	fclose(out);
 	free(plain.data);
 	return packed;
 }
 
-static struct bytes encode(const struct part *part, const tag_list *user_tags)
+static struct bytes encode(const struct part *part)
 {
 	cleanup(pool_clear) struct pool pool = {};
 	cleanup(dictionary_freep) struct dictionary *dictionary =
 		dictionary_new(part->profile, &pool);
-	struct encoder encoder = {part, user_tags, &pool, dictionary};
+	struct encoder encoder = {part, &pool, dictionary};
 	Otlp__Request request = OTLP__REQUEST__INIT;
 
 	REPEATED_RESERVE(&pool, &request, resource_profiles, part->series.count);
@@ -143,39 +148,44 @@ static struct bytes encode(const struct part *part, const tag_list *user_tags)
 	return pack_gzipped(&request);
 }
 
-static enum outcome judge_success(struct bytes body, char **said)
+static enum receipt read_receipt(struct bytes body, char **remark)
 {
 	Otlp__Response *response = otlp__response__unpack(NULL, body.size, (uint8_t *)body.data);
 	const Otlp__PartialSuccess *partial = response ? response->partial_success : NULL;
-	bool rejected = partial && partial->rejected_profiles > 0;
+	enum receipt receipt = response ? RECEIPT_FULL : RECEIPT_FOREIGN;
 
 	if (partial)
-		*said = xstrdup(partial->message);
+		*remark = xstrdup(partial->message);
+	if (partial && partial->rejected_profiles > 0)
+		receipt = RECEIPT_PARTIAL;
 	otlp__response__free_unpacked(response, NULL);
-	return rejected ? OUTCOME_REFUSED : OUTCOME_ACCEPTED;
+	return receipt;
 }
 
-static enum outcome judge(long status, struct bytes body, char **said)
+static char *read_error(struct bytes body)
 {
-	Otlp__Status *error;
+	Otlp__Status *error = otlp__status__unpack(NULL, body.size, (uint8_t *)body.data);
+	char *message = error && *error->message ? xstrdup(error->message) : NULL;
 
-	if (status / 100 == 2)
-		return judge_success(body, said);
-	error = otlp__status__unpack(NULL, body.size, (uint8_t *)body.data);
-	if (error && *error->message)
-		*said = xstrdup(error->message);
 	otlp__status__free_unpacked(error, NULL);
+	return message;
+}
 
-	/* The standard forbids repeating a request after any other status, even 500. */
-	return status == 429 || (status >= 502 && status <= 504) ? OUTCOME_TRY_AGAIN
-								 : OUTCOME_REFUSED;
+/* The standard forbids repeating a request after any other status, even 500. */
+static bool is_transient(long status)
+{
+	return status == 429 || (status >= 502 && status <= 504);
 }
 
 const struct protocol protocol_otlp = {
+	.id = PROTOCOL_OTLP,
 	.name = "otlp",
 	.path = "/v1development/profiles",
-	.headers = (const char *const[]){"Content-Type: application/x-protobuf",
-					 "Content-Encoding: gzip", NULL},
+	.type = "application/x-protobuf",
+	.headers = (const char *const[]){"Content-Encoding: gzip", NULL},
+	.naming = NAMING_OTLP,
 	.encode = encode,
-	.judge = judge,
+	.read_receipt = read_receipt,
+	.read_error = read_error,
+	.is_transient = is_transient,
 };

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/units.h"
+#include "push/progress.h"
 #include "push/tags.h"
 
 /* Pyroscope's defaults refuse more samples than this, and bursts of more than 2 MB unpacked. */
@@ -15,23 +16,34 @@
 #define MAX_PART_BYTES MIB(1)
 
 struct series {
-	const struct labels *source;  /* of its tags */
-	const struct sample *samples; /* labelled with process and state, beside the source */
+	const tag_list *tags;	      /* which no other series of the part has */
+	const struct sample *samples; /* of whose labels only process and state are sent */
 	size_t count;
 };
 
 struct part {
 	const struct profile *profile;
 	ARRAY(struct series) series;
-	size_t end; /* how many samples this part and those before it hold */
+
+	/*
+	 * Pyroscope keeps one profile for each series and millisecond, and says nothing of the
+	 * rest. So each part starts 1 ms after the one before, and at the same time whenever it is
+	 * sent.
+	 */
+	uint64_t start_ns;
+	size_t bytes;	       /* at most, before compression */
+	struct progress after; /* once it is dealt with */
 };
 
 struct parts;
 
 /* Takes over the profile. The same one always gives the same samples in the same order. */
-struct parts *parts_new(struct profile *profile);
+struct parts *parts_new(struct profile *profile, const tag_list *user_tags, enum tag_naming naming);
 void parts_free(struct parts *parts);
 DEFINE_CLEANUP(struct parts *, parts_free);
 
-/* The part that follows the first `done` samples, valid until the next call; NULL past the end. */
-const struct part *parts_after(struct parts *parts, size_t done);
+/* The part that is due, valid until the next call; NULL past the end. */
+const struct part *parts_next(struct parts *parts, struct progress progress);
+
+/* `run (/srv/jobs.py)`, as new text. Pyroscope tells functions apart by their names alone. */
+char *part_function_name(const struct profile *profile, frame_id id);

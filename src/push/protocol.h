@@ -4,27 +4,41 @@
 #include "push/parts.h"
 #include "store/file.h"
 
-enum outcome {
-	OUTCOME_ACCEPTED,
-	OUTCOME_REFUSED, /* for good */
-	OUTCOME_TRY_AGAIN,
+enum protocol_id {
+	PROTOCOL_PYROSCOPE,
+	PROTOCOL_OTLP,
+	PROTOCOL_COUNT,
+};
+
+/* What comes with a status of success. */
+enum receipt {
+	RECEIPT_FULL,
+	RECEIPT_PARTIAL,
+	RECEIPT_FOREIGN, /* no message of this protocol */
 };
 
 struct protocol {
+	enum protocol_id id;
 	const char *name;
 	const char *path;
+	const char *type;	    /* the media type of requests and receipts */
 	const char *const *headers; /* ended by NULL */
+	enum tag_naming naming;
 
 	/* The body of a request, in new memory. */
-	struct bytes (*encode)(const struct part *part, const tag_list *user_tags);
+	struct bytes (*encode)(const struct part *part);
 
-	/* If the body holds an explanation, and not as plain text, that is put in `said`. */
-	enum outcome (*judge)(long status, struct bytes body, char **said);
+	/* May set the remark to new text, and does for a partial success. */
+	enum receipt (*read_receipt)(struct bytes body, char **remark);
+
+	/* The explanation in an error's body, as new text; NULL if that has not the protocol's
+	 * form. */
+	char *(*read_error)(struct bytes body);
+
+	bool (*is_transient)(long status);
 };
 
 extern const struct protocol protocol_pyroscope, protocol_otlp;
-
-#define PROTOCOL_COUNT 2
 
 /* NULL if there is no such protocol. The name needn't end in a NUL. */
 const struct protocol *protocol_by_name(const char *name, size_t length);

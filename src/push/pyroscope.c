@@ -2,18 +2,17 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "base/memstream.h"
 #include "profile/rewrite.h"
 #include "push/pool.h"
 #include "push/protocol.h"
 #include "pyroscope.pb-c.h"
 
-/* Pyroscope refuses a sample type with a dash. */
-static struct profile *profile_like(const struct profile *whole)
+static struct profile *profile_like(const struct part *part)
 {
-	struct profile_info info = *profile_info(whole);
+	struct profile_info info = *profile_info(part->profile);
 
-	for (char *dash = info.type; (dash = strchr(dash, '-'));)
-		*dash = '_';
+	info.start_ns = part->start_ns;
 
 	/* These are the whole host's. */
 	info.accounted_ns = 0;
@@ -34,9 +33,19 @@ static labels_id import_labels(const struct rewrite *rewrite, labels_id id)
 	return profile_add_labels(rewrite->to, &labels);
 }
 
-static struct profile *profile_of_series(const struct profile *whole, const struct series *series)
+static frame_id import_frame(const struct rewrite *rewrite, frame_id id)
 {
-	struct rewrite rewrite = {.from = whole, .to = profile_like(whole)};
+	struct frame frame = rewrite_import_frame(rewrite, id);
+	autofree char *name = part_function_name(rewrite->from, id);
+
+	frame.name = profile_add_string(rewrite->to, name);
+	return profile_add_frame(rewrite->to, &frame);
+}
+
+static struct profile *profile_of_series(const struct part *part, const struct series *series)
+{
+	const struct profile *whole = part->profile;
+	struct rewrite rewrite = {.from = whole, .to = profile_like(part)};
 	autofree frame_id *imported =
 		xcalloc(profile_frame_count(whole), sizeof(*imported)); /* +1 */
 	autoarray frame_list frames = {};
@@ -47,11 +56,8 @@ static struct profile *profile_of_series(const struct profile *whole, const stru
 
 		frames.count = 0;
 		for (const frame_id *id = stack.frames; frames.count < stack.depth; id++) {
-			if (!imported[*id]) {
-				struct frame frame = rewrite_import_frame(&rewrite, *id);
-
-				imported[*id] = profile_add_frame(rewrite.to, &frame) + 1;
-			}
+			if (!imported[*id])
+				imported[*id] = import_frame(&rewrite, *id) + 1;
 			array_push(&frames, imported[*id] - 1);
 		}
 		sample.stack =
@@ -66,11 +72,10 @@ static Pyroscope__Profile *new_profile(struct pool *pool, const struct profile *
 {
 	Pyroscope__Profile *message = pool_message(pool, &pyroscope__profile__descriptor);
 	char *pprof;
-	FILE *out = open_memstream(&pprof, &message->pprof.len);
+	FILE *out = memstream_open(&pprof, &message->pprof.len);
 
-	if (!out || format_by_name("pprof")->write(profile, &FORMAT_OPTIONS_DEFAULT, out) < 0 ||
-	    fclose(out) != 0)
-		out_of_memory();
+	format_by_name("pprof")->write(profile, &FORMAT_OPTIONS_DEFAULT, out);
+	fclose(out);
 	message->pprof.data = pool_keep(pool, pprof);
 	return message;
 }
@@ -84,58 +89,70 @@ static Pyroscope__Label *new_label(struct pool *pool, const char *name, const ch
 	return label;
 }
 
-static Pyroscope__Series *new_series(struct pool *pool, const struct profile *whole,
-				     const struct series *series, const tag_list *user_tags)
+static Pyroscope__Series *new_series(struct pool *pool, const struct part *part,
+				     const struct series *series)
 {
 	Pyroscope__Series *message = pool_message(pool, &pyroscope__series__descriptor);
-	cleanup(profile_freep) struct profile *profile = profile_of_series(whole, series);
-	cleanup(tags_clear) tag_list tags =
-		tags_for(whole, series->source, user_tags, NAMING_PYROSCOPE);
+	cleanup(profile_freep) struct profile *profile = profile_of_series(part, series);
 	const char *type = profile_info(profile)->type;
 
 	/* Grafana looks for CPU time under this name. */
 	if (strcmp(type, "cpu") == 0)
 		type = "process_cpu";
-	REPEATED_RESERVE(pool, message, labels, 1 + tags.count);
+	REPEATED_RESERVE(pool, message, labels, 1 + series->tags->count);
 	REPEATED_ADD(message, labels, new_label(pool, "__name__", type));
-	array_each(tag, &tags)
+	array_each(tag, series->tags)
 		REPEATED_ADD(message, labels, new_label(pool, tag->name, tag->value));
 	REPEATED_SET(pool, message, profiles, new_profile(pool, profile));
 	return message;
 }
 
-static struct bytes encode(const struct part *part, const tag_list *user_tags)
+static struct bytes encode(const struct part *part)
 {
 	cleanup(pool_clear) struct pool pool = {};
 	Pyroscope__Request request = PYROSCOPE__REQUEST__INIT;
 
 	REPEATED_RESERVE(&pool, &request, series, part->series.count);
 	array_each(series, &part->series)
-		REPEATED_ADD(&request, series, new_series(&pool, part->profile, series, user_tags));
+		REPEATED_ADD(&request, series, new_series(&pool, part, series));
 	return message_pack(&request.base);
 }
 
-static enum outcome judge(long status, struct bytes body, char **said)
+static enum receipt read_receipt(struct bytes body, char **remark __attribute__((unused)))
+{
+	Pyroscope__Response *response =
+		pyroscope__response__unpack(NULL, body.size, (uint8_t *)body.data);
+	enum receipt receipt = response ? RECEIPT_FULL : RECEIPT_FOREIGN;
+
+	pyroscope__response__free_unpacked(response, NULL);
+	return receipt;
+}
+
+static char *read_error(struct bytes body)
 {
 	json_t *error = json_loadb(body.data, body.size, 0, NULL);
 	const char *message = json_string_value(json_object_get(error, "message"));
+	char *copy = message ? xstrdup(message) : NULL;
 
-	if (message)
-		*said = xstrdup(message);
 	json_decref(error);
-	if (status / 100 == 2)
-		return OUTCOME_ACCEPTED;
+	return copy;
+}
 
-	/* A fault of the profile is always a 400, so any 5xx is a trouble of the server's. */
-	return status == 408 || status == 429 || status >= 500 ? OUTCOME_TRY_AGAIN
-							       : OUTCOME_REFUSED;
+/* A fault of the profile is always a 400, so any 5xx is a trouble of the server's. */
+static bool is_transient(long status)
+{
+	return status == 408 || status == 429 || status >= 500;
 }
 
 const struct protocol protocol_pyroscope = {
+	.id = PROTOCOL_PYROSCOPE,
 	.name = "pyroscope",
 	.path = "/push.v1.PusherService/Push",
-	.headers = (const char *const[]){"Content-Type: application/proto",
-					 "Connect-Protocol-Version: 1", NULL},
+	.type = "application/proto",
+	.headers = (const char *const[]){"Connect-Protocol-Version: 1", NULL},
+	.naming = NAMING_PYROSCOPE,
 	.encode = encode,
-	.judge = judge,
+	.read_receipt = read_receipt,
+	.read_error = read_error,
+	.is_transient = is_transient,
 };

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,14 +52,13 @@ static int compare_names(const void *left, const void *right)
 	return stored_name_compare(left, right);
 }
 
-ticket_list queue_list(const struct queue *queue, size_t *deleted)
+static ticket_list list_tickets(const struct queue *queue, bool with_profile)
 {
 	autofree char *prefix = xasprintf(TICKET_PREFIX "%s-", queue->protocol);
 	const char *ending = format_by_name("pprof")->endings[0];
 	cleanup(closedirp) DIR *folder = opendir(queue->folder);
 	ticket_list tickets = {};
 
-	*deleted = 0;
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
 		const char *stamp = text_after(entry->d_name, prefix);
 		autofree char *profile =
@@ -67,32 +67,53 @@ ticket_list queue_list(const struct queue *queue, size_t *deleted)
 
 		if (!profile || !stored_name_parse(profile, &name))
 			continue;
-		if (faccessat(dirfd(folder), profile, F_OK, 0) == 0 || errno != ENOENT)
+		if (with_profile ==
+		    (faccessat(dirfd(folder), profile, F_OK, 0) == 0 || errno != ENOENT))
 			array_push(&tickets, name);
-		else
-			*deleted += queue_remove(queue, &name) == 0;
 	}
 	array_sort(&tickets, compare_names);
 	return tickets;
 }
 
-void queue_note_progress(const struct queue *queue, const struct stored_name *name, size_t done)
+ticket_list queue_list(const struct queue *queue)
+{
+	return list_tickets(queue, true);
+}
+
+size_t queue_sweep(const struct queue *queue)
+{
+	autoarray ticket_list orphans = list_tickets(queue, false);
+	size_t count = 0;
+
+	array_each(name, &orphans)
+		count += queue_remove(queue, name) == 0;
+	return count;
+}
+
+void queue_note_progress(const struct queue *queue, const struct stored_name *name,
+			 struct progress progress)
 {
 	autoclose int folder = open(queue->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	autofree char *path = ticket_path(queue, name), *text = xasprintf("%zu", done);
+	autofree char *path = ticket_path(queue, name);
+	autofree char *text = xasprintf("%" PRIu32 " %" PRIu32 " %" PRIu32, progress.samples,
+					progress.parts, progress.max_bytes);
 
 	file_write_bytes(folder, path_basename(path), (struct bytes){text, strlen(text)},
 			 FILE_REPLACE);
 }
 
-size_t queue_progress(const struct queue *queue, const struct stored_name *name)
+struct progress queue_progress(const struct queue *queue, const struct stored_name *name)
 {
 	autoclose int fd = open_ticket(queue, name, O_RDONLY);
-	char text[32] = "";
-	uint64_t done;
+	char text[64] = "", *rest = text;
 
-	if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0 ||
-	    parse_number(text, 0, UINT32_MAX, &done) < 0)
-		return 0;
-	return done;
+	/* An older brood noted only the samples, and gave all parts the time of the first. */
+	uint64_t numbers[] = {0, 1, 0};
+
+	if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0)
+		return (struct progress){};
+	for (size_t i = 0; rest && i < ARRAY_SIZE(numbers); i++)
+		if (parse_number(strsep(&rest, " "), 0, UINT32_MAX, &numbers[i]) < 0)
+			return (struct progress){};
+	return (struct progress){numbers[0], numbers[1], numbers[2]};
 }

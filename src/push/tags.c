@@ -50,6 +50,24 @@ static void set(tag_list *tags, const char *name, const char *value)
 	array_push(tags, (struct tag){xstrdup(name), xstrndup(value, size)});
 }
 
+tag_list tags_copy(const tag_list *tags)
+{
+	tag_list copy = {};
+
+	array_each(tag, tags)
+		set(&copy, tag->name, tag->value);
+	return copy;
+}
+
+char *tags_join(const tag_list *tags)
+{
+	char *text = xstrdup("");
+
+	array_each(tag, tags)
+		free(TAKE(text, xasprintf("%s%s=%s\n", text, tag->name, tag->value)));
+	return text;
+}
+
 const char *tags_add(tag_list *tags, const char *text)
 {
 	size_t length = strspn(text, LETTERS ".0123456789");

@@ -22,6 +22,10 @@ struct tag {
 typedef ARRAY(struct tag) tag_list;
 
 void tags_clear(tag_list *tags);
+tag_list tags_copy(const tag_list *tags);
+
+/* New text, with a line `NAME=VALUE` for each. */
+char *tags_join(const tag_list *tags);
 
 /* Adds `NAME=VALUE`, or replaces NAME's value. Returns NULL, or what the text should have been. */
 const char *tags_add(tag_list *tags, const char *text);

@@ -2,6 +2,8 @@
 
 #include <utlist.h>
 
+#include "base/memstream.h"
+
 struct entry {
 	struct rendering rendering;
 	uint64_t samples;
@@ -35,7 +37,7 @@ static void keep_files(struct backlog *backlog, struct entry *entry, size_t coun
 	}
 }
 
-static void remove_oldest(struct backlog *backlog)
+void backlog_remove_oldest(struct backlog *backlog)
 {
 	struct entry *entry = backlog->entries;
 
@@ -51,7 +53,7 @@ void backlog_free(struct backlog *backlog)
 	if (!backlog)
 		return;
 	while (backlog->entries)
-		remove_oldest(backlog);
+		backlog_remove_oldest(backlog);
 	free(backlog);
 }
 
@@ -59,10 +61,10 @@ static struct rendition render(const struct profile *profile, const struct forma
 			       const struct format_options *options)
 {
 	struct bytes bytes;
-	FILE *out = open_memstream(&bytes.data, &bytes.size);
+	FILE *out = memstream_open(&bytes.data, &bytes.size);
 
-	if (!out || format->write(profile, options, out) < 0 || fclose(out) != 0)
-		out_of_memory();
+	format->write(profile, options, out);
+	fclose(out);
 	return (struct rendition){format, bytes};
 }
 
@@ -86,13 +88,9 @@ void backlog_add(struct backlog *backlog, struct profile *profile, const format_
 		backlog->state.bytes += file->bytes.size;
 }
 
-int backlog_store_oldest(struct backlog *backlog, struct folder *folder)
+const struct rendering *backlog_oldest(const struct backlog *backlog)
 {
-	int r = folder_add(folder, &backlog->entries->rendering);
-
-	if (r == 0)
-		remove_oldest(backlog);
-	return r;
+	return backlog->entries ? &backlog->entries->rendering : NULL;
 }
 
 bool backlog_is_over_limit(const struct backlog *backlog)
@@ -111,7 +109,7 @@ void backlog_trim(struct backlog *backlog)
 
 		backlog->state.dropped_samples += oldest->samples;
 		backlog->samples_untold += oldest->samples + oldest->samples_told_of;
-		remove_oldest(backlog);
+		backlog_remove_oldest(backlog);
 	}
 }
 

@@ -23,8 +23,9 @@ DEFINE_CLEANUP(struct backlog *, backlog_free);
 void backlog_add(struct backlog *backlog, struct profile *profile, const format_list *others,
 		 const struct format_options *options);
 
-/* Moves the oldest profile to the folder. There must be one. */
-int backlog_store_oldest(struct backlog *backlog, struct folder *folder);
+/* NULL if it is empty. */
+const struct rendering *backlog_oldest(const struct backlog *backlog);
+void backlog_remove_oldest(struct backlog *backlog);
 
 bool backlog_is_over_limit(const struct backlog *backlog);
 

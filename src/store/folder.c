@@ -10,7 +10,6 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "store/name.h"
 
 #define MAX_CLASHES 1000
 
@@ -148,34 +147,51 @@ static int add_files(int folder_fd, struct stored_name stem, const struct rendit
 	return r;
 }
 
-int folder_add(struct folder *folder, const struct rendering *rendering)
+static bool is_taken(int folder_fd, struct stored_name stem, const struct rendering *rendering)
 {
-	struct stored_name stem = {.start = (time_t)(rendering->start_ns / NS_PER_S),
+	array_each(file, &rendering->files) {
+		autofree char *name = NULL;
+
+		stem.format = file->format;
+		name = stored_name_format(&stem);
+		if (faccessat(folder_fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+			return true;
+	}
+	return false;
+}
+
+int folder_find_name(struct folder *folder, const struct rendering *rendering,
+		     struct stored_name *ret)
+{
+	struct stored_name name = {.start = (time_t)(rendering->start_ns / NS_PER_S),
 				   .format = rendering->files.items[0].format};
 	int r = follow_path(folder);
 
 	if (r < 0)
 		return r;
-	for (; stem.clash < MAX_CLASHES; stem.clash++) {
-		autofree char *name = stored_name_format(&stem);
+	while (is_taken(folder->fd, name, rendering))
+		if (++name.clash == MAX_CLASHES)
+			return -EEXIST;
+	*ret = name;
+	return 0;
+}
 
-		if (faccessat(folder->fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
-			continue;
-		r = add_files(folder->fd, stem, rendering->files.items, rendering->files.count);
-		if (r == -EEXIST)
-			continue;
-		if (r < 0)
-			return r;
+int folder_add(struct folder *folder, const struct stored_name *name,
+	       const struct rendering *rendering)
+{
+	autofree char *file = stored_name_format(name);
+	int r = add_files(folder->fd, *name, rendering->files.items, rendering->files.count);
 
-		/* The profile is stored, with or without its link. */
-		snprintf(folder->latest, sizeof(folder->latest), "%s", name);
-		r = file_link(folder->fd, LATEST_NAME, name);
-		if (!TAKE(folder->link_failed, r < 0) && r < 0)
-			log_warning("cannot link %s/" LATEST_NAME " to the newest profile: %s",
-				    folder->path, strerror(-r));
-		return 0;
-	}
-	return -EEXIST;
+	if (r < 0)
+		return r;
+
+	/* The profile is stored, with or without its link. */
+	snprintf(folder->latest, sizeof(folder->latest), "%s", file);
+	r = file_link(folder->fd, LATEST_NAME, file);
+	if (!TAKE(folder->link_failed, r < 0) && r < 0)
+		log_warning("cannot link %s/" LATEST_NAME " to the newest profile: %s",
+			    folder->path, strerror(-r));
+	return 0;
 }
 
 const char *folder_latest(const struct folder *folder)

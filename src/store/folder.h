@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/file.h"
+#include "store/name.h"
 #include "store/retention.h"
 
 #include "base/array.h"
@@ -32,11 +33,13 @@ const char *folder_strerror(int error);
 /* Creates it again if it has vanished. */
 void folder_restore(const struct folder *folder);
 
-/*
- * Stores a profile under the time of its start, never over another, and makes it the latest.
- * Nothing of it stays unless all of it does.
- */
-int folder_add(struct folder *folder, const struct rendering *rendering);
+/* Finds a name for the profile, after the time of its start, that is free in all its formats. */
+int folder_find_name(struct folder *folder, const struct rendering *rendering,
+		     struct stored_name *ret);
+
+/* Stores it, never over another, and makes it the latest. Nothing of it stays unless all does. */
+int folder_add(struct folder *folder, const struct stored_name *name,
+	       const struct rendering *rendering);
 
 /* The name of the pprof file that was added last, perhaps in an earlier run; or empty. */
 const char *folder_latest(const struct folder *folder);

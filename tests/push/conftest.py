@@ -31,8 +31,8 @@ def folder(host):
 def daemon(host, folder):
     """Starts a daemon. The host's environment has no proxy in it."""
 
-    def start(*options):
+    def start(*options, env=None):
         usual = ["--output-dir", folder, "--metrics-file", "metrics", "-F", 999]
-        return host.start(host.brood, "daemon", *usual, *options)
+        return host.start(host.brood, "daemon", *usual, *options, env=env)
 
     return start

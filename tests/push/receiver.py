@@ -1,25 +1,31 @@
-"""A server on 127.0.0.1 that answers as it is told to, and decodes what brood sends."""
+"""A server on 127.0.0.1 that decodes what brood sends, and answers as Pyroscope or as told."""
 
 import gzip
 import http.server
+import json
 import socket
 import ssl
+import sys
 import tempfile
 import threading
 import time
 from dataclasses import dataclass, field
 from email.message import Message as Headers
+from functools import cached_property
 
 from opentelemetry.proto.collector.profiles.v1development.profiles_service_pb2 import (
     ExportProfilesServiceRequest,
 )
+from pyroscope import Pyroscope, Rejection
 
 from harness import pprof
 from harness.process import PATIENCE
 from harness.profile import Frame, Profile, Sample
 
 PATHS = {"pyroscope": "/push.v1.PusherService/Push", "otlp": "/v1development/profiles"}
-HANG, HANG_UP = "hang", "hang up"
+TYPES = {"pyroscope": "application/proto", "otlp": "application/x-protobuf"}
+HANG, HANG_UP, RAW = "hang", "hang up", "the body alone"
+USUAL = None  # in place of an answer: Pyroscope's
 
 
 @dataclass
@@ -27,6 +33,7 @@ class Answer:
     status: int | str = 200
     body: bytes = b""
     headers: dict = field(default_factory=dict)
+    kept: bool = False  # Pyroscope gets the request all the same
 
 
 @dataclass
@@ -42,12 +49,22 @@ class Request:
     headers: Headers
     body: bytes
     at: float
-    answer: Answer
+    answer: Answer = USUAL
+    given_up_at: float | None = None  # by the client, if the answer hung
 
     @property
+    def protocol(self):
+        return "otlp" if self.path.endswith(PATHS["otlp"]) else "pyroscope"
+
+    @cached_property
     def series(self):
-        decode = decode_otlp if self.path.endswith(PATHS["otlp"]) else decode_pyroscope
-        return list(decode(self))
+        assert self.headers.get_all("Content-Type") == [TYPES[self.protocol]]
+        return list((decode_otlp if self.protocol == "otlp" else decode_pyroscope)(self))
+
+    @property
+    def unpacked_size(self):
+        packed = [self.body] if self.protocol == "otlp" else [s.raw for s in self.series]
+        return sum(len(gzip.decompress(data)) for data in packed)
 
     @property
     def start_ns(self):
@@ -55,7 +72,6 @@ class Request:
 
 
 def decode_pyroscope(request):
-    assert request.headers["Content-Type"] == "application/proto"
     for series in pprof.Message(request.body).messages(1):
         pairs = [(m.fields[1][0].decode(), m.fields[2][0].decode()) for m in series.messages(1)]
         assert len(dict(pairs)) == len(pairs)
@@ -67,7 +83,6 @@ def decode_pyroscope(request):
 
 
 def parse_otlp(request):
-    assert request.headers["Content-Type"] == "application/x-protobuf"
     assert request.headers["Content-Encoding"] == "gzip"
     message = ExportProfilesServiceRequest.FromString(gzip.decompress(request.body))
     size = message.ByteSize()
@@ -112,20 +127,36 @@ def decode_otlp(request):
         yield Series(tags, Profile(samples, types, profile.period, **times), profile)
 
 
+def pyroscope_answer(pyroscope, request):
+    try:
+        pyroscope.push(request)
+    except Rejection as rejection:
+        if request.protocol == "otlp":
+            return Answer(
+                rejection.status, f"{rejection}\n".encode(), {"Content-Type": "text/plain"}
+            )
+        code = "invalid_argument" if rejection.status == 400 else "resource_exhausted"
+        body = json.dumps({"code": code, "message": str(rejection)}).encode()
+        return Answer(rejection.status, body, {"Content-Type": "application/json"})
+    return Answer(headers={"Content-Type": TYPES[request.protocol]})
+
+
 class Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self):
         receiver = self.server.receiver
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        with receiver.changed:
-            answer = receiver.script.pop(0) if receiver.script else receiver.usual
-            receiver.requests.append(Request(self.path, self.headers, body, time.time(), answer))
-            receiver.changed.notify_all()
-        if answer.status in (HANG, HANG_UP):
-            if answer.status == HANG:
-                self.rfile.read()  # until the client gives up
+        body = self.rfile.read(size := int(self.headers["Content-Length"]))
+        if len(body) < size:
+            raise ConnectionAbortedError
+        request = Request(self.path, self.headers, body, time.time())
+        answer = receiver.take(request)
+        if answer.status in (HANG, HANG_UP, RAW):
             self.close_connection = True
+            self.wfile.write(answer.body)
+            if answer.status == HANG:
+                self.rfile.read()
+                request.given_up_at = time.time()
             return
         self.send_response(answer.status)
         for name, value in (answer.headers | {"Content-Length": len(answer.body)}).items():
@@ -140,12 +171,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class Receiver:
     """It has its port from the start, but refuses connections until it is told to `listen`."""
 
-    def __init__(self, *script, certificate=None):
-        self.script, self.usual, self.requests = list(script), Answer(), []
+    def __init__(self, *script, certificate=None, **limits):
+        self.script, self.usual, self.requests = list(script), USUAL, []
+        self.pyroscope = Pyroscope(**limits)
         self.changed = threading.Condition()
         self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler, False)
         self._server.receiver = self
-        self._server.handle_error = lambda *_: None  # a client may hang up at any time
+        self._server.handle_error = self._note_error
+        self._errors = []
         self._server.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._server.socket.bind(("127.0.0.1", 0))
         self._thread = None
@@ -166,6 +199,22 @@ class Receiver:
         if self._thread:
             self._server.shutdown()
         self._server.server_close()
+        if self._errors:
+            raise self._errors[0]
+
+    def _note_error(self, *_):
+        if not isinstance(error := sys.exc_info()[1], OSError):  # a client may hang up at any time
+            self._errors.append(error)
+
+    def take(self, request):
+        with self.changed:
+            answer = self.script.pop(0) if self.script else self.usual
+            if answer is USUAL or answer.kept:
+                pyroscopes = pyroscope_answer(self.pyroscope, request)
+            request.answer = answer or pyroscopes
+            self.requests.append(request)
+            self.changed.notify_all()
+        return request.answer
 
     @property
     def taken(self):

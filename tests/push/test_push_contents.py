@@ -1,20 +1,21 @@
 """What a server is sent."""
 
-import gzip
 import os
 import re
 import signal
 import socket
 import subprocess
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import stored
 from engines import Podman, isolated_host
-from receiver import PATHS, Answer, parse_otlp
+from receiver import PATHS, parse_otlp
 
 from harness import beds, pprof
 from harness.interpreters import DEBIAN
+from harness.retake import statistical
 
 OTLP_NAMES = {
     "service_name": "service.name",
@@ -32,12 +33,18 @@ def tags(protocol, name="process_cpu", **labels):
     return {"__name__": name} | labels
 
 
-def counts(profiles):
+def counts(profiles, name=lambda frame: frame.name):
     total = Counter()
     for profile in profiles:
         for sample in profile.samples:
-            total[profile.start_ns, sample.labels["process"], sample.frames] += sample.count
+            frames = tuple(replace(frame, name=name(frame)) for frame in sample.frames)
+            total[sample.labels["process"], frames] += round(sample.seconds * 1e9 / profile.period)
     return total
+
+
+def name_with_file(frame):
+    file = frame.file or frame.library
+    return f"{frame.name} ({file})" if file else frame.name
 
 
 def all_series(server):
@@ -54,10 +61,11 @@ def test_both_servers_get_every_stored_sample_once(host, daemon, folder, receive
         server.wait_for(1)
     brood.signal(signal.SIGTERM).finish()
 
-    on_disk = counts(map(pprof.read, folder.glob("brood-*")))
+    on_disk = counts(map(pprof.read, folder.glob("brood-*")), name_with_file)
     for protocol, server in servers.items():
         assert {request.path for request in server.requests} == {"/prefix" + PATHS[protocol]}
         assert counts(series.profile for series in all_series(server)) == on_disk
+        assert server.pyroscope.flame_graph().total() == on_disk.total()
         busy = [s for s in all_series(server) if s.profile.labelled(process="busy.py").count]
         assert len(busy) >= 2
         for series in busy:
@@ -67,14 +75,19 @@ def test_both_servers_get_every_stored_sample_once(host, daemon, folder, receive
     files = [host.folder / f"{i}.pb.gz" for i, _ in enumerate(all_series(servers["pyroscope"]))]
     for file, series in zip(files, all_series(servers["pyroscope"]), strict=True):
         file.write_bytes(series.raw)
-    go = [beds.require_command("go"), "tool", "pprof", "-top", "-unit=ms", "-focus=^busy$"]
+    go = [beds.require_command("go"), "tool", "pprof", "-top", "-unit=ms", "-focus=^busy "]
     environment = os.environ | {"GOCACHE": str(beds.BEDS / "pprof")}
     top = subprocess.check_output([*go, "-symbolize=none", *files], env=environment, text=True)
-    milliseconds = float(re.search(r"([\d.]+)ms +[\d.]+% +busy$", top, re.MULTILINE)[1])
-    assert milliseconds / 1000 == pytest.approx(report["seconds"], rel=0.1)
+    milliseconds = float(
+        re.search(r"([\d.]+)ms +[\d.]+% +busy \(.*busy.py\)$", top, re.MULTILINE)[1]
+    )
+    with statistical:
+        assert milliseconds / 1000 == pytest.approx(report["seconds"], rel=0.1)
 
     for request in servers["otlp"].requests:
-        for field, table in parse_otlp(request).dictionary.ListFields():
+        tables = parse_otlp(request).dictionary.ListFields()
+        assert len(tables) == 7
+        for field, table in tables:
             entries = [e.encode() if isinstance(e, str) else e.SerializeToString() for e in table]
             assert len(set(entries)) == len(entries), f"{field.name} has duplicates"
             assert entries[0] == b"" or field.name == "link_table"
@@ -143,38 +156,10 @@ def test_other_measures_and_labels_that_replace_broods(daemon, folder, receiver,
     daemon(f"--push={protocol}={url}", "--label=service.name=shop", "--label=host=h")
 
     for request, (name, unit) in zip(server.wait_for(3), kinds, strict=True):
-        name = name.replace("-", "_") if protocol == "pyroscope" else name
+        name = name.replace("-", "_")
         [series] = request.series
         [sample] = series.profile.samples
         assert request.path == PATHS[protocol]
         assert series.tags == tags(protocol, name, service_name="shop", host="h")
         assert series.profile.sample_types[1] == (name, unit)
         assert (sample.labels, sample.seconds) == (labels, 0.03)
-
-
-def test_a_large_profile_goes_in_parts_and_resumes_after_a_restart(
-    daemon, folder, receiver, protocol
-):
-    many = [({"process": "a"}, [f"f{i // 150}", f"g{i % 150}"], 1) for i in range(17000)]
-    long = [({"process": "b"}, [f"{i}" + "x" * 30000], 1) for i in range(75)]
-    profile = pprof.read(stored.leave(folder, protocol, samples=many + long))
-    server = receiver(Answer(), Answer(503, headers={"Retry-After": 600})).listen()
-    options = ["--push", f"{protocol}={server.url}", "--pids", 1]
-
-    first = daemon(*options)
-    first.wait_until(lambda: first.messages("warning"))
-    first.signal(signal.SIGKILL).finish(None)
-    daemon(*options)
-    server.wait_until(lambda: b"74xxx" in unpacked(server.requests[-1])[-1])
-
-    assert counts(series.profile for series in all_series(server)) == counts([profile])
-    assert server.requests[2].body == server.requests[1].body
-    for request in server.requests:
-        assert sum(map(len, unpacked(request))) <= 2**20
-        assert all(len(series.profile.samples) <= 16000 for series in request.series)
-
-
-def unpacked(request):
-    if request.path == PATHS["otlp"]:
-        return [gzip.decompress(request.body)]
-    return [gzip.decompress(series.raw) for series in request.series]

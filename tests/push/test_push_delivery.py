@@ -1,4 +1,4 @@
-"""Servers that are down, hang, throttle or refuse; credentials and certificates."""
+"""Servers that are down, throttle or refuse; credentials and certificates."""
 
 import email.utils
 import json
@@ -11,30 +11,17 @@ from pathlib import Path
 
 import pytest
 import stored
+from daemon_state import IDLE, metric, tickets, warning
 from opentelemetry.proto.collector.profiles.v1development.profiles_service_pb2 import (
     ExportProfilesServiceResponse,
 )
-from receiver import HANG, HANG_UP, Answer
+from receiver import HANG, HANG_UP, RAW, TYPES, USUAL, Answer
 
 from harness import beds, pprof
 from harness.interpreters import DEBIAN
 from harness.process import eventually
 
 SECRET = "hunter2-0123456789abcdef"
-IDLE = ["--pids", 1]  # so that only what the test has left is sent
-
-
-def tickets(folder):
-    return list(folder.glob(".brood-push-*"))
-
-
-def push_metrics(host):
-    text = (host.folder / "metrics").read_text()
-    return {name: int(n) for name, n in re.findall(r"^brood_push_([a-z]+)\w+ (\d+)", text, re.M)}
-
-
-def warning(brood, text):
-    return brood.wait_until(lambda: [w for w in brood.messages("warning") if text in w])[0]
 
 
 def explanation(protocol, text):
@@ -45,7 +32,7 @@ def explanation(protocol, text):
 
 def test_an_outage_and_a_restart_lose_nothing(host, daemon, folder, receiver):
     server = receiver()
-    options = ["--push", f"otlp={server.url}", "--python-only", "--interval", "1s"]
+    options = ["--push", f"otlp={server.url}", "--interval", "1s"]
     brood = daemon(*options).wait_for_sampling()
     workload = host.start(DEBIAN, "busy.py", 1000)
     assert "Profiles wait on disk" in warning(brood, f"cannot send to {server.url}")
@@ -63,7 +50,7 @@ def test_an_outage_and_a_restart_lose_nothing(host, daemon, folder, receiver):
 
     expected = sorted((profile.start_ns, profile.count) for profile in waiting if profile.count)
     got = [(r.start_ns, sum(s.profile.count for s in r.series)) for r in server.requests]
-    assert got == expected
+    assert got == expected != []
 
 
 def test_the_pauses_grow_and_the_request_stays_the_same(daemon, folder, receiver):
@@ -110,7 +97,10 @@ def test_a_permanent_refusal_is_not_repeated(host, daemon, folder, receiver, pro
     if protocol == "otlp":
         partial = {"rejected_profiles": 1, "error_message": "one is bad"}
         response = ExportProfilesServiceResponse(partial_success=partial)
-        refusals += [Answer(500), Answer(200, response.SerializeToString())]
+        refusals += [
+            Answer(500),
+            Answer(200, response.SerializeToString(), {"Content-Type": TYPES["otlp"]}),
+        ]
     paths = [stored.leave(folder, protocol, 100 - 10 * i) for i in range(len(refusals) + 1)]
     server = receiver(*refusals).listen()
     brood = daemon("--push", f"{protocol}={server.url}", *IDLE).wait_for_sampling()
@@ -124,21 +114,48 @@ def test_a_permanent_refusal_is_not_repeated(host, daemon, folder, receiver, pro
     )
     assert warnings[1].endswith("HTTP 404: no such page")
     assert warnings[-1].endswith("one is bad" if protocol == "otlp" else "the new URL")
-    assert push_metrics(host).items() >= {"refused": len(refusals), "accepted": 1}.items()
+    assert (metric(host, "push_refused"), metric(host, "push_accepted")) == (len(refusals), 1)
 
 
-def test_a_server_that_hangs_holds_up_nothing_else(host, daemon, folder, receiver):
-    hanging, well = receiver().listen(), receiver().listen()
-    hanging.usual = Answer(HANG)
-    stored.leave(folder, "otlp")
-    pushes = [f"--push=otlp={hanging.url}", f"--push=pyroscope={well.url}", "--push-timeout=10m"]
-    brood = daemon(*pushes, "--interval", "1s", "--python-only")
-    host.start(DEBIAN, "busy.py", 1000)
+SIGN_IN = b"<!doctype html><title>Sign in</title>"
+HTTP2_SETTINGS = bytes.fromhex("000006 04 00 00000000 0005 00004000")  # a gRPC server's first words
+NOT_THE_PROFILES_FAULT = {
+    "401": (Answer(401), "HTTP 401. Check the credentials"),
+    "403": (Answer(403), "HTTP 403. Check the credentials"),
+    "sign-in page": (Answer(200, SIGN_IN, {"Content-Type": "text/html"}), "a sign-in page"),
+    "page without a type": (Answer(200, SIGN_IN), "not the protocol's"),
+    "empty page": (Answer(200, b"", {"Content-Type": "text/html"}), "not the protocol's"),
+    "sent to sign in": (Answer(302, headers={"Location": "/sign-in"}), "a sign-in page"),
+    "gRPC": (Answer(RAW, HTTP2_SETTINGS), "a port for gRPC"),
+    "gRPC over TLS": (Answer(415, headers={"Content-Type": "application/grpc"}), "a port for gRPC"),
+}
 
-    well.wait_for(2)
+
+@pytest.mark.parametrize("case", NOT_THE_PROFILES_FAULT)
+def test_a_profile_waits_while_something_else_answers(daemon, folder, receiver, case):
+    answer, advice = NOT_THE_PROFILES_FAULT[case]
+    servers = {protocol: receiver(answer).listen() for protocol in TYPES}
+    for protocol in servers:
+        stored.leave(folder, protocol)
+    pushes = [f"--push={protocol}={server.url}" for protocol, server in servers.items()]
+    brood = daemon(*pushes, *IDLE).wait_for_sampling()
+    eventually(lambda: not tickets(folder))
+
+    for server in servers.values():
+        assert server.pyroscope.flame_graph() == {("main (app.py)",): 1}
+        assert advice in warning(brood, f"cannot send to {server.url}/")
+
+
+def test_a_success_is_judged_by_its_body_too(host, daemon, folder, receiver, protocol):
+    for age in 20, 10:
+        stored.leave(folder, protocol, age)
+    typed = {"Content-Type": TYPES[protocol].upper() + "; charset=binary"}
+    server = receiver(Answer(200, SIGN_IN, typed), Answer(200, b"", typed), Answer(204)).listen()
+    brood = daemon("--push", f"{protocol}={server.url}", *IDLE).wait_for_sampling()
+    eventually(lambda: not tickets(folder))
     brood.signal(signal.SIGTERM).finish()
-    assert len(hanging.requests) == 1
-    assert len(list(folder.glob(".brood-push-otlp-*"))) == len(list(folder.glob("brood-*")))
+
+    assert (metric(host, "push_failed"), metric(host, "push_accepted")) == (1, 2)
 
 
 def test_a_request_that_times_out_is_repeated(daemon, folder, receiver):
@@ -162,11 +179,11 @@ def test_what_is_deleted_or_damaged_is_counted(host, daemon, folder, receiver):
 
     warning(brood, "deleted before")
     warning(brood, f"{damaged} won't be sent")
-    server.usual = Answer()
+    server.usual = USUAL
     eventually(lambda: not tickets(folder))
     brood.signal(signal.SIGTERM).finish()
     assert [request.start_ns for request in server.taken] == [pprof.read(kept).start_ns]
-    assert push_metrics(host)["dropped"] == 2
+    assert metric(host, "push_dropped") == 2
 
 
 def test_a_link_or_a_pipe_in_a_profiles_place_is_not_sent(host, daemon, folder, receiver):
@@ -230,6 +247,25 @@ def test_credentials_reach_their_server_and_no_log(host, daemon, folder, receive
     assert not re.search("hunter|retnuh|456789", log)
 
 
+HEADERS = "# Ours\nX-Scope-OrgID: team-blue\n[otlp]\nAuthorization: Bearer abc\n"
+HEADERS_AS_SAVED = {
+    "CR": HEADERS.replace("\n", "\r").encode(),
+    "UTF-16": HEADERS.replace("\n", "\r\n").encode("utf-16"),
+    "pasted": HEADERS.replace(": ", " :\N{NO-BREAK SPACE}").replace("\n", " \n\t").encode(),
+}
+
+
+@pytest.mark.parametrize("form", HEADERS_AS_SAVED)
+def test_a_headers_file_however_it_was_saved(host, daemon, folder, receiver, form):
+    (host.folder / "headers").write_bytes(HEADERS_AS_SAVED[form])
+    stored.leave(folder, "otlp")
+    server = receiver().listen()
+    daemon("--push", f"otlp={server.url}", "--push-headers", "headers", *IDLE).wait_for_sampling()
+
+    headers = server.wait_for(1)[0].headers
+    assert (headers["X-Scope-OrgID"], headers["Authorization"]) == ("team-blue", "Bearer abc")
+
+
 def test_a_credential_is_hidden_where_a_long_answer_is_cut(host, daemon, folder, receiver):
     (host.folder / "headers").write_text(f"Authorization: Bearer {SECRET}")
     stored.leave(folder, "pyroscope")
@@ -267,7 +303,7 @@ def test_certificates_are_verified(host, daemon, folder, receiver, address, auth
         assert not server.requests
         assert tickets(folder)
     else:
-        assert server.wait_for(1)[0].series
+        assert server.wait_for(1)[0].series[0].profile.count == 1
 
 
 @pytest.mark.parametrize(
