@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from harness.ledger import Ledger
+from harness.retake import statistical
 
 
 def assert_all_time(profile, *workloads, margin=0.05):
@@ -20,8 +21,9 @@ def assert_all_time(profile, *workloads, margin=0.05):
 
 def assert_accounted(profile):
     """The kernel's count is of the same processes as the samples."""
-    accounted = int(profile.comments["brood.accounted_ns"]) / 1e9
-    assert accounted == pytest.approx(profile.seconds, rel=0.25), profile
+    assert profile.count > 0
+    with statistical:
+        assert profile.accounted == pytest.approx(profile.seconds, rel=0.25), profile
 
 
 def release(*workloads):

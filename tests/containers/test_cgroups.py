@@ -10,7 +10,7 @@ from cgroups import mounts, own_cgroups
 from checks import assert_accounted, assert_all_time, release
 
 from harness import beds
-from harness.host import HZ, Host, Recording
+from harness.host import FAVOURED, HZ, Host, Recording
 from harness.interpreters import DEBIAN
 from harness.process import PATIENCE
 
@@ -92,8 +92,8 @@ def test_from_inside_a_container_it_is_the_host(host, own_namespace):
     enter = host.cgroups.enter(container) + (["unshare", "--cgroup"] if own_namespace else [])
     path = "/app" if own_namespace else f"{host.cgroups.top}/{container}/app"
     output = host.folder / "inside.pb.gz"
-    options = ["-F", HZ, "--python-only", "--cgroups", path, "-o", output]
-    brood = host.start(*enter, host.brood, "record", *options).wait_for_sampling()
+    options = ["-F", HZ, "--cgroups", path, "-o", output]
+    brood = host.start(*enter, *FAVOURED, host.brood, "record", *options).wait_for_sampling()
     release(inside, beside)
     profile = Recording(brood, output).stop()
 

@@ -8,6 +8,7 @@ from checks import assert_accounted, assert_all_time, release
 from engines import Docker, isolated_host
 
 from harness.interpreters import DEBIAN
+from harness.retake import statistical
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +53,7 @@ def test_a_later_start_a_restart_and_an_exec(docker):
 
 def test_an_interpreter_and_a_library_that_only_the_image_has(docker):
     docker.host.run("test", "!", "-e", "/opt/app")
-    recording = docker.host.record(mixed=True, hz=999)
+    recording = docker.host.record(hz=999)
     workload = docker.container("native", "calling_library.py", image.LIBRARY, options=["--rm"])
     release(workload.wait_for_line("ready"))
     profile = recording.stop().under("crunch_in_library")
@@ -60,7 +61,8 @@ def test_an_interpreter_and_a_library_that_only_the_image_has(docker):
     assert profile.label_values("container") == {"native"}
     assert_all_time(profile, workload, margin=0.1)
     in_library = profile.where(lambda s: any(f.library == image.LIBRARY for f in s.frames))
-    assert in_library.under("crunch").seconds > 0.8 * profile.seconds, profile
+    with statistical:
+        assert in_library.under("crunch").seconds > 0.8 * profile.seconds, profile
 
 
 def test_a_second_container_of_an_image_needs_nothing_from_the_daemon(docker):

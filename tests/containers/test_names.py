@@ -8,6 +8,7 @@ from checks import assert_accounted, assert_all_time, release
 from engines import isolated_host
 
 from harness.interpreters import DEBIAN
+from harness.retake import statistical
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +63,8 @@ def test_without_a_name_there_is_the_id_and_a_count(host):
 
     assert profile.label_values("container") == {by_id.id[:12]}
     assert_all_time(profile, workload)
-    assert profile.losses["container_name"] > 1.3 * profile.count
+    with statistical:
+        assert profile.losses["container_name"] > 1.3 * profile.count
 
 
 def test_a_name_stays_text(host):

@@ -7,6 +7,7 @@ from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
 
 split = matrix.recording("split.py")
+python_only = matrix.recording("split.py", flags=["--python-only"])
 gil_released = matrix.recording("gil_released.py")
 same_function = matrix.recording("same_function.py")
 
@@ -31,8 +32,15 @@ def test_threads_that_run_one_function_at_once(same_function, python):
     ledger.assert_each_within(0.05)
 
 
-def test_mixed_stacks_hold_the_same_python_frames(host):
-    host.ledger(DEBIAN, "split.py", hz=2999, mixed=True).assert_each_within(0.05)
+@interpreters.only("debian", "2.7", "3.14t")
+def test_python_only_has_the_same_python_frames_and_no_others(python_only, python):
+    ledger = python_only(python)
+
+    kinds = {
+        frame.kind for sample in ledger.profile.under("spin").samples for frame in sample.frames
+    }
+    assert kinds == {"python"}
+    ledger.assert_each_within(0.05)
 
 
 def test_waiting_for_a_core_is_not_cpu_time(host):

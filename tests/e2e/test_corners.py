@@ -4,6 +4,7 @@ import signal
 
 from harness import interpreters, pprof
 from harness.interpreters import DEBIAN
+from harness.retake import statistical
 
 TRACER = """
 import ctypes, os, sys, time
@@ -17,15 +18,16 @@ time.sleep(0.5)
 
 @interpreters.only("2.7", "3.8")
 def test_a_thread_keeps_its_frames_while_it_starts_another(host, python):
-    profile = host.record("--", python, "thread_starter.py", mixed=True).finish()
+    profile = host.record("--", python, "thread_starter.py").finish()
 
     cloning = profile.under("kernel_clone")
-    assert cloning.under("serve").count > 0.9 * cloning.count > 0
+    with statistical:
+        assert cloning.under("serve").count > 0.9 * cloning.count > 0
 
 
 def test_a_stuck_jit_list_does_not_hang_it(host):
     program = host.compile("stuck_jit_list.c", "stuck_jit_list", "-rdynamic")
-    recording = host.record(mixed=True, hz=99)
+    recording = host.record(hz=99)
     stuck = host.start(program).wait_for_line("ready")
 
     recording.stop()
@@ -59,4 +61,5 @@ def test_nohup(host):
     host.run(DEBIAN, "busy.py", 0.3)
     brood.signal(signal.SIGTERM).finish()
 
-    assert pprof.read(host.folder / "p.pb.gz").under("busy").seconds > 0.2
+    with statistical:
+        assert pprof.read(host.folder / "p.pb.gz").under("busy").seconds > 0.2

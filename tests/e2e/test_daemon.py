@@ -12,10 +12,11 @@ from pathlib import Path
 import pytest
 
 from harness import beds, pprof
-from harness.host import HZ, Host
+from harness.host import FAVOURED, HZ, Host
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
 from harness.profile import Profile
+from harness.retake import statistical
 
 
 @dataclass
@@ -29,14 +30,14 @@ class Run:
 
 
 def start_daemon(host, *options):
-    return host.start(host.brood, "daemon", "--output-dir", "new/profiles", *options)
+    return host.start(*FAVOURED, host.brood, "daemon", "--output-dir", "new/profiles", *options)
 
 
 @pytest.fixture(scope="module")
 def run():
     """A daemon that is stopped right after two processes have worked across several boundaries."""
     with Host() as host:
-        daemon = start_daemon(host, "--interval", "1s", "-F", HZ, "--python-only")
+        daemon = start_daemon(host, "--interval", "1s", "-F", HZ)
         daemon.wait_for_sampling()
         host.introduce(DEBIAN)
         workloads = [host.start(DEBIAN, "busy.py", seconds) for seconds in (3.2, 1.2)]
@@ -62,6 +63,7 @@ def test_no_unfinished_file_is_left(run):
 
 
 def test_each_interval_starts_where_the_last_ended(run):
+    assert len(run.files) >= 4
     for earlier, later in pairwise(map(pprof.read, run.files)):
         assert later.start_ns == pytest.approx(earlier.start_ns + earlier.duration_ns, abs=1e6)
 
@@ -88,7 +90,10 @@ def test_go_tool_pprof_finds_the_true_time(run):
     )
     milliseconds = float(re.search(r"([\d.]+)ms +[\d.]+% +spin$", top.stdout, re.MULTILINE)[1])
 
-    assert milliseconds / 1000 == pytest.approx(sum(r["seconds"] for r in run.reports), rel=0.02)
+    with statistical:
+        assert milliseconds / 1000 == pytest.approx(
+            sum(r["seconds"] for r in run.reports), rel=0.02
+        )
 
 
 def test_sigterm_writes_the_unfinished_interval(host):

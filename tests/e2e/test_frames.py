@@ -4,6 +4,7 @@ import pytest
 
 from harness import interpreters, matrix
 from harness.ledger import callers_of_work
+from harness.retake import statistical
 
 MAX_DEPTH = 1024
 
@@ -20,7 +21,8 @@ subinterpreter = matrix.recording("subinterpreter.py")
 
 def assert_all_found(ledger):
     ledger.assert_share_found(0.9)
-    assert ledger.found.keys() == ledger.true.keys(), str(ledger)
+    with statistical:
+        assert ledger.found.keys() == ledger.true.keys(), str(ledger)
 
 
 def test_lines_of_callers(lines, python):
@@ -37,8 +39,9 @@ def test_line_of_the_innermost_frame(leaf_lines, python):
 
     # The loops are short, so a share is steadier than a time.
     true_share = first["seconds"] / (first["seconds"] + second["seconds"])
-    assert seconds_on(first["lines"]) / loops.seconds == pytest.approx(true_share, abs=0.05)
-    assert seconds_on(first["lines"] + second["lines"]) >= 0.95 * loops.seconds, loops
+    with statistical:
+        assert seconds_on(first["lines"]) / loops.seconds == pytest.approx(true_share, abs=0.05)
+        assert seconds_on(first["lines"] + second["lines"]) >= 0.95 * loops.seconds, loops
 
 
 def test_names_in_any_script_and_with_any_character(names, python):
@@ -50,10 +53,12 @@ def test_deep_stacks_are_whole(deep, python):
     at_the_limit = ledger.profile.where(lambda sample: len(sample.python) == MAX_DEPTH)
 
     # Reading the clock takes one frame more, which is over the limit.
-    whole = {callers_of_work(s) for s in ledger.profile.samples if s.names[-1] == "spin"}
+    spinning = ledger.profile.under("spin").where(lambda sample: sample.python[-1].name == "spin")
+    whole = set(map(callers_of_work, spinning.samples))
     assert whole - {None} == ledger.true.keys()
     assert at_the_limit.count > 0
-    assert ledger.share_found >= 0.8, str(ledger)
+    with statistical:
+        assert ledger.share_found >= 0.8, str(ledger)
 
 
 def test_deeper_stacks_keep_their_leaf_end(too_deep, python):
@@ -61,13 +66,15 @@ def test_deeper_stacks_keep_their_leaf_end(too_deep, python):
     [(true_stack, seconds)] = ledger.true.items()
     working = ledger.profile.under("spin")
 
-    assert 0.8 * ledger.certain[true_stack] <= working.seconds <= 1.2 * seconds, working
+    assert working.count > 0
     assert working.losses["python_depth"] > 0
     for sample in working.samples:
         marker, *kept = callers_of_work(sample)
         assert marker[0] == "[truncated]"
         assert len(sample.python) == 1 + MAX_DEPTH
         assert tuple(kept) == true_stack[-len(kept) :]
+    with statistical:
+        assert 0.8 * ledger.certain[true_stack] <= working.seconds <= 1.2 * seconds, working
 
 
 def check_reuse(ledger):

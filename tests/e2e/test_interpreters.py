@@ -9,6 +9,7 @@ import pytest
 from harness import interpreters
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
+from harness.retake import statistical
 
 LIBPYTHON = "/usr/lib/x86_64-linux-gnu/libpython3.11.so.1.0"
 EMBEDDING = ["-I/usr/include/python3.11", "-lpython3.11"]
@@ -125,7 +126,7 @@ def python_from_the_future(host):
 
 
 def test_unknown_version_gets_one_warning_and_no_guesses(host, python_from_the_future):
-    recording = host.record(hz=1999, mixed=True)
+    recording = host.record(hz=1999)
     runs = [host.run(*python_from_the_future, "busy.py", 0.25) for _ in range(2)]
     profile = recording.stop()
 
@@ -134,9 +135,10 @@ def test_unknown_version_gets_one_warning_and_no_guesses(host, python_from_the_f
     assert profile.losses["python_unsupported"] > 0
     for run in runs:
         own = profile.labelled(pid=run.pid)
-        assert own.seconds >= 0.95 * run.reports[0]["seconds"]
         assert {frame.name for sample in own.samples for frame in sample.python} <= {"[unknown]"}
         assert any(frame.kind == "native" for sample in own.samples for frame in sample.frames)
+        with statistical:
+            assert own.seconds >= 0.95 * run.reports[0]["seconds"]
 
 
 def test_check_lists_each_python_and_why_one_cannot_be_read(host, python_from_the_future):

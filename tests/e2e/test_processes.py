@@ -8,6 +8,7 @@ from harness import interpreters, matrix
 from harness.host import NEW_NAMESPACE, Host
 from harness.interpreters import DEBIAN, DEBUG
 from harness.ledger import Ledger
+from harness.retake import statistical
 
 fork_from_thread = matrix.recording("fork_from_thread.py")
 
@@ -22,8 +23,9 @@ def test_other_programs_are_counted_under_their_names(host):
     [report] = host.run(cruncher, 0.3).reports
     own = recording.stop().labelled(process="cruncher")
 
-    assert own.seconds == pytest.approx(report["crunched"], rel=0.05)
-    assert {sample.names for sample in own.samples} == {("[native]",)}
+    assert not any(sample.python for sample in own.samples)
+    with statistical:
+        assert own.under("main").seconds == pytest.approx(report["crunched"], rel=0.05), own
 
 
 def test_exec_changes_the_name_and_the_interpreter(host):
@@ -40,8 +42,9 @@ def test_exec_changes_the_name_and_the_interpreter(host):
     Ledger(profile.labelled(process="busy.py"), [first]).assert_each_within(0.05)
     Ledger(profile.labelled(process="second.py"), [second]).assert_each_within(0.05)
     crunching = profile.labelled(process="cruncher")
-    assert crunching.seconds == pytest.approx(third["crunched"], rel=0.05)
     assert not any(sample.python for sample in crunching.samples)
+    with statistical:
+        assert crunching.seconds == pytest.approx(third["crunched"], rel=0.05)
 
 
 def test_setproctitle_changes_the_name(host):
@@ -108,7 +111,7 @@ def test_a_nested_namespace_is_profiled_with_the_pids_that_brood_sees(host):
 def test_a_neighbouring_namespace_is_not_profiled(host):
     recording = host.record()
     with Host() as neighbour:
-        neighbour.run(DEBIAN, "busy.py", 0.2)
+        assert neighbour.run(DEBIAN, "busy.py", 0.2).reports
     host.run(DEBIAN, "settled.py")
     profile = recording.stop()
 
@@ -119,7 +122,7 @@ def test_a_neighbouring_namespace_is_not_profiled(host):
 
 def test_the_target_is_never_stopped_or_signalled(host):
     workload = host.start(DEBIAN, "undisturbed.py").wait_for_line("ready")
-    recording = host.record("--pids", workload.pid, hz=999, mixed=True)
+    recording = host.record("--pids", workload.pid, hz=999)
     workload.tell().finish()
 
     assert recording.finish().under("spin").count > 0

@@ -13,6 +13,7 @@ from harness import folded, pprof
 from harness.host import NOBODY
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
+from harness.retake import statistical
 
 COVERAGE = r"Coverage: ([\d.]+) s in the profile, ([\d.]+) s accounted by the kernel \(([\d.]+)%\)"
 SUDO = {"SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY), "SUDO_USER": "nobody"}
@@ -27,7 +28,7 @@ def test_default_outputs_and_rate(host):
 
     [stored] = host.folder.glob("brood-*.pb.gz")
     page = stored.with_name(stored.name.replace(".pb.gz", ".html"))
-    assert "busy.py" in page.read_text()
+    assert '"spin"' in page.read_text()
     assert pprof.read(stored).period == pytest.approx(1e9 / 99, abs=1)
     written = re.findall(r"^brood: wrote (.*)", brood.stderr, re.MULTILINE)
     assert {os.path.basename(path) for path in written} == {stored.name, page.name}
@@ -35,7 +36,7 @@ def test_default_outputs_and_rate(host):
 
 def test_what_a_pprof_file_holds(host):
     before = time.time_ns()
-    recording = host.record("--", DEBIAN, "busy.py", 0.2, hz=1000, mixed=True)
+    recording = host.record("--", DEBIAN, "busy.py", 0.2, hz=1000)
     profile = recording.finish()
     [report] = recording.brood.reports
 
@@ -46,6 +47,7 @@ def test_what_a_pprof_file_holds(host):
     assert profile.duration_ns >= report["seconds"] * 1e9
     assert profile.comments["brood.format"] == "1"
     assert profile.comments["brood.host"] == socket.gethostname()
+    assert profile.under("busy").count > 0
     for sample in profile.under("busy").samples:
         assert sample.labels["pid"] == sample.labels["tid"] == report["pid"]
         assert sample.labels["process"] == "busy.py"
@@ -105,7 +107,7 @@ def test_names_stay_text_in_every_output(host):
     assert text.count == profile.count
     assert text.under("计算总额").count == profile.under("计算总额").count > 0
     files = {frame.file for sample in text.samples for frame in sample.python}
-    assert {"a:b.py", "two\ufffdlines.py", "\ufffd[31mred.py"} <= files
+    assert {"a:b.py", "two\ufffdlines.py", "\ufffd[31mred.py", "</script><b>.py"} <= files
     assert "</script><b>" not in (host.folder / "out.html").read_text()
     assert "\x1b" not in recording.brood.stderr
 
@@ -118,16 +120,20 @@ def test_summary_has_the_hottest_functions_and_the_coverage(host):
 
     assert re.search(r"\d%.* count\b", summary), summary
     assert in_profile == pytest.approx(profile.seconds, abs=0.01)
-    assert accounted == pytest.approx(int(profile.comments["brood.accounted_ns"]) / 1e9, abs=0.01)
-    assert accounted == pytest.approx(recording.brood.reports[0]["seconds"], abs=0.1)
-    assert percent == pytest.approx(100, abs=5)
+    assert accounted == pytest.approx(profile.accounted, abs=0.01)
     assert "\r" not in summary, "progress is for terminals"
+    with statistical:
+        assert accounted == pytest.approx(recording.brood.reports[0]["seconds"], abs=0.1)
+        assert percent == pytest.approx(100, abs=5)
 
 
 def test_the_kernels_account_covers_processes_that_have_ended(host):
-    profile = host.record("--", DEBIAN, "short_lived.py", "fork").finish()
+    recording = host.record("--", DEBIAN, "short_lived.py", "fork")
+    profile = recording.finish()
 
-    assert int(profile.comments["brood.accounted_ns"]) / 1e9 == pytest.approx(profile.seconds, 0.1)
+    assert profile.accounted > sum(report["seconds"] for report in recording.brood.reports) > 0
+    with statistical:
+        assert profile.accounted == pytest.approx(profile.seconds, 0.1)
 
 
 def test_a_partial_stack_is_explained_in_the_coverage_line(host):

@@ -114,7 +114,7 @@ def test_a_command_and_pids_add_up(host):
 
 
 def test_gprofilers_flags_are_accepted(host):
-    recording = host.record("--profile-spawned-processes", "--python_only", mixed=True)
+    recording = host.record("--profile-spawned-processes", "--python_only")
     workload = host.run(DEBIAN, "settled.py")
     profile = recording.stop()
 

@@ -3,6 +3,7 @@
 import os
 
 from harness import interpreters, matrix
+from harness.retake import statistical
 
 forked = matrix.recording("short_lived.py", "fork")
 spawned = matrix.recording("short_lived.py", "spawn")
@@ -50,11 +51,15 @@ def test_brood_is_not_sampled_in_place_of_the_processes_that_wake_it(host):
         found += profile.labelled(pid=recording.brood.pid).seconds
         assert all(profile.labelled(pid=run.pid).count for run in runs), profile
 
-    assert found < used + 0.03
+    with statistical:
+        assert used / 4 < found < used + 0.03
 
 
 def test_waking_brood_does_not_move_threads_out_of_the_way_of_its_ticks(host):
     """They would stay on the CPU that was just sampled, since brood takes the idle one."""
-    profile = host.record("--", interpreters.DEBIAN, "thread_relay.py", 6, hz=499).finish()
+    recording = host.record("--", interpreters.DEBIAN, "thread_relay.py", 6, hz=499)
+    profile = recording.finish()
+    [report] = recording.brood.reports
 
-    assert profile.seconds > 0.96 * int(profile.comments["brood.accounted_ns"]) / 1e9 > 0
+    with statistical:
+        assert profile.seconds > 0.96 * report["cpu"]

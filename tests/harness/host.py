@@ -18,6 +18,7 @@ NOBODY = 65534
 ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/usr/sbin:/bin:/sbin", "LC_ALL": "C.UTF-8"}
 NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+FAVOURED = ["nice", "-n", -10]  # or on a crowded machine brood would shed native stacks
 
 # PID 1 reaps orphans by ignoring them, and takes the namespace with it when its input closes.
 INIT = ["sh", "-c", "echo; exec env --ignore-signal=CHLD cat"]
@@ -91,12 +92,10 @@ class Host:
         self.run(compiler, "-O2", "-D_GNU_SOURCE", "-pthread", source, "-o", output, *flags)
         return self.folder / output
 
-    def record(self, *options, hz=HZ, mixed=False):
+    def record(self, *options, hz=HZ):
         """Starts `brood record`, and returns once it samples."""
         output = self.folder / f"profile-{len(self._processes)}.pb.gz"
-        frames = [] if mixed else ["--python-only"]
-        favour = ["nice", "-n", -10] if mixed else []  # or a crowd would make it shed stacks
-        brood = self.start(*favour, self.brood, "record", "-F", hz, "-o", output, *frames, *options)
+        brood = self.start(*FAVOURED, self.brood, "record", "-F", hz, "-o", output, *options)
         return Recording(brood.wait_for_sampling(), output)
 
     def introduce(self, python):

@@ -27,6 +27,14 @@ def is_part_of(stack, whole):
     )
 
 
+def assert_sampled(found, expected):
+    """For sets of what ran only briefly: chance can hide a member, but it can't add one."""
+    assert expected
+    assert found <= expected
+    with statistical:
+        assert found == expected
+
+
 class Ledger:
     """CPU seconds by stack: `true` by the workloads' clocks, and `found` in the profile.
 

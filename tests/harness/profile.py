@@ -52,6 +52,11 @@ class Profile:
         return sum(sample.count for sample in self.samples)
 
     @property
+    def accounted(self):
+        """The CPU seconds that brood says the kernel charged to the same processes."""
+        return int(self.comments["brood.accounted_ns"]) / 1e9
+
+    @property
     def losses(self):
         prefix = "brood.lost."
         lost = {key: int(n) for key, n in self.comments.items() if key.startswith(prefix)}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import beds, interpreters
 from harness.host import Host, Recording
+from harness.retake import statistical
 
 WORKLOADS = Path(__file__).parent / "workloads"
 LIBRARY = ["-shared", "-fPIC", "-fomit-frame-pointer", "-fno-optimize-sibling-calls"]
@@ -49,7 +50,7 @@ def record_event(host, event, period, *options):
 
 
 def run_profiled(host, *command):
-    recording = host.record(mixed=True)
+    recording = host.record()
     workload = host.run(*command)
     return recording.stop(), workload
 
@@ -79,7 +80,8 @@ def assert_chain(profile, chain, seconds):
         found[between(sample, chain[0], chain[-1])] += sample.seconds
     exact = found.pop(tuple(chain), 0)
 
-    assert MOST <= exact / seconds <= 1.2, (seconds, found, profile)
-    assert found.total() <= 0.02 * exact, found
     assert all("[unknown]" in names for names in found), f"stacks that never were: {found}"
+    with statistical:
+        assert MOST <= exact / seconds <= 1.2, (seconds, found, profile)
+        assert found.total() <= 0.02 * exact, found
     return exact

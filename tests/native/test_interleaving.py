@@ -4,6 +4,7 @@ import pytest
 from stacks import MOST, assert_chain, build_relay, native_host
 
 from harness import interpreters
+from harness.retake import statistical
 
 RELAY = ["relay_call", "pass_on"]
 BURN = ["relay_burn", "burn"]
@@ -17,7 +18,7 @@ def recorded():
     reports = {}
     with native_host() as host:
         environments = {p: build_relay(host, p) for p in interpreters.MATRIX if p.path.exists()}
-        recording = host.record(mixed=True)
+        recording = host.record()
         for python, env in environments.items():
             host.introduce(python)
             runs = [SCENES, *[["brief"]] * 3]
@@ -26,6 +27,7 @@ def recorded():
 
     def scene_of(python, name, runs=slice(1)):
         chosen = [r for run in reports[python][runs] for r in run if r["scene"] == name]
+        assert chosen, f"the scene {name} reported nothing"
         pids = {report["pid"] for report in chosen}
         own = profile.where(lambda sample: sample.labels["pid"] in pids)
         return own, sum(report["seconds"] for report in chosen)
@@ -52,7 +54,8 @@ def test_python_and_c_in_turn(recorded, python):
         found += assert_chain(profile.under(scene), chain, seconds)
 
     print(f"{found / true:.1%} of the true time")
-    assert found >= 0.97 * true
+    with statistical:
+        assert found >= 0.97 * true
 
 
 @pytest.mark.parametrize("runs", [slice(1), slice(1, None)], ids=["fork", "exec"])
@@ -65,7 +68,8 @@ def test_processes_of_20_ms(recorded, runs):
         found += assert_chain(profile, chain, seconds)
 
     print(f"{found / true:.1%} of the true time")
-    assert found >= 0.97 * true
+    with statistical:
+        assert found >= 0.97 * true
 
 
 def test_a_native_thread(recorded, python):
@@ -83,4 +87,5 @@ def test_a_signal_handler(recorded, python):
         ours = [frame.name for frame in sample.frames if "/libc." not in frame.library]
         return " elsewhere relay_burn on_signal burn " in f" {' '.join(ours)} "
 
-    assert profile.where(is_right).seconds >= MOST * seconds, profile.under("on_signal")
+    with statistical:
+        assert profile.where(is_right).seconds >= MOST * seconds, profile.under("on_signal")

@@ -27,7 +27,7 @@ def check(profile, name, reports):
 @pytest.mark.parametrize("compiler", ["cc", "musl-gcc"])
 def test_processes_that_have_exited(host, compiler):
     build(host, beds.require_command(compiler))
-    recording = host.record(mixed=True, hz=1999)
+    recording = host.record(hz=1999)
 
     # While brood is stopped they come and go, so it can have seen none of them alive.
     recording.brood.signal(signal.SIGSTOP)
@@ -50,13 +50,13 @@ def test_two_libraries_in_turn_at_one_address(host):
 @pytest.mark.parametrize("fate", ["deleted", "replaced"])
 def test_a_library_that_is_gone(host, fate, loaded):
     build(host)
-    recording = host.record(mixed=True) if loaded == "under brood" else None
+    recording = host.record() if loaded == "under brood" else None
     workload = host.start("./plugins", 0.4, "-", "./first.so").wait_for_line("ready")
     (host.folder / "first.so").unlink()
     (host.folder / "plugins").unlink()
     if fate == "replaced":
         shutil.copy(host.folder / "second.so", host.folder / "first.so")
-    recording = recording or host.record(mixed=True)
+    recording = recording or host.record()
     workload.tell().finish()
 
     check(recording.stop(), "first", workload.reports)
@@ -65,7 +65,7 @@ def test_a_library_that_is_gone(host, fate, loaded):
 def test_another_mount_namespace(host):
     build(host)
     script = "mount --bind second.so first.so && exec ./plugins 0.4 ./first.so"
-    recording = host.record(mixed=True)
+    recording = host.record()
     inside = host.run("unshare", "--mount", "sh", "-c", script)
     outside = host.run("./plugins", 0.1, "./first.so")
     profile = recording.stop()

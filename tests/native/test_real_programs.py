@@ -8,6 +8,7 @@ import pytest
 from stacks import VENV_PYTHON, between, is_whole, of, run_profiled
 
 from harness import beds
+from harness.retake import statistical
 
 
 def assert_whole(profile, is_root):
@@ -16,7 +17,8 @@ def assert_whole(profile, is_root):
     assert profile.count > 1000
     whole = profile.where(lambda sample: is_whole(sample) and is_root(sample.frames[0]))
     print(f"{whole.count} of {profile.count} samples reach the root")
-    assert whole.count >= 0.99 * profile.count, profile.where(lambda s: s not in whole.samples)
+    with statistical:
+        assert whole.count >= 0.99 * profile.count, profile.where(lambda s: s not in whole.samples)
 
 
 def is_entry_point(frame):
@@ -25,7 +27,7 @@ def is_entry_point(frame):
 
 def profile_library(host, name, **env):
     beds.require(VENV_PYTHON.exists(), "the test beds' Python packages")
-    recording = host.record("--interpreter-frames", mixed=True)
+    recording = host.record("--interpreter-frames")
     host.introduce(VENV_PYTHON)
     env = {"OPENBLAS_NUM_THREADS": "1"} | env
     workload = host.run(VENV_PYTHON, "libraries.py", name, 0.6, env=env)
@@ -41,7 +43,8 @@ def test_python_library(host, name, library):
     inside = profile.where(lambda s: any(library in frame.library for frame in s.frames))
 
     assert_whole(profile, is_entry_point)
-    assert inside.under("spin").seconds > 0.3, profile
+    with statistical:
+        assert inside.under("spin").seconds > 0.3, profile
 
 
 @pytest.mark.parametrize("kernels", ["Haswell", "Nehalem"])
@@ -52,16 +55,18 @@ def test_the_assembly_of_openblas(host, kernels):
     profile, _ = profile_library(host, "openblas", OPENBLAS_CORETYPE=kernels)
     inside = profile.where(lambda s: any(re.match(r".gemm_kernel", name) for name in s.names))
 
-    assert inside.seconds > 0.3, profile
+    assert inside.count > 0, profile
     for sample in inside.samples:
         assert [frame.name for frame in sample.python][-2:] == [
             "spin",
             "with_openblas.<locals>.multiply",
         ]
-    assert_whole(inside, is_entry_point)
     assert inside.where(lambda s: any("cblas_" in name for name in s.names)).count == sum(
         sample.count for sample in inside.samples if is_whole(sample)
     )
+    assert_whole(inside, is_entry_point)
+    with statistical:
+        assert inside.seconds > 0.3, profile
 
 
 def test_xz(host):
@@ -87,14 +92,15 @@ def build_churn(host, *flags):
 def test_no_more_is_copied_than_a_goroutines_own_stack(host):
     """At the largest size, a quarter of a second's samples would crowd the ring buffer."""
     build_churn(host)
-    recording = host.record(mixed=True)
+    recording = host.record()
     recording.brood.signal(signal.SIGSTOP)
     host.run("timeout", 0.25, "./churn", status=None)
     recording.brood.signal(signal.SIGCONT)
     profile = recording.stop()
 
-    assert profile.under("main.grow").count > 100
     assert not profile.losses.keys() & {"native_shed", "ring_full"}
+    with statistical:
+        assert profile.under("main.grow").count > 100
 
 
 @pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"]], ids=["plain", "stripped"])

@@ -6,6 +6,7 @@ import pytest
 from stacks import MOST, assert_chain, build_relay, native_host, native_losses, of
 
 from harness import interpreters
+from harness.retake import statistical
 
 PYTHON = ["<module>", "main", "in_c", "outer", "outer.<locals>.middle", "inner", "ends_in_c"]
 EVAL = "_PyEval_EvalFrameDefault"
@@ -18,7 +19,7 @@ def play():
         env = build_relay(host, python)
 
         def play(scene, *options):
-            recording = host.record(*options, mixed=True)
+            recording = host.record(*options)
             host.introduce(python)
             workload = host.run(python, "mixed.py", scene, env=env)
             return of(recording.stop(), workload), workload.reports[0]["seconds"]
@@ -34,24 +35,27 @@ def test_kernel_frames_are_at_the_leaf(play):
     profile, seconds = play("in_kernel")
     reads = profile.under("reading").under("do_syscall_64")
 
-    assert reads.seconds > 0.3 * seconds, profile
     for sample in reads.samples:
         kinds = [kind for kind, _ in groupby(frame.kind for frame in sample.frames)]
         assert kinds[-7:] == ["python", "native"] * 3 + ["kernel"], sample.names
+    with statistical:
+        assert reads.seconds > 0.3 * seconds, profile
 
 
 @pytest.mark.parametrize("flag", ["--python-only", "--python_only"])
 def test_python_only(play, flag):
     profile, seconds = play("in_c", flag)
 
-    assert time_of(profile, lambda s: s.names == tuple(PYTHON)) >= MOST * seconds, profile
     assert {f.kind for s in profile.samples for f in s.frames} <= {"python", "marker"}
+    with statistical:
+        assert time_of(profile, lambda s: s.names == tuple(PYTHON)) >= MOST * seconds, profile
 
 
 def test_python_only_keeps_the_time_of_native_threads(play):
     profile, seconds = play("thread", "--python-only")
 
-    assert time_of(profile, lambda s: s.names == ("[native]",)) >= MOST * seconds, profile
+    with statistical:
+        assert time_of(profile, lambda s: s.names == ("[native]",)) >= MOST * seconds, profile
 
 
 def test_interpreter_frames(play):
@@ -60,10 +64,11 @@ def test_interpreter_frames(play):
     called_back = ["relay_call", "pass_on", EVAL]
     expected = [EVAL, *PYTHON[:4], *called_back, *PYTHON[4:6], *called_back, PYTHON[6], "burn"]
 
-    assert burning.seconds >= MOST * seconds
     for sample in burning.samples:
         assert [name for name in sample.names if name in expected] == expected
         assert sample.names[0] == "_start"
+    with statistical:
+        assert burning.seconds >= MOST * seconds
 
 
 def test_hide_library(play):
@@ -77,8 +82,9 @@ def test_hide_library(play):
 def test_no_lines(play):
     profile, seconds = play("in_c", "--no-lines")
 
-    assert profile.under("burn").seconds >= MOST * seconds
     assert {frame.line for sample in profile.samples for frame in sample.frames} == {0}
+    with statistical:
+        assert profile.under("burn").seconds >= MOST * seconds
 
 
 def test_a_jit_with_frame_pointers(play):
@@ -87,26 +93,30 @@ def test_a_jit_with_frame_pointers(play):
     def is_right(sample):
         return sample.names[: sample.names.index("burn") - 1][-2:] == ("elsewhere", "relay_burn")
 
-    assert time_of(profile.under("burn"), is_right) >= MOST * seconds, profile
+    with statistical:
+        assert time_of(profile.under("burn"), is_right) >= MOST * seconds, profile
 
 
 def test_a_failure_is_marked_and_counted_and_keeps_the_python_frames(play):
     profile, seconds = play("bare jit")
     burning = profile.under("burn")
 
-    assert burning.seconds >= MOST * seconds
     assert {s.names[:4] for s in burning.samples} == {(*PYTHON[:2], "elsewhere", "[unknown]")}
-    assert burning.count <= native_losses(profile)["native_rules"] <= burning.count + 10
+    assert native_losses(profile)["native_rules"] >= burning.count
+    with statistical:
+        assert native_losses(profile)["native_rules"] <= burning.count + 10
+        assert burning.seconds >= MOST * seconds
 
 
 def test_a_signal_handler_on_a_stack_of_its_own(play):
     profile, seconds = play("signal stack")
     burning = profile.under("burn")
 
-    assert burning.seconds >= MOST * seconds
     assert {s.names[:4] for s in burning.samples} == {(*PYTHON[:2], "elsewhere", "[unknown]")}
     assert burning.under("on_signal").count == burning.count
     assert native_losses(profile)["native_cut"] >= burning.count
+    with statistical:
+        assert burning.seconds >= MOST * seconds
 
 
 def test_a_stack_larger_than_the_copy(play):
@@ -114,6 +124,7 @@ def test_a_stack_larger_than_the_copy(play):
     burning = profile.under("burn")
     start = (*PYTHON[:2], "elsewhere", "[unknown]", "descend", "descend")
 
-    assert burning.seconds >= MOST * seconds
     assert {sample.names[:6] for sample in burning.samples} == {start}
     assert native_losses(profile)["native_cut"] >= burning.count
+    with statistical:
+        assert burning.seconds >= MOST * seconds

@@ -9,6 +9,7 @@ import pytest
 
 from harness import beds, interpreters, matrix
 from harness.host import Host
+from harness.retake import statistical
 
 TASKS = ("--mode", "wall", "--tasks")
 # The build for musl lacks the modules that asyncio needs.
@@ -28,6 +29,7 @@ class Scene:
 
     def __init__(self, workload):
         self.second_thread, self.report = workload.wait_for_line("all waiting").reports
+        assert len(self.report["stacks"]) >= 16
 
     def look_at(self, profile):
         self.whole = profile
@@ -38,7 +40,6 @@ class Scene:
 
     def check_stacks(self):
         expected = self.report["stacks"]
-        assert len(expected) >= 16
         assert {name: stacks_of(self.task(name)) for name in expected} == {
             name: {tuple((shown(function), line) for function, line in stack)}
             for name, stack in expected.items()
@@ -130,9 +131,10 @@ def test_tasks_that_await_for_two_seconds_and_one_show_those_times(times, python
     assert len(reports[python]) == 2
     for report in reports[python]:
         found = profile.labelled(pid=report["pid"]).under(report["name"])
-        assert found.under("main").under("sleep").seconds == pytest.approx(
-            report["seconds"], rel=0.05, abs=0.1
-        )
+        with statistical:
+            assert found.under("main").under("sleep").seconds == pytest.approx(
+                report["seconds"], rel=0.05, abs=0.1
+            )
 
 
 @interpreters.only("debian")
@@ -142,9 +144,10 @@ def test_a_thread_keeps_its_own_time_beside_that_of_its_tasks(times, python):
     process = profile.labelled(pid=slow["pid"])
     own = process.where(lambda sample: "task" not in sample.labels)
 
-    assert own.under("run").seconds == pytest.approx(slow["seconds"], rel=0.05, abs=0.1)
     assert not own.under("[task]").count
-    assert process.under("[task]").count == process.count - own.count
+    assert process.under("[task]").count == process.count - own.count > 0
+    with statistical:
+        assert own.under("run").seconds == pytest.approx(slow["seconds"], rel=0.05, abs=0.1)
 
 
 @interpreters.only("3.10", "3.12", "3.15", "3.14t")

@@ -7,6 +7,8 @@ import pytest
 from harness import matrix, pprof
 from harness.host import Host
 from harness.interpreters import DEBIAN
+from harness.ledger import assert_sampled
+from harness.retake import statistical
 
 AS_SHOWN = {"hostile": "a:b\ufffd\ufffd[1m", "huge": "x" * 256}
 
@@ -29,18 +31,21 @@ def test_every_sample_of_a_thread_has_its_python_name(named, python):
     cases = {case: report for case, report in reports[python].items() if "name" in report}
 
     assert len(cases) == 12
-    assert {
-        case: profile.labelled(tid=report["tid"]).under("work").label_values("thread")
+    found = {
+        (case, name)
         for case, report in cases.items()
-    } == {case: {AS_SHOWN.get(case, report["name"])} for case, report in cases.items()}
+        for name in profile.labelled(tid=report["tid"]).under("work").label_values("thread")
+    }
+    assert_sampled(found, {(case, AS_SHOWN.get(case, r["name"])) for case, r in cases.items()})
 
 
 def test_a_thread_that_threading_does_not_know_keeps_the_kernels_name(named, python):
     reports, profile = named
     names = profile.labelled(tid=reports[python]["unknown"]["tid"]).label_values("thread")
 
-    assert "from-the-kernel" in names
     assert not names & {report.get("name") for report in reports[python].values()}
+    with statistical:
+        assert "from-the-kernel" in names
 
 
 def test_a_short_thread_has_its_own_name_or_is_counted_as_lost(host):
@@ -49,12 +54,14 @@ def test_a_short_thread_has_its_own_name_or_is_counted_as_lost(host):
     reports = host.run(DEBIAN, "brief_threads.py").reports
     profile = recording.stop()
     names = {r["name"]: profile.labelled(tid=r["tid"]).label_values("thread") for r in reports}
-    nameless = [name for name, found in names.items() if found != {name}]
+    nameless = [name for name, found in names.items() if found - {name}]
 
     assert len({report["ident"] for report in reports}) < len(reports)
     assert all(names[name] == {"python3"} for name in nameless)
     assert len(nameless) <= profile.losses["thread_name"]
-    assert len(nameless) < len(names)
+    with statistical:
+        assert all(names.values())
+        assert len(nameless) < len(names)
 
 
 def test_threads_that_end_while_brood_is_held_up_are_counted_as_lost(host):
@@ -66,14 +73,15 @@ def test_threads_that_end_while_brood_is_held_up_are_counted_as_lost(host):
     profile = recording.stop()
 
     assert profile.under("work").label_values("thread") == {"python3"}
-    assert profile.losses["thread_name"] >= len(reports)
+    assert profile.losses["thread_name"] >= len(profile.under("work").label_values("tid"))
+    assert_sampled(profile.under("work").label_values("tid"), {r["tid"] for r in reports})
 
 
 @pytest.mark.parametrize("at_first", ["unknown", "unreadable"])
 def test_a_thread_that_has_no_name_at_first_is_named_while_it_waits(host, at_first):
     profile = host.record("--", DEBIAN, "named_late.py", at_first, hz=499).finish()
 
-    assert profile.under("late").label_values("thread") == {"late"}
+    assert_sampled(profile.under("late").label_values("thread"), {"late"})
 
 
 def test_a_program_that_execs_itself_has_its_new_name(host):
@@ -92,7 +100,7 @@ def test_the_other_modes_have_the_names_too(host, mode):
     profile = recording.stop()
     [report] = [report for report in workload.reports if report["case"] == "long"]
 
-    assert profile.labelled(tid=report["tid"]).label_values("thread") == {report["name"]}
+    assert_sampled(profile.labelled(tid=report["tid"]).label_values("thread"), {report["name"]})
 
 
 @pytest.mark.parametrize("options", [(), ("--mode", "wall", "--tasks")], ids=["cpu", "tasks"])
@@ -105,14 +113,14 @@ def test_stuck_pages_hold_up_neither_other_names_nor_the_end(host, options):
     profile = recording.stop()
     [report] = [report for report in workload.reports if report["case"] == "long"]
 
-    assert profile.labelled(tid=report["tid"]).label_values("thread") == {report["name"]}
     assert profile.labelled(pid=stuck[0].pid).label_values("thread") == {"python3"}
     assert profile.losses["thread_name"] >= len(stuck)
+    assert_sampled(profile.labelled(tid=report["tid"]).label_values("thread"), {report["name"]})
 
 
 def test_each_of_a_daemons_profiles_has_the_names(host):
     host.start(DEBIAN, "named_threads.py").wait_for_line("all worked")
-    options = ("--output-dir", "out", "--interval", "1s", "--mode", "wall", "--python-only")
+    options = ("--output-dir", "out", "--interval", "1s", "--mode", "wall")
     daemon = host.start(host.brood, "daemon", *options).wait_for_sampling()
     daemon.wait_until(lambda: len([*host.folder.glob("out/brood-*.pb.gz")]) >= 2)
     daemon.signal(signal.SIGTERM).finish()

@@ -7,6 +7,8 @@ import zlib
 import pytest
 from pypy_beds import DEBIAN, library_of, only
 
+from harness.retake import statistical
+
 
 def edit_listing(image, old, new):
     """Changes the list of types, which is only there for heap dumps."""
@@ -41,7 +43,7 @@ def test_native_frames_and_one_warning(host, pypy, reason):
     (host.folder / library.name).write_bytes(image)
     env = {"LD_LIBRARY_PATH": str(host.folder)}
 
-    recording = host.record(hz=999, mixed=True)
+    recording = host.record(hz=999)
     runs = [host.start(pypy, "-S", "waiting.py", 0.1, env=env) for _ in range(2)]
     for run in runs:
         run.wait_for_line("ready")
@@ -56,6 +58,7 @@ def test_native_frames_and_one_warning(host, pypy, reason):
     assert profile.losses["python_unsupported"] > 0
     for run in runs:
         own = profile.labelled(pid=run.pid, process="waiting.py")
-        assert own.seconds >= 0.9 * run.reports[0]["seconds"]
         assert not any(sample.python for sample in own.samples)
         assert any(library.name in frame.library for s in own.samples for frame in s.frames)
+        with statistical:
+            assert own.seconds >= 0.9 * run.reports[0]["seconds"]

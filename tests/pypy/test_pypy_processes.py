@@ -7,6 +7,8 @@ import pytest
 from engines import Podman, isolated_host
 from pypy_beds import CONDA, DEBIAN, ledger_by_function, library_of, only
 
+from harness.retake import statistical
+
 
 def test_a_pool_shows_all_its_workers(host, pypy):
     recording = host.record()
@@ -55,7 +57,8 @@ def test_time_without_the_gil_is_left_out(host, pypy):
     holding = host.run(pypy, "busy.py", 0.15).reports
     profile = recording.stop()
 
-    assert profile.under("call_c").seconds < 0.2 * without["seconds"], profile
+    with statistical:
+        assert profile.under("call_c").seconds < 0.2 * without["seconds"], profile
     # Reading the clock lets go of it too.
     ledger_by_function(profile, holding).assert_share_found(0.5)
 
@@ -66,9 +69,11 @@ def test_wall_time_of_threads(host, pypy):
     [slept] = [report["slept"] for report in reports if "slept" in report]
 
     asleep = profile.under("rest").labelled(state="sleeping")
-    assert 0.8 * 0.3 <= asleep.seconds <= 1.1 * slept, profile
+    with statistical:
+        assert 0.8 * 0.3 <= asleep.seconds <= 1.1 * slept, profile
     waiting = profile.labelled(state="gil-wait")
-    assert waiting.under("first").seconds + waiting.under("second").seconds > 0.03, profile
+    with statistical:
+        assert waiting.under("first").seconds + waiting.under("second").seconds > 0.03, profile
 
 
 def test_dump_and_check(host, pypy):
@@ -118,4 +123,5 @@ def test_in_a_container(pypy):
 
     stack = [name for name, _, _ in report["stack"]] + ["work", "spin"]
     right = profile.where(lambda s: [frame.name for frame in s.python[: len(stack)]] == stack)
-    assert right.seconds >= 0.95 * (report["seconds"] - report["stalled"]), profile
+    with statistical:
+        assert right.seconds >= 0.95 * (report["seconds"] - report["stalled"]), profile

@@ -11,6 +11,8 @@ from pypy_beds import (
     stacks_of_program,
 )
 
+from harness.retake import statistical
+
 
 @pytest.mark.parametrize("jit", ["off", "default"])
 def test_a_known_chain_has_its_time(host, pypy, jit):
@@ -22,8 +24,9 @@ def test_a_known_chain_has_its_time(host, pypy, jit):
         "inner",
         "looping_leaf",
     ]
-    assert right.seconds >= 0.97 * (report["seconds"] - report["stalled"]), samples
-    assert right.seconds <= 1.05 * report["seconds"], samples
+    with statistical:
+        assert right.seconds >= 0.97 * (report["seconds"] - report["stalled"]), samples
+        assert right.seconds <= 1.05 * report["seconds"], samples
 
 
 def test_compiled_shapes_have_their_exact_stacks(host, pypy):
@@ -39,8 +42,9 @@ def test_compiled_shapes_have_their_exact_stacks(host, pypy):
 
     assert len(results) == len(shapes)
     for report, samples, right in results:
-        assert samples.seconds >= 0.9 * (report["seconds"] - report["stalled"]), samples
-        assert right.count >= 0.95 * samples.count, samples
+        with statistical:
+            assert samples.seconds >= 0.9 * (report["seconds"] - report["stalled"]), samples
+            assert right.count >= 0.95 * samples.count, samples
 
 
 @pytest.mark.parametrize(
@@ -53,13 +57,14 @@ def test_bridges_show_no_calls_that_have_returned(host, pypy, name):
     profile = recording.stop()
 
     right, extra_leaf, _ = judge_program(profile, stacks)
-    assert right + extra_leaf >= 0.95, profile.under("measured")
+    with statistical:
+        assert right + extra_leaf >= 0.95, profile.under("measured")
 
 
 @only(DEBIAN)
 def test_c_frames_at_the_leaf(host, pypy):
     library = host.compile("libcrunch.c", "libcrunch.so", "-shared", "-fPIC")
-    recording = host.record(mixed=True)
+    recording = host.record()
     host.introduce(pypy)
     [report] = host.run(pypy, "calling_c.py", library).reports
     profile = recording.stop().under("call_c")
@@ -69,8 +74,9 @@ def test_c_frames_at_the_leaf(host, pypy):
         return any(f.name == "crunch" and f.library.endswith("libcrunch.so") for f in callee)
 
     right = profile.where(is_right)
-    assert right.seconds >= 0.9 * report["seconds"], profile
     assert not profile.under("[unknown]").samples, profile
+    with statistical:
+        assert right.seconds >= 0.9 * report["seconds"], profile
 
 
 @only(CONDA)
@@ -80,11 +86,12 @@ def test_deep_stacks_are_whole_or_marked(host, pypy):
     whole, _ = host.run(pypy, "deep.py", 900, 1500).reports
     profile = recording.stop()
 
-    ledger = ledger_by_function(profile.where(lambda s: s.names[0] != "[truncated]"), [whole])
+    ledger = ledger_by_function(profile.where(lambda s: "[truncated]" not in s.names), [whole])
     ledger.assert_share_found(0.9)
     cut = profile.under("[truncated]").under("spin")
-    assert cut.seconds >= 0.09, profile
-    assert profile.losses["python_depth"] >= cut.count
+    assert profile.losses["python_depth"] >= cut.count > 0
+    with statistical:
+        assert cut.seconds >= 0.09, profile
 
 
 @only(DEBIAN)
@@ -95,7 +102,8 @@ def test_names_are_text(host, pypy):
 
     ledger = ledger_by_function(recording.stop(), reports)
     ledger.assert_share_found(0.9)
-    assert ledger.found.keys() == ledger.true.keys()
+    with statistical:
+        assert ledger.found.keys() == ledger.true.keys()
 
 
 @only(CONDA)

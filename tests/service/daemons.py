@@ -4,6 +4,7 @@ import signal
 from collections import Counter
 
 from harness import pprof
+from harness.host import FAVOURED
 from harness.process import eventually
 from harness.profile import Profile
 
@@ -31,10 +32,9 @@ class Daemon:
             "output_dir": self.folder,
             "metrics_file": self.metrics_file,
             "interval": "1s",
-            "python_only": "yes",
         } | settings
         self.write_config(self.settings)
-        self.process = host.start(host.brood, "daemon", "--config", self.config, env=env)
+        self.process = host.start(*FAVOURED, host.brood, "daemon", "--config", self.config, env=env)
         self.process.wait_for_sampling()
 
     def write_config(self, settings):

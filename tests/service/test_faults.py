@@ -19,6 +19,7 @@ from harness.host import HZ
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
 from harness.process import eventually
+from harness.retake import statistical
 
 
 def bpf_objects(daemon, kind):
@@ -58,7 +59,7 @@ def test_sigkill_leaves_nothing_in_the_kernel(host):
 def test_sigkill_in_the_middle_of_storing(host, call):
     """It is killed with a file that is empty, with one that is written, and before the link."""
     folder = host.folder / "profiles"
-    daemon = [host.brood, "daemon", "--output-dir", folder, "--python-only", "-d", "1ms"]
+    daemon = [host.brood, "daemon", "--output-dir", folder, "-d", "1ms"]
     library = host.compile("fatal_call.c", "fatal.so", "-shared", "-fPIC")
     host.run(*daemon)
     before = {path: path.read_bytes() for path in folder.glob("brood-*")}
@@ -173,7 +174,7 @@ def ring_scale(daemon):
 
 
 def test_a_short_stop_costs_native_frames_and_no_time(host):
-    daemon = Daemon(host, frequency=HZ, python_only="no")
+    daemon = Daemon(host, frequency=HZ)
     host.introduce(DEBIAN)
 
     daemon.process.signal(signal.SIGSTOP)
@@ -182,13 +183,13 @@ def test_a_short_stop_costs_native_frames_and_no_time(host):
     daemon.wait_for_message("native stacks left out because brood fell behind")
     profile = joined(daemon.stop())
 
-    Ledger(profile, unseen).assert_each_within(0.05)
     assert profile.losses["native_shed"] > 0
     assert profile.losses["ring_full"] == 0
+    Ledger(profile, unseen).assert_each_within(0.05)
 
 
 def test_stopped_for_ten_seconds_until_the_ring_buffer_overflows(host):
-    daemon = Daemon(host, frequency=HZ, python_only="no")
+    daemon = Daemon(host, frequency=HZ)
     host.introduce(DEBIAN)
 
     daemon.process.signal(signal.SIGSTOP)
@@ -203,8 +204,9 @@ def test_stopped_for_ten_seconds_until_the_ring_buffer_overflows(host):
     dropped = profile.losses["ring_full"]
     during = Ledger(profile, unseen)
     during.assert_no_wrong_stack()
-    assert during.profile.seconds + dropped / HZ == pytest.approx(during.true.total(), rel=0.1)
     assert daemon.metrics()['losses_total{reason="ring_full"}'] == dropped > HZ / 2
+    with statistical:
+        assert during.profile.seconds + dropped / HZ == pytest.approx(during.true.total(), rel=0.1)
     Ledger(profile, later).assert_each_within(0.05)
 
 
@@ -233,14 +235,14 @@ def test_an_overflowing_process_table(host):
     table = ProcessTable(daemon)
 
     table.fill()
-    unseen = work(host, 0.05)
+    [unseen] = work(host, 0.05)
     table.empty()
     host.introduce(DEBIAN)
     later = work(host)
     [profile] = daemon.stop()
 
     assert profile.losses["process_table_full"] > 0
-    Ledger(profile, unseen).assert_no_wrong_stack()
+    assert profile.labelled(pid=unseen["pid"]).count == 0
     Ledger(profile, later).assert_each_within(0.05)
 
 

@@ -42,12 +42,16 @@ def files_in(folder):
 
 def commands():
     usage = quiet_output_of(beds.BROOD, "--help")
-    return re.findall(r"^  ([a-z]+) ", usage, re.MULTILINE)
+    found = re.findall(r"^  ([a-z]+) ", usage, re.MULTILINE)
+    assert set(found) >= {"record", "daemon", "report", "top", "dump", "check"}
+    return found
 
 
 def options_of(command):
     usage = quiet_output_of(beds.BROOD, command, "--help")
-    return set(re.findall(r"^  (?:-\w, |    )(--[a-z-]+)", usage, re.MULTILINE))
+    found = set(re.findall(r"^  (?:-\w, |    )(--[a-z-]+)", usage, re.MULTILINE))
+    assert found > {"--help"}
+    return found
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +81,7 @@ def test_the_installed_manual_has_the_pages_that_it_links_to(staged):
 
 def test_uninstall_removes_all_but_an_edited_configuration(tmp_path):
     install(tmp_path)
+    assert "usr/local/bin/brood" in files_in(tmp_path)
     install(tmp_path, "uninstall")
     assert files_in(tmp_path) == set()
 

@@ -8,6 +8,7 @@ from daemons import Daemon, joined, profiles_in
 from harness.host import HZ
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
+from harness.retake import statistical
 
 
 def start_steady(host):
@@ -15,6 +16,7 @@ def start_steady(host):
 
 
 def assert_gapless(profiles):
+    assert len(profiles) > 1
     for earlier, later in pairwise(profiles):
         assert later.start_ns == pytest.approx(earlier.start_ns + earlier.duration_ns, abs=1e6)
 
@@ -33,9 +35,9 @@ def test_no_sample_is_lost_or_doubled_when_rate_selection_and_folder_change(host
     workload.tell().finish()
     profiles = daemon.stop() + profiles_in(elsewhere)
 
-    Ledger(joined(profiles), workload.reports).assert_each_within(0.02)
     assert_gapless(profiles)
     assert {round(1e9 / profile.period) for profile in profiles} == {HZ, 2999, 3999}
+    Ledger(joined(profiles), workload.reports).assert_each_within(0.02)
 
 
 def test_waiting_time_too_is_counted_once(host):
@@ -47,7 +49,9 @@ def test_waiting_time_too_is_counted_once(host):
     profiles = daemon.stop()
 
     watched = sum(profile.duration_ns for profile in profiles) / 1e9
-    assert joined(profiles).under("pause").seconds == pytest.approx(watched, rel=0.1)
+    assert watched >= 1
+    with statistical:
+        assert joined(profiles).under("pause").seconds == pytest.approx(watched, rel=0.1)
 
 
 def test_a_new_selection_applies(host):

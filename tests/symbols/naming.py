@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness.host import Host
+from harness.retake import statistical
 
 WORKLOADS = Path(__file__).parent / "workloads"
 CALL = ["/usr/bin/python3", "-IS", "call.py"]
@@ -32,7 +33,7 @@ OWN_TMP = in_own_mounts(
 
 
 def record(host, *command):
-    recording = host.record(mixed=True)
+    recording = host.record()
     host.run(*command)
     return recording.stop()
 
@@ -45,7 +46,8 @@ def usual_chain(profile, keep, share=0.9):
             chains[chain] += sample.count
     assert chains.total() >= ENOUGH, profile
     chain, count = chains.most_common(1)[0]
-    assert count >= share * chains.total(), profile
+    with statistical:
+        assert count >= share * chains.total(), profile
     return chain
 
 

@@ -18,6 +18,7 @@ from naming import CALL, SHARED, chain_in, host_with_workloads, names
 from harness import pprof
 from harness.host import HZ
 from harness.process import PATIENCE
+from harness.retake import statistical
 
 MIB = 1 << 20
 SHF_COMPRESSED = 0x800
@@ -103,7 +104,7 @@ def recording(host):
         DAMAGE.get(name, id)(library)
     loaded_size = library.header(".debug_info")[1][4]
 
-    recording = host.record(mixed=True)
+    recording = host.record()
     for name in [*DAMAGE, "sound"]:
         host.run(*CALL, f"{name}.so")
     host.run(*CALL, "shrinking.so", f"truncate --size={loaded_size} shrinking.so")
@@ -131,9 +132,10 @@ def test_a_file_that_lost_its_end_keeps_its_time_and_gets_no_wrong_names(recordi
     inside = recording.profile.where(
         lambda sample: sample.frames[-1].library.endswith(f"/{name}.so")
     )
-    assert inside.seconds > 0.1
     for sample in inside.samples:
         assert re.fullmatch(r"0x\w+|work|clock@plt", sample.names[-1]), sample
+    with statistical:
+        assert inside.seconds > 0.1
 
 
 def test_each_failure_is_counted_and_explained(recording):
@@ -197,4 +199,5 @@ def test_sampling_goes_on_while_a_library_is_read(host):
 
     profiles = [pprof.read(path) for path in (host.folder / "profiles").glob("brood-*.pb.gz")]
     found = sum(profile.labelled(pid=call.pid).under("hidden").seconds for profile in profiles)
-    assert found == pytest.approx(0.15, rel=0.2)
+    with statistical:
+        assert found == pytest.approx(0.15, rel=0.2)

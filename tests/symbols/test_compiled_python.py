@@ -6,6 +6,7 @@ import pytest
 from naming import host_with_workloads, names, record, usual_chain
 
 from harness import beds
+from harness.retake import statistical
 
 VENV = beds.BEDS / "venv/bin"
 NUMBA = {"wheel": VENV / "python", "conda": beds.BEDS / "conda/numba/bin/python"}
@@ -51,7 +52,7 @@ def test_cython_functions_appear_once_under_their_python_names(host, generated, 
 def test_numba_kernels_are_named_and_unwound_even_in_short_lived_forks(host, origin):
     beds.require(NUMBA[origin].exists(), f"Numba from {origin}")
     workload = host.start(NUMBA[origin], "kernels.py").wait_for_line("compiled")
-    recording = host.record(mixed=True)
+    recording = host.record()
     *children, parent = workload.tell().finish().reports
     profile = recording.stop()
 
@@ -66,4 +67,5 @@ def test_numba_kernels_are_named_and_unwound_even_in_short_lived_forks(host, ori
     for reports in children, [parent]:
         pids = {report["pid"] for report in reports}
         runs = profile.under("run").where(lambda s, pids=pids: s.labels["pid"] in pids)
-        assert runs.where(is_whole).seconds > 0.9 * sum(r["seconds"] for r in reports), runs
+        with statistical:
+            assert runs.where(is_whole).seconds > 0.9 * sum(r["seconds"] for r in reports), runs

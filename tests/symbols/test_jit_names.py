@@ -5,6 +5,7 @@ from naming import OWN_TMP, host_with_workloads, names, record, usual_chain
 
 from harness import beds, interpreters
 from harness.host import NEW_NAMESPACE, NOBODY
+from harness.retake import statistical
 
 JIT = ["/usr/bin/python3", "-IS", "jit.py"]
 WRITE = 'echo "$CODE count_down" >> $MAP'
@@ -35,7 +36,7 @@ def host():
 @pytest.fixture(scope="module")
 def profiles(host):
     host.compile("looping_list.c", "libjit.so", "-shared", "-fPIC")
-    recording = host.record(mixed=True)
+    recording = host.record()
     pids = {name: host.run(*OWN_TMP, *JIT, *steps).pid for name, steps in (NAMED | REFUSED).items()}
     profile = recording.stop()
     return {name: profile.labelled(pid=pid) for name, pid in pids.items()}
@@ -53,7 +54,8 @@ def test_a_perf_map_names_code_whenever_it_is_written(profiles, case):
 @pytest.mark.parametrize("case", REFUSED)
 def test_an_unfit_map_or_list_gives_no_names_and_costs_no_time(profiles, case):
     assert jit_leaf(profiles[case].under("run")) == ["[unknown]"]
-    assert profiles[case].under("run").seconds == pytest.approx(0.2, rel=0.2)
+    with statistical:
+        assert profiles[case].under("run").seconds == pytest.approx(0.2, rel=0.2)
 
 
 def test_a_refused_map_is_counted(profiles):

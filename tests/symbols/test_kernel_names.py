@@ -13,7 +13,7 @@ READ_FILES = "sh -c 'for _ in $(seq 200); do read _ < guest.sh; done'"
 def test_system_calls_and_bpf_programs_are_named():
     with host_with_workloads() as host:
         program = host.compile("filter.c", "filter")
-        recording = host.record(mixed=True)
+        recording = host.record()
         host.start(program).wait_for_line("done")
         profile = recording.stop().labelled(process="filter")
 

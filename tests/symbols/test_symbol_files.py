@@ -62,7 +62,7 @@ def profile(host):
     flags = ["-shared", "-fPIC", "-fno-builtin", "-w", "-Wl,-Bsymbolic"]
     host.compile("languages.cc", "languages.so", *flags, compiler="clang")
 
-    recording = host.record(mixed=True)
+    recording = host.record()
     calls = [
         host.start(*IN_CONTAINER, *CALL, f"{name}.so", AFTERWARDS.get(name, STAY))
         for name in [*libraries, "clang", "languages"]

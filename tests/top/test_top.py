@@ -8,6 +8,7 @@ from engines import Podman, isolated_host
 from terminal import Terminal
 
 from harness.interpreters import DEBIAN
+from harness.retake import statistical
 
 WORKLOAD = "two_callers.py"
 
@@ -36,9 +37,10 @@ def test_functions_by_self_and_total_time_and_their_callers(host):
     assert screen.lines[2].split() == ["Self", "Total", "Container", "Process", "Function"]
     assert screen.rows[0].cells[1] == WORKLOAD
     assert screen.rows[0].name == "burn"
-    assert screen.rows[0].self_share > 95
-    assert screen.row("often").total_share == pytest.approx(75, abs=5)
-    assert screen.row("often").self_share < 2
+    with statistical:
+        assert screen.rows[0].self_share > 95
+        assert screen.row("often").total_share == pytest.approx(75, abs=5)
+        assert screen.row("often").self_share < 2
 
     screen = terminal.press("t").wait_for("by total time")
     assert screen.names.index("serve") < screen.names.index("often") < screen.names.index("seldom")
@@ -48,11 +50,13 @@ def test_functions_by_self_and_total_time_and_their_callers(host):
 
     screen = terminal.press("t", "Enter").wait_for("Callers by self time: burn (")
     assert screen.names == ["often", "seldom"]
-    assert screen.row("seldom").self_share == pytest.approx(25, abs=5)
+    with statistical:
+        assert screen.row("seldom").self_share == pytest.approx(25, abs=5)
 
     screen = terminal.press("Down", "Enter").wait_for(": seldom (")
     assert screen.names == ["serve"]
-    assert screen.row("serve").total_share == pytest.approx(25, abs=5)
+    with statistical:
+        assert screen.row("serve").total_share == pytest.approx(25, abs=5)
 
     assert terminal.press("Left").wait_for(": burn (").names == ["often", "seldom"]
     assert terminal.press("Escape").wait_for("Functions by").names[0] == "burn"
@@ -115,7 +119,8 @@ def test_slow_naming_holds_up_neither_keys_nor_sampling(host):
         return float(found[1]) if found else 0
 
     screen = terminal.wait_until(lambda screen: seconds(screen) > 0.9 * report["seconds"])
-    assert seconds(screen) < 1.1 * report["seconds"]
+    with statistical:
+        assert seconds(screen) < 1.1 * report["seconds"]
 
 
 def test_wall_time_by_state(host):
@@ -132,7 +137,7 @@ def test_a_selection_of_containers():
         podman = Podman(host, rootless=False)
         for name in "other", "web-1":
             podman.waiting(name, 1000).tell()
-        terminal = Terminal(host).type("./brood top -F 999 --python-only --containers 'web-.*'")
+        terminal = Terminal(host).type("./brood top -F 999 --containers 'web-.*'")
         screen = terminal.wait_until(lambda screen: screen.samples > 100)
         assert {tuple(row.cells[:2]) for row in screen.rows} == {("web-1", "waiting.py")}
 
@@ -158,7 +163,7 @@ def test_it_survives_any_size_and_a_stop(host):
 @pytest.mark.parametrize("how", ["C-c", "C-\\", "SIGTERM", "the process ends"])
 def test_the_terminal_is_restored(host, how):
     own_pid = "sh -c 'echo $$ >pid; exec \"$@\"' -"
-    terminal, workload = start_top(host, "--pids {pid} --python-only", before=own_pid)
+    terminal, workload = start_top(host, "--pids {pid}", before=own_pid)
     terminal.wait_until(lambda _: terminal.show("alternate_on") == "1")
     if how == "SIGTERM":
         host.run("sh", "-c", "kill $(cat pid)")

@@ -4,6 +4,7 @@ import json
 
 from harness import beds, interpreters
 from harness.interpreters import DEBIAN
+from harness.process import eventually
 
 
 def line_of(comment):
@@ -58,7 +59,10 @@ def test_a_tree_as_text(host):
 
 
 def test_a_thread_that_is_running(host):
-    busy = host.start(DEBIAN, "waiting.py", 100).wait_for_line("ready").tell()
+    busy = host.start(DEBIAN, "waiting.py", 100).wait_for_line("ready")
+    before = busy.cpu_seconds()
+    busy.tell()
+    eventually(lambda: busy.cpu_seconds() > before + 0.02)
 
     (process,) = dump(host)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from harness import interpreters, matrix
+from harness.retake import statistical
 
 holders = matrix.recording("gil_bound.py", 0.4, "and one without", flags=("--mode", "gil"))
 garbage = matrix.recording("garbage.py")
@@ -17,8 +18,9 @@ def test_gil_mode_has_the_holders_time_alone(holders, python):
     assert profile.sample_types[1] == ("gil", "nanoseconds")
     # Handing over the GIL takes CPU time too, and 2.7 does that every 100 instructions.
     least = 0.2 if python.version == (2, 7) else 0.7
-    assert least * cpu < profile.under("contend").seconds < 1.05 * cpu, profile
-    assert profile.under("let_go").seconds < 0.1 * cpu, profile
+    with statistical:
+        assert least * cpu < profile.under("contend").seconds < 1.05 * cpu, profile
+        assert profile.under("let_go").seconds < 0.1 * cpu, profile
 
 
 @interpreters.where(lambda python: python.free_threaded)
@@ -29,7 +31,9 @@ def test_a_build_without_a_gil_is_said_to_have_none(host, python, gil):
     warned = any("no GIL" in warning for warning in recording.brood.messages("warning"))
 
     assert warned == (not gil)
-    assert profile.under("busy").seconds == pytest.approx(0.2 * gil, abs=0.03)
+    assert bool(profile.under("busy").count) == gil
+    with statistical:
+        assert profile.under("busy").seconds == pytest.approx(0.2 * gil, abs=0.03)
 
 
 @interpreters.where(lambda python: python.version >= (3, 9))
@@ -41,15 +45,20 @@ def test_gc_belongs_to_the_thread_that_collects(garbage, python):
     collecting = profile.where(lambda sample: sample.names[-2:] == ("collect", "[gc]"))
     # Without a GIL, the parts that run beside other threads are not marked.
     least = 0.6 if python.free_threaded else 0.9
-    assert least < collecting.seconds / report["seconds"] < 1.05, profile
     assert profile.under("let_go").count > 0
     assert profile.under("let_go").under("[gc]").count == 0
-    assert profile.under("meanwhile").under("[gc]").count < 0.02 * profile.under("meanwhile").count
+    with statistical:
+        assert least < collecting.seconds / report["seconds"] < 1.05, profile
+        assert (
+            profile.under("meanwhile").under("[gc]").count < 0.02 * profile.under("meanwhile").count
+        )
 
 
 def test_gc_in_wall_time(host):
     recording = host.record("--mode", "wall", "--", interpreters.DEBIAN, "garbage.py", hz=499)
     profile = recording.finish()
 
-    assert profile.under("collect").under("[gc]").labelled(state="running").seconds > 0.12
+    assert profile.under("let_go").count > 0
     assert profile.under("let_go").under("[gc]").count == 0
+    with statistical:
+        assert profile.under("collect").under("[gc]").labelled(state="running").seconds > 0.12

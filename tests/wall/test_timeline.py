@@ -10,8 +10,9 @@ from playwright.sync_api import expect
 
 from harness import beds
 from harness.browser import chromium_tab
-from harness.host import Host
+from harness.host import FAVOURED, Host
 from harness.interpreters import DEBIAN
+from harness.retake import statistical
 
 OUTPUTS = ("-o", "run.trace.json", "-o", "run.speedscope.json")
 SPEEDSCOPE = beds.BEDS / "speedscope"
@@ -27,6 +28,7 @@ def slices(trace, function=""):
 
 
 def assert_well_nested(trace):
+    assert slices(trace)
     ends = defaultdict(list)
     for event in sorted(slices(trace), key=lambda event: (event["ts"], -event["dur"])):
         outer, end = ends[event["pid"], event["tid"]], event["ts"] + event["dur"]
@@ -42,6 +44,7 @@ def jobs():
     with Host() as host:
         command = (DEBIAN, "thread_then_process.py")
         run = host.run(host.brood, "record", "--mode", "wall", *OUTPUTS, "--", *command)
+        assert len(run.reports) == 2
         yield host, run.reports
 
 
@@ -54,19 +57,23 @@ def test_one_trace_has_a_second_of_the_job_on_each_track(jobs):
         if e["ph"] == "M"
     }
 
+    assert_well_nested(trace)
     starts = []
     for report in reports:
         track = (report["pid"], report["tid"])
         job = [e for e in slices(trace, "job (") if (e["pid"], e["tid"]) == track]
-        assert sum(e["dur"] for e in job) / 1e6 == pytest.approx(report["wall"], rel=0.05)
+        with statistical:
+            assert sum(e["dur"] for e in job) / 1e6 == pytest.approx(report["wall"], rel=0.05)
         assert names["process_name", *track] == "thread_then_process.py"
         starts.append(min(e["ts"] for e in job) / 1e6)
 
     in_thread, in_process = reports
     assert in_thread["pid"] != in_process["pid"]
     assert names["thread_name", in_thread["pid"], in_thread["tid"]].startswith('the "<worker>"')
-    assert starts[1] - starts[0] == pytest.approx(in_process["start"] - in_thread["start"], abs=0.1)
-    assert_well_nested(trace)
+    with statistical:
+        assert starts[1] - starts[0] == pytest.approx(
+            in_process["start"] - in_thread["start"], abs=0.1
+        )
 
 
 def test_the_speedscope_file_passes_its_schema_and_opens_in_it(jobs):
@@ -80,7 +87,8 @@ def test_the_speedscope_file_passes_its_schema_and_opens_in_it(jobs):
         (track,) = (p for p in document["profiles"] if p["name"].endswith(f"({report['tid']})"))
         stacks = zip(track["samples"], track["weights"], strict=True)
         job = sum(ns for stack, ns in stacks if any(frames[f].startswith("job (") for f in stack))
-        assert job / 1e9 == pytest.approx(report["wall"], rel=0.05)
+        with statistical:
+            assert job / 1e9 == pytest.approx(report["wall"], rel=0.05)
 
     with chromium_tab() as tab:
         tab.goto((SPEEDSCOPE / "index.html").as_uri())
@@ -90,7 +98,7 @@ def test_the_speedscope_file_passes_its_schema_and_opens_in_it(jobs):
 
 
 def test_time_order_is_kept_and_ctrl_c_leaves_valid_files(host):
-    brood = host.start(host.brood, "record", "-F", 4999, "--python-only", *OUTPUTS)
+    brood = host.start(*FAVOURED, host.brood, "record", "-F", 4999, *OUTPUTS)
     brood.wait_for_sampling()
     host.introduce(DEBIAN)
     first, second = host.run(DEBIAN, "busy.py", 0.2, DEBIAN, "waiting.py", 0.2).reports
@@ -99,8 +107,6 @@ def test_time_order_is_kept_and_ctrl_c_leaves_valid_files(host):
 
     before, after = slices(trace, "busy ("), slices(trace, "after_waiting (")
     assert max(e["ts"] + e["dur"] for e in before) <= min(e["ts"] for e in after)
-    assert sum(e["dur"] for e in before) / 1e6 == pytest.approx(first["seconds"], rel=0.15)
-    assert sum(e["dur"] for e in after) / 1e6 == pytest.approx(second["seconds"], rel=0.15)
     assert_well_nested(trace)
 
     frames = [frame["name"].split()[0] for frame in document["shared"]["frames"]]
@@ -113,6 +119,9 @@ def test_time_order_is_kept_and_ctrl_c_leaves_valid_files(host):
     ]
     assert order == sorted(order, reverse=True)
     assert set(order) == {"busy", "after_waiting"}
+    with statistical:
+        assert sum(e["dur"] for e in before) / 1e6 == pytest.approx(first["seconds"], rel=0.15)
+        assert sum(e["dur"] for e in after) / 1e6 == pytest.approx(second["seconds"], rel=0.15)
 
 
 def test_tasks_that_share_a_name_have_a_track_each(host):
@@ -130,4 +139,5 @@ asyncio.run(main())
 
     alpha, beta = (max(slices(trace, f), key=lambda e: e["dur"]) for f in ("alpha (", "beta ("))
     assert alpha["tid"] != beta["tid"]
-    assert min(alpha["dur"], beta["dur"]) > 300_000
+    with statistical:
+        assert min(alpha["dur"], beta["dur"]) > 300_000

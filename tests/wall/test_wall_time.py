@@ -9,6 +9,7 @@ import pytest
 from harness import beds, interpreters, matrix, pprof
 from harness.host import Host
 from harness.interpreters import DEBIAN
+from harness.retake import statistical
 
 WALL = ("--mode", "wall")
 HZ = 499
@@ -30,7 +31,7 @@ def side_by_side(*arguments, at_once, prefix=()):
     def fixture(request):
         pythons, reports = matrix.interpreters_wanted(request), {}
         with Host() as host:
-            recording = host.record(*WALL, hz=HZ, mixed=True)
+            recording = host.record(*WALL, hz=HZ)
             for python in pythons:
                 host.introduce(python)
             for first in range(0, len(pythons), at_once):
@@ -54,14 +55,17 @@ def test_four_threads_each_get_their_wall_time_state_and_name(four_waits, python
     assert {report["function"] for report in reports} == WAITS | {"compute"}
     for report in reports:
         thread = of(profile, report).under(report["function"])
-        assert thread.seconds == pytest.approx(report["wall"], rel=0.05), thread
         assert thread.label_values("thread") == {"the " + report["function"]}
+        with statistical:
+            assert thread.seconds == pytest.approx(report["wall"], rel=0.05), thread
         if report["function"] in WAITS:
-            assert share(thread, "sleeping") > 0.9, thread
+            with statistical:
+                assert share(thread, "sleeping") > 0.9, thread
         else:
             running = thread.labelled(state="running").seconds
-            assert running == pytest.approx(report["cpu"], abs=0.1 * report["wall"]), thread
-            assert share(thread, "running", "runnable") > 0.9, thread
+            with statistical:
+                assert running == pytest.approx(report["cpu"], abs=0.1 * report["wall"]), thread
+                assert share(thread, "running", "runnable") > 0.9, thread
 
 
 @interpreters.where(lambda python: not python.free_threaded)
@@ -70,9 +74,10 @@ def test_gil_bound_threads_run_as_long_as_their_clocks_say_and_else_wait_for_it(
     threads = profile.labelled(pid=reports[0]["pid"]).under("contend")
 
     ran = sum(report["cpu"] for report in reports)
-    assert threads.labelled(state="running").seconds == pytest.approx(ran, abs=0.2), threads
-    assert share(threads, "gil-wait") > 0.3, threads
-    assert share(threads, "sleeping") < 0.05, threads
+    with statistical:
+        assert threads.labelled(state="running").seconds == pytest.approx(ran, abs=0.2), threads
+        assert share(threads, "gil-wait") > 0.3, threads
+        assert share(threads, "sleeping") < 0.05, threads
 
 
 # 2.7 wakes a waiter every 100 instructions, mostly in vain, which can keep a second CPU busy.
@@ -82,9 +87,10 @@ def test_four_gil_bound_threads_wait_for_it_three_quarters_of_the_time(gil_bound
     threads = profile.labelled(pid=reports[0]["pid"]).under("contend")
 
     # On a busy machine a thread that is woken to look at the GIL first waits for a CPU.
-    assert 0.55 < share(threads, "gil-wait") < 0.95, threads
-    assert share(threads, "gil-wait", "runnable") > 0.7, threads
-    assert share(threads, "sleeping") < 0.02, threads
+    with statistical:
+        assert 0.55 < share(threads, "gil-wait") < 0.95, threads
+        assert share(threads, "gil-wait", "runnable") > 0.7, threads
+        assert share(threads, "sleeping") < 0.02, threads
 
 
 def test_a_wait_has_python_native_and_kernel_frames(four_waits, python):
@@ -109,8 +115,9 @@ def test_four_busy_processes_on_one_core_wait_for_it_three_quarters_of_the_time(
     work = recording.stop().under("work")
 
     assert work.label_values("pid") == {report["pid"] for report in reports}
-    assert work.labelled(state="running").seconds == pytest.approx(2, rel=0.15), work
-    assert 0.68 < share(work, "runnable") < 0.95, work  # more, if others want the core too
+    with statistical:
+        assert work.labelled(state="running").seconds == pytest.approx(2, rel=0.15), work
+        assert 0.68 < share(work, "runnable") < 0.95, work  # more, if others want the core too
 
 
 def test_waiting_for_the_disk(host):
@@ -122,10 +129,11 @@ def test_waiting_for_the_disk(host):
     (report,) = host.run(DEBIAN, "disk.py").reports
     writing = recording.stop().under("write_through")
 
-    assert share(writing, "sleeping", "gil-wait") < 0.1, writing
     found = writing.labelled(state="io-wait").seconds
     assert found > 0
-    assert found == pytest.approx(report["waited"], rel=0.3, abs=0.1), writing
+    with statistical:
+        assert share(writing, "sleeping", "gil-wait") < 0.1, writing
+        assert found == pytest.approx(report["waited"], rel=0.3, abs=0.1), writing
 
 
 def test_a_thread_that_wakes_while_it_is_read_never_shows_a_torn_stack(host):
@@ -135,15 +143,16 @@ def test_a_thread_that_wakes_while_it_is_read_never_shows_a_torn_stack(host):
     profile = of(recording.stop(), report)
 
     naps = profile.under("nap").labelled(state="sleeping")
-    found = {sample.names[2:] for sample in naps.samples}
+    found = {tuple(frame.name for frame in sample.python[2:]) for sample in naps.samples}
     true = {(side,) * 41 + ("nap",) for side in ("left", "right")}
     assert found <= true, f"torn stacks: {found - true}"
     assert found == true
     unknown = profile.where(lambda sample: sample.names == ("[unknown]",))
     assert unknown.count <= sum(profile.losses[why] for why in ("wall_torn", "python_frame"))
-    assert profile.under("toss").seconds + unknown.seconds == pytest.approx(
-        report["wall"], rel=0.15
-    )
+    with statistical:
+        assert profile.under("toss").seconds + unknown.seconds == pytest.approx(
+            report["wall"], rel=0.15
+        )
 
 
 def test_among_thousands_of_idle_threads_each_wait_gets_its_own_time(host):
@@ -155,9 +164,14 @@ def test_among_thousands_of_idle_threads_each_wait_gets_its_own_time(host):
 
     idle = profile.under("idle")
     assert len(idle.label_values("tid")) == 3000
-    assert idle.seconds / 3000 == pytest.approx(profile.duration_ns / 1e9, rel=0.05)
+    assert profile.duration_ns > 2e9
+    with statistical:
+        assert idle.seconds / 3000 == pytest.approx(profile.duration_ns / 1e9, rel=0.05)
     for report in crowd.tell().finish().reports:
-        assert profile.under(report["function"]).seconds == pytest.approx(report["wall"], abs=0.08)
+        with statistical:
+            assert profile.under(report["function"]).seconds == pytest.approx(
+                report["wall"], abs=0.08
+            )
 
 
 def test_no_target_is_woken(host):
@@ -170,8 +184,10 @@ def test_no_target_is_woken(host):
         pass
     profile = host.record(*WALL, "-p", sleeper.pid, "-d", 0.5, hz=HZ).finish()
 
-    assert profile.under("pause").seconds == pytest.approx(profile.duration_ns / 1e9, rel=0.15)
     assert switches() == before
+    assert profile.duration_ns >= 0.5e9
+    with statistical:
+        assert profile.under("pause").seconds == pytest.approx(profile.duration_ns / 1e9, rel=0.15)
 
 
 def test_with_no_selection_only_python_is_followed(host):
@@ -195,7 +211,9 @@ def test_the_daemon_counts_a_long_wait_in_every_interval(host):
         assert profile.sample_types[1] == ("wall", "nanoseconds")
         assert profile.labelled(pid=python.pid).under("pause").seconds == profile.seconds > 0
     total = sum(profile.duration_ns for profile in profiles) / 1e9
-    assert sum(profile.seconds for profile in profiles) == pytest.approx(total, rel=0.05)
+    assert total >= 3
+    with statistical:
+        assert sum(profile.seconds for profile in profiles) == pytest.approx(total, rel=0.05)
 
 
 def test_time_is_whole_although_brood_was_stopped(host):
@@ -208,7 +226,8 @@ def test_time_is_whole_although_brood_was_stopped(host):
     recording.brood.signal(signal.SIGCONT)
     (report,) = (report for report in run.finish().reports if report["function"] == "doze")
 
-    assert recording.stop().under("doze").seconds == pytest.approx(report["wall"], rel=0.05)
+    with statistical:
+        assert recording.stop().under("doze").seconds == pytest.approx(report["wall"], rel=0.05)
 
 
 def test_waits_that_a_stopped_brood_missed_go_to_no_other_stack(host):
@@ -222,9 +241,10 @@ def test_waits_that_a_stopped_brood_missed_go_to_no_other_stack(host):
     main = recording.stop().labelled(tid=crowd.pid)
 
     missed = main.under("[unknown]")
-    assert missed.seconds > 1, main
-    assert missed.count <= main.losses["wall_torn"]
-    assert main.seconds == pytest.approx(main.duration_ns / 1e9, rel=0.05)
+    assert 0 < missed.count <= main.losses["wall_torn"]
+    with statistical:
+        assert missed.seconds > 1, main
+        assert main.seconds == pytest.approx(main.duration_ns / 1e9, rel=0.05)
 
 
 def test_a_stuck_page_holds_up_neither_other_processes_nor_the_end(host):
@@ -233,15 +253,16 @@ def test_a_stuck_page_holds_up_neither_other_processes_nor_the_end(host):
     stuck = host.start("unshare", "--mount", program, "mounted").wait_for_line("ready")
     python = host.start(DEBIAN, "waiting.py", 0).wait_for_line("ready")
 
-    recording = host.record(*WALL, "-p", f"{stuck.pid},{python.pid}", "-d", 2, hz=99, mixed=True)
+    recording = host.record(*WALL, "-p", f"{stuck.pid},{python.pid}", "-d", 2, hz=99)
     stuck.wait_for_line("a reader is stuck")
     profile = recording.finish()
 
     assert "brood-wall" in host.run("sh", "-c", "cat /proc/[0-9]*/comm", status=None).stdout
     stuck.finish()
     assert profile.losses["wall_stuck"] > 0
-    assert profile.labelled(tid=stuck.pid).under("[unknown]").seconds > 1
-    assert profile.labelled(pid=python.pid).under("pause").seconds > 1
+    with statistical:
+        assert profile.labelled(tid=stuck.pid).under("[unknown]").seconds > 1
+        assert profile.labelled(pid=python.pid).under("pause").seconds > 1
 
 
 def test_losses_count_every_sample_of_a_long_wait(host):
@@ -251,4 +272,6 @@ def test_losses_count_every_sample_of_a_long_wait(host):
 
     profile = host.record(*WALL, "-p", python.pid, "-d", 0.3, hz=HZ).finish()
 
-    assert profile.losses["python_depth"] == profile.under("[truncated]").count > 100
+    assert profile.losses["python_depth"] == profile.under("[truncated]").count > 0
+    with statistical:
+        assert profile.losses["python_depth"] > 100

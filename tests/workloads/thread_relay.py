@@ -12,3 +12,4 @@ while time.monotonic() < end:
     thread = threading.Thread(target=truth.spin, args=[random.uniform(0, 0.001)])
     thread.start()
     thread.join()
+truth.report(cpu=time.process_time())
