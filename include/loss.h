@@ -7,6 +7,7 @@
 #define LOSSES(X) \
 	X(RING_FULL, "ring_full", "sample{s} dropped because brood fell behind") \
 	X(THROTTLED, "throttled", "pause{s} that the kernel imposed on sampling") \
+	X(TIMER_LATE, "timer_late", "sample{s} that the timer skipped by firing late") \
 	X(PROCESS_TABLE_FULL, "process_table_full", "time{s} a process could not be followed") \
 	X(PROCESS_EVENT, "process_event_lost", "{fork, exec or exit|forks, execs and exits} that brood did not hear of") \
 	X(MAPPING_EVENT, "mapping_event_lost", "mapping{s} that brood did not hear of") \
@@ -18,6 +19,7 @@
 	X(TIMELINE, "timeline", "sample{s} left out of the timeline, its disk being full") \
 	X(WALL_TORN, "wall_torn", "sample{s} of {a thread|threads} that moved on before {its|their} stack could be read") \
 	X(WALL_STUCK, "wall_stuck", "sample{s} of {a process|processes} whose memory did not answer") \
+	X(STALLED, "stalled", "stack{s} that {lacks|lack} frames because a file or memory did not answer") \
 	X(PYTHON_NEW, "python_new", "sample{s} taken before {its|their} interpreter was first read") \
 	X(PYTHON_UNSUPPORTED, "python_unsupported", "sample{s} of an interpreter that brood cannot read") \
 	X(PYTHON_THREAD, "python_thread", "sample{s} whose thread state could not be read") \
@@ -36,6 +38,7 @@
 	X(NATIVE_MEMORY, "native_memory", "native stack{s} that {ends|end} at unreadable or implausible memory") \
 	X(KERNEL_CUT, "kernel_cut", "stack{s} cut to {its|their} innermost 127 kernel frames") \
 	X(SYMBOLS, "symbols", "file{s} whose symbols or debug information could not be read") \
+	X(SYMBOLS_STALLED, "symbols_stalled", "file{s} whose symbols or debug information did not answer") \
 	X(NATIVE_ORDER, "native_order", "stack{s} whose native frames could not be placed among Python's")
 /* clang-format on */
 
