@@ -1,6 +1,7 @@
 #include "base/units.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -27,14 +28,16 @@ struct timespec ns_to_timespec(uint64_t ns)
 	return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
 }
 
+static const struct {
+	const char *suffix, *name;
+	double ns;
+} time_units[] = {
+	{"ms", "millisecond", 1e6}, {"s", "second", 1e9},  {"m", "minute", 60e9},
+	{"h", "hour", 3600e9},	    {"d", "day", 86400e9},
+};
+
 int parse_duration(const char *text, uint64_t *ns)
 {
-	static const struct {
-		const char *suffix;
-		double ns;
-	} units[] = {
-		{"", 1e9}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9},
-	};
 	const char *suffix = text + strspn(text, DIGITS ".");
 	char *end;
 	double count = strtod(text, &end);
@@ -44,12 +47,12 @@ int parse_duration(const char *text, uint64_t *ns)
 		return -EINVAL;
 	suffix += strspn(suffix, " ");
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (strcasecmp(suffix, units[i].suffix) != 0)
+	for (size_t i = 0; i < ARRAY_SIZE(time_units); i++) {
+		if (strcasecmp(*suffix ? suffix : "s", time_units[i].suffix) != 0)
 			continue;
-		if (count * units[i].ns > LONGEST_DURATION_NS)
+		if (count * time_units[i].ns > LONGEST_DURATION_NS)
 			return -ERANGE;
-		*ns = (uint64_t)__builtin_round(count * units[i].ns);
+		*ns = (uint64_t)__builtin_round(count * time_units[i].ns);
 		return 0;
 	}
 	return -EINVAL;
@@ -90,6 +93,27 @@ int parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *numb
 		return -ERANGE;
 	*number = value;
 	return 0;
+}
+
+char *describe_duration(uint64_t ns)
+{
+	size_t i = ARRAY_SIZE(time_units) - 1;
+	double count;
+
+	while (i && ns % (uint64_t)time_units[i].ns)
+		i--;
+	count = (double)ns / time_units[i].ns;
+	return xasprintf("%.15g %s%s", count, time_units[i].name, count == 1 ? "" : "s");
+}
+
+char *describe_size(uint64_t bytes)
+{
+	static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+	size_t i = 0;
+
+	for (; bytes && bytes % 1024 == 0 && i + 1 < ARRAY_SIZE(units); i++)
+		bytes /= 1024;
+	return xasprintf("%" PRIu64 " %s", bytes, units[i]);
 }
 
 void format_timestamp(uint64_t ns, char text[static TIMESTAMP_SIZE])

@@ -28,5 +28,10 @@ int parse_size(const char *text, uint64_t *bytes);
 /* Decimal digits and nothing else. -EINVAL, or -ERANGE outside `least` to `most`. */
 int parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *number);
 
+/* New text, in the largest unit that leaves no fraction: `90 minutes`, `7 days`; `2 GiB`, `2000
+ * bytes`. */
+char *describe_duration(uint64_t ns);
+char *describe_size(uint64_t bytes);
+
 /* A wall-clock time in UTC, as it stands in the names of files. */
 void format_timestamp(uint64_t ns, char text[static TIMESTAMP_SIZE]);

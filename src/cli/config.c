@@ -8,7 +8,9 @@
 #include "base/log.h"
 #include "base/memstream.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/config_file.h"
+#include "cli/config_meaning.h"
 #include "cli/spelling.h"
 
 #define USUAL_CONFIG "/etc/brood/brood.conf"
@@ -137,6 +139,21 @@ static int take_file(struct config *config)
 	return 0;
 }
 
+static void warn_of_ambiguity(const struct retention *retention)
+{
+	autofree char *keep = describe_duration(retention->keep_ns);
+	autofree char *size = describe_size(retention->max_size);
+
+	if (retention->keep_is_ambiguous)
+		log_warning(
+			"keep is read as %s. Since more may be meant, profiles that are already stored are not deleted for their age. Write it in s, h or d, such as %.15gs or 30d",
+			keep, ns_to_seconds(retention->keep_ns));
+	if (retention->max_size_is_ambiguous)
+		log_warning(
+			"max-size is read as %s. Since more may be meant, profiles that are already stored don't count towards it. Write it in K, M or G, such as 500M",
+			size);
+}
+
 int config_load(const struct options *flags, struct config **ret)
 {
 	cleanup(config_unrefp) struct config *config = config_ref(xnew(struct config));
@@ -145,6 +162,8 @@ int config_load(const struct options *flags, struct config **ret)
 	if (take_flags(config, flags) < 0 || take_environment(config) < 0 ||
 	    take_file(config) < 0 || options_check(&config->options) < 0)
 		return -EINVAL;
+	config->options.retention.set_at_ns = clock_ns(CLOCK_REALTIME);
+	warn_of_ambiguity(&config->options.retention);
 	*ret = TAKE_PTR(config);
 	return 0;
 }
@@ -204,9 +223,28 @@ bool config_sample_alike(const struct config *a, const struct config *b)
 	return strcmp(left, right) == 0;
 }
 
+static void write_meanings(const struct config *config, FILE *out)
+{
+	const struct option_spec *spec;
+
+	for (size_t i = 0; (spec = option_at(i)); i++) {
+		autofree char *meaning = NULL;
+		const char *value = NULL;
+
+		array_each(assignment, &config->assignments)
+			if (assignment->spec == spec)
+				value = assignment->value;
+		if (value && config_allows(spec))
+			meaning = config_meaning(spec, value, &config->options);
+		if (meaning)
+			fprintf(out, "# %s: %s\n", spec->name, meaning);
+	}
+}
+
 void config_write(const struct config *config, FILE *out)
 {
 	autofree char *text = as_text(config, false);
 
+	write_meanings(config, stderr);
 	fputs(text, out);
 }

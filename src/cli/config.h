@@ -21,5 +21,8 @@ const struct options *config_options(const struct config *config);
 /* Whether they differ only in options that are the daemon's own, and so not about sampling. */
 bool config_sample_alike(const struct config *a, const struct config *b);
 
-/* Writes those that were given, as a configuration file. */
+/*
+ * Writes those that were given, as a configuration file. How each was understood goes to standard
+ * error, as comments, since scripts read the rest line by line.
+ */
 void config_write(const struct config *config, FILE *out);

@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "cli/options.h"
 
+#define MOST_MONTHS 24 /* that anybody would keep profiles for */
+
 static const char *set_output_dir(struct options *options, const char *value)
 {
 	free(options->output_dir);
@@ -50,12 +52,25 @@ static const char *set_formats(struct options *options, const char *value)
 	return NULL;
 }
 
+static bool has_no_unit(const char *value)
+{
+	return !value[strspn(value, DIGITS ". ")];
+}
+
+/* To backup tools `30` is days or copies, and `6M` and `6m` are months. */
+static bool may_mean_longer(const char *value, uint64_t ns)
+{
+	return has_no_unit(value) || text_ends_with(value, "M") ||
+	       (text_ends_with(value, "m") && ns <= NS_PER_S * 60 * MOST_MONTHS);
+}
+
 static const char *set_keep(struct options *options, const char *value)
 {
 	uint64_t *keep = &options->retention.keep_ns;
 
 	if (parse_duration(value, keep) < 0 || *keep < NS_PER_S)
 		return "a time of 1s or more, such as 90m, 12h or 7d";
+	options->retention.keep_is_ambiguous = may_mean_longer(value, *keep);
 	return NULL;
 }
 
@@ -66,6 +81,7 @@ static const char *set_max_size(struct options *options, const char *value)
 	/* Whoever writes `500` means megabytes, and would lose every profile. */
 	if (parse_size(value, size) < 0 || *size < KIB(1))
 		return "a size of 1K or more, such as 500M or 1.5G";
+	options->retention.max_size_is_ambiguous = has_no_unit(value) && *size < MIB(1);
 	return NULL;
 }
 

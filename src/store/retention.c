@@ -8,18 +8,31 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "store/name.h"
+
+/* A deletion takes much of the history if it is of so many profiles, and of one in so many. */
+#define MUCH 10
 
 struct stored_file {
 	struct stored_name name;
 	uint64_t size;
 	bool from_the_future;
+	bool predates_limits;
 };
 
 typedef ARRAY(struct stored_file) file_list;
 
-static void list_own_files(int folder_fd, time_t now, file_list *files)
+/* The name alone can't tell within one second, nor the time of writing for a file copied in. */
+static bool predates(const struct stored_name *name, const struct stat *status, uint64_t ns)
+{
+	return name->start < (time_t)(ns / NS_PER_S) ||
+	       status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec < ns;
+}
+
+static void list_own_files(int folder_fd, time_t now, uint64_t limits_set_at_ns, file_list *files)
 {
 	cleanup(closedirp) DIR *listing =
 		fdopendir(openat(folder_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -32,8 +45,9 @@ static void list_own_files(int folder_fd, time_t now, file_list *files)
 		if (stored_name_parse(entry->d_name, &name) &&
 		    fstatat(folder_fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
 		    S_ISREG(status.st_mode) && status.st_uid == user)
-			array_push(files,
-				   (struct stored_file){name, status.st_size, name.start > now});
+			array_push(files, (struct stored_file){
+						  name, status.st_size, name.start > now,
+						  predates(&name, &status, limits_set_at_ns)});
 	}
 }
 
@@ -57,6 +71,18 @@ static bool delete_file(int folder_fd, const struct stored_file *file, int *erro
 	return false;
 }
 
+static bool is_expired(const struct retention *retention, const struct stored_file *file,
+		       time_t now)
+{
+	return !(retention->keep_is_ambiguous && file->predates_limits) &&
+	       (double)(now - file->name.start) > ns_to_seconds(retention->keep_ns);
+}
+
+static bool is_weighed(const struct retention *retention, const struct stored_file *file)
+{
+	return !(retention->max_size_is_ambiguous && file->predates_limits);
+}
+
 struct holdings retention_apply(const struct retention *retention, int folder_fd, uint64_t now_ns,
 				const char *spared)
 {
@@ -64,27 +90,61 @@ struct holdings retention_apply(const struct retention *retention, int folder_fd
 	struct stored_name newest = {.start = -1};
 	autoarray file_list files = {};
 	struct holdings held = {};
-	bool doomed = false, counted = false;
+	uint64_t weight = 0;
 
 	stored_name_parse(spared, &newest);
-	list_own_files(folder_fd, now, &files);
+	list_own_files(folder_fd, now, retention->set_at_ns, &files);
 	array_sort(&files, oldest_first);
 	array_each(file, &files)
-		held.bytes += file->size;
+		weight += is_weighed(retention, file) ? file->size : 0;
 
-	array_each(file, &files) {
-		if (file == files.items || stored_name_compare(&file->name, &file[-1].name) != 0) {
-			bool expired = (double)(now - file->name.start) >
-				       ns_to_seconds(retention->keep_ns);
+	for (size_t i = 0; i < files.count;) {
+		const struct stored_file *first = &files.items[i];
+		bool expired = is_expired(retention, first, now), stays = false;
+		bool doomed = (expired ||
+			       (is_weighed(retention, first) && weight > retention->max_size)) &&
+			      stored_name_compare(&first->name, &newest) != 0;
 
-			doomed = (expired || held.bytes > retention->max_size) &&
-				 stored_name_compare(&file->name, &newest) != 0;
-			counted = false;
+		for (; i < files.count && !stored_name_compare(&files.items[i].name, &first->name);
+		     i++) {
+			const struct stored_file *file = &files.items[i];
+
+			if (doomed && delete_file(folder_fd, file, &held.error)) {
+				weight -= is_weighed(retention, file) ? file->size : 0;
+			} else {
+				held.bytes += file->size;
+				stays = true;
+			}
 		}
-		if (doomed && delete_file(folder_fd, file, &held.error))
-			held.bytes -= file->size;
-		else
-			held.profiles += !TAKE(counted, true);
+		++*(stays ? &held.profiles : expired ? &held.too_old : &held.too_many);
 	}
 	return held;
+}
+
+static void tell(uint64_t deleted, uint64_t left, bool is_news, const char *folder,
+		 const char *reason, const char *limit)
+{
+	autofree char *profiles = text_counted(deleted, "profile{s}");
+	bool is_much = deleted >= MUCH && deleted * MUCH >= deleted + left;
+
+	log_message(is_much   ? LOG_LEVEL_WARNING
+		    : is_news ? LOG_LEVEL_INFO
+			      : LOG_LEVEL_DEBUG,
+		    "deleted %s in %s %s, which is %s", profiles, folder, reason, limit);
+}
+
+void retention_tell(const struct retention *retention, const struct holdings *held,
+		    const char *folder, struct retention *told)
+{
+	autofree char *keep = describe_duration(retention->keep_ns);
+	autofree char *size = describe_size(retention->max_size);
+
+	if (held->too_old)
+		tell(held->too_old, held->profiles,
+		     TAKE(told->keep_ns, retention->keep_ns) != retention->keep_ns, folder,
+		     "for being older than --keep", keep);
+	if (held->too_many)
+		tell(held->too_many, held->profiles,
+		     TAKE(told->max_size, retention->max_size) != retention->max_size, folder,
+		     "to stay within --max-size", size);
 }

@@ -1,16 +1,23 @@
 /* Which of the daemon's profiles to delete. Other files are neither counted nor touched. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct retention {
 	uint64_t keep_ns;
 	uint64_t max_size;
+
+	/* A limit that may have been meant otherwise applies only to what is stored after it is
+	 * set. */
+	bool keep_is_ambiguous, max_size_is_ambiguous;
+	uint64_t set_at_ns;
 };
 
 struct holdings {
 	uint64_t profiles, bytes;
-	int error; /* the errno of a deletion that failed */
+	uint64_t too_old, too_many; /* the profiles that were just deleted, by each limit */
+	int error;		    /* the errno of a deletion that failed */
 };
 
 /*
@@ -19,3 +26,10 @@ struct holdings {
  */
 struct holdings retention_apply(const struct retention *retention, int folder_fd, uint64_t now_ns,
 				const char *spared);
+
+/*
+ * Logs the first deletion under each value of a limit, and any that takes much of the history.
+ * `told` starts zeroed, and remembers those values.
+ */
+void retention_tell(const struct retention *retention, const struct holdings *held,
+		    const char *folder, struct retention *told);

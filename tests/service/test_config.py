@@ -64,6 +64,56 @@ def test_what_is_printed_reads_back_the_same(check, value):
     assert check(printed).stdout == printed
 
 
+@pytest.mark.parametrize(
+    ("line", "meaning"),
+    [
+        ("keep = 2D", "2 days"),
+        ("keep = 1d\nkeep = 90m", "90 minutes"),
+        ("interval = 120", "2 minutes"),
+        ("duration = 1.5", "1500 milliseconds"),
+        ("push-timeout = 1m", "1 minute"),
+        ("max-size = 1.5GB", "1536 MiB"),
+        ("max-size = 1073741824", "1 GiB"),
+        ("frequency = 049", "49 samples a second on each CPU"),
+        ("event = page-faults\nperiod = 1000", "a sample every 1000 events"),
+        ("formats = html", "pprof, html"),
+        ("pids = 7 8\npids = 8,9", "3 processes"),
+        ("containers = /db, web-[0-9]{1,2}", "the name or ID db, the pattern web-[0-9]{1,2}"),
+        ("units = celery, a.scope", "celery.service, a.scope"),
+        ("cgroups = /sys/fs/cgroup, batch//a/", "/, /batch/a"),
+        ("output-dir = ~/profiles", "~/profiles, from the folder that the daemon starts in"),
+    ],
+)
+def test_how_a_value_was_understood_is_shown_beside_the_settings(check, line, meaning):
+    name = line.splitlines()[-1].partition(" ")[0]
+
+    result = check(line)
+
+    assert result.stderr == f"# {name}: {meaning}\n"
+    assert all(re.match("[a-z-]+ = ", line) for line in result.stdout.split("\n")[:-1])
+    assert check(result.stderr + result.stdout).stdout == result.stdout != ""
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "meaning"),
+    [
+        ("keep", "30", "30 seconds"),
+        ("keep", "86400", "1 day"),
+        ("keep", "6M", "6 minutes"),
+        ("keep", "90 M", "90 minutes"),
+        ("keep", "24m", "24 minutes"),
+        ("max-size", "2000", "2000 bytes"),
+    ],
+)
+def test_an_ambiguous_limit_is_pointed_out_wherever_it_is_set(check, name, value, meaning):
+    variable = {f"BROOD_{name.upper().replace('-', '_')}": value}
+    line = f'{name} = "{value}"'
+
+    for result in check(line), check("", f"--{name}", value), check("", **variable):
+        assert result.stderr.count(f"warning: {name} is read as {meaning}. ") == 1
+    assert "warning" not in check(line, "--keep=1h", "--max-size=1G").stderr
+
+
 def test_settings_that_cannot_be_printed_are_a_failure():
     with open("/dev/full", "w") as full:
         command = [beds.BROOD, "daemon", "--check-config", "--keep=2d"]

@@ -75,12 +75,47 @@ TEST(sizes_in_every_form)
 	assert_int_equal(parse_size("99999999T", &bytes), -ERANGE);
 }
 
+TEST(amounts_are_described_exactly)
+{
+	static const char *const times[][2] = {
+		{"30", "30 seconds"},
+		{"1.5h", "90 minutes"},
+		{"24h", "1 day"},
+		{"1.5", "1500 milliseconds"},
+		{".5ms", "0.5 milliseconds"},
+		{"36500d", "36500 days"},
+	};
+	static const char *const sizes[][2] = {
+		{"2000", "2000 bytes"},
+		{"1.5G", "1536 MiB"},
+		{"1GB", "1 GiB"},
+		{"2048T", "2048 TiB"},
+	};
+	uint64_t amount;
+
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+		autofree char *words = NULL;
+
+		assert_int_equal(parse_duration(times[i][0], &amount), 0);
+		words = describe_duration(amount);
+		assert_string_equal(words, times[i][1]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		autofree char *words = NULL;
+
+		assert_int_equal(parse_size(sizes[i][0], &amount), 0);
+		words = describe_size(amount);
+		assert_string_equal(words, sizes[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(durations_in_every_form),
 		cmocka_unit_test(bad_durations_are_refused),
 		cmocka_unit_test(sizes_in_every_form),
+		cmocka_unit_test(amounts_are_described_exactly),
 		cmocka_unit_test(numbers_are_digits_in_range),
 		cmocka_unit_test(timestamps_are_utc),
 	};
