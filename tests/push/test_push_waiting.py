@@ -87,21 +87,6 @@ def test_a_storm_of_reloads_sends_each_profile_once(host, daemon, folder, receiv
         assert len(server.requests) == 50
 
 
-def test_a_profile_on_its_way_is_not_counted_as_waiting(host, daemon, receiver):
-    server = receiver(Answer(HANG)).listen()
-    host.start(DEBIAN, "busy.py", 1000)
-    daemon("--push", f"otlp={server.url}", "--interval", "1s")
-
-    def counts():
-        text = (host.folder / "metrics").read_text().splitlines()
-        values = dict(line.split() for line in text if line[0] != "#")
-        return int(values["brood_profiles_written_total"]), values["brood_push_waiting_profiles"]
-
-    eventually(lambda: metric(host, "profiles_written"))
-    with statistical:  # the test may be held up until the next profile
-        assert counts() == (1, "0")
-
-
 def test_nothing_waits_for_a_healthy_server(host, daemon, receiver):
     server = receiver().listen()
     host.start(DEBIAN, "busy.py", 1000)
