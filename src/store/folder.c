@@ -25,6 +25,7 @@ struct folder {
 	int fd;
 	char latest[NAME_MAX + 1];
 	struct holdings held;
+	struct retention told;
 	uint64_t next_prune_at;
 	bool link_failed;
 };
@@ -208,6 +209,7 @@ struct holdings folder_prune(struct folder *folder, const struct retention *rete
 		return folder->held;
 	folder->held =
 		retention_apply(retention, folder->fd, clock_ns(CLOCK_REALTIME), folder->latest);
+	retention_tell(retention, &folder->held, folder->path, &folder->told);
 	if (folder->held.error && !was_failing)
 		log_warning("cannot delete old profiles in %s: %s", folder->path,
 			    strerror(folder->held.error));
