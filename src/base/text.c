@@ -100,6 +100,13 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+bool path_has_ending(const char *path, const char *ending)
+{
+	size_t length = strlen(path), ending_length = strlen(ending);
+
+	return length >= ending_length && strcasecmp(path + length - ending_length, ending) == 0;
+}
+
 const char *path_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -26,5 +26,8 @@ const char *text_after(const char *text, const char *prefix);
 
 bool text_ends_with(const char *text, const char *suffix);
 
+/* In capitals or not, as file systems that ignore them may leave a name. */
+bool path_has_ending(const char *path, const char *ending);
+
 /* What follows the last slash. */
 const char *path_basename(const char *path);

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/report_focus.h"
 #include "cli/report_readers.h"
 #include "format/display.h"
@@ -20,6 +21,8 @@ struct gathering {
 	struct join *join;
 	const char *first; /* the path of the first profile that was added */
 	uint64_t skipped;
+	ARRAY(const struct input *) damaged; /* whose copies are still to be read */
+	struct profile_info neighbour;	     /* of the daemon's profile that was read last */
 	struct gathered *result;
 };
 
@@ -27,6 +30,11 @@ static const char *label_or_null(const struct profile *profile, const struct lab
 				 enum label label)
 {
 	return labels->text[label] ? profile_string(profile, labels->text[label]) : NULL;
+}
+
+static bool selects(const struct options *options)
+{
+	return options->pids.count || !selector_is_empty(&options->selector);
 }
 
 static bool is_selected(const struct profile *profile, const struct labels *labels, void *context)
@@ -62,20 +70,13 @@ static int pass_over(struct gathering *gathering, const struct input *input, con
 	return 0;
 }
 
-static int add_next(struct gathering *gathering, struct readers *readers, const struct input *input)
+static int add_profile(struct gathering *gathering, const struct input *input,
+		       const struct profile *profile)
 {
-	cleanup(profile_freep) struct profile *profile = NULL;
-	autofree char *why = NULL;
+	const struct profile_info *info = profile_info(profile);
 	struct gathered *result = gathering->result;
-	const struct profile_info *info;
 	int r;
 
-	r = readers_next(readers, &profile, &why);
-	if (shortage_explain(r))
-		return log_failure(r, "cannot read %s: %s", input->path, shortage_explain(r));
-	if (r < 0)
-		return pass_over(gathering, input, why);
-	info = profile_info(profile);
 	if (!info->start_ns && !time_range_is_all(gathering->range))
 		return pass_over(
 			gathering, input,
@@ -97,6 +98,78 @@ static int add_next(struct gathering *gathering, struct readers *readers, const 
 	return 0;
 }
 
+/* A folded copy has lost its time and its rate. Its name and its neighbour tell them. */
+static int read_copy(const struct gathering *gathering, const struct input *input, const char *path,
+		     struct profile **ret, char **why)
+{
+	const struct profile_info *like =
+		input->start && gathering->neighbour.period ? &gathering->neighbour : NULL;
+	struct read_options options = {gathering->options->frequency, like};
+	int r = profile_read(path, &options, ret, why);
+
+	if (r < 0 || profile_info(*ret)->start_ns)
+		return r;
+	profile_edit_info(*ret)->start_ns = input->start * NS_PER_S;
+	profile_edit_info(*ret)->duration_ns = like ? like->duration_ns : 0;
+	if (!profile_sample_count(*ret))
+		*why = xstrdup("it is empty");
+	else if (selects(gathering->options))
+		*why = xstrdup("it doesn't say whose its samples are, which the selection needs");
+	return *why ? -ENODATA : 0;
+}
+
+static int add_copy(struct gathering *gathering, const struct input *input)
+{
+	array_each(path, &input->copies) {
+		cleanup(profile_freep) struct profile *profile = NULL;
+		autofree char *why = NULL, *rate = NULL;
+		int r = read_copy(gathering, input, *path, &profile, &why);
+
+		if (shortage_explain(r))
+			return log_failure(r, "cannot read %s: %s", *path, shortage_explain(r));
+		if (r < 0) {
+			log_warning("skipped %s: %s", *path, why);
+			continue;
+		}
+		if (strcmp(profile_info(profile)->unit, "nanoseconds") == 0)
+			rate = xasprintf(", at %.0f Hz",
+					 1 / ns_to_seconds(profile_info(profile)->period));
+		log_info("read %s in place of %s%s", *path, path_basename(input->path), rate ?: "");
+		return add_profile(gathering, input, profile);
+	}
+	gathering->skipped++;
+	return 0;
+}
+
+static int add_copies(struct gathering *gathering)
+{
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < gathering->damaged.count; i++)
+		r = add_copy(gathering, gathering->damaged.items[i]);
+	gathering->damaged.count = 0;
+	return r;
+}
+
+static int add_next(struct gathering *gathering, struct readers *readers, const struct input *input)
+{
+	cleanup(profile_freep) struct profile *profile = NULL;
+	autofree char *why = NULL;
+	int r = readers_next(readers, &profile, &why);
+
+	if (shortage_explain(r) || (r < 0 && input->named))
+		return log_failure(r, "cannot read %s: %s", input->path,
+				   shortage_explain(r) ?: why);
+	if (r < 0) {
+		log_warning("skipped %s: %s", input->path, why);
+		array_push(&gathering->damaged, input);
+		return 0;
+	}
+	if (input->start && profile_info(profile)->start_ns)
+		gathering->neighbour = *profile_info(profile);
+	return add_copies(gathering) ?: add_profile(gathering, input, profile);
+}
+
 static int join_all(struct gathering *gathering, const input_list *inputs)
 {
 	struct read_options read_options = {.folded_frequency = gathering->options->frequency};
@@ -111,6 +184,8 @@ static int join_all(struct gathering *gathering, const input_list *inputs)
 			log_progress(line);
 		r = add_next(gathering, readers, &inputs->items[i]);
 	}
+	r = r ?: add_copies(gathering);
+	array_free(&gathering->damaged);
 	log_progress(NULL);
 	return r;
 }
@@ -142,9 +217,8 @@ static int refuse_nothing(const string_list *paths, struct time_range range)
 int report_gather(const struct options *options, const string_list *paths, struct time_range range,
 		  struct history *history, struct gathered *ret)
 {
-	bool selects = options->pids.count || !selector_is_empty(&options->selector);
 	cleanup(join_freep) struct join *join = join_new(&(struct join_options){
-		.wants = selects ? is_selected : NULL,
+		.wants = selects(options) ? is_selected : NULL,
 		.context = (void *)options,
 		.history = history,
 	});

@@ -1,6 +1,8 @@
 /* The files that the INPUTs of `brood report` stand for. Errors are logged. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "cli/options.h"
 #include "cli/report_time.h"
 #include "proc/maps.h"
@@ -10,14 +12,17 @@ struct input {
 	bool named; /* by the user, rather than found in a folder */
 	bool is_link;
 	struct file_id identity;
+
+	/* Of one in a folder. */
+	string_list copies; /* the paths of the same profile in other forms, the best first */
+	time_t start;	    /* if its name tells */
 };
 
 typedef ARRAY(struct input) input_list;
 
-/*
- * Lists each folder's profiles in the order of their names, but for those that can be seen to lie
- * outside the range. A file counts once, unless it is itself named twice.
- */
+/* A file counts once, unless it is itself named twice. */
 int inputs_find(const string_list *paths, struct time_range range, input_list *inputs);
+
+struct input *inputs_add(input_list *inputs, const char *path, const struct stat *status);
 
 void inputs_clear(input_list *inputs);

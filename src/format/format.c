@@ -10,7 +10,7 @@
 
 static const struct format formats[] = {
 	{"pprof", ENDINGS(".pb.gz", ".pprof"), pprof_write},
-	{"folded", ENDINGS(".folded", ".col"), folded_write},
+	{"folded", ENDINGS(".folded", ".col", ".collapsed"), folded_write},
 	{"html", ENDINGS(".html"), html_write},
 	{"svg", ENDINGS(".svg"), svg_write},
 	{"text", ENDINGS(".txt"), text_write},
@@ -69,7 +69,7 @@ const struct format *format_by_path(const char *path)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		for (const char *const *ending = formats[i].endings; *ending; ending++)
-			if (text_ends_with(path, *ending))
+			if (path_has_ending(path, *ending))
 				return &formats[i];
 	return NULL;
 }

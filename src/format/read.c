@@ -58,8 +58,8 @@ static bool take_utf16(struct cursor *bytes, enum encoding encoding, uint32_t *u
 	return pair;
 }
 
-static int read_utf16(struct cursor bytes, enum encoding encoding, uint64_t frequency,
-		      struct profile *profile, char **why)
+static int read_utf16(struct cursor bytes, enum encoding encoding, struct profile *profile,
+		      char **why)
 {
 	autoarray byte_list text = {};
 
@@ -78,7 +78,35 @@ static int read_utf16(struct cursor bytes, enum encoding encoding, uint64_t freq
 	}
 	if (bytes.left)
 		return refuse(why, "it is cut short, in the middle of a character");
-	return folded_read(cursor_of(text.items, text.count), frequency, profile, why);
+	return folded_read(cursor_of(text.items, text.count), profile, why);
+}
+
+static const char *other_packer(struct cursor bytes)
+{
+	static const char *const signatures[][2] = {
+		{"xz", "\3757zXZ"},	 {"zstd", "\x28\xb5\x2f\xfd"},
+		{"bzip2", "BZh91AY&SY"}, {"lz4", "\x04\x22\x4d\x18"},
+		{"zip", "PK\3\4"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(signatures); i++) {
+		size_t size = strlen(signatures[i][1]);
+
+		if (bytes.left >= size && memcmp(bytes.next, signatures[i][1], size) == 0)
+			return signatures[i][0];
+	}
+	return NULL;
+}
+
+static void assume_measure(const struct read_options *options, struct profile_info *info)
+{
+	const struct profile_info *like = options->folded_like;
+	uint64_t frequency = options->folded_frequency ?: READ_FOLDED_FREQUENCY;
+
+	snprintf(info->type, sizeof(info->type), "%s", like ? like->type : "cpu");
+	snprintf(info->unit, sizeof(info->unit), "%s", like ? like->unit : "nanoseconds");
+	info->period = like && !options->folded_frequency ? like->period
+							  : (NS_PER_S + frequency / 2) / frequency;
 }
 
 static int refuse_size(char **why)
@@ -91,10 +119,10 @@ int profile_parse(const void *bytes, size_t size, const struct read_options *opt
 		  struct profile **ret, char **why)
 {
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
-	uint64_t frequency = (options ? options->folded_frequency : 0) ?: READ_FOLDED_FREQUENCY;
 	struct cursor contents = cursor_of(bytes, size);
 	autoarray byte_list unpacked = {};
 	enum encoding encoding;
+	const char *packer;
 	int r;
 
 	if (gzip_is_packed(bytes, size)) {
@@ -106,13 +134,19 @@ int profile_parse(const void *bytes, size_t size, const struct read_options *opt
 		contents = cursor_of(unpacked.items, unpacked.count);
 	}
 
+	packer = other_packer(contents);
+	if (packer)
+		return refuse(why, "it is packed with %s, and brood reads only gzip. Unpack it",
+			      packer);
 	encoding = encoding_of(contents);
+	if (encoding != ENCODING_BINARY)
+		assume_measure(options ?: &(struct read_options){}, profile_edit_info(profile));
 	if (encoding == ENCODING_BINARY)
 		r = pprof_read(contents, profile, why);
 	else if (encoding == ENCODING_UTF8)
-		r = folded_read(contents, frequency, profile, why);
+		r = folded_read(contents, profile, why);
 	else
-		r = read_utf16(contents, encoding, frequency, profile, why);
+		r = read_utf16(contents, encoding, profile, why);
 	if (r == 0)
 		*ret = TAKE_PTR(profile);
 	return r;

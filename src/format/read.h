@@ -14,7 +14,9 @@
 
 /* A zeroed one, or NULL, gives the defaults. */
 struct read_options {
-	uint64_t folded_frequency; /* a folded file doesn't say what a sample is worth */
+	/* A folded file says neither what a sample is worth, nor of what. The first goes first. */
+	uint64_t folded_frequency;
+	const struct profile_info *folded_like;
 };
 
 /*

@@ -216,15 +216,10 @@ static char *take_line(struct reader *reader, struct cursor *text)
 	return reader->line.items;
 }
 
-int folded_read(struct cursor text, uint64_t frequency, struct profile *profile, char **why)
+int folded_read(struct cursor text, struct profile *profile, char **why)
 {
 	cleanup(reader_clear) struct reader reader = {.profile = profile};
 
-	*profile_edit_info(profile) = (struct profile_info){
-		.type = "cpu",
-		.unit = "nanoseconds",
-		.period = (NS_PER_S + frequency / 2) / frequency,
-	};
 	for (size_t number = 1; text.left; number++) {
 		autofree char *fault = NULL;
 

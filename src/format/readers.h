@@ -8,7 +8,7 @@
 
 /* Each fills an empty profile, which is of no use after a failure. */
 int pprof_read(struct cursor bytes, struct profile *profile, char **why);
-int folded_read(struct cursor text, uint64_t frequency, struct profile *profile, char **why);
+int folded_read(struct cursor text, struct profile *profile, char **why);
 
 /* Adds a sample, unless that would take the profile past a limit. */
 int read_add_sample(struct profile *profile, const struct sample *sample, char **why);

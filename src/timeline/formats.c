@@ -18,7 +18,7 @@ const struct format *timeline_format_by_name(const char *name)
 const struct format *timeline_format_by_path(const char *path)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		if (text_ends_with(path, formats[i]->endings[0]))
+		if (path_has_ending(path, formats[i]->endings[0]))
 			return formats[i];
 	return NULL;
 }

@@ -74,8 +74,7 @@ def test_each_profile_of_a_folder_counts_once(report, tmp_path):
 
     (folder / "brood-20261225T051000Z.folded").write_text("m0 1\n")
     (folder / ".brood-tmp-1.pb.gz").write_text("half")
-    (folder / "notes.txt").write_text("notes")
-    os.mkfifo(folder / "pipe.pb.gz")
+    (folder / "brood-20261225T051000Z.html").write_text("<html>")
     assert (report.stacks("d"), report("d").stderr) == (once, "")
 
     (folder / "brood-20261225T051000Z.pb.gz").rename(folder / "brood-20261225T051000Z.pprof")

@@ -1,6 +1,8 @@
 """What `brood report` reads, and what it refuses."""
 
+import bz2
 import gzip
+import lzma
 import os
 import subprocess
 
@@ -8,6 +10,7 @@ import pytest
 
 from harness import pprof
 from harness.beds import BEDS, TESTS, require_command
+from harness.retake import statistical
 from report.stored import Stored, message, packed
 
 VERSION_1 = TESTS / "data" / "format-1.pb.gz"
@@ -27,7 +30,9 @@ func main() { pprof.StartCPUProfile(os.Stdout); work(); pprof.StopCPUProfile() }
 def test_format_1_opens_whole(report, tmp_path):
     report(VERSION_1, "--interpreter-frames", "-o", "again.pb.gz")
     assert pprof.read(tmp_path / "again.pb.gz") == pprof.read(VERSION_1)
-    assert not any("gc_collect" in stack for stack in report.stacks(VERSION_1))
+    assert "gc_collect" in "".join(report.stacks(VERSION_1, "--interpreter-frames"))
+    assert "gc_collect" not in "".join(report.stacks(VERSION_1))
+    assert sum(report.stacks(VERSION_1).values()) == 1000
 
 
 def test_a_later_format_is_refused(report, tmp_path):
@@ -57,8 +62,9 @@ def test_a_profile_from_go(report, tmp_path):
 
     stacks = report.stacks("-", input=data)
     assert stacks == report.stacks("-", input=gzip.decompress(data))
-    assert sum(stacks.values()) == sum(next(sample.numbers(2)) for sample in samples)
-    assert max(stacks, key=stacks.get).endswith("main.work (main);main.inlined (main)")
+    assert sum(stacks.values()) == sum(next(sample.numbers(2)) for sample in samples) > 0
+    with statistical:
+        assert max(stacks, key=stacks.get).endswith("main.work (main);main.inlined (main)")
 
 
 def foreign(types, values, **fields):
@@ -152,6 +158,7 @@ def test_own_folded_output_reads_back_the_same(report, tmp_path):
     Stored().add(1, query).write(tmp_path / "a.pb.gz")
     report(VERSION_1, "a.pb.gz", "--group-by", "container,pid", "-o", "a.folded")
     assert report("a.folded", "-o", "-").stdout == (tmp_path / "a.folded").read_text()
+    assert sum(report.stacks("a.folded").values()) == 1001
 
 
 WHOLE = VERSION_1.read_bytes()
@@ -160,6 +167,8 @@ BAD = {
     "corrupt": WHOLE[:-8] + bytes(4) + WHOLE[-4:],
     "cut short or corrupt": gzip.decompress(WHOLE)[:-40],
     "empty": b"",
+    "packed with xz": lzma.compress(b"f 1\n"),
+    "packed with bzip2": bz2.compress(b"f 1\n"),
     "neither pprof nor folded": b"\x7fELF\2\1\1" + bytes(64),
     "line 2: '(app.p' is no count": b"main 3\r\nmain;f (app.p",
     "line 1: '-3' is no count": b"main -3\n",

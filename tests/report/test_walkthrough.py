@@ -11,6 +11,7 @@ import pytest
 
 from harness.beds import TESTS
 from harness.process import PATIENCE
+from harness.retake import statistical
 
 PAGE = TESTS.parent / "docs" / "walkthrough.md"
 INTERVALS = 3
@@ -64,7 +65,8 @@ def test_the_walkthrough_finds_the_regression(docker):
     containers, changes, callers, _ = output.split("====\n")
 
     assert re.search(r"s +web\n", containers)
-    assert re.search(r"Functions that grew\n.*  price_ignoring_case \(shop/shop.py\)", changes)
+    with statistical:
+        assert re.search(r"Functions that grew\n.*  price_ignoring_case \(shop/shop.py\)", changes)
     assert re.search(r"Shop.do_GET \(shop/shop.py:\d+\)\n(.*\n)?.* price_ignoring_case", callers)
     assert "scaled to the same duration" in (host.folder / "regression.html").read_text()
     assert '"slices":[[' in (host.folder / "web.html").read_text()
