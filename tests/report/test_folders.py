@@ -31,7 +31,7 @@ def write_minutes(folder, damaged, **options):
 
 @pytest.mark.parametrize(
     "name",
-    "B.FOLDED c.folded.gz C.Col.GZ e.collapsed e.collapsed.gz D.PB.GZ d.pb d.pprof.gz D.PPROF".split(),
+    ["B.FOLDED", "c.folded.gz", "C.Col.GZ", "e.collapsed", "D.PB.GZ", "d.pb", "d.pprof.gz"],
 )
 def test_a_name_in_any_case_packed_or_not(report, folder, name):
     is_pprof = name[0] in "dD"

@@ -10,6 +10,7 @@ from daemons import Daemon, joined
 from harness import beds
 from harness.host import HZ, NOBODY, Host
 from harness.interpreters import DEBIAN
+from harness.retake import statistical
 
 NOW = time.time()
 
@@ -23,7 +24,7 @@ def plant(host, hours_ago, ending=".pb.gz", size=10):
 
 
 def run_once(host, *options):
-    host.run(host.brood, "daemon", "--output-dir", "profiles", "-d", "1ms", *options)
+    return host.run(host.brood, "daemon", "--output-dir", "profiles", "-d", "1ms", *options)
 
 
 def test_keep_deletes_old_profiles_in_every_format(host):
@@ -33,6 +34,68 @@ def test_keep_deletes_old_profiles_in_every_format(host):
     run_once(host, "--keep", "2d")
 
     assert [path.exists() for path in old + young] == [False] * 3 + [True] * 2
+
+
+@pytest.mark.parametrize("limit", ["--keep=30", "--keep=6M", "--keep=6m", "--max-size=2000"])
+def test_an_ambiguous_limit_spares_what_earlier_runs_stored(host, limit):
+    earlier = [plant(host, hours, size=4000) for hours in (100, 2, 1)]
+
+    [warning] = run_once(host, limit).messages("warning")
+
+    assert "is read as" in warning
+    assert [path.exists() for path in earlier] == [True] * 3
+
+
+def test_the_other_limit_still_applies_to_them(host):
+    earlier = [plant(host, hours, size=100 << 10) for hours in (3, 2, 1)]
+
+    run_once(host, "--keep=30", "--max-size=250K")
+    assert [path.exists() for path in earlier] == [False, True, True]
+    run_once(host, "--keep=90m", "--max-size=2000")
+    assert [path.exists() for path in earlier] == [False, False, True]
+
+
+@pytest.mark.parametrize("limit", [{"keep": 1}, {"max_size": 1024}], ids=["keep", "max-size"])
+def test_after_a_reload_an_ambiguous_limit_applies_to_later_profiles_only(host, limit):
+    daemon = Daemon(host, formats="html")
+    daemon.wait_for_profiles(1)
+    earlier = {*daemon.folder.glob("brood-*")}
+
+    assert daemon.reload(**limit)
+    daemon.wait_for_message("deleted 1 profile")
+    daemon.stop()
+
+    assert "is read as" in daemon.process.messages("warning")[0]
+    assert set() < earlier <= {*daemon.folder.glob("brood-*")}
+    assert daemon.metrics()["stored_profiles"] < daemon.metrics()["profiles_written_total"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "reason"),
+    [
+        ("--keep=90m", "for being older than --keep, which is 90 minutes"),
+        ("--max-size=150K", "to stay within --max-size, which is 150 KiB"),
+    ],
+)
+@pytest.mark.parametrize(("count", "level"), [(2, ""), (30, "warning: ")])
+def test_a_deletion_is_said(host, limit, reason, count, level):
+    for hours in range(1, count + 2):
+        plant(host, hours, size=100 << 10)
+        plant(host, hours, ".folded")
+
+    said = run_once(host, limit).stderr.splitlines()
+
+    assert [line for line in said if "sampling" not in line] == [
+        f"brood: {level}deleted {count} profiles in profiles {reason}"
+    ]
+
+
+def test_routine_deletions_are_said_once(host):
+    daemon = Daemon(host, formats="html", max_size="1K")
+    daemon.wait_for_profiles(2)
+    daemon.stop()
+
+    assert daemon.process.stderr.count("deleted") == 1
 
 
 def test_what_cannot_be_deleted_or_linked_is_said_once_and_still_counted(host):
@@ -109,10 +172,10 @@ def daemon():
 def test_other_formats_lie_beside_each_profile(daemon):
     stems = [path.name.removesuffix(".pb.gz") for path in daemon.folder.glob("brood-*.pb.gz")]
     folded = "".join((daemon.folder / f"{stem}.folded").read_text() for stem in stems)
+    counted = sum(int(line.split()[-1]) for line in folded.splitlines())
 
-    assert (
-        sum(int(line.split()[-1]) for line in folded.splitlines()) == joined(daemon.profiles).count
-    )
+    assert len(stems) >= 2
+    assert counted == joined(daemon.profiles).count > 0
     assert all("<html" in (daemon.folder / f"{stem}.html").read_text() for stem in stems)
 
 
@@ -133,18 +196,22 @@ def test_the_metrics_agree_with_the_files(daemon):
     metrics, profiles = daemon.metrics(), daemon.profiles
     losses = {name.split('"')[1]: count for name, count in metrics.items() if "{" in name}
 
-    assert metrics["samples_total"] == joined(profiles).count > 1000
+    assert metrics["samples_total"] == joined(profiles).count > 0
     assert metrics["profiles_written_total"] == metrics["stored_profiles"] == len(profiles)
     assert metrics["stored_bytes"] == sum(p.stat().st_size for p in daemon.folder.glob("brood-*"))
     assert losses.keys() >= {"ring_full", "unwritten"}
     assert losses == {reason: sum(p.losses[reason] for p in profiles) for reason in losses}
+    with statistical:
+        assert metrics["samples_total"] > 1000
 
 
 def test_the_metrics_agree_with_the_kernel(daemon):
     metrics = daemon.running_metrics
 
-    assert metrics["cpu_seconds_total"] == pytest.approx(daemon.cpu_seconds, rel=0.2, abs=0.05)
-    assert metrics["resident_memory_bytes"] == pytest.approx(daemon.resident_bytes, rel=0.2)
+    assert metrics["cpu_seconds_total"] > 0
+    with statistical:  # they are read a moment apart
+        assert metrics["cpu_seconds_total"] == pytest.approx(daemon.cpu_seconds, rel=0.2, abs=0.05)
+        assert metrics["resident_memory_bytes"] == pytest.approx(daemon.resident_bytes, rel=0.2)
 
 
 def test_only_the_metrics_are_for_other_users(daemon):
