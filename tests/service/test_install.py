@@ -15,6 +15,7 @@ from harness import beds
 from harness.host import HZ
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
+from harness.process import output_of
 
 PROJECT = beds.TESTS.parent
 
@@ -173,7 +174,7 @@ def test_the_daemonset_has_settings_that_brood_takes(tmp_path):
     (tmp_path / "brood.conf").write_text(settings)
     arguments = [word.replace("/etc/brood", str(tmp_path)) for word in container["args"]]
 
-    assert quiet_output_of(beds.BROOD, *arguments, "--check-config", env={}) == settings
+    assert output_of(beds.BROOD, *arguments, "--check-config", env={}) == settings
     assert pod["hostPID"]
     assert pod["hostNetwork"]
 
