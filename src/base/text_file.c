@@ -20,7 +20,12 @@ int text_file_read(int fd, size_t most, char **text)
 		size += count;
 	if (count < 0)
 		return -errno;
-	return size > most ? -EFBIG : text_file_decode(bytes, size, text);
+	if (size > most)
+		return -EFBIG;
+
+	/* iconv_open() needs some room, and would put the lack of it down to the encoding. */
+	bytes = xreallocarray(bytes, size, 1);
+	return text_file_decode(bytes, size, text);
 }
 
 /* Windows saves "Unicode" as UTF-16. Returns the size in UTF-8, which is less than twice as much.

@@ -13,8 +13,11 @@ static void mark_matches(const struct profile *profile, const char *pattern, boo
 	/* Taken as a pattern, `[gc]` or `_[k]` would match nearly every frame. */
 	bool is_marker = pattern[*pattern == '_'] == '[' && close && !close[1];
 	regex_t regex;
-	bool compiled = !is_marker && regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) == 0;
+	int status = is_marker ? REG_BADPAT : regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
+	bool compiled = status == 0;
 
+	if (status == REG_ESPACE)
+		out_of_memory();
 	for (frame_id id = 0; id < profile_frame_count(profile); id++) {
 		autofree char *name = display_name(profile, id);
 		autofree char *function = display_frame(profile, id, false);

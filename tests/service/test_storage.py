@@ -162,7 +162,8 @@ def daemon():
         status = f"/proc/{daemon.process.popen.pid}/stat"
         with open(status) as stat:
             fields = stat.read().split()
-        daemon.cpu_seconds = daemon.process.cpu_seconds()
+        of_children = sum(map(int, fields[15:17])) / os.sysconf("SC_CLK_TCK")
+        daemon.cpu_seconds = daemon.process.cpu_seconds() + of_children
         daemon.resident_bytes = int(fields[23]) * os.sysconf("SC_PAGE_SIZE")
         daemon.running_metrics = daemon.metrics()
         daemon.profiles = daemon.stop()
