@@ -15,6 +15,8 @@
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define START_SIZE 128
+#define LEAST_DESCRIPTORS 128
+#define LEAST_MEMORY ((size_t)64 << 20)
 
 static bool has_capability(int capability)
 {
@@ -48,8 +50,18 @@ static bool in_user_namespace(void)
 	       !file_has("/proc/self/uid_map", " 4294967295");
 }
 
+/* Beforehand, since libbpf tells of either shortage as of a kernel that lacks something. */
+char *host_shortage(void)
+{
+	return shortage_ahead(LEAST_DESCRIPTORS + 2 * sysconf(_SC_NPROCESSORS_ONLN), LEAST_MEMORY);
+}
+
 char *host_obstacle(void)
 {
+	char *shortage = host_shortage();
+
+	if (shortage)
+		return shortage;
 	if (!proc_is_ours())
 		return xstrdup(
 			"/proc does not show brood's PID namespace. Mount one that does, as `unshare --mount-proc` would");
@@ -106,6 +118,8 @@ char *host_explain_bpf(int error)
 	struct utsname host;
 
 	uname(&host);
+	if (shortage_explain(error))
+		return xstrdup(shortage_explain(error));
 	if (error == -ENOSYS)
 		return xstrdup(
 			"this kernel has no BPF. Use one built with CONFIG_BPF_SYSCALL=y; a sandbox such as gVisor has none");
@@ -120,9 +134,6 @@ char *host_explain_bpf(int error)
 	if (!has_helper(BPF_FUNC_probe_read_kernel))
 		return xstrdup(
 			"kernel lockdown forbids BPF to read kernel memory. Boot with lockdown=integrity rather than confidentiality");
-	if (error == -ENOMEM)
-		return xstrdup(
-			"there is no memory for the BPF maps. Raise the memory limit of brood's cgroup");
 	return xasprintf(
 		"this kernel (%s) refused brood's BPF programs: %s. Linux 6.1 and later should take them; --verbose shows the verifier's log",
 		host.release, strerror(-error));
@@ -130,6 +141,8 @@ char *host_explain_bpf(int error)
 
 char *host_explain_perf(int error, const struct event *event)
 {
+	if (shortage_explain(error))
+		return xstrdup(shortage_explain(error));
 	if ((error == -EACCES || error == -EPERM) && !has_capability(CAP_SYS_ADMIN))
 		return xstrdup(
 			"the kernel refused a perf event. With kernel.perf_event_paranoid above 2, as on Debian, that needs CAP_SYS_ADMIN: grant it, or set the sysctl to 2");

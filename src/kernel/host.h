@@ -9,6 +9,9 @@ char *host_obstacle(void);
 /* Why sampling could hang this kernel, or NULL. */
 char *host_hazard(void);
 
+/* The obstacle that leaves no room even to look at processes: too few descriptors or bytes. */
+char *host_shortage(void);
+
 /* What brood will miss for want of a lesser privilege, or NULL. */
 char *host_shortcoming(void);
 
