@@ -8,6 +8,7 @@ import pytest
 from harness import beds, pprof, vm
 from harness.host import scratch_folder
 from harness.ledger import Ledger
+from harness.retake import statistical
 
 # An emulated CPU takes few samples, and takes them late.
 MARGIN = 0.15
@@ -51,8 +52,9 @@ def test_pypy_on_and_off_the_cpu(guest):
     guest.output("pypy", status=0)
     profile = pprof.read(guest.folder / "pypy.pb.gz")
 
-    assert profile.under("compute").seconds >= 0.5 * (1 - MARGIN), profile
-    assert profile.under("rest").seconds >= 0.5 * (1 - MARGIN), profile
+    with statistical:
+        assert profile.under("compute").seconds >= 0.5 * (1 - MARGIN), profile
+        assert profile.under("rest").seconds >= 0.5 * (1 - MARGIN), profile
 
 
 def test_a_cpu_offline_at_the_start_and_plugged_in_later(guest):
@@ -77,4 +79,6 @@ def test_refusal_is_explained(guest, scenario, way_out):
 
 
 def test_check_names_the_lockdown(guest):
-    assert "lockdown" in "".join(guest.output("lockdown-check", status=1))
+    _, message = guest.output("lockdown-check", status=1)
+
+    assert "this host can't be profiled: kernel lockdown" in message

@@ -11,6 +11,7 @@ from harness import beds, pprof, vm
 from harness.host import scratch_folder
 from harness.ledger import Ledger
 from harness.profile import Profile
+from harness.retake import statistical
 
 # An emulated CPU takes few samples, and takes them late.
 MARGIN = 0.25
@@ -63,7 +64,10 @@ def test_installing_starts_and_enables_it(guest):
 
 
 def test_one_process_lasts_through_it_all(guest):
-    assert guest.properties("running")["MainPID"] == guest.properties("installed")["MainPID"]
+    installed, running = (guest.properties(moment) for moment in ("installed", "running"))
+
+    assert running["ActiveState"] == "active"
+    assert running["MainPID"] == installed["MainPID"] != "0"
 
 
 def test_purging_stops_it(guest):
@@ -90,8 +94,9 @@ def test_native_and_kernel_frames_have_names(guest):
     unit = guest.whole.labelled(unit="ledger.service")
     library, kernel = unit.under("in_a_library"), unit.under("in_the_kernel")
 
-    assert library.under("deflate").count > 0.7 * library.count, library
-    assert kernel.under("__x64_sys_getrandom").count > 0.5 * kernel.count, kernel
+    with statistical:
+        assert library.under("deflate").count > 0.7 * library.count, library
+        assert kernel.under("__x64_sys_getrandom").count > 0.5 * kernel.count, kernel
 
 
 def test_a_containers_functions_under_its_name(guest):
