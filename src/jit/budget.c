@@ -1,15 +1,17 @@
 #include "jit/budget.h"
 
+#include <stdatomic.h>
+
 #include "base/units.h"
 
-static size_t left = MIB(128);
+static atomic_size_t left = MIB(128);
 
 bool jit_budget_take(size_t size)
 {
-	if (size > left)
-		return false;
-	left -= size;
-	return true;
+	for (size_t seen = left; size <= seen;)
+		if (atomic_compare_exchange_weak(&left, &seen, seen - size))
+			return true;
+	return false;
 }
 
 void jit_budget_return(size_t size)

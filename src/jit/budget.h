@@ -1,4 +1,4 @@
-/* One cap on what is kept about the JIT code of all processes together. For one thread. */
+/* One cap on what is kept about the JIT code of all processes together. For any thread. */
 #pragma once
 
 #include <stdbool.h>
