@@ -60,7 +60,9 @@ static bool measure_objects(struct cpython_layout *layout)
 
 	layout->frame_size = extent(frame, ARRAY_SIZE(frame));
 	layout->code_size = extent(code, ARRAY_SIZE(code));
-	return layout->frame_size <= CPYTHON_OBJECT_MAX && layout->code_size <= CPYTHON_OBJECT_MAX;
+	return layout->frame_size <= CPYTHON_OBJECT_MAX &&
+	       layout->code_size <= CPYTHON_OBJECT_MAX &&
+	       layout->thread_id + sizeof(uint64_t) <= CPYTHON_OBJECT_MAX;
 }
 
 static bool fits(const struct elf_file *file, const struct build *build, uint64_t code_type,

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/memstream.h"
 #include "base/text.h"
 
 #define WRAPPER_PREFIX "__pyx_pw_"
@@ -99,9 +100,7 @@ bool cython_name(const char *symbol, const symtab *others, struct readable_name 
 	if (!scopes || !skip_scope(scopes))
 		return false;
 
-	out = open_memstream(&ret->text, &size);
-	if (!out)
-		out_of_memory();
+	out = memstream_open(&ret->text, &size);
 	for (at = scopes; (next = skip_scope(at)); at = next) {
 		if (at != scopes && !is_scope(role, others, scopes, next))
 			break;
