@@ -115,7 +115,7 @@ static void drain(void *context)
 		sampler_forget_code(capture->sampler);
 }
 
-/* There is a descriptor for each CPU and for each mapped file. */
+/* There is a descriptor for each CPU. */
 static void raise_descriptor_limit(void)
 {
 	struct rlimit limit;
@@ -271,7 +271,7 @@ void capture_stop(struct capture *capture)
 	settle(capture);
 	/* A successor has samples waiting, and makes its own rounds. */
 	if (capture->tasks && !capture->handed_over_at)
-		task_rounds_finish(capture->tasks, LAST_PATIENCE_NS);
+		task_rounds_finish(capture->tasks);
 }
 
 void capture_hand_over(struct capture *capture, struct capture *successor)

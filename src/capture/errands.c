@@ -69,16 +69,13 @@ void errands_free(struct errands *errands)
 static void run_next(struct errands *errands)
 {
 	struct errand *errand = errands->waiting;
-	uint64_t cpu_ns;
 
 	DL_DELETE(errands->waiting, errand);
 	errands->progress_at = clock_ns(CLOCK_MONOTONIC);
 	errands->busy++;
 	pthread_mutex_unlock(&errands->lock);
 
-	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	errand->run(errand);
-	errand->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 
 	pthread_mutex_lock(&errands->lock);
 	errands->busy--;

@@ -1,8 +1,8 @@
 /*
- * Work that may never end, done on other threads.
+ * Work that may keep a thread waiting, done on other threads.
  *
- * Reading a process's memory waits for its pages, and a page that is behind userfaultfd, FUSE or a
- * dead disk may never come. One thread does all errands until it is held up; then another starts.
+ * Reading a process's objects waits for its pages, until the helper that does it is abandoned. One
+ * thread does all errands until it is held up; then another starts.
  */
 #pragma once
 
@@ -15,7 +15,6 @@ struct errand {
 	void (*finish)(struct errand *errand); /* afterwards, in errands_collect() */
 	void (*free)(struct errand *errand);   /* last, on any thread, perhaps without the others */
 
-	uint64_t cpu_ns; /* what `run` took */
 	struct errand *prev, *next;
 };
 

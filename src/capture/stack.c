@@ -219,6 +219,8 @@ static void find_code(void *context, uint64_t pc, struct code *code)
 		return;
 	}
 	code->kind = region->readable ? CODE_FILE : region->file ? CODE_UNREADABLE : CODE_ANONYMOUS;
+	if (region->file && region->file->is_stalled)
+		code->kind = CODE_STALLED;
 	code->bias = region->bias;
 	if (region->readable)
 		code->cfi = region->file->cfi;
@@ -240,6 +242,8 @@ static enum unwind_end unwind_sample(struct stack_builder *builder)
 		tracker_refresh(builder->tracker, builder->process, record->head.time);
 
 	end = unwind(&input, builder->native, MAX_NATIVE_FRAMES, &builder->native_count);
+	if (end != UNWIND_ROOT && end != UNWIND_CUT && builder->process->maps_stalled)
+		end = UNWIND_STALLED;
 	for (size_t i = 0; i < builder->native_count; i++) {
 		const struct native_frame *frame = &builder->native[i];
 		struct mapped_file *file = frame->code.owner;
@@ -271,9 +275,8 @@ static bool passes_through_greenlet(const struct stack_builder *builder)
 static void push_mixed_frames(struct stack_builder *builder)
 {
 	static const enum loss losses[] = {
-		[UNWIND_CUT] = LOSS_NATIVE_CUT,
-		[UNWIND_NO_FILE] = LOSS_NATIVE_FILE,
-		[UNWIND_NO_RULES] = LOSS_NATIVE_RULES,
+		[UNWIND_CUT] = LOSS_NATIVE_CUT,		  [UNWIND_NO_FILE] = LOSS_NATIVE_FILE,
+		[UNWIND_STALLED] = LOSS_STALLED,	  [UNWIND_NO_RULES] = LOSS_NATIVE_RULES,
 		[UNWIND_BAD_MEMORY] = LOSS_NATIVE_MEMORY,
 	};
 	const struct sample_record *record = builder->sample->record;

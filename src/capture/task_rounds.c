@@ -1,8 +1,9 @@
 #include "capture/task_rounds.h"
 
-#include <stdatomic.h>
+#include <errno.h>
 #include <sys/param.h>
 
+#include "base/helper.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "capture/task_stack.h"
@@ -23,12 +24,18 @@ struct task_rounds {
 	bool told_too_old;
 };
 
+/* What goes to the helper, and comes back before the forest. */
+struct reading {
+	struct runtime runtime;
+	pid_t pid, own_pid;
+	uint64_t read_at; /* 0 if the process has ended */
+	uint64_t cpu_ns;
+};
+
 struct visit {
 	struct errand errand;
-	struct runtime runtime;
-	pid_t pid, own_pid, living_thread;
-	atomic_bool has_moved;
-	uint64_t started_at, read_at; /* the second is 0 if the process has ended */
+	struct reading reading;
+	uint64_t started_at;
 	struct task_forest forest;
 
 	/* Not for the errand's own thread. */
@@ -52,29 +59,53 @@ void task_rounds_free(struct task_rounds *rounds)
 	free(rounds);
 }
 
-static int read_memory(void *context, uint64_t address, void *out, size_t size)
+static void read_tasks(struct reading *reading, struct task_forest *forest)
 {
-	struct visit *visit = context;
-
-	atomic_store_explicit(&visit->has_moved, true, memory_order_relaxed);
-	return proc_read_memory(visit->living_thread, address, out, size);
-}
-
-static void read_tasks(struct errand *errand)
-{
-	struct visit *visit = (struct visit *)errand;
 	cleanup(remote_freep) struct remote *remote = NULL;
+	pid_t living = reading->pid;
 	uint64_t word;
 
-	if (read_memory(visit, visit->runtime.interpreters, &word, sizeof(word)) < 0)
-		visit->living_thread = proc_live_thread(visit->pid);
-	if (visit->living_thread < 0)
+	if (proc_read_memory(living, reading->runtime.interpreters, &word, sizeof(word)) < 0)
+		living = proc_live_thread(reading->pid);
+	if (living < 0)
 		return;
-	visit->own_pid = visit->own_pid ?: proc_own_pid(visit->pid);
-	visit->read_at = clock_ns(CLOCK_MONOTONIC);
-	remote = remote_new(&visit->runtime, &(struct remote_memory){read_memory, visit},
-			    TASKS_BUDGET);
-	task_forest_read(remote, visit->own_pid, &visit->forest);
+	reading->own_pid = reading->own_pid ?: proc_own_pid(reading->pid);
+	reading->read_at = clock_ns(CLOCK_MONOTONIC);
+	remote = remote_new(&reading->runtime,
+			    &(struct remote_memory){remote_read_process, &living}, TASKS_BUDGET);
+	task_forest_read(remote, reading->own_pid, forest);
+}
+
+static int tasks_job(struct cursor request, struct message *reply)
+{
+	cleanup(task_forest_clear) struct task_forest forest = {};
+	uint64_t stalls = stall_count(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct reading reading;
+
+	message_take(&request, reading);
+	read_tasks(&reading, &forest);
+	reading.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+	message_add(reply, reading);
+	task_forest_add(reply, &forest);
+	return stall_count() == stalls ? 0 : -ETIMEDOUT;
+}
+
+static void ask_helper(struct errand *errand)
+{
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct visit *visit = (struct visit *)errand;
+	autoarray struct message reply = {};
+
+	if (helper_call(tasks_job, message_of(visit->reading), &reply) == 0) {
+		struct cursor answer = message_cursor(&reply);
+
+		message_take(&answer, visit->reading);
+		task_forest_take(&answer, &visit->forest);
+	} else {
+		visit->reading.read_at = clock_ns(CLOCK_MONOTONIC);
+		visit->forest.incomplete = true;
+	}
+	visit->reading.cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 }
 
 /* The threads that have labels in the current profile, by their idents. */
@@ -127,7 +158,8 @@ static bool count_tasks(const struct visit *visit, struct profile *profile, uint
 	find_hosts(visit->process, &hosts);
 	array_each(task, &visit->forest.tasks) {
 		const struct roster_thread *host = host_of(&hosts, task);
-		struct record_head head = {.time = visit->read_at, .who = visit->process->who};
+		struct record_head head = {.time = visit->reading.read_at,
+					   .who = visit->process->who};
 		struct wait wait = {};
 
 		if (task->is_parent && !visit->rounds->each_task)
@@ -169,16 +201,17 @@ static void keep_tasks(struct errand *errand)
 	struct visit *visit = (struct visit *)errand;
 	struct task_rounds *rounds = visit->rounds;
 	struct roster_tasks *known = &visit->process->tasks;
-	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), tick = visit->read_at / rounds->period;
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
+		 tick = visit->reading.read_at / rounds->period;
 
 	known->visit = NULL;
-	known->ended = !visit->read_at;
-	known->own_pid = visit->own_pid;
-	roster_keep_hints(rounds->roster, visit->process, &visit->runtime.hints);
+	known->ended = !visit->reading.read_at;
+	known->own_pid = visit->reading.own_pid;
+	roster_keep_hints(rounds->roster, visit->process, &visit->reading.runtime.hints);
 	if (tick > known->tick && account(visit, tick - known->tick))
 		known->tick = tick;
 
-	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns + errand->cpu_ns;
+	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns + visit->reading.cpu_ns;
 	rounds->rested_at = MAX(rounds->rested_at, visit->started_at) + CPU_SHARE * cpu_ns;
 }
 
@@ -193,11 +226,10 @@ static void send_visit(struct task_rounds *rounds, struct roster_process *proces
 	struct visit *visit = xnew(struct visit);
 
 	*visit = (struct visit){
-		.errand = {.run = read_tasks, .finish = keep_tasks, .free = visit_free},
-		.runtime = process->runtime,
-		.pid = (pid_t)process->who.pid,
-		.living_thread = (pid_t)process->who.pid,
-		.own_pid = process->tasks.own_pid,
+		.errand = {.run = ask_helper, .finish = keep_tasks, .free = visit_free},
+		.reading = {.runtime = process->runtime,
+			    .pid = (pid_t)process->who.pid,
+			    .own_pid = process->tasks.own_pid},
 		.started_at = now,
 		.rounds = rounds,
 		.process = process,
@@ -234,32 +266,20 @@ void task_rounds_tick(struct task_rounds *rounds, uint64_t now)
 		task_rounds_start(rounds, now);
 }
 
-/* Returns how many visits are out, and whether any has read something since the last call. */
-static uint64_t count_visits(struct task_rounds *rounds, bool *moving)
+static uint64_t count_visits(struct task_rounds *rounds)
 {
 	uint64_t count = 0;
 
-	*moving = false;
 	for (struct roster_process *process = roster_processes(rounds->roster); process;
-	     process = process->hh.next) {
-		if (!process->tasks.visit)
-			continue;
-		*moving |= atomic_exchange(&process->tasks.visit->has_moved, false);
-		count++;
-	}
+	     process = process->hh.next)
+		count += process->tasks.visit != NULL;
 	return count;
 }
 
-void task_rounds_finish(struct task_rounds *rounds, uint64_t patience_ns)
+void task_rounds_finish(struct task_rounds *rounds)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC), deadline = now + LONGEST_FINISH_NS, left;
-	bool moving;
-
-	while ((left = count_visits(rounds, &moving)) && moving && now < deadline) {
-		errands_wait(rounds->errands, now + patience_ns);
-		now = clock_ns(CLOCK_MONOTONIC);
-	}
-	rounds->sink.lose(rounds->sink.context, LOSS_TASK_LIST, left);
+	errands_wait(rounds->errands, clock_ns(CLOCK_MONOTONIC) + LONGEST_FINISH_NS);
+	rounds->sink.lose(rounds->sink.context, LOSS_TASK_LIST, count_visits(rounds));
 }
 
 void task_rounds_keep_apart(struct task_rounds *rounds)

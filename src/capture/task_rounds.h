@@ -35,11 +35,8 @@ void task_rounds_tick(struct task_rounds *rounds, uint64_t now);
 /* Starts one in any case. */
 void task_rounds_start(struct task_rounds *rounds, uint64_t now);
 
-/*
- * Waits for the round that is under way, as long as it never stands still for `patience_ns`, and
- * counts the processes that it has not finished.
- */
-void task_rounds_finish(struct task_rounds *rounds, uint64_t patience_ns);
+/* Waits a minute at most for the round that is under way, and counts what it has not finished. */
+void task_rounds_finish(struct task_rounds *rounds);
 
 /* Numbers the tasks that share a name, so that each has a track of its own in a timeline. */
 void task_rounds_keep_apart(struct task_rounds *rounds);

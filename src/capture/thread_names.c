@@ -1,5 +1,8 @@
 #include "capture/thread_names.h"
 
+#include <errno.h>
+
+#include "base/helper.h"
 #include "base/units.h"
 #include "objects/threads.h"
 
@@ -33,9 +36,8 @@ static pid_t find_living(const struct naming *naming)
 	return 0;
 }
 
-static void read_names(struct errand *errand)
+static void read_names(struct naming *naming)
 {
-	struct naming *naming = (struct naming *)errand;
 	cleanup(remote_freep) struct remote *remote = NULL;
 	pid_t living = find_living(naming);
 
@@ -48,6 +50,62 @@ static void read_names(struct errand *errand)
 
 	array_each(thread, &naming->threads)
 		thread->alive = is_alive(naming, thread->tid);
+}
+
+static void clear_threads(struct naming *naming)
+{
+	array_each(thread, &naming->threads)
+		free(thread->name);
+	array_free(&naming->threads);
+}
+
+static void add_naming(struct message *to, const struct naming *naming)
+{
+	message_add(to, naming->runtime);
+	message_add(to, naming->pid);
+	message_add(to, naming->read_at);
+	message_add_array(to, &naming->threads);
+	array_each(thread, &naming->threads)
+		message_add_string(to, thread->name);
+}
+
+static void take_naming(struct cursor from, struct naming *naming)
+{
+	clear_threads(naming);
+	message_take(&from, naming->runtime);
+	message_take(&from, naming->pid);
+	message_take(&from, naming->read_at);
+	message_take_array(&from, &naming->threads);
+	array_each(thread, &naming->threads) {
+		const char *name = message_take_string(&from);
+
+		thread->name = name ? xstrdup(name) : NULL;
+	}
+}
+
+static int names_job(struct cursor request, struct message *reply)
+{
+	cleanup(clear_threads) struct naming naming = {};
+	uint64_t stalls = stall_count();
+
+	take_naming(request, &naming);
+	read_names(&naming);
+	add_naming(reply, &naming);
+	return stall_count() == stalls ? 0 : -ETIMEDOUT;
+}
+
+static void ask_helper(struct errand *errand)
+{
+	struct naming *naming = (struct naming *)errand;
+	autoarray struct message request = {}, reply = {};
+
+	add_naming(&request, naming);
+	if (helper_call(names_job, message_cursor(&request), &reply) == 0) {
+		take_naming(message_cursor(&reply), naming);
+		return;
+	}
+	array_each(thread, &naming->threads)
+		thread->alive = true; /* and unreadable */
 }
 
 static void keep_names(struct errand *errand)
@@ -75,12 +133,8 @@ static void keep_names(struct errand *errand)
 
 static void naming_free(struct errand *errand)
 {
-	struct naming *naming = (struct naming *)errand;
-
-	array_each(thread, &naming->threads)
-		free(thread->name);
-	array_free(&naming->threads);
-	free(naming);
+	clear_threads((struct naming *)errand);
+	free(errand);
 }
 
 static struct errand *naming_new(struct roster *roster, struct roster_process *process)
@@ -88,7 +142,7 @@ static struct errand *naming_new(struct roster *roster, struct roster_process *p
 	struct naming *naming = xnew(struct naming);
 
 	*naming = (struct naming){
-		.errand = {.run = read_names, .finish = keep_names, .free = naming_free},
+		.errand = {.run = ask_helper, .finish = keep_names, .free = naming_free},
 		.runtime = process->runtime,
 		.pid = (pid_t)process->who.pid,
 		.roster = roster,

@@ -19,11 +19,11 @@ static bool check_host(void)
 	struct sampler_options options = {
 		.event = &event_cpu_time, .period = NS_PER_S, .copy_stacks = true};
 	cleanup(sampler_closep) struct sampler *sampler = NULL;
-	autofree char *why = NULL, *shortcoming = host_shortcoming();
+	autofree char *why = host_hazard(), *shortcoming = host_shortcoming();
 	struct utsname host;
 	autofree char *cpus = text_counted(sysconf(_SC_NPROCESSORS_ONLN), "CPU{s}");
 
-	if (sampler_open(&options, &sampler, &why) < 0)
+	if (why || sampler_open(&options, &sampler, &why) < 0)
 		return log_failure(false, "this host can't be profiled: %s", why);
 	uname(&host);
 	printf("This host can be profiled: Linux %s, %s online.\n", host.release, cpus);
@@ -40,7 +40,7 @@ static char *printable_name(pid_t pid, pid_t tid)
 
 	if (size > 0)
 		comm[size - 1] = '\0';
-	size = proc_read(tid, "cmdline", arguments, sizeof(arguments));
+	size = proc_arguments(tid, arguments, sizeof(arguments));
 	title = process_title(comm, cursor_of(arguments, size < 0 ? 0 : size)) ?: xstrdup(comm);
 	return text_printable(title, strlen(title));
 }
@@ -53,7 +53,7 @@ static bool is_unstarted(pid_t tid, const struct implementation *python, uint64_
 		is_pypy ? python->pypy.threads + RPYTHON_THREAD_NEXT : python->cpython.interpreters;
 	uint64_t first;
 
-	return proc_read_memory(tid, bias + link, &first, sizeof(first)) == 0 &&
+	return proc_read_resident(tid, bias + link, &first, sizeof(first)) == 0 &&
 	       first == (is_pypy ? bias + python->pypy.threads : 0);
 }
 
@@ -71,18 +71,20 @@ static const char *verdict(pid_t tid, const struct region *region)
 static void list_pythons(void)
 {
 	cleanup(files_freep) struct files *files = files_new(NULL, NULL);
-	size_t found = 0, refused = 0;
+	size_t found = 0, refused = 0, stalled = 0;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	autoarray pid_list pids = {};
 
 	proc_list(&pids);
 	array_each(pid, &pids) {
-		struct whereabouts where = {.tid = proc_live_thread(*pid)};
+		struct whereabouts where = {.tid = proc_live_thread(*pid), .time = now};
 		cleanup(space_unrefp) struct space *space = NULL;
 		autofree char *name = NULL;
 		const struct region *region;
+		int r = where.tid > 0 ? space_read(files, &where, &space) : -ESRCH;
 
-		if (where.tid > 0 && space_read(files, &where, &space) == -EACCES)
-			refused++;
+		refused += r == -EACCES;
+		stalled += r == -ETIMEDOUT || space_is_stalled(space);
 		region = space_interpreter(space);
 		if (!region)
 			continue;
@@ -99,6 +101,11 @@ static void list_pythons(void)
 		autofree char *count = text_counted(refused, "process{es}");
 
 		printf("%s could not be looked at without root or CAP_SYS_PTRACE.\n", count);
+	}
+	if (stalled) {
+		autofree char *count = text_counted(stalled, "process{es} {has|have}");
+
+		printf("%s files or memory that did not answer.\n", count);
 	}
 }
 

@@ -27,6 +27,9 @@ static void report_losses(const struct profile *profile)
 	if (profile_info(profile)->losses[LOSS_WALL_STUCK])
 		log_warning(
 			"the memory of a process does not answer, so its threads show [unknown]");
+	if (profile_info(profile)->losses[LOSS_STALLED] ||
+	    profile_info(profile)->losses[LOSS_SYMBOLS_STALLED])
+		log_warning("frames or names are missing, since a file or memory does not answer");
 }
 
 static int dump(const struct options *options)

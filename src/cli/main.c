@@ -1,5 +1,7 @@
+#include <jansson.h>
 #include <string.h>
 
+#include "base/helper.h"
 #include "base/log.h"
 #include "cli/arguments.h"
 #include "cli/generate.h"
@@ -29,6 +31,17 @@ static void write_usage(FILE *out)
 	      out);
 }
 
+static int run_with_helpers(const struct command *command, const struct options *options)
+{
+	int failure = options->command ? EXIT_OWN_FAILURE : EXIT_FAILURE;
+	int r = helpers_start(), status;
+
+	if (r < 0)
+		return log_failure(failure, "cannot start a process: %s", strerror(-r));
+	status = command->run(options);
+	return helpers_stop() ? status : failure;
+}
+
 static int run(const struct command *command, char *const *arguments)
 {
 	cleanup(options_clear) struct options options = options_default(command->bit);
@@ -43,11 +56,13 @@ static int run(const struct command *command, char *const *arguments)
 	if (command->bit != FOR_DAEMON && options_check(&options) < 0)
 		return EXIT_USAGE;
 	log_set_verbose(options.verbose);
-	return command->run(&options);
+	return command->bit == FOR_REPORT ? command->run(&options)
+					  : run_with_helpers(command, &options);
 }
 
 int main(int argc, char **argv)
 {
+	json_set_alloc_funcs(xmalloc, free); /* or it leaves out what it has no room for */
 	if (argc < 2) {
 		write_usage(stderr);
 		return EXIT_USAGE;

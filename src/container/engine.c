@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/helper.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "proc/proc.h"
@@ -113,9 +114,9 @@ static bool ask_supervisors(struct inquiry *inquiry, const struct outsider *outs
 	return true;
 }
 
-static void search_root(const storage_list *seen, const char *root, struct container *container)
+static void search_root(const storage_list *seen, pid_t pid, struct container *container)
 {
-	autoclose int root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	autoclose int root_fd = proc_open(pid, "root", O_PATH | O_DIRECTORY);
 
 	if (root_fd >= 0 && container->id)
 		storages_search(seen, root_fd, container);
@@ -128,7 +129,7 @@ static bool is_own_container(const char *id)
 	return proc_read(getpid(), "cgroup", cgroups, MAX_CGROUP_BYTES) > 0 && strstr(cgroups, id);
 }
 
-void engine_identify(storage_list *seen, const cgroup_list *cgroups,
+static void identify(storage_list *seen, const cgroup_list *cgroups,
 		     const struct outsider outsiders[static MAX_OUTSIDERS],
 		     struct container *container)
 {
@@ -140,10 +141,76 @@ void engine_identify(storage_list *seen, const cgroup_list *cgroups,
 	}
 
 	/* The supervisor has gone, or is of another kind. brood may have a root of its own. */
-	search_root(seen, "/", container);
-	search_root(seen, "/proc/1/root", container);
+	search_root(seen, getpid(), container);
+	search_root(seen, 1, container);
 
 	/* From inside, a container is simply the host. */
 	if (container->id && !container->name && is_own_container(container->id))
 		container_clear(container);
+}
+
+static void add_findings(struct message *to, const storage_list *seen,
+			 const struct container *container)
+{
+	message_add_string(to, container->id);
+	message_add_string(to, container->name);
+	message_add_string(to, container->pod);
+	message_add_string(to, container->namespace);
+	message_add(to, seen->count);
+	array_each(storage, seen) {
+		message_add(to, storage->kind);
+		message_add_string(to, storage->path);
+	}
+}
+
+static void take_findings(struct cursor *from, storage_list *seen, struct container *container)
+{
+	container_clear(container);
+	container_fill(&container->id, message_take_string(from));
+	container_fill(&container->name, message_take_string(from));
+	container_fill(&container->pod, message_take_string(from));
+	container_fill(&container->namespace, message_take_string(from));
+	storages_clear(seen);
+	for (size_t left = message_take_count(from, 1); left; left--) {
+		enum storage_kind kind;
+
+		message_take(from, kind);
+		array_push(seen, (struct storage){kind, xstrdup(message_take_string(from))});
+	}
+}
+
+static int identify_job(struct cursor request, struct message *reply)
+{
+	cleanup(container_clear) struct container container = {};
+	cleanup(storages_clear) storage_list seen = {};
+	cleanup(cgroups_clear) cgroup_list cgroups = {};
+	struct outsider outsiders[MAX_OUTSIDERS];
+
+	take_findings(&request, &seen, &container);
+	message_take(&request, outsiders);
+	for (const char *path; (path = message_take_string(&request));)
+		array_push(&cgroups, xstrdup(path));
+	identify(&seen, &cgroups, outsiders, &container);
+	add_findings(reply, &seen, &container);
+	return 0;
+}
+
+void engine_identify(storage_list *seen, const cgroup_list *cgroups,
+		     const struct outsider outsiders[static MAX_OUTSIDERS],
+		     struct container *container)
+{
+	autoarray struct message request = {}, reply = {};
+
+	add_findings(&request, seen, container);
+	message_add_bytes(&request, outsiders, MAX_OUTSIDERS * sizeof(*outsiders));
+	array_each(path, cgroups)
+		message_add_string(&request, *path);
+
+	/* What was held up is refused the second time, and the other places get their turn. */
+	for (int tries = 0; tries < 2; tries++) {
+		if (helper_call(identify_job, message_cursor(&request), &reply) == 0) {
+			take_findings(&(struct cursor){reply.items, reply.count}, seen, container);
+			return;
+		}
+	}
 }

@@ -12,6 +12,7 @@
 /*
  * Fills in what can be found. The container's ID is that from its cgroups, or NULL; the supervisor
  * may put another in its place. With no ID afterwards, the enclosure is no container.
+ * A helper does the work.
  */
 void engine_identify(storage_list *seen, const cgroup_list *cgroups,
 		     const struct outsider outsiders[static MAX_OUTSIDERS],

@@ -56,10 +56,9 @@ static struct elf_file *by_build_id(struct search *search, const char *build_id)
 	return try_debug_folder(search, build_id, "/.build-id/", name);
 }
 
-static struct elf_file *by_debuglink(struct search *search, Elf *elf, const char *build_id,
-				     const char *own_name, uint32_t *crc)
+static struct elf_file *by_debuglink(struct search *search, struct cursor link,
+				     const char *build_id, const char *own_name, uint32_t *crc)
 {
-	struct cursor link = elf_section_read(elf, ".gnu_debuglink", MAX_LINK_SIZE);
 	const char *name = cursor_string(&link), *folder = search->folder;
 	struct elf_file *file = NULL;
 
@@ -102,19 +101,45 @@ struct debug_files debug_files_find(const struct elf_file *file, int root_fd, co
 	autoclose int host_fd = open("/", O_PATH | O_CLOEXEC);
 	struct search search = {root_fd, host_fd, xstrndup(path, name - path)};
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
-	cleanup(elf_endp) Elf *separate = NULL;
+	cleanup(elf_endp) Elf *described = NULL;
 	struct debug_files files = {};
 	GElf_Shdr header;
 
 	if (!elf_section_find(elf, ".debug_info", &header)) {
+		/* Before any other file is entered, which would be blamed if this one stalled. */
+		struct cursor link = elf_section_read(elf, ".gnu_debuglink", MAX_LINK_SIZE);
+
 		files.separate = by_build_id(&search, build_id)
-					 ?: by_debuglink(&search, elf, build_id, name, &files.crc);
+					 ?: by_debuglink(&search, link, build_id, name, &files.crc);
 		files.needs_crc = !build_id[0];
 	}
-	if (files.separate)
-		separate = elf_file_begin(files.separate);
-	files.shared = find_shared(&search, separate ?: elf);
+	described = elf_file_begin(files.separate ?: file);
+	files.shared = find_shared(&search, described);
 	free(search.folder);
+	return files;
+}
+
+void debug_files_lend(const struct debug_files *files, struct message *request)
+{
+	message_add(request, *files);
+	elf_file_lend(files->separate, request);
+	elf_file_lend(files->shared, request);
+}
+
+void debug_files_give(struct debug_files *files, struct message *reply)
+{
+	message_add(reply, *files);
+	elf_file_give(files->separate, reply);
+	elf_file_give(files->shared, reply);
+}
+
+struct debug_files debug_files_take(struct cursor *from)
+{
+	struct debug_files files = {};
+
+	message_take(from, files);
+	files.separate = elf_file_take(from);
+	files.shared = elf_file_take(from);
 	return files;
 }
 

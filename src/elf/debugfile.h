@@ -11,13 +11,20 @@ struct debug_files {
 	/* Without build IDs to compare, only reading all of `separate` tells if it is the one. */
 	bool needs_crc;
 	uint32_t crc;
+
+	bool stalled; /* some of the places to look did not answer */
 };
 
 /*
  * Looks where debuggers do: under `root_fd`, in which the file has this path, unless that is -1;
- * then in the host's /usr/lib/debug. Reads nothing but headers.
+ * then in the host's /usr/lib/debug. Reads nothing but headers. For a helper.
  */
 struct debug_files debug_files_find(const struct elf_file *file, int root_fd, const char *path);
+
+/* As for one file: see file.h. */
+void debug_files_lend(const struct debug_files *files, struct message *request);
+void debug_files_give(struct debug_files *files, struct message *reply);
+struct debug_files debug_files_take(struct cursor *from);
 
 void debug_files_close(struct debug_files *files);
 

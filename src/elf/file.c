@@ -1,5 +1,6 @@
 #include "elf/file.h"
 
+#include <assert.h>
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <gelf.h>
@@ -9,8 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/array.h"
+#include "base/held.h"
 #include "base/units.h"
+#include "elf/blocks.h"
 
 #define MACHINE EM_X86_64
 #define MAX_SEGMENTS 256
@@ -19,15 +21,26 @@
 #define MAX_NOTES_SIZE MIB(1)
 #define MAX_TABLE_SIZE MIB(256)
 
-struct elf_file {
-	atomic_uint references;
-	int fd;	     /* -1 for an image in memory */
-	char *image; /* NULL for a file */
+/* What goes into a message as it is. */
+struct facts {
+	struct held_fd held; /* none for an image in memory */
+	bool is_lent;
 	size_t size;
 	struct timespec modified;
 	bool is_program;
-	ARRAY(GElf_Phdr) segments; /* the loaded ones */
+	uint64_t unwind_index;
 	char build_id[2 * MAX_BUILD_ID + 1];
+};
+
+struct elf_file {
+	struct facts facts;
+	ARRAY(GElf_Phdr) segments; /* the loaded ones */
+	char *image;		   /* NULL for a file */
+	uint64_t id;
+
+	atomic_uint references;
+	atomic_bool has_changed;
+	_Atomic uint64_t looked_at;
 };
 
 __attribute__((constructor)) static void start_libelf(void)
@@ -35,15 +48,50 @@ __attribute__((constructor)) static void start_libelf(void)
 	elf_version(EV_CURRENT);
 }
 
+static struct elf_file *file_new(void)
+{
+	static _Atomic uint64_t last_id;
+	struct elf_file *file = xnew(struct elf_file);
+
+	file->facts.held = HELD_NONE;
+	file->id = ++last_id;
+	file->references = 1;
+	return file;
+}
+
+/* Also notes whether the file is still as it was, without which what was read is of no use. */
+static bool fetch(const void *context, uint64_t offset, void *out, size_t size)
+{
+	struct elf_file *file = (struct elf_file *)context;
+	const struct facts *facts = &file->facts;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	struct stat status;
+	ssize_t r = held_read(facts->held, out, size, offset, &status);
+
+	if (r < 0) {
+		file->has_changed |= !size && r != -ETIMEDOUT && r != -ECANCELED;
+		return false;
+	}
+	file->has_changed |= (size_t)status.st_size != facts->size ||
+			     status.st_mtim.tv_sec != facts->modified.tv_sec ||
+			     status.st_mtim.tv_nsec != facts->modified.tv_nsec;
+	file->looked_at = now;
+	return (size_t)r == size && !file->has_changed;
+}
+
 static int read_at(const struct elf_file *file, uint64_t offset, void *out, size_t size)
 {
-	if (offset > file->size || size > file->size - offset)
+	struct block_source source = {file->id, file->facts.size, fetch, file};
+
+	if (offset > source.size || size > source.size - offset)
 		return -EFAULT;
-	if (file->image)
+	if (file->image) {
 		memcpy(out, file->image + offset, size);
-	else if (pread(file->fd, out, size, (off_t)offset) != (ssize_t)size)
-		return -EFAULT;
-	return 0;
+		return 0;
+	}
+	if (helpers_in_use())
+		return blocks_read(&source, offset, out, size) ? 0 : -EFAULT;
+	return held_read(file->facts.held, out, size, offset, NULL) == (ssize_t)size ? 0 : -EFAULT;
 }
 
 /* Checked before libelf sees the file, since it allocates for every section that is claimed. */
@@ -80,7 +128,7 @@ static void read_build_id(struct elf_file *file, Elf *elf)
 	ssize_t size = notes_are_small(elf) ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
 
 	for (ssize_t i = 0; i < size && size <= MAX_BUILD_ID; i++)
-		snprintf(file->build_id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+		snprintf(file->facts.build_id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
 }
 
 /* An object that a JIT has loaded has no segments, but its sections have been given addresses. */
@@ -106,11 +154,13 @@ static int read_headers(struct elf_file *file)
 	if (!elf || !gelf_getehdr(elf, &header))
 		return -ENOEXEC;
 
-	file->is_program = header.e_type == ET_EXEC;
+	file->facts.is_program = header.e_type == ET_EXEC;
 	for (int i = 0; i < header.e_phnum && gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD)
 			array_push(&file->segments, segment);
-		file->is_program |= segment.p_type == PT_INTERP;
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			file->facts.unwind_index = segment.p_vaddr;
+		file->facts.is_program |= segment.p_type == PT_INTERP;
 	}
 	if (header.e_type == ET_REL)
 		take_sections_as_segments(file, elf);
@@ -122,7 +172,6 @@ static int finish_open(struct elf_file *file, struct elf_file **ret)
 {
 	int r = read_headers(file);
 
-	file->references = 1;
 	if (r < 0)
 		elf_file_unref(file);
 	else
@@ -132,25 +181,69 @@ static int finish_open(struct elf_file *file, struct elf_file **ret)
 
 int elf_file_open(int fd, struct elf_file **ret)
 {
-	struct elf_file *file = xnew(struct elf_file);
+	struct elf_file *file = file_new();
 	struct stat status;
 
-	file->fd = fd;
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
-		file->size = status.st_size;
-		file->modified = status.st_mtim;
+	assert(!helpers_in_use());
+	file->facts.held = held_fd_of(fd);
+	if (held_stat(file->facts.held, &status) == 0 && S_ISREG(status.st_mode)) {
+		file->facts.size = status.st_size;
+		file->facts.modified = status.st_mtim;
 	}
 	return finish_open(file, ret);
 }
 
 int elf_file_from_memory(const void *image, size_t size, struct elf_file **ret)
 {
-	struct elf_file *file = xnew(struct elf_file);
+	struct elf_file *file = file_new();
 
-	file->fd = -1;
 	file->image = xmemdup(image, size);
-	file->size = size;
+	file->facts.size = size;
 	return finish_open(file, ret);
+}
+
+static void add_file(struct message *to, const struct elf_file *file, bool is_lent)
+{
+	struct facts facts;
+
+	array_push(to, file != NULL);
+	if (!file)
+		return;
+	facts = file->facts;
+	facts.is_lent = is_lent;
+	message_add(to, facts);
+	message_add_array(to, &file->segments);
+	message_add_bytes(to, file->image, file->image ? facts.size : 0);
+}
+
+void elf_file_lend(const struct elf_file *file, struct message *request)
+{
+	add_file(request, file, true);
+}
+
+void elf_file_give(struct elf_file *file, struct message *reply)
+{
+	add_file(reply, file, false);
+	if (file)
+		helper_hand_over(TAKE(file->facts.held, HELD_NONE).fd);
+}
+
+struct elf_file *elf_file_take(struct cursor *from)
+{
+	struct elf_file *file;
+	uint8_t is_there;
+
+	if (!message_take(from, is_there) || !is_there)
+		return NULL;
+	file = file_new();
+	message_take(from, file->facts);
+	message_take_array(from, &file->segments);
+	array_shrink(&file->segments);
+	if (file->facts.held.fd < 0) {
+		file->image = xmalloc(file->facts.size);
+		cursor_read(from, file->image, file->facts.size);
+	}
+	return file;
 }
 
 struct elf_file *elf_file_ref(struct elf_file *file)
@@ -163,7 +256,8 @@ void elf_file_unref(struct elf_file *file)
 {
 	if (!file || --file->references)
 		return;
-	closep(&file->fd);
+	if (!file->facts.is_lent)
+		held_close(&file->facts.held);
 	free(file->image);
 	array_free(&file->segments);
 	free(file);
@@ -173,10 +267,11 @@ static Elf *begin(const struct elf_file *file, Elf_Cmd command)
 {
 	Elf64_Ehdr header;
 
+	assert(file->image || !helpers_in_use());
 	if (!header_is_sane(file, &header))
 		return NULL;
-	return file->image ? elf_memory(file->image, file->size)
-			   : elf_begin(file->fd, command, NULL);
+	return file->image ? elf_memory(file->image, file->facts.size)
+			   : elf_begin(file->facts.held.fd, command, NULL);
 }
 
 Elf *elf_file_begin(const struct elf_file *file)
@@ -191,22 +286,29 @@ Elf *elf_file_map(const struct elf_file *file)
 
 bool elf_file_changed(const struct elf_file *file)
 {
-	struct stat status;
+	return elf_file_changed_by(file, UINT64_MAX);
+}
 
-	return !file->image &&
-	       (fstat(file->fd, &status) < 0 || (size_t)status.st_size != file->size ||
-		status.st_mtim.tv_sec != file->modified.tv_sec ||
-		status.st_mtim.tv_nsec != file->modified.tv_nsec);
+bool elf_file_changed_by(const struct elf_file *file, uint64_t time)
+{
+	if (!file->image && !file->has_changed && (time >= file->looked_at || !helpers_in_use()))
+		fetch(file, 0, NULL, 0);
+	return file->has_changed;
 }
 
 const char *elf_file_build_id(const struct elf_file *file)
 {
-	return file->build_id;
+	return file->facts.build_id;
 }
 
 bool elf_file_is_program(const struct elf_file *file)
 {
-	return file->is_program;
+	return file->facts.is_program;
+}
+
+uint64_t elf_file_unwind_index(const struct elf_file *file)
+{
+	return file->facts.unwind_index;
 }
 
 int elf_file_bias(const struct elf_file *file, uint64_t start, uint64_t offset, uint64_t *bias)

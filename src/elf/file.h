@@ -2,6 +2,8 @@
  * An ELF file that some process maps. Anybody may have written it, and it may shrink at any time,
  * so it is read and never mapped. Once open it doesn't change, and threads may share it.
  *
+ * Only a helper opens one, or gets a libelf handle for one that isn't in memory.
+ *
  * An address here is one as the file's own headers count them, before it is loaded anywhere.
  */
 #pragma once
@@ -10,7 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/alloc.h"
+#include "base/message.h"
 
 DEFINE_CLEANUP(Elf *, elf_end);
 
@@ -21,6 +23,14 @@ int elf_file_open(int fd, struct elf_file **ret);
 
 /* The same for a copy of an image in memory: the vDSO, or an object that a JIT compiled. */
 int elf_file_from_memory(const void *image, size_t size, struct elf_file **ret);
+
+/*
+ * Each puts a file, or NULL, into a message. brood lends one for the time of a job. A job gives one
+ * that it has opened, which can't be read there afterwards.
+ */
+void elf_file_lend(const struct elf_file *file, struct message *request);
+void elf_file_give(struct elf_file *file, struct message *reply);
+struct elf_file *elf_file_take(struct cursor *from);
 
 struct elf_file *elf_file_ref(struct elf_file *file);
 void elf_file_unref(struct elf_file *file);
@@ -38,8 +48,11 @@ Elf *elf_file_begin(const struct elf_file *file);
  */
 Elf *elf_file_map(const struct elf_file *file);
 
-/* Whether the file was written to after it was opened. */
+/* Whether the file is seen to have been written to after it was opened. */
 bool elf_file_changed(const struct elf_file *file);
+
+/* The same, but a look after this time on CLOCK_MONOTONIC may stand for a new one. */
+bool elf_file_changed_by(const struct elf_file *file, uint64_t time);
 
 /* In hexadecimal; empty if it has none. */
 const char *elf_file_build_id(const struct elf_file *file);
@@ -52,6 +65,9 @@ int elf_file_bias(const struct elf_file *file, uint64_t start, uint64_t offset, 
 
 /* The address at which the ELF header is loaded. */
 int elf_file_header_address(const struct elf_file *file, uint64_t *address);
+
+/* The address of .eh_frame_hdr, or 0. */
+uint64_t elf_file_unwind_index(const struct elf_file *file);
 
 /* The address just past all that is loaded. */
 uint64_t elf_file_end_address(const struct elf_file *file);

@@ -1,7 +1,9 @@
 #include "elf/section.h"
 
+#include <errno.h>
 #include <string.h>
 
+#include "base/helper.h"
 #include "base/units.h"
 
 #define MAX_NAMES_SIZE MIB(4)
@@ -42,4 +44,26 @@ struct cursor elf_section_read(Elf *elf, const char *name, size_t limit)
 	GElf_Shdr header;
 
 	return elf_section_bytes(elf_section_find(elf, name, &header), limit);
+}
+
+static int section_job(struct cursor request, struct message *reply)
+{
+	cleanup(elf_file_unrefp) struct elf_file *file = elf_file_take(&request);
+	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
+	GElf_Shdr header;
+
+	if (!elf_section_find(elf, message_take_string(&request), &header))
+		return -ENOENT;
+	message_add(reply, header);
+	return 0;
+}
+
+bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	autoarray struct message request = {};
+
+	elf_file_lend(file, &request);
+	message_add_string(&request, name);
+	return helper_call_into(section_job, message_cursor(&request), header, sizeof(*header)) ==
+	       0;
 }

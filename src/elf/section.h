@@ -3,7 +3,7 @@
 
 #include <gelf.h>
 
-#include "base/cursor.h"
+#include "elf/file.h"
 
 /* The first section of this name that has contents in the file, or NULL. */
 Elf_Scn *elf_section_find(Elf *elf, const char *name, GElf_Shdr *header);
@@ -13,3 +13,6 @@ struct cursor elf_section_bytes(Elf_Scn *section, size_t limit);
 
 /* Both steps in one. */
 struct cursor elf_section_read(Elf *elf, const char *name, size_t limit);
+
+/* The header of what elf_section_find() finds, by way of a helper. */
+bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);

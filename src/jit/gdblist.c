@@ -67,8 +67,8 @@ static uint8_t *read_data(const struct jit_memory *memory, uint64_t address, siz
 	return data;
 }
 
-struct jit_list *jit_list_search(const struct jit_memory *memory, const struct elf_file *file,
-				 uint64_t bias)
+uint64_t jit_list_search(const struct jit_memory *memory, const struct elf_file *file,
+			 uint64_t bias)
 {
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
 	autofree uint8_t *data = NULL;
@@ -77,7 +77,7 @@ struct jit_list *jit_list_search(const struct jit_memory *memory, const struct e
 	GElf_Shdr header;
 
 	if (!elf_section_find(elf, ".data", &header) || header.sh_size > MAX_DATA_SIZE)
-		return NULL;
+		return 0;
 	data = read_data(memory, header.sh_addr + bias, header.sh_size);
 
 	for (size_t at = 0; at + sizeof(descriptor) <= header.sh_size; at += sizeof(uint64_t)) {
@@ -86,11 +86,11 @@ struct jit_list *jit_list_search(const struct jit_memory *memory, const struct e
 		    descriptor.first_entry < KIB(64))
 			continue;
 		if (leads_to_image(memory, descriptor.first_entry))
-			return jit_list_new(header.sh_addr + bias + at);
+			return header.sh_addr + bias + at;
 		if (++candidates == MAX_CANDIDATES)
 			break;
 	}
-	return NULL;
+	return 0;
 }
 
 struct jit_list *jit_list_new(uint64_t descriptor)

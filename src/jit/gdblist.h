@@ -6,12 +6,12 @@
 struct jit_list;
 
 /*
- * Looks for a list with entries in the data of a file that the process has loaded with this bias,
- * or returns NULL. It goes by shape: __jit_debug_descriptor is at best a local symbol, among a
- * hundred thousand.
+ * The address of the descriptor of a list with entries, in the data of a file that the process has
+ * loaded with this bias, or 0. It goes by shape: __jit_debug_descriptor is at best a local symbol,
+ * among a hundred thousand. For a helper.
  */
-struct jit_list *jit_list_search(const struct jit_memory *memory, const struct elf_file *file,
-				 uint64_t bias);
+uint64_t jit_list_search(const struct jit_memory *memory, const struct elf_file *file,
+			 uint64_t bias);
 
 /* The list whose descriptor is at this address. Nothing is read yet. */
 struct jit_list *jit_list_new(uint64_t descriptor);

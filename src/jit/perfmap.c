@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/root.h"
 #include "base/text.h"
@@ -17,12 +16,10 @@
 #define STEP_SIZE KIB(64)
 #define CLOCK_SLACK_NS NS_PER_S /* a file system's times may be rounded down */
 
-int perf_map_open(const struct perf_map_place *place)
+static int open_checked(const struct perf_map_place *place)
 {
 	autofree char *name = xasprintf("perf-%" PRIu32 ".map", place->pid);
-	autoclose int fd = place->folder_fd < 0
-				   ? -ENOENT
-				   : root_open(place->folder_fd, name, ROOT_REFUSE_LINK);
+	autoclose int fd = root_open(place->folder.fd, name, ROOT_REFUSE_LINK);
 	struct stat status;
 
 	if (fd < 0)
@@ -39,6 +36,27 @@ int perf_map_open(const struct perf_map_place *place)
 	    place->started_ns)
 		return -ESTALE;
 	return (size_t)status.st_size > MAX_FILE_SIZE ? -EFBIG : TAKE_FD(fd);
+}
+
+static int open_job(struct cursor request, struct message *reply)
+{
+	struct perf_map_place place;
+	struct held_fd map;
+
+	message_take(&request, place);
+	map = held_fd_of(open_checked(&place));
+	if (map.fd < 0)
+		return map.fd;
+	helper_hand_over(map.fd);
+	message_add(reply, map);
+	return 0;
+}
+
+int perf_map_open(const struct perf_map_place *place, struct held_fd *ret)
+{
+	if (place->folder.fd < 0)
+		return place->folder.fd == -ETIMEDOUT ? -ETIMEDOUT : -ENOENT;
+	return helper_call_into(open_job, message_of(*place), ret, sizeof(*ret));
 }
 
 static bool take_number(char **text, uint64_t *number)
@@ -63,14 +81,14 @@ static bool parse_line(char *line, struct perf_entry *entry)
 	return entry->span.end > entry->span.start;
 }
 
-int perf_map_scan(int fd, struct perf_scan *scan)
+int perf_map_scan(struct held_fd map, struct perf_scan *scan)
 {
 	autofree char *buffer = xmalloc(STEP_SIZE);
-	ssize_t size = pread(fd, buffer, STEP_SIZE, (off_t)scan->offset);
+	ssize_t size = held_read(map, buffer, STEP_SIZE, scan->offset, NULL);
 	char *line = buffer, *end;
 
 	if (size < 0)
-		return -errno;
+		return (int)size;
 	if (scan->offset + size > MAX_FILE_SIZE)
 		return -EFBIG;
 	if (memchr(buffer, '\0', size))
@@ -92,10 +110,10 @@ int perf_map_scan(int fd, struct perf_scan *scan)
 	return size == STEP_SIZE;
 }
 
-char *perf_map_name(int fd, uint64_t offset, struct span span)
+char *perf_map_name(struct held_fd map, uint64_t offset, struct span span)
 {
 	char line[MAX_LINE_SIZE];
-	ssize_t size = pread(fd, line, sizeof(line) - 1, (off_t)offset);
+	ssize_t size = held_read(map, line, sizeof(line) - 1, offset, NULL);
 	struct perf_entry entry;
 
 	line[size < 0 ? 0 : size] = '\0';

@@ -4,21 +4,22 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/held.h"
 #include "elf/symtab.h"
 
 /* Where a process's map is, or will be. */
 struct perf_map_place {
-	int folder_fd; /* the process's own /tmp; negative if that is not known */
-	uint32_t pid;  /* as the process itself knows it */
+	struct held_fd folder; /* the process's own /tmp, if that is known */
+	uint32_t pid;	       /* as the process itself knows it */
 	uid_t uid;
 	uint64_t started_ns; /* wall-clock time; an older file is another process's */
 };
 
 /*
- * Returns a descriptor, or -ENOENT; -ESTALE for an older file, -EMEDIUMTYPE for a link or anything
+ * -ENOENT if there is none, -ESTALE for an older file, -EMEDIUMTYPE for a link or anything
  * else but a plain file, -EPERM unless it is the user's or root's, -EFBIG past 256 MiB.
  */
-int perf_map_open(const struct perf_map_place *place);
+int perf_map_open(const struct perf_map_place *place, struct held_fd *ret);
 
 struct perf_entry {
 	struct span span;
@@ -39,10 +40,10 @@ struct perf_scan {
  * Visits the well-formed lines in the next 64 KiB. Returns 1 if there may be more, 0 at the end or
  * at a line that is still being written; -EFBIG past 256 MiB, -EBADMSG if this is no text.
  */
-int perf_map_scan(int fd, struct perf_scan *scan);
+int perf_map_scan(struct held_fd map, struct perf_scan *scan);
 
 /* Reads one entry's name again, as a new string; NULL if its line has changed since. */
-char *perf_map_name(int fd, uint64_t offset, struct span span);
+char *perf_map_name(struct held_fd map, uint64_t offset, struct span span);
 
 /* What an entry's name says. The strings point into the name. */
 struct perf_function {

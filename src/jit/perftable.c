@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "jit/budget.h"
@@ -28,7 +27,7 @@ struct piece {
 };
 
 struct perf_table {
-	int fd;
+	struct held_fd map;
 	struct perf_scan scan;
 	uint64_t tail_hash; /* of the bytes last read, which differ if the file was rewritten */
 	bool is_current, is_full;
@@ -79,22 +78,21 @@ static void add_piece(void *context, const struct perf_entry *entry)
 	table->count++;
 }
 
-static uint64_t hash_tail(const struct perf_table *table)
+static int hash_tail(const struct perf_table *table, uint64_t *hash, struct stat *status)
 {
 	char tail[TAIL_SIZE];
 	size_t size = MIN(table->scan.offset, sizeof(tail));
+	ssize_t r = held_read(table->map, tail, size, table->scan.offset - size, status);
 
-	if (!size ||
-	    pread(table->fd, tail, size, (off_t)(table->scan.offset - size)) != (ssize_t)size)
-		return 0;
-	return XXH3_64bits(tail, size);
+	*hash = r > 0 ? XXH3_64bits(tail, r) : 0;
+	return (int)r;
 }
 
-struct perf_table *perf_table_new(int fd)
+struct perf_table *perf_table_new(struct held_fd map)
 {
 	struct perf_table *table = xnew(struct perf_table);
 
-	table->fd = fd;
+	table->map = map;
 	table->scan = (struct perf_scan){.visit = add_piece, .context = table};
 	return table;
 }
@@ -103,7 +101,7 @@ void perf_table_free(struct perf_table *table)
 {
 	if (!table)
 		return;
-	closep(&table->fd);
+	held_close(&table->map);
 	tdestroy(table->pieces, free_piece);
 	free(table);
 }
@@ -111,16 +109,18 @@ void perf_table_free(struct perf_table *table)
 int perf_table_refresh(struct perf_table *table)
 {
 	struct stat status;
-	int r = 1;
+	uint64_t hash;
+	int r = hash_tail(table, &hash, &status);
 
 	table->is_current = false;
-	if (fstat(table->fd, &status) < 0 || hash_tail(table) != table->tail_hash)
+	if (r == -ETIMEDOUT)
+		return r;
+	if (r < 0 || hash != table->tail_hash)
 		return -ESTALE;
-	if ((uint64_t)status.st_size == table->scan.offset)
-		r = 0;
+	r = (uint64_t)status.st_size != table->scan.offset;
 	for (int step = 0; step < STEPS_PER_REFRESH && r > 0; step++) {
-		r = perf_map_scan(table->fd, &table->scan);
-		table->tail_hash = hash_tail(table);
+		r = perf_map_scan(table->map, &table->scan);
+		hash_tail(table, &table->tail_hash, NULL);
 	}
 	table->is_current = r == 0;
 	return table->is_full ? -ENOSPC : MIN(r, 0);
@@ -135,7 +135,7 @@ const struct perf_function *perf_table_find(struct perf_table *table, uint64_t a
 
 	if (piece && piece->description)
 		return &piece->description->function;
-	name = piece ? perf_map_name(table->fd, piece->offset, piece->span) : NULL;
+	name = piece ? perf_map_name(table->map, piece->offset, piece->span) : NULL;
 	if (!name)
 		return NULL;
 

@@ -6,7 +6,7 @@
 struct perf_table;
 
 /* Takes over the descriptor of a map, and reads nothing yet. */
-struct perf_table *perf_table_new(int fd);
+struct perf_table *perf_table_new(struct held_fd map);
 void perf_table_free(struct perf_table *table);
 DEFINE_CLEANUP(struct perf_table *, perf_table_free);
 

@@ -255,3 +255,42 @@ void task_forest_clear(struct task_forest *forest)
 	array_free(&forest->frames);
 	code_book_clear(&forest->book);
 }
+
+void task_forest_add(struct message *to, const struct task_forest *forest)
+{
+	message_add(to, forest->torn);
+	message_add(to, forest->incomplete);
+	message_add_array(to, &forest->frames);
+	message_add_array(to, &forest->tasks);
+	array_each(task, &forest->tasks) {
+		ptrdiff_t parent = task->parent ? task->parent - forest->tasks.items : -1;
+
+		message_add(to, parent);
+		message_add_string(to, task->name);
+	}
+	message_add_array(to, &forest->book.codes);
+	array_each(code, &forest->book.codes)
+		message_add_array(to, &code->record);
+}
+
+void task_forest_take(struct cursor *from, struct task_forest *forest)
+{
+	message_take(from, forest->torn);
+	message_take(from, forest->incomplete);
+	message_take_array(from, &forest->frames);
+	message_take_array(from, &forest->tasks);
+	array_each(task, &forest->tasks) {
+		ptrdiff_t parent = -1;
+		const char *name;
+
+		message_take(from, parent);
+		name = message_take_string(from);
+		task->parent = parent < 0 ? NULL : &forest->tasks.items[parent];
+		task->name = name ? xstrdup(name) : NULL;
+	}
+	message_take_array(from, &forest->book.codes);
+	array_each(code, &forest->book.codes) {
+		*code = (struct code_description){.id = code->id, .is_asyncio = code->is_asyncio};
+		message_take_array(from, &code->record);
+	}
+}

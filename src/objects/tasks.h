@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/message.h"
 #include "objects/frames.h"
 
 #define TASKS_BUDGET (UINT64_C(1) << 26)
@@ -41,3 +42,7 @@ bool tasks_supported(const struct runtime *runtime);
 /* Fills a zeroed forest. `own_pid` is the process's PID as it sees it. */
 void task_forest_read(struct remote *remote, pid_t own_pid, struct task_forest *forest);
 void task_forest_clear(struct task_forest *forest);
+
+/* Taking fills a zeroed forest. Its book then describes the frames, but can find no more code. */
+void task_forest_add(struct message *to, const struct task_forest *forest);
+void task_forest_take(struct cursor *from, struct task_forest *forest);

@@ -1,14 +1,16 @@
 #include "proc/maps.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
-#include "base/alloc.h"
+#include "base/helper.h"
 #include "base/text.h"
 #include "proc/maps_query.h"
+#include "proc/proc.h"
 
 #define DELETED " (deleted)"
 
@@ -50,16 +52,48 @@ static int read_text(FILE *maps, bool only_executable, map_visitor *visit, void 
 	return ferror(maps) ? -EIO : 0;
 }
 
-int maps_read(pid_t tid, map_visitor *visit, void *context)
+void map_entry_add(struct message *to, const struct map_entry *entry)
 {
-	autofree char *path = xasprintf("/proc/%d/maps", tid);
-	cleanup(fclosep) FILE *maps = fopen(path, "re");
+	message_add(to, *entry);
+	message_add_string(to, entry->path);
+}
+
+bool map_entry_take(struct cursor *from, struct map_entry *entry)
+{
+	return message_take(from, *entry) && (entry->path = message_take_string(from));
+}
+
+static void add_to_reply(void *reply, const struct map_entry *entry)
+{
+	map_entry_add(reply, entry);
+}
+
+static int maps_job(struct cursor request, struct message *reply)
+{
+	cleanup(fclosep) FILE *maps = NULL;
+	pid_t tid;
 	int r;
 
+	message_take(&request, tid);
+	r = proc_open(tid, "maps", O_RDONLY);
+	if (r < 0)
+		return r;
+	maps = fdopen(r, "r");
 	if (!maps)
-		return -errno;
-	r = maps_query(fileno(maps), visit, context);
-	return r == -EOPNOTSUPP ? read_text(maps, true, visit, context) : r;
+		out_of_memory();
+	r = maps_query(fileno(maps), add_to_reply, reply);
+	return r == -EOPNOTSUPP ? read_text(maps, true, add_to_reply, reply) : r;
+}
+
+int maps_read(pid_t tid, map_visitor *visit, void *context)
+{
+	autoarray struct message reply = {};
+	int r = helper_call(maps_job, message_of(tid), &reply);
+	struct cursor entries = message_cursor(&reply);
+
+	for (struct map_entry entry; r == 0 && map_entry_take(&entries, &entry);)
+		visit(context, &entry);
+	return r;
 }
 
 char *map_entry_path(const struct map_entry *entry)

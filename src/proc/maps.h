@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/message.h"
+
 /* A file as mappings name it. On overlayfs and btrfs, stat() names the same file differently. */
 struct file_id {
 	uint64_t device;
@@ -20,11 +22,14 @@ struct map_entry {
 
 typedef void map_visitor(void *context, const struct map_entry *entry);
 
-/* Visits each executable mapping in /proc/PID/maps. It can fail after some visits. */
+/* Visits each executable mapping in /proc/PID/maps, by way of a helper. */
 int maps_read(pid_t tid, map_visitor *visit, void *context);
+
+void map_entry_add(struct message *to, const struct map_entry *entry);
+bool map_entry_take(struct cursor *from, struct map_entry *entry);
 
 /* The path without the kernel's note that the file is deleted. */
 char *map_entry_path(const struct map_entry *entry);
 
-/* Maps the file for a moment, to see what the kernel calls it then. */
+/* Maps the file for a moment, to see what the kernel calls it then. For a helper. */
 struct file_id maps_file_id(int fd);

@@ -4,13 +4,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/fs.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "base/root.h"
 #include "proc/proc.h"
 
 static bool is_mapped_file(int fd, const struct stat *status, const struct map_entry *entry)
@@ -26,20 +24,13 @@ static bool is_mapped_file(int fd, const struct stat *status, const struct map_e
 	       (uint32_t)generation == (uint32_t)entry->generation;
 }
 
-/* From an O_PATH descriptor, so that a device or a FIFO is never really opened. */
 static int open_checked(int path_fd, const struct map_entry *entry)
 {
-	autofree char *link = xasprintf("/proc/self/fd/%d", path_fd);
-	autoclose int fd = -1;
 	struct stat status;
+	autoclose int fd = open_if_regular(path_fd, &status);
 
-	if (fstat(path_fd, &status) < 0)
-		return -errno;
-	if (!S_ISREG(status.st_mode))
-		return -ENOEXEC;
-	fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
-		return -errno;
+		return fd;
 	return is_mapped_file(fd, &status, entry) ? TAKE_FD(fd) : -ESTALE;
 }
 
@@ -53,9 +44,7 @@ int maps_open_mapped(pid_t tid, const struct map_entry *entry)
 
 int maps_open_by_path(int root_fd, const struct map_entry *entry)
 {
-	struct open_how how = {.flags = O_PATH | O_CLOEXEC,
-			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-	autoclose int path_fd = (int)syscall(SYS_openat2, root_fd, entry->path, &how, sizeof(how));
+	autoclose int path_fd = root_find(root_fd, entry->path, 0);
 
-	return path_fd < 0 ? -errno : open_checked(path_fd, entry);
+	return path_fd < 0 ? path_fd : open_checked(path_fd, entry);
 }

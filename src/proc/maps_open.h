@@ -1,4 +1,4 @@
-/* Opening the file behind a mapping, and no other. */
+/* Opening the file behind a mapping, and no other. For helpers. */
 #pragma once
 
 #include "proc/maps.h"

@@ -9,9 +9,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/helper.h"
 #include "base/units.h"
 
 #define PAGE_PRESENT (UINT64_C(1) << 63)
+
+struct reading {
+	uint64_t pid, address, size;
+};
 
 bool pid_list_has(const pid_list *pids, pid_t wanted)
 {
@@ -24,8 +29,12 @@ bool pid_list_has(const pid_list *pids, pid_t wanted)
 int proc_open(pid_t pid, const char *name, int flags)
 {
 	autofree char *path = xasprintf("/proc/%d/%s", pid, name);
-	int fd = open(path, flags | O_CLOEXEC);
+	autofree char *entry = xstrndup(name, strcspn(name, "/"));
+	int fd;
 
+	if (!stall_enter(stall_key_of(entry, pid)))
+		return -ETIMEDOUT;
+	fd = open(path, flags | O_CLOEXEC);
 	return fd < 0 ? -errno : fd;
 }
 
@@ -38,6 +47,23 @@ ssize_t proc_read(pid_t pid, const char *name, void *buffer, size_t size)
 		return fd;
 	length = read(fd, buffer, size);
 	return length < 0 ? -errno : length;
+}
+
+static int arguments_job(struct cursor request, struct message *reply)
+{
+	struct reading reading;
+
+	message_take(&request, reading);
+	return (int)proc_read((pid_t)reading.pid, "cmdline",
+			      memset(message_extend(reply, reading.size), 0, reading.size),
+			      reading.size);
+}
+
+ssize_t proc_arguments(pid_t pid, void *buffer, size_t size)
+{
+	struct reading reading = {.pid = pid, .size = size};
+
+	return helper_call_into(arguments_job, message_of(reading), buffer, size);
 }
 
 bool proc_is_ours(void)
@@ -122,14 +148,17 @@ pid_t proc_own_pid(pid_t pid)
 int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)
 {
 	struct iovec local = {out, size}, remote = {(void *)(uintptr_t)address, size};
-	ssize_t copied = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+	ssize_t copied;
 
+	if (!stall_enter(stall_key_of("mem", pid)))
+		return -ETIMEDOUT;
+	copied = process_vm_readv(pid, &local, 1, &remote, 1, 0);
 	if (copied < 0)
 		return -errno;
 	return (size_t)copied == size ? 0 : -EFAULT;
 }
 
-int proc_read_resident(pid_t pid, uint64_t address, void *out, size_t size)
+static int read_resident(pid_t pid, uint64_t address, void *out, size_t size)
 {
 	autoclose int pagemap = proc_open(pid, "pagemap", O_RDONLY);
 	uint64_t page_size = getpagesize(), first = address / page_size;
@@ -137,12 +166,32 @@ int proc_read_resident(pid_t pid, uint64_t address, void *out, size_t size)
 	autofree uint64_t *pages = xcalloc(count, sizeof(*pages));
 	ssize_t wanted = (ssize_t)(count * sizeof(*pages));
 
-	if (pagemap < 0 || !has_address_space(pid))
+	if (pagemap < 0)
 		return -ESRCH;
 	if (pread(pagemap, pages, wanted, (off_t)(first * sizeof(*pages))) != wanted)
-		return -EFAULT;
+		return has_address_space(pid) ? -EFAULT : -ESRCH;
 	for (size_t i = 0; i < count; i++)
 		if (!(pages[i] & PAGE_PRESENT))
 			return -EAGAIN;
 	return proc_read_memory(pid, address, out, size);
+}
+
+static int resident_job(struct cursor request, struct message *reply)
+{
+	struct reading reading;
+	int r;
+
+	message_take(&request, reading);
+	array_reserve(reply, reading.size);
+	r = read_resident((pid_t)reading.pid, reading.address, reply->items + reply->count,
+			  reading.size);
+	reply->count += r < 0 ? 0 : reading.size;
+	return r;
+}
+
+int proc_read_resident(pid_t pid, uint64_t address, void *out, size_t size)
+{
+	struct reading reading = {pid, address, size};
+
+	return helper_call_into(resident_job, message_of(reading), out, size);
 }

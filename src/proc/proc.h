@@ -1,4 +1,9 @@
-/* Reading /proc. The kernel also answers for a thread's ID where these take a PID. */
+/*
+ * Reading /proc. The kernel also answers for a thread's ID where these take a PID.
+ *
+ * status, statm, comm and cgroup never keep a reader waiting. Whatever else belongs to a target is
+ * for a helper to read.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -17,6 +22,9 @@ int proc_open(pid_t pid, const char *name, int flags);
 /* Reads up to `size` bytes of /proc/PID/NAME. Returns how many, or a negative errno. */
 ssize_t proc_read(pid_t pid, const char *name, void *buffer, size_t size);
 
+/* The start of /proc/PID/cmdline, by way of a helper. */
+ssize_t proc_arguments(pid_t pid, void *buffer, size_t size);
+
 /* Whether /proc shows brood's own PID namespace, without which its PIDs mean other processes. */
 bool proc_is_ours(void);
 
@@ -32,8 +40,9 @@ int proc_status_number(pid_t pid, const char *key, int base, uint64_t *number);
 /* The PID that a process has in its own namespace, or 0. */
 pid_t proc_own_pid(pid_t pid);
 
-/* Copies from another process, which doesn't notice. All of it, or a negative errno. */
+/* Copies from another process, which doesn't notice. All of it, or a negative errno. For a helper.
+ */
 int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size);
 
-/* The same for a thread that must not wait: -EAGAIN if a page would first have to be fetched. */
+/* The same by way of a helper, and -EAGAIN if a page would first have to be fetched. */
 int proc_read_resident(pid_t pid, uint64_t address, void *out, size_t size);

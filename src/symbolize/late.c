@@ -24,13 +24,13 @@ static void note_entry(void *context, const struct perf_entry *entry)
 			(struct perf_entry){.span = entry->span, .offset = entry->offset};
 }
 
-static int scan_all(int fd, struct search *search)
+static int scan_all(struct held_fd map, struct search *search)
 {
 	uint64_t deadline = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_CPU_NS;
 	struct perf_scan scan = {.visit = note_entry, .context = search};
 	int r;
 
-	while ((r = perf_map_scan(fd, &scan)) > 0)
+	while ((r = perf_map_scan(map, &scan)) > 0)
 		if (clock_ns(CLOCK_THREAD_CPUTIME_ID) > deadline)
 			return -ETIME;
 	return r;
@@ -40,12 +40,12 @@ int late_names_read(const struct perf_map_place *place, const address_list *addr
 		    struct names *names)
 {
 	autofree struct perf_entry *latest = xcalloc(addresses->count, sizeof(*latest));
-	autoclose int fd = perf_map_open(place);
-	int r = fd < 0 ? fd : scan_all(fd, &(struct search){addresses, latest});
+	cleanup(held_close) struct held_fd map = HELD_NONE;
+	int r = perf_map_open(place, &map) ?: scan_all(map, &(struct search){addresses, latest});
 
 	for (size_t i = 0; i < addresses->count; i++) {
 		autofree char *text = r == 0 && latest[i].span.end
-					      ? perf_map_name(fd, latest[i].offset, latest[i].span)
+					      ? perf_map_name(map, latest[i].offset, latest[i].span)
 					      : NULL;
 		struct perf_function function = {.name = MARKER_UNKNOWN};
 

@@ -7,8 +7,6 @@
 #include "symbolize/confine.h"
 #include "symbolize/late.h"
 
-typedef ARRAY(struct symbol_source *) source_list;
-
 static void lower_detail(struct symbol_source *source)
 {
 	if (++source->detail == DETAIL_NONE)
@@ -20,44 +18,54 @@ static void lower_detail(struct symbol_source *source)
 			source->path);
 }
 
-static void read_source(void *context, size_t index, FILE *out)
+/* Returns the detail that was reached. */
+static int names_job(struct cursor request, struct message *reply)
 {
-	struct symbol_source *source = ((source_list *)context)->items[index];
+	cleanup(elf_file_unrefp) struct elf_file *file = elf_file_take(&request);
+	cleanup(debug_files_close) struct debug_files debug = debug_files_take(&request);
 	cleanup(names_clear) struct names names = {};
-	enum detail detail = resolve_addresses(source->file, &source->debug, source->detail,
-					       &source->wanted, &names);
-
-	fwrite(&detail, sizeof(detail), 1, out);
-	names_write(&names, out);
-}
-
-static void keep_names(void *context, size_t index, struct cursor output)
-{
-	struct symbol_source *source = ((source_list *)context)->items[index];
+	autoarray address_list wanted = {};
+	uint64_t stalls = stall_count();
 	enum detail detail;
 
-	if (cursor_read(&output, &detail, sizeof(detail)) && detail != source->detail)
-		lower_detail(source);
-	names_read(&source->names, output);
+	message_take(&request, detail);
+	message_take_array(&request, &wanted);
+	confine_begin();
+	detail = resolve_addresses(file, &debug, detail, &wanted, &names);
+	confine_end();
+	if (stall_count() != stalls)
+		return -ETIMEDOUT;
+	names_write(&names, reply);
+	return (int)detail;
 }
 
-/* Returns how many sources were left unread through no fault of theirs. */
-static size_t read_sources(source_list *unread)
+static int ask_for_names(struct helper **helper, struct symbol_source *source, bool with_debug)
 {
-	struct confined_tasks tasks = {read_source, keep_names, unread, unread->count};
+	stall_key key = stall_key_of(source->path, with_debug);
+	autoarray struct message request = {}, reply = {};
+	int r;
 
-	for (size_t next = 0; next < unread->count;) {
-		int r = confine_run(&tasks, &next);
+	if (!stall_enter(key) || !(*helper = *helper ?: helper_take_fresh()))
+		return -ETIMEDOUT;
+	elf_file_lend(source->file, &request);
+	debug_files_lend(with_debug ? &source->debug : &(struct debug_files){}, &request);
+	message_add(&request, source->detail);
+	message_add_array(&request, &source->wanted);
+	r = helper_run(helper, key, names_job, message_cursor(&request), &reply);
+	names_read(&source->names, message_cursor(&reply));
+	return r;
+}
 
-		if (r == -ECANCELED) {
-			lower_detail(unread->items[next]);
-			next += unread->items[next]->detail == DETAIL_NONE;
-		} else if (r < 0) {
-			log_warning("cannot start a process to read symbols: %s", strerror(-r));
-			return unread->count - next;
-		}
-	}
-	return 0;
+static int read_names(struct helper **helper, struct symbol_source *source)
+{
+	int r;
+
+	do {
+		r = ask_for_names(helper, source, true);
+		if (r != -ETIMEDOUT && r != (int)source->detail)
+			lower_detail(source);
+	} while (r == -ECANCELED && source->detail != DETAIL_NONE);
+	return r;
 }
 
 static void forget_if_changed(struct symbol_source *source)
@@ -90,28 +98,42 @@ static int read_perf_map(struct symbol_source *source)
 	return late_names_read(&source->perf_map, &source->wanted, &source->names);
 }
 
-size_t sources_look_up(struct symbol_source *const *sources, size_t count)
+static void read_file(struct helper **helper, struct symbol_source *source)
 {
-	autoarray source_list unread = {};
-	size_t failures = 0;
+	if (TAKE(source->is_makeshift, false))
+		names_clear(&source->names);
+	forget_if_changed(source);
+	drop_known_addresses(source);
+	if (!source->wanted.count || source->detail == DETAIL_NONE)
+		return;
+
+	/* If it is the debug file that stalls, the file's own symbols do for this profile. */
+	if (read_names(helper, source) == -ETIMEDOUT && source->debug.separate &&
+	    !source->names.entries.count) {
+		source->is_makeshift = true;
+		ask_for_names(helper, source, false);
+	}
+	forget_if_changed(source);
+}
+
+void sources_look_up(struct symbol_source *const *sources, size_t count,
+		     uint64_t losses[static LOSS_COUNT])
+{
+	cleanup(helper_endp) struct helper *helper = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!sources[i]->file) {
-			failures += read_perf_map(sources[i]) < 0;
-			continue;
-		}
-		forget_if_changed(sources[i]);
-		drop_known_addresses(sources[i]);
-		if (sources[i]->wanted.count && sources[i]->detail != DETAIL_NONE)
-			array_push(&unread, sources[i]);
-	}
-	failures += read_sources(&unread);
-	array_each(source, &unread)
-		forget_if_changed(*source);
+		struct symbol_source *source = sources[i];
+		uint64_t stalls = stall_count();
+		int r = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		array_free(&sources[i]->wanted);
-		failures += sources[i]->detail != DETAIL_LINES;
+		if (source->file)
+			read_file(&helper, source);
+		else
+			r = read_perf_map(source);
+		array_free(&source->wanted);
+		if (r == -ETIMEDOUT || stall_count() != stalls || source->debug.stalled)
+			losses[LOSS_SYMBOLS_STALLED]++;
+		else
+			losses[LOSS_SYMBOLS] += r < 0 || source->detail != DETAIL_LINES;
 	}
-	return failures;
 }

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "loss.h"
 #include "symbolize/resolve.h"
 #include "symbolize/source.h"
 
@@ -15,11 +16,13 @@ struct symbol_source {
 
 	enum detail detail;  /* lowered for good each time the file proves too much */
 	struct names names;  /* lasts from one profile to the next */
+	bool is_makeshift;   /* they were read without the debug files, and do not last */
 	address_list wanted; /* only while a profile is symbolized */
 };
 
 /*
  * Sees to it that each source's `names` cover its `wanted` addresses, and empties that list.
- * Returns for how many sources this failed, wholly or in part.
+ * Each source for which this fails, wholly or in part, counts as one of the `losses`.
  */
-size_t sources_look_up(struct symbol_source *const *sources, size_t count);
+void sources_look_up(struct symbol_source *const *sources, size_t count,
+		     uint64_t losses[static LOSS_COUNT]);

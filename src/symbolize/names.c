@@ -75,11 +75,12 @@ bool name_wraps(const struct name *caller, const struct name *callee)
 	return caller->stage < callee->stage && strcmp(caller->text, callee->text) == 0;
 }
 
-void names_write(const struct names *names, FILE *out)
+void names_write(const struct names *names, struct message *out)
 {
 	array_each(name, &names->entries) {
-		fwrite(name, sizeof(*name), 1, out);
-		fprintf(out, "%s%c%s%c", name->text, '\0', name->file, '\0');
+		message_add(out, *name);
+		message_add_string(out, name->text);
+		message_add_string(out, name->file);
 	}
 }
 
@@ -88,8 +89,8 @@ void names_read(struct names *names, struct cursor bytes)
 	struct name name;
 
 	while (cursor_read(&bytes, &name, sizeof(name))) {
-		name.text = cursor_string(&bytes);
-		name.file = cursor_string(&bytes);
+		name.text = message_take_string(&bytes);
+		name.file = message_take_string(&bytes);
 		names_add(names, &name);
 	}
 	names_sort(names);

@@ -1,11 +1,9 @@
 /* What the addresses of one file, or of the kernel, are called. */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/addresses.h"
-#include "base/cursor.h"
 #include "base/interner.h"
+#include "base/message.h"
 #include "elf/symtab.h"
 
 /* One of the frames that a range of addresses stands for. */
@@ -43,5 +41,5 @@ size_t names_find(const struct names *names, uint64_t address, const struct name
 bool name_wraps(const struct name *caller, const struct name *callee);
 
 /* For passing a table from one process to another. Reading adds to what is there. */
-void names_write(const struct names *names, FILE *out);
+void names_write(const struct names *names, struct message *out);
 void names_read(struct names *names, struct cursor bytes);

@@ -1,19 +1,16 @@
 /* What the native frames of one file are named from, long after its processes have gone. */
 #pragma once
 
-#include "elf/file.h"
+#include "elf/debugfile.h"
 #include "jit/perfmap.h"
 
 struct symbol_source;
 
-/*
- * Takes a reference to the file, and opens its separate debug files without reading them, so it
- * is quick. `path` is the file's name under `root_fd`, a process's root, which is only borrowed
- * and may be -1.
- */
-struct symbol_source *symbol_source_new(struct elf_file *file, int root_fd, const char *path);
+/* Takes a reference to the file, and takes over its debug files. */
+struct symbol_source *symbol_source_new(struct elf_file *file, struct debug_files debug,
+					const char *path);
 
-/* For addresses in a process's JIT code. Keeps a descriptor of its own, and opens no map yet. */
+/* For addresses in a process's JIT code. Takes over the folder, and opens no map yet. */
 struct symbol_source *symbol_source_from_perf_map(const struct perf_map_place *place);
 
 /* Any thread may take and drop references. */

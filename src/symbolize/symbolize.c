@@ -53,8 +53,7 @@ static struct symbol_source *source_of(const struct job *job, frame_id id)
 	return job->sources[mapping->source - 1];
 }
 
-/* Returns the number of files that failed. */
-static size_t look_up_addresses(const struct job *job)
+static void look_up_addresses(const struct job *job, uint64_t losses[static LOSS_COUNT])
 {
 	autoarray ARRAY(struct symbol_source *) used = {};
 	autoarray address_list kernel = {};
@@ -72,8 +71,8 @@ static size_t look_up_addresses(const struct job *job)
 		}
 	}
 	address_list_sort(&kernel);
-	return sources_look_up(used.items, used.count) +
-	       (kallsyms_look_up(job->kallsyms, &kernel) < 0);
+	sources_look_up(used.items, used.count, losses);
+	losses[LOSS_SYMBOLS] += kallsyms_look_up(job->kallsyms, &kernel) < 0;
 }
 
 static struct found find_names(const struct job *job, frame_id id)
@@ -133,7 +132,7 @@ struct profile *symbolize(struct symbolizer *symbolizer, const struct profile *r
 		.context = &job,
 	};
 
-	profile_edit_info(rewrite.to)->losses[LOSS_SYMBOLS] += look_up_addresses(&job);
+	look_up_addresses(&job, profile_edit_info(rewrite.to)->losses);
 	for (frame_id id = 0; id < profile_frame_count(raw); id++)
 		found[id] = find_names(&job, id);
 	rewrite_run(&rewrite);

@@ -18,7 +18,7 @@ DEFINE_CLEANUP(struct symbolizer *, symbolizer_free);
  * mapping's `source` is 1 + an index into `sources`, or 0 for none. Without `interpreter_frames`
  * those are copied as they are.
  *
- * Files are read in a child process, which has been waited for when this returns.
+ * Files are read by a helper, so helpers_start() must have been called.
  */
 struct profile *symbolize(struct symbolizer *symbolizer, const struct profile *raw,
 			  struct symbol_source *const *sources, bool interpreter_frames);

@@ -1,15 +1,12 @@
 #include "track/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/held.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "proc/maps_open.h"
 
 #define VDSO "[vdso]"
 
@@ -28,6 +25,7 @@ struct files {
 	struct mapped_file *vdso;
 	unsigned opened; /* since the last sweep */
 	uint64_t trimmed_at;
+	bool told_of_shortage;
 	void (*found)(void *context, const struct interpreter *interpreter);
 	void *context;
 };
@@ -39,10 +37,7 @@ struct mapped_file *mapped_file_new(char *path, struct elf_file *elf)
 	file->path = path;
 	file->references = 1;
 	file->elf = elf;
-	if (elf) {
-		file->cfi = cfi_new(elf);
-		file->interpreter = interpreter_identify(elf);
-	}
+	file->cfi = elf ? cfi_new(elf) : NULL;
 	return file;
 }
 
@@ -100,39 +95,6 @@ static void unlist(struct files *files, struct mapped_file *file)
 	mapped_file_unref(file);
 }
 
-static int open_under(pid_t pid, const struct map_entry *entry)
-{
-	autoclose int root = pid ? proc_open(pid, "root", O_PATH | O_DIRECTORY) : -ESRCH;
-
-	return root < 0 ? root : maps_open_by_path(root, entry);
-}
-
-/* Any root is safe to try, since what is found there is checked against the mapping. */
-static int open_entry(const struct map_entry *entry, const struct whereabouts *where)
-{
-	int fd = maps_open_mapped(where->tid, entry);
-
-	if (fd < 0)
-		fd = open_under(where->tid, entry);
-	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(where->ancestors); i++)
-		fd = open_under(where->ancestors[i], entry);
-	return fd < 0 ? open_under(getpid(), entry) : fd;
-}
-
-/* The highest quarter of the descriptors is left alone, so that profiles can still be written. */
-static int open_if_room(const struct files *files, const struct map_entry *entry,
-			const struct whereabouts *where)
-{
-	autoclose int fd =
-		HASH_COUNT(files->table) < MAX_FILES ? open_entry(entry, where) : -EMFILE;
-	struct rlimit limit;
-
-	if (fd >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
-	    (rlim_t)fd >= limit.rlim_cur / 4 * 3)
-		return -EMFILE;
-	return TAKE_FD(fd);
-}
-
 static void announce(struct files *files, const struct interpreter *interpreter)
 {
 	if (interpreter && !interpreter->problem && files->found)
@@ -143,16 +105,21 @@ static void announce(struct files *files, const struct interpreter *interpreter)
 static struct mapped_file *open_file(struct files *files, const struct map_entry *entry,
 				     const struct whereabouts *where)
 {
-	int fd = open_if_room(files, entry, where);
-	struct elf_file *elf = NULL;
+	struct opened_file opened = {};
 	struct mapped_file *file;
-	int r = fd < 0 ? fd : elf_file_open(fd, &elf);
+	int r = HASH_COUNT(files->table) < MAX_FILES ? open_mapped_file(entry, where, &opened)
+						     : -EMFILE;
 
 	/* Some JITs write code through one mapping of shared memory, and run it in another. */
-	if (r < 0 && (text_after(entry->path, "/memfd:") || text_after(entry->path, "/dev/zero")))
+	if (r < 0 && r != -ETIMEDOUT &&
+	    (text_after(entry->path, "/memfd:") || text_after(entry->path, "/dev/zero")))
 		return NULL;
 
-	file = mapped_file_new(map_entry_path(entry), elf);
+	file = mapped_file_new(map_entry_path(entry), opened.elf);
+	file->interpreter = opened.interpreter;
+	file->is_stalled = r == -ETIMEDOUT;
+	if (shortage_explain(r) && !TAKE(files->told_of_shortage, true))
+		log_warning("some mapped files are not read: %s", shortage_explain(r));
 	if (r < 0) {
 		log_debug("cannot read %s of process %d: %s", entry->path, where->tid,
 			  strerror(-r));
@@ -164,20 +131,6 @@ static struct mapped_file *open_file(struct files *files, const struct map_entry
 	return mapped_file_ref(file);
 }
 
-/* One look serves all the mappings that are waiting to be taken in. */
-static bool was_unchanged(struct mapped_file *file, uint64_t time)
-{
-	uint64_t now;
-
-	if (time && time < file->unchanged_at)
-		return true;
-	now = clock_ns(CLOCK_MONOTONIC);
-	if (elf_file_changed(file->elf))
-		return false;
-	file->unchanged_at = now;
-	return true;
-}
-
 struct mapped_file *files_get(struct files *files, const struct map_entry *entry,
 			      const struct whereabouts *where)
 {
@@ -187,7 +140,8 @@ struct mapped_file *files_get(struct files *files, const struct map_entry *entry
 		return strcmp(entry->path, VDSO) == 0 ? mapped_file_ref(files->vdso) : NULL;
 
 	HASH_FIND(hh, files->table, &entry->file, sizeof(entry->file), file);
-	if (file && was_unchanged(file, where->time)) {
+	/* One look serves all the mappings that are waiting to be taken in. */
+	if (file && !elf_file_changed_by(file->elf, where->time ?: UINT64_MAX)) {
 		file->idle_sweeps = 0;
 		return mapped_file_ref(file);
 	}
@@ -200,13 +154,12 @@ struct mapped_file *files_get(struct files *files, const struct map_entry *entry
 
 void files_preload(struct files *files, const char *path)
 {
-	cleanup(elf_file_unrefp) struct elf_file *elf = NULL;
-	autofree struct interpreter *interpreter = NULL;
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	struct opened_file opened = {};
 
-	if (fd >= 0 && elf_file_open(fd, &elf) == 0)
-		interpreter = interpreter_identify(elf);
-	announce(files, interpreter);
+	open_program(path, &opened);
+	announce(files, opened.interpreter);
+	elf_file_unref(opened.elf);
+	free(opened.interpreter);
 }
 
 static void trim_rules(struct files *files)
@@ -233,24 +186,20 @@ void files_sweep(struct files *files)
 		else if (file->idle_sweeps == IDLE_SWEEPS)
 			cfi_release(file->cfi);
 	}
-}
-
-/* A process that has ended most likely had the root of its nearest ancestor that hasn't. */
-static int open_nearest_root(const struct whereabouts *where)
-{
-	int root = proc_open(where->tid, "root", O_PATH | O_DIRECTORY);
-
-	for (size_t i = 0; root < 0 && i < ARRAY_SIZE(where->ancestors); i++)
-		root = proc_open(where->ancestors[i], "root", O_PATH | O_DIRECTORY);
-	return root < 0 ? proc_open(getpid(), "root", O_PATH | O_DIRECTORY) : root;
+	held_sweep();
 }
 
 struct symbol_source *mapped_file_source(struct mapped_file *file, const struct whereabouts *where)
 {
+	if (file->source_is_partial && file->recoveries != stall_recoveries())
+		symbol_source_unref(TAKE_PTR(file->source));
 	if (file->elf && !file->source) {
-		autoclose int root = open_nearest_root(where);
+		struct debug_files debug;
 
-		file->source = symbol_source_new(file->elf, root < 0 ? -1 : root, file->path);
+		file->recoveries = stall_recoveries();
+		debug = open_debug_files(file->elf, file->path, where);
+		file->source_is_partial = debug.stalled;
+		file->source = symbol_source_new(file->elf, debug, file->path);
 	}
 	return file->source;
 }
@@ -266,8 +215,13 @@ bool mapped_file_in_loop(struct mapped_file *file, uint64_t address)
 
 	if (!interpreter || !interpreter->counts_loops)
 		return false;
-	if (interpreter->cold_loop)
-		cfi_function(file->cfi, TAKE(interpreter->cold_loop, 0), &file->cold_loop.start,
+	if (interpreter->cold_loop) {
+		uint64_t stalls = stall_count();
+
+		cfi_function(file->cfi, interpreter->cold_loop, &file->cold_loop.start,
 			     &file->cold_loop.end);
+		if (stall_count() == stalls)
+			interpreter->cold_loop = 0;
+	}
 	return in_range(interpreter->loop, address) || in_range(file->cold_loop, address);
 }

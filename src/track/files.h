@@ -2,11 +2,10 @@
 #pragma once
 
 #include "base/hash.h"
-#include "proc/maps.h"
 #include "proc/proc.h"
 #include "profile/profile.h"
-#include "python/interpreter.h"
 #include "symbolize/source.h"
+#include "track/opening.h"
 #include "unwind/cfi.h"
 
 struct mapped_file {
@@ -14,7 +13,8 @@ struct mapped_file {
 	struct elf_file *elf; /* NULL if it could not be opened, and then so are the next two */
 	struct cfi *cfi;
 	struct interpreter *interpreter;
-	bool reported; /* the user has been told why the interpreter can't be read */
+	bool is_stalled; /* it could not be opened for want of an answer */
+	bool reported;	 /* the user has been told why the interpreter can't be read */
 
 	/* For whoever builds profiles: the file's mapping in the one with this number. */
 	uint64_t profile;
@@ -23,18 +23,12 @@ struct mapped_file {
 	/* The table's own. */
 	UT_hash_handle hh;
 	struct file_id id;
-	uint64_t unchanged_at;
 	bool used; /* a frame has been in it since the last sweep */
 	unsigned references, idle_sweeps;
 	struct symbol_source *source;
+	bool source_is_partial;
+	unsigned recoveries; /* as they stood when it was made */
 	struct address_range cold_loop;
-};
-
-/* Where to look for a file: in a thread that has it mapped, then under its ancestors' roots. */
-struct whereabouts {
-	pid_t tid;
-	pid_t ancestors[3];
-	uint64_t time; /* when it was mapped, if that is known */
 };
 
 struct files;
@@ -58,7 +52,8 @@ void files_preload(struct files *files, const char *path);
  */
 void files_sweep(struct files *files);
 
-/* One that no table lists. Takes over both arguments; `elf` may be NULL. */
+/* One that no table lists. Takes over both arguments; `elf` may be NULL, and holds no interpreter.
+ */
 struct mapped_file *mapped_file_new(char *path, struct elf_file *elf);
 
 struct mapped_file *mapped_file_ref(struct mapped_file *file);

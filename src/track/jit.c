@@ -18,7 +18,8 @@ struct jit {
 	uint64_t list_valid_until;
 
 	struct mapped_file *other_code; /* NULL until `place` is known */
-	struct perf_map_place place;
+	struct perf_map_place place;	/* whose folder is that file's source's */
+	unsigned recoveries;		/* as they stood before it was looked for */
 	struct perf_table *table;
 	uint64_t table_valid_until;
 	bool has_warned;
@@ -37,8 +38,6 @@ void jit_forget(struct process *process)
 
 	if (!jit)
 		return;
-	if (jit->other_code)
-		closep(&jit->place.folder_fd);
 	mapped_file_unref(jit->other_code);
 	perf_table_free(jit->table);
 	jit_list_free(jit->list);
@@ -64,20 +63,53 @@ static bool may_have_list(const struct mapped_file *file)
 	       (elf_file_is_program(file->elf) && !file->interpreter);
 }
 
-static struct jit_list *search_list(const struct space *space, const struct jit_memory *memory)
+static int read_pid(void *pid, uint64_t address, void *out, size_t size)
 {
+	return proc_read_resident(*(const pid_t *)pid, address, out, size);
+}
+
+/* One job, since it reads the data page by page. */
+static int search_job(struct cursor request, struct message *reply)
+{
+	uint64_t bias, descriptor = 0;
+	pid_t pid;
+
+	message_take(&request, pid);
+	pid = proc_live_thread(pid);
+	while (pid > 0 && !descriptor && message_take(&request, bias)) {
+		cleanup(elf_file_unrefp) struct elf_file *file = elf_file_take(&request);
+
+		descriptor = jit_list_search(&(struct jit_memory){read_pid, &pid}, file, bias);
+	}
+	message_add(reply, descriptor);
+	return 0;
+}
+
+static struct jit_list *search_list(const struct process *process)
+{
+	autoarray struct message request = {};
+	pid_t pid = (pid_t)process->who.pid;
+	uint64_t descriptor = 0;
 	size_t count;
-	const struct region *regions = space_regions(space, &count);
-	struct jit_list *list = NULL;
+	const struct region *regions = space_regions(process->space, &count);
 	bool has_generated_code = false;
 
 	/* The vsyscall page is anonymous too, and lies in the kernel's half. */
 	for (size_t i = 0; i < count; i++)
 		has_generated_code |= !regions[i].file && regions[i].start <= INT64_MAX;
-	for (size_t i = 0; has_generated_code && !list && i < count; i++)
-		if (regions[i].readable && may_have_list(regions[i].file))
-			list = jit_list_search(memory, regions[i].file->elf, regions[i].bias);
-	return list;
+	if (!has_generated_code || !process->has_pid)
+		return NULL;
+	message_add(&request, pid);
+	for (size_t i = 0; i < count; i++) {
+		if (regions[i].readable && may_have_list(regions[i].file)) {
+			message_add(&request, regions[i].bias);
+			elf_file_lend(regions[i].file->elf, &request);
+		}
+	}
+	if (request.count > sizeof(pid))
+		helper_call_into(search_job, message_cursor(&request), &descriptor,
+				 sizeof(descriptor));
+	return descriptor ? jit_list_new(descriptor) : NULL;
 }
 
 static struct jit_list *list_at(struct process *process, uint64_t time)
@@ -90,7 +122,7 @@ static struct jit_list *list_at(struct process *process, uint64_t time)
 		return jit->list;
 	jit->list_valid_until = clock_ns(CLOCK_MONOTONIC);
 	if (!jit->list)
-		jit->list = search_list(process->space, &memory);
+		jit->list = search_list(process);
 	if (!jit->list) {
 		jit->list_valid_until += SEARCH_EVERY_NS;
 		return NULL;
@@ -135,7 +167,10 @@ struct mapped_file *jit_other_code(struct process *process)
 {
 	struct jit *jit = jit_of(process);
 
+	if (jit->place.folder.fd == -ETIMEDOUT && jit->recoveries != stall_recoveries())
+		mapped_file_unref(TAKE_PTR(jit->other_code));
 	if (!jit->other_code) {
+		jit->recoveries = stall_recoveries();
 		jit->place = place_of_perf_map(process);
 		jit->other_code = mapped_file_new(xstrdup(JIT_PATH), NULL);
 		jit->other_code->source = symbol_source_from_perf_map(&jit->place);
@@ -162,14 +197,15 @@ static const char *why_refused(int error)
 static int refresh_table(struct jit *jit)
 {
 	int r = jit->table ? perf_table_refresh(jit->table) : -ESTALE;
+	struct held_fd map;
 
 	if (r != -ESTALE)
 		return r;
 	perf_table_free(TAKE_PTR(jit->table));
-	r = perf_map_open(&jit->place);
+	r = perf_map_open(&jit->place, &map);
 	if (r < 0)
 		return r;
-	jit->table = perf_table_new(r);
+	jit->table = perf_table_new(map);
 	return perf_table_refresh(jit->table);
 }
 
@@ -186,7 +222,7 @@ const struct perf_function *jit_function_at(struct process *process, uint64_t ad
 		r = refresh_table(jit);
 
 		/* What a full table lacks is still named when the profile is written. */
-		if (r < 0 && r != -ENOENT && r != -ESTALE && r != -ENOSPC &&
+		if (r < 0 && r != -ENOENT && r != -ESTALE && r != -ENOSPC && r != -ETIMEDOUT &&
 		    !TAKE(jit->has_warned, true))
 			log_warning("ignoring the perf map of process %u: %s", process->who.pid,
 				    why_refused(r));

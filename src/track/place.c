@@ -1,5 +1,6 @@
 #include "track/place.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -7,6 +8,12 @@
 #include "base/units.h"
 
 #define START_TIME_FIELD 22
+
+struct inquiry {
+	pid_t pid, parent;
+	bool has_pid;
+	uint64_t forked_at;
+};
 
 /* The last number on a line of /proc/PID/status, or -1. */
 static long last_number(const char *status, const char *key)
@@ -22,19 +29,20 @@ static struct perf_map_place place_of(pid_t tid)
 {
 	autoclose int root = proc_open(tid, "root", O_PATH | O_DIRECTORY);
 	autofree char *status = xcalloc(1, KIB(64));
-	struct perf_map_place place = {.folder_fd = -1};
+	struct perf_map_place place = {.folder = HELD_NONE};
 	long pid, uid;
 
 	proc_read(tid, "status", status, KIB(64) - 1);
 	pid = last_number(status, "\nNStgid:"); /* in the innermost namespace */
 	uid = last_number(status, "\nUid:");	/* that which new files get */
 	if (root >= 0 && pid > 0 && uid >= 0)
-		place = (struct perf_map_place){root_open_folder(root, "/tmp"), pid, uid, 0};
+		place = (struct perf_map_place){held_fd_of(root_open_folder(root, "/tmp")), pid,
+						uid, 0};
 	return place;
 }
 
 /* Nanoseconds since the process started. */
-static uint64_t age_of(const struct process *process)
+static uint64_t age_of(const struct inquiry *process)
 {
 	char stat[1024] = "";
 	const char *field;
@@ -43,7 +51,7 @@ static uint64_t age_of(const struct process *process)
 		return clock_ns(CLOCK_MONOTONIC) - process->forked_at;
 
 	/* The second field is its name, which may hold anything. */
-	proc_read((pid_t)process->who.pid, "stat", stat, sizeof(stat) - 1);
+	proc_read(process->pid, "stat", stat, sizeof(stat) - 1);
 	field = strrchr(stat, ')');
 	for (int i = 2; field && i < START_TIME_FIELD; i++)
 		field = strchr(field + 1, ' ');
@@ -53,18 +61,41 @@ static uint64_t age_of(const struct process *process)
 	       strtoull(field, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK));
 }
 
-struct perf_map_place place_of_perf_map(const struct process *process)
+static int place_job(struct cursor request, struct message *reply)
 {
-	pid_t pid = (pid_t)process->who.pid, parent = process->where.ancestors[0];
-	struct perf_map_place place = place_of(process->has_pid ? proc_live_thread(pid) : -1);
+	uint64_t stalls = stall_count(), started_ns;
+	struct perf_map_place place;
+	struct inquiry process;
+
+	message_take(&request, process);
+	started_ns = clock_ns(CLOCK_REALTIME) - age_of(&process);
+	place = place_of(process.has_pid ? proc_live_thread(process.pid) : -1);
 
 	/* One that has ended was most likely like its parent, whose PID tells if ours is usable. */
-	if (place.folder_fd < 0) {
-		place = place_of(parent);
-		if (place.pid != (uint32_t)parent)
-			closep(&(int){TAKE_FD(place.folder_fd)});
-		place.pid = pid;
+	if (place.folder.fd < 0) {
+		place = place_of(process.parent);
+		if (place.pid != (uint32_t)process.parent)
+			held_close(&place.folder);
+		place.pid = process.pid;
 	}
-	place.started_ns = clock_ns(CLOCK_REALTIME) - age_of(process);
+	if (stall_count() != stalls) {
+		held_close(&place.folder);
+		return -ETIMEDOUT;
+	}
+	place.started_ns = started_ns;
+	helper_hand_over(place.folder.fd);
+	message_add(reply, place);
+	return 0;
+}
+
+struct perf_map_place place_of_perf_map(const struct process *process)
+{
+	struct inquiry inquiry = {(pid_t)process->who.pid, process->where.ancestors[0],
+				  process->has_pid, process->forked_at};
+	struct perf_map_place place = {};
+	int r = helper_call_into(place_job, message_of(inquiry), &place, sizeof(place));
+
+	if (r < 0)
+		place.folder.fd = r;
 	return place;
 }

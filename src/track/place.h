@@ -4,5 +4,5 @@
 #include "jit/perfmap.h"
 #include "track/tracker.h"
 
-/* The caller closes the folder, which is negative if there is no telling. */
+/* The caller closes the folder, whose `fd` is a negative errno if there is no telling. */
 struct perf_map_place place_of_perf_map(const struct process *process);

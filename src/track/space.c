@@ -9,6 +9,7 @@ struct space {
 	unsigned references;
 	ARRAY(struct region) regions; /* sorted, and disjoint */
 	uint64_t interpreter;	      /* an address in it, or 0 */
+	bool is_stalled;
 };
 
 struct space *space_ref(struct space *space)
@@ -40,6 +41,7 @@ static struct space *unshare_space(struct space *shared)
 	if (!shared)
 		return own;
 	own->interpreter = shared->interpreter;
+	own->is_stalled = shared->is_stalled;
 	array_each(region, &shared->regions) {
 		array_push(&own->regions, *region);
 		mapped_file_ref(region->file);
@@ -123,6 +125,11 @@ const struct region *space_interpreter(const struct space *space)
 	return is_interpreter(region) ? region : NULL;
 }
 
+bool space_is_stalled(const struct space *space)
+{
+	return space && space->is_stalled;
+}
+
 void space_map(struct space **space, struct files *files, const struct map_entry *entry,
 	       const struct whereabouts *where)
 {
@@ -139,6 +146,7 @@ void space_map(struct space **space, struct files *files, const struct map_entry
 
 	*space = unshare_space(*space);
 	insert(*space, region);
+	(*space)->is_stalled |= region.file && region.file->is_stalled;
 
 	/* With one built in and another loaded, the loader binds every call to the first. */
 	if (is_interpreter(&region) && !space_interpreter(*space))

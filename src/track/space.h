@@ -31,5 +31,8 @@ void space_prune(struct space **space, pid_t tid);
 const struct region *space_find(const struct space *space, uint64_t address);
 const struct region *space_interpreter(const struct space *space);
 
+/* Whether a file that was mapped into it did not answer. */
+bool space_is_stalled(const struct space *space);
+
 /* All of them in order, valid for as long. */
 const struct region *space_regions(const struct space *space, size_t *count);

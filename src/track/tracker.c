@@ -1,5 +1,8 @@
 #include "track/tracker.h"
 
+#include <errno.h>
+
+#include "base/helper.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "python/title.h"
@@ -98,6 +101,7 @@ static void forget(struct tracker *tracker, struct process *process)
 static void set_name(struct process *process, const char comm[static COMM_SIZE], char *name)
 {
 	memcpy(process->comm, comm, COMM_SIZE - 1);
+	process->name_stalled = false;
 	if (name || !process->name) {
 		free(process->name);
 		process->name = name ?: xstrdup(process->comm);
@@ -119,14 +123,28 @@ static void name_from_arguments(struct process *process, const char comm[static 
 	set_name(process, comm, process_title(terminated, arguments));
 }
 
-static bool read_space(struct tracker *tracker, struct process *process)
+static void read_name(struct process *process, const struct record_head *head)
+{
+	char arguments[MAX_ARGUMENT_BYTES];
+	ssize_t size = proc_arguments((pid_t)head->tid, arguments, sizeof(arguments));
+
+	name_from_arguments(process, head->comm, cursor_of(arguments, size < 0 ? 0 : size));
+	process->name_stalled = size == -ETIMEDOUT;
+}
+
+/* A file that was mapped after `time` is looked at again when perf reports that. */
+static bool read_space(struct tracker *tracker, struct process *process, uint64_t time)
 {
 	struct whereabouts where = process->where;
 	struct space *space;
+	int r;
 
 	process->read_at = process->complete_since = clock_ns(CLOCK_MONOTONIC);
 	where.tid = process->has_pid ? proc_live_thread((pid_t)process->who.pid) : -1;
-	if (where.tid < 0 || space_read(tracker->files, &where, &space) < 0)
+	where.time = time;
+	r = where.tid < 0 ? -ESRCH : space_read(tracker->files, &where, &space);
+	process->maps_stalled = r == -ETIMEDOUT;
+	if (r < 0)
 		return false;
 	space_unref(process->space);
 	process->space = space;
@@ -148,14 +166,12 @@ static void hint(struct tracker *tracker, struct process *process, const struct 
 static struct process *discover(struct tracker *tracker, const struct record_head *head)
 {
 	struct process *process = find(tracker, &head->who) ?: add(tracker, &head->who);
-	char arguments[MAX_ARGUMENT_BYTES];
-	ssize_t size = proc_read((pid_t)head->tid, "cmdline", arguments, sizeof(arguments));
 	const struct region *region;
 
 	process->who.image = head->who.image;
 	jit_forget(process);
-	name_from_arguments(process, head->comm, cursor_of(arguments, size < 0 ? 0 : size));
-	read_space(tracker, process);
+	read_name(process, head);
+	read_space(tracker, process, head->time);
 
 	/* The pages that the kernel's own search reads may long since have been reclaimed. */
 	region = space_interpreter(process->space);
@@ -179,6 +195,7 @@ static void follow_fork(struct tracker *tracker, const struct fork_record *fork)
 	child->space = space_ref(parent->space);
 	child->forked_at = fork->head.time;
 	jit_fork(parent, child, fork->head.time);
+	child->maps_stalled = parent->maps_stalled;
 	child->complete_since = parent->complete_since;
 	child->checked_regions = parent->checked_regions;
 	child->where.ancestors[0] = (pid_t)parent->who.pid;
@@ -234,6 +251,7 @@ void tracker_mapping(struct tracker *tracker, const struct mapping_event *event)
 		space_unref(TAKE_PTR(process->space));
 		process->complete_since = event->time;
 		process->checked_regions = 0;
+		process->maps_stalled = false;
 		return;
 	}
 	where = process->where;
@@ -247,6 +265,24 @@ void tracker_mappings_missed(struct tracker *tracker)
 	tracker->missed_at = clock_ns(CLOCK_MONOTONIC);
 }
 
+static bool lacks_answers(const struct process *process)
+{
+	return process->maps_stalled || space_is_stalled(process->space);
+}
+
+static void retry_stalled(struct tracker *tracker, struct process *process,
+			  const struct record_head *head)
+{
+	unsigned recoveries = stall_recoveries();
+
+	if (head->time < process->read_at + RETRY_NS ||
+	    TAKE(process->recoveries, recoveries) == recoveries)
+		return;
+	if (process->name_stalled)
+		read_name(process, head);
+	read_space(tracker, process, head->time);
+}
+
 struct process *tracker_sampled(struct tracker *tracker, const struct sample_record *sample)
 {
 	const struct record_head *head = &sample->head;
@@ -256,17 +292,19 @@ struct process *tracker_sampled(struct tracker *tracker, const struct sample_rec
 		return discover(tracker, head);
 	if (!(sample->flags & SAMPLE_IN_EXEC))
 		follow_rename(process, head->comm);
+	if (sample->flags & SAMPLE_USER && (lacks_answers(process) || process->name_stalled))
+		retry_stalled(tracker, process, head);
 
 	/* Mappings that may be out of date could give wrong frames. */
 	if (sample->flags & SAMPLE_USER && process->complete_since < tracker->missed_at &&
-	    !read_space(tracker, process))
+	    !read_space(tracker, process, 0))
 		space_unref(TAKE_PTR(process->space));
 	return process;
 }
 
 bool tracker_refresh(struct tracker *tracker, struct process *process, uint64_t now)
 {
-	return now > process->read_at + RETRY_NS && read_space(tracker, process);
+	return now > process->read_at + RETRY_NS && read_space(tracker, process, now);
 }
 
 bool tracker_missed_interpreter(struct tracker *tracker, struct process *process, uint64_t now,
@@ -275,8 +313,9 @@ bool tracker_missed_interpreter(struct tracker *tracker, struct process *process
 	const struct region *region = space_interpreter(process->space);
 	struct mapped_file *file;
 
+	*loss = LOSS_STALLED;
 	if (!region)
-		return false;
+		return lacks_answers(process);
 	file = region->file;
 	*loss = file->interpreter->problem ? LOSS_PYTHON_UNSUPPORTED : LOSS_PYTHON_NEW;
 
@@ -342,5 +381,6 @@ void tracker_sweep(struct tracker *tracker)
 	if (TAKE(tracker->lost_events, lost) != lost ||
 	    has_doubled(HASH_COUNT(tracker->processes), tracker->checked_processes))
 		mark_ended(tracker);
+	helpers_sweep();
 	files_sweep(tracker->files);
 }

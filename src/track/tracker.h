@@ -11,12 +11,15 @@ struct process {
 	struct space *space;
 	struct jit *jit;    /* see jit.h */
 	uint64_t forked_at; /* 0 if that was not seen */
+	bool maps_stalled;  /* they did not answer, so `space` may lack anything */
 
 	/* The tracker's own. */
 	UT_hash_handle hh, by_pid;
 	bool has_pid;	      /* until a later process takes it over */
 	bool has_ended;	      /* though no record has said so */
 	char comm[COMM_SIZE]; /* what the kernel called it when `name` was chosen */
+	bool name_stalled;
+	unsigned recoveries; /* as they stood when what stalled was last tried again */
 	struct whereabouts where;
 	uint64_t complete_since; /* when `space` was last known to lack nothing */
 	uint64_t read_at, hinted_at;

@@ -1,9 +1,14 @@
 #include "unwind/cfi_rules.h"
 
+#include "base/stall.h"
+#include "base/units.h"
 #include "unwind/fde_rule.h"
 #include "unwind/frame_table.h"
 #include "unwind/go.h"
 #include "unwind/memo.h"
+
+/* One look at a file serves all the samples that are taken in together. */
+#define LOOK_LASTS_NS (100 * NS_PER_MS)
 
 struct cfi {
 	struct memo stated, inferred, call_sites;
@@ -47,6 +52,21 @@ void cfi_free(struct cfi *cfi)
 	free(cfi);
 }
 
+static bool has_changed(const struct cfi *cfi)
+{
+	return elf_file_changed_by(cfi->file, clock_ns(CLOCK_MONOTONIC) - LOOK_LASTS_NS);
+}
+
+/* Whether a read went unanswered since the count was taken. Nothing learnt meanwhile may stay. */
+static bool forget_if_stalled(struct cfi *cfi, uint64_t stalls)
+{
+	if (stall_count() == stalls)
+		return false;
+	cfi_release(cfi);
+	cfi->go = (struct go_table){};
+	return true;
+}
+
 static bool find_fde(struct cfi *cfi, bool is_debug, uint64_t address, struct fde *fde)
 {
 	struct frame_table **table = is_debug ? &cfi->debug_frame : &cfi->eh_frame;
@@ -63,13 +83,11 @@ static bool find_go_function(struct cfi *cfi, uint64_t address, struct go_functi
 	return go_table_find(&cfi->go, address, function);
 }
 
-bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end)
+static bool find_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end)
 {
 	struct go_function function;
 	struct fde fde;
 
-	if (elf_file_changed(cfi->file))
-		return false;
 	if (find_go_function(cfi, address, &function)) {
 		*start = function.start;
 		*end = function.end;
@@ -80,6 +98,14 @@ bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *
 		return false;
 	}
 	return true;
+}
+
+bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end)
+{
+	uint64_t stalls = stall_count();
+	bool found = !has_changed(cfi) && find_function(cfi, address, start, end);
+
+	return !forget_if_stalled(cfi, stalls) && found;
 }
 
 static bool find_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
@@ -101,12 +127,16 @@ static bool find_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
 /* Apart from cfi_rule(), whose usual path then needs no frame. */
 __attribute__((noinline)) static const struct rule *learn_rule(struct cfi *cfi, uint64_t address)
 {
+	static const struct rule stale = {.kind = RULE_STALE};
+	uint64_t stalls = stall_count();
 	struct rule rule;
 
-	if (elf_file_changed(cfi->file))
-		rule = (struct rule){.kind = RULE_STALE};
-	else if (!find_rule(cfi, address, &rule))
+	if (!find_rule(cfi, address, &rule))
 		rule = (struct rule){.kind = RULE_NONE};
+	if (has_changed(cfi))
+		rule = stale;
+	if (forget_if_stalled(cfi, stalls))
+		return &stale;
 	return memo_add(&cfi->stated, address, &rule, rule_size(&rule));
 }
 
@@ -117,25 +147,32 @@ const struct rule *cfi_rule(struct cfi *cfi, uint64_t address)
 
 const struct rule *cfi_inferred_rule(struct cfi *cfi, uint64_t pc, bool in_call)
 {
-	uint64_t key = pc << 1 | in_call;
+	static const struct rule none = {.kind = RULE_NONE};
+	uint64_t key = pc << 1 | in_call, stalls = stall_count();
 	const struct rule *known = memo_find(&cfi->inferred, key);
 	struct rule rule;
 
 	if (known)
 		return known;
-	if (elf_file_changed(cfi->file) || !x86_infer_rule(cfi->file, pc, in_call, &rule))
-		rule = (struct rule){.kind = RULE_NONE};
+	if (has_changed(cfi) || !x86_infer_rule(cfi->file, pc, in_call, &rule))
+		rule = none;
+	if (forget_if_stalled(cfi, stalls))
+		return &none;
 	return memo_add(&cfi->inferred, key, &rule, rule_size(&rule));
 }
 
 const struct call_site *cfi_call_site(struct cfi *cfi, uint64_t return_address)
 {
+	static const struct call_site none;
 	const struct call_site *known = memo_find(&cfi->call_sites, return_address);
-	struct call_site site = {0};
+	uint64_t stalls = stall_count();
+	struct call_site site = none;
 
 	if (known)
 		return known;
-	if (!elf_file_changed(cfi->file))
+	if (!has_changed(cfi))
 		site = x86_call_site(cfi->file, return_address);
+	if (forget_if_stalled(cfi, stalls))
+		return &none;
 	return memo_add(&cfi->call_sites, return_address, &site, sizeof(site));
 }

@@ -1,7 +1,6 @@
 #include "unwind/frame_table.h"
 
 #include <dwarf.h>
-#include <gelf.h>
 
 #include "base/array.h"
 #include "base/units.h"
@@ -90,24 +89,19 @@ static bool read_row(const struct frame_table *table, size_t number, struct row 
 	return true;
 }
 
-static bool use_linker_index(struct frame_table *table, Elf *elf)
+static bool use_linker_index(struct frame_table *table)
 {
+	uint64_t address = elf_file_unwind_index(table->file);
 	struct linker_index index;
-	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type == PT_GNU_EH_FRAME &&
-		    read_bytes(table, segment.p_vaddr, &index, sizeof(index)) &&
-		    index.version == 1 &&
-		    index.section_encoding == (DW_EH_PE_pcrel | DW_EH_PE_sdata4) &&
-		    index.count_encoding == DW_EH_PE_udata4 &&
-		    index.row_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4)) {
-			table->index_address = segment.p_vaddr;
-			table->count = index.count;
-			return true;
-		}
-	}
-	return false;
+	if (!address || !read_bytes(table, address, &index, sizeof(index)) || index.version != 1 ||
+	    index.section_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+	    index.count_encoding != DW_EH_PE_udata4 ||
+	    index.row_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+		return false;
+	table->index_address = address;
+	table->count = index.count;
+	return true;
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -115,12 +109,12 @@ static int compare_rows(const void *a, const void *b)
 	return COMPARE(((const struct row *)a)->start, ((const struct row *)b)->start);
 }
 
-static void index_section(struct frame_table *table, Elf *elf)
+static void index_section(struct frame_table *table)
 {
 	struct fde fde;
 	uint32_t size;
 
-	table->section = section_copy(elf, table->is_debug ? ".debug_frame" : ".eh_frame",
+	table->section = section_copy(table->file, table->is_debug ? ".debug_frame" : ".eh_frame",
 				      &table->section_address, &table->section_size);
 	if (!table->section)
 		return;
@@ -138,12 +132,11 @@ static void index_section(struct frame_table *table, Elf *elf)
 struct frame_table *frame_table_new(const struct elf_file *file, bool is_debug)
 {
 	struct frame_table *table = xnew(struct frame_table);
-	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
 
 	table->file = file;
 	table->is_debug = is_debug;
-	if (elf && (is_debug || !use_linker_index(table, elf)))
-		index_section(table, elf);
+	if (is_debug || !use_linker_index(table))
+		index_section(table);
 	return table;
 }
 

@@ -42,20 +42,18 @@ static bool read_table(const struct go_table *table, uint64_t address, void *out
 
 struct go_table go_table_of(const struct elf_file *file)
 {
-	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
 	struct go_table table = {.file = file};
 	GElf_Shdr section, module;
 	struct header header;
 
-	if (!elf ||
-	    !(elf_section_find(elf, ".gopclntab", &section) ||
-	      elf_section_find(elf, ".data.rel.ro.gopclntab", &section)) ||
+	if (!(elf_file_section(file, ".gopclntab", &section) ||
+	      elf_file_section(file, ".data.rel.ro.gopclntab", &section)) ||
 	    !read_table(&table, section.sh_addr, &header, sizeof(header)) ||
 	    (header.magic != MAGIC_GO_1_18 && header.magic != MAGIC_GO_1_20))
 		return table;
 
 	/* Go 1.26 leaves it out of the header. */
-	if (!header.text && elf_section_find(elf, ".go.module", &module))
+	if (!header.text && elf_file_section(file, ".go.module", &module))
 		read_table(&table, module.sh_addr + MODULE_TEXT_OFFSET, &header.text,
 			   sizeof(header.text));
 

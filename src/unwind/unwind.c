@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/stall.h"
 #include "unwind/cfi_rules.h"
 #include "unwind/guess.h"
 
@@ -47,6 +48,8 @@ static outcome step(const struct unwind_input *input, struct state *callee, stru
 		return guess_from_frame_pointer(input, callee, caller);
 	case CODE_UNREADABLE:
 		return UNWIND_NO_FILE;
+	case CODE_STALLED:
+		return UNWIND_STALLED;
 	default:
 		return UNWIND_BAD_MEMORY;
 	}
@@ -56,6 +59,7 @@ enum unwind_end unwind(const struct unwind_input *input, struct native_frame *fr
 		       size_t capacity, size_t *count)
 {
 	struct state states[2] = {0};
+	uint64_t stalls = stall_count();
 	outcome result = STEPPED;
 	size_t before_guess = 0, n;
 
@@ -72,6 +76,8 @@ enum unwind_end unwind(const struct unwind_input *input, struct native_frame *fr
 			.code = callee->code,
 		};
 		result = step(input, callee, caller, &guessed);
+		if (stall_count() != stalls)
+			result = UNWIND_STALLED;
 		if (guessed && result == STEPPED)
 			before_guess = n + 1;
 	}

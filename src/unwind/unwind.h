@@ -11,6 +11,7 @@ enum code_kind {
 	CODE_NONE, /* not executable */
 	CODE_FILE,
 	CODE_UNREADABLE, /* a file that could not be opened */
+	CODE_STALLED,	 /* or that did not answer */
 	CODE_ANONYMOUS,	 /* a JIT's */
 };
 
@@ -46,6 +47,7 @@ enum unwind_end {
 	UNWIND_ROOT,	   /* the stack is whole */
 	UNWIND_CUT,	   /* it goes on beyond the copy, or beyond `capacity` */
 	UNWIND_NO_FILE,	   /* the last frame is in a file that could not be read */
+	UNWIND_STALLED,	   /* a file or memory that the last step needed did not answer */
 	UNWIND_NO_RULES,   /* nothing says, or proves, who called the last frame */
 	UNWIND_BAD_MEMORY, /* the rules lead outside the stack, or to something that isn't code */
 };

@@ -25,7 +25,7 @@ static void append(int fd, struct perf_table *table, const uint8_t *data, size_t
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int fd = memfd_create("map", 0);
-	cleanup(perf_table_freep) struct perf_table *table = perf_table_new(fd);
+	cleanup(perf_table_freep) struct perf_table *table = perf_table_new(held_fd_of(fd));
 
 	append(fd, table, data, size / 2);
 	append(fd, table, data + size / 2, size - size / 2);

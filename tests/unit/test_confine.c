@@ -5,23 +5,31 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include "base/helper.h"
 #include "base/units.h"
 #include "symbolize/confine.h"
 #include "unit/unit.h"
 
-struct script {
-	bool (*const *steps)(void);
-	int answers[4];
-};
+typedef bool step(void);
 
-static void run(void *context, size_t task, FILE *out)
+static int confined_job(struct cursor request, struct message *reply)
 {
-	fputc(((struct script *)context)->steps[task]() ? 'y' : 'n', out);
+	step *run;
+	bool answer;
+
+	(void)reply;
+	message_take(&request, run);
+	confine_begin();
+	answer = run();
+	confine_end();
+	return answer;
 }
 
-static void collect(void *context, size_t task, struct cursor output)
+static int run_confined(struct helper **helper, step *run)
 {
-	((struct script *)context)->answers[task] = output.left == 1 ? output.next[0] : -1;
+	autoarray struct message reply = {};
+
+	return helper_run(helper, 0, confined_job, message_of(run), &reply);
 }
 
 static bool can_open(void)
@@ -64,38 +72,39 @@ static bool runs_out_of_time(void)
 	return true;
 }
 
-TEST(the_child_has_limits)
+TEST(the_helper_has_limits)
 {
-	bool (*const steps[])(void) = {can_open, can_allocate_some, can_allocate_much,
-				       survives_interrupt};
-	struct script script = {.steps = steps};
-	size_t next = 0;
+	cleanup(helper_endp) struct helper *helper = helper_take_fresh();
 
-	assert_int_equal(confine_run(&(struct confined_tasks){run, collect, &script, 4}, &next), 0);
-	assert_int_equal(next, 4);
-	assert_memory_equal(script.answers, ((int[]){'n', 'y', 'n', 'y'}), sizeof(script.answers));
+	assert_int_equal(run_confined(&helper, can_open), false);
+	assert_int_equal(run_confined(&helper, can_allocate_some), true);
+	assert_int_equal(run_confined(&helper, can_allocate_much), false);
+	assert_int_equal(run_confined(&helper, survives_interrupt), true);
 }
 
-TEST(a_task_that_takes_too_long_costs_only_itself)
+TEST(a_job_that_takes_too_long_costs_only_itself)
 {
-	bool (*const steps[])(void) = {can_allocate_some, runs_out_of_time, can_allocate_some};
-	struct script script = {.steps = steps};
-	struct confined_tasks tasks = {run, collect, &script, 3};
-	size_t next = 0;
+	cleanup(helper_endp) struct helper *helper = helper_take_fresh();
 
-	assert_int_equal(confine_run(&tasks, &next), -ECANCELED);
-	assert_int_equal(next++, 1);
-	assert_int_equal(confine_run(&tasks, &next), 0);
-	assert_memory_equal(script.answers, ((int[]){'y', 0, 'y', 0}), sizeof(script.answers));
+	assert_int_equal(run_confined(&helper, runs_out_of_time), -ECANCELED);
+	assert_null(helper);
+	helper = helper_take_fresh();
+	assert_int_equal(run_confined(&helper, can_allocate_some), true);
+}
+
+TEST(no_process_is_left)
+{
+	assert_true(helpers_stop());
 	assert_int_equal(wait(NULL), -1);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_child_has_limits),
-		cmocka_unit_test(a_task_that_takes_too_long_costs_only_itself),
+		cmocka_unit_test(the_helper_has_limits),
+		cmocka_unit_test(a_job_that_takes_too_long_costs_only_itself),
+		cmocka_unit_test(no_process_is_left),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return helpers_start() < 0 ?: cmocka_run_group_tests(tests, NULL, NULL);
 }

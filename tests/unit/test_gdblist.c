@@ -85,10 +85,10 @@ TEST(the_list_is_found_without_symbols_and_followed)
 
 	assert_int_equal(elf_file_open(open("/proc/self/exe", O_RDONLY), &self), 0);
 	descriptor.first = NULL;
-	assert_null(jit_list_search(&memory, self, _r_debug.r_map->l_addr));
+	assert_int_equal(jit_list_search(&memory, self, _r_debug.r_map->l_addr), 0);
 	compile(2);
-	list = jit_list_search(&memory, self, _r_debug.r_map->l_addr);
-	assert_non_null(list);
+	assert_int_equal(jit_list_search(&memory, self, _r_debug.r_map->l_addr), &descriptor);
+	list = jit_list_new((uintptr_t)&descriptor);
 
 	assert_int_equal(jit_list_refresh(list, &memory), 0);
 	assert_int_equal(image_at(list, code_of(1) + 0x7f), &images[1]);

@@ -22,11 +22,14 @@ struct fixture {
 static int set_up(void **state)
 {
 	struct fixture *fixture = *state = xnew(struct fixture);
+	struct held_fd map;
 
 	assert_non_null(mkdtemp(strcpy(fixture->folder, "/tmp/brood-test-XXXXXX")));
-	fixture->place = (struct perf_map_place){open(fixture->folder, O_PATH), 7, getuid(), 0};
-	fixture->fd = openat(fixture->place.folder_fd, MAP, O_WRONLY | O_CREAT | O_APPEND, 0600);
-	fixture->table = perf_table_new(perf_map_open(&fixture->place));
+	fixture->place =
+		(struct perf_map_place){held_fd_of(open(fixture->folder, O_PATH)), 7, getuid(), 0};
+	fixture->fd = openat(fixture->place.folder.fd, MAP, O_WRONLY | O_CREAT | O_APPEND, 0600);
+	assert_int_equal(perf_map_open(&fixture->place, &map), 0);
+	fixture->table = perf_table_new(map);
 	return 0;
 }
 
@@ -34,10 +37,10 @@ static int tear_down(void **state)
 {
 	autofree struct fixture *fixture = *state;
 
-	unlinkat(fixture->place.folder_fd, MAP, 0);
-	unlinkat(fixture->place.folder_fd, "other", 0);
+	unlinkat(fixture->place.folder.fd, MAP, 0);
+	unlinkat(fixture->place.folder.fd, "other", 0);
 	perf_table_free(fixture->table);
-	return close(fixture->fd) | close(fixture->place.folder_fd) | rmdir(fixture->folder);
+	return close(fixture->fd) | close(fixture->place.folder.fd) | rmdir(fixture->folder);
 }
 
 /* The name at an address, on which the table and the late reader must agree. */
@@ -111,21 +114,22 @@ static void unfit_files_are_refused(void **state)
 {
 	struct fixture *fixture = *state;
 	struct perf_map_place later = fixture->place;
-	int folder = fixture->place.folder_fd;
+	int folder = fixture->place.folder.fd;
+	struct held_fd map;
 
 	later.started_ns = clock_ns(CLOCK_REALTIME) + 2 * NS_PER_S;
-	assert_int_equal(perf_map_open(&later), -ESTALE);
+	assert_int_equal(perf_map_open(&later, &map), -ESTALE);
 
 	assert_int_equal(ftruncate(fixture->fd, MIB(4096)), 0);
-	assert_int_equal(perf_map_open(&fixture->place), -EFBIG);
+	assert_int_equal(perf_map_open(&fixture->place, &map), -EFBIG);
 	assert_int_equal(perf_table_refresh(fixture->table), -EBADMSG);
 
 	assert_int_equal(linkat(folder, MAP, folder, "other", 0), 0);
-	assert_int_equal(perf_map_open(&fixture->place), -EMEDIUMTYPE);
+	assert_int_equal(perf_map_open(&fixture->place, &map), -EMEDIUMTYPE);
 	assert_int_equal(unlinkat(folder, MAP, 0) | symlinkat("other", folder, MAP), 0);
-	assert_int_equal(perf_map_open(&fixture->place), -EMEDIUMTYPE);
+	assert_int_equal(perf_map_open(&fixture->place, &map), -EMEDIUMTYPE);
 	assert_int_equal(unlinkat(folder, MAP, 0) | mkfifoat(folder, MAP, 0600), 0);
-	assert_int_equal(perf_map_open(&fixture->place), -EMEDIUMTYPE);
+	assert_int_equal(perf_map_open(&fixture->place, &map), -EMEDIUMTYPE);
 }
 
 TEST(the_names_of_v8_are_taken_apart)

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "symbolize/symbolize.h"
+#include "track/opening.h"
 #include "unit/unit.h"
 
 struct fixture {
@@ -43,12 +44,15 @@ static int set_up(void **state)
 {
 	struct fixture *fixture = *state = xnew(struct fixture);
 	autoclose int self = open("/proc/self/exe", O_RDONLY);
-	cleanup(elf_file_unrefp) struct elf_file *file = NULL;
+	autofree char *path = NULL;
+	struct opened_file copy;
 
 	fixture->fd = memfd_create("copy", 0);
 	assert_true(sendfile(fixture->fd, self, NULL, MIB(1024)) > 0);
-	assert_int_equal(elf_file_open(dup(fixture->fd), &file), 0);
-	fixture->source = symbol_source_new(file, -1, "/copy");
+	path = xasprintf("/proc/%d/fd/%d", getpid(), fixture->fd);
+	assert_int_equal(open_program(path, &copy), 0);
+	fixture->source = symbol_source_new(copy.elf, (struct debug_files){}, "/copy");
+	elf_file_unref(copy.elf);
 	fixture->symbolizer = symbolizer_new();
 	return 0;
 }
@@ -158,5 +162,7 @@ int main(void)
 		WITH_FIXTURE(kernel_addresses_never_reach_a_profile),
 	};
 
+	if (helpers_start() < 0)
+		return EXIT_FAILURE;
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

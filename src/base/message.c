@@ -1,0 +1,42 @@
+#include "base/message.h"
+
+#include <string.h>
+
+void *message_extend(struct message *to, size_t size)
+{
+	array_reserve(to, size);
+	to->count += size;
+	return to->items + to->count - size;
+}
+
+void message_add_bytes(struct message *to, const void *bytes, size_t size)
+{
+	if (size)
+		memcpy(message_extend(to, size), bytes, size);
+}
+
+void message_add_string(struct message *to, const char *text)
+{
+	array_push(to, text != NULL);
+	if (text)
+		message_add_bytes(to, text, strlen(text) + 1);
+}
+
+const char *message_take_string(struct cursor *from)
+{
+	uint8_t is_there;
+
+	return message_take(from, is_there) && is_there ? cursor_string(from) : NULL;
+}
+
+size_t message_take_count(struct cursor *from, size_t item_size)
+{
+	size_t count;
+
+	return message_take(from, count) && count <= from->left / item_size ? count : 0;
+}
+
+struct cursor message_cursor(const struct message *whole)
+{
+	return cursor_of(whole->items, whole->count);
+}

@@ -1,0 +1,139 @@
+#include "base/stall.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <xxhash.h>
+
+enum state {
+	IDLE,
+	BUSY,
+	ABANDONED
+};
+
+struct slot {
+	_Atomic enum state state;
+	_Atomic stall_key key;
+};
+
+static struct board {
+	atomic_uint recoveries;
+	atomic_uint slots_used; /* the others have never been abandoned */
+	struct slot slots[MAX_HELPERS];
+} * board;
+
+static struct slot *own; /* NULL in brood itself */
+static bool key_is_pinned;
+static __thread uint64_t count;
+
+stall_key stall_key_of(const char *kind, uint64_t number)
+{
+	return XXH3_64bits_withSeed(kind, strlen(kind), number);
+}
+
+stall_key stall_key_of_fd(int fd)
+{
+	struct statx status;
+
+	if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) < 0)
+		return 0;
+	return stall_key_of("device", makedev(status.stx_dev_major, status.stx_dev_minor));
+}
+
+static bool is_stalled(stall_key key)
+{
+	for (unsigned i = 0; board && key && i < board->slots_used; i++)
+		if (board->slots[i].state == ABANDONED && board->slots[i].key == key)
+			return true;
+	return false;
+}
+
+bool stall_enter(stall_key key)
+{
+	/* Nobody wants the rest of an abandoned job. */
+	if (is_stalled(key) || (own && own->state == ABANDONED)) {
+		count++;
+		return false;
+	}
+	if (own && !key_is_pinned)
+		own->key = key;
+	return true;
+}
+
+uint64_t stall_count(void)
+{
+	return count;
+}
+
+void stall_count_one(void)
+{
+	count++;
+}
+
+unsigned stall_recoveries(void)
+{
+	return board ? board->recoveries : 0;
+}
+
+int stall_share(void)
+{
+	void *shared = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (shared == MAP_FAILED)
+		return -errno;
+	board = shared;
+	return 0;
+}
+
+void stall_begin(unsigned slot, stall_key key)
+{
+	board->slots[slot].key = key;
+	board->slots[slot].state = BUSY;
+}
+
+static bool leave_busy(struct slot *slot, enum state next)
+{
+	enum state expected = BUSY;
+
+	return atomic_compare_exchange_strong(&slot->state, &expected, next);
+}
+
+bool stall_abandon(unsigned slot)
+{
+	unsigned used = board->slots_used;
+
+	while (used <= slot && !atomic_compare_exchange_weak(&board->slots_used, &used, slot + 1))
+		;
+	return leave_busy(&board->slots[slot], ABANDONED);
+}
+
+void stall_clear(unsigned slot)
+{
+	if (atomic_exchange(&board->slots[slot].state, IDLE) == ABANDONED)
+		stall_note_recovery();
+}
+
+void stall_note_recovery(void)
+{
+	board->recoveries++;
+}
+
+void stall_take_slot(unsigned slot)
+{
+	own = &board->slots[slot];
+}
+
+bool stall_end(void)
+{
+	return leave_busy(own, IDLE);
+}
+
+void stall_pin_key(void)
+{
+	key_is_pinned = true;
+}
