@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -115,17 +114,6 @@ static void drain(void *context)
 		sampler_forget_code(capture->sampler);
 }
 
-/* There is a descriptor for each CPU. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 int capture_open(const struct capture_options *options, struct capture **ret)
 {
 	const struct selector *selector = options->selector ?: &(struct selector){};
@@ -143,7 +131,6 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 	struct task_sink sink;
 	int r;
 
-	raise_descriptor_limit();
 	r = sampler_open(&sampling, &sampler, &why);
 	if (r < 0)
 		return log_failure(r, "%s", why);

@@ -111,9 +111,13 @@ static void list_pythons(void)
 
 int run_check(const struct options *options)
 {
-	bool usable = check_host();
+	autofree char *shortage = host_shortage();
+	bool usable;
 
 	(void)options;
+	if (shortage)
+		return log_failure(EXIT_FAILURE, "%s", shortage);
+	usable = check_host();
 	if (proc_is_ours())
 		list_pythons();
 	return usable ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -37,7 +37,8 @@ static int run_with_helpers(const struct command *command, const struct options 
 	int r = helpers_start(), status;
 
 	if (r < 0)
-		return log_failure(failure, "cannot start a process: %s", strerror(-r));
+		return log_failure(failure, "cannot start a process: %s",
+				   shortage_explain_thread(r));
 	status = command->run(options);
 	return helpers_stop() ? status : failure;
 }

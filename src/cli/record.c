@@ -169,6 +169,7 @@ int run_record(const struct options *options)
 	struct owner caller;
 	bool written;
 
+	out_of_memory_prepare(failure, NULL, NULL);
 	recording.owner = sudo_caller(&caller) ? &caller : NULL;
 	if (outputs_choose(options, &recording.outputs) < 0)
 		return EXIT_USAGE;

@@ -36,8 +36,16 @@ struct top {
 	bool done;
 };
 
+static void give_terminal_back(void *messages)
+{
+	endwin();
+	messages_undivert(messages);
+}
+
 static void top_clear(struct top *top)
 {
+	out_of_memory_prepare(EXIT_FAILURE, NULL, NULL);
+
 	/* The screen first, since the feed may be in the middle of naming a large library. */
 	screen_close(top->screen);
 	messages_release(top->messages);
@@ -189,7 +197,8 @@ static int start(struct top *top)
 	r = feed_start(top->capture, &filter, options->window_ns, &top->feed)
 		    ?: messages_divert(&top->messages);
 	if (r < 0)
-		return log_failure(r, "cannot start the live view: %s", strerror(-r));
+		return log_failure(r, "cannot start the live view: %s", shortage_explain_thread(r));
+	out_of_memory_prepare(EXIT_FAILURE, give_terminal_back, top->messages);
 	r = screen_open(&top->screen);
 	if (r < 0)
 		return log_failure(

@@ -90,11 +90,15 @@ static bool is_too_large(const char *pattern)
 static const char *add_container(struct selector *selector, const char *item)
 {
 	autofree regex_t *regex = xnew(regex_t);
+	int status;
 
 	item += item[0] == '/' && item[1]; /* as `docker inspect` writes names */
 	if (is_too_large(item))
 		return "a pattern with fewer or smaller {} repeats";
-	if (regcomp(regex, item, REG_EXTENDED) != 0)
+	status = regcomp(regex, item, REG_EXTENDED);
+	if (status == REG_ESPACE)
+		out_of_memory();
+	if (status != 0)
 		return "names, IDs or POSIX extended patterns, such as web-[0-9]+ or .*-worker";
 	array_push(&selector->containers,
 		   (struct container_pattern){xstrdup(item), TAKE_PTR(regex)});

@@ -60,11 +60,16 @@ char *messages_read(struct messages *messages)
 	return TAKE_PTR(newest);
 }
 
+void messages_undivert(const struct messages *messages)
+{
+	dup2(messages->original_fd, STDERR_FILENO);
+}
+
 void messages_release(struct messages *messages)
 {
 	if (!messages)
 		return;
-	dup2(messages->original_fd, STDERR_FILENO);
+	messages_undivert(messages);
 	free(messages_read(messages));
 	for (size_t i = 0; i < MAX_HELD; i++) {
 		autofree char *line = messages->held[(messages->count + i) % MAX_HELD];

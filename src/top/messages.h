@@ -8,7 +8,10 @@ struct messages;
 /* Diverts standard error. If that is no terminal, messages also reach it as they come. */
 int messages_divert(struct messages **ret);
 
-/* Puts standard error back, and writes the last messages that were held. */
+/* Puts standard error back. */
+void messages_undivert(const struct messages *messages);
+
+/* Does that, and writes the last messages that were held. */
 void messages_release(struct messages *messages);
 DEFINE_CLEANUP(struct messages *, messages_release);
 
