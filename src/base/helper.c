@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,11 +39,6 @@ static struct {
 static unsigned slot_of(const struct helper *helper)
 {
 	return helper - pool.all;
-}
-
-static int open_pidfd(pid_t pid)
-{
-	return (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
 int helpers_start(void)
@@ -86,7 +80,7 @@ static int spawn_into(struct helper *helper)
 	helper->state = helper->pidfd < 0 ? LOST : TAKEN;
 	if (helper->pidfd < 0)
 		closep(&helper->socket);
-	return helper->pidfd < 0 ? -errno : 0;
+	return MIN(helper->pidfd, 0);
 }
 
 static struct helper *find(unsigned state)
@@ -153,13 +147,9 @@ static void lose(struct helper *helper)
 	pthread_mutex_unlock(&pool.lock);
 }
 
-static void await_end(pid_t pid)
+static void await_end(pid_t pid, int pidfd)
 {
-	autoclose int pidfd = open_pidfd(pid);
-
-	if (pidfd >= 0)
-		patience_poll(&(struct patience){.pid = pid}, &(struct pollfd){pidfd, POLLIN, 0},
-			      1);
+	patience_poll(&(struct patience){.pid = pid}, &(struct pollfd){pidfd, POLLIN, 0}, 1);
 }
 
 void helper_end(struct helper *helper)
@@ -167,7 +157,7 @@ void helper_end(struct helper *helper)
 	if (!helper)
 		return;
 	kill(helper->pid, SIGKILL);
-	await_end(helper->pid);
+	await_end(helper->pid, helper->pidfd);
 	lose(helper);
 }
 
@@ -197,11 +187,11 @@ bool helpers_stop(void)
 			kill(helper->pid, SIGKILL);
 	for (struct helper *helper = pool.all; helper < pool.all + MAX_HELPERS; helper++) {
 		if (helper->state == IDLE) {
-			await_end(helper->pid);
+			await_end(helper->pid, helper->pidfd);
 			helper->state = LOST;
 		}
 	}
-	await_end(pool.spawner.pid);
+	await_end(pool.spawner.pid, pool.spawner.pidfd);
 	waitpid(pool.spawner.pid, NULL, WNOHANG);
 	reap_lost();
 	pthread_mutex_unlock(&pool.lock);
@@ -213,7 +203,6 @@ struct call {
 	struct patience patience;
 };
 
-/* A helper's death does not close its socket, which is in the shared table. */
 static int await(struct call *call, short event)
 {
 	struct pollfd fds[] = {{call->helper->socket, event, 0}, {call->helper->pidfd, POLLIN, 0}};

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -163,10 +164,17 @@ __attribute__((noreturn)) static void take_orders(int socket)
 	_exit(EXIT_SUCCESS);
 }
 
+int open_pidfd(pid_t pid)
+{
+	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	return fd < 0 ? -errno : fd;
+}
+
 int spawner_start(struct spawner *ret)
 {
 	autoclose int ours = -1, theirs = -1;
-	int ends[2];
+	int ends[2], pidfd;
 	pid_t pid;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -180,13 +188,17 @@ int spawner_start(struct spawner *ret)
 		close(ours);
 		take_orders(theirs);
 	}
-	*ret = (struct spawner){pid, TAKE_FD(ours)};
+	pidfd = open_pidfd(pid);
+	if (pidfd < 0)
+		return pidfd;
+	*ret = (struct spawner){pid, TAKE_FD(ours), pidfd};
 	return 0;
 }
 
 pid_t spawner_spawn(const struct spawner *spawner, unsigned slot, int *ret_socket)
 {
 	autoclose int ours = -1, theirs = -1;
+	struct pollfd fds[] = {{spawner->socket, POLLIN, 0}, {spawner->pidfd, POLLIN, 0}};
 	struct cmsghdr *passed;
 	struct order order;
 	int ends[2];
@@ -204,7 +216,8 @@ pid_t spawner_spawn(const struct spawner *spawner, unsigned slot, int *ret_socke
 	memcpy(CMSG_DATA(passed), &theirs, sizeof(theirs));
 	if (sendmsg(spawner->socket, &order.header, MSG_NOSIGNAL) < 0)
 		return errno == ECONNRESET ? -EPIPE : -errno;
-	if (TEMP_FAILURE_RETRY(recv(spawner->socket, &pid, sizeof(pid), 0)) != sizeof(pid))
+	TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), -1));
+	if (recv(spawner->socket, &pid, sizeof(pid), MSG_DONTWAIT) != sizeof(pid))
 		return -EPIPE;
 	if (pid > 0)
 		*ret_socket = TAKE_FD(ours);

@@ -22,9 +22,12 @@ struct reply_head {
 	size_t size;
 };
 
+/* A death closes no socket, since that is in the shared table. Only a pidfd shows it. */
+int open_pidfd(pid_t pid);
+
 struct spawner {
 	pid_t pid;
-	int socket;
+	int socket, pidfd;
 };
 
 int spawner_start(struct spawner *ret);

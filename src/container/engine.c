@@ -10,6 +10,7 @@
 #include "proc/proc.h"
 
 #define MAX_COMMAND_BYTES KIB(16)
+#define MAX_TRIES 4
 
 struct inquiry {
 	storage_list *seen;
@@ -206,8 +207,8 @@ void engine_identify(storage_list *seen, const cgroup_list *cgroups,
 	array_each(path, cgroups)
 		message_add_string(&request, *path);
 
-	/* What was held up is refused the second time, and the other places get their turn. */
-	for (int tries = 0; tries < 2; tries++) {
+	/* What was held up is refused the next time, and the other places get their turn. */
+	for (int tries = 0; tries < MAX_TRIES; tries++) {
 		if (helper_call(identify_job, message_cursor(&request), &reply) == 0) {
 			take_findings(&(struct cursor){reply.items, reply.count}, seen, container);
 			return;

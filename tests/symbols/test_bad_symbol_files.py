@@ -193,7 +193,8 @@ def test_sampling_goes_on_while_a_library_is_read(host):
 
     # brood opens a file on hearing that it was mapped, so it must still be taking in events.
     call = host.run(*CALL, "sound.so")
-    poll(lambda: any(fd.readlink().name == "sound.so" for fd in proc.glob("fd/*")))
+    held = Path(f"/proc/{reader}/fd")  # which all helpers share
+    poll(lambda: any(fd.readlink().name == "sound.so" for fd in held.iterdir()))
     os.kill(reader, signal.SIGCONT)
     brood.signal(signal.SIGTERM).finish()
 

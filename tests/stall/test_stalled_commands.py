@@ -1,0 +1,90 @@
+"""Each command does its work and ends, beside a process whose library doesn't answer."""
+
+import os
+import signal
+
+import pytest
+from daemons import Daemon, joined
+from mounts import WORK, Mounts, helpers_of, prepare, set_off
+from terminal import Terminal
+
+from harness import pprof
+
+
+@pytest.fixture
+def mounts(host):
+    return Mounts(host, "mount")
+
+
+@pytest.fixture
+def victim(host, mounts):
+    victim = set_off(prepare(host, "library=mount/lib.so"))
+    mounts.stall()
+    return victim
+
+
+def test_record(host, victim):
+    brood = host.run(host.brood, "record", "-d", "1s", "-o", "out.pb.gz")
+
+    assert pprof.read(host.folder / "out.pb.gz").labelled(pid=victim.pid).under(WORK).count
+    assert "did not answer" in brood.stderr
+
+
+def test_record_of_a_library_that_stalls_just_before_the_end(host, mounts):
+    victim = set_off(prepare(host, "library=mount/lib.so"))
+    recording = host.record(hz=499)
+    host.run("sleep", 1.5)
+    mounts.stall()
+    profile = recording.stop()
+
+    assert profile.labelled(pid=victim.pid).under(WORK).count
+    assert profile.losses["symbols_stalled"] == 1
+
+
+def test_dump(host, victim):
+    dump = host.run(host.brood, "dump", "-p", victim.pid)
+
+    assert "<module>" in dump.stdout and "victim.py" in dump.stdout
+    assert "does not answer" in dump.stderr
+
+
+def test_check(host, victim):
+    lines = host.run(host.brood, "check").stdout.splitlines()
+
+    [row] = [line.split() for line in lines if "victim.py" in line]
+    assert (row[0], row[-1]) == (str(victim.pid), "ok")
+    assert lines[-1] == "1 process has files or memory that did not answer."
+
+
+def test_top(host, victim):
+    terminal = Terminal(host).type(f"./brood top -p {victim.pid} --python-only; echo status=$?")
+    terminal.wait_for(WORK)
+    terminal.press("q").wait_for("status=0")
+
+
+def kill_helpers(daemon, wanted):
+    folders = [folder for folder, name in helpers_of(daemon.process).items() if name == wanted]
+    assert folders
+    for folder in folders:
+        os.kill(int(folder.name), signal.SIGKILL)
+
+
+def test_a_helper_that_is_killed_is_replaced(host):
+    host.compile("libcrunch.c", "lib.so", "-shared", "-fPIC")
+    daemon = Daemon(host, frequency=199)
+    kill_helpers(daemon, "brood-files")
+    set_off(prepare(host, "library=./lib.so"))
+    daemon.wait_for_profiles(2)
+
+    assert joined(daemon.stop()).under("crunch").count
+
+
+def test_without_its_spawner_the_daemon_ends_so_as_to_be_restarted(host):
+    host.compile("libcrunch.c", "lib.so", "-shared", "-fPIC")
+    daemon = Daemon(host, frequency=199)
+    kill_helpers(daemon, "brood-spawner")
+    set_off(prepare(host, "library=./lib.so"))
+    daemon.process.finish(1)
+
+    [error] = daemon.process.messages("error")
+    assert "brood-spawner was killed" in error
