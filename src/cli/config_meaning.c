@@ -13,31 +13,26 @@ struct setting {
 	const struct options *options;
 };
 
-static void write_counted(uint64_t count, const char *phrase, FILE *out)
+static void write_and_free(char *text, FILE *out)
 {
-	autofree char *text = text_counted(count, phrase);
-
 	fputs(text, out);
+	free(text);
 }
 
 static void write_time(struct setting setting, FILE *out)
 {
-	autofree char *words = NULL;
-	uint64_t ns = 0;
+	uint64_t ns;
 
-	parse_duration(setting.value, &ns);
-	words = describe_duration(ns);
-	fputs(words, out);
+	if (parse_duration(setting.value, &ns) == 0)
+		write_and_free(describe_duration(ns), out);
 }
 
 static void write_size(struct setting setting, FILE *out)
 {
-	autofree char *words = NULL;
-	uint64_t bytes = 0;
+	uint64_t bytes;
 
-	parse_size(setting.value, &bytes);
-	words = describe_size(bytes);
-	fputs(words, out);
+	if (parse_size(setting.value, &bytes) == 0)
+		write_and_free(describe_size(bytes), out);
 }
 
 static void write_path(struct setting setting, FILE *out)
@@ -48,13 +43,14 @@ static void write_path(struct setting setting, FILE *out)
 
 static void write_frequency(struct setting setting, FILE *out)
 {
-	write_counted(setting.options->frequency, "sample{s} a second on each CPU", out);
+	write_and_free(text_counted(setting.options->frequency, "sample{s} a second on each CPU"),
+		       out);
 }
 
 static void write_period(struct setting setting, FILE *out)
 {
 	fputs("a sample every ", out);
-	write_counted(setting.options->period, "event{s}", out);
+	write_and_free(text_counted(setting.options->period, "event{s}"), out);
 }
 
 static void write_overhead(struct setting setting, FILE *out)
@@ -71,7 +67,7 @@ static void write_formats(struct setting setting, FILE *out)
 
 static void write_pids(struct setting setting, FILE *out)
 {
-	write_counted(setting.options->pids.count, "process{es}", out);
+	write_and_free(text_counted(setting.options->pids.count, "process{es}"), out);
 }
 
 static void write_containers(struct setting setting, FILE *out)
