@@ -13,6 +13,7 @@
 #include "base/held.h"
 #include "base/units.h"
 #include "elf/blocks.h"
+#include "elf/loaded.h"
 
 #define MACHINE EM_X86_64
 #define MAX_SEGMENTS 256
@@ -28,7 +29,7 @@ struct facts {
 	size_t size;
 	struct timespec modified;
 	bool is_program;
-	uint64_t unwind_index;
+	uint64_t unwind_index, dynamic;
 	char build_id[2 * MAX_BUILD_ID + 1];
 };
 
@@ -36,6 +37,7 @@ struct elf_file {
 	struct facts facts;
 	ARRAY(GElf_Phdr) segments; /* the loaded ones */
 	char *image;		   /* NULL for a file */
+	const struct elf_memory *memory;
 	uint64_t id;
 
 	atomic_uint references;
@@ -160,6 +162,8 @@ static int read_headers(struct elf_file *file)
 			array_push(&file->segments, segment);
 		if (segment.p_type == PT_GNU_EH_FRAME)
 			file->facts.unwind_index = segment.p_vaddr;
+		if (segment.p_type == PT_DYNAMIC)
+			file->facts.dynamic = segment.p_vaddr;
 		file->facts.is_program |= segment.p_type == PT_INTERP;
 	}
 	if (header.e_type == ET_REL)
@@ -200,6 +204,11 @@ int elf_file_from_memory(const void *image, size_t size, struct elf_file **ret)
 	file->image = xmemdup(image, size);
 	file->facts.size = size;
 	return finish_open(file, ret);
+}
+
+void elf_file_read_from(struct elf_file *file, const struct elf_memory *memory)
+{
+	file->memory = memory;
 }
 
 static void add_file(struct message *to, const struct elf_file *file, bool is_lent)
@@ -311,6 +320,11 @@ uint64_t elf_file_unwind_index(const struct elf_file *file)
 	return file->facts.unwind_index;
 }
 
+uint64_t elf_file_dynamic_address(const struct elf_file *file)
+{
+	return file->facts.dynamic;
+}
+
 int elf_file_bias(const struct elf_file *file, uint64_t start, uint64_t offset, uint64_t *bias)
 {
 	uint64_t page_mask = (uint64_t)getpagesize() - 1;
@@ -349,11 +363,15 @@ uint64_t elf_file_end_address(const struct elf_file *file)
 
 int elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size)
 {
+	const struct elf_memory *memory = file->memory;
+
 	array_each(segment, &file->segments) {
 		uint64_t skip = address - segment->p_vaddr;
 
-		if (skip < segment->p_filesz && size <= segment->p_filesz - skip)
-			return read_at(file, segment->p_offset + skip, out, size);
+		if (skip >= segment->p_filesz || size > segment->p_filesz - skip)
+			continue;
+		return memory ? memory->read(memory->context, address + memory->bias, out, size)
+			      : read_at(file, segment->p_offset + skip, out, size);
 	}
 	return -EFAULT;
 }
@@ -384,6 +402,8 @@ void elf_file_lookup(const struct elf_file *file, unsigned table, struct elf_loo
 	Elf_Data *symbols = elf ? symbol_table(elf, table, &strings) : NULL;
 	GElf_Sym symbol;
 
+	if (file->memory && table == SHT_DYNSYM)
+		elf_loaded_lookup(file, file->memory, lookups, count);
 	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
 		const char *name = elf_strptr(elf, strings, symbol.st_name);
 

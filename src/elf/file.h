@@ -24,6 +24,16 @@ int elf_file_open(int fd, struct elf_file **ret);
 /* The same for a copy of an image in memory: the vDSO, or an object that a JIT compiled. */
 int elf_file_from_memory(const void *image, size_t size, struct elf_file **ret);
 
+/* A process's memory, where the file's addresses are higher by `bias`. */
+struct elf_memory {
+	int (*read)(void *context, uint64_t address, void *out, size_t size);
+	void *context;
+	uint64_t bias;
+};
+
+/* From now on its segments and symbols are read there: see loaded.h. */
+void elf_file_read_from(struct elf_file *file, const struct elf_memory *memory);
+
 /*
  * Each puts a file, or NULL, into a message. brood lends one for the time of a job. A job gives one
  * that it has opened, which can't be read there afterwards.
@@ -66,8 +76,9 @@ int elf_file_bias(const struct elf_file *file, uint64_t start, uint64_t offset, 
 /* The address at which the ELF header is loaded. */
 int elf_file_header_address(const struct elf_file *file, uint64_t *address);
 
-/* The address of .eh_frame_hdr, or 0. */
+/* The addresses of .eh_frame_hdr and of .dynamic, or 0. */
 uint64_t elf_file_unwind_index(const struct elf_file *file);
+uint64_t elf_file_dynamic_address(const struct elf_file *file);
 
 /* The address just past all that is loaded. */
 uint64_t elf_file_end_address(const struct elf_file *file);

@@ -68,6 +68,18 @@ static void add_to_reply(void *reply, const struct map_entry *entry)
 	map_entry_add(reply, entry);
 }
 
+static int open_maps(pid_t tid, FILE **ret)
+{
+	int fd = proc_open(tid, "maps", O_RDONLY);
+
+	if (fd < 0)
+		return fd;
+	*ret = fdopen(fd, "r");
+	if (!*ret)
+		out_of_memory();
+	return 0;
+}
+
 static int maps_job(struct cursor request, struct message *reply)
 {
 	cleanup(fclosep) FILE *maps = NULL;
@@ -75,12 +87,9 @@ static int maps_job(struct cursor request, struct message *reply)
 	int r;
 
 	message_take(&request, tid);
-	r = proc_open(tid, "maps", O_RDONLY);
+	r = open_maps(tid, &maps);
 	if (r < 0)
 		return r;
-	maps = fdopen(r, "r");
-	if (!maps)
-		out_of_memory();
 	r = maps_query(fileno(maps), add_to_reply, reply);
 	return r == -EOPNOTSUPP ? read_text(maps, true, add_to_reply, reply) : r;
 }
@@ -101,6 +110,30 @@ char *map_entry_path(const struct map_entry *entry)
 	return xstrndup(entry->path,
 			strlen(entry->path) -
 				(text_ends_with(entry->path, DELETED) ? strlen(DELETED) : 0));
+}
+
+struct start_search {
+	const struct map_entry *code;
+	uint64_t start;
+};
+
+static void note_start(void *context, const struct map_entry *entry)
+{
+	struct start_search *search = context;
+
+	if (!entry->offset && entry->start <= search->code->start &&
+	    memcmp(&entry->file, &search->code->file, sizeof(entry->file)) == 0)
+		search->start = entry->start;
+}
+
+uint64_t maps_file_start(pid_t tid, const struct map_entry *entry)
+{
+	struct start_search search = {.code = entry};
+	cleanup(fclosep) FILE *maps = NULL;
+
+	if (open_maps(tid, &maps) == 0)
+		read_text(maps, false, note_start, &search);
+	return search.start;
 }
 
 static void note_own_mapping(void *context, const struct map_entry *entry)

@@ -31,5 +31,8 @@ bool map_entry_take(struct cursor *from, struct map_entry *entry);
 /* The path without the kernel's note that the file is deleted. */
 char *map_entry_path(const struct map_entry *entry);
 
+/* Where the start of the entry's file is mapped, or 0. For a helper. */
+uint64_t maps_file_start(pid_t tid, const struct map_entry *entry);
+
 /* Maps the file for a moment, to see what the kernel calls it then. For a helper. */
 struct file_id maps_file_id(int fd);

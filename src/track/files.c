@@ -101,6 +101,20 @@ static void announce(struct files *files, const struct interpreter *interpreter)
 		files->found(files->context, interpreter);
 }
 
+/*
+ * What the kernel needs for Python frames is mostly in the process's memory too. Only the name
+ * tells which files to try, since each try may wait for a page.
+ */
+static void announce_from_memory(struct files *files, const struct map_entry *entry, pid_t tid)
+{
+	const char *name = path_basename(entry->path);
+	autofree struct interpreter *interpreter = NULL;
+
+	if (text_after(name, "python") || text_after(name, "libpython"))
+		interpreter = find_loaded_interpreter(entry, tid);
+	announce(files, interpreter);
+}
+
 /* Only an open file is listed: nothing else keeps its inode from going to another. */
 static struct mapped_file *open_file(struct files *files, const struct map_entry *entry,
 				     const struct whereabouts *where)
@@ -118,6 +132,8 @@ static struct mapped_file *open_file(struct files *files, const struct map_entry
 	file = mapped_file_new(map_entry_path(entry), opened.elf);
 	file->interpreter = opened.interpreter;
 	file->is_stalled = r == -ETIMEDOUT;
+	if (file->is_stalled)
+		announce_from_memory(files, entry, where->tid);
 	if (shortage_explain(r) && !TAKE(files->told_of_shortage, true))
 		log_warning("some mapped files are not read: %s", shortage_explain(r));
 	if (r < 0) {

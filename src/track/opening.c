@@ -7,6 +7,7 @@
 
 #include "base/helper.h"
 #include "base/root.h"
+#include "elf/loaded.h"
 #include "proc/maps_open.h"
 #include "proc/proc.h"
 
@@ -109,6 +110,50 @@ int open_program(const char *path, struct opened_file *ret)
 
 	message_add_string(&request, path);
 	return call_to_examine(program_job, &request, ret);
+}
+
+struct reader {
+	pid_t tid;
+	bool has_failed;
+};
+
+static int read_memory(void *context, uint64_t address, void *out, size_t size)
+{
+	struct reader *reader = context;
+	int r = proc_read_memory(reader->tid, address, out, size);
+
+	reader->has_failed |= r < 0;
+	return r;
+}
+
+/* A symbol that was missed could make it pass for another version, so every read must succeed. */
+static int loaded_interpreter_job(struct cursor request, struct message *reply)
+{
+	cleanup(elf_file_unrefp) struct elf_file *elf = NULL;
+	autofree struct interpreter *interpreter = NULL;
+	struct reader reader = {};
+	struct elf_memory memory = {.read = read_memory, .context = &reader};
+	struct map_entry entry;
+
+	message_take(&request, reader.tid);
+	map_entry_take(&request, &entry);
+	if (elf_file_from_loaded(&memory, maps_file_start(reader.tid, &entry), &elf) == 0)
+		interpreter = interpreter_identify(elf);
+	if (!interpreter || reader.has_failed)
+		return -ENOENT;
+	message_add(reply, *interpreter);
+	return 0;
+}
+
+struct interpreter *find_loaded_interpreter(const struct map_entry *entry, pid_t tid)
+{
+	autoarray struct message request = {}, reply = {};
+
+	message_add(&request, tid);
+	map_entry_add(&request, entry);
+	if (helper_call(loaded_interpreter_job, message_cursor(&request), &reply) < 0)
+		return NULL;
+	return xmemdup(reply.items, reply.count);
 }
 
 /* A process that has ended most likely had the root of its nearest ancestor that hasn't. */

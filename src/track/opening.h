@@ -23,6 +23,9 @@ int open_mapped_file(const struct map_entry *entry, const struct whereabouts *wh
 		     struct opened_file *ret);
 int open_program(const char *path, struct opened_file *ret);
 
+/* The interpreter in a mapped file, from the process's memory alone. To free, or NULL. */
+struct interpreter *find_loaded_interpreter(const struct map_entry *entry, pid_t tid);
+
 /* `path` is the file's name under the process's root, which may be a container's. */
 struct debug_files open_debug_files(const struct elf_file *file, const char *path,
 				    const struct whereabouts *where);

@@ -1,14 +1,23 @@
 """Each command does its work and ends, beside a process whose library doesn't answer."""
 
 import os
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from daemons import Daemon, joined
 from mounts import WORK, Mounts, helpers_of, prepare, set_off
 from terminal import Terminal
 
-from harness import pprof
+from harness import interpreters, pprof
+
+FILE_OF_INTERPRETER = """
+import os
+files = [line.split()[-1] for line in open("/proc/self/maps") if "/libpython" in line]
+print(files[0] if files else os.readlink("/proc/self/exe"))
+"""
+WAITING = "import truth\ndef wait_as_victim(): truth.pause()\nwait_as_victim()"
 
 
 @pytest.fixture
@@ -44,7 +53,22 @@ def test_record_of_a_library_that_stalls_just_before_the_end(host, mounts):
 def test_dump(host, victim):
     dump = host.run(host.brood, "dump", "-p", victim.pid)
 
-    assert "<module>" in dump.stdout and "victim.py" in dump.stdout
+    assert "<module>" in dump.stdout
+    assert "victim.py" in dump.stdout
+    assert "does not answer" in dump.stderr
+
+
+@interpreters.only("debian", "musl", "2.7", "3.14")
+def test_dump_of_an_interpreter_whose_file_never_answered(host, mounts, python):
+    path = Path(host.run(python, "-c", FILE_OF_INTERPRETER).stdout.strip())
+    shutil.copy(path, mounts.files)
+    host.run("mount", "--bind", f"mount/{path.name}", path)  # in the host's own namespace
+    host.run("cksum", path)  # as read-ahead would, which this file system has none of
+    victim = host.start(python, "-c", WAITING).wait_for_line("ready")
+    mounts.stall()
+    dump = host.run(host.brood, "dump", "-p", victim.pid)
+
+    assert "wait_as_victim" in dump.stdout
     assert "does not answer" in dump.stderr
 
 

@@ -54,7 +54,8 @@ def test_a_library_that_stalled_before_the_start_and_answers_again(host, mounts)
     stalled = wait_for(daemon, victim, WORK)
     own = stalled.labelled(pid=victim.pid)
     assert not own.under("crunch").count
-    assert stalled.losses["stalled"] and not stalled.losses["native_file"]
+    assert stalled.losses["stalled"]
+    assert not stalled.losses["native_file"]
     assert daemon.metrics()['losses_total{reason="stalled"}']
 
     mounts.answer()
@@ -62,7 +63,8 @@ def test_a_library_that_stalled_before_the_start_and_answers_again(host, mounts)
     daemon.wait_for_profiles(2)
     terminate(daemon.process)
     last = profiles_in(daemon.folder)[-1].losses
-    assert not last["stalled"] and not last["symbols_stalled"]
+    assert not last["stalled"]
+    assert not last["symbols_stalled"]
 
 
 @pytest.mark.parametrize("what", ["", "reads"], ids=["all", "reads"])
@@ -137,7 +139,8 @@ def test_a_debug_file(host, mounts, what):
         return {f.line for sample in samples for f in sample.frames if f.name == "crunch"}
 
     stalled = wait_for(daemon, victim, "crunch")
-    assert lines(stalled) == {0} and stalled.losses["symbols_stalled"]
+    assert lines(stalled) == {0}
+    assert stalled.losses["symbols_stalled"]
     mounts.answer()
     eventually(lambda: any(lines(profiles_in(daemon.folder)[-1])))
     end(daemon)
