@@ -2,13 +2,16 @@
 
 import re
 import signal
-from collections import Counter
 
 import pytest
 from stacks import VENV_PYTHON, between, is_whole, of, run_profiled
 
 from harness import beds
+from harness.ledger import assert_sampled
+from harness.process import output_of
 from harness.retake import statistical
+
+LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
 
 
 def assert_whole(profile, is_root):
@@ -69,19 +72,29 @@ def test_the_assembly_of_openblas(host, kernels):
         assert inside.seconds > 0.3, profile
 
 
+def outermost_functions(path):
+    """The starts of those whose unwind rules say that they have no caller, by readelf."""
+    rules = output_of("readelf", "--debug-dump=frames,no-follow-links", path)
+    entries = re.findall(r" pc=(\w+)\.\.\w+\n +DW_CFA_undefined: r16 ", rules)
+    return {hex(int(start, 16)) for start in entries}
+
+
 def test_xz(host):
+    """It is stripped, and so is the part of libc where threads start: the roots are addresses."""
+    xz = beds.require_command("xz")
+    entry = re.search(r"Entry point address: +(\w+)", output_of("readelf", "-h", xz))[1]
+    thread_starts = outermost_functions(LIBC)
     profile, workload = run_profiled(
-        host, "sh", "-c", "exec xz -T2 --block-size=500k </usr/bin/bash >/dev/null"
+        host, "sh", "-c", f"exec {xz} -T2 --block-size=500k </usr/bin/bash >/dev/null"
     )
     profile = of(profile, workload).labelled(process="xz")
-    roots = Counter()
-    for sample in profile.samples:
-        roots[sample.frames[0]] += sample.count
 
-    # It is stripped, so its roots have no names. There is one for the threads and one for main.
-    usual = dict(roots.most_common(2))
-    assert_whole(profile, lambda frame: frame in usual or is_entry_point(frame))
-    assert "/libc." in roots.most_common(1)[0][0].library
+    assert_whole(
+        profile.where(lambda sample: sample.labels["tid"] != workload.pid),
+        lambda frame: frame.library == LIBC and frame.name in thread_starts,
+    )
+    main = profile.labelled(tid=workload.pid).where(is_whole)
+    assert_sampled({s.names[0] for s in main.samples if s.frames[0].library == xz}, {entry})
 
 
 def build_churn(host, *flags):
@@ -103,19 +116,28 @@ def test_no_more_is_copied_than_a_goroutines_own_stack(host):
         assert profile.under("main.grow").count > 100
 
 
-@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"]], ids=["plain", "stripped"])
-def test_go(host, flags):
-    build_churn(host, *flags)
-    profile, workload = run_profiled(host, "./churn")
-    profile = of(profile, workload).labelled(process="churn")
-
-    if flags:
-        assert_whole(profile, lambda frame: frame.library.endswith("/churn"))
-        assert max(len(sample.frames) for sample in profile.samples) > 18
-        return
-
+def is_go_root(name):
     roots = "goexit|mstart|rt0_go|systemstack|morestack|mcall|nanotime1|sigtramp|clone|gogo|now"
-    assert_whole(profile, lambda frame: re.match(rf"(runtime|time)\.({roots})", frame.name))
-    for sample in profile.under("main.grow").where(is_whole).samples:
-        assert between(sample, "main.plant", "main.grow") == ("main.plant", "main.grow")
-        assert sample.names[0].startswith("runtime.goexit")
+    return re.match(rf"(runtime|time)\.({roots})", name)
+
+
+def test_go(host):
+    build_churn(host)
+    profile = of(*run_profiled(host, "./churn")).labelled(process="churn")
+    growing = profile.under("main.grow").where(is_whole).samples
+
+    assert {between(s, "main.plant", "main.grow") for s in growing} == {("main.plant", "main.grow")}
+    assert all(sample.names[0].startswith("runtime.goexit") for sample in growing)
+    assert_whole(profile, lambda frame: is_go_root(frame.name))
+
+
+def test_stripped_go(host):
+    """Its code is where that of a build with symbols is."""
+    build_churn(host)
+    symbols = re.findall(r"^(\w+) [Tt] (.*)", host.run("nm", "churn").stdout, re.MULTILINE)
+    names = {hex(int(address, 16)): name for address, name in symbols}
+    build_churn(host, "-ldflags=-s -w")
+    profile = of(*run_profiled(host, "./churn")).labelled(process="churn")
+
+    assert max(len(sample.frames) for sample in profile.samples) > 18
+    assert_whole(profile, lambda frame: is_go_root(names.get(frame.name, "")))

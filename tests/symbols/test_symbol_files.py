@@ -68,7 +68,7 @@ def profile(host):
         for name in [*libraries, "clang", "languages"]
     ]
     host.run(*CALL, "brief.so")
-    host.run("dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=100000")
+    host.run("dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=100000", env={"LC_ALL": "C"})
     for call in calls:
         call.wait_for_line("done")
     return recording.stop()
@@ -124,7 +124,8 @@ def test_plt_entries_are_named_after_their_target(profile):
 def test_libc_functions_have_their_public_names(profile):
     calls = profile.labelled(process="dd").under("ksys_read")
     users = [[f for f in sample.frames if f.kind == "native"][-1] for sample in calls.samples]
-    assert {frame.name for frame in users} == {"read"}
+    # The dynamic loader reads too, and libc itself would for any locale but C.
+    assert {frame.name for frame in users if "/libc." in frame.library} == {"read"}
 
 
 def test_only_the_unreadable_file_is_a_loss(profile):

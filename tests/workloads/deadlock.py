@@ -35,6 +35,7 @@ def starve():
 
 
 def hog():
+    sys.setswitchinterval(1000)  # or a thread that waits for the GIL would wake every 5 ms
     ctypes.PyDLL(None).system(b"echo ready; exec sleep 1000")
 
 
