@@ -1,4 +1,4 @@
-# Compiling: the program, its BPF objects, and a sanitized copy for unit tests and fuzzers.
+# Compiling: the program, its BPF objects, and the sanitized copies that the tests run.
 
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
@@ -12,6 +12,7 @@ BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -O2 -g -std=gnu11 -Ibpf 
 	-idirafter /usr/include/x86_64-linux-gnu -Wall -Wextra -Werror -Wno-unused-parameter
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
+SANITIZE_THREADS := -O1 -gline-tables-only -fsanitize=thread
 LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
 LIBRARIES += -lsystemd -lncursesw -ltinfo
 
@@ -47,7 +48,7 @@ build/obj/%.o: %.c | build/packages-present $(GENERATED)
 	$(call step,CC) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
-build/obj/src/format/html.o build/san/src/format/html.o: $(wildcard src/format/page/*)
+$(patsubst %,build/%/src/format/html.o,obj san tsan): $(wildcard src/format/page/*)
 
 build/bpf/%.bpf.o: bpf/%.bpf.c | build/packages-present
 	@mkdir -p $(@D)
@@ -77,6 +78,13 @@ build/san/libbrood.a: $(addprefix build/san/,$(filter-out src/cli/main.o,$(OBJEC
 build/san/brood: build/san/src/cli/main.o build/san/libbrood.a
 	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 
+build/tsan/%.o: %.c | build/packages-present $(GENERATED)
+	@mkdir -p $(@D)
+	$(call step,CC) $(CLANG) $(C_OPTIONS) $(SANITIZE_THREADS) -MD -MP -c -o $@ $<
+
+build/tsan/brood: $(addprefix build/tsan/,$(OBJECTS))
+	$(call step,LINK) $(CLANG) $(SANITIZE_THREADS) -o $@ $^ $(LIBRARIES)
+
 build/unit/%: build/san/tests/unit/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
@@ -90,4 +98,4 @@ build/fuzz/%: build/san/tests/fuzz/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
 
--include $(wildcard build/bpf/*/*.d build/obj/*/*/*.d build/san/*/*/*.d)
+-include $(wildcard build/bpf/*/*.d build/obj/*/*/*.d build/san/*/*/*.d build/tsan/*/*/*.d)

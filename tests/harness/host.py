@@ -33,12 +33,12 @@ def set_namespace(path):
 
 
 @contextmanager
-def scratch_folder():
+def scratch_folder(brood=beds.BROOD):
     """A folder with brood and the workloads, which any user can read wherever the clone is."""
     with tempfile.TemporaryDirectory(prefix="brood-test-") as name:
         folder = Path(name)
         shutil.copytree(beds.TESTS / "workloads", folder, dirs_exist_ok=True)
-        shutil.copy(beds.BROOD, folder / "brood")
+        shutil.copy(brood, folder / "brood")
         subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
         yield folder
 
@@ -46,11 +46,14 @@ def scratch_folder():
 class Host:
     """Commands start in `folder`. Leaving the `with` block ends all that they left running."""
 
+    def __init__(self, brood=beds.BROOD):
+        self._build = brood
+
     def __enter__(self):
         beds.require(os.geteuid() == 0, "root", "run `sudo make test`")
         self._cleanup = ExitStack()
         self._processes = []
-        self.folder = self._cleanup.enter_context(scratch_folder())
+        self.folder = self._cleanup.enter_context(scratch_folder(self._build))
         self.brood = self.folder / "brood"
 
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -26,6 +26,12 @@ def output_of(*command, **options):
     return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
 
 
+def assert_no_sanitizer_report(stderr):
+    """An exit status would not tell of one in a child."""
+    report = re.search(r"^.*(\w+Sanitizer:|: runtime error: )", stderr, re.MULTILINE)
+    assert not report, stderr[report.start() :][:20_000]
+
+
 class Process:
     def __init__(self, popen):
         self.popen = popen
@@ -75,6 +81,7 @@ class Process:
             if not self._selector.get_map():
                 with suppress(subprocess.TimeoutExpired):
                     self.popen.wait(1)  # for its status
+                assert_no_sanitizer_report(self.stderr)
                 raise AssertionError(f"it ended too early: {self}")
             assert time.monotonic() < deadline, f"it took too long: {self}"
             for key, _ in self._selector.select(timeout=1):
@@ -112,6 +119,7 @@ class Process:
         self.popen.stdin.close()
         self.wait_until(lambda: not self._selector.get_map())
         self.popen.wait(PATIENCE)
+        assert_no_sanitizer_report(self.stderr)
         assert status in (None, self.status), f"expected exit status {status}: {self}"
         return self
 
