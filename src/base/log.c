@@ -45,8 +45,9 @@ static bool use_colour(void)
 
 static void erase_progress(void)
 {
-	if (progress_width)
-		fprintf(stderr, "\r%*s\r", progress_width, "");
+	if (!progress_width)
+		return;
+	fprintf(stderr, "\r%*s\r", progress_width, "");
 	progress_width = 0;
 }
 
