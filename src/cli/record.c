@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/held.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -186,7 +187,9 @@ int run_record(const struct options *options)
 
 	sample_until_over(&recording);
 	written = write_profile(&recording) == 0;
-	if (options->command)
+	if (options->command) {
+		held_sweep(); /* COMMAND may want to unmount what it ran from */
 		status = wait_for_command(&recording);
+	}
 	return written ? status : failure;
 }

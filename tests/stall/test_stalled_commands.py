@@ -86,6 +86,15 @@ def test_top(host, victim):
     terminal.press("q").wait_for("status=0")
 
 
+def test_dump_and_check_beside_memory_behind_userfaultfd(host):
+    victim = host.start(interpreters.DEBIAN, "stuck_name.py").wait_for_line("ready")
+    dump = host.run(host.brood, "dump", "-p", victim.pid, "--verbose")
+
+    assert "Python name could not be read in time" in dump.stderr
+    assert "pause" in dump.stdout
+    assert "stuck_name.py" in host.run(host.brood, "check").stdout
+
+
 def kill_helpers(daemon, wanted):
     folders = [folder for folder, name in helpers_of(daemon.process).items() if name == wanted]
     assert folders
