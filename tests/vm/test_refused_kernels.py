@@ -29,6 +29,7 @@ def on_kernel(host, release, build, signature=None):
         pytest.param([*RECORD, "--", "touch", "ran"], 125, id="record"),
         pytest.param([*DAEMON, "--config=/dev/null"], 1, id="daemon"),
         pytest.param(["dump"], 1, id="dump"),
+        pytest.param(["check"], 1, id="check"),
     ],
 )
 def test_each_command_refuses(host, command, status):
