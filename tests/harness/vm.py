@@ -1,14 +1,20 @@
 """Runs a script on one of Debian's kernels in QEMU, with this machine's files as its root."""
 
+import os
 import shlex
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from harness import beds
 
-KERNELS = ["6.1", "6.12"]
+XX
+CONSOLE = "console.log"
+SUCCESS = "guest.sh ended with status 0"
+SWAP_BYTES = 256 << 20
+TO_MONITOR = b"\x01c"  # on QEMU's input, and back again
 
 
 def pack_initramfs(bed, folder, into, init):
@@ -21,31 +27,55 @@ def pack_initramfs(bed, folder, into, init):
     return into / "initramfs"
 
 
-def run(kernel, script, folder, boot_options="", disk=None):
+def boot(kernel, script, folder, boot_options="", disk=None, swap=False, timeout=800, show=False):
     """Runs a shell script as root in `folder`, the only place whose changes outlive the guest.
 
-    The guest has two CPUs and no network. Returns the console's output. With a `disk`, that
-    is its root, systemd is PID 1, and `folder` is at /mnt.
+    The guest has two CPUs and no network. With a `disk`, that is its root, systemd is PID 1, and
+    `folder` is at /mnt. With `swap`, /dev/vda is an empty disk. Returns the console's output, which
+    is also kept in `folder`, and with `show` printed as it comes.
     """
     bed = beds.BEDS / "kernels" / kernel
     beds.require((bed / "vmlinuz").exists(), f"Debian's {kernel} kernel")
     (folder / "guest.sh").write_text(script)
     share = "local,security_model=passthrough,multidevs=remap"
     init = "init-systemd" if disk else "init"
-    drive = f'-drive "file={disk},format=raw,if=virtio,snapshot=on"' if disk else ""
+    options = "console=ttyS0 quiet panic=-1 unknown_nmi_panic mitigations=off no_timer_check"
 
     with tempfile.TemporaryDirectory() as scratch:
-        qemu = shlex.split(f"""
+        if swap:
+            disk = Path(scratch) / "swap"
+            disk.touch()
+            os.truncate(disk, SWAP_BYTES)
+        drive = f'-drive "file={disk},format=raw,if=virtio,snapshot=on"' if disk else ""
+        command = shlex.split(f"""
             setpriv --pdeathsig KILL {beds.require_command("qemu-system-x86_64")}
-            -accel tcg -cpu max -smp 2 -m 1536
-            -nodefaults -display none -serial stdio -no-reboot {drive}
+            -accel tcg -cpu {CPU} -smp 2 -m 1536 -nodefaults -display none -no-reboot {drive}
+            -chardev "stdio,id=console,mux=on,logfile={folder / CONSOLE}"
+            -serial chardev:console -mon console
             -kernel "{bed}/vmlinuz" -initrd "{pack_initramfs(bed, folder, Path(scratch), init)}"
-            -append "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check {boot_options}"
+            -append "{options} {boot_options}"
             -virtfs "{share},mount_tag=root,path=/,readonly=on"
             -virtfs "{share},mount_tag=folder,path={folder}"
         """)
-        result = subprocess.run(
-            qemu, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=800
-        )
-    assert "guest.sh ended with status 0" in result.stdout, result.stdout + result.stderr
-    return result.stdout
+        output = None if show else subprocess.DEVNULL
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output) as qemu:
+            wait_for(qemu, timeout)
+    return (folder / CONSOLE).read_text(errors="replace")
+
+
+def wait_for(qemu, timeout):
+    """A guest that takes too long gets an NMI, so that its console says where each CPU is."""
+    try:
+        qemu.wait(timeout)
+    except subprocess.TimeoutExpired:
+        with suppress(subprocess.TimeoutExpired):
+            qemu.communicate(TO_MONITOR + b"nmi\n" + TO_MONITOR, timeout=30)
+    finally:
+        qemu.kill()
+
+
+def run(*arguments, **options):
+    """As `boot`, for a script that must succeed."""
+    console = boot(*arguments, **options)
+    assert SUCCESS in console, console
+    return console
