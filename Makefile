@@ -3,7 +3,7 @@
 # make test       set up the test beds and run every test; TESTS='...' goes to pytest
 # make test-vm    only the tests that boot Debian's kernels
 # make bench      run the benchmarks; BENCH=tests/bench/NAME runs one
-# make soak       run the daemon beside endless churn for SOAK_SECONDS (1800), and look for leaks
+# make soak       look for leaks and kernel faults, in a guest for each of SOAK_KERNELS (6.1 6.12)
 # make fuzz       fuzz each parser for FUZZ_SECONDS (600); FUZZ='...' names some
 # make lint       run the formatters, linters and type checkers
 # make format     rewrite the sources as the formatters want them

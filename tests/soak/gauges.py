@@ -15,9 +15,11 @@ HEAP = "of that, heap and stacks"
 MAP_MEMORY = "BPF maps' memory, KiB"
 DESCRIPTORS = "descriptors"
 THREADS = "threads"
+HELPERS = "helper processes"
+HELD_FILES = "descriptors of the helper with most"
 
 # How far each figure may wander.
-NOISE = {MEMORY: 1024, MAP_MEMORY: 256, DESCRIPTORS: 128, THREADS: 2}
+NOISE = {MEMORY: 1024, MAP_MEMORY: 256, DESCRIPTORS: 128, THREADS: 2, HELPERS: 4, HELD_FILES: 128}
 
 
 def bpf_maps(pid):
@@ -28,6 +30,15 @@ def bpf_maps(pid):
             ids.update(map(int, re.findall(r"^map_id:\s+(\d+)", info.read_text(), re.MULTILINE)))
     show = [beds.require_command("bpftool"), "--json", "map", "show", "id"]
     return [json.loads(subprocess.check_output([*show, str(id)])) for id in sorted(ids)]
+
+
+def descendants(proc):
+    """Yields how many descriptors each has."""
+    with suppress(FileNotFoundError, ProcessLookupError):  # it has ended
+        for thread in (proc / "task").iterdir():
+            for pid in (thread / "children").read_text().split():
+                yield len(os.listdir(f"/proc/{pid}/fd"))
+                yield from descendants(Path(f"/proc/{pid}"))
 
 
 def fill(map):
@@ -57,12 +68,15 @@ class Gauges:
 
     def read(self):
         status = dict(re.findall(r"(\w+):\s+(\d+)", (self.proc / "status").read_text()))
+        helpers = [*descendants(self.proc)]
         reading = {
             MEMORY: int(status["VmRSS"]),
             HEAP: int(status["RssAnon"]),
             MAP_MEMORY: 0,
             DESCRIPTORS: len(os.listdir(self.proc / "fd")),
             THREADS: int(status["Threads"]),
+            HELPERS: len(helpers),
+            HELD_FILES: max(helpers, default=0),
         }
         for map in self.maps:
             with open(self.libbpf.bpf_map_get_fd_by_id(map["id"]), "rb", buffering=0) as handle:

@@ -1,25 +1,22 @@
-"""load.py ACTIVITY SECONDS [ARGUMENT...]: keeps up one kind of churn, and reports how much.
+"""load.py ACTIVITY [ARGUMENT...]: one kind of churn, inside the soak's namespace.
 
-It runs inside the soak's namespace. Each activity is a generator that does one deed a step.
+Each activity is a generator that does one deed a step. A number on standard input asks for that
+many, and the total so far is the answer on standard error. An empty line asks for deeds until the
+input ends. Their lengths are multiples of $PERIOD, the seconds between two samples.
+
+An activity imports what only it needs, since that takes seconds on an emulated CPU.
 """
 
-import _ctypes
-import ctypes
 import itertools
-import mmap
 import os
-import random
-import signal
-import subprocess
+import select
 import sys
-import threading
 import time
 from collections import deque
-from pathlib import Path
 
 import truth
 
-PER_SECOND = {}
+PERIOD = float(os.environ["PERIOD"])
 CHAIN_LINKS = 40
 
 VICTIM = """
@@ -36,20 +33,14 @@ forever()
 WITH_OWN_TMP = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs tmpfs /tmp && exec "$@"', "sh"]
 
 
-def per_second(rate):
-    def register(activity):
-        PER_SECOND[activity.__name__] = rate
-        return activity
-
-    return register
-
-
 def run(program):
     assert os.waitpid(os.posix_spawn(program, [program], {}), 0)[1] == 0
 
 
 def copies(template):
     """Files that differ in name, inode, build ID and symbols. Each is deleted a while later."""
+    from pathlib import Path
+
     image, recent = Path(template).read_bytes(), deque()
     for number in itertools.count():
         serial = f"{number:08}"
@@ -62,7 +53,6 @@ def copies(template):
         yield str(path)
 
 
-@per_second(20)
 def forks():
     while True:
         if (child := os.fork()) == 0:
@@ -71,20 +61,21 @@ def forks():
         yield os.waitpid(child, 0)
 
 
-@per_second(25)
 def execs():
     while True:
         yield run("/bin/true")
 
 
-@per_second(25)
 def programs():
     yield from map(run, copies("program"))
 
 
-@per_second(10)
 def libraries():
     """A host of plug-ins, in which data comes to lie where each one was."""
+    import _ctypes
+    import ctypes
+    import mmap
+
     heap = []
     for path in copies("library"):
         library = ctypes.CDLL(path)
@@ -94,20 +85,20 @@ def libraries():
         yield
 
 
-@per_second(20)
 def threads():
+    import threading
+
     for number in itertools.count():
-        thread = threading.Thread(target=truth.spin, args=[0.001], name=f"brief-{number}")
+        thread = threading.Thread(target=truth.spin, args=[PERIOD], name=f"brief-{number}")
         thread.start()
         yield thread.join()
 
 
-@per_second(3)
 def chains():
     """Works at the end of a chain of new functions, which take the addresses of the last."""
     for number in itertools.count():
         names = [f"link_{os.getpid()}_{number}_{link}" for link in range(CHAIN_LINKS)]
-        calls = [*(f"{name}()" for name in names[1:]), "truth.work(0.01)"]
+        calls = [*(f"{name}()" for name in names[1:]), f"truth.work({10 * PERIOD})"]
         source = "\n" * (number % 7)
         source += "".join(f"def {name}():\n {calls[n]}\n" for n, name in enumerate(names))
         scope = {"truth": truth}
@@ -116,26 +107,29 @@ def chains():
         yield scope.clear()
 
 
-@per_second(2)
 def victims(*pythons):
     """Killed at any point from their exec on. From 3.12 on they write perf maps."""
+    import random
+    import signal
+    import subprocess
+
     for python in itertools.cycle(pythons):
         command = [*WITH_OWN_TMP, "env", "PYTHONPERFSUPPORT=1", python, "-S", "-c", VICTIM]
         victim = subprocess.Popen(command, start_new_session=True)
-        time.sleep(random.uniform(0, 0.1))
+        time.sleep(random.uniform(0, 150 * PERIOD))
         os.killpg(victim.pid, signal.SIGKILL)
         assert victim.wait() == -signal.SIGKILL
         yield
 
 
-def keep_up(name, seconds, *arguments):
-    deeds, started, done = globals()[name](*arguments), time.monotonic(), 0
-    while (elapsed := time.monotonic() - started) < float(seconds):
-        time.sleep(max(0, done / PER_SECOND[name] - elapsed))
+def serve(name, *arguments):
+    deeds, done = globals()[name](*arguments), 0
+    while count := sys.stdin.readline().strip():
+        done += len([*itertools.islice(deeds, int(count))])
+        print(done, file=sys.stderr, flush=True)
+    while not select.select([sys.stdin], [], [], 0)[0]:
         next(deeds)
-        done += 1
-    truth.report(done=done)
 
 
 if __name__ == "__main__":
-    keep_up(*sys.argv[1:])
+    serve(*sys.argv[1:])

@@ -1,138 +1,79 @@
-"""Runs the daemon and its sanitized build beside endless churn, and judges how they bear it."""
+"""Is hard on brood and on the kernel under it, and judges how they bear it."""
 
 import argparse
-import json
-import os
-import random
+import shlex
+import shutil
 import signal
 import sys
-import time
-from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
+import guest
+import phases
 import pytest
-from audit import Audit
-from engines import Docker, Podman, isolated_host
-from levels import stage_at
-from machine import MachineTimes
-from subject import Subject, start_favoured
-from verdict import Verdict
 
-from harness import beds, interpreters
+from harness import beds, vm
 
-HERE = Path(__file__).resolve().parent
-LEAST_SECONDS = 600  # for the caches and the heap to fill during the warm-up
-ROUND_SECONDS = 4  # each has one container, and one reading of the gauges
-
-# At rates in step, each daemon would always meet the other at the same point of its work.
-BUILDS = [("normal", beds.BROOD, 997), ("sanitized", beds.BUILD / "san/brood", 421)]
-
-# Their code objects are told apart in different ways.
-CHAIN_PYTHONS = ["3.8", "debian", "3.14"]
-
-# The kernel charges a task for the time that another CPU takes to wake up for it. No sample can
-# find the task there, and for tasks as brief as these that is 2% of their time.
-ON_ONE_CPU = ["taskset", "--cpu-list", max(os.sched_getaffinity(0))]
+# An emulated CPU is many times slower, and its timers are late.
+EMULATED = {"hz": 199, "coverage": 0.9}
+SECONDS_TO_A_HANG = 2400  # at scale 1
 
 
-class Load:
-    """Processes of load.py, which end by themselves."""
+def in_guest(kernel, plan, show=False):
+    """Returns the verdict. The console's output stays in the plan's folder."""
+    plan = replace(plan, **EMULATED)
+    environment = {
+        "PYTHONPATH": ":".join(str(beds.TESTS / name) for name in ("", "containers", "soak")),
+        "BROOD": beds.BROOD,
+        "BROOD_TESTBEDS": beds.BEDS,
+    }
+    command = ["env", *(f"{name}={value}" for name, value in environment.items()), sys.executable]
+    command += ["-Bc", f"import phases; phases.run(phases.{plan!r})"]
+    timeout = SECONDS_TO_A_HANG * max(plan.scale, 0.4)
+    troubles = guest.run(kernel, shlex.join(command), Path(plan.folder), timeout=timeout, show=show)
 
-    def __init__(self, host, seconds):
-        self.host, self.seconds, self.workers = host, seconds, []
-        for activity in "forks", "execs", "programs", "libraries", "threads":
-            self.start(interpreters.DEBIAN, activity)
-        self.start(interpreters.DEBIAN, "victims", *interpreters.present())
-        self.chain_pids = {self.start(interpreters.named(n), "chains") for n in CHAIN_PYTHONS}
-
-    def start(self, python, activity, *arguments):
-        command = [*ON_ONE_CPU, python, "-SB", HERE / "load.py", activity, self.seconds, *arguments]
-        output = self.host.folder / f"{activity}-{python}.jsonl"
-        with output.open("w") as file:
-            process = start_favoured(
-                self.host, *command, env={"PYTHONPATH": self.host.folder}, stdout=file
-            )
-        self.workers.append((activity, process, output))
-        return process.pid
-
-    def finish(self):
-        """Returns how many deeds each activity has done."""
-        done = Counter()
-        for activity, process, output in self.workers:
-            process.finish()
-            done[activity] += json.loads(output.read_text().splitlines()[-1])["done"]
-        return done
-
-    def chain_reports(self):
-        for _, _, output in self.workers:
-            yield from map(json.loads, output.read_text().splitlines()[:-1])
+    verdict = phases.judge(plan)
+    verdict.heading("the kernel")
+    verdict.row("warnings, or a bad end", len(troubles), ok=not troubles)
+    for line in troubles[:40]:
+        print(f"    {line}")
+    return verdict
 
 
-def build_specimens(host):
-    build_id = f"-Wl,--build-id=0x{b'specimenSERIALNO'.hex()}"
-    common = ["-g", "-fno-optimize-sibling-calls", build_id]
-    host.compile(HERE / "specimen.c", "program", *common)
-    host.compile(HERE / "specimen.c", "library", *common, "-shared", "-fPIC", "-Wl,-Bsymbolic")
-
-
-def run_container(engine, name):
-    """It either finishes its work or is killed in the middle of it."""
-    is_doomed = random.random() < 0.5
-    container = engine.waiting(name, 60 if is_doomed else 0.03, options=["--rm"]).tell()
-    if is_doomed:
-        engine.start("kill", name).finish().close()
-    container.finish(137 if is_doomed else 0).close()
-
-
-def soak(host, seconds):
-    engines = [Docker(host), Podman(host, rootless=False)]
-    build_specimens(host)
-    subjects = [Subject(host, *build) for build in BUILDS]
-    load, started, rounds = Load(host, seconds), time.monotonic(), 0
-    audits = {subject: Audit(load.chain_pids) for subject in subjects}
-
-    machine = MachineTimes()
-    while (elapsed := time.monotonic() - started) < seconds:
-        stage = stage_at(elapsed / seconds)
-        machine.add(stage)
-        for subject, audit in audits.items():
-            subject.measure(stage)
-            for profile in subject.new_profiles():
-                audit.add(profile, stage)
-        run_container(engines[rounds % len(engines)], f"soak-{rounds}")
-        rounds += 1
-        time.sleep(max(0, started + rounds * ROUND_SECONDS - time.monotonic()))
-
-    done = load.finish() + Counter(containers=rounds)
-    for subject, audit in audits.items():
-        subject.stop()
-        for profile in subject.new_profiles():
-            audit.add(profile, stage)
-
-    verdict = Verdict()
-    verdict.on_load(done, seconds)
-    verdict.on_machine(machine)
-    for subject, audit in audits.items():
-        verdict.on_daemon(subject, audit, done, load.chain_reports())
-    return verdict.failures
+def soak(kernel, options):
+    folder = beds.BUILD / "soak" / (kernel or "here")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    plan = phases.Plan(str(folder), options.scale, options.phases)
+    print(f"\nSoaking; the profiles, and a guest's console, are kept in {folder}.", flush=True)
+    if kernel:
+        return in_guest(kernel, plan, show=True)
+    phases.run(plan)
+    return phases.judge(plan)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("seconds", type=int)
-    seconds = parser.parse_args().seconds
-    if seconds < LEAST_SECONDS:
-        parser.error(f"nothing levels off in under {LEAST_SECONDS} seconds")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies each count of events")
+    parser.add_argument("--phases", nargs="+", choices=phases.PHASES, default=phases.PHASES)
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--kernels", nargs="+", default=vm.KERNELS, help="each gets a guest")
+    where.add_argument("--risk-this-machine", action="store_true", help="run without a guest")
+    options = parser.parse_args()
+    kernels = [None] if options.risk_this_machine else options.kernels
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # which leaves time to clean up
-    print(f"Soaking for {seconds} seconds.", flush=True)
     try:
-        with isolated_host() as host:
-            failures = soak(host, seconds)
+        verdicts = {kernel: soak(kernel, options) for kernel in kernels}
     except pytest.skip.Exception as missing:
         return f"The soak {missing.msg}."
-    print(f"\n{failures} criteria failed." if failures else "\nThe soak passed.")
-    return bool(failures)
+
+    print()
+    for kernel, verdict in verdicts.items():
+        place = f"Linux {kernel}" if kernel else "this machine"
+        failed = verdict.failed + verdict.doubted
+        print(f"The soak {'FAILED' if failed else 'passed'} on {place}.", *failed, sep="\n  ")
+    return any(verdict.failed or verdict.doubted for verdict in verdicts.values())
 
 
 if __name__ == "__main__":

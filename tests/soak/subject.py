@@ -1,54 +1,90 @@
-"""One build of the daemon under the soak, and all that has been noted about it."""
+"""A brood under the soak, and what it leaves behind to be judged."""
 
+import re
+import shutil
 import signal
-from collections import defaultdict
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from gauges import Gauges
-from levels import STAGES
+from harness.host import FAVOURED
+from harness.process import PATIENCE
 
-from harness import pprof
-from harness.process import eventually
-
-OPTIONS = ["--interval=8s", "--keep=2m", "--config=/dev/null"]
+DAEMON = ["daemon", "--interval=4s", "--keep=120s", "--config=/dev/null"]
 SANITIZERS = {"ASAN_OPTIONS": "quarantine_size_mb=64", "UBSAN_OPTIONS": "print_stacktrace=1"}
 
 
-def start_favoured(host, *command, **options):
-    """Keeps its pace beside other work, whether the kernel shares CPUs by task or by session."""
-    return host.start("nice", "-n", -10, *command, start_new_session=True, **options)
+def poll(condition, explain=str):
+    """As `eventually`, but looking seldom: on an emulated CPU that is much of the load."""
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, f"it took too long\n{explain()}"
+        time.sleep(0.2)
+
+
+@dataclass
+class Outcome:
+    name: str
+    pid: int
+    status: int | None = None
+    log: str = ""
+    profiles: list[tuple[Path, int]] = field(default_factory=list)  # each with its stage
 
 
 class Subject:
-    def __init__(self, host, name, program, hz):
-        self.name, self.hz = name, hz
-        self.folder, self.log = host.folder / name, host.folder / f"{name}.log"
-        self.readings = defaultdict(lambda: [[] for _ in STAGES])
-        self.taken = set()
+    """Its profiles are copied to `host.kept`, which outlasts the host."""
 
-        outputs = [f"--output-dir={self.folder}", f"--metrics-file={self.folder}.prom"]
+    def __init__(self, host, name, *command):
+        self.folder, self.log = host.folder / name, host.folder / f"{name}.log"
+        self.metrics, self.kept, self.taken = host.folder / f"{name}.prom", host.kept / name, set()
+        self.folder.mkdir()
+        self.kept.mkdir()
         with self.log.open("w") as log:
-            command = [program, "daemon", f"--frequency={hz}", *OPTIONS, *outputs]
-            self.process = start_favoured(host, *command, env=SANITIZERS, stderr=log)
-        eventually(lambda: self.require_alive() and "brood: sampling " in self.log.read_text())
-        self.gauges = Gauges(self.process.popen.pid)
+            # In a session of its own, for kernels that share the CPUs out by session.
+            self.process = host.start(
+                *FAVOURED, *command, env=SANITIZERS, stderr=log, start_new_session=True
+            )
+        self.pid = self.process.pid
+        self.outcome = Outcome(name, self.pid)
+
+    @classmethod
+    def daemon(cls, host, name, *options, program=None, prefix=()):
+        outputs = [f"--output-dir={name}", f"--metrics-file={name}.prom"]
+        return cls(host, name, *prefix, program or host.brood, *DAEMON, *outputs, *options)
+
+    @classmethod
+    def record(cls, host, name, *options):
+        return cls(host, name, host.brood, "record", "-o", f"{name}/brood-0.pb.gz", *options)
 
     def require_alive(self):
-        assert self.process.status is None, f"the {self.name} build ended:\n{self.log.read_text()}"
-        return True
+        assert self.process.status is None, f"{self.outcome.name} ended:\n{self.log.read_text()}"
 
-    def measure(self, stage):
-        self.require_alive()
-        for figure, value in self.gauges.read().items():
-            self.readings[figure][stage].append(value)
+    def wait_until(self, condition):
+        poll(lambda: self.require_alive() or condition(), self.log.read_text)
+        return self
 
-    def new_profiles(self):
+    def wait_for_sampling(self):
+        return self.wait_until(lambda: "brood: sampling " in self.log.read_text())
+
+    def take_profiles(self, stage=0):
+        """Keeps the new ones, and returns how many they are."""
         paths = sorted(set(self.folder.glob("brood-*.pb.gz")) - self.taken)
         self.taken.update(paths)
-        return map(pprof.read, paths)
+        for path in paths:
+            self.outcome.profiles.append((shutil.copyfile(path, self.kept / path.name), stage))
+        return len(paths)
 
-    def stop(self):
-        self.process.signal(signal.SIGTERM).finish(status=None)
+    def wait_for_profile(self, stage=0):
+        return self.wait_until(lambda: self.take_profiles(stage))
 
-    def messages(self):
-        """All but the line with which it starts."""
-        return self.log.read_text().splitlines()[1:]
+    def lost(self, reason):
+        """By a daemon's metrics."""
+        self.wait_until(self.metrics.exists)
+        return int(re.search(rf'reason="{reason}"}} (\d+)', self.metrics.read_text())[1])
+
+    def stop(self, how=signal.SIGTERM, stage=0):
+        self.require_alive()
+        self.outcome.status = self.process.signal(how).finish(status=None).status
+        self.outcome.log = self.log.read_text()
+        self.take_profiles(stage)
+        return self.outcome
