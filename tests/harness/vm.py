@@ -10,7 +10,8 @@ from pathlib import Path
 
 from harness import beds
 
-XX
+KERNELS = ["6.1", "6.12"]
+CPU = "max,-erms,-la57"  # fast string instructions and five-level paging are slow to emulate
 CONSOLE = "console.log"
 SUCCESS = "guest.sh ended with status 0"
 SWAP_BYTES = 256 << 20
