@@ -25,7 +25,7 @@ struct settings {
 	__u32 copy_stacks;
 	__u64 by_enclosure; /* containers, units or cgroups are selected */
 	__u64 mode;	    /* an enum mode */
-	__u64 skip_stolen;  /* set where it is CPU time that is sampled */
+	__u64 by_timer;	    /* rather than by a counter */
 	__u64 wall_period_ns;
 	__u64 wake_bytes;    /* wake the daemon once this much is waiting in the ring buffer */
 	__u64 crowded_bytes; /* and past this much, send no native stacks */
@@ -34,6 +34,14 @@ struct settings {
 struct stirred {
 	__u32 index; /* in the watch list */
 	__u32 tid;
+};
+
+/* What one walker is reading, and what it has left the kernel to wait for. */
+struct wall_wait {
+	__u64 process; /* 0 between threads */
+	__u64 address;
+	__u32 tid;    /* 0 unless it is to read that address, and then visit the thread again */
+	__u32 failed; /* the walker's answer */
 };
 
 /*
@@ -55,6 +63,7 @@ struct wall_control {
 	__u32 list_is_stale; /* threads may have come or gone */
 	__u32 stirred_count;
 	struct stirred stirred[MAX_STIRRED_THREADS];
+	struct wall_wait waits[MAX_WALKERS];
 };
 
 struct control {
@@ -63,9 +72,17 @@ struct control {
 	__u32 code_epoch; /* raising it makes the kernel send every code object again */
 	__u32 generation; /* raising it makes every process look for its interpreter again */
 	__u32 cpu_changes;
-	__u64 census; /* raised before each look at all processes */
+	__u32 stride;	   /* the perf events overflow once in this many periods */
+	__u32 shed_stacks; /* send no native stacks, whatever room there is */
+	__u64 census;	   /* raised before each look at all processes */
 	__u64 accounted_ns;
 	__u64 losses[LOSS_COUNT];
+};
+
+/* What the programs have cost on one CPU. */
+struct kernel_cost {
+	__u64 ns;
+	__u64 interrupts; /* of a task, by the timer */
 };
 
 /* brood's own PID namespace. */

@@ -4,8 +4,8 @@
 
 #include "enclosure.h"
 #include "fingerprint.h"
-#include "lib/current.h"
 #include "lib/maps.h"
+#include "unwind/bounded.h"
 
 #define MAX_HIERARCHIES 32
 #define MAX_CGROUP_DEPTH 64

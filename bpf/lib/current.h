@@ -2,14 +2,20 @@
 /* Reading the memory of the interrupted task. A missing page is not waited for. */
 #pragma once
 
+#include "lib/budget.h"
 #include "unwind/memory.h"
 
 struct target {
-	char unused;
+	struct budget *budget;
 };
 
 static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
 					__u64 address)
 {
-	return bpf_probe_read_user(out, size, (void *)address) == 0;
+	return budget_charge(target->budget, size, bpf_probe_read_user(out, size, (void *)address));
+}
+
+static __always_inline bool out_of_budget(const struct target *target)
+{
+	return budget_is_spent(target->budget);
 }

@@ -6,7 +6,7 @@
 #include "lib/cputime.h"
 #include "lib/process.h"
 
-#define MAX_ANCESTORS 4096
+#define MAX_OUTSIDER_DISTANCE 256
 
 /* Each has its own space, since a preemptible kernel may run one in the middle of another. */
 enum describer {
@@ -87,7 +87,7 @@ static __always_inline bool describe_enclosure(struct task_struct *task, __u64 e
 	space->record.head.time = bpf_ktime_get_ns();
 	space->record.head.who.enclosure = enclosure;
 	space->outsider_count = 0;
-	repeat(MAX_ANCESTORS, note_outsider, &search);
+	repeat(MAX_OUTSIDER_DISTANCE, note_outsider, &search);
 	read_cgroup_paths(task, &space->paths);
 	return send_event(
 		space, sizeof(space->record) + at_most(space->paths.size, MAX_CGROUP_BYTES), true);
@@ -104,9 +104,11 @@ static __always_inline enum verdict visit_enclosure(struct task_struct *task, __
 		return standing->verdict;
 	}
 	/* In this order, so that no other CPU can name it ahead of its record. */
-	if (describe_enclosure(task, enclosure, describer))
-		bpf_map_update_elem(&standings, &enclosure,
-				    &(struct standing){VERDICT_NONE, control.census}, BPF_NOEXIST);
+	if (describe_enclosure(task, enclosure, describer) &&
+	    bpf_map_update_elem(&standings, &enclosure,
+				&(struct standing){VERDICT_NONE, control.census}, BPF_NOEXIST) &&
+	    !bpf_map_lookup_elem(&standings, &enclosure))
+		count_loss(LOSS_PROCESS_TABLE_FULL);
 	return VERDICT_NONE;
 }
 

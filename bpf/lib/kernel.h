@@ -18,6 +18,11 @@
 
 #define AUXV_PAIRS 22 /* no kernel that brood runs on has room for fewer */
 
+enum maple_type {
+	maple_leaf_64,
+	maple_arange_64,
+};
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct list_head {
@@ -38,8 +43,14 @@ struct pid {
 	struct upid numbers[1];
 };
 
+struct file_system_type {
+	int fs_flags;
+};
+
 struct super_block {
 	__u32 s_dev;
+	struct file_system_type *s_type;
+	unsigned long s_magic;
 };
 
 struct inode {
@@ -48,11 +59,35 @@ struct inode {
 	__u32 i_generation;
 };
 
+struct address_space {
+	struct inode *host;
+};
+
 struct file {
 	struct inode *f_inode;
+	struct address_space *f_mapping;
+};
+
+struct vm_area_struct {
+	unsigned long vm_start, vm_end;
+	struct file *vm_file;
+};
+
+struct maple_tree {
+	void *ma_root;
+};
+
+typedef struct {
+	__s64 counter;
+} atomic64_t;
+
+struct rw_semaphore {
+	atomic64_t count;
 };
 
 struct mm_struct {
+	struct maple_tree mm_mt;
+	struct rw_semaphore mmap_lock;
 	unsigned long exec_vm;
 	unsigned long start_stack;
 	unsigned long arg_start, arg_end;

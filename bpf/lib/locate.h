@@ -124,7 +124,8 @@ static long try_library(__u32 index, struct locate *locate)
 	struct locate_space *space = locate->space;
 	struct link_map link;
 
-	if (!read_memory(locate->target, &link, sizeof(link), space->link)) {
+	if (out_of_budget(locate->target) ||
+	    !read_memory(locate->target, &link, sizeof(link), space->link)) {
 		space->unsure = true;
 		return LOOP_BREAK;
 	}
@@ -135,20 +136,28 @@ static long try_library(__u32 index, struct locate *locate)
 	return link.next ? LOOP_CONTINUE : LOOP_BREAK;
 }
 
+static __always_inline bool search_is_current(const struct search *search, struct mm_struct *mm)
+{
+	return search->exec_vm == mm->exec_vm && search->generation == control.generation;
+}
+
+static __always_inline bool search_is_settled(const struct search *search, struct mm_struct *mm)
+{
+	return search_is_current(search, mm) && search->looks >= LOOKS_TO_SETTLE;
+}
+
 /* Brings the process's recipe up to date, which costs nothing until its mapped code changes. */
 static __always_inline void locate_interpreter(const struct target *target, struct mm_struct *mm,
 					       struct process *process, struct locate_space *space)
 {
 	struct locate locate = {target, space};
 	struct search *search = &process->search;
-	__u32 generation = control.generation;
-	__u64 exec_vm = mm->exec_vm;
 	struct recipe *hint;
 
-	if (search->exec_vm != exec_vm || search->generation != generation)
-		*search = (struct search){exec_vm, search->r_debug, generation, 0};
-	if (search->looks >= LOOKS_TO_SETTLE)
+	if (search_is_settled(search, mm))
 		return;
+	if (!search_is_current(search, mm))
+		*search = (struct search){mm->exec_vm, search->r_debug, control.generation, 0};
 	search->looks++;
 
 	space->found = (struct recipe){};

@@ -3,6 +3,7 @@
 #include "lib/maps.h"
 
 #include "fingerprint.h"
+#include "lib/budget.h"
 #include "lib/process.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -16,4 +17,16 @@ __u64 last_serial = 0;
 __noinline __u64 hash_buffer(const struct words *words, __u64 count)
 {
 	return words ? hash_words(words, count) : 0;
+}
+
+__noinline int budget_is_spent(struct budget *budget)
+{
+	if (!budget || budget->reads >= 0)
+		return false;
+	if (!budget->deadline || bpf_ktime_get_ns() > budget->deadline) {
+		budget_end(budget);
+		return true;
+	}
+	budget->reads = READS_BETWEEN_LOOKS;
+	return false;
 }

@@ -35,13 +35,7 @@ struct process {
 	__u64 charged_ns;      /* the part of its CPU time that control.accounted_ns holds */
 	struct collection collection;
 	__s64 state_slot;
-	bool being_read; /* by a walker, which may be stuck in it */
 	bool has_no_gil; /* and the daemon has been told */
-};
-
-struct thread_key {
-	__u64 image;
-	__u64 tid;
 };
 
 extern const volatile struct settings settings;
@@ -63,15 +57,14 @@ DEFINE_MAP(interpreters, LRU_HASH, __u64, struct implementation, 1024, 0);
 /* From the daemon: recipes that the kernel can't work out by itself, by image. */
 DEFINE_MAP(hints, LRU_HASH, __u64, struct recipe, 4096, 0);
 
-/* Where each thread's PyThreadState, or PyPy's thread-local struct, was last found. */
-DEFINE_MAP(thread_states, LRU_HASH, struct thread_key, __u64, 8192, 0);
-
-/* The epoch in which each code object was last sent. */
-DEFINE_MAP(sent_code, LRU_HASH, __u64, __u32, 16384, 0);
+static __always_inline void count_losses(enum loss loss, __u64 count)
+{
+	__sync_fetch_and_add(&control.losses[loss], count);
+}
 
 static __always_inline void count_loss(enum loss loss)
 {
-	__sync_fetch_and_add(&control.losses[loss], 1);
+	count_losses(loss, 1);
 }
 
 /* The daemon reads on a timer. A wake-up costs more than a sample, so it needs a reason. */

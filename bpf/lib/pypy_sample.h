@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/arch.h"
-#include "lib/maps.h"
+#include "lib/cache.h"
 #include "unwind/pypy.h"
 
 /* How much of a registry one sample may search: with interrupts off, and where it may sleep. */
@@ -20,9 +20,7 @@ struct {
 
 static __always_inline bool pypy_code_is_known(const struct pypy_walk *walk)
 {
-	__u32 *epoch = bpf_map_lookup_elem(&sent_code, &walk->space->named_key);
-
-	return epoch && *epoch == control.code_epoch;
+	return code_was_sent(walk->space->named_key);
 }
 
 static __always_inline bool pypy_send_code(const struct pypy_walk *walk, __u64 size)
@@ -33,7 +31,7 @@ static __always_inline bool pypy_send_code(const struct pypy_walk *walk, __u64 s
 	if (bpf_ringbuf_output(&ring, &space->record, at_most(size, sizeof(space->record)),
 			       BPF_RB_NO_WAKEUP))
 		return false;
-	bpf_map_update_elem(&sent_code, &space->named_key, &epoch, BPF_ANY);
+	note_code_sent(space->named_key, epoch);
 	return true;
 }
 
@@ -42,10 +40,7 @@ static __always_inline void take_pypy_stack(struct pypy_walk *walk, struct task_
 					    const struct process *process,
 					    struct sample_record *record)
 {
-	struct thread_key key = {process->who.image, task->pid};
 	struct pypy_space *space = walk->space;
-	__u64 *cached = bpf_map_lookup_elem(&thread_states, &key);
-	__u64 guess = cached ? *cached : 0;
 
 	walk->index = bpf_map_lookup_elem(&pypy_indexes, &(__u32){0});
 	if (!walk->index)
@@ -59,11 +54,10 @@ static __always_inline void take_pypy_stack(struct pypy_walk *walk, struct task_
 	space->wants_gil = settings.mode != MODE_CPU;
 	space->max_slots =
 		task == bpf_get_current_task_btf() ? SLOTS_IN_INTERRUPT : SLOTS_AT_LEISURE;
-	space->thread = guess;
+	recall_thread(task, process, &space->memo);
 	pypy_walk(walk);
 
-	if (space->thread != guess)
-		bpf_map_update_elem(&thread_states, &key, &space->thread, BPF_ANY);
+	remember_thread(task, process, &space->memo);
 	record->flags |= SAMPLE_INTERPRETER | space->flags | (space->frame_count ? SAMPLE_PYPY : 0);
 	record->python_frames = space->frame_count;
 	record->thread_state = 0;

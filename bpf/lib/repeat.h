@@ -83,7 +83,7 @@ static __always_inline void end_wait(struct waiter *waiter)
 	unsent = samples_in(waiter->blocked_ns);
 	waiter->blocked_ns -= (__s64)(unsent * settings.wall_period_ns);
 	if (unsent)
-		__sync_fetch_and_add(&control.losses[LOSS_RING_FULL], unsent);
+		count_losses(LOSS_RING_FULL, unsent);
 }
 
 static __always_inline void forget_waiter(__u32 key)

@@ -3,22 +3,21 @@
 #pragma once
 
 #include "lib/arch.h"
+#include "lib/budget.h"
+#include "lib/cache.h"
 #include "lib/locate.h"
 #include "lib/process.h"
 #include "lib/pypy_sample.h"
 #include "lib/stack_size.h"
 #include "unwind/cpython.h"
 
-#define RECENT_CODE 256
-
 struct sample_space {
 	struct sample_record record;
 	__u64 kernel_frames[MAX_KERNEL_FRAMES];
 	struct cpython_space python;
 	struct locate_space locate;
-
-	/* In front of `sent_code`: an id plus the epoch in which it was found there. */
-	__u64 recent_code[RECENT_CODE];
+	struct budget budget;
+	struct implementation implementation; /* a copy, since its entry may be reused any time */
 
 	/* For a thread that is off the CPU. */
 	__u64 switches;
@@ -55,7 +54,8 @@ static __always_inline void append(const struct copy *copy, void *data, __u64 si
 	copy->space->written += size;
 }
 
-static long append_page(__u32 index, struct copy *copy)
+/* By the page, since one that was never touched would fail a longer read as a whole. */
+static __always_inline long append_page(struct copy *copy)
 {
 	struct sample_space *space = copy->space;
 	struct span *source = &space->source;
@@ -72,11 +72,28 @@ static long append_page(__u32 index, struct copy *copy)
 	return LOOP_CONTINUE;
 }
 
-/* By the page, since one that was never touched would fail a longer read as a whole. */
-static __always_inline void append_memory(struct copy *copy, struct span source)
+static long append_code_page(__u32 index, struct copy *copy)
+{
+	copy->space->holes |= copy->space->source.size && out_of_budget(copy->target);
+	return copy->space->holes ? LOOP_BREAK : append_page(copy);
+}
+
+static long append_stack_page(__u32 index, struct copy *copy)
+{
+	return append_page(copy);
+}
+
+static __always_inline void append_code_part(struct copy *copy, struct span source)
 {
 	copy->space->source = source;
-	repeat(MAX_LINE_TABLE_BYTES / PAGE_SIZE + 1, append_page, copy);
+	repeat(MAX_LINE_TABLE_BYTES / PAGE_SIZE + 1, append_code_page, copy);
+}
+
+/* The budget leaves room for this. */
+static __always_inline void append_stack(struct copy *copy, struct span source)
+{
+	copy->space->source = source;
+	repeat(MAX_STACK_BYTES / PAGE_SIZE + 1, append_stack_page, copy);
 }
 
 static __always_inline bool begin_record(const struct copy *copy, __u32 size)
@@ -93,16 +110,7 @@ static __always_inline struct sample_space *space_of(const struct cpython_walk *
 
 static __always_inline bool code_is_known(const struct cpython_walk *walk, __u64 id)
 {
-	__u64 *recent = &space_of(walk)->recent_code[at_most(id % RECENT_CODE, RECENT_CODE - 1)];
-	__u32 epoch = control.code_epoch, *sent;
-
-	if (*recent == id + epoch)
-		return true;
-	sent = bpf_map_lookup_elem(&sent_code, &id);
-	if (!sent || *sent != epoch)
-		return false;
-	*recent = id + epoch;
-	return true;
+	return code_was_sent(id);
 }
 
 static __always_inline bool send_code(const struct cpython_walk *walk)
@@ -117,14 +125,12 @@ static __always_inline bool send_code(const struct cpython_walk *walk)
 					 head->size[CODE_PART_FILE] + head->size[CODE_PART_LINES]))
 		return false;
 	append(&copy, head, sizeof(*head));
-	append_memory(&copy, python->parts[CODE_PART_NAME]);
-	append_memory(&copy, python->parts[CODE_PART_FILE]);
-	append_memory(&copy, python->parts[CODE_PART_LINES]);
+	append_code_part(&copy, python->parts[CODE_PART_NAME]);
+	append_code_part(&copy, python->parts[CODE_PART_FILE]);
+	append_code_part(&copy, python->parts[CODE_PART_LINES]);
 	if (!close_record(walk->target, &record, !copy.space->holes, BPF_RB_NO_WAKEUP))
 		return false;
-
-	/* Only now, so that no other CPU's sample can name it ahead of its record. */
-	bpf_map_update_elem(&sent_code, &head->id, &epoch, BPF_ANY);
+	note_code_sent(head->id, epoch);
 	return true;
 }
 
@@ -134,42 +140,50 @@ static __always_inline void take_cpython_stack(const struct target *target,
 					       struct sample_space *space)
 {
 	struct cpython_walk walk = {target, python, &space->python};
-	struct thread_key key = {process->who.image, task->pid};
-	__u64 *cached = bpf_map_lookup_elem(&thread_states, &key);
-	__u64 guess = cached ? *cached : 0;
 
 	walk.space->bias = process->recipe.header - walk.python->header;
 	walk.space->image = process->who.image;
 	walk.space->thread_id = space->record.thread_pointer;
 	walk.space->stack_pointer = space->record.registers.sp;
-	walk.space->thread_state = guess;
 	walk.space->futex = awaited_futex(&space->record.registers);
 	walk.space->wants_gil = settings.mode != MODE_CPU;
 	walk.space->collection = process->collection;
 	walk.space->state_slot = process->state_slot;
+	recall_thread(task, process, &walk.space->memo);
 	cpython_walk(&walk);
 
 	process->state_slot = walk.space->state_slot;
 	process->collection = walk.space->collection;
-	if (walk.space->thread_state != guess)
-		bpf_map_update_elem(&thread_states, &key, &walk.space->thread_state, BPF_ANY);
-	if (walk.space->thread_state && !guess)
+	if (walk.space->thread_state && !walk.space->memo.state)
 		space->record.flags |= SAMPLE_NEW_THREAD;
+	walk.space->memo.state = walk.space->thread_state;
+	remember_thread(task, process, &walk.space->memo);
 	space->record.flags |= SAMPLE_INTERPRETER | walk.space->flags;
 	space->record.python_frames = walk.space->frame_count;
 	space->record.thread_state = walk.space->thread_state;
 }
 
-static __always_inline void take_python_stack(const struct target *target, struct task_struct *task,
-					      struct process *process, struct sample_space *space)
+/* Out of line, so that the walkers don't have its variables on the stack below them. */
+static __noinline bool find_implementation(const struct target *target, struct task_struct *task,
+					   struct process *process, struct sample_space *space)
 {
-	const struct implementation *python;
+	const struct implementation *known;
 
 	locate_interpreter(target, task->mm, process, &space->locate);
 	if (!process->recipe.fingerprint)
-		return;
-	python = bpf_map_lookup_elem(&interpreters, &process->recipe.fingerprint);
-	if (!python)
+		return false;
+	known = bpf_map_lookup_elem(&interpreters, &process->recipe.fingerprint);
+	if (known)
+		space->implementation = *known;
+	return known;
+}
+
+static __always_inline void take_python_stack(const struct target *target, struct task_struct *task,
+					      struct process *process, struct sample_space *space)
+{
+	const struct implementation *python = &space->implementation;
+
+	if (!find_implementation(target, task, process, space))
 		return;
 	if (python->kind == IMPLEMENTATION_PYPY) {
 		struct pypy_walk walk = {target, &python->pypy, &space->pypy, space->python.frames,
@@ -179,6 +193,8 @@ static __always_inline void take_python_stack(const struct target *target, struc
 	} else {
 		take_cpython_stack(target, &python->cpython, task, process, space);
 	}
+	if (!space->budget.deadline)
+		space->record.flags |= SAMPLE_OVER_BUDGET;
 }
 
 static __always_inline void start_sample(struct task_struct *task, struct process *process,
@@ -237,7 +253,7 @@ static __always_inline bool send_sample(const struct target *target, struct samp
 	append(&copy, head, sizeof(*head));
 	append(&copy, space->kernel_frames, kernel);
 	append(&copy, space->python.frames, python);
-	append_memory(&copy, (struct span){head->registers.sp - RED_ZONE, head->stack_bytes});
+	append_stack(&copy, (struct span){head->registers.sp - RED_ZONE, head->stack_bytes});
 	return close_record(target, &record, true,
 			    wake_flags(urgent || head->flags & SAMPLE_NEW_THREAD));
 }

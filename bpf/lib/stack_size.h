@@ -45,12 +45,16 @@ static __always_inline __u64 go_stack_end(const struct target *target,
 }
 
 /* A thread's stack ends below its thread pointer, and so does that of a child that it forked. */
-static __always_inline void measure_stack(const struct target *target, struct task_struct *task,
-					  struct sample_record *record)
+static __noinline void measure_stack(const struct target *target, struct task_struct *task,
+				     struct sample_record *record)
 {
 	__u64 start = record->registers.sp - RED_ZONE;
 	__u64 size = at_most(task->mm->start_stack - start, record->thread_pointer - start);
 
+	if (control.shed_stacks) {
+		record->flags |= SAMPLE_STACK_CUT | SAMPLE_STACK_SHED | SAMPLE_OVERHEAD;
+		return;
+	}
 	if (size > MAX_STACK_BYTES && !(record->flags & SAMPLE_INTERPRETER))
 		size = at_most(size, go_stack_end(target, record) - start);
 	if (size > MAX_STACK_BYTES)

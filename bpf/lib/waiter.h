@@ -96,7 +96,7 @@ static __always_inline void waiter_advance(struct waiter *waiter, const struct c
 	const struct clocks *seen = &waiter->seen;
 	__s64 away = (__s64)(clocks->now - seen->now - (clocks->running - seen->running));
 	__s64 queued = (__s64)(clocks->queued - seen->queued);
-	__s64 blocked, most = (__s64)(LATE_NS + 2 * settings.wall_period_ns);
+	__s64 blocked, most = (__s64)(LATE_NS + 2 * settings.wall_period_ns * control.stride);
 	bool has_slept = waiter->was_blocked || clocks->sleeps != seen->sleeps;
 
 	if (!clocks->queued && !has_slept)

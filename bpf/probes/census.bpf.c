@@ -2,6 +2,7 @@
 /* The programs that the daemon runs itself, over all processes at once. */
 #include "lib/enclose.h"
 
+#define MAX_ANCESTORS 4096
 #define LONGEST_EXIT_NS 30000000000ULL
 #define LONGEST_TICK_NS 10000000 /* how far a running thread's CPU time can lag */
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The sampler: runs on every CPU, each time its perf event overflows. */
+#include "lib/cost.h"
 #include "lib/current.h"
 #include "lib/sample.h"
-#include "lib/steal.h"
+#include "lib/tick.h"
 
 DEFINE_MAP(cpu_space, PERCPU_ARRAY, __u32, struct sample_space, 1, 0);
-DEFINE_MAP(cpu_steal, PERCPU_ARRAY, __u32, struct steal, 1, 0);
 
 static __always_inline bool open_record(const struct target *target, __u32 size,
 					struct bpf_dynptr *record)
@@ -51,26 +51,29 @@ static __always_inline bool first_without_gil(__u32 flags, struct process *proce
 SEC("perf_event")
 int sample_cpu(struct bpf_perf_event_data *event)
 {
+	TIMED_FROM(now);
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct process *process = process_of(task);
-	struct target target = {};
-	struct sample_space *space;
-	struct steal *steal;
-	__u32 zero = 0;
+	struct process *process = control.sampling ? process_of(task) : NULL;
+	struct sample_space *space = bpf_map_lookup_elem(&cpu_space, &(__u32){0});
+	struct kernel_cost *cost = kernel_cost();
+	__u32 periods = control.stride;
+	struct target target;
 	bool urgent;
 
-	steal = bpf_map_lookup_elem(&cpu_steal, &zero);
-	if (settings.skip_stolen && steal && tick_was_stolen(steal, task, event->sample_period))
-		return 0;
-	if (!process || !control.sampling)
-		return 0;
-	space = bpf_map_lookup_elem(&cpu_space, &zero);
-	if (!space)
+	if (cost && task->pid && settings.by_timer)
+		cost->interrupts++;
+	if (settings.by_timer)
+		periods = weigh_tick(task, process, now, event->sample_period);
+	if (!process || !periods || !space)
 		return 0;
 
+	space->record.count = periods;
+	target.budget = &space->budget;
+	budget_start(target.budget, now + NS_IN_INTERRUPT);
 	take_sample(&target, task, process, space);
 	space->record.state = STATE_RUNNING;
-	space->record.count = counts_in_mode(space->record.flags, process);
+	if (!counts_in_mode(space->record.flags, process))
+		space->record.count = 0;
 	urgent = has_new_code(task, process);
 	if (!space->record.count) {
 		if (!urgent && !holder_is_unknown(space->record.flags) &&
@@ -86,8 +89,8 @@ int sample_cpu(struct bpf_perf_event_data *event)
 		space->record.kernel_frames = size > 0 ? (__u64)size / sizeof(__u64) : 0;
 	}
 	shed_stack_if_crowded(&space->record);
-	if (!send_sample(&target, space, urgent) && space->record.count)
-		count_loss(LOSS_RING_FULL);
+	if (!send_sample(&target, space, urgent))
+		count_losses(LOSS_RING_FULL, space->record.count);
 	return 0; /* or perf would write a sample of its own */
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Keeps the table of processes as they fork, move, exec and exit, and tells the daemon. */
+#include "lib/cost.h"
 #include "lib/current.h"
 #include "lib/enclose.h"
 #include "lib/locate.h"
@@ -9,6 +10,11 @@ struct exec_space {
 	char arguments[MAX_ARGUMENT_BYTES];
 };
 
+struct fork_space {
+	struct locate_space locate;
+	struct budget budget;
+};
+
 struct program_key {
 	__u64 inode;
 	__u32 device;
@@ -16,7 +22,7 @@ struct program_key {
 };
 
 /* One each, since a preemptible kernel may run one hook in the middle of another. */
-DEFINE_MAP(fork_space, PERCPU_ARRAY, __u32, struct locate_space, 1, 0);
+DEFINE_MAP(fork_space, PERCPU_ARRAY, __u32, struct fork_space, 1, 0);
 DEFINE_MAP(exec_space, PERCPU_ARRAY, __u32, struct exec_space, 1, 0);
 
 DEFINE_MAP(seen_programs, LRU_HASH, struct program_key, __u8, 2048, 0);
@@ -30,11 +36,13 @@ static const __u32 zero = 0;
 static __always_inline void inherit(struct task_struct *task, struct process *parent,
 				    struct process *child)
 {
-	struct locate_space *space = bpf_map_lookup_elem(&fork_space, &zero);
-	struct target target = {};
+	struct fork_space *space = bpf_map_lookup_elem(&fork_space, &zero);
 
-	if (space && task->mm)
-		locate_interpreter(&target, task->mm, parent, space);
+	if (space && task->mm) {
+		budget_start(&space->budget, bpf_ktime_get_ns() + NS_IN_INTERRUPT);
+		locate_interpreter(&(struct target){&space->budget}, task->mm, parent,
+				   &space->locate);
+	}
 	child->recipe = parent->recipe;
 	child->search = parent->search;
 	child->sampled_exec_vm = parent->sampled_exec_vm;
@@ -64,11 +72,26 @@ static __always_inline bool select_child(struct task_struct *task, const struct 
 	return verdict_on(child) != VERDICT_REJECTED;
 }
 
+/* Out of line, so that the search for an interpreter doesn't have the record on the stack. */
+static __noinline void announce_fork(struct task_struct *task, const struct process *parent,
+				     struct task_struct *new_task, const struct process *child)
+{
+	struct fork_record record = {};
+
+	if (parent) {
+		record.parent = parent->who;
+		bpf_core_read(record.parent_comm, sizeof(record.parent_comm),
+			      &task->group_leader->comm);
+	}
+	fill_head(&record.head, RECORD_FORK, new_task, child);
+	send_event(&record, sizeof(record), false);
+}
+
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(follow_fork, struct task_struct *task, struct task_struct *new_task)
 {
+	TIMED_FROM(start);
 	struct process *parent, *child, fresh = {};
-	struct fork_record record = {};
 
 	if (new_task->signal == task->signal)
 		return 0; /* a thread */
@@ -76,17 +99,11 @@ int BPF_PROG(follow_fork, struct task_struct *task, struct task_struct *new_task
 	if (!select_child(task, parent, new_task, &fresh))
 		return 0;
 
-	if (parent) {
+	if (parent)
 		inherit(task, parent, &fresh);
-		record.parent = parent->who;
-		bpf_core_read(record.parent_comm, sizeof(record.parent_comm),
-			      &task->group_leader->comm);
-	}
 	child = process_add(new_task, &fresh);
-	if (!child)
-		return 0;
-	fill_head(&record.head, RECORD_FORK, new_task, child);
-	send_event(&record, sizeof(record), false);
+	if (child)
+		announce_fork(task, parent, new_task, child);
 	return 0;
 }
 
@@ -94,6 +111,7 @@ int BPF_PROG(follow_fork, struct task_struct *task, struct task_struct *new_task
 SEC("tp_btf/cgroup_attach_task")
 int BPF_PROG(follow_move, struct cgroup *cgroup, const char *path, struct task_struct *task)
 {
+	TIMED_FROM(start);
 	struct process *process = process_of(task);
 	enum verdict verdict;
 	__u64 enclosure;
@@ -127,15 +145,10 @@ static __always_inline bool is_new_program(struct mm_struct *mm)
 	return true;
 }
 
-static __always_inline void forget_thread_state(const struct process *process, __u32 tid)
-{
-	if (process->recipe.fingerprint)
-		bpf_map_delete_elem(&thread_states, &(struct thread_key){process->who.image, tid});
-}
-
 SEC("tp_btf/sched_process_exec")
-int BPF_PROG(follow_exec, struct task_struct *task, int old_tid)
+int BPF_PROG(follow_exec, struct task_struct *task)
 {
+	TIMED_FROM(start);
 	struct process *process = process_of(task);
 	struct mm_struct *mm = task->mm;
 	struct exec_space *space;
@@ -144,7 +157,6 @@ int BPF_PROG(follow_exec, struct task_struct *task, int old_tid)
 
 	if (!process)
 		return 0;
-	forget_thread_state(process, old_tid);
 	process->who.image = next_serial();
 	process->recipe = (struct recipe){};
 	process->search = (struct search){};
@@ -167,12 +179,10 @@ int BPF_PROG(follow_exec, struct task_struct *task, int old_tid)
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(follow_exit, struct task_struct *task)
 {
+	TIMED_FROM(start);
 	struct process *process = process_of(task);
 
-	if (!process)
-		return 0;
-	forget_thread_state(process, task->pid);
-	if (!task->signal->live.counter) {
+	if (process && !task->signal->live.counter) {
 		settle_process((__u64)task->signal, process);
 		process->exited_at = bpf_ktime_get_ns();
 	}
@@ -187,6 +197,7 @@ int BPF_PROG(follow_exit, struct task_struct *task)
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(follow_free, struct task_struct *task)
 {
+	TIMED_FROM(start);
 	__u64 key = (__u64)task->signal;
 	struct process *process;
 

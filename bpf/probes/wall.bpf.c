@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
  * Wall time: samples the threads that are not on a CPU. It may sleep, to read their memory.
+ * Meanwhile an entry of a hash map can be freed and reused, so no pointer to one is kept that long.
  * Some functions are kept out of line: 6.1 allows a chain of calls only 512 bytes of stack.
  */
+#include "lib/remote.h"
 #include "lib/repeat.h"
 #include "lib/sample.h"
 
 #define PF_EXITING 0x00000004
 
 #define MAX_READS 3
+#define VISIT_AGAIN 1	/* an iterator's result */
 #define NO_WAIT (~0ULL) /* a count of switches that no thread has */
 
 /* An unchanged stack is reported in each full round, but no more often than this. */
@@ -16,6 +19,9 @@
 
 struct wall_space {
 	struct sample_space sample;
+	__u32 slot;
+	struct process process; /* a copy */
+	struct remote remote;
 	__u8 record[sizeof(struct code_record) + 2 * MAX_TEXT_BYTES + MAX_LINE_TABLE_BYTES];
 };
 
@@ -37,7 +43,20 @@ struct target {
 static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
 					__u64 address)
 {
-	return bpf_copy_from_user_task(out, size, (void *)address, target->task, 0) == 0;
+	struct remote *remote = &target->space->remote;
+	long error;
+
+	/* No read is longer than a page. One of the kernel's page 0 fails, and leaves zeros. */
+	if (remote_is_ready(remote, address) && remote_is_ready(remote, address + size - 1))
+		error = bpf_copy_from_user_task(out, size, (void *)address, target->task, 0);
+	else
+		error = bpf_probe_read_kernel(out, size, NULL);
+	return budget_charge(&target->space->sample.budget, size, error);
+}
+
+static __always_inline bool out_of_budget(const struct target *target)
+{
+	return budget_is_spent(&target->space->sample.budget);
 }
 
 /* A record is put together aside. In the ring buffer, a stuck page would hold up all behind it. */
@@ -63,101 +82,150 @@ static __always_inline bool close_record(const struct target *target, struct bpf
 	struct wall_space *space = target->space;
 	__u64 size = at_most(space->sample.written, sizeof(space->record));
 
-	if (!keep || (space->sample.record.flags & SAMPLE_USER && !is_same_wait(target)))
+	if (!keep || space->remote.awaited ||
+	    (space->sample.record.flags & SAMPLE_USER && !is_same_wait(target)))
 		return false;
 	return bpf_ringbuf_output(&ring, space->record, size, flags) == 0;
 }
 
-struct reading {
-	struct target target;
-	struct process *process;
-};
-
-static long try_reading(__u32 attempt, struct reading *reading)
+static __noinline void finish_sample(struct target *target)
 {
-	struct sample_space *space = &reading->target.space->sample;
-	struct task_struct *task = reading->target.task;
+	struct sample_space *space = &target->space->sample;
+	struct task_struct *task = target->task;
 	long size = 0;
 
-	space->switches = switches_of(task);
-	if (!is_same_wait(&reading->target))
-		return LOOP_CONTINUE;
-	take_sample(&reading->target, task, reading->process, space);
 	if (settings.copy_stacks)
 		size = bpf_get_task_stack(task, space->kernel_frames, sizeof(space->kernel_frames),
 					  0);
 	space->record.kernel_frames = size > 0 ? (__u64)size / sizeof(__u64) : 0;
 	space->record.state = shown_state(space->wall_state, space->record.flags);
 
-	space->sent = send_sample(&reading->target, space, has_new_code(task, reading->process));
-	return space->sent || is_same_wait(&reading->target) ? LOOP_BREAK : LOOP_CONTINUE;
+	space->sent = send_sample(target, space, has_new_code(task, &target->space->process));
+}
+
+static long try_reading(__u32 attempt, struct target *target)
+{
+	struct sample_space *space = &target->space->sample;
+
+	space->switches = switches_of(target->task);
+	if (!is_same_wait(target))
+		return LOOP_CONTINUE;
+	take_sample(target, target->task, &target->space->process, space);
+	finish_sample(target);
+	return space->sent || target->space->remote.awaited || is_same_wait(target) ? LOOP_BREAK
+										    : LOOP_CONTINUE;
 }
 
 /* Sends time for which there is no stack, and why. */
-static __noinline bool send_time(struct reading *reading, __u32 count, enum thread_state state,
+static __noinline bool send_time(struct target *target, __u32 count, enum thread_state state,
 				 enum sample_flag why)
 {
-	struct sample_record *record = &reading->target.space->sample.record;
+	struct sample_record *record = &target->space->sample.record;
 
-	start_sample(reading->target.task, reading->process, record);
+	start_sample(target->task, &target->space->process, record);
 	record->count = count;
 	record->state = state;
 	record->flags = why;
 	return bpf_ringbuf_output(&ring, record, sizeof(*record), wake_flags(false)) == 0;
 }
 
-/* Sends the thread's stack, or if there is none to be had, its time alone. */
-static __always_inline bool send_stack(struct reading *reading, struct waiter *waiter, __u32 count,
-				       enum thread_state state)
+static __always_inline struct wall_wait *wait_of(const struct target *target)
 {
-	struct sample_space *space = &reading->target.space->sample;
-	struct process *process = reading->process;
-	bool is_stuck = process->being_read;
+	return &control.wall.waits[at_most(target->space->slot, MAX_WALKERS - 1)];
+}
+
+/* False if a walker that was given up on is still waiting for this process. */
+static __noinline bool begin_reading(struct target *target)
+{
+	struct wall_space *space = target->space;
+	struct wall_wait *wait = wait_of(target);
+
+	wait->process = 0;
+	for (int slot = 0; slot < MAX_WALKERS; slot++)
+		if (control.wall.waits[slot].process == space->process.who.process)
+			return false;
+	wait->process = space->process.who.process;
+	budget_start(&space->sample.budget, bpf_ktime_get_ns() + NS_AT_LEISURE);
+	remote_begin(&space->remote, target->task->mm,
+		     hash_mix(control.wall.round_started_at, target->task->pid), wait->failed);
+	return true;
+}
+
+/* Keeps what was learnt of the process, or else says what the walker has to wait for. */
+static __noinline bool end_reading(struct target *target)
+{
+	const struct process *copy = &target->space->process;
+	struct wall_wait *wait = wait_of(target);
+	struct process *process;
+
+	if (target->space->remote.awaited) {
+		wait->address = target->space->remote.awaited - PAGE_AWAITED;
+		wait->tid = visible_id(target->task);
+		return false;
+	}
+	wait->process = 0;
+	process = process_of(target->task);
+	if (process && process->who.image == copy->who.image) {
+		process->recipe = copy->recipe;
+		process->search = copy->search;
+		process->sampled_exec_vm = copy->sampled_exec_vm;
+		process->collection = copy->collection;
+		process->state_slot = copy->state_slot;
+	}
+	return true;
+}
+
+/* Sends the thread's stack, or if there is none to be had, its time alone. */
+static __always_inline bool send_stack(struct target *target, __u32 count, enum thread_state state)
+{
+	struct sample_space *space = &target->space->sample;
 
 	space->record.count = count;
 	space->wall_state = state;
 	space->sent = false;
-	if (!is_stuck) {
-		process->being_read = true;
-		bpf_loop(MAX_READS, try_reading, reading, 0);
-		process->being_read = false;
-		if (space->sent) {
-			waiter->sent_switches = space->switches;
-			waiter->sent_epoch = control.wall.epoch;
-			waiter->sent_flags = space->record.flags;
-			return true;
-		}
-		if (is_same_wait(&reading->target))
-			return false;
-	}
-	return send_time(reading, count, state, is_stuck ? SAMPLE_STUCK : SAMPLE_TORN);
+	if (!begin_reading(target))
+		return send_time(target, count, state, SAMPLE_STUCK);
+	bpf_loop(MAX_READS, try_reading, target, 0);
+	if (!end_reading(target))
+		return false;
+	return space->sent ||
+	       (!is_same_wait(target) && send_time(target, count, state, SAMPLE_TORN));
 }
 
 /* With no selection, only Python's waiting is of interest. */
-static __noinline bool is_wanted(struct reading *reading)
+static __noinline bool is_wanted(struct target *target)
 {
-	struct process *process = reading->process;
-	struct mm_struct *mm = reading->target.task->mm;
+	struct process *process = &target->space->process;
+	struct mm_struct *mm = target->task->mm;
 
 	if (!settings.every_process)
 		return true;
-	if (!process->recipe.fingerprint && !process->being_read && (__u64)mm == process->mm) {
-		process->being_read = true;
-		locate_interpreter(&reading->target, mm, process,
-				   &reading->target.space->sample.locate);
-		process->being_read = false;
+	if (!process->recipe.fingerprint && (__u64)mm == process->mm &&
+	    !search_is_settled(&process->search, mm) && begin_reading(target)) {
+		locate_interpreter(target, mm, process, &target->space->sample.locate);
+		if (!end_reading(target))
+			return false;
 	}
 	return process->recipe.fingerprint;
 }
 
-/* Brings the thread's clocks up to date, after accounting for all that its last stack stood for. */
-static __noinline struct waiter *meet_thread(struct task_struct *task, struct process *process,
-					     struct waiter *waiter, enum thread_state state)
+static __noinline struct waiter *waiter_of(const struct target *target)
 {
+	struct waiter *waiter = bpf_map_lookup_elem(&waiters, &(__u32){target->task->pid});
+
+	return waiter && waiter->who.image == target->space->process.who.image ? waiter : NULL;
+}
+
+/* Brings the thread's clocks up to date, after accounting for all that its last stack stood for. */
+static __noinline struct waiter *meet_thread(const struct target *target, enum thread_state state)
+{
+	const struct process *process = &target->space->process;
+	struct waiter *waiter = waiter_of(target);
+	struct task_struct *task = target->task;
 	struct clocks clocks = read_clocks(task, bpf_ktime_get_ns());
 	__u32 key = task->pid;
 
-	if (waiter && waiter->who.image == process->who.image) {
+	if (waiter) {
 		waiter->who = process->who; /* it may have moved to another cgroup */
 		waiter_advance(waiter, &clocks, state);
 		return waiter;
@@ -177,38 +245,59 @@ static __noinline struct waiter *meet_thread(struct task_struct *task, struct pr
 	return waiter;
 }
 
-static __always_inline void visit_changed(struct reading *reading, struct waiter *waiter)
+static __always_inline __s64 *credit_of(struct waiter *waiter, enum thread_state state)
 {
-	struct task_struct *task = reading->target.task;
-	enum thread_state state = state_of(task);
-	__s64 *credit;
+	return is_blocked(state) ? &waiter->blocked_ns : &waiter->queued_ns;
+}
+
+static __always_inline bool stack_is_sent(const struct waiter *waiter)
+{
+	return waiter->sent_epoch == control.wall.epoch &&
+	       waiter->sent_switches == waiter->seen.switches;
+}
+
+static __noinline void note_sent(const struct target *target, __u32 count, enum thread_state state)
+{
+	const struct sample_space *space = &target->space->sample;
+	struct waiter *waiter = waiter_of(target);
+
+	if (!waiter)
+		return;
+	*credit_of(waiter, state) -= (__s64)(count * settings.wall_period_ns);
+	waiter->sent_at = waiter->seen.now;
+	if (!space->sent)
+		return;
+	waiter->sent_switches = space->switches;
+	waiter->sent_epoch = control.wall.epoch;
+	waiter->sent_flags = space->record.flags;
+	if (is_blocked(state) && stack_is_sent(waiter))
+		waiter->pending = state;
+}
+
+static __always_inline void visit_changed(struct target *target)
+{
+	enum thread_state state = state_of(target->task);
+	struct waiter *waiter = meet_thread(target, state);
 	__u32 count;
 
-	waiter = meet_thread(task, reading->process, waiter, state);
 	if (!waiter)
 		return;
 	count = samples_in(waiter->unseen_ns);
-	if (count && send_time(reading, count, STATE_SLEEPING, SAMPLE_TORN))
+	if (count && send_time(target, count, STATE_SLEEPING, SAMPLE_TORN))
 		waiter->unseen_ns = 0;
-	if (state == STATE_RUNNING)
-		return;
-	credit = is_blocked(state) ? &waiter->blocked_ns : &waiter->queued_ns;
-	count = samples_in(*credit);
-	if (!count)
+	count = samples_in(*credit_of(waiter, state));
+	if (state == STATE_RUNNING || !count)
 		return;
 
-	if (waiter->sent_epoch == control.wall.epoch &&
-	    waiter->sent_switches == waiter->seen.switches) {
-		send_repeat(waiter, credit, state);
-	} else if (send_stack(reading, waiter, count, state)) {
-		*credit -= (__s64)(count * settings.wall_period_ns);
-		waiter->sent_at = waiter->seen.now;
-	} else {
+	if (stack_is_sent(waiter)) {
+		send_repeat(waiter, credit_of(waiter, state), state);
+		if (is_blocked(state))
+			waiter->pending = state;
+	} else if (send_stack(target, count, state)) {
+		note_sent(target, count, state);
+	} else if (!wait_of(target)->tid) {
 		control.wall.deferred++;
 	}
-	if (is_blocked(state) && waiter->sent_epoch == control.wall.epoch &&
-	    waiter->sent_switches == waiter->seen.switches)
-		waiter->pending = state;
 }
 
 /* The common case by far: it is where it was. This reads neither its memory nor any clock. */
@@ -259,16 +348,18 @@ SEC("iter.s/task")
 int sample_waiting(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
-	struct reading reading = {.target.task = task};
+	struct target target = {.task = task};
 	__u32 key, slot = control.wall.slot;
+	struct process *process;
 	struct waiter *waiter;
+	bool wanted;
 
 	if (!task || !task->mm)
 		return 0;
 	control.wall.progress++;
 	key = task->pid;
-	reading.process = process_of(task);
-	if (!reading.process) {
+	process = process_of(task);
+	if (!process) {
 		forget_waiter(key); /* it may have left the selection */
 		return 0;
 	}
@@ -278,17 +369,21 @@ int sample_waiting(struct bpf_iter__task *context)
 		return 0;
 	}
 
-	if (task->flags & (PF_EXITING | PF_KTHREAD) || !is_current_walker())
+	target.space = bpf_map_lookup_elem(&wall_spaces, &slot);
+	if (!target.space || task->flags & (PF_EXITING | PF_KTHREAD) || !is_current_walker())
 		return 0;
-	reading.target.space = bpf_map_lookup_elem(&wall_spaces, &slot);
-	if (!reading.target.space)
-		return 0;
-	if (!is_wanted(&reading)) {
+	target.space->slot = slot;
+	target.space->process = *process;
+	wanted = is_wanted(&target);
+	if (wanted && !(task->flags & PF_EXITING))
+		visit_changed(&target);
+	if (wait_of(&target)->tid)
+		return VISIT_AGAIN;
+
+	waiter = waiter_of(&target);
+	if (!wanted)
 		watch(task, 0, switches_of(task));
-		return 0;
-	}
-	visit_changed(&reading, waiter);
-	waiter = bpf_map_lookup_elem(&waiters, &key);
-	watch(task, 0, waiter && waiter->pending ? waiter->sent_switches : NO_WAIT);
+	else
+		watch(task, 0, waiter && waiter->pending ? waiter->sent_switches : NO_WAIT);
 	return 0;
 }

@@ -82,6 +82,8 @@ static long frame_step(__u32 index __attribute__((unused)), struct cpython_walk 
 
 	if (!address)
 		return stop_walk(space, 0);
+	if (out_of_budget(walk->target))
+		return stop_walk(space, SAMPLE_PYTHON_CUT);
 	if (!read_frame(walk, address))
 		return LOOP_BREAK;
 	frame = window_at(&space->stack, address);
@@ -116,6 +118,7 @@ static __always_inline void cpython_walk(struct cpython_walk *walk)
 	space->flags = space->frame_count = 0;
 	space->code_address = space->file_address = space->file_hash = 0;
 	space->stack.span.size = 0;
+	space->walk_number++;
 	space->code_type = space->bias + walk->python->code_type;
 
 	find_thread(walk);

@@ -5,6 +5,7 @@
 #include "cpython.h"
 #include "records.h"
 #include "unwind/memory.h"
+#include "unwind/thread_memo.h"
 
 /* A run of bytes in the target. */
 struct span {
@@ -26,6 +27,14 @@ struct window {
 	__u64 word[(WINDOW_SIZE + sizeof(struct words)) / sizeof(__u64)];
 };
 
+#define MET_CODE 64
+
+/* A code object that this walk has identified, as it will again and again in a recursion. */
+struct met_code {
+	__u64 key; /* of its address and the walk's number */
+	__u64 id;
+};
+
 /* All that changes during a walk. In a map it is opaque to the verifier, whose work stays small. */
 struct cpython_space {
 	/* Set before the walk. */
@@ -36,29 +45,34 @@ struct cpython_space {
 	__u64 futex;		      /* the address that the thread waits on, or 0 */
 	bool wants_gil;		      /* whether to look into what it has to do with the GIL */
 	struct collection collection; /* the process's, which the walk updates */
-	__u64 thread_state;	      /* a guess, which the walk corrects */
+	struct thread_memo memo;      /* the thread's, whose stretch the walk updates */
 	__s64 state_slot;	      /* the process's: see learn_slot(). 0 if it has none */
 
 	/* Its results. */
 	__u32 flags; /* of enum sample_flag */
 	__u32 frame_count;
+	__u64 thread_state;
 	struct python_frame frames[MAX_PYTHON_FRAMES];
 
 	/* The next thing to visit in each list. */
 	__u64 interpreter, thread, cframe, frame, waiter;
 
-	__u64 searched;		  /* the interpreter whose threads are being visited */
-	__u64 passed_over;	  /* how many states the search has met that were others' */
+	__u64 searched;	   /* the interpreter whose threads are being visited */
+	__u64 passed_over; /* how many states in a row in its list were others' */
+	__u64 stretch;	   /* the mark of the one from which the next search may skip */
+	bool one_interpreter;
 	__u64 thread_interpreter; /* the one that `thread_state` is in */
 	__u64 leaf;		  /* the innermost frame */
 
-	/* What the frame before had. Its references keep these objects alive while we walk. */
+	/* What the frames before had. Their references keep these objects alive while we walk. */
+	__u64 walk_number;
+	struct met_code met[MET_CODE];
 	__u64 code_type;
 	__u64 code_address, code_id;
 	__u64 file_address, file_hash;
 
 	struct window stack, text;
-	struct object code_object;
+	struct object code_object, state_object;
 	struct words buffer;
 	struct code_record record;
 	struct span parts[CODE_PART_COUNT];
@@ -269,6 +283,8 @@ static __always_inline bool visit_code(const struct cpython_walk *walk, __u64 ad
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
+	__u64 key = hash_mix(hash_mix(0, space->walk_number), address);
+	struct met_code *met = &space->met[at_most(key % MET_CODE, MET_CODE - 1)];
 
 	if (address && address == space->code_address)
 		return true;
@@ -277,9 +293,14 @@ static __always_inline bool visit_code(const struct cpython_walk *walk, __u64 ad
 		return false;
 
 	space->code_address = address;
+	space->code_id = met->id;
+	if (met->key == key)
+		return true;
+	met->key = key;
 	space->code_id = code_identity(walk);
 	if (space->code_id && !code_is_known(walk, space->code_id) &&
 	    !describe_code(walk, space->code_id))
 		space->code_id = 0;
+	met->id = space->code_id;
 	return true;
 }

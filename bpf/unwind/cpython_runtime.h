@@ -45,7 +45,7 @@ static long next_waiter(__u32 index __attribute__((unused)), struct cpython_walk
 {
 	__u64 next = read_word(walk->target, walk->space->waiter + MUSL_WAITER_NEXT);
 
-	if (!next)
+	if (!next || out_of_budget(walk->target))
 		return LOOP_BREAK;
 	walk->space->waiter = next;
 	return LOOP_CONTINUE;
@@ -80,7 +80,8 @@ static __always_inline void note_gil_wait(struct cpython_walk *walk)
 	repeat(size / 8, find_waiter, walk);
 }
 
-static __always_inline void note_gil(struct cpython_walk *walk)
+/* Out of line, like is_collecting(), to keep its variables off the stack below the walk. */
+static __noinline void note_gil(struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -115,7 +116,7 @@ static __always_inline bool stack_stands_still(const struct cpython_walk *walk, 
 	return last->position;
 }
 
-static __always_inline bool is_collecting(const struct cpython_walk *walk)
+static __noinline bool is_collecting(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	const struct cpython_space *space = walk->space;

@@ -4,11 +4,17 @@
 
 #include "unwind/cpython_code.h"
 
-#define MAX_THREAD_STATES 32768
+#define MAX_THREAD_STATES 131072
 
-/* Above the thread pointer lie the C library's first keys, and below it the thread-locals. */
+/* A list's newest states are searched every time. They are the ones that come and go. */
+#define NEWEST_STATES 16
+
+/*
+ * Above the thread pointer lie the C library's first keys. Below it lie the thread-locals, and then
+ * the outermost frames of the stack, which is where 2.7 has the state.
+ */
 #define HIGHEST_SLOT 0x600
-#define SLOT_COUNT 224
+#define SLOT_COUNT (8 * FINGERPRINT_WORDS)
 
 /* Brings a frame into the stack window. From 3.11 its callers mostly lie right below it. */
 static __always_inline bool read_frame(const struct cpython_walk *walk, __u64 address)
@@ -53,76 +59,11 @@ static __always_inline bool enter_thread(const struct cpython_walk *walk, __u64 
 	return space->frame;
 }
 
-/* The state of a thread that this one is just starting. */
-static __always_inline bool is_unstarted(const struct cpython_walk *walk, __u64 state)
+static __always_inline __u64 state_in_slot(const struct cpython_walk *walk, __u64 thread_id)
 {
-	__u16 started = walk->python->layout.thread_started;
+	__s64 slot = walk->space->state_slot;
 
-	return present(started) && !(__u32)read_word(walk->target, state + started);
-}
-
-/* Both lists have their newest first, and a thread in two interpreters entered the newer last. */
-static long search_step(__u32 index __attribute__((unused)), struct cpython_walk *walk)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	struct cpython_space *space = walk->space;
-	__u64 state = space->thread, id;
-
-	if (!state) {
-		if (!space->interpreter) {
-			space->flags = 0;
-			return LOOP_BREAK;
-		}
-		space->searched = space->interpreter;
-		space->thread =
-			read_word(walk->target, space->interpreter + layout->interpreter_threads);
-		space->interpreter =
-			read_word(walk->target, space->interpreter + layout->interpreter_next);
-		return LOOP_CONTINUE;
-	}
-
-	if (!read_memory(walk->target, &id, sizeof(id), state + layout->thread_id))
-		return LOOP_BREAK;
-	if (id != space->thread_id || is_unstarted(walk, state)) {
-		space->passed_over++;
-		space->thread = read_word(walk->target, state + layout->thread_next);
-		return LOOP_CONTINUE;
-	}
-	space->thread = 0;
-	if (!enter_thread(walk, state))
-		return LOOP_CONTINUE;
-	space->flags = 0;
-	return LOOP_BREAK;
-}
-
-static long try_slot(__u32 index, struct cpython_walk *walk)
-{
-	struct cpython_space *space = walk->space;
-	__s64 slot = HIGHEST_SLOT - (__s64)(index * sizeof(__u64));
-
-	if (read_word(walk->target, space->thread_id + slot) != space->thread_state)
-		return LOOP_CONTINUE;
-	space->state_slot = slot;
-	return LOOP_BREAK;
-}
-
-/*
- * A search for each of many threads would take quadratic time. So after a long one, note how far
- * from the thread pointer this thread keeps its state: the others do the same. Of two such slots,
- * the lower is cleared while the GIL is released.
- */
-static __always_inline void learn_slot(struct cpython_walk *walk)
-{
-	if (walk->space->thread_state && walk->space->passed_over > SLOT_COUNT)
-		repeat(SLOT_COUNT, try_slot, walk);
-}
-
-static __always_inline __u64 state_in_slot(const struct cpython_walk *walk)
-{
-	const struct cpython_space *space = walk->space;
-
-	return space->state_slot ? read_word(walk->target, space->thread_id + space->state_slot)
-				 : 0;
+	return slot ? read_word(walk->target, thread_id + slot) : 0;
 }
 
 /* Whether the thread runs Python under this state, which any pointer may claim to be. */
@@ -134,6 +75,153 @@ static __always_inline bool enter_guess(const struct cpython_walk *walk, __u64 g
 	       enter_thread(walk, guess);
 }
 
+/* The state at hand was read into the space's `state_object`. */
+static __always_inline __u64 state_field(const struct cpython_walk *walk, __u16 offset)
+{
+	return field(&walk->space->state_object, offset);
+}
+
+static __always_inline bool read_state(const struct cpython_walk *walk, __u64 state)
+{
+	return read_object(walk, &walk->space->state_object, walk->python->layout.thread_id + 8,
+			   state);
+}
+
+/* It will belong to a thread that is just starting, whatever its ID says now. */
+static __always_inline bool is_unstarted(const struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+
+	return !state_field(walk, layout->thread_id) ||
+	       (present(layout->thread_started) &&
+		!(__u32)state_field(walk, layout->thread_started));
+}
+
+/* Tells the state at hand from a later one at its address, and its place in the list too. */
+static __always_inline __u64 state_mark(const struct cpython_walk *walk, __u64 state, __u64 seed)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+
+	if (!state)
+		return seed;
+	return hash_mix(hash_mix(hash_mix(seed, state), state_field(walk, layout->thread_id)),
+			state_field(walk, layout->thread_next));
+}
+
+static long try_slot(__u32 index, struct cpython_walk *walk)
+{
+	struct cpython_space *space = walk->space;
+	__s64 slot = HIGHEST_SLOT - (__s64)(index * sizeof(__u64));
+	__u64 word = FINGERPRINT_WORDS - 1 - index % FINGERPRINT_WORDS;
+
+	if (index % FINGERPRINT_WORDS == 0)
+		read_memory(walk->target, &space->buffer, sizeof(space->buffer),
+			    state_field(walk, walk->python->layout.thread_id) + slot -
+				    word * sizeof(__u64));
+	if (space->buffer.word[at_most(word, FINGERPRINT_WORDS - 1)] != space->thread)
+		return LOOP_CONTINUE;
+	space->state_slot = slot;
+	return LOOP_BREAK;
+}
+
+/*
+ * A long search for each of many threads would take quadratic time. So note how far from its thread
+ * pointer the owner of the state at hand keeps it: the others do the same. Of two such slots, the
+ * lower is cleared while the GIL is released.
+ */
+static __always_inline void learn_slot(struct cpython_walk *walk)
+{
+	if (state_in_slot(walk, state_field(walk, walk->python->layout.thread_id)) !=
+	    walk->space->thread)
+		repeat(SLOT_COUNT, try_slot, walk);
+}
+
+/*
+ * New states go to the head of a list, so a stretch that lacks a thread's state always will. Its
+ * next search skips it. That ends at the state, at the list's end, or where the budget ran out.
+ */
+static __always_inline void end_stretch(const struct cpython_walk *walk, __u64 state)
+{
+	struct cpython_space *space = walk->space;
+
+	if (space->stretch) {
+		space->memo.skip_from = space->stretch;
+		space->memo.skip_to = state;
+		space->memo.skip_check = state_mark(walk, state, space->stretch);
+	}
+	space->stretch = space->passed_over = 0;
+}
+
+/* Whether the last search's stretch still ends where it did. */
+static __always_inline bool can_skip(const struct cpython_walk *walk)
+{
+	const struct thread_memo *memo = &walk->space->memo;
+
+	return (!memo->skip_to || read_state(walk, memo->skip_to)) &&
+	       state_mark(walk, memo->skip_to, memo->skip_from) == memo->skip_check;
+}
+
+static __always_inline long end_search(struct cpython_space *space)
+{
+	space->flags = 0;
+	return LOOP_BREAK;
+}
+
+static __always_inline long pass_over(struct cpython_walk *walk)
+{
+	struct cpython_space *space = walk->space;
+	__u64 mark = state_mark(walk, space->thread, space->thread_id);
+	__u64 next = state_field(walk, walk->python->layout.thread_next);
+
+	if (is_unstarted(walk)) {
+		space->stretch = 0;
+	} else if (mark == space->memo.skip_from) {
+		space->stretch = space->stretch ?: mark;
+		if (can_skip(walk))
+			next = space->memo.skip_to;
+	} else if (++space->passed_over >= NEWEST_STATES && !space->stretch) {
+		space->stretch = mark;
+		learn_slot(walk);
+		if (space->one_interpreter &&
+		    enter_guess(walk, state_in_slot(walk, space->thread_id)))
+			return end_search(space);
+	}
+	space->thread = next;
+	return LOOP_CONTINUE;
+}
+
+/* Both lists have their newest first, and a thread in two interpreters entered the newer last. */
+static long search_step(__u32 index __attribute__((unused)), struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct cpython_space *space = walk->space;
+	__u64 state = space->thread;
+
+	if (!state) {
+		end_stretch(walk, 0);
+		if (!space->interpreter)
+			return end_search(space);
+		space->searched = space->interpreter;
+		space->thread =
+			read_word(walk->target, space->interpreter + layout->interpreter_threads);
+		space->interpreter =
+			read_word(walk->target, space->interpreter + layout->interpreter_next);
+		return out_of_budget(walk->target) ? LOOP_BREAK : LOOP_CONTINUE;
+	}
+
+	if (!read_state(walk, state))
+		return LOOP_BREAK;
+	if (out_of_budget(walk->target)) {
+		end_stretch(walk, state);
+		return LOOP_BREAK;
+	}
+	if (state_field(walk, layout->thread_id) != space->thread_id || is_unstarted(walk))
+		return pass_over(walk);
+	end_stretch(walk, state);
+	space->thread = 0;
+	return enter_thread(walk, state) ? end_search(space) : LOOP_CONTINUE;
+}
+
 /*
  * The runtime's own lists lead to a thread's state whatever the C library, however the interpreter
  * was loaded, and with or without the GIL. While there is one interpreter, a guess saves the
@@ -143,21 +231,20 @@ static __always_inline void find_thread(struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
-	__u64 known = space->thread_state;
+	__u64 known = space->memo.state;
 	bool started = read_memory(walk->target, &space->interpreter, sizeof(space->interpreter),
 				   space->bias + walk->python->interpreters);
 
 	space->searched = space->interpreter;
-	if (started && layout->thread_cached &&
-	    !read_word(walk->target, space->interpreter + layout->interpreter_next) &&
-	    enter_guess(walk, known ?: state_in_slot(walk)))
+	space->one_interpreter =
+		started && !read_word(walk->target, space->interpreter + layout->interpreter_next);
+	if (space->one_interpreter && layout->thread_cached &&
+	    enter_guess(walk, known ?: state_in_slot(walk, space->thread_id)))
 		return;
 
 	/* Until Python starts, the head's page may never have been touched. That is no loss. */
 	space->flags = started || known ? SAMPLE_NO_THREAD : 0;
-	space->thread_state = space->thread = space->frame = space->passed_over = 0;
+	space->thread_state = space->thread = space->frame = space->stretch = 0;
 	if (started)
 		repeat(MAX_THREAD_STATES, search_step, walk);
-	if (layout->thread_cached)
-		learn_slot(walk);
 }

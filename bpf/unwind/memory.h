@@ -5,28 +5,7 @@
  */
 #pragma once
 
-#include <linux/types.h>
-#include <stdbool.h>
-
-#include "fingerprint.h"
-
-#ifdef __bpf__
-#include "lib/kernel.h"
-#define repeat(times, step, context) bpf_loop(times, step, context, 0)
-__u64 hash_buffer(const struct words *words, __u64 count);
-#else
-#include <sys/cdefs.h>
-#define repeat(times, step, context) \
-	for (__u32 turn_ = 0; turn_ < (times) && (step)(turn_, context) == LOOP_CONTINUE; turn_++)
-#define hash_buffer hash_words
-#endif
-
-#define PAGE_SIZE 4096UL
-
-enum {
-	LOOP_CONTINUE,
-	LOOP_BREAK,
-};
+#include "unwind/bounded.h"
 
 /* Whose memory is read. Its contents are up to whoever defines read_memory(). */
 struct target;
@@ -35,6 +14,9 @@ struct target;
 static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
 					__u64 address);
 
+/* Whether the sample has read as much as it may. Every long loop asks. Once true, it stays so. */
+static __always_inline bool out_of_budget(const struct target *target);
+
 /* 0 if it can't be read. */
 static __always_inline __u64 read_word(const struct target *target, __u64 address)
 {
@@ -42,17 +24,4 @@ static __always_inline __u64 read_word(const struct target *target, __u64 addres
 
 	read_memory(target, &word, sizeof(word), address);
 	return word;
-}
-
-/*
- * The smaller of the two, in a way that the verifier can follow. Left alone, clang drops a bound
- * that it can prove, or tests one register and uses another.
- */
-static __always_inline __u64 at_most(__u64 value, __u64 limit)
-{
-	asm volatile("" : "+r"(value));
-	if (value > limit)
-		value = limit;
-	asm volatile("" : "+r"(value));
-	return value;
 }

@@ -10,9 +10,9 @@
 
 #define MAX_THREADS 32768
 #define MAX_NODES (4 * MAX_PYTHON_FRAMES)
-#define MAX_STEPS 32768 /* through the JIT's tables, for one sample */
 
 #define THREAD_READY 42
+#define NEAR_THREAD_POINTER 16384 /* no stack is smaller */
 
 enum node_kind {
 	NODE_INTERPRETED = 1, /* its value is an id */
@@ -30,29 +30,51 @@ static long thread_step(__u32 index __attribute__((unused)), struct pypy_walk *w
 	struct pypy_space *space = walk->space;
 
 	space->link = word_at(walk, space->link + RPYTHON_THREAD_NEXT);
-	if (!space->link)
+	if (!space->link || out_of_budget(walk->target))
 		return LOOP_BREAK;
 	if (is_our_thread(walk, space->link))
-		space->thread = space->link;
+		space->memo.state = space->link;
 	else if (space->link != space->bias + walk->pypy->threads)
 		return LOOP_CONTINUE;
 	space->flags = 0;
 	return LOOP_BREAK;
 }
 
+/*
+ * Unless PyPy came by dlopen(), all threads have their variables equally far below their thread
+ * pointers. If the ring's first two do, returns where this thread's are.
+ */
+static __always_inline __u64 static_variables(const struct pypy_walk *walk, __u64 first)
+{
+	__u64 second = word_at(walk, first + RPYTHON_THREAD_NEXT);
+	__u64 distance = word_at(walk, first + walk->pypy->thread_id) - first;
+
+	if (second == first || distance >= NEAR_THREAD_POINTER ||
+	    distance != word_at(walk, second + walk->pypy->thread_id) - second)
+		return 0;
+	return walk->space->thread_id - distance;
+}
+
 /* The ring leads to a thread's variables wherever the loader put them, also after dlopen(). */
 static __always_inline void find_pypy_thread(struct pypy_walk *walk)
 {
 	struct pypy_space *space = walk->space;
+	__u64 first, variables;
 
-	if (space->thread && is_our_thread(walk, space->thread))
+	if (space->memo.state && is_our_thread(walk, space->memo.state))
 		return;
-	space->thread = 0;
+	space->memo.state = 0;
 	space->link = space->bias + walk->pypy->threads;
 
 	/* Until the loader has relocated the head, it leads nowhere. That is no loss. */
-	if (word_at(walk, space->link + RPYTHON_THREAD_NEXT) <= walk->pypy->threads)
+	first = word_at(walk, space->link + RPYTHON_THREAD_NEXT);
+	if (first <= walk->pypy->threads)
 		return;
+	variables = static_variables(walk, first);
+	if (variables) {
+		space->memo.state = is_our_thread(walk, variables) ? variables : 0;
+		return;
+	}
 	space->flags = SAMPLE_NO_THREAD;
 	repeat(MAX_THREADS, thread_step, walk);
 }
@@ -174,6 +196,7 @@ static __always_inline void visit_compiled(struct pypy_walk *walk)
 	__u64 callee;
 
 	space->is_generator = false;
+	space->sure_frames = space->frame_count;
 	repeat(2, try_return_address, walk);
 	if (!space->place) {
 		/* The leaf passes through shared code, as when a guard fails. Others never do. */
@@ -186,6 +209,12 @@ static __always_inline void visit_compiled(struct pypy_walk *walk)
 		visit_trace(walk);
 	}
 	space->inner_frame = space->node.value;
+
+	/* Half of a trace's table would give wrong frames. */
+	if (out_of_budget(walk->target)) {
+		space->frame_count = space->sure_frames;
+		space->flags = SAMPLE_PYTHON_CUT;
+	}
 }
 
 static long node_step(__u32 index, struct pypy_walk *walk)
@@ -198,7 +227,7 @@ static long node_step(__u32 index, struct pypy_walk *walk)
 		return LOOP_BREAK;
 	read_memory(walk->target, &space->node, sizeof(space->node), address);
 
-	if (index == MAX_NODES - 1 || space->steps > MAX_STEPS) {
+	if (index == MAX_NODES - 1 || out_of_budget(walk->target)) {
 		space->flags = SAMPLE_PYTHON_CUT;
 	} else if (node->kind == NODE_INTERPRETED && node->value % PYPY_ID_STEP == 0) {
 		meet_interpreter(walk, node->value);
@@ -228,13 +257,13 @@ static __always_inline void pypy_walk(struct pypy_walk *walk)
 {
 	struct pypy_space *space = walk->space;
 
-	space->flags = space->frame_count = space->steps = space->trace.size = 0;
+	space->flags = space->frame_count = space->trace.size = 0;
 	space->entered = space->inner_frame = space->nesting.address = 0;
 	find_pypy_thread(walk);
-	if (!space->thread)
+	if (!space->memo.state)
 		return;
 
-	space->node.next = word_at(walk, space->thread + walk->pypy->thread_stack);
+	space->node.next = word_at(walk, space->memo.state + walk->pypy->thread_stack);
 	repeat(MAX_NODES, node_step, walk);
 	if (!space->flags)
 		push_id(walk, space->entered);

@@ -59,6 +59,8 @@ static long slot_step(__u32 index, struct pypy_walk *walk)
 	struct pypy_space *space = walk->space;
 	__u64 id;
 
+	if (out_of_budget(walk->target))
+		return LOOP_BREAK;
 	if (space->slot >= space->slot_count)
 		space->slot = 0;
 	if (!index || space->slot % SLOTS_PER_READ == 0) {
@@ -171,7 +173,8 @@ static __always_inline __u64 name_code(struct pypy_walk *walk, __u64 id)
 		return walk->pypy->built_in_base + id;
 	space->named_key = hash_mix(hash_mix(space->image << 32, id), space->bias);
 	if (pypy_code_is_known(walk) ||
-	    (find_code_object(walk, id) && describe_found(walk, space->named_key)))
+	    (!out_of_budget(walk->target) && find_code_object(walk, id) &&
+	     describe_found(walk, space->named_key)))
 		return space->named_key;
 	return 0;
 }

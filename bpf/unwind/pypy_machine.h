@@ -16,7 +16,6 @@
 #define AFTER_CALL_BYTES 48
 #define SLOW_PATH_TAIL_BYTES 32
 #define FINISH_BYTES 144
-#define BYTES_PER_STEP 16 /* take about as long to look through as one read does */
 
 /* Instructions as little-endian words, each with the mask of the bytes that are fixed. */
 #define JUMP_BACK 0xff000000e9, 0xff000000ff	      /* jmp -N */
@@ -52,7 +51,6 @@ static __always_inline void open_excerpt(const struct pypy_walk *walk, __u64 off
 	size = at_most(at_most(size, space->trace.size - offset), EXCERPT_BYTES);
 	read_memory(walk->target, space->excerpt.bytes, size, space->trace.start + offset);
 	space->excerpt.size = size;
-	space->steps += size / BYTES_PER_STEP;
 }
 
 static long match_step(__u32 index __attribute__((unused)), struct pypy_walk *walk)
@@ -146,7 +144,8 @@ static long constants_step(__u32 index, struct pypy_walk *walk)
 	struct pypy_space *space = walk->space;
 	__u64 offset = (__u64)index * ROW_BYTES, jump;
 
-	space->steps++;
+	if (out_of_budget(walk->target))
+		return LOOP_BREAK;
 	if (!is_code(word_at(walk, space->trace.start + offset), CHECK_DEPTH))
 		return LOOP_CONTINUE;
 	jump = word_at(walk, space->trace.start + offset + 8);

@@ -5,6 +5,7 @@
 #include "implementation.h"
 #include "records.h"
 #include "unwind/memory.h"
+#include "unwind/thread_memo.h"
 
 #define WORD_BYTES 8ULL
 
@@ -76,10 +77,10 @@ struct pypy_space {
 	__u64 image;
 	__u64 thread_id;
 	__u64 stack_pointer, instruction_pointer;
-	__u64 futex;	 /* the address that the thread waits on, or 0 */
-	bool wants_gil;	 /* whether to look into what it has to do with the GIL */
-	__u32 max_slots; /* of the registry, to search for names */
-	__u64 thread;	 /* its thread-local struct: a guess, which the walk corrects */
+	__u64 futex;		 /* the address that the thread waits on, or 0 */
+	bool wants_gil;		 /* whether to look into what it has to do with the GIL */
+	__u32 max_slots;	 /* of the registry, to search for names */
+	struct thread_memo memo; /* its state is a guess, which the walk corrects */
 
 	/* Its results. */
 	__u32 flags; /* of enum sample_flag */
@@ -88,7 +89,7 @@ struct pypy_space {
 	struct pypy_node node;
 	__u64 inner_frame; /* where the C frame of the JIT's last node starts, or 0 */
 	__u64 entered;	   /* that node's own function, which the next may stand for too */
-	__u32 steps;
+	__u32 sure_frames; /* how many there were before the node at hand */
 
 	/* Of the node at hand, if it is the JIT's. */
 	__u64 place;	   /* the address that it has come to */

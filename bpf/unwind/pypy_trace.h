@@ -20,7 +20,6 @@ static long skip_step(__u32 index __attribute__((unused)), struct pypy_walk *wal
 	struct pypy_space *space = walk->space;
 	__u64 next = word_at(walk, space->link + SKIP_LIST_LINKS + space->level * WORD_BYTES);
 
-	space->steps++;
 	if (next && word_at(walk, next) <= space->pc)
 		space->link = next;
 	else if (!space->level--)
@@ -80,8 +79,8 @@ static long range_step(__u32 index __attribute__((unused)), struct pypy_walk *wa
 	const struct range *range = &space->range;
 	bool is_running;
 
-	space->steps++;
 	if (nesting->next >= space->trace.range_words || nesting->count >= MAX_NESTING ||
+	    out_of_budget(walk->target) ||
 	    !read_memory(walk->target, &space->range, sizeof(space->range),
 			 space->trace.ranges + nesting->next * WORD_BYTES))
 		return LOOP_BREAK;

@@ -13,6 +13,7 @@
 #include "base/patience.h"
 #include "base/spawner.h"
 #include "base/units.h"
+#include "base/usage.h"
 
 #define MAX_IDLE 2
 #define MAX_REPLY_SIZE MIB(128)
@@ -43,8 +44,13 @@ static unsigned slot_of(const struct helper *helper)
 
 int helpers_start(void)
 {
+	int r;
+
 	signal(SIGCHLD, SIG_DFL); /* if it were ignored, their PIDs could go to others */
-	return stall_share() ?: spawner_start(&pool.spawner);
+	r = stall_share() ?: spawner_start(&pool.spawner);
+	if (r == 0)
+		usage_add_child(pool.spawner.pid);
+	return r;
 }
 
 bool helpers_in_use(void)
@@ -76,6 +82,7 @@ static int spawn_into(struct helper *helper)
 	helper->pid = spawner_spawn(&pool.spawner, slot_of(helper), &helper->socket);
 	if (helper->pid < 0)
 		return helper->pid;
+	usage_add_child(helper->pid);
 	helper->pidfd = open_pidfd(helper->pid);
 	helper->state = helper->pidfd < 0 ? LOST : TAKEN;
 	if (helper->pidfd < 0)

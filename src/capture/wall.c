@@ -55,6 +55,8 @@ static bool start_round(struct wall *wall, bool flush)
 
 uint64_t wall_tick(struct wall *wall, uint64_t now)
 {
+	uint64_t period = wall->period * sampler_stride(wall->sampler);
+
 	if (now < wall->next_round)
 		return wall->next_round;
 
@@ -63,7 +65,7 @@ uint64_t wall_tick(struct wall *wall, uint64_t now)
 		start_round(wall, false);
 
 	/* At a fixed point in the period, the switches that rounds cause would bias the sampler. */
-	wall->next_round = (now / wall->period + 1) * wall->period + random_below(wall->period);
+	wall->next_round = (now / period + 1) * period + random_below(period);
 	return wall->next_round;
 }
 

@@ -8,8 +8,10 @@
 #include <systemd/sd-daemon.h>
 
 #include "base/log.h"
+#include "base/shortage.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/overhead.h"
 #include "cli/selection.h"
 #include "cli/session.h"
 #include "cli/writer.h"
@@ -20,6 +22,7 @@ struct daemon {
 	const struct options *flags;
 	struct config *config; /* the session's may be older, but then they sample alike */
 	struct session session;
+	struct overhead overhead;
 	struct writer *writer;
 
 	/* On CLOCK_MONOTONIC, so that setting the clock neither stretches nor skips an interval. */
@@ -87,6 +90,7 @@ static int apply_reload(struct daemon *daemon)
 	if (last || new->interval_ns != old->interval_ns)
 		daemon->boundary = clock_ns(CLOCK_MONOTONIC) + new->interval_ns;
 	log_set_verbose(new->verbose);
+	overhead_start(&daemon->overhead, capture_sampler(daemon->session.capture), new);
 	writer_reload(daemon->writer, config, TAKE_PTR(folder));
 	config_unref(TAKE(daemon->config, config_ref(config)));
 	return 0;
@@ -137,6 +141,7 @@ static void sample_intervals(struct daemon *daemon)
 		uint64_t now = clock_ns(CLOCK_MONOTONIC), interval = options->interval_ns;
 		uint64_t end = options->duration_ns ? daemon->started_at + options->duration_ns
 						    : UINT64_MAX;
+		uint64_t look_at = overhead_tick(&daemon->overhead, now);
 
 		if (now >= end)
 			return;
@@ -149,7 +154,7 @@ static void sample_intervals(struct daemon *daemon)
 			daemon->boundary += ((now - daemon->boundary) / interval + 1) * interval;
 		}
 		if (capture_run(daemon->session.capture, watch_fd(daemon->session.watch),
-				MIN(MIN(daemon->boundary, end), show_life_at)) &&
+				MIN(MIN(daemon->boundary, end), MIN(show_life_at, look_at))) &&
 		    is_told_to_stop(daemon))
 			return;
 	}
@@ -166,10 +171,12 @@ static int start(struct daemon *daemon)
 	    prepare_metrics(options->metrics_file) < 0 ||
 	    session_start(daemon->config, &daemon->session) < 0)
 		return -EINVAL;
+	overhead_start(&daemon->overhead, capture_sampler(daemon->session.capture), options);
 	daemon->started_at = clock_ns(CLOCK_MONOTONIC);
 	daemon->boundary = daemon->started_at + options->interval_ns;
-	r = writer_start(daemon->config, TAKE_PTR(folder), &daemon->writer);
-	return r < 0 ? log_failure(r, "cannot start a thread: %s", strerror(-r)) : 0;
+	r = writer_start(daemon->config, TAKE_PTR(folder), &daemon->overhead.counts,
+			 &daemon->writer);
+	return r < 0 ? log_failure(r, "cannot start a thread: %s", shortage_explain_thread(r)) : 0;
 }
 
 int run_daemon(const struct options *options)

@@ -47,6 +47,7 @@ struct options {
 	uint64_t duration_ns;
 	const struct event *event;
 	enum mode mode;
+	bool mode_is_given;
 	bool tasks, each_task;
 	bool any_kernel;
 	double max_overhead; /* a share of all CPUs; 0 unless given */

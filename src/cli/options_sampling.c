@@ -1,6 +1,7 @@
 /* The options that say what is measured, and how often. */
 #include <string.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/options.h"
 
@@ -28,6 +29,7 @@ static const char *set_mode(struct options *options, const char *value)
 	for (size_t mode = 0; mode < ARRAY_SIZE(names); mode++) {
 		if (strcmp(value, names[mode]) == 0) {
 			options->mode = mode;
+			options->mode_is_given = true;
 			return NULL;
 		}
 	}
@@ -49,6 +51,19 @@ static const char *set_period(struct options *options, const char *value)
 	return NULL;
 }
 
+static const char *set_max_overhead(struct options *options, const char *value)
+{
+	const char *suffix = value + strspn(value, DIGITS ".");
+	char *end;
+	double percent = strtod(value, &end);
+
+	suffix = end == suffix ? suffix + strspn(suffix, " ") : value;
+	if ((*suffix && strcmp(suffix, "%") != 0) || percent < 0.001 || percent > 100)
+		return "a percentage of all CPUs from 0.001 to 100, such as 1, 0.5 or 2%";
+	options->max_overhead = percent / 100;
+	return NULL;
+}
+
 /* clang-format off */
 const struct option_spec sampling_options[] = {
 	{"frequency", 'F', "HZ", OVER_TIME,
@@ -67,6 +82,9 @@ const struct option_spec sampling_options[] = {
 	 "sample on a counter: cycles, instructions, cache-misses, branch-misses, page-faults, context-switches",
 	 .set = set_event},
 	{"period", 0, "N", OVER_TIME, "with --event: one sample every N events", .set = set_period},
+	{"max-overhead", 0, "PERCENT", FOR_DAEMON,
+	 "the most that brood may cost, of all CPUs (1; with -F or --mode, no limit)",
+	 .set = set_max_overhead},
 	{"any-kernel", 0, NULL, SAMPLING,
 	 "run on a kernel that is known to hang under BPF profilers",
 	 FLAG(any_kernel)},

@@ -198,7 +198,8 @@ static void *work(void *context)
 	return left.profiles || left.dropped_samples ? NULL : writer;
 }
 
-int writer_start(struct config *config, struct folder *folder, struct writer **ret)
+int writer_start(struct config *config, struct folder *folder,
+		 const struct overhead_counts *overhead, struct writer **ret)
 {
 	autofree struct writer *writer = xnew(struct writer);
 	int error;
@@ -206,6 +207,7 @@ int writer_start(struct config *config, struct folder *folder, struct writer **r
 	writer->jobs = jobs_new();
 	writer->config = config_ref(config);
 	writer->folder = folder;
+	writer->metrics.overhead = overhead;
 	writer->symbolizer = symbolizer_new();
 	writer->backlog = backlog_new(MAX_BACKLOG);
 	error = pthread_create(&writer->thread, NULL, work, writer);

@@ -3,12 +3,13 @@
 
 #include "capture/batch.h"
 #include "cli/config.h"
-#include "store/folder.h"
+#include "store/metrics.h"
 
 struct writer;
 
-/* Takes over the folder, even if it fails. */
-int writer_start(struct config *config, struct folder *folder, struct writer **ret);
+/* Takes over the folder, even if it fails. Borrows the counts, for the metrics. */
+int writer_start(struct config *config, struct folder *folder,
+		 const struct overhead_counts *overhead, struct writer **ret);
 
 /* Whether it has caught up enough to be given another batch. */
 bool writer_has_room(struct writer *writer);

@@ -31,6 +31,7 @@ struct cpus {
 	int program_fd, epoll_fd;
 	size_t mapped_size;
 	size_t online;
+	uint32_t stride;
 	uint64_t stagger, next_start, drift; /* in nanoseconds; 0 for a counter */
 	ARRAY(struct cpu) all;		     /* every CPU that the machine could ever have */
 };
@@ -54,6 +55,7 @@ struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd
 	cpus->epoll_fd = epoll_fd;
 	cpus->mapped_size = getpagesize() + buffer_size;
 	cpus->online = online;
+	cpus->stride = 1;
 	if (event == &event_cpu_time && online > 1) {
 		cpus->stagger = MIN(period / online, LONGEST_STAGGER);
 		cpus->drift = period / DRIFT;
@@ -93,12 +95,26 @@ static int cpu_start(struct cpus *cpus, const struct cpu *cpu)
 	return 0;
 }
 
+static uint64_t period_of(const struct cpus *cpus, size_t number)
+{
+	uint64_t step = 2 * cpus->drift / MAX(cpus->online - 1, 1);
+
+	return cpus->attributes.sample_period + number % cpus->online * step - cpus->drift;
+}
+
+/* The sampler is told the period that an event was opened with, so that is always the plain one. */
+static void apply_stride(const struct cpus *cpus, const struct cpu *cpu)
+{
+	uint64_t period = period_of(cpus, cpu - cpus->all.items) * cpus->stride;
+
+	ioctl(cpu->fd, PERF_EVENT_IOC_PERIOD, &period);
+}
+
 static int open_event(const struct cpus *cpus, size_t number)
 {
 	struct perf_event_attr attributes = cpus->attributes;
-	uint64_t step = 2 * cpus->drift / MAX(cpus->online - 1, 1);
 
-	attributes.sample_period += number % cpus->online * step - cpus->drift;
+	attributes.sample_period = period_of(cpus, number);
 	return (int)syscall(SYS_perf_event_open, &attributes, -1, (int)number, -1,
 			    PERF_FLAG_FD_CLOEXEC);
 }
@@ -118,6 +134,8 @@ static int cpu_open(struct cpus *cpus, struct cpu *cpu)
 	if (epoll_ctl(cpus->epoll_fd, EPOLL_CTL_ADD, cpu->fd,
 		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
 		return -errno;
+	if (cpus->stride > 1)
+		apply_stride(cpus, cpu);
 	return cpu_start(cpus, cpu);
 }
 
@@ -152,6 +170,14 @@ int cpus_cover(struct cpus *cpus, struct sideband *sideband)
 		opened += r == 0;
 	}
 	return opened + live ? opened : -ENODEV;
+}
+
+void cpus_set_stride(struct cpus *cpus, uint32_t stride)
+{
+	cpus->stride = stride;
+	array_each(cpu, &cpus->all)
+		if (cpu->buffer)
+			apply_stride(cpus, cpu);
 }
 
 void cpus_collect(struct cpus *cpus, struct sideband *sideband)

@@ -13,4 +13,7 @@ void cpus_free(struct cpus *cpus);
 /* Gives an event to each online CPU that has no live one. Returns how many, or a negative errno. */
 int cpus_cover(struct cpus *cpus, struct sideband *sideband);
 
+/* Makes each event, present or future, overflow once in this many of its periods. */
+void cpus_set_stride(struct cpus *cpus, uint32_t stride);
+
 void cpus_collect(struct cpus *cpus, struct sideband *sideband);

@@ -117,7 +117,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 		.copy_stacks = options->copy_stacks,
 		.by_enclosure = options->by_enclosure,
 		.mode = options->mode,
-		.skip_stolen = options->event == &event_cpu_time && options->mode != MODE_WALL,
+		.by_timer = options->event == &event_cpu_time,
 		.wall_period_ns = options->period,
 		.wake_bytes = size / 8,
 		.crowded_bytes = size / 4 * 3,
@@ -130,6 +130,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 	if (r < 0)
 		return r;
 	sampler->control = &bpf->bss->control;
+	sampler->control->stride = 1;
 
 	sampler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take_record, sampler, NULL);
 	sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -244,6 +245,32 @@ void sampler_set_sampling(struct sampler *sampler, bool sampling)
 	sampler->control->sampling = sampling;
 }
 
+void sampler_restrain(struct sampler *sampler, struct restraint restraint)
+{
+	sampler->control->shed_stacks = restraint.shed_stacks;
+	if (TAKE(sampler->control->stride, restraint.stride) != restraint.stride)
+		cpus_set_stride(sampler->cpus, restraint.stride);
+}
+
+uint32_t sampler_stride(const struct sampler *sampler)
+{
+	return sampler->control->stride;
+}
+
+struct kernel_cost sampler_cost(const struct sampler *sampler)
+{
+	int count = libbpf_num_possible_cpus();
+	autofree struct kernel_cost *costs = xcalloc(count, sizeof(*costs));
+	struct kernel_cost sum = {};
+
+	bpf_map_lookup_elem(bpf_map__fd(sampler->bpf->maps.kernel_costs), &(uint32_t){0}, costs);
+	for (int i = 0; i < count; i++) {
+		sum.ns += costs[i].ns;
+		sum.interrupts += costs[i].interrupts;
+	}
+	return sum;
+}
+
 struct walkers *sampler_walkers(struct sampler *sampler)
 {
 	return sampler->walkers;
@@ -331,6 +358,7 @@ uint64_t sampler_losses(const struct sampler *sampler, enum loss loss)
 	if (loss == LOSS_PROCESS_EVENT)
 		return sampler->control->losses[loss] +
 		       skipped_runs(sampler->bpf->progs.follow_fork) +
+		       skipped_runs(sampler->bpf->progs.follow_move) +
 		       skipped_runs(sampler->bpf->progs.follow_exec) +
 		       skipped_runs(sampler->bpf->progs.follow_free);
 	if (loss == LOSS_MAPPING_EVENT)

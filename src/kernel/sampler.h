@@ -25,6 +25,19 @@ struct sampler_handlers {
 	void *context;
 };
 
+/* What is given up to lower the cost. The totals stay the same. */
+struct restraint {
+	bool shed_stacks; /* native ones */
+	uint32_t stride;  /* one sample stands for this many */
+};
+
+#define NO_RESTRAINT ((struct restraint){false, 1})
+
+static inline bool is_restrained(struct restraint restraint)
+{
+	return restraint.shed_stacks || restraint.stride > 1;
+}
+
 struct sampler;
 
 /* Starts to follow processes, but not to sample. On failure `why` is a message to free. */
@@ -46,6 +59,12 @@ void sampler_dismiss(struct sampler *sampler);
 bool sampler_forget_enclosure(struct sampler *sampler, uint64_t enclosure);
 
 void sampler_set_sampling(struct sampler *sampler, bool sampling);
+
+void sampler_restrain(struct sampler *sampler, struct restraint restraint);
+uint32_t sampler_stride(const struct sampler *sampler);
+
+/* What the programs have cost on all CPUs, since the start. Walkers count as brood's children. */
+struct kernel_cost sampler_cost(const struct sampler *sampler);
 
 /* NULL but for wall time. */
 struct walkers *sampler_walkers(struct sampler *sampler);

@@ -6,11 +6,13 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "base/usage.h"
 
 #define PATIENCE_NS (500 * NS_PER_MS)
 #define FULL_ROUND_EVERY_NS (2 * NS_PER_S)
@@ -30,6 +32,7 @@ struct walker {
 	pid_t pid; /* 0 until it is first needed */
 	int socket;
 	bool busy;
+	volatile struct wall_wait *wait;
 };
 
 struct walkers {
@@ -43,35 +46,56 @@ struct walkers {
 	bool list_is_whole; /* no walker that was given up on can have written to it */
 };
 
-int iterator_run(int link_fd)
+/* Waits for memory on the iterator's behalf: see bpf/lib/remote.h. */
+static void await_page(volatile struct wall_wait *wait)
+{
+	char byte;
+	struct iovec local = {&byte, 1}, remote = {(void *)(uintptr_t)wait->address, 1};
+
+	wait->failed =
+		process_vm_readv((pid_t)wait->tid, &local, 1, &remote, 1, 0) < 0 && errno == EFAULT;
+	wait->tid = 0;
+	wait->process = 0;
+}
+
+static int iterate(int link_fd, volatile struct wall_wait *wait)
 {
 	autoclose int iterator = bpf_iter_create(link_fd);
 	char nothing[8];
 
 	if (iterator < 0)
 		return iterator;
-	while (read(iterator, nothing, sizeof(nothing)) < 0)
+	while (read(iterator, nothing, sizeof(nothing)) < 0) {
 		if (errno != EAGAIN && errno != EINTR)
 			return -errno;
+		if (wait && wait->tid)
+			await_page(wait);
+	}
 	return 0;
 }
 
+int iterator_run(int link_fd)
+{
+	return iterate(link_fd, NULL);
+}
+
 /* Visits one thread, or with 0 all. */
-static int visit(int program_fd, uint32_t tid)
+static int visit(int program_fd, uint32_t tid, volatile struct wall_wait *wait)
 {
 	union bpf_iter_link_info threads = {.task.tid = tid};
 	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &threads,
 		    .iter_info_len = sizeof(threads));
 	autoclose int link = bpf_link_create(program_fd, 0, BPF_TRACE_ITER, &options);
 
-	return link < 0 ? link : iterator_run(link);
+	return link < 0 ? link : iterate(link, wait);
 }
 
-static void make_round(enum round round, int program_fd, volatile struct wall_control *control)
+static void make_round(enum round round, int program_fd, volatile struct wall_control *control,
+		       volatile struct wall_wait *wait)
 {
 	if (round == ROUND_FULL) {
 		control->next_watched = 0;
-		if (visit(program_fd, 0) < 0)
+		if (visit(program_fd, 0, wait) < 0)
 			control->list_is_stale = true;
 		control->watched_count = control->next_watched;
 		return;
@@ -80,12 +104,13 @@ static void make_round(enum round round, int program_fd, volatile struct wall_co
 		control->next_watched = control->stirred[i].index;
 		/* A thread that was reaped as it was listed has no ID, and 0 would mean all. */
 		if (control->stirred[i].tid)
-			visit(program_fd, control->stirred[i].tid);
+			visit(program_fd, control->stirred[i].tid, wait);
 	}
 }
 
 /* It keeps nothing else open, so that whoever reads brood's output doesn't wait for it either. */
-__attribute__((noreturn)) static void walk(int socket, const struct walkers *walkers)
+__attribute__((noreturn)) static void walk(int socket, const struct walker *walker,
+					   const struct walkers *walkers)
 {
 	uint8_t round;
 
@@ -94,7 +119,7 @@ __attribute__((noreturn)) static void walk(int socket, const struct walkers *wal
 	dup2(walkers->visit_fd, STDOUT_FILENO);
 	closefrom(STDERR_FILENO);
 	while (read(STDIN_FILENO, &round, 1) == 1) {
-		make_round(round, STDOUT_FILENO, walkers->control);
+		make_round(round, STDOUT_FILENO, walkers->control, walker->wait);
 		send(STDIN_FILENO, &round, 1, MSG_NOSIGNAL);
 	}
 	_exit(EXIT_SUCCESS);
@@ -109,13 +134,16 @@ static bool walker_start(struct walker *walker, const struct walkers *walkers)
 		return false;
 	pid = fork();
 	if (pid == 0)
-		walk(sockets[1], walkers);
+		walk(sockets[1], walker, walkers);
 	close(sockets[1]);
-	if (pid < 0)
+	if (pid < 0) {
 		close(sockets[0]);
-	else
-		*walker = (struct walker){.pid = pid, .socket = sockets[0]};
-	return pid > 0;
+		return false;
+	}
+	usage_add_child(pid);
+	walker->pid = pid;
+	walker->socket = sockets[0];
+	return true;
 }
 
 static void walker_stop(struct walker *walker)
@@ -125,7 +153,8 @@ static void walker_stop(struct walker *walker)
 	close(walker->socket);
 	kill(walker->pid, SIGKILL);
 	waitpid(walker->pid, NULL, walker->busy ? WNOHANG : 0);
-	*walker = (struct walker){};
+	*walker->wait = (struct wall_wait){};
+	*walker = (struct walker){.wait = walker->wait};
 }
 
 static bool walker_is_busy(struct walker *walker)
@@ -147,6 +176,8 @@ struct walkers *walkers_new(int visit_fd, int watch_fd, volatile struct wall_con
 	walkers->watch_fd = watch_fd;
 	walkers->control = control;
 	control->epoch = 1;
+	for (size_t i = 0; i < MAX_WALKERS; i++)
+		walkers->all[i].wait = &control->waits[i];
 	return walkers;
 }
 

@@ -1,6 +1,7 @@
 /*
- * What runs the wall-time iterator, which can get stuck in a target's memory where no signal
- * reaches. Each walker is a process, since a stuck thread would keep brood from ever exiting.
+ * What runs the wall-time iterator, and waits in its place for a target's memory, at times where no
+ * signal reaches. Each walker is a process, since a stuck thread would keep brood from ever
+ * exiting.
  */
 #pragma once
 

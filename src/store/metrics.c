@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memstream.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/usage.h"
 #include "proc/proc.h"
 
 void metrics_count(struct metrics *metrics, const struct profile *profile)
@@ -17,17 +18,6 @@ void metrics_count(struct metrics *metrics, const struct profile *profile)
 	metrics->accounted_ns += profile_info(profile)->accounted_ns;
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
 		metrics->losses[loss] += profile_info(profile)->losses[loss];
-}
-
-/* With the children that name native frames. */
-static double own_cpu_seconds(void)
-{
-	struct rusage children;
-
-	getrusage(RUSAGE_CHILDREN, &children);
-	return ns_to_seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
-			     (children.ru_utime.tv_sec + children.ru_stime.tv_sec) * NS_PER_S +
-			     (children.ru_utime.tv_usec + children.ru_stime.tv_usec) * NS_PER_US);
 }
 
 static double own_resident_bytes(void)
@@ -75,7 +65,18 @@ static void write_text(const struct metrics *metrics, FILE *out)
 		 "Profiles deleted or damaged before they were sent.", metrics->push.dropped},
 		{"last_reload_successful", "0 if the last reload was refused.",
 		 !metrics->reload_failed},
-		{"cpu_seconds_total", "The daemon's own CPU time.", own_cpu_seconds()},
+		{"cpu_seconds_total", "The daemon's own CPU time.", ns_to_seconds(usage_cpu_ns())},
+		{"kernel_cpu_seconds_total",
+		 "CPU time that its BPF programs and their interrupts took from other tasks.",
+		 ns_to_seconds(metrics->overhead->kernel_ns)},
+		{"overhead_limit_ratio",
+		 "--max-overhead as a share of all CPUs, or 0 for no limit.",
+		 metrics->overhead->limit},
+		{"overhead_shedding", "1 while native stacks are left out for --max-overhead.",
+		 metrics->overhead->sheds_stacks},
+		{"overhead_sample_weight",
+		 "How many samples each one stands for. Above 1 only for --max-overhead.",
+		 metrics->overhead->stride},
 		{"resident_memory_bytes", "The daemon's own memory.", own_resident_bytes()},
 	};
 
@@ -115,12 +116,9 @@ int metrics_write(const struct metrics *metrics, const char *path)
 
 	if (folder < 0)
 		return folder;
-	out = open_memstream(&text, &size);
-	if (!out)
-		out_of_memory();
+	out = memstream_open(&text, &size);
 	write_text(metrics, out);
-	if (fclose(out) != 0)
-		out_of_memory();
+	fclose(out);
 	return file_write_bytes(folder, path_basename(path), (struct bytes){text, size},
 				FILE_REPLACE | FILE_PUBLIC);
 }

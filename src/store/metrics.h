@@ -9,12 +9,21 @@ struct push_counts {
 	_Atomic uint64_t waiting, dropped;	    /* profiles */
 };
 
+/* Kept by the thread that samples. */
+struct overhead_counts {
+	_Atomic uint64_t kernel_ns;
+	_Atomic double limit; /* a share of all CPUs, or 0 */
+	_Atomic uint32_t stride;
+	_Atomic bool sheds_stacks;
+};
+
 struct metrics {
 	uint64_t samples, accounted_ns, losses[LOSS_COUNT];
 	uint64_t profiles_written, write_failures, last_write_ns;
 	struct holdings stored;
 	struct backlog_state backlog;
 	struct push_counts push;
+	const struct overhead_counts *overhead;
 	bool reload_failed;
 };
 

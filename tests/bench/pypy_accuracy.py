@@ -57,7 +57,7 @@ def shapes(host):
 
 def judge(host, pypy, name, jit):
     stacks = stacks_of_program(host, pypy, name)
-    recording = host.record(hz=HZ)
+    recording = host.record("--python-only", hz=HZ)
     host.run(pypy, "--jit", jit, "programs.py", name, "run", WARM_UP * (jit != "off"), SECONDS)
     return "{:.1%} {:5.1%} {:5.1%}".format(*judge_program(recording.stop(), stacks))
 
@@ -74,7 +74,7 @@ def interpreted(host):
 
 
 def share_of_workers(host, pypy, method, hz):
-    recording = host.record(hz=hz)
+    recording = host.record("--python-only", hz=hz)
     host.introduce(pypy)
     reports = [r for _ in range(5) for r in host.run(pypy, "short_lived.py", method).reports]
     ledger = ledger_by_function(recording.stop(), reports)

@@ -18,12 +18,15 @@ static void walk_damaged(const struct cpython_layout *layout, struct cursor dama
 		mock.memory.items[(size_t)(change[0] << 8 | change[1]) % mock.memory.count] =
 			change[2];
 
-	space.thread_state = 0;
+	reads.allowed = 8192;
+	space.memo = (struct thread_memo){};
+	space.state_slot = 0;
 	space.wants_gil = true;
 	space.stack_pointer = MEMORY_START;
 	space.futex = mock.code + MUSL_WAITER_FUTEX;
 	walk_memory(&(struct target){mock.memory.items, mock.memory.count, code}, layout, &space);
 
+	assert(reads.made <= reads.allowed + 32);
 	assert(space.frame_count <= MAX_PYTHON_FRAMES);
 	assert(!space.frame_count || !(space.flags & (SAMPLE_NO_THREAD | SAMPLE_NO_FRAMES)));
 	for (size_t i = 0; i < space.frame_count; i++)

@@ -76,6 +76,8 @@ def test_what_is_printed_reads_back_the_same(check, value):
         ("max-size = 1073741824", "1 GiB"),
         ("frequency = 049", "49 samples a second on each CPU"),
         ("event = page-faults\nperiod = 1000", "a sample every 1000 events"),
+        ("max-overhead = 0.5", "0.5% of all CPUs"),
+        ("max-overhead = 2 %", "2% of all CPUs"),
         ("formats = html", "pprof, html"),
         ("pids = 7 8\npids = 8,9", "3 processes"),
         ("containers = /db, web-[0-9]{1,2}", "the name or ID db, the pattern web-[0-9]{1,2}"),

@@ -5,9 +5,9 @@
 
 #include "base/array.h"
 #include "python/code.h"
+#include "unit/reads.h"
 #include "unwind/pypy.h"
 
-#define MEMORY_START 0x10000
 #define THREAD_ID 0x7777
 #define CODE_BYTES 48
 #define TRACE_BYTES 1024
@@ -32,14 +32,7 @@ struct target {
 static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
 					__u64 address)
 {
-	uint64_t offset = address - MEMORY_START;
-	bool inside = offset <= target->memory.count && size <= target->memory.count - offset;
-
-	if (inside)
-		memcpy(out, target->memory.items + offset, size);
-	else
-		memset(out, 0, size);
-	return inside;
+	return read_mock(target->memory.items, target->memory.count, out, size, address);
 }
 
 static __always_inline bool pypy_code_is_known(const struct pypy_walk *walk)
@@ -253,5 +246,6 @@ static inline void walk_mock(struct target *mock, uint32_t max_slots)
 	space->instruction_pointer = mock->instruction_pointer;
 	space->wants_gil = true;
 	space->max_slots = max_slots;
+	reads.made = 0;
 	pypy_walk(&(struct pypy_walk){mock, &mock->pypy, space, mock->frames, mock->index});
 }

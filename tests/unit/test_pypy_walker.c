@@ -24,6 +24,7 @@ static int set_up(void **state)
 static int tear_down(void **state __attribute__((unused)))
 {
 	mock_clear(&mock);
+	reads.allowed = SIZE_MAX;
 	return 0;
 }
 
@@ -225,6 +226,39 @@ TEST(deep_stacks_are_cut)
 	assert_int_equal(mock.space->flags, SAMPLE_PYTHON_CUT);
 }
 
+TEST(a_spent_budget_cuts_the_stack)
+{
+	for (int i = 0; i < 100; i++)
+		interpret(&mock, b);
+	assert_int_equal(strlen(stack()), 101);
+
+	reads.allowed = 50;
+	assert_int_equal(strspn(stack(), "b"), mock.space->frame_count);
+	assert_in_range(mock.space->frame_count, 40, 50);
+	assert_int_equal(mock.space->flags, SAMPLE_PYTHON_CUT);
+}
+
+/* Its variables lie just below its thread pointer. */
+static void add_thread(void)
+{
+	uint64_t head = mock.pypy.threads + RPYTHON_THREAD_NEXT, thread = allocate(&mock, 48), next;
+
+	read_memory(&mock, &next, sizeof(next), head);
+	put(&mock, thread, THREAD_READY);
+	put(&mock, thread + mock.pypy.thread_id, thread + 64);
+	put(&mock, thread + RPYTHON_THREAD_NEXT, next);
+	put(&mock, head, thread);
+}
+
+TEST(static_thread_locals_need_no_search)
+{
+	for (int i = 0; i < 1000; i++)
+		add_thread();
+	assert_string_equal(stack(), "");
+	assert_int_equal(mock.space->flags, 0);
+	assert_in_range(reads.made, 1, 16);
+}
+
 TEST(nonsense_gives_no_frames)
 {
 	push_node(&mock, allocate(&mock, 24), 9, a.id);
@@ -277,6 +311,8 @@ int main(void)
 		ON_LARGE_MOCK(a_long_registry_takes_several_samples),
 		ON_LARGE_MOCK(the_search_for_missing_code_is_rationed),
 		ON_MOCK(deep_stacks_are_cut),
+		ON_MOCK(a_spent_budget_cuts_the_stack),
+		ON_MOCK(static_thread_locals_need_no_search),
 		ON_MOCK(nonsense_gives_no_frames),
 		ON_MOCK(a_thread_that_is_not_pypys_is_no_loss),
 		ON_MOCK(the_gil),

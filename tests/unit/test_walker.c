@@ -85,31 +85,169 @@ TEST(another_threads_state_is_passed_over_and_a_loop_of_them_ends)
 	on_every_layout(3, disown_it);
 }
 
-static void bury_it(struct mock *mock)
+#define FEW_READS 64
+#define CROWD 3500
+
+static uint64_t word_at(const struct mock *mock, uint64_t address)
 {
-	const struct cpython_layout *layout = mock->layout;
-	uint64_t interpreter, first = mock->thread;
+	uint64_t word;
 
-	for (int i = 0; i < 1000; i++) {
-		uint64_t other = mock_allocate(mock, CPYTHON_OBJECT_MAX);
-
-		mock_set(mock, other, layout->thread_next, TAKE(first, other));
-	}
-	memcpy(&interpreter, mock->memory.items, sizeof(interpreter));
-	mock_set(mock, interpreter, layout->interpreter_threads, first);
-	mock_set(mock, THREAD_ID - 24, 0, mock->thread);
-	expect(mock, "settle:8", 1, 0);
-	assert_int_equal(space.passed_over, 1000);
-
-	space = (struct cpython_space){.state_slot = space.state_slot};
-	walk_memory(&(struct target){mock->memory.items, mock->memory.count, NULL}, layout, &space);
-	assert_int_equal(space.thread_state, mock->thread);
-	assert_int_equal(space.passed_over, layout->thread_cached ? 0 : 1000);
+	memcpy(&word, mock->memory.items + (address - MEMORY_START), sizeof(word));
+	return word;
 }
 
-TEST(a_long_search_for_a_state_saves_the_next)
+static uint64_t list_head(const struct mock *mock)
+{
+	return word_at(mock, HEAD) + mock->layout->interpreter_threads;
+}
+
+/* A new state, at the head of the list. */
+static uint64_t add_state(struct mock *mock, uint64_t thread_id)
+{
+	const struct cpython_layout *layout = mock->layout;
+	uint64_t state = mock_allocate(mock, CPYTHON_OBJECT_MAX);
+
+	mock_set(mock, state, layout->thread_id, thread_id);
+	if (present(layout->thread_started))
+		mock_set(mock, state, layout->thread_started, thread_id != 0);
+	mock_set(mock, state, layout->thread_next, word_at(mock, list_head(mock)));
+	mock_set(mock, list_head(mock), 0, state);
+	return state;
+}
+
+static void add_crowd(struct mock *mock, size_t count)
+{
+	while (count--)
+		add_state(mock, 1);
+}
+
+/* As the next sample of the same thread does. Returns how many frames it finds. */
+static size_t walk_again(const struct mock *mock)
+{
+	walk_memory(&(struct target){mock->memory.items, mock->memory.count, NULL}, mock->layout,
+		    &space);
+	space.memo.state = space.thread_state;
+	return space.frame_count;
+}
+
+/* The thread goes on under another state. */
+static void move_to(struct mock *mock, uint64_t state)
+{
+	const struct cpython_layout *layout = mock->layout;
+
+	mock_set(mock, state, layout->thread_id, THREAD_ID);
+	mock_set(mock, state, layout->thread_frame,
+		 word_at(mock, mock->thread + layout->thread_frame));
+	if (present(layout->thread_started))
+		mock_set(mock, state, layout->thread_started, 1);
+}
+
+static void make_it_native(struct mock *mock)
+{
+	mock_set(mock, mock->thread, mock->layout->thread_id, 1);
+}
+
+static void bury_it(struct mock *mock)
+{
+	add_crowd(mock, CROWD);
+	expect(mock, "settle:8", 1, 0);
+	assert_true(reads.made > CROWD);
+	assert_int_equal(walk_again(mock), 1);
+	assert_true(reads.made < FEW_READS);
+
+	make_it_native(mock);
+	assert_int_equal(walk_again(mock), 0);
+	assert_int_equal(walk_again(mock), 0);
+	assert_int_equal(space.flags, 0);
+	assert_true(reads.made < FEW_READS);
+}
+
+TEST(a_long_search_saves_the_next_whether_or_not_it_finds_a_state)
 {
 	on_every_layout(1, bury_it);
+}
+
+static void call_back_into_python(struct mock *mock)
+{
+	make_it_native(mock);
+	add_crowd(mock, 100);
+	expect(mock, "", 0, 0);
+
+	move_to(mock, add_state(mock, THREAD_ID));
+	add_crowd(mock, 100);
+	assert_int_equal(walk_again(mock), 1);
+}
+
+static void start_it_late(struct mock *mock)
+{
+	uint64_t state;
+
+	make_it_native(mock);
+	add_crowd(mock, 100);
+	state = add_state(mock, 0);
+	add_crowd(mock, 100);
+	expect(mock, "", 0, 0);
+
+	move_to(mock, state);
+	assert_int_equal(walk_again(mock), 1);
+}
+
+TEST(a_thread_that_had_no_state_is_found_once_it_has_one)
+{
+	on_every_layout(1, call_back_into_python);
+	on_every_layout(1, start_it_late);
+}
+
+/* Each thread of the crowd has its state just below its thread pointer, as ours does. */
+static void give_them_slots(struct mock *mock)
+{
+	const size_t slot = 24, block = 2 * HIGHEST_SLOT;
+	uint64_t pointer = mock_allocate(mock, 201 * block);
+
+	for (int i = 0; i < 200; i++) {
+		pointer += block;
+		mock_set(mock, pointer - slot, 0, add_state(mock, pointer));
+	}
+	mock_set(mock, THREAD_ID - slot, 0, mock->thread);
+	expect(mock, "settle:8", 1, 0);
+	assert_true(reads.made < FEW_READS);
+}
+
+TEST(a_threads_first_search_is_short_where_others_show_where_to_look)
+{
+	on_every_layout(1, give_them_slots);
+}
+
+static void search_in_parts(struct mock *mock)
+{
+	size_t samples = 2;
+
+	add_crowd(mock, CROWD);
+	expect(mock, "", 0, SAMPLE_NO_THREAD);
+	for (; !walk_again(mock); samples++) {
+		assert_int_equal(space.flags, SAMPLE_NO_THREAD);
+		assert_in_range(reads.made, reads.allowed, reads.allowed + FEW_READS);
+		assert_true(samples < CROWD / (reads.allowed - FEW_READS) + 1);
+	}
+}
+
+static void cut_it(struct mock *mock)
+{
+	autofree char *leaf = walk(mock);
+
+	assert_string_equal(leaf, "settle:8");
+	assert_int_equal(space.flags, SAMPLE_PYTHON_CUT);
+	assert_in_range(space.frame_count, 1, MAX_PYTHON_FRAMES - 1);
+	assert_in_range(reads.made, reads.allowed, reads.allowed + 8);
+}
+
+TEST(a_spent_budget_cuts_the_stack_and_a_search_goes_on_in_the_next_sample)
+{
+	reads.allowed = 500;
+	on_every_layout(1, search_in_parts);
+	reads.allowed = 30;
+	on_every_layout(MAX_PYTHON_FRAMES, cut_it);
+	reads.allowed = SIZE_MAX;
 }
 
 static void rename_it(struct mock *mock)
@@ -138,7 +276,11 @@ int main(void)
 		cmocka_unit_test(stacks_are_whole_up_to_the_limit_and_cut_past_it),
 		cmocka_unit_test(a_wild_pointer_or_another_type_leaves_no_frames),
 		cmocka_unit_test(another_threads_state_is_passed_over_and_a_loop_of_them_ends),
-		cmocka_unit_test(a_long_search_for_a_state_saves_the_next),
+		cmocka_unit_test(a_long_search_saves_the_next_whether_or_not_it_finds_a_state),
+		cmocka_unit_test(a_thread_that_had_no_state_is_found_once_it_has_one),
+		cmocka_unit_test(a_threads_first_search_is_short_where_others_show_where_to_look),
+		cmocka_unit_test(
+			a_spent_budget_cuts_the_stack_and_a_search_goes_on_in_the_next_sample),
 		cmocka_unit_test(code_at_a_reused_address_gets_a_new_id),
 	};
 

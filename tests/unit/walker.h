@@ -6,9 +6,8 @@
 #include "base/array.h"
 #include "python/code.h"
 #include "python/layout.h"
+#include "unit/reads.h"
 #include "unwind/cpython.h"
-
-#define MEMORY_START 0x10000
 
 struct target {
 	const uint8_t *memory; /* at MEMORY_START */
@@ -19,14 +18,7 @@ struct target {
 static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
 					__u64 address)
 {
-	uint64_t offset = address - MEMORY_START;
-	bool inside = offset <= target->size && size <= target->size - offset;
-
-	if (inside)
-		memcpy(out, target->memory + offset, size);
-	else
-		memset(out, 0, size);
-	return inside;
+	return read_mock(target->memory, target->size, out, size, address);
 }
 
 /* The table itself ignores what it has seen. */
@@ -74,6 +66,7 @@ static inline void walk_memory(const struct target *target, const struct cpython
 		.interpreters = HEAD, .code_type = CODE_TYPE, .gil_size = 64, .layout = *layout};
 
 	space->thread_id = THREAD_ID;
+	reads.made = 0;
 	cpython_walk(&(struct cpython_walk){target, &python, space});
 }
 

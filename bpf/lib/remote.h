@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Reading another task's memory, without waiting for long. A sleeping program holds up RCU Tasks
+ * Trace for the whole host, and the target's mmap lock too, and no signal wakes it. So where a read
+ * could wait for a file server or for that lock, the program returns. The walker reads that page
+ * with a system call, which can wait harmlessly, and then has the thread visited again.
+ */
+#pragma once
+
+#include "lib/kernel.h"
+
+#define MAX_AWAITED_PAGES 32 /* for one thread. Further ones aren't read */
+
+/* Marks of a page's address. */
+#define PAGE_AWAITED 1
+#define PAGE_FAILED 2
+
+struct remote {
+	__u64 visit; /* any number for the thread and the round */
+	__u64 mm;
+	__u64 local_start, local_end; /* the last mapping that was found to need no server */
+
+	__u64 awaited; /* the page that the walker is to read, or 0 */
+	__u64 page_count, pages[MAX_AWAITED_PAGES];
+
+	__u64 node[32]; /* of the tree of mappings */
+};
+
+/* Whether this page can be read now. Global, like budget_is_spent(). */
+int remote_is_ready(struct remote *remote, __u64 address);
+
+/* Whether a reader would have to queue for the lock. */
+static __always_inline bool mmap_lock_is_contended(struct mm_struct *mm)
+{
+	const long writer_or_waiters = 3;
+
+	return bpf_core_field_exists(mm->mmap_lock.count) &&
+	       BPF_CORE_READ(mm, mmap_lock.count.counter) & writer_or_waiters;
+}
+
+/* Takes the walker's answer if this is the same visit again. No page is mapped at 0. */
+static __always_inline void remote_begin(struct remote *remote, struct mm_struct *mm, __u64 visit,
+					 bool failed)
+{
+	remote->mm = (__u64)mm;
+	remote->local_start = remote->local_end = 0;
+	if (remote->visit != visit) {
+		remote->visit = visit;
+		remote->page_count = 0;
+		remote->awaited = mmap_lock_is_contended(mm) ? PAGE_AWAITED : 0;
+	} else if (remote->awaited) {
+		remote->pages[remote->page_count++ % MAX_AWAITED_PAGES] =
+			remote->awaited | (failed ? PAGE_FAILED : 0);
+		remote->awaited = 0;
+	}
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * How many periods a tick of the sampling clock stands for. A timer that fires late skips periods,
+ * and their time goes to the task that it finds. But in a virtual machine the clock runs on while
+ * the host has the CPU, and the kernel charges no task for that, so a tick is dropped for each
+ * period that was stolen. This needs no kernel.
+ */
+#pragma once
+
+#include <linux/types.h>
+#include <stdbool.h>
+
+/* After a longer gap, the stack that a tick finds says little about the time before. */
+#define LONGEST_GAP_NS 100000000
+
+/* What one tick finds on its CPU. */
+struct tick {
+	__u64 time;
+	__u64 task; /* any number for it; 0 if the CPU is idle */
+
+	/* From the run queue, which learns of an absence only when it next sets its clock. */
+	__u64 clock;
+	__u64 stolen;	 /* 0 where that isn't reported */
+	__u64 uncharged; /* all time for which the kernel has charged no task */
+	__u64 idle_switches;
+};
+
+struct timer {
+	struct tick last;
+	__u64 due;     /* of the next tick */
+	__u64 debt_ns; /* stolen, and yet sampled */
+	__u64 late_ns; /* skipped in the last tick's task, and not known to be stolen */
+};
+
+struct weight {
+	__u32 periods;
+	__u32 lost; /* skipped in the last tick's task, for which this tick can't stand */
+};
+
+static __always_inline __u64 least(__u64 a, __u64 b)
+{
+	return a < b ? a : b;
+}
+
+/* The timer keeps to its grid however late a tick is, and no tick is early. */
+static __always_inline __u64 periods_passed(struct timer *timer, __u64 now, __u64 period)
+{
+	__u64 periods;
+
+	if (!timer->due || now < timer->due)
+		timer->due = now;
+	periods = (now - timer->due) / period + 1;
+	timer->due += periods * period;
+	return periods;
+}
+
+/* Takes up to this much off both. */
+static __always_inline void offset(__u64 *a, __u64 *b)
+{
+	__u64 common = least(*a, *b);
+
+	*a -= common;
+	*b -= common;
+}
+
+/* Takes the whole periods out of a time. */
+static __always_inline __u64 take_periods(__u64 *ns, __u64 period, __u64 most)
+{
+	__u64 periods = least(*ns / period, most);
+
+	*ns -= periods * period;
+	return periods;
+}
+
+/*
+ * Sets what was stolen since the last tick against the periods that were skipped. Recent kernels
+ * charge tasks for some of it all the same, when another CPU sets this one's clock.
+ */
+static __always_inline void note_theft(struct timer *timer, const struct tick *tick, __u64 *late_ns)
+{
+	const struct tick *last = &timer->last;
+	__u64 stolen = least(tick->stolen - last->stolen, tick->uncharged - last->uncharged);
+
+	offset(&stolen, &timer->late_ns);
+	offset(&stolen, late_ns);
+
+	/* The time that it takes to wake an idle CPU counts as stolen too, but from nobody. */
+	if (tick->task && tick->idle_switches == last->idle_switches)
+		timer->debt_ns += stolen;
+	offset(&timer->debt_ns, late_ns);
+}
+
+/* The timer is set to fire once in `stride` periods. */
+static __always_inline struct weight tick_weight(struct timer *timer, const struct tick *tick,
+						 __u64 period, __u64 stride)
+{
+	__u64 passed = periods_passed(timer, tick->time, period);
+	__u64 periods = least(passed, stride), late_ns = (passed - periods) * period, overdue = 0;
+	bool same_task = tick->task == timer->last.task;
+
+	if (!tick->task)
+		late_ns = 0;
+	if (timer->last.time)
+		note_theft(timer, tick, &late_ns);
+	periods -= take_periods(&timer->debt_ns, period, periods);
+
+	/* Whether the CPU was away may not be known yet. Otherwise the time is this tick's. */
+	if (!tick->stolen && late_ns <= LONGEST_GAP_NS)
+		periods += take_periods(&late_ns, period, passed);
+	if (!tick->stolen || tick->clock != timer->last.clock || !same_task)
+		overdue = take_periods(&timer->late_ns, period, ~0U);
+	timer->late_ns += late_ns;
+	timer->last = *tick;
+
+	if (same_task && overdue * period <= LONGEST_GAP_NS)
+		return (struct weight){periods + overdue, 0};
+	return (struct weight){periods, overdue};
+}

@@ -1,0 +1,108 @@
+#include "cli/overhead.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "base/usage.h"
+#include "kernel/interrupt.h"
+
+#define USUAL_LIMIT 0.01
+#define LEAST_GRACE_NS (10 * NS_PER_S)
+#define LONGEST_PERIOD_NS NS_PER_S
+#define MOST_COUNTER_STRIDE 1024
+
+#define LOOK_EVERY_NS NS_PER_S
+#define RESTING_LOOK_EVERY_NS (4 * NS_PER_S)
+
+/* Whoever chooses a rate or a mode has chosen its cost. */
+static double limit_of(const struct options *options)
+{
+	if (options->max_overhead > 0)
+		return options->max_overhead;
+	return options->frequency || options->mode_is_given ? 0 : USUAL_LIMIT;
+}
+
+static uint64_t kernel_ns(const struct overhead *overhead)
+{
+	struct kernel_cost cost = sampler_cost(overhead->sampler);
+
+	return cost.ns + cost.interrupts * overhead->interrupt_ns;
+}
+
+static void apply_restraint(struct overhead *overhead)
+{
+	struct restraint restraint = overhead->governor.restraint;
+
+	sampler_restrain(overhead->sampler, restraint);
+	overhead->counts.sheds_stacks = restraint.shed_stacks;
+	overhead->counts.stride = restraint.stride;
+}
+
+void overhead_start(struct overhead *overhead, struct sampler *sampler,
+		    const struct options *options)
+{
+	struct capture_options sampling = options_for_capture(options);
+
+	overhead->sampler = sampler;
+	overhead->counts.limit = limit_of(options);
+	overhead->cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	overhead->interrupt_ns = overhead->interrupt_ns ?: interrupt_cost_ns();
+	overhead->governor = governor_new((struct governor_settings){
+		.limit = overhead->counts.limit * (double)overhead->cpus,
+		.grace_ns = MAX(options->interval_ns, LEAST_GRACE_NS),
+		.most_stride =
+			options->event ? MOST_COUNTER_STRIDE : LONGEST_PERIOD_NS / sampling.period,
+		.has_stacks = !options->python_only,
+	});
+	apply_restraint(overhead);
+
+	overhead->looked_at = clock_ns(CLOCK_MONOTONIC);
+	overhead->next_look = overhead->looked_at + LOOK_EVERY_NS;
+	overhead->own_ns = usage_cpu_ns();
+	overhead->kernel_ns = kernel_ns(overhead);
+}
+
+static void announce(const struct overhead *overhead, struct restraint old, double share)
+{
+	struct restraint new = overhead->governor.restraint;
+	const char *stacks = new.shed_stacks ? "native stacks are left out" : "";
+	autofree char *fewer = new.stride > 1 ? xasprintf("%sone sample stands for %u",
+							  *stacks ? ", and " : "", new.stride)
+					      : xstrdup("");
+
+	if (!is_restrained(new))
+		log_info("brood's cost is within --max-overhead again, and it samples in full");
+	else if (new.stride < old.stride)
+		log_info("brood's cost has fallen. Now %s%s", stacks, fewer);
+	else
+		log_warning(
+			"brood costs %.3g%% of all CPUs, and --max-overhead is %g%%. Until that falls, %s%s",
+			100 * share, 100 * overhead->counts.limit, stacks, fewer);
+}
+
+static void look(struct overhead *overhead, uint64_t now)
+{
+	struct restraint old = overhead->governor.restraint;
+	uint64_t own = usage_cpu_ns(), kernel = MAX(kernel_ns(overhead), overhead->kernel_ns);
+	uint64_t elapsed = now - TAKE(overhead->looked_at, now);
+	uint64_t kernel_cost = kernel - TAKE(overhead->kernel_ns, kernel);
+	uint64_t cost = kernel_cost + own - TAKE(overhead->own_ns, own);
+
+	overhead->counts.kernel_ns += kernel_cost;
+	if (overhead->counts.limit > 0 && governor_update(&overhead->governor, elapsed, cost)) {
+		apply_restraint(overhead);
+		announce(overhead, old, (double)cost / (double)elapsed / (double)overhead->cpus);
+	}
+	overhead->next_look =
+		now +
+		(governor_is_at_rest(&overhead->governor) ? RESTING_LOOK_EVERY_NS : LOOK_EVERY_NS);
+}
+
+uint64_t overhead_tick(struct overhead *overhead, uint64_t now)
+{
+	if (now >= overhead->next_look)
+		look(overhead, now);
+	return overhead->next_look;
+}
