@@ -1,43 +1,20 @@
 """What goes wrong around a daemon. The stepped clock and CPU hotplug are in tests/vm."""
 
-import ctypes
 import fcntl
-import json
 import os
-import re
 import shutil
 import signal
-import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from daemons import Daemon, joined, profiles_in
+from kernel_objects import HashMap, bpf_objects, bpftool, map_of
 
-from harness import beds
 from harness.host import HZ
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
 from harness.process import eventually
 from harness.retake import statistical
-
-
-def bpf_objects(daemon, kind):
-    """The IDs of the programs, maps or links that it holds."""
-    infos = Path(f"/proc/{daemon.process.popen.pid}/fdinfo").iterdir()
-    text = subprocess.run(["cat", *infos], capture_output=True, text=True).stdout
-    return set(map(int, re.findall(rf"^{kind}_id:\s+(\d+)", text, re.MULTILINE)))
-
-
-def bpftool(*words, **options):
-    command = [beds.require_command("bpftool"), "--json", *map(str, words)]
-    return json.loads(subprocess.run(command, capture_output=True, check=True, **options).stdout)
-
-
-def map_of(daemon, name):
-    maps = (bpftool("map", "show", "id", id) for id in bpf_objects(daemon, "map"))
-    [found] = [item for item in maps if item["name"] == name]
-    return found
 
 
 def work(host, seconds=0.3):
@@ -210,29 +187,9 @@ def test_stopped_for_ten_seconds_until_the_ring_buffer_overflows(host):
     Ledger(profile, later).assert_each_within(0.05)
 
 
-class ProcessTable:
-    """The daemon's own BPF map, which is filled here in place of starting 65,536 processes."""
-
-    def __init__(self, daemon):
-        table = map_of(daemon, "processes")
-        self.bpf = ctypes.CDLL("libbpf.so.1")
-        self.fd = self.bpf.bpf_map_get_fd_by_id(table["id"])
-        self.keys = [ctypes.byref(ctypes.c_uint64(key)) for key in range(table["max_entries"])]
-        self.value = ctypes.create_string_buffer(table["bytes_value"])
-
-    def fill(self):
-        for key in self.keys:
-            self.bpf.bpf_map_update_elem(self.fd, key, self.value, ctypes.c_uint64(0))
-
-    def empty(self):
-        for key in self.keys:
-            self.bpf.bpf_map_delete_elem(self.fd, key)
-        os.close(self.fd)
-
-
 def test_an_overflowing_process_table(host):
     daemon = Daemon(host, frequency=HZ, interval="1h")
-    table = ProcessTable(daemon)
+    table = HashMap(daemon, "processes")
 
     table.fill()
     [unseen] = work(host, 0.05)
