@@ -1,11 +1,14 @@
 #!/usr/bin/env python3
 """How long a sample holds its CPU: beside idle threads, and in targets that are hard to read."""
 
+import time
+from pathlib import Path
 from statistics import median
 
 from bench.kit.script import Script, interleave, print_table, spread
-from bench.kit.stage import PROFILER_CPU, TARGET_CPU, Stage, pinned
-from harness import beds, interpreters
+from bench.kit.stage import TARGET_CPU, Stage, pinned
+from harness import beds, interpreters, pprof
+from harness.process import eventually
 
 HZ = 499  # so that samples outnumber the kernel's own ticks
 CROWD = 3500
@@ -25,7 +28,7 @@ HARD = {
     "a ring of 100,000 scattered thread states": ("3.14", "ring"),
 }
 WALL_CROWDS = (1000, 10_000)
-MOST_WALL_GROWTH = 15
+MOST_WALL_GROWTH = 20  # a search for each thread would give 100
 
 
 def start_target(stage, python, *arguments):
@@ -47,13 +50,25 @@ def sample_us(python, shape, threads, seconds):
 
 
 def first_round_ms(threads):
-    """The walkers' CPU time until they have read each thread once."""
+    """The walker's CPU time until it has read each thread once."""
+
+    def walker_ms():
+        folders = [Path("/proc", pid) for pid in brood.pids()]
+        walkers = [path for path in folders if (path / "comm").read_text() == "brood-wall\n"]
+        return sum(int((path / "schedstat").read_text().split()[0]) for path in walkers) / 1e6
+
     with Stage() as stage:
         target = start_target(stage, "2.7", "python", threads, 0)
-        command = [stage.brood, "dump", "--python-only", "-p", target.pid]
-        brood = stage.start_metered(*pinned(PROFILER_CPU, *command))
-        assert brood.process.finish().stdout.count("wait (") >= threads
-        return brood.cpu_seconds() * 1e3
+        options = ("--mode", "wall", "-F", 1, "--python-only", "-p", target.pid, "-o", "wall.pb.gz")
+        brood = stage.start_metered(stage.brood, "record", *options)
+        before, used = 0, eventually(walker_ms)
+        while used != before:
+            time.sleep(0.1)
+            before, used = used, walker_ms()
+        brood.interrupt()
+        waiting = pprof.read(stage.folder / "wall.pb.gz").under("wait")
+        assert len(waiting.label_values("tid")) == threads
+    return used
 
 
 def show_threads(options):
@@ -83,11 +98,10 @@ def show_hard(options):
 
 
 def show_first_round(options):
-    times = interleave(options.rounds, (0, *WALL_CROWDS), first_round_ms)
+    times = interleave(options.rounds, WALL_CROWDS, first_round_ms)
     rows = [{"idle threads": count, "ms": spread(ms, ".0f")} for count, ms in times.items()]
-    print_table("CPU time of `dump` on 2.7, whose work is the first round of wall time", rows)
-    none, few, many = map(median, times.values())
-    growth = (many - none) / (few - none)
+    print_table("The first round of wall time on 2.7", rows)
+    growth = median(many / few for few, many in zip(*times.values(), strict=True))
     met = growth <= MOST_WALL_GROWTH
     script.goal("ten times the threads", f"{growth:.1f} times", f"{MOST_WALL_GROWTH} times", met)
 
