@@ -29,7 +29,7 @@ class Audit:
         self.samples = 0
         self.by_pid, self.losses = Counter(), Counter()
         self.chains = Counter()
-        self.files, self.misnamed, self.containers = set(), set(), set()
+        self.files, self.misnamed, self.containers, self.units = set(), set(), set(), set()
         for path, stage in outcome.profiles:
             self.add(pprof.read(path), stage)
 
@@ -39,6 +39,7 @@ class Audit:
         self.samples += profile.count
         self.losses.update(profile.losses)
         self.containers |= profile.label_values("container") - {None}
+        self.units |= {name for name in profile.label_values("unit") if "soak-" in (name or "")}
         for sample in profile.samples:
             self.by_pid[sample.labels.get("pid")] += sample.count
             self.note_chain(sample)

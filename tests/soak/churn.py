@@ -17,13 +17,13 @@ from workers import Workers
 
 from harness import beds, interpreters
 
-ROUNDS = 16
+ROUNDS = 20
 LEAST_ROUNDS = 7  # for two readings in each stage
-ROUND = Counter(forks=15, execs=5, programs=10, libraries=5, threads=15, chains=2, victims=1)
-CONTAINERS = 4
+ROUND = Counter(
+    forks=20, execs=10, programs=15, libraries=8, threads=20, units=3, chains=2, victims=1
+)
 
 MOST_SHED = 0.01
-LEAST_OF_CHAINS = 0.85  # each has only a few samples, and its surplus makes up for no other's lack
 
 # At rates in step, each daemon would always meet the other at the same point of its work.
 SANITIZED_RATE = 0.422
@@ -72,6 +72,7 @@ def start_workers(host, hz):
     workers = Workers(host, hz, ON_ONE_CPU)
     for activity in "forks", "execs", "programs", "libraries", "threads":
         workers.add(activity)
+    workers.add("units", host.cgroups.make("system.slice"))
     workers.add("victims", *interpreters.present())
     workers.add_chains(3)
     return workers
@@ -88,7 +89,7 @@ def run_container(engine, name, hz):
 
 def churn(plan):
     rounds = max(LEAST_ROUNDS, plan.count(ROUNDS))
-    all_containers = round(CONTAINERS * plan.scale)
+    all_containers = round(plan.containers * plan.scale)
     stages = [levels.stage_at(number / rounds) for number in range(rounds)]
     with isolated_host() as host:
         host.kept = Path(plan.folder)
@@ -145,14 +146,16 @@ def judge_levels(history, verdict):
 def judge_profiles(plan, done, history, chain_reports, verdict):
     audit = verdict.on_outcome(history.outcome, chain_reports)
     coverage, shed = audit.coverage(), audit.losses["native_shed"] / audit.samples
+    most_shed = plan.sanitized_shed if history.outcome.name == "sanitized" else MOST_SHED
     _, found = audit.judge_chains()
     files = (done["programs"] + done["libraries"]) * history.hz / plan.hz
     containers = sum(name.startswith("soak-") for name in audit.containers)
 
     verdict.estimate("coverage", *coverage, ok=min(coverage) > plan.coverage, style=".2%")
-    verdict.estimate("native stacks shed", shed, ok=shed < MOST_SHED, style=".2%")
-    verdict.estimate("time of chains found", found, ok=found >= LEAST_OF_CHAINS, style=".2%")
+    verdict.estimate("native stacks shed", shed, ok=shed < most_shed, style=".2%")
+    verdict.estimate("time of chains found", found, ok=found >= plan.chains, style=".2%")
     verdict.estimate("new files named", len(audit.files), ok=len(audit.files) >= 0.7 * files)
     verdict.row("new files misnamed", len(audit.misnamed), ok=not audit.misnamed)
+    verdict.estimate("units named", len(audit.units), ok=len(audit.units) >= 0.7 * done["units"])
     if done["containers"]:
         verdict.estimate("containers named", containers, ok=containers >= 0.95 * done["containers"])

@@ -61,6 +61,19 @@ def forks():
         yield os.waitpid(child, 0)
 
 
+def units(parent):
+    """Cgroups that are made, entered and removed, as a container's are."""
+    for number in itertools.count():
+        os.mkdir(cgroup := f"{parent}/soak-{number}.service")
+        if (child := os.fork()) == 0:
+            with open(f"{cgroup}/cgroup.procs", "w") as members:
+                members.write("0")
+            truth.spin(10 * PERIOD)
+            os._exit(0)
+        assert os.waitpid(child, 0)[1] == 0
+        yield os.rmdir(cgroup)
+
+
 def execs():
     while True:
         yield run("/bin/true")

@@ -23,6 +23,11 @@ class Plan:
     names: list[str]  # of phases
     hz: int = 997
     coverage: float = 0.99
+    chains: float = (
+        0.85  # each has only a few samples, and its surplus makes up for no other's lack
+    )
+    sanitized_shed: float = 0.01
+    containers: float = 4  # at scale 1
 
     def count(self, usual):
         return max(1, round(usual * self.scale))

@@ -11,11 +11,12 @@ from pathlib import Path
 import guest
 import phases
 import pytest
+from verdict import Verdict
 
 from harness import beds, vm
 
-# An emulated CPU is many times slower, and its timers are late.
-EMULATED = {"hz": 199, "coverage": 0.9}
+# An emulated CPU is many times slower, and its timers are late. A container takes it minutes.
+EMULATED = {"hz": 199, "coverage": 0.9, "chains": 0.75, "sanitized_shed": 0.5, "containers": 0.2}
 SECONDS_TO_A_HANG = 2400  # at scale 1
 
 
@@ -31,6 +32,12 @@ def in_guest(kernel, plan, show=False):
     command += ["-Bc", f"import phases; phases.run(phases.{plan!r})"]
     timeout = SECONDS_TO_A_HANG * max(plan.scale, 0.4)
     troubles = guest.run(kernel, shlex.join(command), Path(plan.folder), timeout=timeout, show=show)
+
+    if guest.is_emulators_fault(troubles):
+        verdict = Verdict()
+        verdict.heading("the emulator")
+        verdict.estimate("ran code that had been patched; try again", 1, ok=False)
+        return verdict
 
     verdict = phases.judge(plan)
     verdict.heading("the kernel")

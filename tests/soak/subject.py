@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.host import FAVOURED
 from harness.process import PATIENCE
 
-DAEMON = ["daemon", "--interval=4s", "--keep=120s", "--config=/dev/null"]
+DAEMON = ["daemon", "--interval=4s", "--keep=600s", "--config=/dev/null"]
 SANITIZERS = {"ASAN_OPTIONS": "quarantine_size_mb=64", "UBSAN_OPTIONS": "print_stacktrace=1"}
 
 
