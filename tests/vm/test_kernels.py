@@ -47,6 +47,18 @@ def test_loads_and_samples(guest):
     child.assert_each_within(MARGIN)
 
 
+def test_a_timer_that_skips_periods_loses_no_time_unsaid(guest):
+    """An emulated CPU needs longer for a sample than this timer's period."""
+    guest.output("late", status=0)
+    profile = pprof.read(guest.folder / "late.pb.gz")
+    explained = profile.seconds + profile.losses["timer_late"] * profile.period / 1e9
+
+    with statistical:
+        assert explained == pytest.approx(
+            int(profile.comments["brood.accounted_ns"]) / 1e9, rel=0.1
+        )
+
+
 def test_pypy_on_and_off_the_cpu(guest):
     beds.require_command("pypy3")
     guest.output("pypy", status=0)
