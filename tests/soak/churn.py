@@ -23,7 +23,6 @@ ROUND = Counter(
     forks=20, execs=10, programs=15, libraries=8, threads=20, units=3, chains=2, victims=1
 )
 
-MOST_SHED = 0.01
 
 # At rates in step, each daemon would always meet the other at the same point of its work.
 SANITIZED_RATE = 0.422
@@ -146,13 +145,12 @@ def judge_levels(history, verdict):
 def judge_profiles(plan, done, history, chain_reports, verdict):
     audit = verdict.on_outcome(history.outcome, chain_reports)
     coverage, shed = audit.coverage(), audit.losses["native_shed"] / audit.samples
-    most_shed = plan.sanitized_shed if history.outcome.name == "sanitized" else MOST_SHED
     _, found = audit.judge_chains()
     files = (done["programs"] + done["libraries"]) * history.hz / plan.hz
     containers = sum(name.startswith("soak-") for name in audit.containers)
 
     verdict.estimate("coverage", *coverage, ok=min(coverage) > plan.coverage, style=".2%")
-    verdict.estimate("native stacks shed", shed, ok=shed < most_shed, style=".2%")
+    verdict.estimate("native stacks shed", shed, ok=plan.shed and shed < plan.shed, style=".2%")
     verdict.estimate("time of chains found", found, ok=found >= plan.chains, style=".2%")
     verdict.estimate("new files named", len(audit.files), ok=len(audit.files) >= 0.7 * files)
     verdict.row("new files misnamed", len(audit.misnamed), ok=not audit.misnamed)

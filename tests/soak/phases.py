@@ -26,7 +26,7 @@ class Plan:
     chains: float = (
         0.85  # each has only a few samples, and its surplus makes up for no other's lack
     )
-    sanitized_shed: float = 0.01
+    shed: float | None = 0.01  # of the native stacks; None where speed says nothing
     containers: float = 4  # at scale 1
 
     def count(self, usual):

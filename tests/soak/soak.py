@@ -16,7 +16,7 @@ from verdict import Verdict
 from harness import beds, vm
 
 # An emulated CPU is many times slower, and its timers are late. A container takes it minutes.
-EMULATED = {"hz": 199, "coverage": 0.9, "chains": 0.75, "sanitized_shed": 0.5, "containers": 0.2}
+EMULATED = {"hz": 199, "coverage": 0.9, "chains": 0.75, "shed": None, "containers": 0.2}
 SECONDS_TO_A_HANG = 2400  # at scale 1
 
 

@@ -3,6 +3,7 @@
 import guest
 import phases
 import pytest
+import stress
 
 import soak
 from harness.host import scratch_folder
@@ -10,9 +11,9 @@ from harness.retake import statistical
 
 
 @pytest.mark.timeout(1000)
-def test_each_phase_once():
+def test_each_stress_phase_once():
     with scratch_folder() as folder:
-        verdict = soak.in_guest("6.12", phases.Plan(str(folder), 0.1, phases.PHASES), show=True)
+        verdict = soak.in_guest("6.12", phases.Plan(str(folder), 0.1, [*stress.PHASES]), show=True)
 
     assert not verdict.failed
     with statistical:
