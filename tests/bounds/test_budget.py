@@ -35,7 +35,9 @@ def test_a_deep_recursion_through_several_functions_is_within_the_budget(host, p
     profile, reports = record_costly(host, python, "recursion")
 
     whole = profile.where(lambda sample: "[truncated]" not in sample.names)
-    Ledger(whole, reports).assert_share_found(0.95)
+    Ledger(whole, reports).assert_no_wrong_stack()
+    with statistical:
+        assert whole.under("spin").count >= 0.95 * profile.under("spin").count > 0
 
 
 def test_a_search_that_would_never_end_is_cut_and_its_time_kept(host):

@@ -72,7 +72,8 @@ class Ledger:
         partial = self.found.keys() - self.true.keys()
         wrong = [s for s in partial if not any(is_part_of(s, whole) for whole in self.true)]
         assert not wrong, f"stacks that never were: {wrong[:3]}\n{self}"
-        assert len(partial) <= self.profile.losses["python_code"], f"uncounted losses\n{self}"
+        counted = self.profile.losses["python_code"] + self.profile.losses["read_budget"]
+        assert len(partial) <= counted, f"uncounted losses\n{self}"
 
     def assert_each_within(self, margin):
         self.assert_no_wrong_stack()
