@@ -81,7 +81,7 @@ struct control {
 
 /* What the programs have cost on one CPU. */
 struct kernel_cost {
-	__u64 ns;
+	__u64 sampler_ns, hooks_ns;
 	__u64 interrupts; /* of a task, by the timer */
 };
 

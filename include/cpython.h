@@ -35,6 +35,7 @@ struct cpython_layout {
 
 	__u16 thread_next;
 	__u16 thread_id;
+	__u16 thread_serial;  /* which no later state of its interpreter has */
 	__u16 thread_started; /* until this is set, `thread_id` is that of the thread's creator */
 	__u16 thread_frame;   /* leads to a _PyCFrame if `cframe_frame` is present */
 	__u16 thread_cached;  /* a flag: a dead thread's state never stays in the list */
@@ -79,8 +80,6 @@ struct cpython_layout {
 	__u16 str_kind_shift; /* in bits: three of `kind`, then `compact`, then `ascii` */
 	__u16 str_ascii_data;
 	__u16 str_compact_data; /* also where other strings keep the pointer to their data */
-
-	__u16 unused[1];
 };
 
 /* One interpreter file. Addresses are as the file counts them. */

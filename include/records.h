@@ -111,6 +111,7 @@ enum sample_flag {
 	SAMPLE_STACK_SHED = 1 << 15,  /* its stack was left out to save room in the ring buffer */
 	SAMPLE_OVERHEAD = 1 << 16,    /* with that: or rather, to keep within --max-overhead */
 	SAMPLE_OVER_BUDGET = 1 << 17, /* what it lacks would have taken too long to read */
+	SAMPLE_UNCOUNTED = 1 << 18, /* in this mode; it is only sent to tell the daemon something */
 };
 
 enum thread_state {
@@ -129,7 +130,7 @@ enum thread_state {
 struct sample_record {
 	struct record_head head;
 	char thread_comm[COMM_SIZE];
-	__u32 count; /* of periods; 0 if it is only sent to tell the daemon something */
+	__u32 count; /* of periods */
 	__u32 state;
 	__u32 flags;
 	__u32 kernel_frames;

@@ -101,6 +101,7 @@ def thread_fields(version: Version) -> dict[str, str]:
         "interpreter_threads": offset("PyInterpreterState", threads),
         "thread_next": offset("PyThreadState", "next"),
         "thread_id": offset("PyThreadState", "thread_id"),
+        "thread_serial": offset("PyThreadState", "id", version >= (3, 7)),
         "thread_started": offset("PyThreadState", "gilstate_counter", version <= (3, 11)),
         "thread_frame": offset("PyThreadState", frame),
         # After a fork, 2.7 keeps the states of the threads that the child doesn't have.

@@ -44,8 +44,8 @@ static __always_inline struct cached_thread *cached_thread_of(struct task_struct
 	return bpf_map_lookup_elem(&thread_states, &(__u32){(__u32)task->pid % CACHED_THREADS});
 }
 
-static __always_inline void recall_thread(struct task_struct *task, const struct process *process,
-					  struct thread_memo *memo)
+__attribute__((unused)) static __noinline void
+recall_thread(struct task_struct *task, const struct process *process, struct thread_memo *memo)
 {
 	struct cached_thread *cached = cached_thread_of(task);
 
@@ -54,8 +54,9 @@ static __always_inline void recall_thread(struct task_struct *task, const struct
 		*memo = cached->memo;
 }
 
-static __always_inline void remember_thread(struct task_struct *task, const struct process *process,
-					    const struct thread_memo *memo)
+__attribute__((unused)) static __noinline void remember_thread(struct task_struct *task,
+							       const struct process *process,
+							       const struct thread_memo *memo)
 {
 	struct cached_thread *cached = cached_thread_of(task);
 

@@ -35,7 +35,8 @@ struct process {
 	__u64 charged_ns;      /* the part of its CPU time that control.accounted_ns holds */
 	struct collection collection;
 	__s64 state_slot;
-	bool has_no_gil; /* and the daemon has been told */
+	__u64 spent_round; /* the last one of wall time in which a thread used up its budget */
+	bool has_no_gil;   /* and the daemon has been told */
 };
 
 extern const volatile struct settings settings;

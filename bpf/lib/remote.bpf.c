@@ -72,18 +72,31 @@ static __always_inline bool is_in_served_file(struct remote *remote, __u64 addre
 	return true;
 }
 
-__noinline int remote_is_ready(struct remote *remote, __u64 address)
+/* Whether a reader would have to queue for the lock. */
+static __always_inline bool mmap_lock_is_contended(struct mm_struct *mm)
+{
+	const long writer_or_waiters = 3;
+
+	return bpf_core_field_exists(mm->mmap_lock.count) &&
+	       BPF_CORE_READ(mm, mmap_lock.count.counter) & writer_or_waiters;
+}
+
+__noinline int remote_must_wait(struct remote *remote, __u64 address)
 {
 	__u64 page = (address & ~(PAGE_SIZE - 1)) | PAGE_AWAITED;
 
 	if (!remote || remote->awaited)
-		return false;
-	if (!is_in_served_file(remote, address))
 		return true;
+	if (remote->lock_waits < MAX_LOCK_WAITS && mmap_lock_is_contended((void *)remote->mm)) {
+		remote->awaited = PAGE_AWAITED;
+		return true;
+	}
+	if (!is_in_served_file(remote, address))
+		return false;
 	for (__u64 i = 0; i < MAX_AWAITED_PAGES && i < remote->page_count; i++)
 		if ((remote->pages[i] & ~PAGE_FAILED) == page)
-			return remote->pages[i] == page;
+			return remote->pages[i] != page;
 	if (remote->page_count < MAX_AWAITED_PAGES)
 		remote->awaited = page;
-	return false;
+	return true;
 }

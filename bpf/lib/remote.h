@@ -10,6 +10,7 @@
 #include "lib/kernel.h"
 
 #define MAX_AWAITED_PAGES 32 /* for one thread. Further ones aren't read */
+#define MAX_LOCK_WAITS 8     /* for one thread. Then the lock is busy rather than stuck */
 
 /* Marks of a page's address. */
 #define PAGE_AWAITED 1
@@ -20,25 +21,17 @@ struct remote {
 	__u64 mm;
 	__u64 local_start, local_end; /* the last mapping that was found to need no server */
 
-	__u64 awaited; /* the page that the walker is to read, or 0 */
+	__u64 awaited; /* the page that the walker is to read, or 0. For the lock, page 0 does */
+	__u64 lock_waits, attempts;
 	__u64 page_count, pages[MAX_AWAITED_PAGES];
 
 	__u64 node[32]; /* of the tree of mappings */
 };
 
-/* Whether this page can be read now. Global, like budget_is_spent(). */
-int remote_is_ready(struct remote *remote, __u64 address);
+/* Whether this page can't be read now. Global, like budget_is_spent(). */
+int remote_must_wait(struct remote *remote, __u64 address);
 
-/* Whether a reader would have to queue for the lock. */
-static __always_inline bool mmap_lock_is_contended(struct mm_struct *mm)
-{
-	const long writer_or_waiters = 3;
-
-	return bpf_core_field_exists(mm->mmap_lock.count) &&
-	       BPF_CORE_READ(mm, mmap_lock.count.counter) & writer_or_waiters;
-}
-
-/* Takes the walker's answer if this is the same visit again. No page is mapped at 0. */
+/* Takes the walker's answer if this is the same visit again. */
 static __always_inline void remote_begin(struct remote *remote, struct mm_struct *mm, __u64 visit,
 					 bool failed)
 {
@@ -46,11 +39,12 @@ static __always_inline void remote_begin(struct remote *remote, struct mm_struct
 	remote->local_start = remote->local_end = 0;
 	if (remote->visit != visit) {
 		remote->visit = visit;
-		remote->page_count = 0;
-		remote->awaited = mmap_lock_is_contended(mm) ? PAGE_AWAITED : 0;
+		remote->page_count = remote->lock_waits = remote->attempts = 0;
+	} else if (remote->awaited == PAGE_AWAITED) {
+		remote->lock_waits++;
 	} else if (remote->awaited) {
 		remote->pages[remote->page_count++ % MAX_AWAITED_PAGES] =
 			remote->awaited | (failed ? PAGE_FAILED : 0);
-		remote->awaited = 0;
 	}
+	remote->awaited = 0;
 }

@@ -163,7 +163,6 @@ static __always_inline void take_cpython_stack(const struct target *target,
 	space->record.thread_state = walk.space->thread_state;
 }
 
-/* Out of line, so that the walkers don't have its variables on the stack below them. */
 static __noinline bool find_implementation(const struct target *target, struct task_struct *task,
 					   struct process *process, struct sample_space *space)
 {

@@ -28,6 +28,7 @@ struct tick {
 struct timer {
 	struct tick last;
 	__u64 due;     /* of the next tick */
+	__u64 stride;  /* at the last tick */
 	__u64 debt_ns; /* stolen, and yet sampled */
 	__u64 late_ns; /* skipped in the last tick's task, and not known to be stolen */
 };
@@ -54,8 +55,7 @@ static __always_inline __u64 periods_passed(struct timer *timer, __u64 now, __u6
 	return periods;
 }
 
-/* Takes up to this much off both. */
-static __always_inline void offset(__u64 *a, __u64 *b)
+static __always_inline void cancel_out(__u64 *a, __u64 *b)
 {
 	__u64 common = least(*a, *b);
 
@@ -81,13 +81,13 @@ static __always_inline void note_theft(struct timer *timer, const struct tick *t
 	const struct tick *last = &timer->last;
 	__u64 stolen = least(tick->stolen - last->stolen, tick->uncharged - last->uncharged);
 
-	offset(&stolen, &timer->late_ns);
-	offset(&stolen, late_ns);
+	cancel_out(&stolen, &timer->late_ns);
+	cancel_out(&stolen, late_ns);
 
 	/* The time that it takes to wake an idle CPU counts as stolen too, but from nobody. */
 	if (tick->task && tick->idle_switches == last->idle_switches)
 		timer->debt_ns += stolen;
-	offset(&timer->debt_ns, late_ns);
+	cancel_out(&timer->debt_ns, late_ns);
 }
 
 /* The timer is set to fire once in `stride` periods. */
@@ -95,7 +95,9 @@ static __always_inline struct weight tick_weight(struct timer *timer, const stru
 						 __u64 period, __u64 stride)
 {
 	__u64 passed = periods_passed(timer, tick->time, period);
-	__u64 periods = least(passed, stride), late_ns = (passed - periods) * period, overdue = 0;
+	/* A change of stride starts the timer afresh, in the middle of the old one. */
+	__u64 periods = least(passed, stride + (stride == timer->stride ? 0 : timer->stride));
+	__u64 late_ns = (passed - periods) * period, overdue = 0;
 	bool same_task = tick->task == timer->last.task;
 
 	if (!tick->task)
@@ -111,6 +113,7 @@ static __always_inline struct weight tick_weight(struct timer *timer, const stru
 		overdue = take_periods(&timer->late_ns, period, ~0U);
 	timer->late_ns += late_ns;
 	timer->last = *tick;
+	timer->stride = stride;
 
 	if (same_task && overdue * period <= LONGEST_GAP_NS)
 		return (struct weight){periods + overdue, 0};

@@ -51,7 +51,7 @@ static __always_inline bool first_without_gil(__u32 flags, struct process *proce
 SEC("perf_event")
 int sample_cpu(struct bpf_perf_event_data *event)
 {
-	TIMED_FROM(now);
+	TIMED_FROM(now, count_sampler_time);
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct process *process = control.sampling ? process_of(task) : NULL;
 	struct sample_space *space = bpf_map_lookup_elem(&cpu_space, &(__u32){0});
@@ -72,13 +72,12 @@ int sample_cpu(struct bpf_perf_event_data *event)
 	budget_start(target.budget, now + NS_IN_INTERRUPT);
 	take_sample(&target, task, process, space);
 	space->record.state = STATE_RUNNING;
-	if (!counts_in_mode(space->record.flags, process))
-		space->record.count = 0;
 	urgent = has_new_code(task, process);
-	if (!space->record.count) {
+	if (!counts_in_mode(space->record.flags, process)) {
 		if (!urgent && !holder_is_unknown(space->record.flags) &&
 		    !first_without_gil(space->record.flags, process))
 			return 0;
+		space->record.flags |= SAMPLE_UNCOUNTED;
 		space->record.stack_bytes = 0;
 	}
 
@@ -89,7 +88,7 @@ int sample_cpu(struct bpf_perf_event_data *event)
 		space->record.kernel_frames = size > 0 ? (__u64)size / sizeof(__u64) : 0;
 	}
 	shed_stack_if_crowded(&space->record);
-	if (!send_sample(&target, space, urgent))
+	if (!send_sample(&target, space, urgent) && !(space->record.flags & SAMPLE_UNCOUNTED))
 		count_losses(LOSS_RING_FULL, space->record.count);
 	return 0; /* or perf would write a sample of its own */
 }

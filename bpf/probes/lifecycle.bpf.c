@@ -90,7 +90,7 @@ static __noinline void announce_fork(struct task_struct *task, const struct proc
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(follow_fork, struct task_struct *task, struct task_struct *new_task)
 {
-	TIMED_FROM(start);
+	TIMED_HOOK;
 	struct process *parent, *child, fresh = {};
 
 	if (new_task->signal == task->signal)
@@ -111,7 +111,7 @@ int BPF_PROG(follow_fork, struct task_struct *task, struct task_struct *new_task
 SEC("tp_btf/cgroup_attach_task")
 int BPF_PROG(follow_move, struct cgroup *cgroup, const char *path, struct task_struct *task)
 {
-	TIMED_FROM(start);
+	TIMED_HOOK;
 	struct process *process = process_of(task);
 	enum verdict verdict;
 	__u64 enclosure;
@@ -148,7 +148,7 @@ static __always_inline bool is_new_program(struct mm_struct *mm)
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(follow_exec, struct task_struct *task)
 {
-	TIMED_FROM(start);
+	TIMED_HOOK;
 	struct process *process = process_of(task);
 	struct mm_struct *mm = task->mm;
 	struct exec_space *space;
@@ -179,7 +179,7 @@ int BPF_PROG(follow_exec, struct task_struct *task)
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(follow_exit, struct task_struct *task)
 {
-	TIMED_FROM(start);
+	TIMED_HOOK;
 	struct process *process = process_of(task);
 
 	if (process && !task->signal->live.counter) {
@@ -197,7 +197,7 @@ int BPF_PROG(follow_exit, struct task_struct *task)
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(follow_free, struct task_struct *task)
 {
-	TIMED_FROM(start);
+	TIMED_HOOK;
 	__u64 key = (__u64)task->signal;
 	struct process *process;
 

@@ -2,7 +2,6 @@
 /*
  * Wall time: samples the threads that are not on a CPU. It may sleep, to read their memory.
  * Meanwhile an entry of a hash map can be freed and reused, so no pointer to one is kept that long.
- * Some functions are kept out of line: 6.1 allows a chain of calls only 512 bytes of stack.
  */
 #include "lib/remote.h"
 #include "lib/repeat.h"
@@ -20,6 +19,7 @@
 struct wall_space {
 	struct sample_space sample;
 	__u32 slot;
+	bool visit_again;
 	struct process process; /* a copy */
 	struct remote remote;
 	__u8 record[sizeof(struct code_record) + 2 * MAX_TEXT_BYTES + MAX_LINE_TABLE_BYTES];
@@ -44,14 +44,18 @@ static __always_inline bool read_memory(const struct target *target, void *out, 
 					__u64 address)
 {
 	struct remote *remote = &target->space->remote;
-	long error;
+	/* No read is longer than a page. */
+	__u32 must_wait =
+		remote_must_wait(remote, address) | remote_must_wait(remote, address + size - 1);
 
-	/* No read is longer than a page. One of the kernel's page 0 fails, and leaves zeros. */
-	if (remote_is_ready(remote, address) && remote_is_ready(remote, address + size - 1))
-		error = bpf_copy_from_user_task(out, size, (void *)address, target->task, 0);
-	else
-		error = bpf_probe_read_kernel(out, size, NULL);
-	return budget_charge(&target->space->sample.budget, size, error);
+	/*
+	 * The first fails, and leaves zeros. The second does nothing if it is given a flag. A
+	 * branch at each read would be too much for the verifier.
+	 */
+	bpf_probe_read_kernel(out, size, NULL);
+	return budget_charge(
+		&target->space->sample.budget, size,
+		bpf_copy_from_user_task(out, size, (void *)address, target->task, must_wait));
 }
 
 static __always_inline bool out_of_budget(const struct target *target)
@@ -103,17 +107,15 @@ static __noinline void finish_sample(struct target *target)
 	space->sent = send_sample(target, space, has_new_code(task, &target->space->process));
 }
 
-static long try_reading(__u32 attempt, struct target *target)
+static __noinline void read_thread(struct target *target)
 {
 	struct sample_space *space = &target->space->sample;
 
 	space->switches = switches_of(target->task);
 	if (!is_same_wait(target))
-		return LOOP_CONTINUE;
+		return;
 	take_sample(target, target->task, &target->space->process, space);
 	finish_sample(target);
-	return space->sent || target->space->remote.awaited || is_same_wait(target) ? LOOP_BREAK
-										    : LOOP_CONTINUE;
 }
 
 /* Sends time for which there is no stack, and why. */
@@ -161,6 +163,7 @@ static __noinline bool end_reading(struct target *target)
 	if (target->space->remote.awaited) {
 		wait->address = target->space->remote.awaited - PAGE_AWAITED;
 		wait->tid = visible_id(target->task);
+		target->space->visit_again = true;
 		return false;
 	}
 	wait->process = 0;
@@ -171,25 +174,41 @@ static __noinline bool end_reading(struct target *target)
 		process->sampled_exec_vm = copy->sampled_exec_vm;
 		process->collection = copy->collection;
 		process->state_slot = copy->state_slot;
+		if (!target->space->sample.budget.deadline)
+			process->spent_round = control.wall.round_started_at;
 	}
 	return true;
 }
 
-/* Sends the thread's stack, or if there is none to be had, its time alone. */
-static __always_inline bool send_stack(struct target *target, __u32 count, enum thread_state state)
+static __always_inline bool send_unread(struct target *target, enum sample_flag why)
 {
 	struct sample_space *space = &target->space->sample;
 
-	space->record.count = count;
-	space->wall_state = state;
+	return send_time(target, space->record.count, space->wall_state, why);
+}
+
+/*
+ * Sends the thread's stack, or if there is none to be had, its time alone. Count and state are in
+ * the space, since the verifier would walk all of the reading once for each value on the stack.
+ */
+static __always_inline bool send_stack(struct target *target)
+{
+	struct sample_space *space = &target->space->sample;
+
 	space->sent = false;
+	/* Or a process with many such threads would leave no rounds for the others. */
+	if (target->space->process.spent_round == control.wall.round_started_at)
+		return send_unread(target, SAMPLE_OVER_BUDGET);
 	if (!begin_reading(target))
-		return send_time(target, count, state, SAMPLE_STUCK);
-	bpf_loop(MAX_READS, try_reading, target, 0);
-	if (!end_reading(target))
-		return false;
-	return space->sent ||
-	       (!is_same_wait(target) && send_time(target, count, state, SAMPLE_TORN));
+		return send_unread(target, SAMPLE_STUCK);
+	read_thread(target);
+	if (!end_reading(target) || space->sent || is_same_wait(target))
+		return space->sent;
+
+	/* In a loop here, the verifier would walk all of the reading several times over. */
+	target->space->visit_again = ++target->space->remote.attempts < MAX_READS &&
+				     state_of(target->task) != STATE_RUNNING;
+	return !target->space->visit_again && send_unread(target, SAMPLE_TORN);
 }
 
 /* With no selection, only Python's waiting is of interest. */
@@ -256,14 +275,15 @@ static __always_inline bool stack_is_sent(const struct waiter *waiter)
 	       waiter->sent_switches == waiter->seen.switches;
 }
 
-static __noinline void note_sent(const struct target *target, __u32 count, enum thread_state state)
+static __noinline void note_sent(const struct target *target)
 {
 	const struct sample_space *space = &target->space->sample;
 	struct waiter *waiter = waiter_of(target);
+	enum thread_state state = space->wall_state;
 
 	if (!waiter)
 		return;
-	*credit_of(waiter, state) -= (__s64)(count * settings.wall_period_ns);
+	*credit_of(waiter, state) -= (__s64)(space->record.count * settings.wall_period_ns);
 	waiter->sent_at = waiter->seen.now;
 	if (!space->sent)
 		return;
@@ -293,11 +313,14 @@ static __always_inline void visit_changed(struct target *target)
 		send_repeat(waiter, credit_of(waiter, state), state);
 		if (is_blocked(state))
 			waiter->pending = state;
-	} else if (send_stack(target, count, state)) {
-		note_sent(target, count, state);
-	} else if (!wait_of(target)->tid) {
-		control.wall.deferred++;
+		return;
 	}
+	target->space->sample.record.count = count;
+	target->space->sample.wall_state = state;
+	if (send_stack(target))
+		note_sent(target);
+	else if (!target->space->visit_again)
+		control.wall.deferred++;
 }
 
 /* The common case by far: it is where it was. This reads neither its memory nor any clock. */
@@ -373,11 +396,12 @@ int sample_waiting(struct bpf_iter__task *context)
 	if (!target.space || task->flags & (PF_EXITING | PF_KTHREAD) || !is_current_walker())
 		return 0;
 	target.space->slot = slot;
+	target.space->visit_again = false;
 	target.space->process = *process;
 	wanted = is_wanted(&target);
 	if (wanted && !(task->flags & PF_EXITING))
 		visit_changed(&target);
-	if (wait_of(&target)->tid)
+	if (target.space->visit_again)
 		return VISIT_AGAIN;
 
 	waiter = waiter_of(&target);

@@ -7,6 +7,7 @@
 
 #include "fingerprint.h"
 
+/* Linux 6.1 allows a chain of calls 512 bytes of stack, so __noinline keeps frames apart. */
 #ifdef __bpf__
 #include "lib/kernel.h"
 #define repeat(times, step, context) bpf_loop(times, step, context, 0)

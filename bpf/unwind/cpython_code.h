@@ -57,12 +57,14 @@ struct cpython_space {
 	/* The next thing to visit in each list. */
 	__u64 interpreter, thread, cframe, frame, waiter;
 
-	__u64 searched;	   /* the interpreter whose threads are being visited */
-	__u64 passed_over; /* how many states in a row in its list were others' */
-	__u64 stretch;	   /* the mark of the one from which the next search may skip */
+	__u64 searched;		     /* the interpreter whose threads are being visited */
+	__u64 passed_over;	     /* how many states in its list were others' */
+	__u64 stretch, stretch_seal; /* of the state from which the next search may skip */
+	__u64 until_skip;	     /* in states, or 0 */
 	bool one_interpreter;
-	__u64 thread_interpreter; /* the one that `thread_state` is in */
-	__u64 leaf;		  /* the innermost frame */
+	bool memo_is_of_list, memo_is_kept; /* the one at hand; through this search */
+	__u64 thread_interpreter;	    /* the one that `thread_state` is in */
+	__u64 leaf;			    /* the innermost frame */
 
 	/* What the frames before had. Their references keep these objects alive while we walk. */
 	__u64 walk_number;

@@ -80,7 +80,6 @@ static __always_inline void note_gil_wait(struct cpython_walk *walk)
 	repeat(size / 8, find_waiter, walk);
 }
 
-/* Out of line, like is_collecting(), to keep its variables off the stack below the walk. */
 static __noinline void note_gil(struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;

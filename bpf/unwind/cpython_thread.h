@@ -8,6 +8,7 @@
 
 /* A list's newest states are searched every time. They are the ones that come and go. */
 #define NEWEST_STATES 16
+#define MOST_RECHECKED 32 /* times as many: see doubted_states() */
 
 /*
  * Above the thread pointer lie the C library's first keys. Below it lie the thread-locals, and then
@@ -97,7 +98,7 @@ static __always_inline bool is_unstarted(const struct cpython_walk *walk)
 		!(__u32)state_field(walk, layout->thread_started));
 }
 
-/* Tells the state at hand from a later one at its address, and its place in the list too. */
+/* Tells the state at hand, with its place in the list, from most others at its address. */
 static __always_inline __u64 state_mark(const struct cpython_walk *walk, __u64 state, __u64 seed)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
@@ -136,29 +137,63 @@ static __always_inline void learn_slot(struct cpython_walk *walk)
 		repeat(SLOT_COUNT, try_slot, walk);
 }
 
+/* A pool's threads can make their states again and again, with the same marks. */
+static __always_inline __u64 state_seal(const struct cpython_walk *walk, __u64 mark)
+{
+	__u16 serial = walk->python->layout.thread_serial;
+
+	return present(serial)
+		       ? hash_mix(mark, read_word(walk->target, walk->space->thread + serial))
+		       : mark;
+}
+
+/*
+ * Before 3.7 nothing gives such a state away, and ours could be among those made again behind it.
+ * So every second search goes twice as far before it skips, every fourth four times, and so on.
+ */
+static __always_inline __u64 doubted_states(const struct cpython_walk *walk)
+{
+	__u32 searches = walk->space->memo.searches | MOST_RECHECKED;
+
+	return present(walk->python->layout.thread_serial)
+		       ? 0
+		       : ((searches & -searches) - 1) * NEWEST_STATES;
+}
+
 /*
  * New states go to the head of a list, so a stretch that lacks a thread's state always will. Its
- * next search skips it. That ends at the state, at the list's end, or where the budget ran out.
+ * next search skips it. That ends at the state, at the list's end, or where the budget ran out. Of
+ * several interpreters' stretches, the longest is kept.
  */
 static __always_inline void end_stretch(const struct cpython_walk *walk, __u64 state)
 {
 	struct cpython_space *space = walk->space;
+	struct thread_memo *memo = &space->memo;
 
-	if (space->stretch) {
-		space->memo.skip_from = space->stretch;
-		space->memo.skip_to = state;
-		space->memo.skip_check = state_mark(walk, state, space->stretch);
+	if (space->stretch && (space->memo_is_of_list || space->passed_over > memo->skip_length)) {
+		memo->skip_from = space->stretch;
+		memo->skip_to = state;
+		memo->skip_check = state_mark(walk, state, space->stretch_seal);
+		memo->skip_length = space->passed_over;
+		space->memo_is_kept = true;
 	}
-	space->stretch = space->passed_over = 0;
+	space->stretch = space->passed_over = space->until_skip = 0;
+	space->memo_is_of_list = false;
 }
 
-/* Whether the last search's stretch still ends where it did. */
-static __always_inline bool can_skip(const struct cpython_walk *walk)
+/* Sets the search to skip the last one's stretch, if that still starts and ends where it did. */
+static __always_inline void meet_stretch(const struct cpython_walk *walk, __u64 seal)
 {
-	const struct thread_memo *memo = &walk->space->memo;
+	struct cpython_space *space = walk->space;
+	const struct thread_memo *memo = &space->memo;
 
-	return (!memo->skip_to || read_state(walk, memo->skip_to)) &&
-	       state_mark(walk, memo->skip_to, memo->skip_from) == memo->skip_check;
+	if ((memo->skip_to && !read_state(walk, memo->skip_to)) ||
+	    state_mark(walk, memo->skip_to, seal) != memo->skip_check)
+		return;
+	space->memo_is_of_list = true;
+	space->until_skip = 1 + doubted_states(walk);
+	if (space->passed_over < memo->skip_length)
+		space->passed_over = memo->skip_length;
 }
 
 static __always_inline long end_search(struct cpython_space *space)
@@ -173,20 +208,26 @@ static __always_inline long pass_over(struct cpython_walk *walk)
 	__u64 mark = state_mark(walk, space->thread, space->thread_id);
 	__u64 next = state_field(walk, walk->python->layout.thread_next);
 
+	space->passed_over += !space->until_skip;
 	if (is_unstarted(walk)) {
-		space->stretch = 0;
+		space->stretch = space->until_skip = 0;
 	} else if (mark == space->memo.skip_from) {
-		space->stretch = space->stretch ?: mark;
-		if (can_skip(walk))
-			next = space->memo.skip_to;
-	} else if (++space->passed_over >= NEWEST_STATES && !space->stretch) {
+		__u64 seal = state_seal(walk, mark);
+
+		if (!space->stretch) {
+			space->stretch = mark;
+			space->stretch_seal = seal;
+		}
+		meet_stretch(walk, seal);
+	} else if (space->passed_over >= NEWEST_STATES && !space->stretch) {
 		space->stretch = mark;
+		space->stretch_seal = state_seal(walk, mark);
 		learn_slot(walk);
 		if (space->one_interpreter &&
 		    enter_guess(walk, state_in_slot(walk, space->thread_id)))
 			return end_search(space);
 	}
-	space->thread = next;
+	space->thread = space->until_skip && !--space->until_skip ? space->memo.skip_to : next;
 	return LOOP_CONTINUE;
 }
 
@@ -227,7 +268,7 @@ static long search_step(__u32 index __attribute__((unused)), struct cpython_walk
  * was loaded, and with or without the GIL. While there is one interpreter, a guess saves the
  * search.
  */
-static __always_inline void find_thread(struct cpython_walk *walk)
+static __noinline void find_thread(struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -245,6 +286,10 @@ static __always_inline void find_thread(struct cpython_walk *walk)
 	/* Until Python starts, the head's page may never have been touched. That is no loss. */
 	space->flags = started || known ? SAMPLE_NO_THREAD : 0;
 	space->thread_state = space->thread = space->frame = space->stretch = 0;
+	space->memo_is_kept = false;
+	space->memo.searches++;
 	if (started)
 		repeat(MAX_THREAD_STATES, search_step, walk);
+	if (!space->memo_is_kept)
+		space->memo.skip_length = 0;
 }

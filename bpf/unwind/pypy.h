@@ -56,7 +56,7 @@ static __always_inline __u64 static_variables(const struct pypy_walk *walk, __u6
 }
 
 /* The ring leads to a thread's variables wherever the loader put them, also after dlopen(). */
-static __always_inline void find_pypy_thread(struct pypy_walk *walk)
+static __noinline void find_pypy_thread(struct pypy_walk *walk)
 {
 	struct pypy_space *space = walk->space;
 	__u64 first, variables;

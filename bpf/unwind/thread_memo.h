@@ -9,4 +9,6 @@ struct thread_memo {
 
 	/* A stretch of a list in which that is not: see cpython_thread.h. */
 	__u64 skip_from, skip_to, skip_check;
+	__u32 skip_length;
+	__u32 searches;
 };

@@ -10,7 +10,14 @@ struct governor_settings {
 	double limit;	   /* in CPUs */
 	uint64_t grace_ns; /* the debt may reach what the limit allows in this time */
 	uint32_t most_stride;
-	bool has_stacks; /* native ones, to shed */
+	bool has_walkers; /* whose cost the stride lowers too */
+	bool has_stacks;  /* native ones, to shed */
+};
+
+/* In nanoseconds of CPU time. */
+struct cost {
+	uint64_t own;		 /* of the daemon and its children */
+	uint64_t sampler, hooks; /* in the kernel. No restraint lowers that of the hooks */
 };
 
 struct governor {
@@ -27,7 +34,7 @@ struct governor {
 struct governor governor_new(struct governor_settings settings);
 
 /* Takes the cost of the time since the last call. Says whether the restraint has changed. */
-bool governor_update(struct governor *governor, uint64_t elapsed_ns, uint64_t cost_ns);
+bool governor_update(struct governor *governor, uint64_t elapsed_ns, struct cost cost);
 
 /* Whether nothing is held back, and no debt is owed. */
 bool governor_is_at_rest(const struct governor *governor);

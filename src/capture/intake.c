@@ -56,10 +56,13 @@ static void take_notice(struct intake *intake, struct process *process,
 	enum loss loss;
 
 	if (record->flags & SAMPLE_NO_THREAD)
-		count_loss(intake, LOSS_PYTHON_THREAD, 1);
+		count_loss(intake,
+			   record->flags & SAMPLE_OVER_BUDGET ? LOSS_READ_BUDGET
+							      : LOSS_PYTHON_THREAD,
+			   record->count);
 	if (record->flags & SAMPLE_USER && !(record->flags & SAMPLE_INTERPRETER) &&
 	    tracker_missed_interpreter(intake->tracker, process, record->head.time, &loss))
-		count_loss(intake, loss, 1);
+		count_loss(intake, loss, record->count);
 	if (record->flags & SAMPLE_NO_GIL && !intake->told_no_gil) {
 		intake->told_no_gil = true;
 		log_warning(
@@ -68,16 +71,31 @@ static void take_notice(struct intake *intake, struct process *process,
 	}
 }
 
+/* Whether the kernel has sent a waiting thread's time alone, and why. */
+static bool is_unread(uint32_t flags, enum loss *why)
+{
+	if (flags & SAMPLE_TORN)
+		*why = LOSS_WALL_TORN;
+	else if (flags & SAMPLE_STUCK)
+		*why = LOSS_WALL_STUCK;
+	else if (flags & SAMPLE_OVER_BUDGET && !(flags & SAMPLE_USER))
+		*why = LOSS_READ_BUDGET;
+	else
+		return false;
+	return true;
+}
+
 void intake_sample(struct intake *intake, const struct raw_sample *raw)
 {
 	const struct sample_record *record = raw->record;
 	struct process *process = tracker_sampled(intake->tracker, record);
 	struct profile *profile = intake->batch->profile;
 	struct wait wait = {.flags = record->flags};
-	bool unread = record->flags & (SAMPLE_TORN | SAMPLE_STUCK);
+	enum loss why;
+	bool unread = is_unread(record->flags, &why);
 
 	roster_sampled(intake->roster, process, record);
-	if (!record->count) {
+	if (record->flags & SAMPLE_UNCOUNTED) {
 		take_notice(intake, process, record);
 		return;
 	}
@@ -90,9 +108,7 @@ void intake_sample(struct intake *intake, const struct raw_sample *raw)
 		wait.labels.text[LABEL_PROCESS] = profile_add_string(profile, process->name);
 		wait.labels.text[LABEL_THREAD] = profile_add_string(profile, thread);
 		if (unread)
-			give_up_stack(profile, &wait,
-				      record->flags & SAMPLE_TORN ? LOSS_WALL_TORN
-								  : LOSS_WALL_STUCK);
+			give_up_stack(profile, &wait, why);
 		else
 			wait.stack = stack_build(intake->stacks, intake->batch, process, raw,
 						 &wait.losses);

@@ -96,7 +96,7 @@ static struct roster_thread *enrol(struct roster *roster, const struct sample_re
 		process = xnew(struct roster_process);
 		process->who = head->who;
 		process->first_sampled_at = head->time;
-		process->first_count = sample->count;
+		process->first_count = sample->flags & SAMPLE_UNCOUNTED ? 0 : sample->count;
 		HASH_ADD(hh, roster->processes, who.image, sizeof(process->who.image), process);
 	}
 	thread = xnew(struct roster_thread);

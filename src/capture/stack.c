@@ -363,8 +363,7 @@ static const struct raw_sample *hide_pypy_frames(struct stack_builder *builder)
 static loss_set root_causes(loss_set losses, uint32_t flags)
 {
 	const loss_set unread = LOSS_BIT(LOSS_PYTHON_DEPTH) | LOSS_BIT(LOSS_PYTHON_THREAD) |
-				LOSS_BIT(LOSS_PYTHON_FRAME) | LOSS_BIT(LOSS_PYTHON_CODE) |
-				LOSS_BIT(LOSS_NATIVE_CUT);
+				LOSS_BIT(LOSS_PYTHON_FRAME) | LOSS_BIT(LOSS_PYTHON_CODE);
 
 	if (flags & SAMPLE_OVER_BUDGET)
 		losses = (losses & ~unread) | LOSS_BIT(LOSS_READ_BUDGET);

@@ -24,11 +24,17 @@ static double limit_of(const struct options *options)
 	return options->frequency || options->mode_is_given ? 0 : USUAL_LIMIT;
 }
 
-static uint64_t kernel_ns(const struct overhead *overhead)
+/* Since the last call. */
+static struct cost take_cost(struct overhead *overhead)
 {
-	struct kernel_cost cost = sampler_cost(overhead->sampler);
+	struct kernel_cost kernel = sampler_cost(overhead->sampler);
+	struct cost now = {usage_cpu_ns(),
+			   kernel.sampler_ns + kernel.interrupts * overhead->interrupt_ns,
+			   kernel.hooks_ns};
+	struct cost before = TAKE(overhead->total, now);
 
-	return cost.ns + cost.interrupts * overhead->interrupt_ns;
+	return (struct cost){now.own - before.own, now.sampler - before.sampler,
+			     now.hooks - before.hooks};
 }
 
 static void apply_restraint(struct overhead *overhead)
@@ -54,14 +60,14 @@ void overhead_start(struct overhead *overhead, struct sampler *sampler,
 		.grace_ns = MAX(options->interval_ns, LEAST_GRACE_NS),
 		.most_stride =
 			options->event ? MOST_COUNTER_STRIDE : LONGEST_PERIOD_NS / sampling.period,
+		.has_walkers = options->mode == MODE_WALL,
 		.has_stacks = !options->python_only,
 	});
 	apply_restraint(overhead);
 
 	overhead->looked_at = clock_ns(CLOCK_MONOTONIC);
 	overhead->next_look = overhead->looked_at + LOOK_EVERY_NS;
-	overhead->own_ns = usage_cpu_ns();
-	overhead->kernel_ns = kernel_ns(overhead);
+	take_cost(overhead);
 }
 
 static void announce(const struct overhead *overhead, struct restraint old, double share)
@@ -85,15 +91,15 @@ static void announce(const struct overhead *overhead, struct restraint old, doub
 static void look(struct overhead *overhead, uint64_t now)
 {
 	struct restraint old = overhead->governor.restraint;
-	uint64_t own = usage_cpu_ns(), kernel = MAX(kernel_ns(overhead), overhead->kernel_ns);
 	uint64_t elapsed = now - TAKE(overhead->looked_at, now);
-	uint64_t kernel_cost = kernel - TAKE(overhead->kernel_ns, kernel);
-	uint64_t cost = kernel_cost + own - TAKE(overhead->own_ns, own);
+	struct cost cost = take_cost(overhead);
 
-	overhead->counts.kernel_ns += kernel_cost;
+	overhead->counts.kernel_ns += cost.sampler + cost.hooks;
 	if (overhead->counts.limit > 0 && governor_update(&overhead->governor, elapsed, cost)) {
 		apply_restraint(overhead);
-		announce(overhead, old, (double)cost / (double)elapsed / (double)overhead->cpus);
+		announce(overhead, old,
+			 (double)(cost.own + cost.sampler + cost.hooks) / (double)elapsed /
+				 (double)overhead->cpus);
 	}
 	overhead->next_look =
 		now +

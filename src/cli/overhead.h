@@ -14,7 +14,8 @@ struct overhead {
 	uint64_t interrupt_ns;
 
 	/* At the last look. */
-	uint64_t looked_at, next_look, own_ns, kernel_ns;
+	uint64_t looked_at, next_look;
+	struct cost total;
 };
 
 /* Starts afresh, with nothing held back. The sampler must be sampling, and is borrowed. */

@@ -265,7 +265,8 @@ struct kernel_cost sampler_cost(const struct sampler *sampler)
 
 	bpf_map_lookup_elem(bpf_map__fd(sampler->bpf->maps.kernel_costs), &(uint32_t){0}, costs);
 	for (int i = 0; i < count; i++) {
-		sum.ns += costs[i].ns;
+		sum.sampler_ns += costs[i].sampler_ns;
+		sum.hooks_ns += costs[i].hooks_ns;
 		sum.interrupts += costs[i].interrupts;
 	}
 	return sum;

@@ -52,8 +52,7 @@ static void await_page(volatile struct wall_wait *wait)
 	char byte;
 	struct iovec local = {&byte, 1}, remote = {(void *)(uintptr_t)wait->address, 1};
 
-	wait->failed =
-		process_vm_readv((pid_t)wait->tid, &local, 1, &remote, 1, 0) < 0 && errno == EFAULT;
+	wait->failed = process_vm_readv((pid_t)wait->tid, &local, 1, &remote, 1, 0) < 0;
 	wait->tid = 0;
 	wait->process = 0;
 }

@@ -50,6 +50,18 @@ def test_a_search_that_would_never_end_is_cut_and_its_time_kept(host):
         assert profile.seconds == pytest.approx(profile.accounted, rel=0.15)
 
 
+def test_a_process_that_is_slow_to_read_leaves_wall_rounds_for_the_others(host):
+    start(host, DEBIAN, "costly.py", "idle ring")
+    recording = host.record("--mode", "wall", hz=19)
+
+    host.run(DEBIAN, "-c", "import time\ndef nap(): time.sleep(2)\nnap()")
+
+    profile = recording.stop()
+    assert profile.losses["read_budget"] > 0
+    with statistical:
+        assert profile.under("nap").seconds == pytest.approx(2, rel=0.25)
+
+
 @interpreters.only("2.7", "3.6", "debian", "3.14")
 def test_threads_are_found_behind_a_crowd_also_after_having_no_state(host, python):
     host.compile(WORKLOADS / "libcaller.c", "libcaller.so", "-shared", "-fPIC")

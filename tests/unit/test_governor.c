@@ -19,7 +19,8 @@ struct outcome {
 
 static struct governor usual(void)
 {
-	return governor_new((struct governor_settings){LIMIT, 10 * NS_PER_S, 999, true});
+	return governor_new((struct governor_settings){
+		.limit = LIMIT, .grace_ns = 10 * NS_PER_S, .most_stride = 999, .has_stacks = true});
 }
 
 static struct outcome run(struct governor *governor, struct load load, int seconds)
@@ -32,7 +33,8 @@ static struct outcome run(struct governor *governor, struct load load, int secon
 			      (load.samples + (now.shed_stacks ? 0 : load.stacks)) / now.stride;
 
 		outcome.mean_cost += cost / seconds;
-		outcome.changes += governor_update(governor, NS_PER_S, (uint64_t)(cost * NS_PER_S));
+		outcome.changes += governor_update(
+			governor, NS_PER_S, (struct cost){.own = (uint64_t)(cost * NS_PER_S)});
 	}
 	return outcome;
 }
@@ -85,12 +87,24 @@ TEST(it_recovers_once_the_load_is_gone)
 	assert_true(governor_is_at_rest(&governor));
 }
 
+TEST(a_storm_of_forks_costs_no_samples)
+{
+	struct governor governor = usual();
+
+	for (int i = 0; i < 100; i++)
+		governor_update(&governor, NS_PER_S,
+				(struct cost){.sampler = 2 * NS_PER_MS, .hooks = 50 * NS_PER_MS});
+	assert_true(governor.restraint.shed_stacks);
+	assert_int_equal(governor.restraint.stride, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(bursts_that_keep_within_the_limit_on_average_change_nothing),
 		cmocka_unit_test(stacks_go_first_and_samples_only_if_that_is_not_enough),
 		cmocka_unit_test(a_lasting_load_keeps_to_the_limit_with_few_changes),
+		cmocka_unit_test(a_storm_of_forks_costs_no_samples),
 		cmocka_unit_test(it_recovers_once_the_load_is_gone),
 	};
 

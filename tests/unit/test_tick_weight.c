@@ -98,6 +98,16 @@ TEST(skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap)
 	expect(&timer, (struct tick){.time = 503 * PERIOD, .task = 1}, 1, 500);
 }
 
+TEST(a_change_of_stride_loses_nothing)
+{
+	struct timer timer = {};
+	struct weight weight;
+
+	tick_weight(&timer, &(struct tick){.time = PERIOD, .task = 1}, PERIOD, 512);
+	weight = tick_weight(&timer, &(struct tick){.time = 601 * PERIOD, .task = 1}, PERIOD, 128);
+	assert_int_equal(weight.periods, 600);
+}
+
 TEST(what_an_idle_cpu_skips_is_nobodys)
 {
 	struct timer timer = {};
@@ -117,6 +127,7 @@ int main(void)
 		cmocka_unit_test(a_tick_that_was_late_to_wake_the_cpu_does_not_cost_the_next),
 		cmocka_unit_test(
 			skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap),
+		cmocka_unit_test(a_change_of_stride_loses_nothing),
 		cmocka_unit_test(what_an_idle_cpu_skips_is_nobodys),
 	};
 

@@ -85,7 +85,7 @@ TEST(another_threads_state_is_passed_over_and_a_loop_of_them_ends)
 	on_every_layout(3, disown_it);
 }
 
-#define FEW_READS 64
+#define FEW_READS 100UL
 #define CROWD 3500
 
 static uint64_t word_at(const struct mock *mock, uint64_t address)
@@ -105,9 +105,11 @@ static uint64_t list_head(const struct mock *mock)
 static uint64_t add_state(struct mock *mock, uint64_t thread_id)
 {
 	const struct cpython_layout *layout = mock->layout;
-	uint64_t state = mock_allocate(mock, CPYTHON_OBJECT_MAX);
+	uint64_t state = mock_allocate(mock, 2 * (size_t)CPYTHON_OBJECT_MAX);
 
 	mock_set(mock, state, layout->thread_id, thread_id);
+	if (present(layout->thread_serial))
+		mock_set(mock, state, layout->thread_serial, mock->memory.count);
 	if (present(layout->thread_started))
 		mock_set(mock, state, layout->thread_started, thread_id != 0);
 	mock_set(mock, state, layout->thread_next, word_at(mock, list_head(mock)));
@@ -192,10 +194,55 @@ static void start_it_late(struct mock *mock)
 	assert_int_equal(walk_again(mock), 1);
 }
 
+/* The pool leaves Python, our thread enters, and the pool comes back to the same addresses. */
+static void hide_it_behind_a_pool(struct mock *mock)
+{
+	const struct cpython_layout *layout = mock->layout;
+	uint64_t ours, pool[20];
+	size_t missed = 0;
+
+	make_it_native(mock);
+	add_crowd(mock, 100);
+	ours = add_state(mock, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(pool); i++)
+		pool[i] = add_state(mock, 2 + i);
+	expect(mock, "", 0, 0);
+
+	move_to(mock, ours);
+	for (size_t i = 0; i < ARRAY_SIZE(pool) && present(layout->thread_serial); i++)
+		mock_set(mock, pool[i], layout->thread_serial, i);
+	for (int i = 0; i < 100; i++)
+		missed += !walk_again(mock);
+	assert_in_range(missed, 0, present(layout->thread_serial) ? 0 : 1);
+}
+
+/* A newer interpreter, whose list is searched first. */
+static void put_another_list_before_it(struct mock *mock)
+{
+	const struct cpython_layout *layout = mock->layout;
+	uint64_t oldest = word_at(mock, HEAD);
+
+	add_crowd(mock, CROWD);
+	mock_set(mock, HEAD, 0, mock_allocate(mock, layout->interpreter_threads + 64));
+	mock_set(mock, word_at(mock, HEAD), layout->interpreter_next, oldest);
+	add_crowd(mock, 20);
+	expect(mock, "settle:8", 1, 0);
+	for (int i = 0; i < 3; i++) {
+		assert_int_equal(walk_again(mock), 1);
+		assert_true(reads.made < 2 * FEW_READS);
+	}
+}
+
+TEST(the_longest_of_several_lists_is_the_one_that_is_skipped)
+{
+	on_every_layout(1, put_another_list_before_it);
+}
+
 TEST(a_thread_that_had_no_state_is_found_once_it_has_one)
 {
 	on_every_layout(1, call_back_into_python);
 	on_every_layout(1, start_it_late);
+	on_every_layout(1, hide_it_behind_a_pool);
 }
 
 /* Each thread of the crowd has its state just below its thread pointer, as ours does. */
@@ -277,6 +324,7 @@ int main(void)
 		cmocka_unit_test(a_wild_pointer_or_another_type_leaves_no_frames),
 		cmocka_unit_test(another_threads_state_is_passed_over_and_a_loop_of_them_ends),
 		cmocka_unit_test(a_long_search_saves_the_next_whether_or_not_it_finds_a_state),
+		cmocka_unit_test(the_longest_of_several_lists_is_the_one_that_is_skipped),
 		cmocka_unit_test(a_thread_that_had_no_state_is_found_once_it_has_one),
 		cmocka_unit_test(a_threads_first_search_is_short_where_others_show_where_to_look),
 		cmocka_unit_test(
