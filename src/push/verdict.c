@@ -45,15 +45,26 @@ static bool has_type(const struct http_answer *answer, const char *type)
 	return length == strlen(type) && strncasecmp(answer->type, type, length) == 0;
 }
 
+/* Success is an empty message, whose type not every server gets right. */
+static bool is_empty_message(const struct http_answer *answer)
+{
+	const char *body = answer->body.data;
+
+	if (has_type(answer, "application/json") && text_after(body, "{}"))
+		return !body[2 + strspn(body + 2, "\r\n")];
+	return !answer->body.size && !has_type(answer, "text/html");
+}
+
 static struct verdict on_success(const struct http_answer *answer, const struct protocol *protocol,
 				 const header_list *headers)
 {
-	/* Success is an empty message, for which not every server names a type. */
-	bool is_own = has_type(answer, protocol->type) || (!*answer->type && !answer->body.size);
+	bool is_own = has_type(answer, protocol->type);
 	autofree char *remark = NULL;
 	enum receipt receipt =
 		is_own ? protocol->read_receipt(answer->body, &remark) : RECEIPT_FOREIGN;
 
+	if (is_empty_message(answer))
+		return (struct verdict){OUTCOME_ACCEPTED, NULL};
 	if (is_own && answer->body.size == HTTP_MAX_BODY)
 		return advise(OUTCOME_REFUSED, answer->status, "The answer is too long to read");
 	if (receipt == RECEIPT_FOREIGN)

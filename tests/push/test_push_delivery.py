@@ -147,15 +147,21 @@ def test_a_profile_waits_while_something_else_answers(daemon, folder, receiver, 
 
 
 def test_a_success_is_judged_by_its_body_too(host, daemon, folder, receiver, protocol):
-    for age in 20, 10:
+    for age in 40, 30, 20, 10:
         stored.leave(folder, protocol, age)
     typed = {"Content-Type": TYPES[protocol].upper() + "; charset=binary"}
-    server = receiver(Answer(200, SIGN_IN, typed), Answer(200, b"", typed), Answer(204)).listen()
+    server = receiver(
+        Answer(200, SIGN_IN, typed),
+        Answer(200, b"", typed),
+        Answer(204),
+        Answer(200, b"", {"Content-Type": "text/plain"}),
+        Answer(200, b"{}\n", {"Content-Type": "application/json"}),
+    ).listen()
     brood = daemon("--push", f"{protocol}={server.url}", *IDLE).wait_for_sampling()
     eventually(lambda: not tickets(folder))
     brood.signal(signal.SIGTERM).finish()
 
-    assert (metric(host, "push_failed"), metric(host, "push_accepted")) == (1, 2)
+    assert (metric(host, "push_failed"), metric(host, "push_accepted")) == (1, 4)
 
 
 def test_a_request_that_times_out_is_repeated(daemon, folder, receiver):
