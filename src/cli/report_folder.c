@@ -58,12 +58,21 @@ static struct entry entry_new(const char *name)
 	return (struct entry){.name = xstrdup(name)};
 }
 
+/* Each format's usual packing goes first. */
+static size_t rank_of_packing(const struct entry *entry)
+{
+	bool is_usual = entry->ending && strcmp(packings[entry->packing],
+						entry->ending->is_folded ? "" : ".gz") == 0;
+
+	return is_usual ? 0 : 1 + entry->packing;
+}
+
 static int by_stem(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
 
 	return strcmp(a->stem ?: "", b->stem ?: "") ?: COMPARE(a->ending, b->ending)
-		?: COMPARE(a->packing, b->packing) ?: strcmp(a->name, b->name);
+		?: COMPARE(rank_of_packing(a), rank_of_packing(b)) ?: strcmp(a->name, b->name);
 }
 
 static int list_entries(const char *folder, entry_list *entries)
@@ -85,7 +94,7 @@ static int list_entries(const char *folder, entry_list *entries)
 static bool is_copy(const struct entry *entry, const struct entry *first)
 {
 	return first && strcmp(entry->stem, first->stem) == 0 &&
-	       (entry->ending == first->ending ||
+	       ((entry->ending == first->ending && entry->packing != first->packing) ||
 		entry->ending->is_folded != first->ending->is_folded);
 }
 

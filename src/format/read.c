@@ -115,8 +115,8 @@ static int refuse_size(char **why)
 		      READ_MAX_SIZE >> 20);
 }
 
-int profile_parse(const void *bytes, size_t size, const struct read_options *options,
-		  struct profile **ret, char **why)
+static int parse(const void *bytes, size_t size, bool may_be_empty,
+		 const struct read_options *options, struct profile **ret, char **why)
 {
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
 	struct cursor contents = cursor_of(bytes, size);
@@ -133,6 +133,8 @@ int profile_parse(const void *bytes, size_t size, const struct read_options *opt
 			return refuse(why, "it is %s", r == -ENODATA ? "cut short" : "corrupt");
 		contents = cursor_of(unpacked.items, unpacked.count);
 	}
+	if (!contents.left && !may_be_empty)
+		return refuse(why, "it is empty");
 
 	packer = other_packer(contents);
 	if (packer)
@@ -150,6 +152,21 @@ int profile_parse(const void *bytes, size_t size, const struct read_options *opt
 	if (r == 0)
 		*ret = TAKE_PTR(profile);
 	return r;
+}
+
+int profile_parse(const void *bytes, size_t size, const struct read_options *options,
+		  struct profile **ret, char **why)
+{
+	return parse(bytes, size, true, options, ret, why);
+}
+
+/* A folded file of no samples is empty. Any other empty file has lost its contents. */
+static bool is_named_as_folded(const char *path)
+{
+	autofree char *unpacked =
+		xstrndup(path, strlen(path) - (path_has_ending(path, ".gz") ? strlen(".gz") : 0));
+
+	return format_by_path(unpacked) == format_by_name("folded");
 }
 
 static int read_all(int fd, byte_list *bytes)
@@ -185,10 +202,7 @@ int profile_read_fd(int fd, const char *path, const struct read_options *options
 		*why = xstrdup(strerror(-r));
 		return r;
 	}
-	/* A folded file of no samples is empty. Any other empty file has lost its contents. */
-	if (!bytes.count && format_by_path(path) != format_by_name("folded"))
-		return refuse(why, "it is empty");
-	return profile_parse(bytes.items, bytes.count, options, ret, why);
+	return parse(bytes.items, bytes.count, is_named_as_folded(path), options, ret, why);
 }
 
 int profile_read(const char *path, const struct read_options *options, struct profile **ret,

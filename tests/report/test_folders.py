@@ -74,6 +74,27 @@ def test_copies_count_once_and_are_named(report, folder):
     )
 
 
+def test_the_usual_packing_is_read_and_a_name_in_another_case_is_no_copy(report, folder):
+    Stored().add(3, "f").write(folder / "a.pb.gz")
+    (folder / "a.pb").write_bytes(Stored().add(1, "f").encode())
+    (folder / "b.folded").write_text("g 5\n")
+    (folder / "b.FOLDED").write_text("g 2\n")
+
+    assert report.stacks("d") == {"f (srv/app.py:1)": 3, "g": 7}
+
+
+def test_a_pprof_file_that_is_empty_once_unpacked_hides_no_twin(report, folder):
+    (folder / "a.pb.gz").write_bytes(gzip.compress(b""))
+    (folder / "a.folded").write_text("f 3\n")
+    (folder / "b.folded.gz").write_bytes(gzip.compress(b""))
+
+    result = report("d", "-o", "-")
+
+    assert result.stdout == "f 3\n"
+    assert "skipped d/a.pb.gz: it is empty" in result.stderr
+    assert "b.folded" not in result.stderr
+
+
 def test_what_is_no_profile_is_named(report, folder):
     (folder / "a.folded").write_text("f 1\n")
     (folder / "host2").mkdir()
