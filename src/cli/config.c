@@ -168,6 +168,15 @@ int config_load(const struct options *flags, struct config **ret)
 	return 0;
 }
 
+void config_follow(struct config *config, const struct config *old)
+{
+	struct retention *retention = &config->options.retention;
+	const struct retention *before = &old->options.retention;
+
+	if (retention->keep_ns == before->keep_ns && retention->max_size == before->max_size)
+		retention->set_at_ns = before->set_at_ns;
+}
+
 struct config *config_ref(struct config *config)
 {
 	config->references++;

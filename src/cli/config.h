@@ -12,6 +12,9 @@ int config_load(const struct options *flags, struct config **ret);
 bool config_allows(const struct option_spec *spec);
 
 /* Any thread may hold a reference. */
+/* For a reload: limits that it leaves as they were keep the time at which they were set. */
+void config_follow(struct config *config, const struct config *old);
+
 struct config *config_ref(struct config *config);
 void config_unref(struct config *config);
 DEFINE_CLEANUP(struct config *, config_unref);

@@ -75,6 +75,7 @@ static int apply_reload(struct daemon *daemon)
 
 	if (config_load(daemon->flags, &config) < 0)
 		return -EINVAL;
+	config_follow(config, daemon->config);
 	new = config_options(config);
 	if (prepare_metrics(new->metrics_file) < 0)
 		return -EINVAL;

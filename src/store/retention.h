@@ -8,8 +8,7 @@ struct retention {
 	uint64_t keep_ns;
 	uint64_t max_size;
 
-	/* A limit that may have been meant otherwise applies only to what is stored after it is
-	 * set. */
+	/* A limit that may be meant otherwise applies only to what is stored after it is set. */
 	bool keep_is_ambiguous, max_size_is_ambiguous;
 	uint64_t set_at_ns;
 };

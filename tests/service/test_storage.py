@@ -70,6 +70,17 @@ def test_after_a_reload_an_ambiguous_limit_applies_to_later_profiles_only(host, 
     assert daemon.metrics()["stored_profiles"] < daemon.metrics()["profiles_written_total"]
 
 
+def test_a_reload_that_keeps_an_ambiguous_limit_spares_nothing_more(host):
+    daemon = Daemon(host, keep=3)
+    daemon.wait_for_profiles(1)
+    first = min(daemon.folder.glob("brood-*"))
+
+    assert daemon.reload()
+
+    daemon.wait_for_profiles(4)
+    assert not first.exists()
+
+
 @pytest.mark.parametrize(
     ("limit", "reason"),
     [
