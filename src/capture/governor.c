@@ -4,6 +4,9 @@
 
 #include "base/units.h"
 
+/* The first profiles meet each file anew, and name its frames. That says nothing of later ones. */
+#define WARM_UP_NS (2 * NS_PER_S)
+
 #define LONGEST_STEP 4 /* by which the stride grows at once */
 
 /* Easing off is a trial. Each that fails doubles the wait for the next. */
@@ -13,8 +16,10 @@
 
 struct governor governor_new(struct governor_settings settings)
 {
-	return (struct governor){
-		.settings = settings, .restraint = NO_RESTRAINT, .patience_ns = LEAST_PATIENCE_NS};
+	return (struct governor){.settings = settings,
+				 .restraint = NO_RESTRAINT,
+				 .warm_up_ns = WARM_UP_NS,
+				 .patience_ns = LEAST_PATIENCE_NS};
 }
 
 /* In a storm of forks, fewer samples would spoil the profile and save next to nothing. */
@@ -43,6 +48,7 @@ static bool tighten(struct governor *governor, struct cost cost, double excess)
 						: LEAST_PATIENCE_NS;
 	governor->last_eased = false;
 	governor->debt_ns /= 2;
+	governor->warm_up_ns = 0;
 	return true;
 }
 
@@ -63,13 +69,15 @@ static bool ease(struct governor *governor, double excess)
 
 bool governor_update(struct governor *governor, uint64_t elapsed_ns, struct cost cost)
 {
-	double cost_ns = (double)(cost.own + cost.sampler + cost.hooks);
+	uint64_t free_ns = MIN(cost.own, governor->warm_up_ns);
+	double cost_ns = (double)(cost.own - free_ns + cost.sampler + cost.hooks);
 	double allowed_ns = governor->settings.limit * (double)elapsed_ns;
 	double most_debt_ns = governor->settings.limit * (double)governor->settings.grace_ns;
 	double debt_ns = governor->debt_ns + cost_ns - allowed_ns;
 	double excess = cost_ns / allowed_ns;
 	bool changed;
 
+	governor->warm_up_ns -= free_ns;
 	governor->debt_ns = MIN(MAX(debt_ns, 0), most_debt_ns);
 	governor->clear_ns = debt_ns > 0 ? 0 : governor->clear_ns + elapsed_ns;
 	governor->changed_ns += elapsed_ns;

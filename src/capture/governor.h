@@ -25,6 +25,7 @@ struct governor {
 	struct restraint restraint;
 
 	double debt_ns;
+	uint64_t warm_up_ns;  /* of its own time, that are still free */
 	uint64_t clear_ns;    /* for how long there has been no debt */
 	uint64_t patience_ns; /* how long there must be none, to ease off after tightening */
 	uint64_t changed_ns;  /* the time since the restraint last changed */

@@ -50,6 +50,14 @@ TEST(bursts_that_keep_within_the_limit_on_average_change_nothing)
 	assert_true(governor_is_at_rest(&governor));
 }
 
+TEST(only_the_daemons_first_two_seconds_are_free)
+{
+	struct governor governor = usual();
+
+	assert_int_equal(run(&governor, (struct load){0.5, 0, 0}, 4).changes, 0);
+	assert_int_equal(run(&governor, (struct load){0.5, 0, 0}, 1).changes, 1);
+}
+
 TEST(stacks_go_first_and_samples_only_if_that_is_not_enough)
 {
 	struct governor governor = usual();
@@ -102,6 +110,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(bursts_that_keep_within_the_limit_on_average_change_nothing),
+		cmocka_unit_test(only_the_daemons_first_two_seconds_are_free),
 		cmocka_unit_test(stacks_go_first_and_samples_only_if_that_is_not_enough),
 		cmocka_unit_test(a_lasting_load_keeps_to_the_limit_with_few_changes),
 		cmocka_unit_test(a_storm_of_forks_costs_no_samples),
