@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "base/usage.h"
 
 #define ALLOWANCE_NS NS_PER_S
 #define REGAINED_SHARE 4
@@ -25,16 +26,6 @@ static uint64_t allowance_left(void)
 
 	spent_ns = MIN(spent_ns - MIN(spent_ns, regained), ALLOWANCE_NS);
 	return ALLOWANCE_NS - spent_ns;
-}
-
-static uint64_t process_cpu_ns(pid_t pid)
-{
-	struct timespec time;
-	clockid_t clock;
-
-	if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) < 0)
-		return 0;
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
 }
 
 static bool is_runnable(pid_t pid)

@@ -37,7 +37,7 @@ static uint64_t timeval_to_ns(struct timeval time)
 	return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
 }
 
-static uint64_t running_child_ns(pid_t pid)
+uint64_t process_cpu_ns(pid_t pid)
 {
 	struct timespec time = {};
 	clockid_t clock;
@@ -58,7 +58,7 @@ uint64_t usage_cpu_ns(void)
 	pthread_mutex_lock(&lock);
 	forget_reaped();
 	array_each(pid, &children)
-		ns += running_child_ns(*pid);
+		ns += process_cpu_ns(*pid);
 	ns = highest_ns = MAX(ns, highest_ns);
 	pthread_mutex_unlock(&lock);
 	return ns;
