@@ -170,7 +170,17 @@ static bool read_unit(struct debuginfo *info)
 
 static Dwarf *begin(Elf *elf)
 {
-	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	Dwarf *dwarf;
+
+	if (!elf)
+		return NULL;
+
+	/*
+	 * Given a descriptor, libdw walks its path among brood's own mounts, which may stall.
+	 * This takes it away, unless the file was too large to map.
+	 */
+	elf_cntl(elf, ELF_C_FDREAD);
+	dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 
 	/* libdw's own handler calls exit(). */
 	if (dwarf)
