@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/spawner.h"
 
 struct reading {
 	struct held_fd file;
@@ -36,6 +39,7 @@ static int read_job(struct cursor request, struct message *reply)
 
 	if (!message_take(&request, reading) || !stall_enter(reading.file.key))
 		return -ETIMEDOUT;
+	stall_name_file(reading.file.fd, "");
 	array_reserve(reply, reading.size);
 	size = read_here(&reading, reply->items + reply->count, &status);
 	if (size >= 0) {
@@ -91,15 +95,29 @@ void held_close(struct held_fd *file)
 static int close_job(struct cursor request, struct message *reply)
 {
 	(void)reply;
-	for (struct held_fd file; message_take(&request, file);)
+	for (struct held_fd file; message_take(&request, file);) {
+		stall_name_file(file.fd, "");
 		close(file.fd);
+	}
 	return 0;
+}
+
+/* Closing can't be tried twice, since a number may be reused at once. So an empty job goes first.
+ */
+static struct helper *take_living_helper(void)
+{
+	struct helper *helper = helper_take();
+	autoarray struct message reply = {};
+
+	if (helper && helper_run(&helper, 0, close_job, cursor_of(NULL, 0), &reply) == -ECANCELED)
+		return helper_take_fresh();
+	return helper;
 }
 
 static bool close_alike(const struct held_fd *files, size_t count)
 {
 	cleanup(helper_releasep) struct helper *helper =
-		stall_enter(files->key) ? helper_take() : NULL;
+		stall_enter(files->key) ? take_living_helper() : NULL;
 	autoarray struct message reply = {};
 
 	if (!helper)
@@ -114,21 +132,68 @@ static int compare_keys(const void *a, const void *b)
 	return COMPARE(((const struct held_fd *)a)->key, ((const struct held_fd *)b)->key);
 }
 
-/* One job for each file system, so that one which stalls keeps only its own files open. */
-void held_sweep(void)
+static held_list take_unwanted(void)
 {
-	autoarray held_list due = {};
+	held_list due;
 
 	pthread_mutex_lock(&lock);
 	due = TAKE(unwanted, (held_list){});
 	pthread_mutex_unlock(&lock);
-
 	array_sort(&due, compare_keys);
-	for (size_t first = 0, end = 0; first < due.count; first = end) {
-		while (end < due.count && due.items[end].key == due.items[first].key)
-			end++;
-		if (!close_alike(due.items + first, end - first))
-			for (size_t i = first; i < end; i++)
+	return due;
+}
+
+/* How many files, from this one on, are on its file system. */
+static size_t count_alike(const held_list *files, size_t first)
+{
+	size_t end = first;
+
+	while (end < files->count && files->items[end].key == files->items[first].key)
+		end++;
+	return end - first;
+}
+
+/* One job for each file system, so that one which stalls keeps only its own files open. */
+void held_sweep(void)
+{
+	autoarray held_list due = take_unwanted();
+
+	for (size_t first = 0, count; first < due.count; first += count) {
+		count = count_alike(&due, first);
+		if (!close_alike(due.items + first, count))
+			for (size_t i = first; i < first + count; i++)
 				held_close(&due.items[i]);
 	}
+}
+
+/* A process for each file system. Where none can be had, the files stay open. */
+static int close_in_parallel_job(struct cursor request, struct message *reply)
+{
+	autoarray held_list due = {};
+
+	(void)reply;
+	message_take_array(&request, &due);
+	for (size_t first = 0, count; first < due.count; first += count) {
+		count = count_alike(&due, first);
+		if (stall_enter(due.items[first].key) && fork_sharing_files(0) == 0) {
+			for (size_t i = first; i < first + count; i++)
+				close(due.items[i].fd);
+			_exit(EXIT_SUCCESS);
+		}
+	}
+	stall_name("a file that is being closed");
+	while (wait(NULL) > 0)
+		;
+	return 0;
+}
+
+void held_sweep_last(void)
+{
+	autoarray held_list due = take_unwanted();
+	cleanup(helper_releasep) struct helper *helper = due.count ? take_living_helper() : NULL;
+	autoarray struct message request = {}, reply = {};
+
+	message_add_array(&request, &due);
+	if (helper)
+		helper_run(&helper, 0, close_in_parallel_job, message_cursor(&request), &reply);
 }

@@ -25,3 +25,6 @@ ssize_t held_read(struct held_fd file, void *out, size_t size, uint64_t offset,
 /* Never waits: brood leaves it to the next held_sweep() at which the file system isn't stalled. */
 void held_close(struct held_fd *file);
 void held_sweep(void);
+
+/* The one before helpers_stop(). It waits once, however many file systems turn out to stall. */
+void held_sweep_last(void);

@@ -17,6 +17,8 @@
 
 #define MAX_IDLE 2
 #define MAX_REPLY_SIZE MIB(128)
+#define MAX_WARNINGS 10
+#define WARNING_PERIOD_NS (3600 * NS_PER_S)
 
 struct helper {
 	enum {
@@ -37,6 +39,14 @@ static struct {
 	bool is_stopped, cannot_spawn;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+/* Under the same lock. */
+static struct {
+	bool are_wanted;
+	uint64_t period_end;
+	unsigned count;
+	stall_key subjects[MAX_WARNINGS];
+} warnings;
+
 static unsigned slot_of(const struct helper *helper)
 {
 	return helper - pool.all;
@@ -51,6 +61,11 @@ int helpers_start(void)
 	if (r == 0)
 		usage_add_child(pool.spawner.pid);
 	return r;
+}
+
+void helpers_warn_of_stalls(void)
+{
+	warnings.are_wanted = true;
 }
 
 bool helpers_in_use(void)
@@ -253,6 +268,38 @@ static int exchange(struct helper *helper, const struct message *request, struct
 	return r;
 }
 
+/* Which of this period's warnings it is, from 1. 0 if it would be a repeat, or one too many. */
+static unsigned claim_warning(stall_key subject)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (now >= warnings.period_end) {
+		warnings.period_end = now + WARNING_PERIOD_NS;
+		warnings.count = 0;
+	}
+	for (unsigned i = 0; i < warnings.count; i++)
+		if (warnings.subjects[i] == subject)
+			return 0;
+	if (warnings.count == MAX_WARNINGS)
+		return 0;
+	warnings.subjects[warnings.count] = subject;
+	return ++warnings.count;
+}
+
+static void log_stall(const struct helper *helper)
+{
+	autofree char *subject = stall_subject(slot_of(helper));
+	unsigned number;
+
+	pthread_mutex_lock(&pool.lock);
+	number = warnings.are_wanted ? claim_warning(stall_key_of(subject, 0)) : 0;
+	pthread_mutex_unlock(&pool.lock);
+	log_message(number ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
+		    "%s does not answer; process %d waits for it%s", subject, helper->pid,
+		    number == MAX_WARNINGS ? " (further stalls go unlogged for up to an hour)"
+					   : "");
+}
+
 int helper_run(struct helper **helper, stall_key key, helper_job *job, struct cursor request,
 	       struct message *reply)
 {
@@ -266,8 +313,7 @@ int helper_run(struct helper **helper, stall_key key, helper_job *job, struct cu
 	stall_begin(slot_of(*helper), key);
 	r = exchange(*helper, &whole, &head, reply);
 	if (r == -ETIMEDOUT) {
-		log_debug("a target's file or memory does not answer; process %d waits for it",
-			  (*helper)->pid);
+		log_stall(*helper);
 		lose(TAKE_PTR(*helper));
 	} else if (r < 0) {
 		helper_end(TAKE_PTR(*helper));

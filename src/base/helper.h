@@ -24,6 +24,9 @@ typedef int helper_job(struct cursor request, struct message *reply);
 /* While brood has only one thread. */
 int helpers_start(void);
 
+/* From now on a stall is worth a warning, rather than a line of --verbose. */
+void helpers_warn_of_stalls(void);
+
 /* Ends the helpers, and waits for those that can end. False if they were killed before that. */
 bool helpers_stop(void);
 

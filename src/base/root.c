@@ -40,6 +40,7 @@ int root_find(int root_fd, const char *path, int flags)
 
 	if (!stall_enter(key_of_path(root_fd, path)))
 		return -ETIMEDOUT;
+	stall_name_file(root_fd, path);
 	fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
 	return fd < 0 ? -errno : fd;
 }
@@ -56,6 +57,7 @@ int open_if_regular(int handle, struct stat *status)
 
 	if (!stall_enter(stall_key_of_fd(handle)))
 		return -ETIMEDOUT;
+	stall_name_file(handle, "");
 	if (fstat(handle, status) < 0)
 		return -errno;
 	if (!S_ISREG(status->st_mode))

@@ -102,6 +102,12 @@ static void order_init(struct order *order)
 	};
 }
 
+pid_t fork_sharing_files(int flags)
+{
+	/* Without a stack of its own it goes on as after fork(). */
+	return (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD | flags, NULL, NULL, NULL, 0);
+}
+
 static pid_t fill_order(struct order *order)
 {
 	/* A helper's end stays in the shared table when it dies. */
@@ -116,8 +122,7 @@ static pid_t fill_order(struct order *order)
 		close(*socket);
 	memcpy(socket, CMSG_DATA(passed), sizeof(*socket));
 
-	/* Without a stack of its own it goes on as after fork(). */
-	pid = (pid_t)syscall(SYS_clone, CLONE_FILES | CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, 0);
+	pid = fork_sharing_files(CLONE_PARENT);
 	if (pid == 0)
 		serve(order->slot, *socket);
 	return pid < 0 ? -errno : pid;

@@ -25,6 +25,9 @@ struct reply_head {
 /* A death closes no socket, since that is in the shared table. Only a pidfd shows it. */
 int open_pidfd(pid_t pid);
 
+/* As fork(), but with one table of descriptors for both, and any further CLONE_ flags. */
+pid_t fork_sharing_files(int flags);
+
 struct spawner {
 	pid_t pid;
 	int socket, pidfd;

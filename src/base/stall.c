@@ -2,12 +2,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 #include <xxhash.h>
+
+#include "base/alloc.h"
+
+#define NAME_SIZE 512
 
 enum state {
 	IDLE,
@@ -24,6 +31,7 @@ static struct board {
 	atomic_uint recoveries;
 	atomic_uint slots_used; /* the others have never been abandoned */
 	struct slot slots[MAX_HELPERS];
+	char names[MAX_HELPERS][NAME_SIZE];
 } * board;
 
 static struct slot *own; /* NULL in brood itself */
@@ -64,6 +72,30 @@ bool stall_enter(stall_key key)
 	return true;
 }
 
+void stall_name(const char *format, ...)
+{
+	va_list arguments;
+
+	if (!own || own->state == ABANDONED)
+		return;
+	va_start(arguments, format);
+	vsnprintf(board->names[own - board->slots], NAME_SIZE, format, arguments);
+	va_end(arguments);
+}
+
+void stall_name_file(int fd, const char *below)
+{
+	char link[sizeof("/proc/self/fd/-2147483648")], path[NAME_SIZE] = "";
+
+	if (!own || key_is_pinned)
+		return;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	if (readlink(link, path, sizeof(path) - 1) < 0)
+		strcpy(path, "...");
+	below += strspn(below, "/");
+	stall_name("%s%s%s", path, *below && strcmp(path, "/") != 0 ? "/" : "", below);
+}
+
 uint64_t stall_count(void)
 {
 	return count;
@@ -92,6 +124,7 @@ int stall_share(void)
 
 void stall_begin(unsigned slot, stall_key key)
 {
+	strcpy(board->names[slot], "a helper process");
 	board->slots[slot].key = key;
 	board->slots[slot].state = BUSY;
 }
@@ -121,6 +154,11 @@ void stall_clear(unsigned slot)
 void stall_note_recovery(void)
 {
 	board->recoveries++;
+}
+
+char *stall_subject(unsigned slot)
+{
+	return xstrndup(board->names[slot], NAME_SIZE);
 }
 
 void stall_take_slot(unsigned slot)

@@ -22,6 +22,10 @@ stall_key stall_key_of_fd(int fd);
 /* Comes before whatever may wait for the thing. False, and counted, if it is stalled. */
 bool stall_enter(stall_key key);
 
+/* In a job, after that: what the log is to call the thing. `below` is a path from `fd`, or "". */
+void stall_name(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void stall_name_file(int fd, const char *below);
+
 /* How often this thread has been refused, or has given up waiting. */
 uint64_t stall_count(void);
 void stall_count_one(void);
@@ -38,6 +42,9 @@ void stall_begin(unsigned slot, stall_key key);
 bool stall_abandon(unsigned slot);
 void stall_clear(unsigned slot);
 void stall_note_recovery(void);
+
+/* In brood: a new string that names what the helper waits for. */
+char *stall_subject(unsigned slot);
 
 /* In a helper: which slot is its own; its job ends, which is false if it was abandoned. */
 void stall_take_slot(unsigned slot);

@@ -1,7 +1,7 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "base/helper.h"
+#include "base/held.h"
 #include "base/log.h"
 #include "cli/arguments.h"
 #include "cli/generate.h"
@@ -39,7 +39,11 @@ static int run_with_helpers(const struct command *command, const struct options 
 	if (r < 0)
 		return log_failure(failure, "cannot start a process: %s",
 				   shortage_explain_thread(r));
+	/* The other commands say it in their output. */
+	if (command->bit == FOR_DAEMON)
+		helpers_warn_of_stalls();
 	status = command->run(options);
+	held_sweep_last(); /* or a helper that outlives brood would keep every file open */
 	return helpers_stop() ? status : failure;
 }
 

@@ -34,6 +34,7 @@ int proc_open(pid_t pid, const char *name, int flags)
 
 	if (!stall_enter(stall_key_of(entry, pid)))
 		return -ETIMEDOUT;
+	stall_name("%s", path);
 	fd = open(path, flags | O_CLOEXEC);
 	return fd < 0 ? -errno : fd;
 }
@@ -152,6 +153,7 @@ int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)
 
 	if (!stall_enter(stall_key_of("mem", pid)))
 		return -ETIMEDOUT;
+	stall_name("the memory of process %d", pid);
 	copied = process_vm_readv(pid, &local, 1, &remote, 1, 0);
 	if (copied < 0)
 		return -errno;

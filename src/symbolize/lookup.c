@@ -30,6 +30,7 @@ static int names_job(struct cursor request, struct message *reply)
 
 	message_take(&request, detail);
 	message_take_array(&request, &wanted);
+	stall_name("%s or its debug file", message_take_string(&request));
 	confine_begin();
 	detail = resolve_addresses(file, &debug, detail, &wanted, &names);
 	confine_end();
@@ -51,6 +52,7 @@ static int ask_for_names(struct helper **helper, struct symbol_source *source, b
 	debug_files_lend(with_debug ? &source->debug : &(struct debug_files){}, &request);
 	message_add(&request, source->detail);
 	message_add_array(&request, &source->wanted);
+	message_add_string(&request, source->path);
 	r = helper_run(helper, key, names_job, message_cursor(&request), &reply);
 	names_read(&source->names, message_cursor(&reply));
 	return r;

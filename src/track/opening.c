@@ -98,9 +98,12 @@ int open_mapped_file(const struct map_entry *entry, const struct whereabouts *wh
 
 static int program_job(struct cursor request, struct message *reply)
 {
-	autoclose int handle = open(message_take_string(&request), O_PATH | O_CLOEXEC);
+	const char *path = message_take_string(&request);
+	autoclose int handle = -1;
 	struct stat status;
 
+	stall_name("%s", path);
+	handle = open(path, O_PATH | O_CLOEXEC);
 	return handle < 0 ? -errno : examine(open_if_regular(handle, &status), reply);
 }
 

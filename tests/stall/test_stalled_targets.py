@@ -45,6 +45,10 @@ def end(daemon):
     return joined(profiles_in(daemon.folder))
 
 
+def stall_warnings(daemon):
+    return [line for line in daemon.process.messages("warning") if "does not answer" in line]
+
+
 def test_a_library_that_stalled_before_the_start_and_answers_again(host, mounts):
     victim = set_off(prepare(host, "library=mount/lib.so"))
     mounts.stall()
@@ -101,6 +105,45 @@ def test_what_is_left_waiting_holds_nothing_of_broods(host, mounts):
     assert not [path for path in held if path.startswith(("anon_inode:", "pipe:"))]
     assert "anon_inode:" not in (stuck[0] / "maps").read_text()
     end(start_daemon(host))  # which needs the folder's lock
+
+
+def test_what_is_left_waiting_keeps_no_other_file_system_busy(host, mounts):
+    host.run("sh", "-ec", "mkdir sound; mount -t tmpfs none sound; cp files/lib.so sound")
+    bystander = set_off(prepare(host, "library=sound/lib.so"))
+    set_off(prepare(host, "library=mount/lib.so"))
+    mounts.stall()
+    daemon = start_daemon(host)
+    wait_for(daemon, bystander, "crunch")
+    mounts.wait_for_request()
+    end(daemon)
+    bystander.finish()
+
+    host.run("umount", "sound")
+
+
+def test_a_containers_library_at_a_path_that_is_stalled_on_the_host(host, mounts):
+    bystander = prepare(host, "cover=mount", "library=mount/lib.so")
+    mounts.stall()
+    daemon = start_daemon(host)
+    set_off(bystander)
+    wait_for(daemon, bystander, WORK)
+    profile = end(daemon)
+
+    assert profile.labelled(pid=bystander.pid).under("crunch").count
+    assert not profile.losses["symbols_stalled"]
+
+
+def test_the_log_names_a_stall_once_and_as_text(host):
+    mounts = Mounts(host, "a\033[2J%n")
+    victim = set_off(prepare(host, "library=a\033[2J%n/lib.so"))
+    mounts.stall()
+    daemon = start_daemon(host)
+    wait_for(daemon, victim, WORK)
+    daemon.wait_for_profiles(2)
+    end(daemon)
+
+    [warning] = stall_warnings(daemon)
+    assert f"{host.folder}/a\ufffd[2J%n/lib.so does not answer" in warning
 
 
 def test_the_interpreter(host, mounts):
@@ -187,6 +230,7 @@ def test_a_python_object_in_a_page_that_never_comes(host, mounts, settings):
     wait_for(daemon, victim, WORK)
 
     assert end(daemon).losses["thread_name"]
+    assert f"the memory of process {victim.pid} does not answer" in daemon.process.stderr
 
 
 def test_many_mounts_at_once(host):
@@ -200,6 +244,8 @@ def test_many_mounts_at_once(host):
     assert wait_for(daemon, victim, WORK).losses["stalled"]
     assert len(folders) <= len(helpers_of(daemon.process)) < len(folders) + 10
     end(daemon)
+    assert len(stall_warnings(daemon)) == 10
+    assert "further stalls" in stall_warnings(daemon)[-1]
 
 
 def test_many_processes_whose_mmap_lock_is_held(host, mounts):

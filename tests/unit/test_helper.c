@@ -102,16 +102,24 @@ TEST(a_helper_that_is_busy_for_long_is_waited_for)
 	assert_int_equal(stall_count(), stalls);
 }
 
-TEST(a_held_file_outlives_its_helper_until_it_is_swept)
+static struct held_fd open_own_program(void)
 {
 	autoarray struct message request = {};
 	struct held_fd file;
-	char magic[4];
-	int fd;
 
 	message_add_string(&request, "/proc/self/exe");
 	assert_int_equal(helper_call_into(open_job, message_cursor(&request), &file, sizeof(file)),
 			 0);
+	assert_true(is_open(file.fd));
+	return file;
+}
+
+TEST(a_held_file_outlives_its_helper_until_it_is_swept)
+{
+	struct held_fd file = open_own_program();
+	char magic[4];
+	int fd;
+
 	assert_int_equal(helper_call_into(dying_job, cursor_of(NULL, 0), NULL, 0), -ECANCELED);
 	assert_int_equal(held_read(file, magic, 3, 1, NULL), 3);
 	assert_memory_equal(magic, "ELF", 3);
@@ -119,6 +127,19 @@ TEST(a_held_file_outlives_its_helper_until_it_is_swept)
 	fd = file.fd;
 	held_close(&file);
 	assert_true(is_open(fd));
+	held_sweep();
+	assert_false(is_open(fd));
+}
+
+TEST(a_file_is_closed_though_the_idle_helper_was_killed)
+{
+	struct held_fd file = open_own_program();
+	pid_t idle = helper_call_into(echo_job, cursor_of(NULL, 0), NULL, 0);
+	int fd = file.fd;
+
+	assert_true(idle > 0);
+	kill(idle, SIGKILL);
+	held_close(&file);
 	held_sweep();
 	assert_false(is_open(fd));
 }
@@ -152,6 +173,7 @@ int main(void)
 		cmocka_unit_test(a_job_runs_in_another_process_whatever_its_size),
 		cmocka_unit_test(a_helper_that_is_busy_for_long_is_waited_for),
 		cmocka_unit_test(a_held_file_outlives_its_helper_until_it_is_swept),
+		cmocka_unit_test(a_file_is_closed_though_the_idle_helper_was_killed),
 		cmocka_unit_test(what_has_stalled_is_refused_until_it_answers),
 	};
 

@@ -39,9 +39,20 @@ def generated(_):
     pieces.append(lambda: count_down(200_000))
 
 
-def tmp(path):
+def bind_for_itself(source, target):
     assert libc.unshare(CLONE_NEWNS) == 0
-    assert libc.mount(os.fsencode(path), b"/tmp", None, MS_BIND, None) == 0
+    assert libc.mount(os.fsencode(source), os.fsencode(target), None, MS_BIND, None) == 0
+
+
+def tmp(path):
+    bind_for_itself(path, "/tmp")
+
+
+def cover(path):
+    """Puts the files themselves in place of their mirror, which it then has no part in."""
+    assert libc.unshare(CLONE_NEWNS) == 0
+    assert libc.umount(os.fsencode(path)) == 0
+    bind_for_itself("files", path)
 
 
 def root(path):
