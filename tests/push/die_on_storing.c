@@ -5,11 +5,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int renameat2(int from_fd, const char *from, int to_fd, const char *to, unsigned flags)
+int renameat2(int oldfd, const char *old, int newfd, const char *new, unsigned flags)
 {
-	long result = syscall(SYS_renameat2, from_fd, from, to_fd, to, flags);
+	long result = syscall(SYS_renameat2, oldfd, old, newfd, new, flags);
 
-	if (strncmp(to, "brood-", strlen("brood-")) == 0)
+	if (strncmp(new, "brood-", strlen("brood-")) == 0)
 		kill(getpid(), SIGKILL);
 	return (int)result;
 }
