@@ -45,7 +45,7 @@ def replay(start_workload, function, options):
         writing = meter.cpu_seconds() - before
         profile = pprof.read(output)
 
-    assert profile.count == sum(one["samples"] for one in passes), profile
+    assert profile.count == sum(one["periods"] for one in passes), profile
     assert profile.under(function).count > 0.7 * profile.count, profile
     assert "native_shed" not in profile.losses, "samples without a stack are quicker to take in"
     return passes, writing

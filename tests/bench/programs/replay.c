@@ -19,7 +19,7 @@ void __wrap_sampler_drain(struct sampler *sampler, const struct sampler_handlers
 static const struct sampler_handlers *intake;
 static ARRAY(uint8_t) tape; /* each record is aligned, as in the ring buffer */
 static ARRAY(size_t) sizes;
-static uint64_t passes_made;
+static uint64_t periods, passes_made;
 
 static uint64_t setting(const char *name)
 {
@@ -49,6 +49,7 @@ static void hold_samples_back(void *context, struct cursor record)
 	memcpy(tape.items + tape.count, record.next, record.left);
 	tape.count += aligned(record.left);
 	array_push(&sizes, record.left);
+	periods += ((const struct sample_record *)head)->count;
 }
 
 static void play_tape(void)
@@ -60,8 +61,9 @@ static void play_tape(void)
 		intake->record(intake->context, cursor_of(record, *size));
 		record += aligned(*size);
 	}
-	printf("{\"samples\": %zu, \"bytes\": %zu, \"ns\": %" PRIu64 "}\n", sizes.count, tape.count,
-	       clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start);
+	printf("{\"samples\": %zu, \"bytes\": %zu, \"periods\": %" PRIu64 ", \"ns\": %" PRIu64
+	       "}\n",
+	       sizes.count, tape.count, periods, clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start);
 	fflush(stdout);
 }
 
