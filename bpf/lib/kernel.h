@@ -122,7 +122,7 @@ struct sched_entity {
 
 struct sched_info {
 	unsigned long pcount;
-	unsigned long long run_delay, last_queued;
+	unsigned long long run_delay, last_arrival, last_queued;
 };
 
 struct thread_struct {

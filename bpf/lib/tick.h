@@ -18,14 +18,17 @@ static __always_inline void read_run_queue(struct task_struct *task, struct tick
 {
 	struct rq *queue;
 
-	if (!bpf_core_field_exists(task->se.cfs_rq) ||
-	    !bpf_core_field_exists(struct rq, prev_steal_time_rq))
+	if (!bpf_core_field_exists(task->se.cfs_rq))
 		return;
 	queue = task->se.cfs_rq->rq;
 	tick->clock = queue->clock;
+	tick->idle_switches = queue->idle->nvcsw + queue->idle->nivcsw;
+	if (bpf_core_field_exists(task->sched_info.last_arrival))
+		tick->arrived = task->sched_info.last_arrival;
+	if (settings.mode == MODE_WALL || !bpf_core_field_exists(struct rq, prev_steal_time_rq))
+		return;
 	tick->stolen = queue->prev_steal_time_rq;
 	tick->uncharged = tick->clock - queue->clock_task;
-	tick->idle_switches = queue->idle->nvcsw + queue->idle->nivcsw;
 }
 
 /* How many periods this tick stands for. A timer's `period` stays the one it was opened with. */
@@ -43,8 +46,7 @@ static __always_inline __u32 weigh_tick(struct task_struct *task, bool is_sample
 
 	cpu->tick.time = now;
 	cpu->tick.task = task->pid;
-	if (settings.mode != MODE_WALL)
-		read_run_queue(task, &cpu->tick);
+	read_run_queue(task, &cpu->tick);
 	weight = tick_weight(&cpu->timer, &cpu->tick, period, control.stride);
 	if (weight.lost && cpu->was_sampled)
 		count_losses(LOSS_TIMER_LATE, weight.lost);

@@ -23,6 +23,7 @@ struct tick {
 	__u64 stolen;	 /* 0 where that isn't reported */
 	__u64 uncharged; /* all time for which the kernel has charged no task */
 	__u64 idle_switches;
+	__u64 arrived; /* when the task got the CPU, by that clock; or 0 */
 };
 
 struct timer {
@@ -72,6 +73,22 @@ static __always_inline __u64 take_periods(__u64 *ns, __u64 period, __u64 most)
 	return periods;
 }
 
+static __always_inline bool has_idled(const struct timer *timer, const struct tick *tick)
+{
+	return !tick->task || !timer->last.task || tick->idle_switches != timer->last.idle_switches;
+}
+
+/*
+ * The most that can have been skipped in a task. An idle CPU has no scheduler ticks, so perf soon
+ * throttles its timer, which then stands still until a task has come.
+ */
+static __always_inline __u64 busy_ns(const struct timer *timer, const struct tick *tick)
+{
+	if (!has_idled(timer, tick))
+		return ~0ULL;
+	return tick->task && tick->arrived ? tick->clock - least(tick->arrived, tick->clock) : 0;
+}
+
 /*
  * Sets what was stolen since the last tick against the periods that were skipped. Recent kernels
  * charge tasks for some of it all the same, when another CPU sets this one's clock.
@@ -85,7 +102,7 @@ static __always_inline void note_theft(struct timer *timer, const struct tick *t
 	cancel_out(&stolen, late_ns);
 
 	/* The time that it takes to wake an idle CPU counts as stolen too, but from nobody. */
-	if (tick->task && tick->idle_switches == last->idle_switches)
+	if (!has_idled(timer, tick))
 		timer->debt_ns += stolen;
 	cancel_out(&timer->debt_ns, late_ns);
 }
@@ -100,8 +117,7 @@ static __always_inline struct weight tick_weight(struct timer *timer, const stru
 	__u64 late_ns = (passed - periods) * period, overdue = 0;
 	bool same_task = tick->task == timer->last.task;
 
-	if (!tick->task)
-		late_ns = 0;
+	late_ns = least(late_ns, busy_ns(timer, tick) / period * period);
 	if (timer->last.time)
 		note_theft(timer, tick, &late_ns);
 	periods -= take_periods(&timer->debt_ns, period, periods);

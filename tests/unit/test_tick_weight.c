@@ -23,7 +23,7 @@ static void assert_samples_add_up(struct lateness lateness)
 	__u64 stolen = lateness.reports_theft, uncharged = 0;
 
 	while (due < TICKS * step) {
-		struct tick tick = {due, 1, due, stolen, uncharged, 0};
+		struct tick tick = {due, 1, due, stolen, uncharged, 0, 0};
 		struct weight weight;
 
 		if (rand_r(&seed) % 10 == 0) {
@@ -79,18 +79,18 @@ TEST(a_tick_that_was_late_to_wake_the_cpu_does_not_cost_the_next)
 {
 	struct timer timer = {};
 
-	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 1, 0}, 1, 0);
-	expect(&timer, (struct tick){3 * PERIOD - 1, 1, 2, PERIOD, PERIOD, 1}, 1, 0);
-	expect(&timer, (struct tick){3 * PERIOD, 1, 3, PERIOD + 1, PERIOD + 1, 1}, 1, 0);
+	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 1, 0, 0}, 1, 0);
+	expect(&timer, (struct tick){3 * PERIOD - 1, 1, 2, PERIOD, PERIOD, 1, 0}, 1, 0);
+	expect(&timer, (struct tick){3 * PERIOD, 1, 3, PERIOD + 1, PERIOD + 1, 1, 0}, 1, 0);
 }
 
 TEST(skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap)
 {
 	struct timer timer = {};
 
-	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 0, 0}, 1, 0);
-	expect(&timer, (struct tick){5 * PERIOD, 1, 2, 1, 0, 0}, 1, 0);
-	expect(&timer, (struct tick){6 * PERIOD, 2, 3, 1, 0, 0}, 1, 3);
+	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 0, 0, 0}, 1, 0);
+	expect(&timer, (struct tick){5 * PERIOD, 1, 2, 1, 0, 0, 0}, 1, 0);
+	expect(&timer, (struct tick){6 * PERIOD, 2, 3, 1, 0, 0, 0}, 1, 3);
 
 	timer = (struct timer){};
 	expect(&timer, (struct tick){.time = PERIOD, .task = 1}, 1, 0);
@@ -117,6 +117,16 @@ TEST(what_an_idle_cpu_skips_is_nobodys)
 	expect(&timer, (struct tick){.time = 10 * PERIOD, .task = 1}, 1, 0);
 }
 
+TEST(a_task_gets_only_its_own_part_of_a_gap_that_began_on_an_idle_cpu)
+{
+	struct timer timer = {};
+	struct tick woken = {
+		.time = 50 * PERIOD, .task = 1, .clock = 49 * PERIOD, .arrived = 46 * PERIOD};
+
+	expect(&timer, (struct tick){.time = PERIOD}, 1, 0);
+	expect(&timer, woken, 4, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -128,6 +138,7 @@ int main(void)
 		cmocka_unit_test(
 			skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap),
 		cmocka_unit_test(a_change_of_stride_loses_nothing),
+		cmocka_unit_test(a_task_gets_only_its_own_part_of_a_gap_that_began_on_an_idle_cpu),
 		cmocka_unit_test(what_an_idle_cpu_skips_is_nobodys),
 	};
 
