@@ -15,7 +15,7 @@ from workers import Workers
 
 from harness import beds
 from harness.host import Host
-from harness.process import output_of
+from harness.process import eventually, output_of
 
 FAST = "-F4999"
 WALL = "--mode=wall"
@@ -195,9 +195,13 @@ def memory(plan, host, workers):
     cgroup, enter = host.cgroups.make("load"), host.cgroups.enter("load")
     daemons = start_daemons(plan, host, "squeezed", prefix=enter)
     limit = int((cgroup / "memory.current").read_text()) + (64 << 20)
-    with setting(cgroup / "memory.swap.max", "32M"), setting(cgroup / "memory.max", limit):
-        for _ in range(hogs := plan.count(2)):
-            host.run(*enter, *HOG, status=-signal.SIGKILL)
+    with setting(cgroup / "memory.swap.max", "32M"):
+        for before in range(hogs := plan.count(2)):
+            # A dying hog keeps its pages for a while, in which the kernel would kill the next.
+            with setting(cgroup / "memory.max", limit):
+                hog = host.start(*enter, *HOG)
+                eventually(lambda n=before: counters(cgroup / "memory.events")["oom_kill"] > n)
+            hog.finish(-signal.SIGKILL)
             workers.wait_for_chains(1)
     events = counters(cgroup / "memory.events") + counters(cgroup / "memory.stat")
     return partial(judge_memory, hogs, events, *stop(workers, *daemons))
