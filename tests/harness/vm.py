@@ -14,7 +14,7 @@ KERNELS = ["6.1", "6.12"]
 CPU = "max,-erms,-la57"  # fast string instructions and five-level paging are slow to emulate
 CONSOLE = "console.log"
 SUCCESS = "guest.sh ended with status 0"
-SWAP_BYTES = 256 << 20
+SWAP_BYTES = 512 << 20
 TO_MONITOR = b"\x01c"  # on QEMU's input, and back again
 
 

@@ -127,18 +127,19 @@ def judge(plan, done, machine, histories, chain_reports, verdict):
         verdict.row(kind, *machine.shares(kind), style=".1%")
     for history in histories:
         verdict.heading(f"churn: {history.outcome.name}, at {history.hz} Hz", *levels.STAGES)
-        judge_levels(history, verdict)
+        judge_levels(plan, history, verdict)
         judge_profiles(plan, done, history, chain_reports, verdict)
 
 
-def judge_levels(history, verdict):
+def judge_levels(plan, history, verdict):
+    noise = history.noise | {gauges.MEMORY: plan.memory_noise}
     for figure, stages in history.readings.items():
         heights = [*map(levels.level, stages)]
         # A sanitized build's memory is mostly ASan's own, and its leaks show when it exits.
         if figure == gauges.HEAP or (history.outcome.name, figure) == ("sanitized", gauges.MEMORY):
             verdict.row(figure, *heights)
         else:
-            is_level = levels.has_levelled(heights, history.noise[figure])
+            is_level = levels.has_levelled(heights, noise[figure])
             verdict.estimate(figure, *heights, ok=is_level)
 
 

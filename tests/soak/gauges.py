@@ -19,7 +19,7 @@ HELPERS = "helper processes"
 HELD_FILES = "descriptors of the helper with most"
 
 # How far each figure may wander.
-NOISE = {MEMORY: 1024, MAP_MEMORY: 256, DESCRIPTORS: 128, THREADS: 2, HELPERS: 4, HELD_FILES: 128}
+NOISE = {MAP_MEMORY: 256, DESCRIPTORS: 128, THREADS: 2, HELPERS: 4, HELD_FILES: 128}
 
 
 def bpf_maps(pid):

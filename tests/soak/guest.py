@@ -44,9 +44,6 @@ echo '{START}'
 """
 
 WARNING = re.compile(r"<[0-4]>\[ *\d+\.\d+\] .*")
-OOM_REPORT = re.compile(
-    r"<4>[^\n]* invoked oom-killer.*?cgroup out of memory: Killed process \d+ \(dd\)", re.S
-)
 
 # All that these say is that the machine is slow, or is being switched off.
 HARMLESS = re.compile(r"hrtimer: interrupt took|clocksource: Long readout interval|reboot: Power")
@@ -67,6 +64,6 @@ def run(kernel, script, folder, **options):
     """Runs a shell script, and returns what went wrong: the kernel's warnings, and a bad end."""
     boot_options = " ".join(BOOT_OPTIONS.split())
     console = vm.boot(kernel, PREAMBLE + script, folder, boot_options, swap=True, **options)
-    said = OOM_REPORT.sub("", console.rpartition(START)[2])
+    said = console.rpartition(START)[2]
     warnings = [line.strip() for line in WARNING.findall(said) if not HARMLESS.search(line)]
     return warnings + ([] if vm.SUCCESS in console else [BAD_END])

@@ -27,6 +27,7 @@ class Plan:
         0.85  # each has only a few samples, and its surplus makes up for no other's lack
     )
     shed: float | None = 0.01  # of the native stacks; None where speed says nothing
+    memory_noise: int = 1024  # KiB
     containers: float = 4  # at scale 1
 
     def count(self, usual):

@@ -17,6 +17,7 @@ from harness import beds, vm
 
 # An emulated CPU is many times slower, and its timers are late. A container takes it minutes.
 EMULATED = {"hz": 199, "coverage": 0.9, "chains": 0.75, "shed": None, "containers": 0.2}
+EMULATED["memory_noise"] = 4096  # the daemon's capped caches are still filling when the churn ends
 SECONDS_TO_A_HANG = 2400  # at scale 1
 
 

@@ -15,7 +15,7 @@ from workers import Workers
 
 from harness import beds
 from harness.host import Host
-from harness.process import eventually, output_of
+from harness.process import output_of
 
 FAST = "-F4999"
 WALL = "--mode=wall"
@@ -26,7 +26,7 @@ KINDS = [
     "--event=page-faults --period=20",
     "--event=context-switches --period=5",
 ]
-HOG = ["choom", "-n", 1000, "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=1G", "count=1"]
+HOG = ["dd", "if=/dev/zero", "of=/dev/null", "bs=128M", "count=1"]
 
 
 @contextmanager
@@ -191,26 +191,25 @@ def judge_hotplug(wanted, changes, pinned, outcomes, reports, verdict):
 
 
 def memory(plan, host, workers):
-    """A hog shares a cgroup with brood and its targets, whose pages go until the hog is killed."""
+    """A hog shares a cgroup with brood and its targets, whose pages have to make room.
+
+    Under `memory.max` the kernel would kill the hog, and at times a daemon with it.
+    """
     cgroup, enter = host.cgroups.make("load"), host.cgroups.enter("load")
     daemons = start_daemons(plan, host, "squeezed", prefix=enter)
     limit = int((cgroup / "memory.current").read_text()) + (64 << 20)
-    with setting(cgroup / "memory.swap.max", "32M"):
-        for before in range(hogs := plan.count(2)):
-            # A dying hog keeps its pages for a while, in which the kernel would kill the next.
-            with setting(cgroup / "memory.max", limit):
-                hog = host.start(*enter, *HOG)
-                eventually(lambda n=before: counters(cgroup / "memory.events")["oom_kill"] > n)
-            hog.finish(-signal.SIGKILL)
+    with setting(cgroup / "memory.high", limit):
+        for _ in range(plan.count(2)):
+            host.run(*enter, *HOG)
             workers.wait_for_chains(1)
     events = counters(cgroup / "memory.events") + counters(cgroup / "memory.stat")
-    return partial(judge_memory, hogs, events, *stop(workers, *daemons))
+    return partial(judge_memory, events, *stop(workers, *daemons))
 
 
-def judge_memory(hogs, events, outcomes, reports, verdict):
+def judge_memory(events, outcomes, reports, verdict):
     for outcome in outcomes:
         verdict.on_outcome(outcome, reports)
-    verdict.row("hogs killed for lack of memory", events["oom_kill"], ok=events["oom_kill"] == hogs)
+    verdict.row("times over the limit", events["high"], ok=events["high"] > 0)
     verdict.row("pages reclaimed", events["pgsteal"], ok=events["pgsteal"] > 0)
     verdict.row("pages fetched again", events["pgmajfault"], ok=events["pgmajfault"] > 0)
 
