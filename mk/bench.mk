@@ -24,5 +24,3 @@ build/bench/floor: build/obj/tests/bench/programs/floor.o
 build/bench/replay: $(addprefix build/obj/,tests/bench/programs/replay.o $(OBJECTS))
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=sampler_drain -o $@ $^ $(LIBRARIES)
-
--include $(wildcard build/obj/tests/bench/programs/*.d)

@@ -16,9 +16,10 @@ SANITIZE_THREADS := -O1 -gline-tables-only -fsanitize=thread
 LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
 LIBRARIES += -lsystemd -lncursesw -ltinfo
 
-SOURCES := $(wildcard src/*/*.c)
-SCHEMAS := $(patsubst %.proto,build/gen/%.pb-c.c,$(notdir $(wildcard src/*/*.proto)))
-BPF_OBJECTS := $(patsubst %.c,build/%.o,$(wildcard bpf/*/*.bpf.c))
+SOURCES := $(sort $(shell find src -name '*.c'))
+PROTOS := $(sort $(shell find src -name '*.proto'))
+SCHEMAS := $(patsubst %.proto,build/gen/%.pb-c.c,$(notdir $(PROTOS)))
+BPF_OBJECTS := $(patsubst %.c,build/%.o,$(sort $(shell find bpf -name '*.bpf.c')))
 GENERATED := $(SCHEMAS) build/gen/brood.skel.h
 OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
 
@@ -48,7 +49,7 @@ build/obj/%.o: %.c | build/packages-present $(GENERATED)
 	$(call step,CC) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
-$(patsubst %,build/%/src/format/html.o,obj san tsan): $(wildcard src/format/page/*)
+$(patsubst %,build/%/src/output/html.o,obj san tsan): $(wildcard src/output/page/*)
 
 build/bpf/%.bpf.o: bpf/%.bpf.c | build/packages-present
 	@mkdir -p $(@D)
@@ -61,7 +62,7 @@ build/gen/brood.skel.h: build/bpf/brood.o
 	@mkdir -p $(@D)
 	$(call step,SKEL) $(BPFTOOL) gen skeleton $< name brood_bpf > $@
 
-vpath %.proto $(wildcard src/*)
+vpath %.proto $(dir $(PROTOS))
 build/gen/%.pb-c.c: %.proto | build/packages-present
 	@mkdir -p $(@D)
 	$(call step,PROTO) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
@@ -90,7 +91,7 @@ build/unit/%: build/san/tests/unit/%.o build/san/libbrood.a
 	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
 
 build/page/make_profile: build/san/tests/page/make_profile.o \
-		$(addprefix build/san/,$(filter src/base/% src/profile/% src/format/% build/%,$(OBJECTS)))
+		$(addprefix build/san/,$(filter src/base/% src/profile/% src/output/% build/%,$(OBJECTS)))
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 
@@ -98,4 +99,4 @@ build/fuzz/%: build/san/tests/fuzz/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
 
--include $(wildcard build/bpf/*/*.d build/obj/*/*/*.d build/san/*/*/*.d build/tsan/*/*/*.d)
+-include $(shell find build -name '*.d' 2>/dev/null)

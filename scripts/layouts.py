@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Prints src/python/layouts.inc: where CPython keeps what brood reads.
+"""Prints src/runtime/cpython/layouts.inc: where CPython keeps what brood reads.
 
-    scripts/layouts.py PYTHON... > src/python/layouts.inc
+    scripts/layouts.py PYTHON... > src/runtime/cpython/layouts.inc
 
 Give it one ordinary build of each version, with its headers. Every number comes from compiling
 against those, as they are and again with the macros of the other builds of that version.

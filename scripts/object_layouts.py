@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Prints src/objects/layouts.inc: how CPython lays out its containers and coroutines.
+"""Prints src/runtime/cpython/object_layouts.inc: how CPython lays out its containers and coroutines.
 
-    scripts/object_layouts.py PYTHON... > src/objects/layouts.inc
+    scripts/object_layouts.py PYTHON... > src/runtime/cpython/object_layouts.inc
 
 It takes the same interpreters as layouts.py, which covers what the kernel reads.
 """

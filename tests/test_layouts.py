@@ -12,4 +12,4 @@ def test_the_tables_match_the_headers():
 
     tables = subprocess.check_output([sys.executable, project / "scripts/layouts.py", *pythons])
 
-    assert tables.decode() == (project / "src/python/layouts.inc").read_text()
+    assert tables.decode() == (project / "src/runtime/cpython/layouts.inc").read_text()

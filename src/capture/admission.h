@@ -2,9 +2,9 @@
 #pragma once
 
 #include "capture/roster.h"
+#include "output/timeline/timeline.h"
+#include "process/enclosures.h"
 #include "profile/profile.h"
-#include "timeline/timeline.h"
-#include "track/enclosures.h"
 
 struct held_sample;
 

@@ -1,8 +1,8 @@
 /* One stretch of samples, with native frames as addresses. Another thread may finish it. */
 #pragma once
 
+#include "native/symbols/symbolize.h"
 #include "profile/filter.h"
-#include "symbolize/symbolize.h"
 
 #include "base/array.h"
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "capture/batch.h"
-#include "container/selector.h"
 #include "control.h"
 #include "kernel/event.h"
+#include "output/timeline/timeline.h"
 #include "proc/proc.h"
-#include "timeline/timeline.h"
+#include "process/container/selector.h"
 
 struct capture_options {
 	enum mode mode;

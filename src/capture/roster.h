@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "objects/remote.h"
-#include "track/tracker.h"
+#include "process/tracker.h"
+#include "runtime/cpython/remote.h"
 
 struct roster_thread {
 	struct roster_process *process;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "native/unwind/unwind.h"
 #include "records.h"
-#include "unwind/unwind.h"
 
 /* Points into the record, which must be 8-aligned. */
 struct raw_sample {

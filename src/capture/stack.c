@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "capture/interleave.h"
+#include "process/jit.h"
 #include "profile/rewrite.h"
-#include "python/pypy_frames.h"
-#include "track/jit.h"
+#include "runtime/pypy/frames.h"
 
 #define MAX_NATIVE_FRAMES 1024
 

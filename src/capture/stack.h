@@ -3,8 +3,8 @@
 
 #include "capture/batch.h"
 #include "capture/sample.h"
-#include "python/code.h"
-#include "track/tracker.h"
+#include "process/tracker.h"
+#include "runtime/code.h"
 
 typedef uint64_t loss_set;
 

@@ -11,7 +11,7 @@
 #include "capture/errands.h"
 #include "capture/roster.h"
 #include "capture/wall.h"
-#include "python/code.h"
+#include "runtime/code.h"
 
 struct task_sink {
 	/* The current profile, or NULL if it is full. */

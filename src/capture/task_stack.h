@@ -1,8 +1,8 @@
 /* From a forest of tasks to their stacks in a profile. */
 #pragma once
 
-#include "objects/tasks.h"
-#include "python/code.h"
+#include "runtime/code.h"
+#include "runtime/cpython/tasks.h"
 
 struct task_stacks;
 

@@ -4,7 +4,7 @@
 
 #include "base/helper.h"
 #include "base/units.h"
-#include "objects/threads.h"
+#include "runtime/cpython/threads.h"
 
 struct naming {
 	struct errand errand;

@@ -9,9 +9,9 @@
 #include "cli/command.h"
 #include "kernel/host.h"
 #include "kernel/sampler.h"
-#include "python/title.h"
+#include "process/space.h"
 #include "records.h"
-#include "track/space.h"
+#include "runtime/title.h"
 
 /* Does all that a recording would, but for selecting anything. */
 static bool check_host(void)

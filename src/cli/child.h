@@ -1,7 +1,7 @@
 /* The COMMAND of `brood record`. It waits, forked, until it is being sampled. Errors are logged. */
 #pragma once
 
-#include "store/file.h"
+#include "daemon/store/file.h"
 
 struct child {
 	pid_t pid;

@@ -15,8 +15,8 @@
 #include "cli/selection.h"
 #include "cli/session.h"
 #include "cli/writer.h"
-#include "format/writers.h"
-#include "store/metrics.h"
+#include "daemon/metrics.h"
+#include "output/writers.h"
 
 struct daemon {
 	const struct options *flags;

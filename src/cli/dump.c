@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/selection.h"
-#include "timeline/snapshot.h"
+#include "output/timeline/snapshot.h"
 
 /* A short recording of wall time, long enough for the sampler to catch the running threads. */
 #define DUMP_FREQUENCY 499

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "cli/config.h"
-#include "format/writers.h"
+#include "output/writers.h"
 
 #define COMMENT_WIDTH 80
 

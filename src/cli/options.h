@@ -4,10 +4,10 @@
 #include <stdio.h>
 
 #include "capture/capture.h"
-#include "container/selector.h"
-#include "format/format.h"
-#include "push/settings.h"
-#include "store/backlog.h"
+#include "daemon/push/settings.h"
+#include "daemon/store/backlog.h"
+#include "output/format.h"
+#include "process/container/selector.h"
 
 enum command_bit {
 	FOR_RECORD = 1 << 0,

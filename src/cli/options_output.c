@@ -1,6 +1,6 @@
 /* The options that say which frames are shown, and where they are written. */
 #include "cli/options.h"
-#include "timeline/formats.h"
+#include "output/timeline/formats.h"
 
 static const char *add_hidden_library(struct options *options, const char *value)
 {

@@ -9,8 +9,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "store/name.h"
-#include "timeline/formats.h"
+#include "daemon/store/name.h"
+#include "output/timeline/formats.h"
 
 #define MAX_TRIES 100
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "store/file.h"
+#include "daemon/store/file.h"
 
 struct output {
 	char *path;

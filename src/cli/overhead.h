@@ -1,9 +1,9 @@
 /* The daemon's watch over its own cost, which holds sampling back past --max-overhead. */
 #pragma once
 
-#include "capture/governor.h"
 #include "cli/options.h"
-#include "store/metrics.h"
+#include "daemon/governor.h"
+#include "daemon/metrics.h"
 
 struct overhead {
 	struct overhead_counts counts; /* for another thread to read */

@@ -12,7 +12,7 @@
 #include "cli/command.h"
 #include "cli/outputs.h"
 #include "cli/selection.h"
-#include "format/summary.h"
+#include "output/summary.h"
 
 #define PROGRESS_EVERY_NS (500 * NS_PER_MS)
 

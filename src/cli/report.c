@@ -11,9 +11,9 @@
 #include "cli/command.h"
 #include "cli/outputs.h"
 #include "cli/report_gather.h"
-#include "format/display.h"
+#include "output/display.h"
+#include "output/timeline/formats.h"
 #include "profile/diff.h"
-#include "timeline/formats.h"
 
 #define DESCRIPTORS_NEEDED 8 /* for the readers, and for an output and its folder */
 

@@ -3,7 +3,7 @@
 #include <regex.h>
 #include <string.h>
 
-#include "format/display.h"
+#include "output/display.h"
 #include "profile/rewrite.h"
 
 static void mark_matches(const struct profile *profile, const char *pattern, bool *matches)

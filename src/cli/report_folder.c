@@ -9,7 +9,7 @@
 #include "base/memstream.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "store/name.h"
+#include "daemon/store/name.h"
 
 #define MOST_NAMES_SHOWN 5
 

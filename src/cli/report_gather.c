@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cli/report_focus.h"
 #include "cli/report_readers.h"
-#include "format/display.h"
+#include "output/display.h"
 #include "profile/filter.h"
 #include "profile/join.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/report_inputs.h"
-#include "format/read.h"
+#include "output/read.h"
 
 struct readers;
 

@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/jobs.h"
-#include "format/summary.h"
-#include "push/push.h"
-#include "store/metrics.h"
+#include "daemon/metrics.h"
+#include "daemon/push/push.h"
+#include "output/summary.h"
 
 #define MAX_WAITING 4
 #define MAX_BACKLOG MIB(64)

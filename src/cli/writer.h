@@ -3,7 +3,7 @@
 
 #include "capture/batch.h"
 #include "cli/config.h"
-#include "store/metrics.h"
+#include "daemon/metrics.h"
 
 struct writer;
 

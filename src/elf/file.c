@@ -13,7 +13,7 @@
 #include "base/held.h"
 #include "base/units.h"
 #include "elf/blocks.h"
-#include "elf/loaded.h"
+#include "elf/from_memory.h"
 
 #define MACHINE EM_X86_64
 #define MAX_SEGMENTS 256

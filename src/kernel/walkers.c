@@ -46,7 +46,7 @@ struct walkers {
 	bool list_is_whole; /* no walker that was given up on can have written to it */
 };
 
-/* Waits for memory on the iterator's behalf: see bpf/lib/remote.h. */
+/* Waits for memory on the iterator's behalf: see bpf/core/remote.h. */
 static void await_page(volatile struct wall_wait *wait)
 {
 	char byte;

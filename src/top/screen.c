@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "format/display.h"
+#include "output/display.h"
 #include "top/cell.h"
 
 enum {

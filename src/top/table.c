@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "format/display.h"
+#include "output/display.h"
 
 /* A function is all the frames that read the same without their line. */
 struct function {

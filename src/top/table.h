@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
-#include "format/format.h"
+#include "output/format.h"
 
 /* Between the columns of a group's text. No name holds a control character. */
 #define COLUMN_SEPARATOR "\t"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "format/display.h"
+#include "output/display.h"
 
 static const struct format_options column_choices[] = {
 	{.group_by = {GROUP_CONTAINER, GROUP_PROCESS}, .group_count = 2},

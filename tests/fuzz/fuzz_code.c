@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "python/code.h"
-#include "python/title.h"
+#include "runtime/code.h"
+#include "runtime/title.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

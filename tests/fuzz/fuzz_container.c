@@ -2,8 +2,8 @@
 #include <assert.h>
 #include <string.h>
 
-#include "container/cgroup.h"
-#include "container/metadata.h"
+#include "process/container/cgroup.h"
+#include "process/container/metadata.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

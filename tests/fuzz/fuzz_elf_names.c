@@ -1,7 +1,7 @@
 /* Any bytes as an ELF file: its symbol tables, links, MiniDebugInfo, PLT and DWARF. */
 #include <assert.h>
 
-#include "symbolize/resolve.h"
+#include "native/symbols/resolve.h"
 
 /* Where the seeds have their code. */
 #define CODE_START 0x200

@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "base/cursor.h"
-#include "jit/gdblist.h"
-#include "symbolize/resolve.h"
+#include "native/jit/gdblist.h"
+#include "native/symbols/resolve.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

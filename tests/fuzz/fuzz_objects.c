@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "capture/task_stack.h"
-#include "objects/threads.h"
 #include "proc/proc.h"
+#include "runtime/cpython/threads.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "jit/perftable.h"
+#include "native/jit/perftable.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

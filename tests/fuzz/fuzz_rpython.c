@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "base/alloc.h"
-#include "python/rpython.h"
+#include "runtime/pypy/rpython.h"
 
 #define ADDRESS 0x1000
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "symbolize/readable.h"
+#include "native/symbols/readable.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

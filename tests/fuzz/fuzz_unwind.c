@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "unwind/unwind.h"
+#include "native/unwind/unwind.h"
 
 #define STACK_START 0x7000000
 #define CODE_END 0x10000

@@ -3,8 +3,8 @@
 
 #include <assert.h>
 
-#include "format/format.h"
-#include "format/read.h"
+#include "output/format.h"
+#include "output/read.h"
 
 static inline void check_round_trip(const struct profile *profile)
 {

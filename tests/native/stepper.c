@@ -20,7 +20,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "unwind/unwind.h"
+#include "native/unwind/unwind.h"
 
 #define RED_ZONE 128
 #define MAX_DEPTH 128

@@ -13,4 +13,4 @@ def test_the_table_is_as_generated():
     script = PROJECT / "scripts/object_layouts.py"
     generated = subprocess.check_output([sys.executable, "-B", script, *pythons], text=True)
 
-    assert generated == (PROJECT / "src/objects/layouts.inc").read_text()
+    assert generated == (PROJECT / "src/runtime/cpython/object_layouts.inc").read_text()

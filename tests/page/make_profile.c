@@ -9,7 +9,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "format/format.h"
+#include "output/format.h"
 
 /* Valid until the next field is read. */
 static const char *read_text(void)

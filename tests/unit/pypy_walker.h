@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "python/code.h"
+#include "runtime/code.h"
+#include "runtimes/pypy/walk.h"
 #include "unit/reads.h"
-#include "unwind/pypy.h"
 
 #define THREAD_ID 0x7777
 #define CODE_BYTES 48

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "unwind/memory.h"
+#include "core/memory.h"
 
 #define MEMORY_START 0x10000
 

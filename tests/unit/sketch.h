@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "format/format.h"
+#include "output/format.h"
 #include "unit/unit.h"
 
 #define autoprofile cleanup(profile_freep)

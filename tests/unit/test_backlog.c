@@ -1,5 +1,5 @@
 #include "base/units.h"
-#include "store/backlog.h"
+#include "daemon/store/backlog.h"
 #include "unit/unit.h"
 
 #define SAMPLES_EACH 100

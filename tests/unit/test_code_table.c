@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "python/code.h"
+#include "runtime/code.h"
 #include "unit/unit.h"
 
 static void add(struct code_table *table, uint64_t id)

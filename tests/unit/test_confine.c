@@ -7,7 +7,7 @@
 
 #include "base/helper.h"
 #include "base/units.h"
-#include "symbolize/confine.h"
+#include "native/symbols/confine.h"
 #include "unit/unit.h"
 
 typedef bool step(void);

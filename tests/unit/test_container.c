@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "container/cgroup.h"
-#include "container/metadata.h"
+#include "process/container/cgroup.h"
+#include "process/container/metadata.h"
 #include "unit/unit.h"
 
 #define ID "4f1c09d2ab7e55aa4f1c09d2ab7e55aa4f1c09d2ab7e55aa4f1c09d2ab7e55aa"

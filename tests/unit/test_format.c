@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "format/display.h"
+#include "output/display.h"
 #include "unit/sketch.h"
 
 TEST(formats_are_found_by_ending_and_name)

@@ -1,4 +1,4 @@
-#include "format/summary.h"
+#include "output/summary.h"
 #include "unit/sketch.h"
 
 static char *summary_of(const struct profile *profile)

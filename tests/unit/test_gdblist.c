@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "jit/gdblist.h"
+#include "native/jit/gdblist.h"
 #include "unit/unit.h"
 
 struct image {

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "capture/governor.h"
+#include "daemon/governor.h"
 #include "unit/unit.h"
 
 #define LIMIT 0.02

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "symbolize/kallsyms.h"
+#include "native/symbols/kallsyms.h"
 #include "unit/unit.h"
 
 #define CORE 0xffffffff81000000

@@ -1,5 +1,5 @@
 /* The corners of each format. The end-to-end tests compare whole tables with the interpreter's. */
-#include "python/lines.h"
+#include "runtime/cpython/lines.h"
 #include "unit/unit.h"
 
 #define DECODE(format, whole, ...)                                                               \

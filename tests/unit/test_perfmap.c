@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "jit/perftable.h"
-#include "symbolize/late.h"
+#include "native/jit/perftable.h"
+#include "native/symbols/perf_map_names.h"
 #include "unit/unit.h"
 
 #define MAP "perf-7.map"

@@ -1,5 +1,5 @@
 /* Each way in which PyPy's stack and code map differ from the calls that are under way. */
-#include "python/pypy_frames.h"
+#include "runtime/pypy/frames.h"
 #include "unit/pypy_walker.h"
 #include "unit/unit.h"
 

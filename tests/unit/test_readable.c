@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "symbolize/readable.h"
+#include "native/symbols/readable.h"
 #include "unit/unit.h"
 
 struct example {

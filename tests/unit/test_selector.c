@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "container/selector.h"
+#include "process/container/selector.h"
 #include "unit/unit.h"
 
 #define ID "4f1c09d2ab7e55aa4f1c09d2ab7e55aa4f1c09d2ab7e55aa4f1c09d2ab7e55aa"

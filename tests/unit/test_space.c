@@ -1,7 +1,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "track/space.h"
+#include "process/space.h"
 #include "unit/unit.h"
 
 #define PAGES 64

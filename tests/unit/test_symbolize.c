@@ -9,8 +9,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "symbolize/symbolize.h"
-#include "track/opening.h"
+#include "native/symbols/symbolize.h"
+#include "process/opening.h"
 #include "unit/unit.h"
 
 struct fixture {

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "lib/tick_weight.h"
+#include "core/tick_weight.h"
 #include "unit/unit.h"
 
 #define PERIOD 1000000ULL

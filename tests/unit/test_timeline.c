@@ -1,4 +1,4 @@
-#include "timeline/timeline.h"
+#include "output/timeline/timeline.h"
 #include "unit/unit.h"
 
 #define MOMENTS 200000

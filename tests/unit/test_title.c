@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "python/title.h"
+#include "runtime/title.h"
 #include "unit/unit.h"
 
 /* `|` stands for the NUL after each argument. */

@@ -11,9 +11,9 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "native/unwind/unwind.h"
+#include "native/unwind/x86_64.h"
 #include "unit/unit.h"
-#include "unwind/unwind.h"
-#include "unwind/x86.h"
 
 #define RED_ZONE 128
 #define MAX_FRAMES 64

@@ -9,9 +9,9 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "native/unwind/cfi_rules.h"
+#include "native/unwind/memo.h"
 #include "unit/unit.h"
-#include "unwind/cfi_rules.h"
-#include "unwind/memo.h"
 
 #define START 0x401000
 #define LENGTH 0x100000

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "python/code.h"
-#include "python/layout.h"
+#include "runtime/code.h"
+#include "runtime/cpython/layout.h"
+#include "runtimes/cpython/walk.h"
 #include "unit/reads.h"
-#include "unwind/cpython.h"
 
 struct target {
 	const uint8_t *memory; /* at MEMORY_START */

@@ -11,7 +11,7 @@ STACK_START = 0x7000000
 SMALL = ["-shared", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro,--build-id=none"]
 DEBUG_FRAME = ".cfi_sections .debug_frame"
 
-# One function that covers all the code. See struct header in src/unwind/go.c.
+# One function that covers all the code. See struct header in src/native/unwind/go.c.
 GO_TABLE = """
 .section .gopclntab, "a"
 1: .long 0xfffffff1, 0x08010000

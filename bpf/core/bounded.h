@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Loops and bounds that the verifier can follow, and that are plain C elsewhere. */
+#pragma once
+
+#include <linux/types.h>
+#include <stdbool.h>
+
+#include "fingerprint.h"
+
+/* Linux 6.1 allows a chain of calls 512 bytes of stack, so __noinline keeps frames apart. */
+#ifdef __bpf__
+#include "core/kernel.h"
+#define repeat(times, step, context) bpf_loop(times, step, context, 0)
+__u64 hash_buffer(const struct words *words, __u64 count);
+#else
+#include <sys/cdefs.h>
+#define repeat(times, step, context) \
+	for (__u32 turn_ = 0; turn_ < (times) && (step)(turn_, context) == LOOP_CONTINUE; turn_++)
+#define __noinline
+#define hash_buffer hash_words
+#endif
+
+#define PAGE_SIZE 4096UL
+
+enum {
+	LOOP_CONTINUE,
+	LOOP_BREAK,
+};
+
+/*
+ * The smaller of the two, in a way that the verifier can follow. Left alone, clang drops a bound
+ * that it can prove, or tests one register and uses another.
+ */
+static __always_inline __u64 at_most(__u64 value, __u64 limit)
+{
+	asm volatile("" : "+r"(value));
+	if (value > limit)
+		value = limit;
+	asm volatile("" : "+r"(value));
+	return value;
+}

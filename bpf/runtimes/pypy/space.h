@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The state of a walk over PyPy's frames. */
+#pragma once
+
+#include "core/memory.h"
+#include "core/thread_memo.h"
+#include "implementation.h"
+#include "records.h"
+
+#define WORD_BYTES 8ULL
+
+#define MAX_NESTING 128 /* of inlined calls */
+#define EXCERPT_BYTES 320
+#define SLOTS_PER_READ 64
+
+/* In place of a code object's id: there is a frame, but nothing says whose. */
+#define UNKNOWN_ID 1
+
+/* While the collector empties the nursery, an object that it has moved says so, and where to. */
+#define MOVED ((__u32)-42)
+
+struct object_head {
+	__u32 type, flags;
+	__u64 first;
+};
+
+/* An entry of the stack that PyPy keeps for vmprof, whether or not that is in use. */
+struct pypy_node {
+	__u64 next;
+	__u64 value;
+	__u64 kind;
+};
+
+/* A piece of machine code: a loop or a function, or a bridge that a failing guard leads to. */
+struct trace {
+	__u64 start;
+	__u32 size;
+	__u32 range_words;
+	__u64 ranges;
+};
+
+/* The part of a trace in which a function runs. Those of its callees come next. */
+struct range {
+	__u64 id; /* 0 for a loop of PyPy's own, as in a regular expression */
+	__u64 start, end;
+	__u64 after_callees; /* an index, in words */
+};
+
+/* The functions that are running at one place in a trace, outermost first. */
+struct nesting {
+	__u64 address, offset;
+	__u64 next; /* the range to visit, in words */
+
+	__u32 count;
+	__u32 inherited; /* so many of them were running where the trace starts */
+	__u32 running;	 /* so many of those are at `offset` */
+	__u32 endless;	 /* so many of those never return */
+	__u64 first_callee;
+	__u64 innermost_end;
+
+	__u32 first_false, false_count; /* inherited ones that were not running at all */
+	__u64 ids[MAX_NESTING];
+};
+
+/* A look through a few bytes of machine code. */
+struct excerpt {
+	__u64 pattern, mask;
+	__u64 scratch_register, last_call, call_before;
+	__u64 at, size;
+	__u8 bytes[EXCERPT_BYTES + 2 * WORD_BYTES];
+};
+
+/* All that changes during a walk. In a map it is opaque to the verifier, whose work stays small. */
+struct pypy_space {
+	/* Set before the walk. */
+	__u64 bias;
+	__u64 image;
+	__u64 thread_id;
+	__u64 stack_pointer, instruction_pointer;
+	__u64 futex;		 /* the address that the thread waits on, or 0 */
+	bool wants_gil;		 /* whether to look into what it has to do with the GIL */
+	__u32 max_slots;	 /* of the registry, to search for names */
+	struct thread_memo memo; /* its state is a guess, which the walk corrects */
+
+	/* Its results. */
+	__u32 flags; /* of enum sample_flag */
+	__u32 frame_count;
+
+	struct pypy_node node;
+	__u64 inner_frame; /* where the C frame of the JIT's last node starts, or 0 */
+	__u64 entered;	   /* that node's own function, which the next may stand for too */
+	__u32 sure_frames; /* how many there were before the node at hand */
+
+	/* Of the node at hand, if it is the JIT's. */
+	__u64 place;	   /* the address that it has come to */
+	bool in_helper;	   /* the trace that it called gave up, and is being interpreted */
+	bool calls_loop;   /* in the innermost function that it has inlined */
+	bool is_generator; /* the stub that it is, or calls, is for one */
+
+	__u64 pc, link, level; /* a search of the code map */
+	struct trace trace;
+	struct range range;
+	struct nesting nesting;
+	struct excerpt excerpt;
+
+	/* A search of the registry. */
+	__u64 wanted, found;
+	__u64 slots, slot_count, slot;
+	__u64 weak[SLOTS_PER_READ];
+	struct object_head head;
+	__u64 named_id, named_key;
+
+	struct {
+		struct code_record head;
+		__u8 text[2 * PYPY_TEXT_MAX];
+	} record;
+};
+
+#define INDEX_SLOTS (1 << 18)
+#define INDEX_FAMILIES 1024
+
+/* How far the search through one registry has come. */
+struct sweep {
+	__u64 family;
+	__u32 slot;
+	__u32 debt; /* slots visited, less an allowance for each sample */
+};
+
+/*
+ * Where code objects were last seen in their registries. All processes and CPUs share it without a
+ * lock, since each entry is checked before use. A process has the same part of it as its forks.
+ */
+struct pypy_index {
+	struct sweep sweeps[INDEX_FAMILIES];
+	__u32 slots[INDEX_SLOTS];
+};
+
+struct pypy_walk {
+	const struct target *target;
+	const struct pypy *pypy;
+	struct pypy_space *space;
+	struct python_frame *frames; /* MAX_PYTHON_FRAMES of them, from the leaf on */
+	struct pypy_index *index;
+};
+
+/* Whether the daemon has been sent the code object of the space's `named_key`. */
+static __always_inline bool pypy_code_is_known(const struct pypy_walk *walk);
+
+/* Sends this much of the space's `record`. */
+static __always_inline bool pypy_send_code(const struct pypy_walk *walk, __u64 size);
+
+static __always_inline __u64 word_at(const struct pypy_walk *walk, __u64 address)
+{
+	return read_word(walk->target, address);
+}
+
+/* Where the object is now, or 0 if it is not of this type. */
+static __always_inline __u64 find_object(const struct pypy_walk *walk, __u64 object, __u32 type)
+{
+	struct object_head *head = &walk->space->head;
+
+	read_memory(walk->target, head, sizeof(*head), object);
+	if (head->type == MOVED)
+		return (__u32)word_at(walk, head->first) == type ? head->first : 0;
+	return head->type == type ? object : 0;
+}

@@ -1,0 +1,179 @@
+#include "daemon/push/courier.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/root.h"
+#include "daemon/push/verdict.h"
+#include "output/read.h"
+
+#define USUAL_TIMEOUT_NS (30 * NS_PER_S)
+
+/* A server for which even this is too large is set up wrong, and the profile is not to blame. */
+#define MIN_PART_BYTES KIB(8)
+
+struct courier {
+	const struct protocol *protocol;
+	const struct queue *queue;
+	struct push_counts *counts;
+	char *url, *headers_file;
+	tag_list tags;
+	struct http *http;
+};
+
+struct courier *courier_new(const struct push_settings *settings, const char *target,
+			    const struct queue *queue, struct push_counts *counts,
+			    const _Atomic uint64_t *deadline)
+{
+	struct courier *courier = xnew(struct courier);
+
+	courier->protocol = target_protocol(target);
+	courier->queue = queue;
+	courier->counts = counts;
+	courier->url = target_url(target);
+	courier->headers_file = settings->headers_file ? xstrdup(settings->headers_file) : NULL;
+	courier->tags = tags_copy(&settings->tags);
+	courier->http = http_new(&(struct http_options){
+		.url = courier->url,
+		.type = courier->protocol->type,
+		.headers = courier->protocol->headers,
+		.ca_file = settings->ca_file,
+		.timeout_ns = settings->timeout_ns ?: USUAL_TIMEOUT_NS,
+		.deadline = deadline,
+	});
+	return courier;
+}
+
+void courier_free(struct courier *courier)
+{
+	if (!courier)
+		return;
+	http_free(courier->http);
+	tags_clear(&courier->tags);
+	free(courier->headers_file);
+	free(courier->url);
+	free(courier);
+}
+
+const char *courier_url(const struct courier *courier)
+{
+	return courier->url;
+}
+
+/* One try at one profile. */
+struct delivery {
+	const char *file;
+	const header_list *headers;
+	struct progress progress;
+	bool warned; /* of a refusal, which its other parts are likely to share */
+};
+
+static enum outcome settle_too_large(const struct part *part, struct progress progress)
+{
+	if (part->bytes <= MIN_PART_BYTES)
+		return OUTCOME_TRY_AGAIN;
+	return part->after.samples - progress.samples > 1 ? OUTCOME_TOO_LARGE : OUTCOME_REFUSED;
+}
+
+/* Moves the progress on, or sets the setback. */
+static bool send_part(struct courier *courier, struct delivery *delivery, const struct part *part,
+		      struct setback *setback)
+{
+	struct bytes body = courier->protocol->encode(part);
+	struct http_answer answer = http_post(courier->http, delivery->headers, body);
+	struct verdict verdict = verdict_on(&answer, courier->protocol, delivery->headers);
+	enum log_level level = delivery->warned ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING;
+	autofree char *why = verdict.why;
+
+	free(body.data);
+	if (verdict.outcome == OUTCOME_TOO_LARGE)
+		verdict.outcome = settle_too_large(part, delivery->progress);
+	switch (verdict.outcome) {
+	case OUTCOME_TRY_AGAIN:
+		*setback = (struct setback){TAKE_PTR(why), answer.retry_after_ns};
+		return false;
+	case OUTCOME_TOO_LARGE:
+		courier->counts->failed++;
+		log_debug("%s gets %s in smaller requests, after %s", courier->url, delivery->file,
+			  why);
+		delivery->progress.max_bytes = part->bytes / 2;
+		return true;
+	case OUTCOME_REFUSED:
+		courier->counts->refused++;
+		delivery->warned = true;
+		log_message(level, "%s refused %s, which won't be sent again: %s", courier->url,
+			    delivery->file, why);
+		break;
+	case OUTCOME_ACCEPTED:
+		courier->counts->accepted++;
+		if (why)
+			log_warning("%s took %s, but remarks: %s", courier->url, delivery->file,
+				    why);
+		break;
+	}
+	delivery->progress = part->after;
+	return true;
+}
+
+static bool send_parts(struct courier *courier, const struct stored_name *name, struct parts *parts,
+		       const header_list *headers, struct setback *setback)
+{
+	autofree char *file = stored_name_format(name);
+	struct delivery delivery = {file, headers,
+				    .progress = queue_progress(courier->queue, name)};
+	const struct part *part;
+
+	/* Noted ahead of each request, so that a repeat after any restart is the same request. */
+	for (bool is_first = true; (part = parts_next(parts, delivery.progress));
+	     is_first = false) {
+		if (!is_first)
+			queue_note_progress(courier->queue, name, delivery.progress);
+		if (!send_part(courier, &delivery, part, setback))
+			return false;
+	}
+	return true;
+}
+
+/* A planted link could send away any file, and a pipe would hold the thread for good. */
+static int read_stored(const char *folder, const char *file, struct profile **ret, char **why)
+{
+	autoclose int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	autoclose int fd = folder_fd < 0 ? -errno : root_open(folder_fd, file, ROOT_REFUSE_LINK);
+
+	if (fd >= 0)
+		return profile_read_fd(fd, file, NULL, ret, why);
+	*why = xstrdup(fd == -EMEDIUMTYPE ? "it is no regular file" : strerror(-fd));
+	return fd;
+}
+
+bool courier_deliver(struct courier *courier, const struct stored_name *name,
+		     struct setback *setback)
+{
+	const char *headers_file = courier->headers_file;
+	autofree char *file = stored_name_format(name), *why = NULL;
+	autofree char *path = xasprintf("%s/%s", courier->queue->folder, file);
+	cleanup(headers_clear) header_list headers = {};
+	cleanup(parts_freep) struct parts *parts = NULL;
+	struct profile *profile;
+	int r;
+
+	/* Anew each time, so that a token can be renewed without telling brood. */
+	if (headers_file &&
+	    headers_read(headers_file, courier->protocol->name, &headers, &setback->why) < 0)
+		return false;
+
+	r = read_stored(courier->queue->folder, file, &profile, &why);
+	if (r == -ENOENT || r == -EMFILE || r == -ENFILE) {
+		setback->why = xasprintf("%s: %s", path, why);
+		return false;
+	}
+	if (r < 0) {
+		log_warning("%s won't be sent to %s: %s", path, courier->url, why);
+		courier->counts->dropped++;
+		return true;
+	}
+	parts = parts_new(profile, &courier->tags, courier->protocol->naming);
+	return send_parts(courier, name, parts, &headers, setback);
+}

@@ -1,0 +1,232 @@
+#include "daemon/push/parts.h"
+
+#include <string.h>
+
+#include "base/interner.h"
+#include "output/display.h"
+
+/* Upper bounds on what things take in either protocol, beside their texts. */
+#define SERIES_BYTES 512
+#define SAMPLE_BYTES 64
+#define CALL_BYTES 3
+#define FRAME_BYTES 96
+
+struct entry {
+	labels_id source;
+	uint32_t tags; /* an index of `tag_sets` */
+	struct sample sample;
+};
+
+struct parts {
+	struct profile *profile;
+	ARRAY(struct entry) entries; /* by source. Tickets count them, so the order must stay. */
+	ARRAY(tag_list) tag_sets;    /* all different */
+	struct part part;
+	ARRAY(struct sample) samples; /* of the part, one series after another */
+
+	/* For each string and frame, the last series whose size it was counted in. */
+	uint32_t *string_counted, *frame_counted;
+	uint32_t series_number;
+};
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return COMPARE(a->source, b->source) ?: COMPARE(a->sample.labels, b->sample.labels) ?:
+		COMPARE(a->sample.stack, b->sample.stack);
+}
+
+static struct entry relabel(struct profile *profile, const struct sample *sample)
+{
+	const struct labels *all = profile_labels(profile, sample->labels);
+	struct labels labels = tags_source(profile, all);
+	struct entry entry = {.source = profile_add_labels(profile, &labels), .sample = *sample};
+
+	labels.text[LABEL_PROCESS] = all->text[LABEL_PROCESS];
+	labels.text[LABEL_STATE] = all->text[LABEL_STATE];
+	entry.sample.labels = profile_add_labels(profile, &labels);
+	return entry;
+}
+
+static void gather_entries(struct parts *parts)
+{
+	autoarray ARRAY(struct entry) all = {};
+
+	for (uint32_t i = 0; i < profile_sample_count(parts->profile); i++)
+		array_push(&all, relabel(parts->profile, profile_sample(parts->profile, i)));
+	array_sort(&all, compare_entries);
+	array_each(entry, &all) {
+		if (entry > all.items && compare_entries(entry, entry - 1) == 0) {
+			struct sample *last =
+				&parts->entries.items[parts->entries.count - 1].sample;
+
+			last->count += entry->sample.count;
+			last->value += entry->sample.value;
+		} else {
+			array_push(&parts->entries, *entry);
+		}
+	}
+}
+
+/* Different sources can have the same tags, most of all where the user's replace brood's. */
+static void tag_entries(struct parts *parts, const tag_list *user_tags, enum tag_naming naming)
+{
+	cleanup(interner_clear) struct interner known = {};
+
+	array_each(entry, &parts->entries) {
+		autofree char *text = NULL;
+		tag_list tags;
+
+		if (entry > parts->entries.items && entry->source == entry[-1].source) {
+			entry->tags = entry[-1].tags;
+			continue;
+		}
+		tags = tags_for(parts->profile, profile_labels(parts->profile, entry->source),
+				user_tags, naming);
+		text = tags_join(&tags);
+		entry->tags = interner_add(&known, text, strlen(text));
+		if (entry->tags == parts->tag_sets.count)
+			array_push(&parts->tag_sets, tags);
+		else
+			tags_clear(&tags);
+	}
+}
+
+struct parts *parts_new(struct profile *profile, const tag_list *user_tags, enum tag_naming naming)
+{
+	struct parts *parts = xnew(struct parts);
+
+	/* Pyroscope refuses a sample type with a dash, by either protocol. */
+	for (char *dash = profile_edit_info(profile)->type; (dash = strchr(dash, '-'));)
+		*dash = '_';
+
+	parts->part.profile = parts->profile = profile;
+	parts->string_counted = xcalloc(profile_string_count(profile), sizeof(uint32_t));
+	parts->frame_counted = xcalloc(profile_frame_count(profile), sizeof(uint32_t));
+	gather_entries(parts);
+	tag_entries(parts, user_tags, naming);
+	return parts;
+}
+
+void parts_free(struct parts *parts)
+{
+	if (!parts)
+		return;
+	profile_free(parts->profile);
+	array_each(tags, &parts->tag_sets)
+		tags_clear(tags);
+	array_free(&parts->tag_sets);
+	array_free(&parts->entries);
+	array_free(&parts->samples);
+	array_free(&parts->part.series);
+	free(parts->string_counted);
+	free(parts->frame_counted);
+	free(parts);
+}
+
+char *part_function_name(const struct profile *profile, frame_id id)
+{
+	const struct frame *frame = profile_frame(profile, id);
+	string_id file = frame->file ?: profile_mapping(profile, frame->mapping)->path;
+	autofree char *name = display_name(profile, id);
+
+	/* The whole path, since `api/views.py` is in many a package. */
+	return file ? xasprintf("%s (%s)", name, profile_string(profile, file)) : TAKE_PTR(name);
+}
+
+static size_t string_bytes(struct parts *parts, string_id id)
+{
+	if (TAKE(parts->string_counted[id], parts->series_number) == parts->series_number)
+		return 0;
+	return strlen(profile_string(parts->profile, id));
+}
+
+static size_t frame_bytes(struct parts *parts, frame_id id)
+{
+	const struct frame *frame;
+	const struct mapping *mapping;
+	autofree char *name = NULL;
+
+	if (TAKE(parts->frame_counted[id], parts->series_number) == parts->series_number)
+		return 0;
+	frame = profile_frame(parts->profile, id);
+	mapping = profile_mapping(parts->profile, frame->mapping);
+	name = part_function_name(parts->profile, id);
+	return FRAME_BYTES + strlen(name) + string_bytes(parts, frame->name) +
+	       string_bytes(parts, frame->file) + string_bytes(parts, mapping->path) +
+	       string_bytes(parts, mapping->build_id);
+}
+
+/* What the sample adds to its series. */
+static size_t sample_bytes(struct parts *parts, const struct sample *sample)
+{
+	const struct labels *labels = profile_labels(parts->profile, sample->labels);
+	struct stack stack = profile_stack(parts->profile, sample->stack);
+	size_t bytes = SAMPLE_BYTES;
+
+	for (enum label label = 0; label < LABEL_COUNT; label++)
+		bytes += string_bytes(parts, labels->text[label]);
+	for (size_t i = 0; i < stack.depth; i++)
+		bytes += CALL_BYTES + frame_bytes(parts, stack.frames[i]);
+	return bytes;
+}
+
+/* Returns how many of the entries that are due fit in a part, which is at least one. */
+static size_t measure_part(struct parts *parts, struct progress progress, size_t *bytes)
+{
+	const struct entry *due = parts->entries.items + progress.samples;
+	size_t left = parts->entries.count - progress.samples, count = 0;
+
+	for (*bytes = 0; count < left && count < MAX_PART_SAMPLES; count++) {
+		bool starts_series = !count || due[count].source != due[count - 1].source;
+		size_t more = starts_series ? SERIES_BYTES : 0;
+
+		parts->series_number += starts_series;
+		more += sample_bytes(parts, &due[count].sample);
+		if (count && *bytes + more > (progress.max_bytes ?: MAX_PART_BYTES))
+			break;
+		*bytes += more;
+	}
+	return count;
+}
+
+static int compare_by_tags(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return COMPARE(a->tags, b->tags) ?: compare_entries(a, b);
+}
+
+static void fill_part(struct parts *parts, const struct entry *due, size_t count)
+{
+	autofree struct entry *entries = xmemdup(due, count * sizeof(*due));
+	struct part *part = &parts->part;
+
+	qsort(entries, count, sizeof(*entries), compare_by_tags);
+	part->series.count = parts->samples.count = 0;
+	array_reserve(&parts->samples, count);
+	for (size_t i = 0; i < count; i++) {
+		if (!i || entries[i].tags != entries[i - 1].tags)
+			array_push(&part->series,
+				   (struct series){&parts->tag_sets.items[entries[i].tags],
+						   &parts->samples.items[i], 0});
+		array_push(&parts->samples, entries[i].sample);
+		part->series.items[part->series.count - 1].count++;
+	}
+}
+
+const struct part *parts_next(struct parts *parts, struct progress progress)
+{
+	struct part *part = &parts->part;
+	size_t count;
+
+	if (progress.samples >= parts->entries.count)
+		return NULL;
+	count = measure_part(parts, progress, &part->bytes);
+	fill_part(parts, parts->entries.items + progress.samples, count);
+	part->start_ns = profile_info(parts->profile)->start_ns + progress.parts * NS_PER_MS;
+	part->after =
+		(struct progress){progress.samples + count, progress.parts + 1, progress.max_bytes};
+	return part;
+}

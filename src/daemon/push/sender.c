@@ -1,0 +1,173 @@
+#include "daemon/push/sender.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/log.h"
+#include "base/random.h"
+#include "base/shortage.h"
+#include "daemon/push/courier.h"
+
+#define FIRST_PAUSE_NS NS_PER_S
+#define LONGEST_PAUSE_NS (300 * NS_PER_S)
+#define REMIND_EVERY_NS (600 * NS_PER_S)
+#define NEVER ((uint64_t)INT64_MAX)
+
+struct sender {
+	char *folder;
+	struct queue queue;
+	struct courier *courier;
+	struct push_counts *counts;
+	struct sender *predecessor;
+	pthread_t thread;
+	bool running;
+	sem_t woken;
+	_Atomic uint64_t deadline; /* NEVER, until it is told to stop */
+	atomic_bool is_relieved;   /* by a successor, to which it leaves the queue */
+
+	/* Only the thread changes these. */
+	_Atomic uint64_t pause_ns; /* 0 while all is well */
+	uint64_t resume_at, remind_at;
+};
+
+/* From half of it up, so that a fleet doesn't come back to a server all at once. */
+static uint64_t jittered(uint64_t ns)
+{
+	return ns - random_below(ns / 2);
+}
+
+static void back_off(struct sender *sender, const struct setback *setback)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	bool is_news = !sender->pause_ns || now >= sender->remind_at;
+	enum log_level level = is_news ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG;
+	const char *url = courier_url(sender->courier);
+
+	sender->counts->failed++;
+	sender->pause_ns = MIN(sender->pause_ns * 2 ?: FIRST_PAUSE_NS, LONGEST_PAUSE_NS);
+	sender->resume_at = now + MAX(jittered(sender->pause_ns), setback->retry_after_ns);
+	if (is_news)
+		sender->remind_at = now + REMIND_EVERY_NS;
+	if (sender->deadline != NEVER)
+		log_message(level, "cannot send to %s: %s. Profiles wait on disk", url,
+			    setback->why);
+	else
+		log_message(
+			level,
+			"cannot send to %s: %s. Profiles wait on disk; the next try is in %.1f s",
+			url, setback->why, ns_to_seconds(sender->resume_at - now));
+}
+
+static void send_one(struct sender *sender, const struct stored_name *name)
+{
+	struct setback setback = {};
+	int r = courier_deliver(sender->courier, name, &setback)
+			? queue_remove(&sender->queue, name)
+			: 0;
+
+	if (r < 0)
+		setback.why = xasprintf("cannot note in %s what is sent: %s", sender->folder,
+					strerror(-r));
+	if (setback.why) {
+		back_off(sender, &setback);
+		free(setback.why);
+	} else if (sender->pause_ns) {
+		sender->pause_ns = 0;
+		log_info("%s answers again", courier_url(sender->courier));
+	}
+}
+
+/* Returns when to go on, if no new profile comes first. */
+static uint64_t send_queued(struct sender *sender)
+{
+	autoarray ticket_list tickets = queue_list(&sender->queue);
+
+	array_each(name, &tickets) {
+		uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+		if (sender->is_relieved || now >= sender->deadline)
+			break;
+		if (now >= sender->resume_at)
+			send_one(sender, name);
+		if (sender->pause_ns)
+			return sender->resume_at;
+	}
+	return NEVER;
+}
+
+static void *work(void *context)
+{
+	struct sender *sender = context;
+
+	if (sender->predecessor)
+		sender_join(TAKE_PTR(sender->predecessor), NEVER);
+	for (;;) {
+		/* Read before the queue is, so that the last round includes the last profile. */
+		bool is_last_round = sender->deadline != NEVER;
+		struct timespec until = ns_to_timespec(send_queued(sender));
+
+		if (is_last_round)
+			return NULL;
+		sem_clockwait(&sender->woken, CLOCK_MONOTONIC, &until);
+	}
+}
+
+struct sender *sender_start(const struct push_settings *settings, const char *target,
+			    const char *folder, struct push_counts *counts,
+			    struct sender *predecessor)
+{
+	struct sender *sender = xnew(struct sender);
+	int error;
+
+	sender->folder = xstrdup(folder);
+	sender->queue = (struct queue){sender->folder, target_protocol(target)->name};
+	sender->counts = counts;
+	sender->predecessor = predecessor;
+	if (predecessor && strcmp(predecessor->folder, folder) == 0)
+		predecessor->is_relieved = true;
+	sender->deadline = NEVER;
+	sender->courier = courier_new(settings, target, &sender->queue, counts, &sender->deadline);
+	sem_init(&sender->woken, false, 0);
+	error = pthread_create(&sender->thread, NULL, work, sender);
+	sender->running = !error;
+	if (error)
+		log_error("cannot start to send to %s: %s. Profiles wait on disk for a reload",
+			  courier_url(sender->courier), shortage_explain_thread(-error));
+	return sender;
+}
+
+void sender_wake(struct sender *sender)
+{
+	sem_post(&sender->woken);
+}
+
+bool sender_is_well(const struct sender *sender)
+{
+	return sender->running && !sender->pause_ns;
+}
+
+void sender_stop(struct sender *sender, uint64_t deadline)
+{
+	sender->deadline = deadline;
+	sender_wake(sender);
+}
+
+bool sender_join(struct sender *sender, uint64_t limit)
+{
+	/* On the wall clock, since that is the join that ThreadSanitizer knows. */
+	uint64_t left = limit - MIN(limit, clock_ns(CLOCK_MONOTONIC));
+	struct timespec until = ns_to_timespec(clock_ns(CLOCK_REALTIME) + left);
+
+	if (sender->running && pthread_timedjoin_np(sender->thread, NULL, &until) != 0)
+		return false;
+	if (sender->predecessor && !sender_join(sender->predecessor, limit))
+		return false;
+	courier_free(sender->courier);
+	sem_destroy(&sender->woken);
+	free(sender->folder);
+	free(sender);
+	return true;
+}

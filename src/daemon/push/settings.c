@@ -1,0 +1,90 @@
+#include "daemon/push/settings.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "daemon/push/http.h"
+#include "daemon/push/libcurl.h"
+
+void push_settings_clear(struct push_settings *settings)
+{
+	array_each(target, &settings->targets)
+		free(*target);
+	array_free(&settings->targets);
+	tags_clear(&settings->tags);
+	free(TAKE_PTR(settings->headers_file));
+	free(TAKE_PTR(settings->ca_file));
+}
+
+const struct protocol *target_protocol(const char *target)
+{
+	const char *sign = strchr(target, '=');
+
+	return sign ? protocol_by_name(target, sign - target) : NULL;
+}
+
+char *target_url(const char *target)
+{
+	const char *path = target_protocol(target)->path;
+	autofree char *base = xstrdup(strchr(target, '=') + 1);
+
+	while (text_ends_with(base, "/"))
+		*strrchr(base, '/') = '\0';
+	return xasprintf("%s%s", base, text_ends_with(base, path) ? "" : path);
+}
+
+static int check_url(const char *protocol, const char *url)
+{
+	const char *host = text_after(url, "https://") ?: text_after(url, "http://");
+
+	if (strpbrk(url, "@?#"))
+		return log_failure(
+			-EINVAL,
+			"the URL of --push %s can't hold @, ? or #. Put credentials in a file, and name it with --push-headers",
+			protocol);
+	if (!host || *host == '/' || !http_is_url(url))
+		return log_failure(
+			-EINVAL, "--push %s needs a URL like https://HOST:PORT or http://HOST:PORT",
+			protocol);
+	return 0;
+}
+
+static int check_target(const struct push_settings *settings, char *const *target)
+{
+	const struct protocol *protocol = target_protocol(*target);
+	cleanup(headers_clear) header_list headers = {};
+	autofree char *why = NULL;
+
+	if (!protocol)
+		return log_failure(-EINVAL, "--push takes pyroscope=URL or otlp=URL");
+	for (char *const *earlier = settings->targets.items; earlier < target; earlier++)
+		if (target_protocol(*earlier) == protocol)
+			return log_failure(
+				-EINVAL,
+				"--push %s is given twice. It takes one server of each kind",
+				protocol->name);
+	if (settings->headers_file &&
+	    headers_read(settings->headers_file, protocol->name, &headers, &why) < 0)
+		return log_failure(-EINVAL, "--push-headers: %s", why);
+	return check_url(protocol->name, strchr(*target, '=') + 1);
+}
+
+int push_settings_check(const struct push_settings *settings)
+{
+	if (!settings->targets.count)
+		return 0;
+	if (!libcurl())
+		return log_failure(
+			-ELIBACC,
+			"--push needs libcurl.so.4, which can't be loaded. Install libcurl4, or libcurl");
+	if (settings->ca_file && access(settings->ca_file, R_OK) < 0)
+		return log_failure(-errno, "--push-ca: cannot read %s: %s", settings->ca_file,
+				   strerror(errno));
+	array_each(target, &settings->targets)
+		if (check_target(settings, target) < 0)
+			return -EINVAL;
+	return 0;
+}

@@ -1,0 +1,48 @@
+/* The daemon's folder of profiles, which it holds locked. It is whatever lies at its path now. */
+#pragma once
+
+#include "daemon/store/file.h"
+#include "daemon/store/name.h"
+#include "daemon/store/retention.h"
+
+#include "base/array.h"
+
+struct rendition {
+	const struct format *format;
+	struct bytes bytes;
+};
+
+/* One profile as the files that it will be. */
+struct rendering {
+	uint64_t start_ns;
+	ARRAY(struct rendition) files; /* pprof first */
+};
+
+struct folder;
+
+/* Creates it if it is missing, and clears leftovers. -EWOULDBLOCK if another daemon has it. */
+int folder_open(const char *path, struct folder **ret);
+void folder_close(struct folder *folder);
+DEFINE_CLEANUP(struct folder *, folder_close);
+
+const char *folder_path(const struct folder *folder);
+
+/* The words for an error of these functions. */
+const char *folder_strerror(int error);
+
+/* Creates it again if it has vanished. */
+void folder_restore(const struct folder *folder);
+
+/* Finds a name for the profile, after the time of its start, that is free in all its formats. */
+int folder_find_name(struct folder *folder, const struct rendering *rendering,
+		     struct stored_name *ret);
+
+/* Stores it, never over another, and makes it the latest. Nothing of it stays unless all does. */
+int folder_add(struct folder *folder, const struct stored_name *name,
+	       const struct rendering *rendering);
+
+/* The name of the pprof file that was added last, perhaps in an earlier run; or empty. */
+const char *folder_latest(const struct folder *folder);
+
+/* Deletes what is not to be kept, though never the latest, and returns what is left. */
+struct holdings folder_prune(struct folder *folder, const struct retention *retention);

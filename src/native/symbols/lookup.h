@@ -1,0 +1,28 @@
+/* The side of a symbol source that belongs to the thread that symbolizes. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "loss.h"
+#include "native/symbols/resolve.h"
+#include "native/symbols/source.h"
+
+struct symbol_source {
+	atomic_uint references;
+	struct elf_file *file; /* NULL for a perf map */
+	struct debug_files debug;
+	char *path;
+	struct perf_map_place perf_map;
+
+	enum detail detail;  /* lowered for good each time the file proves too much */
+	struct names names;  /* lasts from one profile to the next */
+	bool is_makeshift;   /* they were read without the debug files, and do not last */
+	address_list wanted; /* only while a profile is symbolized */
+};
+
+/*
+ * Sees to it that each source's `names` cover its `wanted` addresses, and empties that list.
+ * Each source for which this fails, wholly or in part, counts as one of the `losses`.
+ */
+void sources_look_up(struct symbol_source *const *sources, size_t count,
+		     uint64_t losses[static LOSS_COUNT]);

@@ -1,0 +1,140 @@
+#include "native/symbols/symbolize.h"
+
+#include "native/symbols/kallsyms.h"
+#include "native/symbols/lookup.h"
+#include "profile/rewrite.h"
+
+struct symbolizer {
+	struct kallsyms kallsyms;
+};
+
+/* The work on one profile. */
+struct job {
+	struct kallsyms *kallsyms;
+	const struct profile *raw;
+	struct symbol_source *const *sources;
+	bool interpreter_frames;
+
+	/* For each raw frame, the frames that it stands for. */
+	struct found {
+		const struct name *names;
+		size_t count;
+	} * found;
+};
+
+struct symbolizer *symbolizer_new(void)
+{
+	return xnew(struct symbolizer);
+}
+
+void symbolizer_free(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	kallsyms_clear(&symbolizer->kallsyms);
+	free(symbolizer);
+}
+
+static bool needs_kernel_name(const struct job *job, frame_id id)
+{
+	return !profile_frame(job->raw, id)->name &&
+	       profile_frame_kind(job->raw, id) == FRAME_KERNEL;
+}
+
+/* What the frame is to be named from, or NULL if it isn't. */
+static struct symbol_source *source_of(const struct job *job, frame_id id)
+{
+	const struct frame *frame = profile_frame(job->raw, id);
+	const struct mapping *mapping = profile_mapping(job->raw, frame->mapping);
+
+	if (frame->name || !mapping->source ||
+	    (mapping->kind == FRAME_INTERPRETER && !job->interpreter_frames))
+		return NULL;
+	return job->sources[mapping->source - 1];
+}
+
+static void look_up_addresses(const struct job *job, uint64_t losses[static LOSS_COUNT])
+{
+	autoarray ARRAY(struct symbol_source *) used = {};
+	autoarray address_list kernel = {};
+
+	for (frame_id id = 0; id < profile_frame_count(job->raw); id++) {
+		uint64_t address = profile_frame(job->raw, id)->address;
+		struct symbol_source *source = source_of(job, id);
+
+		if (needs_kernel_name(job, id)) {
+			array_push(&kernel, address);
+		} else if (source) {
+			if (!source->wanted.count)
+				array_push(&used, source);
+			array_push(&source->wanted, address);
+		}
+	}
+	address_list_sort(&kernel);
+	sources_look_up(used.items, used.count, losses);
+	losses[LOSS_SYMBOLS] += kallsyms_look_up(job->kallsyms, &kernel) < 0;
+}
+
+static struct found find_names(const struct job *job, frame_id id)
+{
+	/* The address would tell every reader of the profile where the kernel is. */
+	static const struct name unknown = {.text = MARKER_UNKNOWN, .file = ""};
+	uint64_t address = profile_frame(job->raw, id)->address;
+	struct symbol_source *source = source_of(job, id);
+	struct found found = {};
+
+	if (needs_kernel_name(job, id))
+		found = (struct found){kallsyms_find(job->kallsyms, address) ?: &unknown, 1};
+	else if (source)
+		found.count = names_find(&source->names, address, &found.names);
+	return found;
+}
+
+static void name_frame(const struct rewrite *rewrite, frame_id id, frame_list *out)
+{
+	const struct job *job = rewrite->context;
+	struct frame frame = rewrite_import_frame(rewrite, id);
+	struct found found = job->found[id];
+
+	if (!found.count)
+		array_push(out, profile_add_frame(rewrite->to, &frame));
+	for (size_t i = 0; i < found.count; i++) {
+		const struct name *name = &found.names[i];
+
+		frame.address = name->text[0] ? 0 : name->function;
+		frame.name = profile_add_string(rewrite->to, name->text);
+		frame.file = profile_add_string(rewrite->to, name->file);
+		frame.line = name->line;
+		frame.start_line = name->start_line;
+		array_push(out, profile_add_frame(rewrite->to, &frame));
+	}
+}
+
+static bool is_wrapper(const struct rewrite *rewrite, frame_id caller_id, frame_id callee_id)
+{
+	const struct job *job = rewrite->context;
+	struct found caller = job->found[caller_id], callee = job->found[callee_id];
+
+	return caller.count && callee.count &&
+	       name_wraps(&caller.names[caller.count - 1], &callee.names[0]);
+}
+
+struct profile *symbolize(struct symbolizer *symbolizer, const struct profile *raw,
+			  struct symbol_source *const *sources, bool interpreter_frames)
+{
+	autofree struct found *found = xcalloc(profile_frame_count(raw), sizeof(*found));
+	struct job job = {&symbolizer->kallsyms, raw, sources, interpreter_frames, found};
+	struct rewrite rewrite = {
+		.from = raw,
+		.to = profile_new(profile_info(raw)),
+		.frame = name_frame,
+		.is_wrapper = is_wrapper,
+		.context = &job,
+	};
+
+	look_up_addresses(&job, profile_edit_info(rewrite.to)->losses);
+	for (frame_id id = 0; id < profile_frame_count(raw); id++)
+		found[id] = find_names(&job, id);
+	rewrite_run(&rewrite);
+	return rewrite.to;
+}

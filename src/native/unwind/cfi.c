@@ -1,0 +1,178 @@
+#include "native/unwind/cfi_rules.h"
+
+#include "base/stall.h"
+#include "base/units.h"
+#include "native/unwind/fde_rule.h"
+#include "native/unwind/frame_table.h"
+#include "native/unwind/go.h"
+#include "native/unwind/memo.h"
+
+/* One look at a file serves all the samples that are taken in together. */
+#define LOOK_LASTS_NS (100 * NS_PER_MS)
+
+struct cfi {
+	struct memo stated, inferred, call_sites;
+	struct elf_file *file;
+
+	/* Each is set up when it is first needed. */
+	struct frame_table *eh_frame, *debug_frame;
+	struct go_table go;
+};
+
+struct cfi *cfi_new(struct elf_file *file)
+{
+	struct cfi *cfi = xnew(struct cfi);
+
+	cfi->file = elf_file_ref(file);
+	return cfi;
+}
+
+void cfi_release(struct cfi *cfi)
+{
+	frame_table_free(TAKE_PTR(cfi->eh_frame));
+	frame_table_free(TAKE_PTR(cfi->debug_frame));
+}
+
+void cfi_trim(struct cfi *cfi)
+{
+	memo_trim(&cfi->stated);
+	memo_trim(&cfi->inferred);
+	memo_trim(&cfi->call_sites);
+}
+
+void cfi_free(struct cfi *cfi)
+{
+	if (!cfi)
+		return;
+	cfi_release(cfi);
+	memo_clear(&cfi->stated);
+	memo_clear(&cfi->inferred);
+	memo_clear(&cfi->call_sites);
+	elf_file_unref(cfi->file);
+	free(cfi);
+}
+
+static bool has_changed(const struct cfi *cfi)
+{
+	return elf_file_changed_by(cfi->file, clock_ns(CLOCK_MONOTONIC) - LOOK_LASTS_NS);
+}
+
+/* Whether a read went unanswered since the count was taken. Nothing learnt meanwhile may stay. */
+static bool forget_if_stalled(struct cfi *cfi, uint64_t stalls)
+{
+	if (stall_count() == stalls)
+		return false;
+	cfi_release(cfi);
+	cfi->go = (struct go_table){};
+	return true;
+}
+
+static bool find_fde(struct cfi *cfi, bool is_debug, uint64_t address, struct fde *fde)
+{
+	struct frame_table **table = is_debug ? &cfi->debug_frame : &cfi->eh_frame;
+
+	if (!*table)
+		*table = frame_table_new(cfi->file, is_debug);
+	return frame_table_find(*table, address, fde);
+}
+
+static bool find_go_function(struct cfi *cfi, uint64_t address, struct go_function *function)
+{
+	if (!cfi->go.file)
+		cfi->go = go_table_of(cfi->file);
+	return go_table_find(&cfi->go, address, function);
+}
+
+static bool find_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end)
+{
+	struct go_function function;
+	struct fde fde;
+
+	if (find_go_function(cfi, address, &function)) {
+		*start = function.start;
+		*end = function.end;
+	} else if (find_fde(cfi, false, address, &fde) || find_fde(cfi, true, address, &fde)) {
+		*start = fde.start;
+		*end = fde.end;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end)
+{
+	uint64_t stalls = stall_count();
+	bool found = !has_changed(cfi) && find_function(cfi, address, start, end);
+
+	return !forget_if_stalled(cfi, stalls) && found;
+}
+
+static bool find_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
+{
+	struct go_function function;
+	struct fde fde;
+
+	if (find_fde(cfi, false, address, &fde))
+		return fde_rule(&fde, address, rule);
+	if (find_go_function(cfi, address, &function))
+		return go_function_rule(&cfi->go, &function, address, rule);
+
+	/* Before .debug_frame, which in musl is made by a script that knows nothing of them. */
+	if (x86_idiom_rule(cfi->file, address, rule))
+		return true;
+	return find_fde(cfi, true, address, &fde) && fde_rule(&fde, address, rule);
+}
+
+/* Apart from cfi_rule(), whose usual path then needs no frame. */
+__attribute__((noinline)) static const struct rule *learn_rule(struct cfi *cfi, uint64_t address)
+{
+	static const struct rule stale = {.kind = RULE_STALE};
+	uint64_t stalls = stall_count();
+	struct rule rule;
+
+	if (!find_rule(cfi, address, &rule))
+		rule = (struct rule){.kind = RULE_NONE};
+	if (has_changed(cfi))
+		rule = stale;
+	if (forget_if_stalled(cfi, stalls))
+		return &stale;
+	return memo_add(&cfi->stated, address, &rule, rule_size(&rule));
+}
+
+const struct rule *cfi_rule(struct cfi *cfi, uint64_t address)
+{
+	return memo_find(&cfi->stated, address) ?: learn_rule(cfi, address);
+}
+
+const struct rule *cfi_inferred_rule(struct cfi *cfi, uint64_t pc, bool in_call)
+{
+	static const struct rule none = {.kind = RULE_NONE};
+	uint64_t key = pc << 1 | in_call, stalls = stall_count();
+	const struct rule *known = memo_find(&cfi->inferred, key);
+	struct rule rule;
+
+	if (known)
+		return known;
+	if (has_changed(cfi) || !x86_infer_rule(cfi->file, pc, in_call, &rule))
+		rule = none;
+	if (forget_if_stalled(cfi, stalls))
+		return &none;
+	return memo_add(&cfi->inferred, key, &rule, rule_size(&rule));
+}
+
+const struct call_site *cfi_call_site(struct cfi *cfi, uint64_t return_address)
+{
+	static const struct call_site none;
+	const struct call_site *known = memo_find(&cfi->call_sites, return_address);
+	uint64_t stalls = stall_count();
+	struct call_site site = none;
+
+	if (known)
+		return known;
+	if (!has_changed(cfi))
+		site = x86_call_site(cfi->file, return_address);
+	if (forget_if_stalled(cfi, stalls))
+		return &none;
+	return memo_add(&cfi->call_sites, return_address, &site, sizeof(site));
+}

@@ -1,0 +1,66 @@
+#include "native/unwind/state.h"
+
+#include <string.h>
+
+void code_at(const struct unwind_input *input, uint64_t pc, struct code *code)
+{
+	*code = (struct code){0};
+	input->find_code(input->context, pc, code);
+}
+
+outcome stack_read(const struct unwind_input *input, uint64_t address, void *out, size_t size)
+{
+	uint64_t offset = address - input->stack_start;
+
+	if (offset < input->stack_size && size <= input->stack_size - offset) {
+		memcpy(out, input->stack + offset, size);
+		return STEPPED;
+	}
+	return input->stack_cut && address >= input->stack_start ? UNWIND_CUT : UNWIND_BAD_MEMORY;
+}
+
+static inline outcome evaluate(const struct unwind_input *input, const struct state *state,
+			       const struct term *term, uint64_t *value)
+{
+	outcome result;
+
+	if (term->base == BASE_UNKNOWN)
+		return UNWIND_NO_RULES;
+	*value =
+		state->values[term->base] + state->values[term->index] * term->scale + term->offset;
+	if (!term->loaded)
+		return STEPPED;
+	result = stack_read(input, *value, value, sizeof(*value));
+	*value += term->addend;
+	return result;
+}
+
+outcome state_step(const struct unwind_input *input, const struct rule *rule, struct state *callee,
+		   struct state *caller)
+{
+	outcome result = evaluate(input, callee, &rule->cfa, &callee->values[BASE_CFA]);
+
+	if (result != STEPPED)
+		return result;
+	memcpy(caller->values, callee->values, sizeof(caller->values));
+	caller->values[REGISTER_SP] = callee->values[BASE_CFA];
+	caller->in_call = !rule->interrupts;
+
+	/* A rule ends with its last register, so `saved` can't be indexed as the whole array. */
+	for (const struct saved_register *saved = rule->saved, *end = saved + rule->count;
+	     saved < end; saved++) {
+		result = evaluate(input, callee, &saved->value, &caller->values[saved->number]);
+		if (result != STEPPED && saved->number == REGISTER_PC)
+			return result;
+		if (result != STEPPED)
+			caller->values[saved->number] = 0;
+	}
+
+	/* Only vfork's frame is empty, and it calls nothing. */
+	if (!rule->interrupts &&
+	    caller->values[REGISTER_SP] < callee->values[REGISTER_SP] + callee->in_call)
+		return UNWIND_BAD_MEMORY;
+
+	code_at(input, state_pc(caller), &caller->code);
+	return caller->code.kind == CODE_NONE ? UNWIND_BAD_MEMORY : STEPPED;
+}

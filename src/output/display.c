@@ -1,0 +1,200 @@
+#include "output/display.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+/* If the text starts with a folder that modules are imported from, what follows that. */
+static const char *after_import_root(const char *text)
+{
+	const char *rest = text_after(text, "site-packages/") ?: text_after(text, "dist-packages/");
+	size_t version_length;
+
+	if (rest)
+		return rest;
+	rest = text_after(text, "lib/python") ?: text_after(text, "lib64/python");
+	version_length = rest ? strspn(rest, DIGITS ".") : 0;
+	if (!version_length)
+		return NULL;
+	return text_after(rest + version_length, "/") ?: text_after(rest + version_length, "t/");
+}
+
+const char *display_path(const char *path)
+{
+	const char *module = NULL, *folder = path, *component = path;
+
+	for (const char *slash; (slash = strchr(component, '/')); component = slash + 1) {
+		module = after_import_root(component) ?: module;
+		folder = component;
+	}
+	if (module && *module)
+		return module;
+	return *path == '/' ? folder : path;
+}
+
+char *display_name(const struct profile *profile, frame_id id)
+{
+	const struct frame *frame = profile_frame(profile, id);
+
+	if (frame->name)
+		return xstrdup(profile_string(profile, frame->name));
+	if (profile_frame_kind(profile, id) == FRAME_PYTHON)
+		return xstrdup(MARKER_UNKNOWN);
+	return xasprintf("0x%" PRIx64, frame->address);
+}
+
+char *display_frame(const struct profile *profile, frame_id id, bool with_line)
+{
+	const struct frame *frame = profile_frame(profile, id);
+	const struct mapping *mapping = profile_mapping(profile, frame->mapping);
+	autofree char *name = display_name(profile, id);
+
+	if (mapping->kind == FRAME_KERNEL)
+		return xasprintf("%s_[k]", name);
+	if (mapping->kind == FRAME_PYTHON && frame->file) {
+		const char *file = display_path(profile_string(profile, frame->file));
+
+		if (with_line && frame->line)
+			return xasprintf("%s (%s:%" PRIu32 ")", name, file, frame->line);
+		return xasprintf("%s (%s)", name, file);
+	}
+	if (mapping->path)
+		return xasprintf("%s (%s)", name,
+				 path_basename(profile_string(profile, mapping->path)));
+	return TAKE_PTR(name);
+}
+
+static char *named(const struct profile *profile, string_id name, const char *otherwise)
+{
+	const char *text = name ? profile_string(profile, name) : otherwise;
+
+	return text ? xstrdup(text) : NULL;
+}
+
+static char *numbered(const struct profile *profile, string_id name, uint32_t number)
+{
+	if (!number)
+		return named(profile, name, NULL);
+	return xasprintf("%s (%" PRIu32 ")", name ? profile_string(profile, name) : MARKER_UNKNOWN,
+			 number);
+}
+
+const char *display_kind(enum frame_kind kind)
+{
+	static const char *const names[FRAME_KIND_COUNT] = {
+		[FRAME_PYTHON] = "python",	     [FRAME_NATIVE] = "native",
+		[FRAME_INTERPRETER] = "interpreter", [FRAME_KERNEL] = "kernel",
+		[FRAME_MARKER] = "marker",
+	};
+
+	return names[kind];
+}
+
+char *display_group(const struct profile *profile, labels_id id, enum group_key key)
+{
+	const struct labels *labels = profile_labels(profile, id);
+	const string_id *text = labels->text;
+
+	switch (key) {
+	case GROUP_CONTAINER:
+		return named(profile, text[LABEL_CONTAINER], "[host]");
+	case GROUP_UNIT:
+		return named(profile, text[LABEL_UNIT], "[no unit]");
+	case GROUP_PROCESS:
+		return named(profile, text[LABEL_PROCESS], NULL);
+	case GROUP_PID:
+		return numbered(profile, text[LABEL_PROCESS], labels->pid);
+	case GROUP_THREAD:
+		if (!labels->tid)
+			return named(profile, text[LABEL_THREAD], NULL);
+		return numbered(profile, text[LABEL_THREAD] ?: text[LABEL_PROCESS], labels->tid);
+	case GROUP_TASK:
+		return named(profile, text[LABEL_TASK], NULL);
+	case GROUP_STATE:
+		return named(profile, text[LABEL_STATE], NULL);
+	default:
+		return NULL;
+	}
+}
+
+bool display_is_time(const struct profile *profile)
+{
+	return strcmp(profile_info(profile)->unit, "nanoseconds") == 0;
+}
+
+char *display_value(const struct profile *profile, uint64_t value)
+{
+	if (display_is_time(profile))
+		return xasprintf("%.2f s", ns_to_seconds(value));
+	return xasprintf("%" PRIu64, value);
+}
+
+char *display_change(const struct profile *profile, uint64_t before, uint64_t now)
+{
+	autofree char *size = display_value(profile, now < before ? before - now : now - before);
+
+	return xasprintf("%c%s", now < before ? '-' : '+', size);
+}
+
+char *display_measure(const struct profile *profile)
+{
+	static const char *const modes[][2] = {
+		{"cpu", "CPU time"},
+		{"wall", "wall time"},
+		{"gil", "time holding the GIL"},
+	};
+	const char *type = profile_info(profile)->type;
+
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
+		if (strcmp(type, modes[i][0]) == 0)
+			return xstrdup(modes[i][1]);
+	return text_printable(type, strlen(type));
+}
+
+static char *display_span(uint64_t start_ns, uint64_t duration_ns)
+{
+	time_t seconds = (time_t)(start_ns / NS_PER_S);
+	char start[32] = "", duration[32] = "";
+	struct tm utc;
+
+	if (start_ns)
+		strftime(start, sizeof(start), ", %F %T UTC", gmtime_r(&seconds, &utc));
+	if (duration_ns)
+		snprintf(duration, sizeof(duration), ", %.2f s long", ns_to_seconds(duration_ns));
+	return xasprintf("%s%s", start, duration);
+}
+
+char *display_title(const struct profile *profile)
+{
+	const struct profile_info *info = profile_info(profile);
+	autofree char *measure = display_measure(profile);
+	autofree char *host = text_printable(info->host, strlen(info->host));
+	autofree char *span = display_span(info->start_ns, info->duration_ns);
+
+	return xasprintf("%s%s%s%s", measure, *host ? " on " : "", host, span);
+}
+
+char *display_base(const struct profile *profile)
+{
+	const struct base_info *base = &profile_info(profile)->base;
+	uint64_t before = profile_total_base(profile), now = profile_total_value(profile);
+	autofree char *span = display_span(base->start_ns, base->duration_ns);
+	autofree char *before_text = display_value(profile, before);
+	autofree char *now_text = display_value(profile, now);
+	autofree char *growth = xasprintf(" (%+.1f%%)", display_share(now, before) - 100);
+
+	if (base->scaling == SCALED_TO_TOTAL)
+		return xasprintf(
+			"Compared with a base%s, scaled to the same total, since a duration is unknown.",
+			span);
+	return xasprintf(
+		"Compared with a base%s, scaled to the same duration: %s before, %s now%s.", span,
+		before_text, now_text, before ? growth : "");
+}
+
+double display_share(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,0 +1,42 @@
+/* How frames, groups and amounts read, in every format. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "output/format.h"
+
+/* The part of a Python file's path that is worth showing: `flask/app.py`. It can't shrink again. */
+const char *display_path(const char *path);
+
+/* A frame's bare name, or its address if it has none. */
+char *display_name(const struct profile *profile, frame_id id);
+
+/* `Ledger.settle (app/ledger.py:41)`, `dgemm (libopenblas.so.0)`, `do_syscall_64_[k]`. */
+char *display_frame(const struct profile *profile, frame_id id, bool with_line);
+
+/* `python`, `native`, `interpreter`, `kernel` or `marker`. */
+const char *display_kind(enum frame_kind kind);
+
+/* The root frame for one key, or NULL if these labels have nothing to say about it. */
+char *display_group(const struct profile *profile, labels_id id, enum group_key key);
+
+/* Whether values are nanoseconds, rather than counts of an event. */
+bool display_is_time(const struct profile *profile);
+
+/* `9.98 s`, or a bare count. */
+char *display_value(const struct profile *profile, uint64_t value);
+
+/* `+1.25 s`, `-300`. */
+char *display_change(const struct profile *profile, uint64_t before, uint64_t now);
+
+/* What the values measure: `CPU time`, `page-faults`. */
+char *display_measure(const struct profile *profile);
+
+/* `CPU time on web-7, 2026-12-25 05:10:00 UTC, 10.00 s long`, as far as those are known. */
+char *display_title(const struct profile *profile);
+
+/* A sentence on what a comparison is with, and one on how its total has changed. */
+char *display_base(const struct profile *profile);
+
+/* A part of the whole in percent; 0 if the whole is. */
+double display_share(uint64_t part, uint64_t whole);

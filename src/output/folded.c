@@ -1,0 +1,53 @@
+/* Folded stacks: `root;...;leaf COUNT`; in a comparison, `root;...;leaf BASE_COUNT COUNT`. */
+#include <inttypes.h>
+
+#include "output/paths.h"
+#include "output/writers.h"
+
+/* The byte of a path's line that stands at this place in one of its names. */
+static int byte_at(const struct path *path, size_t level, const char *place)
+{
+	if (*place)
+		return (unsigned char)*place;
+	return level + 1 < path->depth ? ';' : '\0';
+}
+
+/* Orders paths as strcmp() would their lines, which are too large to keep them all. */
+static int compare_lines(const void *left, const void *right, void *paths)
+{
+	const struct path *a = left, *b = right;
+	size_t level = shared_depth(a->names, a->depth, b->names, b->depth);
+	const char *a_place, *b_place;
+
+	if (level == a->depth || level == b->depth)
+		return COMPARE(a->depth, b->depth);
+
+	a_place = paths_name(paths, a->names[level]);
+	b_place = paths_name(paths, b->names[level]);
+	for (; *a_place && *a_place == *b_place; a_place++)
+		b_place++;
+	return byte_at(a, level, a_place) - byte_at(b, level, b_place);
+}
+
+int folded_write(const struct profile *profile, const struct format_options *options, FILE *out)
+{
+	cleanup(paths_freep) struct paths *paths = paths_new(profile, options);
+	uint64_t period = profile_info(profile)->period, carried = period / 2;
+
+	if (paths->all.count)
+		qsort_r(paths->all.items, paths->all.count, sizeof(struct path), compare_lines,
+			paths);
+
+	array_each(path, &paths->all) {
+		for (size_t i = 0; i < path->depth; i++) {
+			fputs(paths_name(paths, path->names[i]), out);
+			fputc(i + 1 < path->depth ? ';' : ' ', out);
+		}
+		if (profile_is_diff(profile)) {
+			fprintf(out, "%" PRIu64 " ", (path->base + carried) / period);
+			carried = (path->base + carried) % period;
+		}
+		fprintf(out, "%" PRIu64 "\n", path->count);
+	}
+	return format_finish(out);
+}

@@ -1,0 +1,96 @@
+#include "output/paths.h"
+
+#include <string.h>
+
+#include "output/display.h"
+
+typedef ARRAY(uint32_t) name_list;
+
+static uint32_t add_name(struct paths *paths, const char *text, enum frame_kind kind)
+{
+	uint32_t name = interner_add(&paths->names, text, strlen(text));
+
+	if (name == paths->kinds.count)
+		array_push(&paths->kinds, kind);
+	return name;
+}
+
+static uint32_t *name_frames(struct paths *paths, const struct profile *profile)
+{
+	uint32_t *names = xcalloc(profile_frame_count(profile), sizeof(*names));
+
+	for (frame_id id = 0; id < profile_frame_count(profile); id++) {
+		/* An edit moves the lines below it, and all of those would seem to have changed. */
+		autofree char *text = display_frame(profile, id, !profile_is_diff(profile));
+
+		names[id] = add_name(paths, text, profile_frame_kind(profile, id));
+	}
+	return names;
+}
+
+static void add_path(struct paths *paths, const name_list *names, const struct sample *sample)
+{
+	uint32_t id =
+		interner_add(&paths->sequences, names->items, names->count * sizeof(uint32_t));
+
+	if (id == paths->all.count) {
+		const uint32_t *stored = interner_get(&paths->sequences, id, NULL);
+
+		array_push(&paths->all, (struct path){.names = stored, .depth = names->count});
+	}
+	paths->all.items[id].count += sample->count;
+	paths->all.items[id].value += sample->value;
+	paths->all.items[id].base += sample->base;
+}
+
+struct paths *paths_new(const struct profile *profile, const struct format_options *options)
+{
+	struct paths *paths = xnew(struct paths);
+	autofree uint32_t *frame_names = name_frames(paths, profile);
+	autoarray name_list names = {};
+
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
+		const struct sample *sample = profile_sample(profile, i);
+		struct stack stack = profile_stack(profile, sample->stack);
+
+		names.count = 0;
+		for (size_t j = 0; j < options->group_count; j++) {
+			autofree char *text =
+				display_group(profile, sample->labels, options->group_by[j]);
+
+			if (text)
+				array_push(&names, add_name(paths, text, KIND_GROUP));
+		}
+		for (size_t j = 0; j < stack.depth; j++)
+			array_push(&names, frame_names[stack.frames[j]]);
+		if (!stack.depth)
+			array_push(&names, add_name(paths, MARKER_UNKNOWN, FRAME_MARKER));
+		add_path(paths, &names, sample);
+	}
+	return paths;
+}
+
+void paths_free(struct paths *paths)
+{
+	if (!paths)
+		return;
+	array_free(&paths->all);
+	array_free(&paths->kinds);
+	interner_clear(&paths->names);
+	interner_clear(&paths->sequences);
+	free(paths);
+}
+
+const char *paths_name(const struct paths *paths, uint32_t name)
+{
+	return interner_get(&paths->names, name, NULL);
+}
+
+size_t shared_depth(const uint32_t *a, size_t a_depth, const uint32_t *b, size_t b_depth)
+{
+	size_t depth = 0;
+
+	while (depth < a_depth && depth < b_depth && a[depth] == b[depth])
+		depth++;
+	return depth;
+}

@@ -1,0 +1,245 @@
+/*
+ * pprof, the stored format.
+ *
+ * Protobuf messages that follow each other read as one. So each sample, location and so on is
+ * packed at once, as a Profile that holds nothing else, and no second copy of the profile is built.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/interner.h"
+#include "base/text.h"
+#include "output/display.h"
+#include "output/gzip.h"
+#include "output/pprof_message.h"
+#include "output/writers.h"
+
+#define NUMBER_LABEL_COUNT 2
+
+struct encoder {
+	const struct profile *profile;
+	struct interner strings, functions;
+	ARRAY(int64_t) comments;
+	ARRAY(uint64_t) location_ids; /* of the sample at hand */
+	ARRAY(uint8_t) bytes;
+};
+
+static void encoder_clear(struct encoder *encoder)
+{
+	interner_clear(&encoder->strings);
+	interner_clear(&encoder->functions);
+	array_free(&encoder->comments);
+	array_free(&encoder->location_ids);
+	array_free(&encoder->bytes);
+}
+
+static void pack(struct encoder *encoder, const Pprof__Profile *part)
+{
+	array_reserve(&encoder->bytes, pprof__profile__get_packed_size(part));
+	encoder->bytes.count +=
+		pprof__profile__pack(part, encoder->bytes.items + encoder->bytes.count);
+}
+
+/* Packs one element of a repeated field of Profile. */
+#define PACK_ONE(encoder, field, element)                    \
+	do {                                                 \
+		Pprof__Profile part_ = PPROF__PROFILE__INIT; \
+		__typeof__(*part_.field) element_ = element; \
+		part_.n_##field = 1;                         \
+		part_.field = &element_;                     \
+		pack(encoder, &part_);                       \
+	} while (0)
+
+static int64_t text_index(struct encoder *encoder, const char *text)
+{
+	return interner_add(&encoder->strings, text, strlen(text));
+}
+
+static int64_t string_index(struct encoder *encoder, string_id id)
+{
+	return text_index(encoder, profile_string(encoder->profile, id));
+}
+
+static void comment_text(struct encoder *encoder, const char *key, const char *value)
+{
+	autofree char *printable = text_printable(value, strlen(value));
+	autofree char *comment = xasprintf("brood.%s=%s", key, printable);
+
+	array_push(&encoder->comments, text_index(encoder, comment));
+}
+
+static void comment_number(struct encoder *encoder, const char *key, uint64_t number)
+{
+	autofree char *value = xasprintf("%" PRIu64, number);
+
+	comment_text(encoder, key, value);
+}
+
+static void comment_on_profile(struct encoder *encoder)
+{
+	const struct profile_info *info = profile_info(encoder->profile);
+
+	comment_number(encoder, "format", PPROF_FORMAT_VERSION);
+	comment_text(encoder, "host", info->host);
+	comment_number(encoder, "accounted_ns", info->accounted_ns);
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+		autofree char *key = xasprintf("lost.%s", loss_name(loss));
+
+		if (info->losses[loss])
+			comment_number(encoder, key, info->losses[loss]);
+	}
+	for (size_t i = 0; i < OTHER_LOSS_COUNT && info->other_losses[i].count; i++) {
+		autofree char *key = xasprintf("lost.%s", info->other_losses[i].name);
+
+		comment_number(encoder, key, info->other_losses[i].count);
+	}
+}
+
+static void pack_mapping(struct encoder *encoder, mapping_id id)
+{
+	static const char *const files[FRAME_KIND_COUNT] = {
+		[FRAME_PYTHON] = PPROF_PYTHON,
+		[FRAME_KERNEL] = PPROF_KERNEL,
+		[FRAME_MARKER] = PPROF_MARKERS,
+	};
+	const struct mapping *mapping = profile_mapping(encoder->profile, id);
+	const char *path = profile_string(encoder->profile, mapping->path);
+	Pprof__Mapping message = PPROF__MAPPING__INIT;
+
+	message.id = id + 1;
+	message.limit = UINT64_MAX; /* addresses are the file's own, as if it were loaded at 0 */
+	message.file = text_index(encoder, files[mapping->kind] ?: path);
+	message.build_id = string_index(encoder, mapping->build_id);
+	/* Or else pprof would look for the file on the reader's machine, to name frames anew. */
+	message.has_functions = message.has_files = true;
+	message.has_lines = message.has_inline_frames = true;
+	PACK_ONE(encoder, mappings, &message);
+
+	if (mapping->kind == FRAME_INTERPRETER)
+		comment_text(encoder, "interpreter", path);
+}
+
+/* Returns the id of the frame's function, which is packed when it is first seen. */
+static uint64_t pack_function(struct encoder *encoder, frame_id id)
+{
+	const struct frame *frame = profile_frame(encoder->profile, id);
+	autofree char *name = display_name(encoder->profile, id);
+	int64_t key[] = {text_index(encoder, name), frame->file, frame->start_line, frame->mapping};
+	uint32_t known = interner_count(&encoder->functions);
+	Pprof__Function message = PPROF__FUNCTION__INIT;
+
+	message.id = interner_add(&encoder->functions, key, sizeof(key)) + 1;
+	message.name = key[0];
+	message.file = string_index(encoder, frame->file);
+	message.start_line = frame->start_line;
+	if (message.id > known)
+		PACK_ONE(encoder, functions, &message);
+	return message.id;
+}
+
+static void pack_location(struct encoder *encoder, frame_id id)
+{
+	const struct frame *frame = profile_frame(encoder->profile, id);
+	Pprof__Location message = PPROF__LOCATION__INIT;
+	Pprof__Line line = PPROF__LINE__INIT, *lines[] = {&line};
+
+	line.function_id = pack_function(encoder, id);
+	line.line = frame->line;
+	message.id = id + 1;
+	message.mapping_id = frame->mapping + 1;
+	message.address = frame->address;
+	message.n_lines = ARRAY_SIZE(lines);
+	message.lines = lines;
+	PACK_ONE(encoder, locations, &message);
+}
+
+struct label_list {
+	Pprof__Label items[NUMBER_LABEL_COUNT + LABEL_COUNT];
+	Pprof__Label *pointers[NUMBER_LABEL_COUNT + LABEL_COUNT];
+	size_t count;
+};
+
+static void add_label(struct encoder *encoder, struct label_list *list, const char *key,
+		      string_id text, uint32_t number)
+{
+	Pprof__Label *label = &list->items[list->count];
+
+	if (!text && !number)
+		return;
+	pprof__label__init(label);
+	label->key = text_index(encoder, key);
+	label->text = string_index(encoder, text);
+	label->number = number;
+	list->pointers[list->count++] = label;
+}
+
+static void pack_sample(struct encoder *encoder, const struct sample *sample)
+{
+	const struct labels *labels = profile_labels(encoder->profile, sample->labels);
+	struct stack stack = profile_stack(encoder->profile, sample->stack);
+	int64_t values[] = {(int64_t)sample->count, (int64_t)sample->value};
+	Pprof__Sample message = PPROF__SAMPLE__INIT;
+	struct label_list list = {};
+
+	encoder->location_ids.count = 0;
+	for (size_t i = stack.depth; i > 0; i--)
+		array_push(&encoder->location_ids, stack.frames[i - 1] + 1);
+
+	add_label(encoder, &list, "pid", 0, labels->pid);
+	add_label(encoder, &list, "tid", 0, labels->tid);
+	for (enum label label = 0; label < LABEL_COUNT; label++)
+		add_label(encoder, &list, label_name(label), labels->text[label], 0);
+
+	message.n_location_ids = stack.depth;
+	message.location_ids = encoder->location_ids.items;
+	message.n_values = ARRAY_SIZE(values);
+	message.values = values;
+	message.n_labels = list.count;
+	message.labels = list.pointers;
+	PACK_ONE(encoder, samples, &message);
+}
+
+static void pack_info(struct encoder *encoder)
+{
+	const struct profile_info *info = profile_info(encoder->profile);
+	Pprof__ValueType count = PPROF__VALUE_TYPE__INIT, value = PPROF__VALUE_TYPE__INIT;
+	Pprof__ValueType *types[] = {&count, &value};
+	Pprof__Profile message = PPROF__PROFILE__INIT;
+
+	count.type = text_index(encoder, "samples");
+	count.unit = text_index(encoder, "count");
+	value.type = text_index(encoder, info->type);
+	value.unit = text_index(encoder, info->unit);
+	message.n_sample_types = ARRAY_SIZE(types);
+	message.sample_types = types;
+	message.default_sample_type = value.type;
+	message.period_type = &value;
+	message.period = (int64_t)info->period;
+	message.start_ns = (int64_t)info->start_ns;
+	message.duration_ns = (int64_t)info->duration_ns;
+	message.n_comments = encoder->comments.count;
+	message.comments = encoder->comments.items;
+	pack(encoder, &message);
+}
+
+/* Groups don't apply: the labels are all there, for the reader to group by. */
+int pprof_write(const struct profile *profile,
+		const struct format_options *options __attribute__((unused)), FILE *out)
+{
+	cleanup(encoder_clear) struct encoder encoder = {.profile = profile};
+
+	text_index(&encoder, "");
+	comment_on_profile(&encoder);
+	for (mapping_id id = 0; id < profile_mapping_count(profile); id++)
+		pack_mapping(&encoder, id);
+	for (frame_id id = 0; id < profile_frame_count(profile); id++)
+		pack_location(&encoder, id);
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
+		pack_sample(&encoder, profile_sample(profile, i));
+	pack_info(&encoder);
+	for (uint32_t i = 0; i < interner_count(&encoder.strings); i++)
+		PACK_ONE(&encoder, strings, (char *)interner_get(&encoder.strings, i, NULL));
+
+	gzip_write(encoder.bytes.items, encoder.bytes.count, out);
+	return format_finish(out);
+}

@@ -1,0 +1,174 @@
+#include "output/pprof_message.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "output/readers.h"
+
+#define BLOCK_SIZE KIB(64)
+
+/* Far quicker than a malloc() for each label, and it caps what two bytes of input can cost. */
+static void *allocate(void *context, size_t size)
+{
+	struct pprof_message *message = context;
+
+	size = roundup(size ?: 1, sizeof(uint64_t));
+	if (size > message->spare_size) {
+		size_t block_size = MAX(size, BLOCK_SIZE);
+
+		message->too_large = block_size > READ_MAX_MEMORY - message->allocated;
+		if (message->too_large)
+			return NULL;
+		message->allocated += message->spare_size = block_size;
+		message->spare = xmalloc(block_size);
+		array_push(&message->blocks, message->spare);
+	}
+	message->spare_size -= size;
+	message->spare += size;
+	return message->spare - size;
+}
+
+static void free_later(void *context __attribute__((unused)), void *memory __attribute__((unused)))
+{
+}
+
+void pprof_message_clear(struct pprof_message *message)
+{
+	array_each(block, &message->blocks)
+		free(*block);
+	array_free(&message->blocks);
+	interner_clear(&message->interpreters);
+}
+
+const char *pprof_message_text(struct pprof_message *message, int64_t index)
+{
+	if ((uint64_t)index < message->root->n_strings)
+		return message->root->strings[index];
+	message->broken = true;
+	return "";
+}
+
+/* 0 if it is no unit of time. */
+static uint64_t nanoseconds_in(const char *unit)
+{
+	static const char *const units[][2] = {
+		{"nanoseconds", "ns"},
+		{"microseconds", "us"},
+		{"milliseconds", "ms"},
+		{"seconds", "s"},
+	};
+	uint64_t ns = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++, ns *= 1000)
+		if (strcmp(unit, units[i][0]) == 0 || strcmp(unit, units[i][1]) == 0)
+			return ns;
+	return 0;
+}
+
+/* The standard says to show the default type of value, or else the last. */
+static void choose_values(struct pprof_message *message, struct profile_info *info)
+{
+	const Pprof__Profile *root = message->root;
+	const char *usual = pprof_message_text(message, root->default_sample_type);
+	const Pprof__ValueType *tick = root->period_type, *chosen;
+	uint64_t period = MAX(root->period, 0), ns;
+	const char *unit;
+
+	message->value_index = root->n_sample_types - 1;
+	message->count_index = -1;
+	for (size_t i = 0; i < root->n_sample_types; i++) {
+		const char *type = pprof_message_text(message, root->sample_types[i]->type);
+
+		if (*usual && strcmp(type, usual) == 0)
+			message->value_index = i;
+		if (strcmp(type, "samples") == 0)
+			message->count_index = (ssize_t)i;
+	}
+
+	/* Bare counts are each worth one period. */
+	chosen = root->sample_types[message->value_index];
+	message->scale = 1;
+	if (message->count_index == (ssize_t)message->value_index && tick && period) {
+		chosen = tick;
+		message->scale = period;
+	}
+
+	unit = pprof_message_text(message, chosen->unit);
+	ns = nanoseconds_in(unit);
+	snprintf(info->type, sizeof(info->type), "%s", pprof_message_text(message, chosen->type));
+	snprintf(info->unit, sizeof(info->unit), "%s", ns ? "nanoseconds" : unit);
+
+	/* A heap profile's period is the distance between samples, and not what each is worth. */
+	if (!tick || strcmp(pprof_message_text(message, tick->type), info->type) != 0)
+		period = 0;
+	else if (ns)
+		message->broken |= __builtin_mul_overflow(
+			period, nanoseconds_in(pprof_message_text(message, tick->unit)), &period);
+	message->broken |= __builtin_mul_overflow(message->scale, ns ?: 1, &message->scale);
+	info->period = period ?: ns ?: 1;
+}
+
+static int read_comment(struct pprof_message *message, const char *comment,
+			struct profile_info *info, char **why)
+{
+	const char *key = text_after(comment, "brood."), *value = key ? strchr(key, '=') : NULL;
+	uint64_t number = 0;
+	bool is_number;
+
+	if (!value)
+		return 0;
+	value++;
+	is_number = parse_number(value, 0, INT64_MAX, &number) == 0;
+
+	if (text_after(key, "format=")) {
+		if (number != PPROF_FORMAT_VERSION)
+			return refuse(
+				why,
+				"it is in format %.20s, and this brood reads format %d. Use a later brood",
+				value, PPROF_FORMAT_VERSION);
+		message->is_own = true;
+	} else if (text_after(key, "host=")) {
+		snprintf(info->host, sizeof(info->host), "%s", value);
+	} else if (text_after(key, "interpreter=")) {
+		interner_add(&message->interpreters, value, strlen(value));
+	} else if (text_after(key, "accounted_ns=")) {
+		info->accounted_ns += number;
+		message->broken |= !is_number;
+	} else if ((key = text_after(key, "lost."))) {
+		autofree char *reason = xstrndup(key, value - 1 - key);
+
+		loss_add_named(info, reason, number);
+		message->broken |= !is_number;
+	}
+	return 0;
+}
+
+int pprof_message_open(struct pprof_message *message, struct cursor bytes,
+		       struct profile_info *info, char **why)
+{
+	ProtobufCAllocator allocator = {allocate, free_later, message};
+	const Pprof__Profile *root = pprof__profile__unpack(&allocator, bytes.left, bytes.next);
+
+	if (message->too_large)
+		return refuse(why, "it takes more than %zu MiB to decode, the limit for one file",
+			      READ_MAX_MEMORY >> 20);
+	if (!root || !root->n_strings || *root->strings[0])
+		return refuse(why,
+			      "it is cut short or corrupt, or neither pprof nor folded stacks");
+	message->root = root;
+
+	/* These come first: nothing else of a later format need make sense. */
+	for (size_t i = 0; i < root->n_comments; i++)
+		if (read_comment(message, pprof_message_text(message, root->comments[i]), info,
+				 why))
+			return -EBADMSG;
+	if (!root->n_sample_types)
+		return refuse(why, "it is cut short or corrupt: it doesn't say what it measures");
+
+	choose_values(message, info);
+	info->start_ns = MAX(root->start_ns, 0);
+	info->duration_ns = MAX(root->duration_ns, 0);
+	return 0;
+}

@@ -1,0 +1,175 @@
+#include "output/timeline/snapshot.h"
+
+#include <errno.h>
+#include <jansson.h>
+
+#include "base/array.h"
+#include "output/display.h"
+#include "output/writers.h"
+
+struct sighting {
+	const struct labels *labels;
+	struct stack stack;
+	uint64_t time;
+	size_t track;
+	bool holds_gil;
+};
+
+typedef ARRAY(struct sighting) sighting_list;
+
+/* By process; in it the main thread first; each thread before its tasks. */
+static int compare_sightings(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+	const struct labels *x = a->labels, *y = b->labels;
+
+	return COMPARE(x->pid, y->pid) ?: COMPARE(x->tid != x->pid, y->tid != y->pid)
+		?: COMPARE(x->tid, y->tid) ?: COMPARE(!!x->text[LABEL_TASK], !!y->text[LABEL_TASK])
+		?: COMPARE(a->track, b->track);
+}
+
+static bool starts_process(const sighting_list *sightings, const struct sighting *sighting)
+{
+	return sighting == sightings->items || sighting[-1].labels->pid != sighting->labels->pid;
+}
+
+/* Threads are seen one after another, so several may have held the GIL. The latest still does. */
+static void keep_latest_holder(sighting_list *sightings)
+{
+	struct sighting *holder = NULL;
+
+	array_each(sighting, sightings) {
+		if (starts_process(sightings, sighting))
+			holder = NULL;
+		if (!sighting->holds_gil)
+			continue;
+		if (holder && holder->time > sighting->time) {
+			sighting->holds_gil = false;
+			continue;
+		}
+		if (holder)
+			holder->holds_gil = false;
+		holder = sighting;
+	}
+}
+
+static sighting_list last_sightings(const struct profile *profile, const struct timeline *timeline)
+{
+	sighting_list sightings = {};
+
+	for (size_t track = 0; track < timeline_track_count(timeline); track++) {
+		struct moment moment = timeline_last(timeline, track);
+		const struct sample *sample = profile_descendant(profile, moment.sample);
+
+		array_push(&sightings, (struct sighting){profile_labels(profile, sample->labels),
+							 profile_stack(profile, sample->stack),
+							 moment.time, track, moment.holds_gil});
+	}
+	array_sort(&sightings, compare_sightings);
+	keep_latest_holder(&sightings);
+	return sightings;
+}
+
+static const char *label_of(const struct profile *profile, const struct sighting *sighting,
+			    enum label label)
+{
+	return profile_string(profile, sighting->labels->text[label]);
+}
+
+int snapshot_write_text(const struct profile *profile, const struct timeline *timeline, FILE *out)
+{
+	autoarray sighting_list sightings = last_sightings(profile, timeline);
+
+	array_each(sighting, &sightings) {
+		const char *container = label_of(profile, sighting, LABEL_CONTAINER);
+		const char *task = label_of(profile, sighting, LABEL_TASK);
+
+		if (starts_process(&sightings, sighting))
+			fprintf(out, "%sProcess %s (%u)%s%s\n",
+				sighting == sightings.items ? "" : "\n",
+				label_of(profile, sighting, LABEL_PROCESS), sighting->labels->pid,
+				*container ? " in container " : "", container);
+		if (*task)
+			fprintf(out, "\n  Task %s", task);
+		else
+			fprintf(out, "\n  Thread %s (%u)",
+				label_of(profile, sighting, LABEL_THREAD), sighting->labels->tid);
+		fprintf(out, ": %s%s\n", label_of(profile, sighting, LABEL_STATE),
+			sighting->holds_gil ? ", holds the GIL" : "");
+
+		for (size_t i = sighting->stack.depth; i-- > 0;) {
+			autofree char *frame =
+				display_frame(profile, sighting->stack.frames[i], true);
+
+			fprintf(out, "    %s\n", frame);
+		}
+	}
+	return format_finish(out);
+}
+
+static json_t *text_or_null(const char *text)
+{
+	return *text ? json_string(text) : json_null();
+}
+
+static json_t *frames_json(const struct profile *profile, struct stack stack)
+{
+	json_t *frames = json_array();
+
+	for (size_t i = stack.depth; i-- > 0;) {
+		const struct frame *frame = profile_frame(profile, stack.frames[i]);
+		const struct mapping *mapping = profile_mapping(profile, frame->mapping);
+		autofree char *name = display_name(profile, stack.frames[i]);
+
+		json_array_append_new(
+			frames,
+			json_pack("{s:s, s:s, s:o, s:o, s:o}", "kind", display_kind(mapping->kind),
+				  "name", name, "file",
+				  text_or_null(profile_string(profile, frame->file)), "line",
+				  frame->line ? json_integer(frame->line) : json_null(), "library",
+				  text_or_null(profile_string(profile, mapping->path))));
+	}
+	return frames;
+}
+
+static json_t *process_json(const struct profile *profile, const struct sighting *sighting)
+{
+	json_t *process = json_pack("{s:i, s:s}", "pid", sighting->labels->pid, "name",
+				    label_of(profile, sighting, LABEL_PROCESS));
+
+	for (enum label label = LABEL_CONTAINER; label <= LABEL_UNIT; label++)
+		json_object_set_new(process, label_name(label),
+				    text_or_null(label_of(profile, sighting, label)));
+	json_object_set_new(process, "threads", json_array());
+	json_object_set_new(process, "tasks", json_array());
+	return process;
+}
+
+int snapshot_write_json(const struct profile *profile, const struct timeline *timeline, FILE *out)
+{
+	autoarray sighting_list sightings = last_sightings(profile, timeline);
+	json_t *processes = json_array(), *process = NULL;
+	cleanup(json_decrefp) json_t *root = json_pack("{s:o}", "processes", processes);
+
+	array_each(sighting, &sightings) {
+		bool is_task = sighting->labels->text[LABEL_TASK];
+		json_t *entry =
+			json_pack("{s:i, s:s, s:s}", "tid", sighting->labels->tid, "name",
+				  label_of(profile, sighting, is_task ? LABEL_TASK : LABEL_THREAD),
+				  "state", label_of(profile, sighting, LABEL_STATE));
+
+		if (starts_process(&sightings, sighting)) {
+			process = process_json(profile, sighting);
+			json_array_append_new(processes, process);
+		}
+		if (!is_task)
+			json_object_set_new(entry, "holds_gil", json_boolean(sighting->holds_gil));
+		json_object_set_new(entry, "frames", frames_json(profile, sighting->stack));
+		json_array_append_new(json_object_get(process, is_task ? "tasks" : "threads"),
+				      entry);
+	}
+	if (json_dumpf(root, out, JSON_INDENT(2)) < 0 && !ferror(out))
+		return -ENOMEM;
+	fputc('\n', out);
+	return format_finish(out);
+}

@@ -1,0 +1,118 @@
+/* speedscope's own format: for each thread, its stacks in the order in which they were seen. */
+#include <inttypes.h>
+
+#include "output/display.h"
+#include "output/json.h"
+#include "output/timeline/formats.h"
+#include "output/timeline/timeline.h"
+#include "output/writers.h"
+
+#define SCHEMA "https://www.speedscope.app/file-format-schema.json"
+
+/* One pass over a track, which joins equal neighbours and writes either stacks or weights. */
+struct pass {
+	const struct profile *profile;
+	FILE *out;
+	bool weights;
+
+	stack_id stack;
+	uint64_t value, total;
+};
+
+static void end_run(struct pass *pass)
+{
+	struct stack stack;
+
+	if (!pass->value)
+		return;
+	fputs(pass->total ? "," : "", pass->out);
+	pass->total += pass->value;
+	if (pass->weights) {
+		fprintf(pass->out, "%" PRIu64, TAKE(pass->value, 0));
+		return;
+	}
+	stack = profile_stack(pass->profile, pass->stack);
+	fputc('[', pass->out);
+	for (size_t i = 0; i < stack.depth; i++)
+		fprintf(pass->out, "%s%u", i ? "," : "", stack.frames[i]);
+	fputc(']', pass->out);
+	pass->value = 0;
+}
+
+static void add_moment(void *context, struct moment moment)
+{
+	struct pass *pass = context;
+	stack_id stack = profile_descendant(pass->profile, moment.sample)->stack;
+
+	if (stack != pass->stack)
+		end_run(pass);
+	pass->stack = stack;
+	pass->value += moment.count * profile_info(pass->profile)->period;
+}
+
+static int write_list(struct pass *pass, const struct timeline *timeline, size_t track)
+{
+	int r;
+
+	fprintf(pass->out, ",\n\"%s\":[", pass->weights ? "weights" : "samples");
+	r = timeline_read(timeline, track, add_moment, pass);
+	end_run(pass);
+	fputc(']', pass->out);
+	return r;
+}
+
+static int write_track(const struct profile *profile, const struct timeline *timeline, size_t track,
+		       FILE *out)
+{
+	labels_id labels =
+		profile_descendant(profile, timeline_last(timeline, track).sample)->labels;
+	autofree char *process = display_group(profile, labels, GROUP_PID);
+	autofree char *thread = timeline_track_name(profile, labels);
+	autofree char *name = xasprintf("%s: %s", process ?: MARKER_UNKNOWN, thread),
+		      *quoted = json_quote(name);
+	struct pass stacks = {.profile = profile, .out = out},
+		    weights = {.profile = profile, .out = out, .weights = true};
+	int r;
+
+	fprintf(out, "%s\n{\"type\":\"sampled\",\"name\":%s,\"unit\":\"nanoseconds\"",
+		track ? "," : "", quoted);
+	r = write_list(&stacks, timeline, track) ?: write_list(&weights, timeline, track);
+	fprintf(out, ",\n\"startValue\":0,\"endValue\":%" PRIu64 "}", weights.total);
+	return r;
+}
+
+static void write_frame(const struct profile *profile, frame_id id, FILE *out)
+{
+	const struct frame *frame = profile_frame(profile, id);
+	autofree char *text = display_frame(profile, id, true), *name = json_quote(text);
+	autofree char *file = json_quote(profile_string(profile, frame->file));
+
+	fprintf(out, "%s\n{\"name\":%s", id ? "," : "", name);
+	/* speedscope merges frames that agree in all of these, as folded output does by text. */
+	if (profile_frame_kind(profile, id) == FRAME_PYTHON && frame->file)
+		fprintf(out, ",\"file\":%s,\"line\":%u", file, frame->line ?: frame->start_line);
+	fputc('}', out);
+}
+
+static int speedscope_write(const struct profile *profile, const struct format_options *options,
+			    FILE *out)
+{
+	autofree char *title = display_title(profile), *quoted = json_quote(title);
+	int r = 0;
+
+	fprintf(out,
+		"{\"$schema\":\"" SCHEMA "\",\"exporter\":\"brood@" BROOD_VERSION
+		"\",\"name\":%s,\n"
+		"\"shared\":{\"frames\":[",
+		quoted);
+	for (frame_id id = 0; id < profile_frame_count(profile); id++)
+		write_frame(profile, id, out);
+	fputs("]},\n\"profiles\":[", out);
+	for (size_t track = 0; r == 0 && track < timeline_track_count(options->timeline); track++)
+		r = write_track(profile, options->timeline, track, out);
+	fputs("]}\n", out);
+	return r < 0 ? r : format_finish(out);
+}
+
+const struct format speedscope_format = {
+	"speedscope", (const char *const[]){".speedscope.json", NULL}, speedscope_write};

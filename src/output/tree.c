@@ -1,0 +1,110 @@
+#include "output/tree.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* A node whose children are still to be found, with the paths that pass through it. */
+struct branch {
+	struct tree_node node;
+	const struct path *first, *end;
+};
+
+typedef ARRAY(struct branch) branch_list;
+
+/* Puts the paths through any one node side by side, led by the one that ends there. */
+static int compare_paths(const void *left, const void *right)
+{
+	const struct path *a = left, *b = right;
+	size_t level = shared_depth(a->names, a->depth, b->names, b->depth);
+
+	if (level == a->depth || level == b->depth)
+		return COMPARE(a->depth, b->depth);
+	return COMPARE(a->names[level], b->names[level]);
+}
+
+static int compare_branches(const void *left, const void *right)
+{
+	const struct branch *a = left, *b = right;
+
+	return COMPARE(b->node.value, a->node.value) ?: strcmp(a->node.name, b->node.name);
+}
+
+/* Fills in the parent's own value, and lists its children, the largest first. */
+static void split(const struct paths *paths, struct branch *parent, branch_list *children)
+{
+	const struct path *path = parent->first;
+	size_t level = parent->node.depth;
+	uint64_t offset = parent->node.offset;
+
+	children->count = 0;
+	if (path != parent->end && path->depth == level)
+		parent->node.self = path++->value;
+
+	while (path != parent->end) {
+		uint32_t name = path->names[level];
+		struct branch child = {
+			.node.name = paths_name(paths, name),
+			.node.kind = paths->kinds.items[name],
+			.node.depth = level + 1,
+			.first = path,
+		};
+
+		for (; path != parent->end && path->names[level] == name; path++) {
+			child.node.value += path->value;
+			child.node.other += path->base;
+		}
+		child.end = path;
+		array_push(children, child);
+	}
+
+	array_sort(children, compare_branches);
+	array_each(child, children) {
+		child->node.offset = offset;
+		offset += child->node.value;
+	}
+}
+
+struct tree *tree_new(const struct profile *profile, const struct format_options *options,
+		      enum side side, uint64_t least)
+{
+	struct paths *paths = paths_new(profile, options);
+	struct tree *tree = xnew(struct tree);
+	autoarray branch_list pending = {}, children = {};
+	struct branch root = {.node = {.name = "all", .kind = KIND_GROUP}};
+
+	tree->paths = paths;
+	array_each(path, &paths->all) {
+		if (side == SIDE_BASE)
+			path->base = TAKE(path->value, path->base);
+		root.node.value += path->value;
+		root.node.other += path->base;
+	}
+	if (paths->all.count) {
+		array_sort(&paths->all, compare_paths);
+		root.first = paths->all.items;
+		root.end = root.first + paths->all.count;
+	}
+
+	array_push(&pending, root);
+	while (pending.count) {
+		struct branch branch = pending.items[--pending.count];
+
+		split(paths, &branch, &children);
+		array_push(&tree->nodes, branch.node);
+		tree->depth = MAX(tree->depth, branch.node.depth);
+		for (size_t i = children.count; i > 0; i--)
+			if (MAX(children.items[i - 1].node.value,
+				children.items[i - 1].node.other) >= least)
+				array_push(&pending, children.items[i - 1]);
+	}
+	return tree;
+}
+
+void tree_free(struct tree *tree)
+{
+	if (!tree)
+		return;
+	paths_free(tree->paths);
+	array_free(&tree->nodes);
+	free(tree);
+}

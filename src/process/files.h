@@ -1,0 +1,66 @@
+/* The files that processes map executable. Each is opened and examined once, for all of them. */
+#pragma once
+
+#include "base/hash.h"
+#include "native/symbols/source.h"
+#include "native/unwind/cfi.h"
+#include "proc/proc.h"
+#include "process/opening.h"
+#include "profile/profile.h"
+
+struct mapped_file {
+	char *path;
+	struct elf_file *elf; /* NULL if it could not be opened, and then so are the next two */
+	struct cfi *cfi;
+	struct interpreter *interpreter;
+	bool is_stalled; /* it could not be opened for want of an answer */
+	bool reported;	 /* the user has been told why the interpreter can't be read */
+
+	/* For whoever builds profiles: the file's mapping in the one with this number. */
+	uint64_t profile;
+	mapping_id mapping;
+
+	/* The table's own. */
+	UT_hash_handle hh;
+	struct file_id id;
+	bool used; /* a frame has been in it since the last sweep */
+	unsigned references, idle_sweeps;
+	struct symbol_source *source;
+	bool source_is_partial;
+	unsigned recoveries; /* as they stood when it was made */
+	struct address_range cold_loop;
+};
+
+struct files;
+
+/* `found` is called for each interpreter that can be read, when its file is opened. */
+struct files *files_new(void (*found)(void *context, const struct interpreter *interpreter),
+			void *context);
+void files_free(struct files *files);
+DEFINE_CLEANUP(struct files *, files_free);
+
+/* A reference to the file behind a mapping, or NULL for anonymous memory. May sweep. */
+struct mapped_file *files_get(struct files *files, const struct map_entry *entry,
+			      const struct whereabouts *where);
+
+/* Examines a program that is about to run. */
+void files_preload(struct files *files, const char *path);
+
+/*
+ * Call it every few seconds. Closes files that have long been unmapped, shrinks quiet ones, and
+ * now and then trims the unwind rules of all.
+ */
+void files_sweep(struct files *files);
+
+/* One that no table lists. Takes over both arguments; `elf` may be NULL, and holds no interpreter.
+ */
+struct mapped_file *mapped_file_new(char *path, struct elf_file *elf);
+
+struct mapped_file *mapped_file_ref(struct mapped_file *file);
+void mapped_file_unref(struct mapped_file *file);
+
+/* What to name the file's frames from, or NULL. Its debug files may be in a container. */
+struct symbol_source *mapped_file_source(struct mapped_file *file, const struct whereabouts *where);
+
+/* Whether an address lies in the loop of an interpreter whose loops are counted. */
+bool mapped_file_in_loop(struct mapped_file *file, uint64_t address);

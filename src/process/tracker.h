@@ -1,0 +1,53 @@
+/* The daemon's model of the processes that the kernel follows. */
+#pragma once
+
+#include "kernel/sampler.h"
+#include "process/space.h"
+#include "records.h"
+
+struct process {
+	struct identity who;
+	char *name;
+	struct space *space;
+	struct jit *jit;    /* see jit.h */
+	uint64_t forked_at; /* 0 if that was not seen */
+	bool maps_stalled;  /* they did not answer, so `space` may lack anything */
+
+	/* The tracker's own. */
+	UT_hash_handle hh, by_pid;
+	bool has_pid;	      /* until a later process takes it over */
+	bool has_ended;	      /* though no record has said so */
+	char comm[COMM_SIZE]; /* what the kernel called it when `name` was chosen */
+	bool name_stalled;
+	unsigned recoveries; /* as they stood when what stalled was last tried again */
+	struct whereabouts where;
+	uint64_t complete_since; /* when `space` was last known to lack nothing */
+	uint64_t read_at, hinted_at;
+	size_t checked_regions; /* how many were mapped at the last look */
+};
+
+struct tracker;
+
+struct tracker *tracker_new(struct sampler *sampler);
+void tracker_free(struct tracker *tracker);
+
+/* Takes in any record but code and samples. */
+void tracker_record(struct tracker *tracker, struct cursor record);
+void tracker_mapping(struct tracker *tracker, const struct mapping_event *event);
+void tracker_mappings_missed(struct tracker *tracker);
+
+/* The process of a sample, with its name and mappings brought up to date. */
+struct process *tracker_sampled(struct tracker *tracker, const struct sample_record *sample);
+
+/* Reads the mappings again after meeting code outside all of them, unless that was just done. */
+bool tracker_refresh(struct tracker *tracker, struct process *process, uint64_t now);
+
+/* For a sample in which the kernel knew no interpreter: puts that right, and says what was lost. */
+bool tracker_missed_interpreter(struct tracker *tracker, struct process *process, uint64_t now,
+				enum loss *loss);
+
+/* Examines a program that is about to run. */
+void tracker_preload(struct tracker *tracker, const char *path);
+
+/* Call it every few seconds. */
+void tracker_sweep(struct tracker *tracker);

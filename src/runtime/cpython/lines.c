@@ -1,0 +1,138 @@
+#include "runtime/cpython/lines.h"
+
+#include <sys/param.h>
+
+#define CODE_UNIT 2
+#define NO_LINE_IN_RANGE (-128)
+
+/* The kinds of entry in a location table that matter here. The short ones stay on their line. */
+enum {
+	LOCATION_ONE_LINE = 10, /* to 12, which moves on by two */
+	LOCATION_NO_COLUMNS = 13,
+	LOCATION_LONG = 14,
+};
+
+/* The arithmetic is unsigned, so that a table of nonsense wraps instead of overflowing. */
+static void add_range(struct line_table *table, uint32_t end, uint32_t line)
+{
+	struct line_range *last =
+		table->ranges.count ? &table->ranges.items[table->ranges.count - 1] : NULL;
+
+	if (end <= (last ? last->end : 0))
+		return;
+	if (last && last->line == (int32_t)line)
+		last->end = end;
+	else
+		array_push(&table->ranges, (struct line_range){end, (int32_t)line});
+}
+
+/* Pairs of "after this many bytes, the line changes by this much". The last line has no end. */
+static void decode_lnotab(struct line_table *table, struct cursor *bytes, bool is_signed,
+			  bool whole)
+{
+	uint32_t end = 0, line = table->first_line;
+	uint8_t pair[2];
+
+	while (cursor_read(bytes, pair, sizeof(pair))) {
+		end += pair[0];
+		add_range(table, end, line);
+		line += is_signed ? (int8_t)pair[1] : pair[1];
+	}
+	if (whole)
+		add_range(table, INT32_MAX, line);
+}
+
+/* Pairs of "the next bytes lie this many lines further on". */
+static void decode_ranges(struct line_table *table, struct cursor *bytes)
+{
+	uint32_t end = 0, line = table->first_line;
+	uint8_t pair[2];
+
+	while (cursor_read(bytes, pair, sizeof(pair))) {
+		if ((int8_t)pair[1] != NO_LINE_IN_RANGE)
+			line += (int8_t)pair[1];
+		end += pair[0];
+		add_range(table, end, line);
+	}
+}
+
+/* Six bits a byte, the lowest first; the sign is in the lowest bit of all. */
+static bool read_line_change(struct cursor *bytes, uint32_t *change)
+{
+	uint32_t value = 0;
+	uint8_t byte = 0x40;
+
+	for (unsigned shift = 0; byte & 0x40; shift += 6) {
+		if (shift >= 32 || !cursor_read(bytes, &byte, 1))
+			return false;
+		value |= (uint32_t)(byte & 0x3f) << shift;
+	}
+	*change = value & 1 ? -(value >> 1) : value >> 1;
+	return true;
+}
+
+/* Only the first byte of an entry has its top bit set, so the columns need no decoding. */
+static void decode_locations(struct line_table *table, struct cursor *bytes)
+{
+	uint32_t end = 0, line = table->first_line;
+	uint8_t byte;
+
+	while (cursor_read(bytes, &byte, 1)) {
+		unsigned kind = byte >> 3 & 15;
+		uint32_t change = 0;
+
+		if (!(byte & 0x80))
+			continue;
+		if (kind == LOCATION_NO_COLUMNS || kind == LOCATION_LONG) {
+			if (!read_line_change(bytes, &change))
+				return;
+		} else if (kind >= LOCATION_ONE_LINE && kind < LOCATION_NO_COLUMNS) {
+			change = kind - LOCATION_ONE_LINE;
+		}
+		line += change;
+		end += ((byte & 7) + 1) * CODE_UNIT;
+		add_range(table, end, line);
+	}
+}
+
+struct line_table line_table_decode(enum cpython_line_format format, int32_t first_line,
+				    struct cursor bytes, bool whole)
+{
+	struct line_table table = {.first_line = first_line};
+
+	switch (format) {
+	case CPYTHON_LINES_UNSIGNED:
+	case CPYTHON_LINES_SIGNED:
+		decode_lnotab(&table, &bytes, format == CPYTHON_LINES_SIGNED, whole);
+		break;
+	case CPYTHON_LINES_RANGES:
+		decode_ranges(&table, &bytes);
+		break;
+	case CPYTHON_LINES_LOCATIONS:
+		decode_locations(&table, &bytes);
+		break;
+	}
+	return table;
+}
+
+void line_table_clear(struct line_table *table)
+{
+	array_free(&table->ranges);
+}
+
+uint32_t line_table_lookup(const struct line_table *table, int32_t instruction)
+{
+	size_t low = 0, high = table->ranges.count;
+
+	if (instruction < 0)
+		return MAX(table->first_line, 0);
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->ranges.items[middle].end <= (uint32_t)instruction)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < table->ranges.count ? MAX(table->ranges.items[low].line, 0) : 0;
+}

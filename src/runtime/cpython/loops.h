@@ -1,0 +1,26 @@
+/* Where asyncio keeps its running loops and its tasks. From 3.10. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "runtime/cpython/container.h"
+
+#define MAX_TASKS 100000
+#define MAX_TASK_BYTES 512 /* of a task object, in which its fields are looked for */
+
+struct running_loop {
+	uint64_t loop;
+	uint64_t thread_state, ident;
+};
+
+struct loops {
+	ARRAY(struct running_loop) running;
+	object_list tasks; /* sorted. Some may be finished, or of loops that don't run */
+	bool incomplete;   /* there are more than MAX_TASKS, or their list would not hold still */
+};
+
+/* Fills a zeroed struct. `own_pid` is the process's PID as it sees it. */
+void loops_read(struct remote *remote, pid_t own_pid, struct loops *loops);
+void loops_clear(struct loops *loops);
+
+const struct running_loop *loops_find(const struct loops *loops, uint64_t loop);

@@ -1,0 +1,52 @@
+/* The types of a running interpreter's objects, and the values of its simple ones. */
+#pragma once
+
+#include "runtime/cpython/remote.h"
+
+/* A subclass is of its base's kind. */
+enum kind {
+	KIND_INVALID, /* no object at all */
+	KIND_NONE,
+	KIND_OTHER,
+	KIND_STR,
+	KIND_BYTES, /* `str` in 2.7 is KIND_STR */
+	KIND_INT,
+	KIND_LIST,
+	KIND_SET,
+	KIND_DICT,
+	KIND_WEAKREF,
+	KIND_CODE,
+	KIND_COROUTINE,
+	KIND_GENERATOR,
+	KIND_ASYNC_GENERATOR,
+	KIND_AWAITABLE, /* a wrapper, whose first field is what it drives */
+	KIND_CONTEXT,
+	KIND_LOOP_HOLDER,
+	KIND_TASK,
+	KIND_PYTHON_TASK,
+	KIND_GATHERING,
+	KIND_TASK_GROUP,
+};
+
+/* Where the contents of a string or of a bytes object are. */
+struct contents {
+	uint64_t address, size;
+	uint8_t width; /* bytes per character; 0 for plain bytes */
+};
+
+uint64_t object_type(struct remote *remote, uint64_t object);
+enum kind object_kind(struct remote *remote, uint64_t object);
+
+/* False if it is neither a string nor bytes. */
+bool object_contents(struct remote *remote, uint64_t object, struct contents *ret);
+
+/* Whether it is this ASCII string, of at most 64 characters. */
+bool object_is_text(struct remote *remote, uint64_t object, const char *text);
+
+#define MAX_NAME_LENGTH 256
+
+/* A string's first MAX_NAME_LENGTH characters in UTF-8, or NULL. The caller frees it. */
+char *object_text(struct remote *remote, uint64_t object);
+
+/* False unless it is an integer of at most two digits, which is about 2^60. Its sign is dropped. */
+bool object_number(struct remote *remote, uint64_t object, uint64_t *ret);

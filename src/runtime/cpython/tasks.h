@@ -1,0 +1,48 @@
+/* The tasks of a process's running asyncio loops, and which of them awaits which. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/message.h"
+#include "runtime/cpython/frames.h"
+
+#define TASKS_BUDGET (UINT64_C(1) << 26)
+
+enum task_state {
+	TASK_WAITING, /* for a future */
+	TASK_READY,   /* for its turn */
+	TASK_EXECUTING,
+};
+
+struct task {
+	uint64_t address;
+	uint64_t ident; /* of the thread that runs its loop */
+	char *name;
+	enum task_state state;
+	size_t first_frame, frame_count; /* in the forest's frames, from the outermost on */
+	bool cut;			 /* its await chain goes on beyond these */
+
+	struct task *parent; /* the one that awaits it; if several do, one of those */
+	bool is_parent;
+};
+
+/* Following parents always leads to a task without one. */
+struct task_forest {
+	ARRAY(struct task) tasks;
+	python_frames frames;
+	struct code_book book;
+
+	size_t torn;	 /* tasks that were left out, as they never read the same twice */
+	bool incomplete; /* an unknown number were left out */
+};
+
+/* Whether this version's tasks can be read. */
+bool tasks_supported(const struct runtime *runtime);
+
+/* Fills a zeroed forest. `own_pid` is the process's PID as it sees it. */
+void task_forest_read(struct remote *remote, pid_t own_pid, struct task_forest *forest);
+void task_forest_clear(struct task_forest *forest);
+
+/* Taking fills a zeroed forest. Its book then describes the frames, but can find no more code. */
+void task_forest_add(struct message *to, const struct task_forest *forest);
+void task_forest_take(struct cursor *from, struct task_forest *forest);

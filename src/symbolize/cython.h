@@ -1,7 +1,0 @@
-/* The C functions that Cython generates. */
-#pragma once
-
-#include "symbolize/readable.h"
-
-/* Gives `module.Class.method`, or returns false if the symbol is none of those. */
-bool cython_name(const char *symbol, const symtab *others, struct readable_name *ret);

@@ -1,7 +1,0 @@
-/* The functions that Numba compiles. */
-#pragma once
-
-#include "symbolize/readable.h"
-
-/* Gives `module.function`, or returns false if the symbol is none of those. */
-bool numba_name(const char *symbol, struct readable_name *ret);

@@ -1,8 +1,0 @@
-/* Has libdw run an FDE's program. */
-#pragma once
-
-#include "unwind/fde.h"
-#include "unwind/rule.h"
-
-/* The rule at an address within the FDE; false if the program is faulty or has no compact form. */
-bool fde_rule(const struct fde *fde, uint64_t address, struct rule *rule);
