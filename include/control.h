@@ -10,7 +10,7 @@
 #define MAX_NAMED_PIDS 4096
 #define MAX_WAITING_THREADS 131072
 #define MAX_WATCHED_THREADS 32768
-#define MAX_STIRRED_THREADS 64
+#define MAX_WOKEN_THREADS 64
 #define MAX_WALKERS 4
 
 enum mode {
@@ -23,15 +23,15 @@ enum mode {
 struct settings {
 	__u32 every_process;
 	__u32 copy_stacks;
-	__u64 by_enclosure; /* containers, units or cgroups are selected */
-	__u64 mode;	    /* an enum mode */
-	__u64 by_timer;	    /* rather than by a counter */
+	__u64 by_scope; /* containers, units or cgroups are selected */
+	__u64 mode;	/* an enum mode */
+	__u64 by_timer; /* rather than by a counter */
 	__u64 wall_period_ns;
 	__u64 wake_bytes;    /* wake the daemon once this much is waiting in the ring buffer */
 	__u64 crowded_bytes; /* and past this much, send no native stacks */
 };
 
-struct stirred {
+struct woken {
 	__u32 index; /* in the watch list */
 	__u32 tid;
 };
@@ -46,7 +46,7 @@ struct wall_wait {
 
 /*
  * A walker is a child of the daemon's that makes rounds for wall time. A full round goes over all
- * threads and draws up the watch list; the others visit only those on it that have stirred.
+ * threads and draws up the watch list; the others visit only those on it that have woken.
  */
 struct wall_control {
 	__u64 round_started_at;
@@ -61,8 +61,8 @@ struct wall_control {
 	__u32 watched_count;
 	__u32 next_watched;  /* where the next thread that is visited goes */
 	__u32 list_is_stale; /* threads may have come or gone */
-	__u32 stirred_count;
-	struct stirred stirred[MAX_STIRRED_THREADS];
+	__u32 woken_count;
+	struct woken woken[MAX_WOKEN_THREADS];
 	struct wall_wait waits[MAX_WALKERS];
 };
 
@@ -98,7 +98,7 @@ enum selection {
 };
 
 /* Where a process has its interpreter. */
-struct recipe {
+struct runtime_ref {
 	__u64 fingerprint; /* 0 if it has none */
 	__u64 header;	   /* the address of its ELF header in the process */
 };

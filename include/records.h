@@ -18,7 +18,7 @@ enum record_type {
 	RECORD_EXEC,
 	RECORD_EXEC_NEW, /* of a program that has not run before */
 	RECORD_EXIT,
-	RECORD_ENCLOSURE, /* for these two, see enclosure.h */
+	RECORD_SCOPE, /* for these two, see scope.h */
 	RECORD_TRIAL,
 	RECORD_CODE,
 	RECORD_SAMPLE,
@@ -29,7 +29,7 @@ enum record_type {
 struct identity {
 	__u64 process;	 /* lasts from fork to exit */
 	__u64 image;	 /* lasts until the next exec */
-	__u64 enclosure; /* see enclosure.h */
+	__u64 scope;	 /* see scope.h */
 	__u32 pid;	 /* in brood's PID namespace */
 	__u32 selection; /* an enum selection; 0 unless it was selected by PID */
 };

@@ -4,8 +4,8 @@
 
 #include "core/bounded.h"
 #include "core/maps.h"
-#include "enclosure.h"
 #include "fingerprint.h"
+#include "scope.h"
 
 #define MAX_HIERARCHIES 32
 #define MAX_CGROUP_DEPTH 64
@@ -122,7 +122,7 @@ static long append_cgroup_name(__u32 index, struct cgroup_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-/* In the form that follows a struct enclosure_record. */
+/* In the form that follows a struct scope_record. */
 static __always_inline void read_cgroup_paths(struct task_struct *task, struct cgroup_paths *paths)
 {
 	struct cgroup_walk walk = cgroup_walk_of(BPF_CORE_READ(task, cgroups));

@@ -31,7 +31,7 @@ struct link_map {
 
 struct locate_space {
 	struct words image;
-	struct recipe found;
+	struct runtime_ref found;
 	__u64 segments, segment_count; /* the program's headers */
 	__u64 bias, header, dynamic;   /* the last two without the bias */
 	__u64 r_debug;
@@ -56,7 +56,7 @@ static __always_inline bool try_image(const struct locate *locate, __u64 header)
 	fingerprint = hash_buffer(&space->image, FINGERPRINT_WORDS);
 	if (!bpf_map_lookup_elem(&interpreters, &fingerprint))
 		return false;
-	space->found = (struct recipe){fingerprint, header};
+	space->found = (struct runtime_ref){fingerprint, header};
 	return true;
 }
 
@@ -146,13 +146,14 @@ static __always_inline bool search_is_settled(const struct search *search, struc
 	return search_is_current(search, mm) && search->looks >= LOOKS_TO_SETTLE;
 }
 
-/* Brings the process's recipe up to date, which costs nothing until its mapped code changes. */
+/* Brings the process's runtime_ref up to date, which costs nothing until its mapped code changes.
+ */
 static __always_inline void locate_interpreter(const struct target *target, struct mm_struct *mm,
 					       struct process *process, struct locate_space *space)
 {
 	struct locate locate = {target, space};
 	struct search *search = &process->search;
-	struct recipe *hint;
+	struct runtime_ref *hint;
 
 	if (search_is_settled(search, mm))
 		return;
@@ -160,7 +161,7 @@ static __always_inline void locate_interpreter(const struct target *target, stru
 		*search = (struct search){mm->exec_vm, search->r_debug, control.generation, 0};
 	search->looks++;
 
-	space->found = (struct recipe){};
+	space->found = (struct runtime_ref){};
 	space->unsure = false;
 	space->r_debug = search->r_debug;
 	if (!try_program(&locate, mm) && space->r_debug) {
@@ -169,12 +170,13 @@ static __always_inline void locate_interpreter(const struct target *target, stru
 	}
 	search->r_debug = space->r_debug;
 
-	/* A forked child lacks the pages that only its parent has touched, but has its recipe. */
-	if (space->unsure && process->recipe.fingerprint)
+	/* A forked child lacks the pages that only its parent has touched, but has its runtime_ref.
+	 */
+	if (space->unsure && process->runtime_ref.fingerprint)
 		return;
 	hint = bpf_map_lookup_elem(&hints, &process->who.image);
 	if (space->found.fingerprint)
-		process->recipe = space->found;
+		process->runtime_ref = space->found;
 	else if (hint)
-		process->recipe = *hint;
+		process->runtime_ref = *hint;
 }

@@ -26,7 +26,7 @@ struct search {
 
 struct process {
 	struct identity who;
-	struct recipe recipe;
+	struct runtime_ref runtime_ref;
 	struct search search;
 	__u64 start_time;      /* its main thread's, which an exec from another thread takes over */
 	__u64 exited_at;       /* when its last thread began to exit, or 0 */
@@ -55,8 +55,8 @@ DEFINE_MAP(processes, HASH, __u64, struct process, MAX_PROCESSES, BPF_F_NO_PREAL
 /* From the daemon: the interpreters that it has read, by fingerprint. */
 DEFINE_MAP(interpreters, LRU_HASH, __u64, struct implementation, 1024, 0);
 
-/* From the daemon: recipes that the kernel can't work out by itself, by image. */
-DEFINE_MAP(hints, LRU_HASH, __u64, struct recipe, 4096, 0);
+/* From the daemon: runtime_refs that the kernel can't work out by itself, by image. */
+DEFINE_MAP(hints, LRU_HASH, __u64, struct runtime_ref, 4096, 0);
 
 static __always_inline void count_losses(enum loss loss, __u64 count)
 {

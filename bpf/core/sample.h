@@ -141,7 +141,7 @@ static __always_inline void take_cpython_stack(const struct target *target,
 {
 	struct cpython_walk walk = {target, python, &space->python};
 
-	walk.space->bias = process->recipe.header - walk.python->header;
+	walk.space->bias = process->runtime_ref.header - walk.python->header;
 	walk.space->image = process->who.image;
 	walk.space->thread_id = space->record.thread_pointer;
 	walk.space->stack_pointer = space->record.registers.sp;
@@ -169,9 +169,9 @@ static __noinline bool find_implementation(const struct target *target, struct t
 	const struct implementation *known;
 
 	locate_interpreter(target, task->mm, process, &space->locate);
-	if (!process->recipe.fingerprint)
+	if (!process->runtime_ref.fingerprint)
 		return false;
-	known = bpf_map_lookup_elem(&interpreters, &process->recipe.fingerprint);
+	known = bpf_map_lookup_elem(&interpreters, &process->runtime_ref.fingerprint);
 	if (known)
 		space->implementation = *known;
 	return known;

@@ -7,12 +7,12 @@
 /* One of the threads that the last full round met. */
 struct watched {
 	__u64 task;	/* which may have been freed */
-	__u64 activity; /* ALWAYS_STIRRED unless it was blocked, and has been seen to */
+	__u64 activity; /* ALWAYS_WOKEN unless it was blocked, and has been seen to */
 	__u32 key;	/* in `waiters` */
 	__u32 tid;
 };
 
-#define ALWAYS_STIRRED (~0ULL)
+#define ALWAYS_WOKEN (~0ULL)
 
 /* A number that changes as soon as a blocked thread wakes. Where possible, from one cache line. */
 static __always_inline __u64 activity_of(__u64 address)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The programs that the daemon runs itself, over all processes at once. */
-#include "core/enclose.h"
+#include "core/scope_table.h"
 
 #define MAX_ANCESTORS 4096
 #define LONGEST_EXIT_NS 30000000000ULL
@@ -40,7 +40,7 @@ static long visit_ancestor(__u32 distance, struct ancestry *ancestry)
 
 /*
  * Enters the selected processes that are running already. None is put on trial unasked: the first
- * census just describes a new enclosure, and the next acts on the verdict.
+ * census just describes a new scope, and the next acts on the verdict.
  */
 SEC("iter/task")
 int find_processes(struct bpf_iter__task *context)
@@ -49,7 +49,7 @@ int find_processes(struct bpf_iter__task *context)
 	struct ancestry ancestry = {};
 	struct process *process;
 	enum verdict verdict;
-	__u64 enclosure;
+	__u64 scope;
 
 	/* Any thread that has an address space will do. The main one may have ended. */
 	if (!task || (!task->mm && !(task->flags & PF_KTHREAD)))
@@ -60,17 +60,17 @@ int find_processes(struct bpf_iter__task *context)
 	if (!settings.every_process)
 		bpf_loop(MAX_ANCESTORS, visit_ancestor, &ancestry, 0);
 	process = process_of(task);
-	if (!process && !ancestry.selection && !settings.every_process && !settings.by_enclosure)
+	if (!process && !ancestry.selection && !settings.every_process && !settings.by_scope)
 		return 0;
 
-	enclosure = enclosure_of(leader);
-	verdict = visit_enclosure(leader, enclosure, DESCRIBER_CENSUS);
+	scope = scope_of(leader);
+	verdict = visit_scope(leader, scope, DESCRIBER_CENSUS);
 	if (process) {
 		process->who.selection |= ancestry.selection;
-		move_process((__u64)task->signal, process, enclosure);
+		move_process((__u64)task->signal, process, scope);
 	} else if (settings.every_process || ancestry.selection || verdict == VERDICT_SELECTED ||
 		   verdict == VERDICT_TRIAL) {
-		adopt_process(task, enclosure, ancestry.selection);
+		adopt_process(task, scope, ancestry.selection);
 	}
 	return 0;
 }
@@ -82,7 +82,7 @@ static long dismiss_entry(void *map, __u64 *key, struct process *process, void *
 	return 0;
 }
 
-/* Ends the trial of the processes whose enclosure has been rejected. */
+/* Ends the trial of the processes whose scope has been rejected. */
 SEC("syscall")
 int dismiss_processes(void *context)
 {

@@ -2,8 +2,8 @@
 /* Keeps the table of processes as they fork, move, exec and exit, and tells the daemon. */
 #include "core/cost.h"
 #include "core/current.h"
-#include "core/enclose.h"
 #include "core/locate.h"
+#include "core/scope_table.h"
 
 struct exec_space {
 	struct record_head head;
@@ -43,7 +43,7 @@ static __always_inline void inherit(struct task_struct *task, struct process *pa
 		locate_interpreter(&(struct target){&space->budget}, task->mm, parent,
 				   &space->locate);
 	}
-	child->recipe = parent->recipe;
+	child->runtime_ref = parent->runtime_ref;
 	child->search = parent->search;
 	child->sampled_exec_vm = parent->sampled_exec_vm;
 }
@@ -54,20 +54,20 @@ static __always_inline bool select_child(struct task_struct *task, const struct 
 {
 	if (parent && parent->who.selection & SELECT_CHILDREN)
 		child->who.selection = parent->who.selection;
-	else if (!settings.every_process && !settings.by_enclosure)
+	else if (!settings.every_process && !settings.by_scope)
 		return false;
 
 	/* Only a new PID namespace or CLONE_INTO_CGROUP parts a child from its parent. */
-	if (share_enclosure(task->group_leader, new_task)) {
+	if (share_scope(task->group_leader, new_task)) {
 		if (!parent && !settings.every_process)
 			return false;
-		child->who.enclosure = parent ? parent->who.enclosure : 0;
+		child->who.scope = parent ? parent->who.scope : 0;
 	}
-	if (!child->who.enclosure) {
+	if (!child->who.scope) {
 		if (!visible_id(new_task))
 			return false;
-		child->who.enclosure = enclosure_of(new_task);
-		visit_enclosure(new_task, child->who.enclosure, DESCRIBER_FORK);
+		child->who.scope = scope_of(new_task);
+		visit_scope(new_task, child->who.scope, DESCRIBER_FORK);
 	}
 	return verdict_on(child) != VERDICT_REJECTED;
 }
@@ -114,18 +114,18 @@ int BPF_PROG(follow_move, struct cgroup *cgroup, const char *path, struct task_s
 	TIMED_HOOK;
 	struct process *process = process_of(task);
 	enum verdict verdict;
-	__u64 enclosure;
+	__u64 scope;
 
 	/* A process is where its main thread is. */
 	if (task->exit_signal < 0 || !visible_id(task) ||
-	    !(process || (settings.by_enclosure && task->mm)))
+	    !(process || (settings.by_scope && task->mm)))
 		return 0;
-	enclosure = enclosure_of(task);
-	verdict = visit_enclosure(task, enclosure, DESCRIBER_MOVE);
+	scope = scope_of(task);
+	verdict = visit_scope(task, scope, DESCRIBER_MOVE);
 	if (process)
-		move_process((__u64)task->signal, process, enclosure);
+		move_process((__u64)task->signal, process, scope);
 	else if (verdict != VERDICT_REJECTED)
-		adopt_process(task, enclosure, 0);
+		adopt_process(task, scope, 0);
 	return 0;
 }
 
@@ -158,7 +158,7 @@ int BPF_PROG(follow_exec, struct task_struct *task)
 	if (!process)
 		return 0;
 	process->who.image = next_serial();
-	process->recipe = (struct recipe){};
+	process->runtime_ref = (struct runtime_ref){};
 	process->search = (struct search){};
 	process->sampled_exec_vm = process->state_slot = 0;
 

@@ -30,7 +30,8 @@ static __always_inline bool counts_in_mode(__u32 flags, const struct process *pr
 {
 	if (settings.mode == MODE_GIL)
 		return flags & SAMPLE_HOLDS_GIL;
-	return settings.mode != MODE_WALL || !settings.every_process || process->recipe.fingerprint;
+	return settings.mode != MODE_WALL || !settings.every_process ||
+	       process->runtime_ref.fingerprint;
 }
 
 /* Only the daemon knows whether that is because it is no Python, or a loss. */

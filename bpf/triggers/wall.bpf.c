@@ -169,7 +169,7 @@ static __noinline bool end_reading(struct target *target)
 	wait->process = 0;
 	process = process_of(target->task);
 	if (process && process->who.image == copy->who.image) {
-		process->recipe = copy->recipe;
+		process->runtime_ref = copy->runtime_ref;
 		process->search = copy->search;
 		process->sampled_exec_vm = copy->sampled_exec_vm;
 		process->collection = copy->collection;
@@ -219,13 +219,13 @@ static __noinline bool is_wanted(struct target *target)
 
 	if (!settings.every_process)
 		return true;
-	if (!process->recipe.fingerprint && (__u64)mm == process->mm &&
+	if (!process->runtime_ref.fingerprint && (__u64)mm == process->mm &&
 	    !search_is_settled(&process->search, mm) && begin_reading(target)) {
 		locate_interpreter(target, mm, process, &target->space->sample.locate);
 		if (!end_reading(target))
 			return false;
 	}
-	return process->recipe.fingerprint;
+	return process->runtime_ref.fingerprint;
 }
 
 static __noinline struct waiter *waiter_of(const struct target *target)
@@ -364,7 +364,7 @@ static __noinline void watch(struct task_struct *task, __u32 tid, __u64 switches
 	*watched = (struct watched){(__u64)task, activity_of((__u64)task), task->pid,
 				    tid ?: visible_id(task)};
 	if (task->__state == TASK_RUNNING || switches_of(task) != switches)
-		watched->activity = ALWAYS_STIRRED;
+		watched->activity = ALWAYS_WOKEN;
 }
 
 SEC("iter.s/task")

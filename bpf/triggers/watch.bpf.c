@@ -9,7 +9,7 @@
 static long look_at_thread(__u32 index, void *context)
 {
 	struct watched *watched = bpf_map_lookup_elem(&watch_list, &index);
-	__u32 count = control.wall.stirred_count;
+	__u32 count = control.wall.woken_count;
 	struct waiter *waiter;
 
 	if (!watched || activity_of(watched->task) == watched->activity)
@@ -17,19 +17,19 @@ static long look_at_thread(__u32 index, void *context)
 	waiter = bpf_map_lookup_elem(&waiters, &watched->key);
 	if (waiter)
 		end_wait(waiter);
-	if (count < MAX_STIRRED_THREADS)
-		control.wall.stirred[count] = (struct stirred){index, watched->tid};
-	control.wall.stirred_count = count + 1;
+	if (count < MAX_WOKEN_THREADS)
+		control.wall.woken[count] = (struct woken){index, watched->tid};
+	control.wall.woken_count = count + 1;
 	return 0;
 }
 
 /* Lists the watched threads that are not where they were. */
 SEC("syscall")
-int find_stirred(void *context)
+int find_woken(void *context)
 {
 	__u64 now = bpf_ktime_get_ns();
 
-	control.wall.stirred_count = 0;
+	control.wall.woken_count = 0;
 	bpf_loop(control.wall.watched_count, look_at_thread, NULL, 0);
 	control.wall.watched_at = now;
 	return 0;

@@ -13,33 +13,32 @@ struct held_sample {
 
 void admission_clear(struct admission *admission)
 {
-	enclosures_free(admission->enclosures);
+	scopes_free(admission->scopes);
 	array_free(&admission->held);
 }
 
 static enum verdict verdict_on(const struct admission *admission, const struct identity *who,
-			       const struct enclosure *enclosure)
+			       const struct scope *scope)
 {
 	if (admission->every_process || who->selection)
 		return VERDICT_SELECTED;
-	return enclosure ? enclosure->verdict : VERDICT_NONE;
+	return scope ? scope->verdict : VERDICT_NONE;
 }
 
 bool admission_wants(struct admission *admission, const struct identity *who)
 {
-	return verdict_on(admission, who, enclosures_get(admission->enclosures, who)) !=
-	       VERDICT_REJECTED;
+	return verdict_on(admission, who, scopes_get(admission->scopes, who)) != VERDICT_REJECTED;
 }
 
-static void label(struct profile *profile, const struct enclosure *enclosure, struct labels *labels)
+static void label(struct profile *profile, const struct scope *scope, struct labels *labels)
 {
-	const struct container *container = &enclosure->container;
+	const struct container *container = &scope->container;
 	char short_id[SHORT_ID_DIGITS + 1];
 	const char *texts[LABEL_COUNT] = {
 		[LABEL_CONTAINER] = container->name,
 		[LABEL_POD] = container->pod,
 		[LABEL_NAMESPACE] = container->namespace,
-		[LABEL_UNIT] = enclosure->unit,
+		[LABEL_UNIT] = scope->unit,
 	};
 
 	if (container->id && !container->name) {
@@ -52,17 +51,17 @@ static void label(struct profile *profile, const struct enclosure *enclosure, st
 }
 
 static void settle(struct admission *admission, struct profile *profile, struct held_sample *held,
-		   const struct enclosure *enclosure)
+		   const struct scope *scope)
 {
 	struct moment moment = {
 		.time = held->head.time, .count = held->sample.count, .holds_gil = held->holds_gil};
 
-	if (!enclosure || enclosure_lacks_name(enclosure))
+	if (!scope || scope_lacks_name(scope))
 		profile_edit_info(profile)->losses[LOSS_CONTAINER_NAME] += held->sample.count;
-	if (verdict_on(admission, &held->head.who, enclosure) != VERDICT_SELECTED)
+	if (verdict_on(admission, &held->head.who, scope) != VERDICT_SELECTED)
 		return;
-	if (enclosure)
-		label(profile, enclosure, &held->labels);
+	if (scope)
+		label(profile, scope, &held->labels);
 	held->sample.labels = profile_add_labels(profile, &held->labels);
 	moment.sample = profile_add_sample(profile, &held->sample);
 	if (admission->timeline && !timeline_add(admission->timeline, &held->labels, moment))
@@ -75,13 +74,13 @@ void admission_add(struct admission *admission, struct profile *profile,
 		   const struct record_head *head, const struct sample *sample,
 		   const struct labels *labels, bool holds_gil)
 {
-	const struct enclosure *enclosure = enclosures_get(admission->enclosures, &head->who);
+	const struct scope *scope = scopes_get(admission->scopes, &head->who);
 	struct held_sample held = {*head, *sample, *labels, holds_gil};
 
-	if (enclosure && enclosure->waiting_since && admission->held.count < MAX_HELD_SAMPLES)
+	if (scope && scope->waiting_since && admission->held.count < MAX_HELD_SAMPLES)
 		array_push(&admission->held, held);
 	else
-		settle(admission, profile, &held, enclosure);
+		settle(admission, profile, &held, scope);
 }
 
 void admission_release(struct admission *admission, struct profile *profile, bool all)
@@ -89,13 +88,12 @@ void admission_release(struct admission *admission, struct profile *profile, boo
 	size_t kept = 0;
 
 	array_each(held, &admission->held) {
-		const struct enclosure *enclosure =
-			enclosures_get(admission->enclosures, &held->head.who);
+		const struct scope *scope = scopes_get(admission->scopes, &held->head.who);
 
-		if (!all && enclosure && enclosure->waiting_since)
+		if (!all && scope && scope->waiting_since)
 			admission->held.items[kept++] = *held;
 		else
-			settle(admission, profile, held, enclosure);
+			settle(admission, profile, held, scope);
 	}
 	admission->held.count = kept;
 	if (!kept)

@@ -1,15 +1,15 @@
-/* Labels samples by their enclosure, and holds back those whose container has no name yet. */
+/* Labels samples by their scope, and holds back those whose container has no name yet. */
 #pragma once
 
 #include "capture/roster.h"
 #include "output/timeline/timeline.h"
-#include "process/enclosures.h"
+#include "process/scopes.h"
 #include "profile/profile.h"
 
 struct held_sample;
 
 struct admission {
-	struct enclosures *enclosures;
+	struct scopes *scopes;
 	struct roster *roster;	   /* borrowed */
 	struct timeline *timeline; /* borrowed; NULL unless times are kept */
 	bool every_process;

@@ -77,8 +77,8 @@ static void take_record(void *context, struct cursor record)
 			intake_repeat(&capture->intake, &repeat);
 	} else if (type == RECORD_CODE) {
 		code_table_add(capture->code, record);
-	} else if (type == RECORD_ENCLOSURE || type == RECORD_TRIAL) {
-		enclosures_record(capture->intake.admission.enclosures, record);
+	} else if (type == RECORD_SCOPE || type == RECORD_TRIAL) {
+		scopes_record(capture->intake.admission.scopes, record);
 	} else {
 		tracker_record(capture->intake.tracker, record);
 		if (type == RECORD_EXEC_NEW)
@@ -102,8 +102,7 @@ static void drain(void *context)
 
 	capture->is_idle = true;
 	sampler_drain(capture->sampler, &capture->handlers);
-	for (int i = 0;
-	     i < MAX_CENSUSES && enclosures_follow_up(capture->intake.admission.enclosures); i++)
+	for (int i = 0; i < MAX_CENSUSES && scopes_follow_up(capture->intake.admission.scopes); i++)
 		sampler_drain(capture->sampler, &capture->handlers);
 	if (capture->intake.batch)
 		admission_release(&capture->intake.admission, capture->intake.batch->profile,
@@ -122,7 +121,7 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 		.event = options->event,
 		.period = options->period,
 		.every_process = options->every_process,
-		.by_enclosure = !selector_is_empty(selector),
+		.by_scope = !selector_is_empty(selector),
 		.copy_stacks = !options->filter.python_only,
 	};
 	autofree char *why = NULL, *shortcoming = NULL;
@@ -158,10 +157,9 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 		capture->tasks =
 			task_rounds_new(capture->intake.roster, capture->errands, capture->code,
 					&sink, options->period, options->each_task);
-	capture->intake.admission =
-		(struct admission){.enclosures = enclosures_new(sampler, selector),
-				   .roster = capture->intake.roster,
-				   .every_process = options->every_process};
+	capture->intake.admission = (struct admission){.scopes = scopes_new(sampler, selector),
+						       .roster = capture->intake.roster,
+						       .every_process = options->every_process};
 
 	snprintf(capture->info.type, sizeof(capture->info.type), "%s",
 		 options->mode == MODE_CPU    ? options->event->name
@@ -233,7 +231,7 @@ int capture_start(struct capture *capture)
 	if (r < 0)
 		return log_failure(r, "cannot list the running processes: %s", strerror(-r));
 	drain(capture); /* which reads their interpreters */
-	enclosures_start(capture->intake.admission.enclosures);
+	scopes_start(capture->intake.admission.scopes);
 
 	capture->accounted_ns = sampler_accounted_ns(capture->sampler);
 	start_batch(capture, 1, clock_ns(CLOCK_MONOTONIC));
@@ -277,7 +275,7 @@ static uint64_t next_look(struct capture *capture, uint64_t now)
 	uint64_t pause = MAX(FIRST_LOOK_NS, (now - capture->new_program_at) / 2);
 
 	pause = MIN(pause, roster_pause_ns(capture->intake.roster, now));
-	pause = MIN(pause, enclosures_pause_ns(capture->intake.admission.enclosures));
+	pause = MIN(pause, scopes_pause_ns(capture->intake.admission.scopes));
 	if (capture->intake.wall)
 		pause = MIN(pause, wall_tick(capture->intake.wall, now) - now);
 	return now + MIN(pause, capture->is_idle ? IDLE_DRAIN_EVERY_NS : DRAIN_EVERY_NS);
@@ -308,7 +306,7 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 			capture->swept_at = now;
 			tracker_sweep(capture->intake.tracker);
 			roster_sweep(capture->intake.roster, capture->intake.batch->profile, now);
-			enclosures_sweep(capture->intake.admission.enclosures);
+			scopes_sweep(capture->intake.admission.scopes);
 		}
 		if (ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL) > 0 && fds[0].revents)
 			return true;
@@ -349,7 +347,7 @@ struct batch *capture_take(struct capture *capture)
 	/* The count can dip for a moment, if a thread ends while it is taken. */
 	accounted = MAX(accounted, capture->accounted_ns);
 	info->accounted_ns = accounted - TAKE(capture->accounted_ns, accounted);
-	info->accounted_ns += enclosures_take_accounted_ns(capture->intake.admission.enclosures);
+	info->accounted_ns += scopes_take_accounted_ns(capture->intake.admission.scopes);
 	if (capture->mode != MODE_CPU)
 		info->accounted_ns = 0; /* which such a profile is not meant to add up to */
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {

@@ -126,11 +126,12 @@ static void want_if_due(struct roster *roster, struct roster_thread *thread, uin
 	want(roster, thread);
 }
 
-static bool find_runtime(struct roster *roster, struct runtime *runtime, const struct space *space)
+static bool find_runtime(struct roster *roster, struct cpython_process *runtime,
+			 const struct space *space)
 {
 	const struct region *region = space_interpreter(space);
 
-	if (!region || !runtime_init(runtime, region->file->interpreter, region->bias))
+	if (!region || !cpython_process_init(runtime, region->file->interpreter, region->bias))
 		return false;
 	runtime->hints = roster->hints;
 	return true;
@@ -140,7 +141,7 @@ void roster_sampled(struct roster *roster, const struct process *process,
 		    const struct sample_record *sample)
 {
 	struct roster_thread *thread;
-	struct runtime *runtime;
+	struct cpython_process *runtime;
 
 	if (!(sample->flags & SAMPLE_INTERPRETER))
 		return;

@@ -41,8 +41,8 @@ struct roster_tasks {
 struct roster_process {
 	struct identity who;
 	uint64_t first_sampled_at;
-	uint32_t first_count;	/* the periods that its first sample stood for */
-	struct runtime runtime; /* without a build while its mappings are not known */
+	uint32_t first_count;		/* the periods that its first sample stood for */
+	struct cpython_process runtime; /* without a build while its mappings are not known */
 	struct roster_thread *threads;
 	bool naming; /* an errand is out, which keeps it and all its threads on the roster */
 	struct roster_tasks tasks;

@@ -26,7 +26,7 @@ struct task_rounds {
 
 /* What goes to the helper, and comes back before the forest. */
 struct reading {
-	struct runtime runtime;
+	struct cpython_process runtime;
 	pid_t pid, own_pid;
 	uint64_t read_at; /* 0 if the process has ended */
 	uint64_t cpu_ns;

@@ -8,7 +8,7 @@
 
 struct naming {
 	struct errand errand;
-	struct runtime runtime;
+	struct cpython_process runtime;
 	pid_t pid;
 	uint64_t read_at;
 	ARRAY(struct thread_name) threads;

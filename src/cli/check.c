@@ -77,7 +77,7 @@ static void list_pythons(void)
 
 	proc_list(&pids);
 	array_each(pid, &pids) {
-		struct whereabouts where = {.tid = proc_live_thread(*pid), .time = now};
+		struct search_roots where = {.tid = proc_live_thread(*pid), .time = now};
 		cleanup(space_unrefp) struct space *space = NULL;
 		autofree char *name = NULL;
 		const struct region *region;

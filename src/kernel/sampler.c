@@ -95,7 +95,7 @@ static int take_record(void *context, void *data, size_t size)
 static void leave_out_wall_time(struct brood_bpf *bpf)
 {
 	bpf_program__set_autoload(bpf->progs.sample_waiting, false);
-	bpf_program__set_autoload(bpf->progs.find_stirred, false);
+	bpf_program__set_autoload(bpf->progs.find_woken, false);
 	bpf_program__set_autoload(bpf->progs.note_thread, false);
 	bpf_program__set_autoload(bpf->progs.forget_exited, false);
 	bpf_program__set_autoload(bpf->progs.forget_execed, false);
@@ -115,7 +115,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 	bpf->rodata->settings = (struct settings){
 		.every_process = options->every_process,
 		.copy_stacks = options->copy_stacks,
-		.by_enclosure = options->by_enclosure,
+		.by_scope = options->by_scope,
 		.mode = options->mode,
 		.by_timer = options->event == &event_cpu_time,
 		.wall_period_ns = options->period,
@@ -176,7 +176,7 @@ int sampler_open(const struct sampler_options *options, struct sampler **ret, ch
 	}
 	if (options->mode == MODE_WALL)
 		sampler->walkers = walkers_new(bpf_program__fd(sampler->bpf->progs.sample_waiting),
-					       bpf_program__fd(sampler->bpf->progs.find_stirred),
+					       bpf_program__fd(sampler->bpf->progs.find_woken),
 					       &sampler->control->wall);
 	*ret = TAKE_PTR(sampler);
 	return 0;
@@ -219,10 +219,11 @@ int sampler_find_processes(struct sampler *sampler)
 	return 0;
 }
 
-int sampler_judge(struct sampler *sampler, uint64_t enclosure, enum verdict verdict)
+int sampler_judge(struct sampler *sampler, uint64_t scope, enum verdict verdict)
 {
-	return bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.standings), &enclosure,
-				   &(struct standing){verdict, sampler->control->census}, BPF_ANY);
+	return bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.scope_states), &scope,
+				   &(struct scope_state){verdict, sampler->control->census},
+				   BPF_ANY);
 }
 
 void sampler_dismiss(struct sampler *sampler)
@@ -230,14 +231,14 @@ void sampler_dismiss(struct sampler *sampler)
 	run_program(sampler->bpf->progs.dismiss_processes);
 }
 
-bool sampler_forget_enclosure(struct sampler *sampler, uint64_t enclosure)
+bool sampler_forget_scope(struct sampler *sampler, uint64_t scope)
 {
-	int standings = bpf_map__fd(sampler->bpf->maps.standings);
-	struct standing standing;
+	int scope_states = bpf_map__fd(sampler->bpf->maps.scope_states);
+	struct scope_state scope_state;
 
-	return bpf_map_lookup_elem(standings, &enclosure, &standing) < 0 ||
-	       ((uint32_t)sampler->control->census - standing.census >= 2 &&
-		bpf_map_delete_elem(standings, &enclosure) == 0);
+	return bpf_map_lookup_elem(scope_states, &scope, &scope_state) < 0 ||
+	       ((uint32_t)sampler->control->census - scope_state.census >= 2 &&
+		bpf_map_delete_elem(scope_states, &scope) == 0);
 }
 
 void sampler_set_sampling(struct sampler *sampler, bool sampling)
@@ -326,10 +327,10 @@ void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
 		look_for_interpreters(sampler);
 }
 
-void sampler_hint(struct sampler *sampler, uint64_t image, const struct recipe *recipe)
+void sampler_hint(struct sampler *sampler, uint64_t image, const struct runtime_ref *runtime_ref)
 {
-	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.hints), &image, recipe, BPF_ANY) ==
-	    0)
+	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.hints), &image, runtime_ref,
+				BPF_ANY) == 0)
 		look_for_interpreters(sampler);
 }
 

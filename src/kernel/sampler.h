@@ -3,17 +3,17 @@
 
 #include "base/cursor.h"
 #include "control.h"
-#include "enclosure.h"
 #include "implementation.h"
 #include "kernel/event.h"
 #include "kernel/sideband.h"
 #include "kernel/walkers.h"
+#include "scope.h"
 
 struct sampler_options {
 	enum mode mode;
 	const struct event *event;
 	uint64_t period; /* in the event's unit */
-	bool every_process, by_enclosure;
+	bool every_process, by_scope;
 	bool copy_stacks; /* without this, samples have Python frames alone */
 };
 
@@ -51,12 +51,12 @@ int sampler_select(struct sampler *sampler, pid_t pid, bool children);
 /* Follows the selected processes that are running now, and forgets the PIDs that were named. */
 int sampler_find_processes(struct sampler *sampler);
 
-/* Processes in a rejected enclosure are no longer entered, and leave at sampler_dismiss(). */
-int sampler_judge(struct sampler *sampler, uint64_t enclosure, enum verdict verdict);
+/* Processes in a rejected scope are no longer entered, and leave at sampler_dismiss(). */
+int sampler_judge(struct sampler *sampler, uint64_t scope, enum verdict verdict);
 void sampler_dismiss(struct sampler *sampler);
 
-/* Forgets an enclosure, and says so, if the last two sampler_find_processes() found it empty. */
-bool sampler_forget_enclosure(struct sampler *sampler, uint64_t enclosure);
+/* Forgets a scope, and says so, if the last two sampler_find_processes() found it empty. */
+bool sampler_forget_scope(struct sampler *sampler, uint64_t scope);
 
 void sampler_set_sampling(struct sampler *sampler, bool sampling);
 
@@ -80,7 +80,7 @@ void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
 			     const struct implementation *implementation);
 
 /* Tells the kernel where one process has its interpreter. */
-void sampler_hint(struct sampler *sampler, uint64_t image, const struct recipe *recipe);
+void sampler_hint(struct sampler *sampler, uint64_t image, const struct runtime_ref *runtime_ref);
 
 /* Makes the kernel describe each code object again when it next meets it. */
 void sampler_forget_code(struct sampler *sampler);

@@ -23,7 +23,7 @@
 
 enum round {
 	ROUND_FULL,
-	ROUND_STIRRED,
+	ROUND_WOKEN,
 	ROUND_NONE
 };
 
@@ -99,11 +99,11 @@ static void make_round(enum round round, int program_fd, volatile struct wall_co
 		control->watched_count = control->next_watched;
 		return;
 	}
-	for (uint32_t i = 0; i < MIN(control->stirred_count, MAX_STIRRED_THREADS); i++) {
-		control->next_watched = control->stirred[i].index;
+	for (uint32_t i = 0; i < MIN(control->woken_count, MAX_WOKEN_THREADS); i++) {
+		control->next_watched = control->woken[i].index;
 		/* A thread that was reaped as it was listed has no ID, and 0 would mean all. */
-		if (control->stirred[i].tid)
-			visit(program_fd, control->stirred[i].tid, wait);
+		if (control->woken[i].tid)
+			visit(program_fd, control->woken[i].tid, wait);
 	}
 }
 
@@ -226,12 +226,12 @@ static enum round choose_round(struct walkers *walkers, bool flush, uint64_t now
 	    control->watched_count <= MAX_WATCHED_THREADS &&
 	    now - walkers->full_round_at < FULL_ROUND_EVERY_NS &&
 	    bpf_prog_test_run_opts(walkers->watch_fd, &run) == 0) {
-		if (!control->stirred_count)
+		if (!control->woken_count)
 			return ROUND_NONE;
-		if (control->stirred_count <=
-		    MIN(MAX_STIRRED_THREADS,
+		if (control->woken_count <=
+		    MIN(MAX_WOKEN_THREADS,
 			FEW_THREADS + control->watched_count / SINGLE_VISIT_COST))
-			return ROUND_STIRRED;
+			return ROUND_WOKEN;
 	}
 	walkers->list_is_whole = idle;
 	walkers->full_round_at = now;

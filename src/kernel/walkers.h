@@ -23,7 +23,7 @@ void walkers_free(struct walkers *walkers);
 /* Whether a round is under way. One that has stopped making progress is given up here. */
 bool walkers_busy(struct walkers *walkers);
 
-/* Starts a round, unless no thread has stirred. None must be under way. False if all are stuck. */
+/* Starts a round, unless no thread has woken. None must be under way. False if all are stuck. */
 bool walkers_start_round(struct walkers *walkers, bool flush);
 
 /* Whether the last round got to its end, and found room in the ring buffer for every record. */

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-/* On cgroup v1, a container starts by passing through one enclosure for each hierarchy. */
+/* On cgroup v1, a container starts by passing through one scope for each hierarchy. */
 #define ONE_START_NS (100 * NS_PER_MS)
 
 void namer_clear(struct namer *namer)
@@ -22,14 +22,14 @@ static bool take_name(struct container *container, const struct container *known
 	return true;
 }
 
-void namer_identify(struct namer *namer, const struct enclosure *table, struct enclosure *enclosure)
+void namer_identify(struct namer *namer, const struct scope *table, struct scope *scope)
 {
-	struct container *container = &enclosure->container;
+	struct container *container = &scope->container;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	if (now - namer->latest_at < ONE_START_NS && take_name(container, &namer->latest))
 		return;
-	engine_identify(&namer->storages, &enclosure->cgroups, enclosure->outsiders, container);
+	engine_identify(&namer->storages, &scope->cgroups, scope->outer_ancestors, container);
 	if (container->name) {
 		container_clear(&namer->latest);
 		namer->latest = container_copy(container);

@@ -1,7 +1,7 @@
-/* Names an enclosure's container, from an earlier one where that saves or replaces a search. */
+/* Names a scope's container, from an earlier one where that saves or replaces a search. */
 #pragma once
 
-#include "process/enclosures.h"
+#include "process/scopes.h"
 
 /* A zeroed one is ready. */
 struct namer {
@@ -11,5 +11,4 @@ struct namer {
 };
 
 void namer_clear(struct namer *namer);
-void namer_identify(struct namer *namer, const struct enclosure *table,
-		    struct enclosure *enclosure);
+void namer_identify(struct namer *namer, const struct scope *table, struct scope *scope);

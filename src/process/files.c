@@ -117,7 +117,7 @@ static void announce_from_memory(struct files *files, const struct map_entry *en
 
 /* Only an open file is listed: nothing else keeps its inode from going to another. */
 static struct mapped_file *open_file(struct files *files, const struct map_entry *entry,
-				     const struct whereabouts *where)
+				     const struct search_roots *where)
 {
 	struct opened_file opened = {};
 	struct mapped_file *file;
@@ -148,7 +148,7 @@ static struct mapped_file *open_file(struct files *files, const struct map_entry
 }
 
 struct mapped_file *files_get(struct files *files, const struct map_entry *entry,
-			      const struct whereabouts *where)
+			      const struct search_roots *where)
 {
 	struct mapped_file *file;
 
@@ -205,7 +205,7 @@ void files_sweep(struct files *files)
 	held_sweep();
 }
 
-struct symbol_source *mapped_file_source(struct mapped_file *file, const struct whereabouts *where)
+struct symbol_source *mapped_file_source(struct mapped_file *file, const struct search_roots *where)
 {
 	if (file->source_is_partial && file->recoveries != stall_recoveries())
 		symbol_source_unref(TAKE_PTR(file->source));

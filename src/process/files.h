@@ -41,7 +41,7 @@ DEFINE_CLEANUP(struct files *, files_free);
 
 /* A reference to the file behind a mapping, or NULL for anonymous memory. May sweep. */
 struct mapped_file *files_get(struct files *files, const struct map_entry *entry,
-			      const struct whereabouts *where);
+			      const struct search_roots *where);
 
 /* Examines a program that is about to run. */
 void files_preload(struct files *files, const char *path);
@@ -60,7 +60,8 @@ struct mapped_file *mapped_file_ref(struct mapped_file *file);
 void mapped_file_unref(struct mapped_file *file);
 
 /* What to name the file's frames from, or NULL. Its debug files may be in a container. */
-struct symbol_source *mapped_file_source(struct mapped_file *file, const struct whereabouts *where);
+struct symbol_source *mapped_file_source(struct mapped_file *file,
+					 const struct search_roots *where);
 
 /* Whether an address lies in the loop of an interpreter whose loops are counted. */
 bool mapped_file_in_loop(struct mapped_file *file, uint64_t address);

@@ -24,7 +24,7 @@ static int open_under(pid_t pid, const struct map_entry *entry)
 }
 
 /* Any root is safe to try, since what is found there is checked against the mapping. */
-static int open_entry(const struct map_entry *entry, const struct whereabouts *where)
+static int open_entry(const struct map_entry *entry, const struct search_roots *where)
 {
 	int fd = maps_open_mapped(where->tid, entry);
 
@@ -78,7 +78,7 @@ static int call_to_examine(helper_job *job, const struct message *request, struc
 
 static int mapped_file_job(struct cursor request, struct message *reply)
 {
-	struct whereabouts where;
+	struct search_roots where;
 	struct map_entry entry;
 
 	message_take(&request, where);
@@ -86,7 +86,7 @@ static int mapped_file_job(struct cursor request, struct message *reply)
 	return examine(open_entry(&entry, &where), reply);
 }
 
-int open_mapped_file(const struct map_entry *entry, const struct whereabouts *where,
+int open_mapped_file(const struct map_entry *entry, const struct search_roots *where,
 		     struct opened_file *ret)
 {
 	autoarray struct message request = {};
@@ -160,7 +160,7 @@ struct interpreter *find_loaded_interpreter(const struct map_entry *entry, pid_t
 }
 
 /* A process that has ended most likely had the root of its nearest ancestor that hasn't. */
-static int open_nearest_root(const struct whereabouts *where)
+static int open_nearest_root(const struct search_roots *where)
 {
 	int root = open_root(where->tid);
 
@@ -175,7 +175,7 @@ static int debug_files_job(struct cursor request, struct message *reply)
 	cleanup(debug_files_close) struct debug_files debug = {};
 	const char *path = message_take_string(&request);
 	uint64_t stalls = stall_count();
-	struct whereabouts where;
+	struct search_roots where;
 	autoclose int root = -1;
 
 	message_take(&request, where);
@@ -187,7 +187,7 @@ static int debug_files_job(struct cursor request, struct message *reply)
 }
 
 struct debug_files open_debug_files(const struct elf_file *file, const char *path,
-				    const struct whereabouts *where)
+				    const struct search_roots *where)
 {
 	autoarray struct message request = {}, reply = {};
 	struct cursor answer;

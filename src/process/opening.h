@@ -6,7 +6,7 @@
 #include "runtime/interpreter.h"
 
 /* Where to look for a file: in a thread that has it mapped, then under its ancestors' roots. */
-struct whereabouts {
+struct search_roots {
 	pid_t tid;
 	pid_t ancestors[3];
 	uint64_t time; /* when it was mapped, or seen to be, if that is known */
@@ -19,7 +19,7 @@ struct opened_file {
 };
 
 /* -ETIMEDOUT if it was not found and some of the places to look did not answer. */
-int open_mapped_file(const struct map_entry *entry, const struct whereabouts *where,
+int open_mapped_file(const struct map_entry *entry, const struct search_roots *where,
 		     struct opened_file *ret);
 int open_program(const char *path, struct opened_file *ret);
 
@@ -28,4 +28,4 @@ struct interpreter *find_loaded_interpreter(const struct map_entry *entry, pid_t
 
 /* `path` is the file's name under the process's root, which may be a container's. */
 struct debug_files open_debug_files(const struct elf_file *file, const char *path,
-				    const struct whereabouts *where);
+				    const struct search_roots *where);

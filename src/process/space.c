@@ -131,7 +131,7 @@ bool space_is_stalled(const struct space *space)
 }
 
 void space_map(struct space **space, struct files *files, const struct map_entry *entry,
-	       const struct whereabouts *where)
+	       const struct search_roots *where)
 {
 	struct region region = {.start = entry->start, .end = entry->end};
 
@@ -157,7 +157,7 @@ void space_map(struct space **space, struct files *files, const struct map_entry
 struct reading {
 	struct space *space;
 	struct files *files;
-	const struct whereabouts *where;
+	const struct search_roots *where;
 };
 
 static void add_entry(void *context, const struct map_entry *entry)
@@ -167,7 +167,7 @@ static void add_entry(void *context, const struct map_entry *entry)
 	space_map(&reading->space, reading->files, entry, reading->where);
 }
 
-int space_read(struct files *files, const struct whereabouts *where, struct space **ret)
+int space_read(struct files *files, const struct search_roots *where, struct space **ret)
 {
 	struct reading reading = {.files = files, .where = where};
 	int r = maps_read(where->tid, add_entry, &reading);

@@ -19,10 +19,10 @@ DEFINE_CLEANUP(struct space *, space_unref);
 
 /* Adds a mapping in place of whatever it overlaps. */
 void space_map(struct space **space, struct files *files, const struct map_entry *entry,
-	       const struct whereabouts *where);
+	       const struct search_roots *where);
 
 /* Reads a live process's mappings. */
-int space_read(struct files *files, const struct whereabouts *where, struct space **ret);
+int space_read(struct files *files, const struct search_roots *where, struct space **ret);
 
 /* Drops what a live process has unmapped, of which perf tells nothing. */
 void space_prune(struct space **space, pid_t tid);

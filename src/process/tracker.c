@@ -135,7 +135,7 @@ static void read_name(struct process *process, const struct record_head *head)
 /* A file that was mapped after `time` is looked at again when perf reports that. */
 static bool read_space(struct tracker *tracker, struct process *process, uint64_t time)
 {
-	struct whereabouts where = process->where;
+	struct search_roots where = process->where;
 	struct space *space;
 	int r;
 
@@ -155,11 +155,11 @@ static bool read_space(struct tracker *tracker, struct process *process, uint64_
 static void hint(struct tracker *tracker, struct process *process, const struct region *region)
 {
 	const struct interpreter *interpreter = region->file->interpreter;
-	struct recipe recipe = {interpreter->fingerprint,
-				region->bias + interpreter->implementation.header};
+	struct runtime_ref runtime_ref = {interpreter->fingerprint,
+					  region->bias + interpreter->implementation.header};
 
 	publish(tracker->sampler, interpreter);
-	sampler_hint(tracker->sampler, process->who.image, &recipe);
+	sampler_hint(tracker->sampler, process->who.image, &runtime_ref);
 }
 
 /* For a process whose start we didn't see, or whose last exec we didn't hear of. */
@@ -243,7 +243,7 @@ void tracker_record(struct tracker *tracker, struct cursor record)
 void tracker_mapping(struct tracker *tracker, const struct mapping_event *event)
 {
 	struct process *process = find_pid(tracker, event->pid);
-	struct whereabouts where;
+	struct search_roots where;
 
 	if (!process)
 		return;

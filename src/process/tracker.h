@@ -20,7 +20,7 @@ struct process {
 	char comm[COMM_SIZE]; /* what the kernel called it when `name` was chosen */
 	bool name_stalled;
 	unsigned recoveries; /* as they stood when what stalled was last tried again */
-	struct whereabouts where;
+	struct search_roots where;
 	uint64_t complete_since; /* when `space` was last known to lack nothing */
 	uint64_t read_at, hinted_at;
 	size_t checked_regions; /* how many were mapped at the last look */

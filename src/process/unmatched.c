@@ -6,9 +6,9 @@
 
 #define MAX_LISTED 20
 
-static char *container_name(const struct enclosure *enclosure)
+static char *container_name(const struct scope *scope)
 {
-	const struct container *container = &enclosure->container;
+	const struct container *container = &scope->container;
 
 	if (container->name && container->pod && container->namespace)
 		return xasprintf("%s/%s/%s", container->namespace, container->pod, container->name);
@@ -17,16 +17,16 @@ static char *container_name(const struct enclosure *enclosure)
 	return container->id ? xstrndup(container->id, SHORT_ID_DIGITS) : NULL;
 }
 
-static char *unit_name(const struct enclosure *enclosure)
+static char *unit_name(const struct scope *scope)
 {
-	return enclosure->unit ? xstrdup(enclosure->unit) : NULL;
+	return scope->unit ? xstrdup(scope->unit) : NULL;
 }
 
-static char *cgroup_name(const struct enclosure *enclosure)
+static char *cgroup_name(const struct scope *scope)
 {
 	const char *longest = "/";
 
-	array_each(path, &enclosure->cgroups)
+	array_each(path, &scope->cgroups)
 		if (strlen(*path) > strlen(longest))
 			longest = *path;
 	return xstrdup(longest);
@@ -37,7 +37,7 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static char *list_running(const struct enclosure *table, char *(*name_of)(const struct enclosure *))
+static char *list_running(const struct scope *table, char *(*name_of)(const struct scope *))
 {
 	autoarray ARRAY(char *) names = {};
 	autofree char *list = NULL;
@@ -65,13 +65,12 @@ static char *list_running(const struct enclosure *table, char *(*name_of)(const 
 }
 
 static void warn_unless_matched(const struct selector *part, const char *kind, const char *text,
-				const struct enclosure *table,
-				char *(*name_of)(const struct enclosure *))
+				const struct scope *table, char *(*name_of)(const struct scope *))
 {
 	autofree char *running = NULL;
 
-	for (const struct enclosure *enclosure = table; enclosure; enclosure = enclosure->hh.next)
-		if (enclosure_matches(enclosure, part))
+	for (const struct scope *scope = table; scope; scope = scope->hh.next)
+		if (scope_matches(scope, part))
 			return;
 	running = list_running(table, name_of);
 	log_warning(
@@ -79,7 +78,7 @@ static void warn_unless_matched(const struct selector *part, const char *kind, c
 		kind, text, running);
 }
 
-void warn_of_unmatched(const struct selector *selector, const struct enclosure *table)
+void warn_of_unmatched(const struct selector *selector, const struct scope *table)
 {
 	array_each(pattern, &selector->containers)
 		warn_unless_matched(&(struct selector){.containers = {pattern, 1, 1}}, "container",

@@ -38,7 +38,7 @@ struct block {
 struct image {
 	pid_t pid;
 	uint64_t ident;
-	struct runtime runtime;
+	struct cpython_process runtime;
 	struct interner addresses; /* numbered like `blocks` */
 	ARRAY(struct block) blocks;
 	bool live;
@@ -101,7 +101,8 @@ static int read_image(void *context, uint64_t address, void *out, size_t size)
 }
 
 /* Returns how many tasks it found, and the thread's name. */
-static size_t visit(struct damaged *damaged, struct runtime *runtime, uint64_t budget, char **name)
+static size_t visit(struct damaged *damaged, struct cpython_process *runtime, uint64_t budget,
+		    char **name)
 {
 	cleanup(remote_freep) struct remote *remote =
 		remote_new(runtime, &(struct remote_memory){read_image, damaged}, budget);
@@ -148,8 +149,8 @@ static void find_runtime(struct image *image)
 		abort();
 	interpreter = interpreter_identify(file);
 	if (!interpreter ||
-	    !runtime_init(&image->runtime, interpreter,
-			  program_start(image->pid) - interpreter->implementation.header))
+	    !cpython_process_init(&image->runtime, interpreter,
+				  program_start(image->pid) - interpreter->implementation.header))
 		abort();
 }
 
@@ -207,7 +208,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	autofree char *name = NULL;
 	struct damaged damaged;
-	struct runtime runtime;
+	struct cpython_process runtime;
 
 	if (!images.count)
 		copy_processes();

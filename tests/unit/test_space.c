@@ -15,7 +15,7 @@ static void map_pages(struct space **space, struct files *files, uint64_t first,
 				  .offset = (first << 12) - tag,
 				  .path = ""};
 
-	space_map(space, files, &entry, &(struct whereabouts){});
+	space_map(space, files, &entry, &(struct search_roots){});
 }
 
 static void assert_tags(const struct space *space, const uint64_t *tags)

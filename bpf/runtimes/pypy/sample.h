@@ -45,7 +45,7 @@ static __always_inline void take_pypy_stack(struct pypy_walk *walk, struct task_
 	walk->index = bpf_map_lookup_elem(&pypy_indexes, &(__u32){0});
 	if (!walk->index)
 		return;
-	space->bias = process->recipe.header - walk->pypy->header;
+	space->bias = process->runtime_ref.header - walk->pypy->header;
 	space->image = process->who.image;
 	space->thread_id = record->thread_pointer;
 	space->stack_pointer = record->registers.sp;

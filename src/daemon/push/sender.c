@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "base/shortage.h"
-#include "daemon/push/courier.h"
+#include "daemon/push/uploader.h"
 
 #define FIRST_PAUSE_NS NS_PER_S
 #define LONGEST_PAUSE_NS (300 * NS_PER_S)
@@ -19,7 +19,7 @@
 struct sender {
 	char *folder;
 	struct queue queue;
-	struct courier *courier;
+	struct uploader *uploader;
 	struct push_counts *counts;
 	struct sender *predecessor;
 	pthread_t thread;
@@ -39,44 +39,44 @@ static uint64_t jittered(uint64_t ns)
 	return ns - random_below(ns / 2);
 }
 
-static void back_off(struct sender *sender, const struct setback *setback)
+static void back_off(struct sender *sender, const struct failure *failure)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	bool is_news = !sender->pause_ns || now >= sender->remind_at;
 	enum log_level level = is_news ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG;
-	const char *url = courier_url(sender->courier);
+	const char *url = uploader_url(sender->uploader);
 
 	sender->counts->failed++;
 	sender->pause_ns = MIN(sender->pause_ns * 2 ?: FIRST_PAUSE_NS, LONGEST_PAUSE_NS);
-	sender->resume_at = now + MAX(jittered(sender->pause_ns), setback->retry_after_ns);
+	sender->resume_at = now + MAX(jittered(sender->pause_ns), failure->retry_after_ns);
 	if (is_news)
 		sender->remind_at = now + REMIND_EVERY_NS;
 	if (sender->deadline != NEVER)
 		log_message(level, "cannot send to %s: %s. Profiles wait on disk", url,
-			    setback->why);
+			    failure->why);
 	else
 		log_message(
 			level,
 			"cannot send to %s: %s. Profiles wait on disk; the next try is in %.1f s",
-			url, setback->why, ns_to_seconds(sender->resume_at - now));
+			url, failure->why, ns_to_seconds(sender->resume_at - now));
 }
 
 static void send_one(struct sender *sender, const struct stored_name *name)
 {
-	struct setback setback = {};
-	int r = courier_deliver(sender->courier, name, &setback)
+	struct failure failure = {};
+	int r = uploader_deliver(sender->uploader, name, &failure)
 			? queue_remove(&sender->queue, name)
 			: 0;
 
 	if (r < 0)
-		setback.why = xasprintf("cannot note in %s what is sent: %s", sender->folder,
+		failure.why = xasprintf("cannot note in %s what is sent: %s", sender->folder,
 					strerror(-r));
-	if (setback.why) {
-		back_off(sender, &setback);
-		free(setback.why);
+	if (failure.why) {
+		back_off(sender, &failure);
+		free(failure.why);
 	} else if (sender->pause_ns) {
 		sender->pause_ns = 0;
-		log_info("%s answers again", courier_url(sender->courier));
+		log_info("%s answers again", uploader_url(sender->uploader));
 	}
 }
 
@@ -129,13 +129,14 @@ struct sender *sender_start(const struct push_settings *settings, const char *ta
 	if (predecessor && strcmp(predecessor->folder, folder) == 0)
 		predecessor->is_relieved = true;
 	sender->deadline = NEVER;
-	sender->courier = courier_new(settings, target, &sender->queue, counts, &sender->deadline);
+	sender->uploader =
+		uploader_new(settings, target, &sender->queue, counts, &sender->deadline);
 	sem_init(&sender->woken, false, 0);
 	error = pthread_create(&sender->thread, NULL, work, sender);
 	sender->running = !error;
 	if (error)
 		log_error("cannot start to send to %s: %s. Profiles wait on disk for a reload",
-			  courier_url(sender->courier), shortage_explain_thread(-error));
+			  uploader_url(sender->uploader), shortage_explain_thread(-error));
 	return sender;
 }
 
@@ -165,7 +166,7 @@ bool sender_join(struct sender *sender, uint64_t limit)
 		return false;
 	if (sender->predecessor && !sender_join(sender->predecessor, limit))
 		return false;
-	courier_free(sender->courier);
+	uploader_free(sender->uploader);
 	sem_destroy(&sender->woken);
 	free(sender->folder);
 	free(sender);

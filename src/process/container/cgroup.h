@@ -9,7 +9,7 @@
 /* One process's cgroups, without repeats. A path has no slash at its end, so the root is "". */
 typedef ARRAY(char *) cgroup_list;
 
-/* From the names that follow a struct enclosure_record. A path that was cut short is left out. */
+/* From the names that follow a struct scope_record. A path that was cut short is left out. */
 cgroup_list cgroups_parse(struct cursor names);
 void cgroups_clear(cgroup_list *cgroups);
 

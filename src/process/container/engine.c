@@ -18,7 +18,7 @@ struct inquiry {
 	const char *id; /* the container to ask about; NULL for the supervisor's own */
 
 	/* The supervisor that is being asked. */
-	struct outsider who;
+	struct outer_ancestor who;
 	struct cursor command;
 	int root_fd;
 };
@@ -78,7 +78,7 @@ static void ask_shim(const struct inquiry *inquiry, struct container *container)
 		container_fill(&container->name, id); /* as `ctr run` has it */
 }
 
-static void ask(struct inquiry *inquiry, struct outsider who, struct container *container)
+static void ask(struct inquiry *inquiry, struct outer_ancestor who, struct container *container)
 {
 	autofree char *command = NULL;
 	autoclose int root_fd = -1;
@@ -100,14 +100,14 @@ static void ask(struct inquiry *inquiry, struct outsider who, struct container *
 }
 
 /* The farthest first, since a nearer one may be the container's own process in disguise. */
-static bool ask_supervisors(struct inquiry *inquiry, const struct outsider *outsiders,
+static bool ask_supervisors(struct inquiry *inquiry, const struct outer_ancestor *outer_ancestors,
 			    struct container *container)
 {
 	struct container answer = {};
 
-	for (size_t i = MAX_OUTSIDERS; i-- > 0 && !answer.id;)
-		if (outsiders[i].pid)
-			ask(inquiry, outsiders[i], &answer);
+	for (size_t i = MAX_OUTER_ANCESTORS; i-- > 0 && !answer.id;)
+		if (outer_ancestors[i].pid)
+			ask(inquiry, outer_ancestors[i], &answer);
 	if (!answer.id)
 		return false;
 	container_clear(container);
@@ -131,14 +131,14 @@ static bool is_own_container(const char *id)
 }
 
 static void identify(storage_list *seen, const cgroup_list *cgroups,
-		     const struct outsider outsiders[static MAX_OUTSIDERS],
+		     const struct outer_ancestor outer_ancestors[static MAX_OUTER_ANCESTORS],
 		     struct container *container)
 {
 	struct inquiry inquiry = {.seen = seen, .cgroups = cgroups, .id = container->id};
 
-	if (!inquiry.id || !ask_supervisors(&inquiry, outsiders, container)) {
+	if (!inquiry.id || !ask_supervisors(&inquiry, outer_ancestors, container)) {
 		inquiry.id = NULL;
-		ask_supervisors(&inquiry, outsiders, container);
+		ask_supervisors(&inquiry, outer_ancestors, container);
 	}
 
 	/* The supervisor has gone, or is of another kind. brood may have a root of its own. */
@@ -185,25 +185,26 @@ static int identify_job(struct cursor request, struct message *reply)
 	cleanup(container_clear) struct container container = {};
 	cleanup(storages_clear) storage_list seen = {};
 	cleanup(cgroups_clear) cgroup_list cgroups = {};
-	struct outsider outsiders[MAX_OUTSIDERS];
+	struct outer_ancestor outer_ancestors[MAX_OUTER_ANCESTORS];
 
 	take_findings(&request, &seen, &container);
-	message_take(&request, outsiders);
+	message_take(&request, outer_ancestors);
 	for (const char *path; (path = message_take_string(&request));)
 		array_push(&cgroups, xstrdup(path));
-	identify(&seen, &cgroups, outsiders, &container);
+	identify(&seen, &cgroups, outer_ancestors, &container);
 	add_findings(reply, &seen, &container);
 	return 0;
 }
 
 void engine_identify(storage_list *seen, const cgroup_list *cgroups,
-		     const struct outsider outsiders[static MAX_OUTSIDERS],
+		     const struct outer_ancestor outer_ancestors[static MAX_OUTER_ANCESTORS],
 		     struct container *container)
 {
 	autoarray struct message request = {}, reply = {};
 
 	add_findings(&request, seen, container);
-	message_add_bytes(&request, outsiders, MAX_OUTSIDERS * sizeof(*outsiders));
+	message_add_bytes(&request, outer_ancestors,
+			  MAX_OUTER_ANCESTORS * sizeof(*outer_ancestors));
 	array_each(path, cgroups)
 		message_add_string(&request, *path);
 

@@ -28,9 +28,10 @@ int remote_read_process(void *tid, uint64_t address, void *out, size_t size)
 	return proc_read_memory(*(const pid_t *)tid, address, out, size);
 }
 
-bool runtime_init(struct runtime *runtime, const struct interpreter *interpreter, uint64_t bias)
+bool cpython_process_init(struct cpython_process *runtime, const struct interpreter *interpreter,
+			  uint64_t bias)
 {
-	*runtime = (struct runtime){
+	*runtime = (struct cpython_process){
 		.build = object_build_find(interpreter),
 		.core = interpreter->implementation.cpython.layout,
 		.interpreters = bias + interpreter->implementation.cpython.interpreters,
@@ -50,7 +51,7 @@ static struct object_layout with_published(struct remote *remote, const struct o
 	return layout.named;
 }
 
-struct remote *remote_new(struct runtime *runtime, const struct remote_memory *memory,
+struct remote *remote_new(struct cpython_process *runtime, const struct remote_memory *memory,
 			  uint64_t budget)
 {
 	struct remote *remote = xnew(struct remote);

@@ -34,7 +34,7 @@ struct key_hints {
 };
 
 /* An interpreter as one process has loaded it. A plain value, so any thread may have a copy. */
-struct runtime {
+struct cpython_process {
 	const struct object_build *build;
 	struct cpython_layout core;
 	uint64_t interpreters; /* the head of their list */
@@ -51,7 +51,7 @@ struct remote_memory {
 int remote_read_process(void *tid, uint64_t address, void *out, size_t size);
 
 struct remote {
-	struct runtime *runtime;
+	struct cpython_process *runtime;
 	const struct cpython_layout *core;
 	struct object_layout layout;
 	uint64_t failures; /* how many reads have failed */
@@ -60,13 +60,14 @@ struct remote {
 };
 
 /* False if its objects can't be read. The bias is that of the interpreter's file. */
-bool runtime_init(struct runtime *runtime, const struct interpreter *interpreter, uint64_t bias);
+bool cpython_process_init(struct cpython_process *runtime, const struct interpreter *interpreter,
+			  uint64_t bias);
 
 /*
  * For one visit, which keeps the runtime's hints up to date. After `budget` words every read fails:
  * that bounds the work, whatever the memory holds.
  */
-struct remote *remote_new(struct runtime *runtime, const struct remote_memory *memory,
+struct remote *remote_new(struct cpython_process *runtime, const struct remote_memory *memory,
 			  uint64_t budget);
 void remote_free(struct remote *remote);
 DEFINE_CLEANUP(struct remote *, remote_free);

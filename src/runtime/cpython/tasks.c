@@ -33,7 +33,7 @@ struct reader {
 	ARRAY(struct task_wait) waits;
 };
 
-bool tasks_supported(const struct runtime *runtime)
+bool tasks_supported(const struct cpython_process *runtime)
 {
 	return runtime->build && runtime->build->layout.thread_size;
 }

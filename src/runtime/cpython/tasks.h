@@ -37,7 +37,7 @@ struct task_forest {
 };
 
 /* Whether this version's tasks can be read. */
-bool tasks_supported(const struct runtime *runtime);
+bool tasks_supported(const struct cpython_process *runtime);
 
 /* Fills a zeroed forest. `own_pid` is the process's PID as it sees it. */
 void task_forest_read(struct remote *remote, pid_t own_pid, struct task_forest *forest);

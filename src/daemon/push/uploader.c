@@ -1,4 +1,4 @@
-#include "daemon/push/courier.h"
+#include "daemon/push/uploader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 /* A server for which even this is too large is set up wrong, and the profile is not to blame. */
 #define MIN_PART_BYTES KIB(8)
 
-struct courier {
+struct uploader {
 	const struct protocol *protocol;
 	const struct queue *queue;
 	struct push_counts *counts;
@@ -23,43 +23,43 @@ struct courier {
 	struct http *http;
 };
 
-struct courier *courier_new(const struct push_settings *settings, const char *target,
-			    const struct queue *queue, struct push_counts *counts,
-			    const _Atomic uint64_t *deadline)
+struct uploader *uploader_new(const struct push_settings *settings, const char *target,
+			      const struct queue *queue, struct push_counts *counts,
+			      const _Atomic uint64_t *deadline)
 {
-	struct courier *courier = xnew(struct courier);
+	struct uploader *uploader = xnew(struct uploader);
 
-	courier->protocol = target_protocol(target);
-	courier->queue = queue;
-	courier->counts = counts;
-	courier->url = target_url(target);
-	courier->headers_file = settings->headers_file ? xstrdup(settings->headers_file) : NULL;
-	courier->tags = tags_copy(&settings->tags);
-	courier->http = http_new(&(struct http_options){
-		.url = courier->url,
-		.type = courier->protocol->type,
-		.headers = courier->protocol->headers,
+	uploader->protocol = target_protocol(target);
+	uploader->queue = queue;
+	uploader->counts = counts;
+	uploader->url = target_url(target);
+	uploader->headers_file = settings->headers_file ? xstrdup(settings->headers_file) : NULL;
+	uploader->tags = tags_copy(&settings->tags);
+	uploader->http = http_new(&(struct http_options){
+		.url = uploader->url,
+		.type = uploader->protocol->type,
+		.headers = uploader->protocol->headers,
 		.ca_file = settings->ca_file,
 		.timeout_ns = settings->timeout_ns ?: USUAL_TIMEOUT_NS,
 		.deadline = deadline,
 	});
-	return courier;
+	return uploader;
 }
 
-void courier_free(struct courier *courier)
+void uploader_free(struct uploader *uploader)
 {
-	if (!courier)
+	if (!uploader)
 		return;
-	http_free(courier->http);
-	tags_clear(&courier->tags);
-	free(courier->headers_file);
-	free(courier->url);
-	free(courier);
+	http_free(uploader->http);
+	tags_clear(&uploader->tags);
+	free(uploader->headers_file);
+	free(uploader->url);
+	free(uploader);
 }
 
-const char *courier_url(const struct courier *courier)
+const char *uploader_url(const struct uploader *uploader)
 {
-	return courier->url;
+	return uploader->url;
 }
 
 /* One try at one profile. */
@@ -77,13 +77,13 @@ static enum outcome settle_too_large(const struct part *part, struct progress pr
 	return part->after.samples - progress.samples > 1 ? OUTCOME_TOO_LARGE : OUTCOME_REFUSED;
 }
 
-/* Moves the progress on, or sets the setback. */
-static bool send_part(struct courier *courier, struct delivery *delivery, const struct part *part,
-		      struct setback *setback)
+/* Moves the progress on, or sets the failure. */
+static bool send_part(struct uploader *uploader, struct delivery *delivery, const struct part *part,
+		      struct failure *failure)
 {
-	struct bytes body = courier->protocol->encode(part);
-	struct http_answer answer = http_post(courier->http, delivery->headers, body);
-	struct verdict verdict = verdict_on(&answer, courier->protocol, delivery->headers);
+	struct bytes body = uploader->protocol->encode(part);
+	struct http_answer answer = http_post(uploader->http, delivery->headers, body);
+	struct verdict verdict = verdict_on(&answer, uploader->protocol, delivery->headers);
 	enum log_level level = delivery->warned ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING;
 	autofree char *why = verdict.why;
 
@@ -92,24 +92,24 @@ static bool send_part(struct courier *courier, struct delivery *delivery, const 
 		verdict.outcome = settle_too_large(part, delivery->progress);
 	switch (verdict.outcome) {
 	case OUTCOME_TRY_AGAIN:
-		*setback = (struct setback){TAKE_PTR(why), answer.retry_after_ns};
+		*failure = (struct failure){TAKE_PTR(why), answer.retry_after_ns};
 		return false;
 	case OUTCOME_TOO_LARGE:
-		courier->counts->failed++;
-		log_debug("%s gets %s in smaller requests, after %s", courier->url, delivery->file,
+		uploader->counts->failed++;
+		log_debug("%s gets %s in smaller requests, after %s", uploader->url, delivery->file,
 			  why);
 		delivery->progress.max_bytes = part->bytes / 2;
 		return true;
 	case OUTCOME_REFUSED:
-		courier->counts->refused++;
+		uploader->counts->refused++;
 		delivery->warned = true;
-		log_message(level, "%s refused %s, which won't be sent again: %s", courier->url,
+		log_message(level, "%s refused %s, which won't be sent again: %s", uploader->url,
 			    delivery->file, why);
 		break;
 	case OUTCOME_ACCEPTED:
-		courier->counts->accepted++;
+		uploader->counts->accepted++;
 		if (why)
-			log_warning("%s took %s, but remarks: %s", courier->url, delivery->file,
+			log_warning("%s took %s, but remarks: %s", uploader->url, delivery->file,
 				    why);
 		break;
 	}
@@ -117,20 +117,20 @@ static bool send_part(struct courier *courier, struct delivery *delivery, const 
 	return true;
 }
 
-static bool send_parts(struct courier *courier, const struct stored_name *name, struct parts *parts,
-		       const header_list *headers, struct setback *setback)
+static bool send_parts(struct uploader *uploader, const struct stored_name *name,
+		       struct parts *parts, const header_list *headers, struct failure *failure)
 {
 	autofree char *file = stored_name_format(name);
 	struct delivery delivery = {file, headers,
-				    .progress = queue_progress(courier->queue, name)};
+				    .progress = queue_progress(uploader->queue, name)};
 	const struct part *part;
 
 	/* Noted ahead of each request, so that a repeat after any restart is the same request. */
 	for (bool is_first = true; (part = parts_next(parts, delivery.progress));
 	     is_first = false) {
 		if (!is_first)
-			queue_note_progress(courier->queue, name, delivery.progress);
-		if (!send_part(courier, &delivery, part, setback))
+			queue_note_progress(uploader->queue, name, delivery.progress);
+		if (!send_part(uploader, &delivery, part, failure))
 			return false;
 	}
 	return true;
@@ -148,12 +148,12 @@ static int read_stored(const char *folder, const char *file, struct profile **re
 	return fd;
 }
 
-bool courier_deliver(struct courier *courier, const struct stored_name *name,
-		     struct setback *setback)
+bool uploader_deliver(struct uploader *uploader, const struct stored_name *name,
+		      struct failure *failure)
 {
-	const char *headers_file = courier->headers_file;
+	const char *headers_file = uploader->headers_file;
 	autofree char *file = stored_name_format(name), *why = NULL;
-	autofree char *path = xasprintf("%s/%s", courier->queue->folder, file);
+	autofree char *path = xasprintf("%s/%s", uploader->queue->folder, file);
 	cleanup(headers_clear) header_list headers = {};
 	cleanup(parts_freep) struct parts *parts = NULL;
 	struct profile *profile;
@@ -161,19 +161,19 @@ bool courier_deliver(struct courier *courier, const struct stored_name *name,
 
 	/* Anew each time, so that a token can be renewed without telling brood. */
 	if (headers_file &&
-	    headers_read(headers_file, courier->protocol->name, &headers, &setback->why) < 0)
+	    headers_read(headers_file, uploader->protocol->name, &headers, &failure->why) < 0)
 		return false;
 
-	r = read_stored(courier->queue->folder, file, &profile, &why);
+	r = read_stored(uploader->queue->folder, file, &profile, &why);
 	if (r == -ENOENT || r == -EMFILE || r == -ENFILE) {
-		setback->why = xasprintf("%s: %s", path, why);
+		failure->why = xasprintf("%s: %s", path, why);
 		return false;
 	}
 	if (r < 0) {
-		log_warning("%s won't be sent to %s: %s", path, courier->url, why);
-		courier->counts->dropped++;
+		log_warning("%s won't be sent to %s: %s", path, uploader->url, why);
+		uploader->counts->dropped++;
 		return true;
 	}
-	parts = parts_new(profile, &courier->tags, courier->protocol->naming);
-	return send_parts(courier, name, parts, &headers, setback);
+	parts = parts_new(profile, &uploader->tags, uploader->protocol->naming);
+	return send_parts(uploader, name, parts, &headers, failure);
 }
