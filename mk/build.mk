@@ -23,7 +23,7 @@ BPF_OBJECTS := $(patsubst %.c,build/%.o,$(sort $(shell find bpf -name '*.bpf.c')
 GENERATED := $(SCHEMAS) build/gen/brood.skel.h
 OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
 
-UNIT_TESTS := $(patsubst tests/%.c,build/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(patsubst tests/%.c,build/%,$(sort $(shell find tests/unit -name 'test_*.c')))
 FUZZERS := $(patsubst tests/%.c,build/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 # Commands show as one short line each, unless V=1.
@@ -90,7 +90,7 @@ build/unit/%: build/san/tests/unit/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
 
-build/page/make_profile: build/san/tests/page/make_profile.o \
+build/output/make_profile: build/san/tests/output/make_profile.o \
 		$(addprefix build/san/,$(filter src/base/% src/profile/% src/output/% build/%,$(OBJECTS)))
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES)

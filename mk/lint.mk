@@ -47,7 +47,7 @@ node_modules/.package-lock.json: package-lock.json
 # Even with --quiet, clang-tidy counts the warnings that it hid, unless carets are off.
 tidy/%: TIDY_OPTIONS = $(C_OPTIONS)
 tidy/tests/%: TIDY_OPTIONS = $(C_OPTIONS) -Ibpf -Itests
-tidy/tests/workloads/% tidy/tests/native/workloads/%: \
+tidy/tests/workloads/% tidy/tests/native/unwind/workloads/%: \
 	TIDY_OPTIONS = $(C_OPTIONS) -isystem /usr/include/python3.11
 tidy/bpf/%: TIDY_OPTIONS = $(BPF_OPTIONS)
 

@@ -4,7 +4,7 @@ SOAK_KERNELS ?= 6.1 6.12
 SOAK_SCALE ?= 1
 FUZZ_SECONDS ?= 600
 
-WITH_HARNESS := PYTHONPATH=tests:tests/containers $(VENV)/python -B
+WITH_HARNESS := PYTHONPATH=tests:tests/process $(VENV)/python -B
 
 # Only for a machine that may be lost.
 ifeq ($(SOAK_RISK_THIS_MACHINE),yes)

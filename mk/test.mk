@@ -18,5 +18,5 @@ testbeds:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv conda musl kernels engines pprof debian promtool speedscope
 
-test-programs: build/brood build/san/brood build/tsan/brood build/page/make_profile $(UNIT_TESTS) $(FUZZERS)
+test-programs: build/brood build/san/brood build/tsan/brood build/output/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

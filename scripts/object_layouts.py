@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints src/runtime/cpython/object_layouts.inc: how CPython lays out its containers and coroutines.
+"""Prints src/runtime/cpython/object_layouts.inc: the layouts of containers and coroutines.
 
     scripts/object_layouts.py PYTHON... > src/runtime/cpython/object_layouts.inc
 

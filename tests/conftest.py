@@ -12,7 +12,7 @@ pytest_plugins = ["harness.retake"]
 
 def pytest_collection_modifyitems(items):
     """The long modules go first, so that no worker is left alone with one at the end."""
-    for folder in ("tests/wall/", "tests/vm/", "tests/soak/"):
+    for folder in ("tests/capture/", "tests/vm/", "tests/soak/"):
         items.sort(key=lambda item: not item.nodeid.startswith(folder))
 
 

@@ -8,9 +8,11 @@ from harness import fuzzer
 from harness.beds import BUILD, TESTS
 
 FUZZ_RUNS = 10_000
+UNIT = TESTS / "unit"
+UNITS = sorted(str(path.relative_to(UNIT).with_suffix("")) for path in UNIT.rglob("test_*.c"))
 
 
-@pytest.mark.parametrize("name", sorted(source.stem for source in TESTS.glob("unit/test_*.c")))
+@pytest.mark.parametrize("name", UNITS)
 def test_unit(name):
     both_streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     result = subprocess.run([BUILD / "unit" / name], cwd=TESTS.parent, **both_streams)

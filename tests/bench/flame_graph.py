@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from harness.beds import BROOD, require_command
 from harness.browser import OFFLINE
-from page.profiles import large
+from output.profiles import large
 from report.stored import START, Stored
 
 STACKS, MINUTES, REPEATS = 100_000, 20, 5

@@ -7,7 +7,7 @@ import sys
 from harness import beds
 from harness.host import Host
 
-sys.path.insert(0, str(beds.TESTS / "pypy"))
+sys.path.insert(0, str(beds.TESTS / "runtime/pypy"))
 
 from pypy_beds import (
     BUILDS,

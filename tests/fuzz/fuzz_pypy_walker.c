@@ -1,7 +1,7 @@
 /* A sound PyPy with every kind of node, and the input as damage: a place and a byte, repeatedly. */
 #include <assert.h>
 
-#include "unit/pypy_walker.h"
+#include "unit/runtime/pypy/walker.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

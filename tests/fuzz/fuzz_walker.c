@@ -1,7 +1,7 @@
 /* A sound process of any version, with the input as damage: a place and a byte, again and again. */
 #include <assert.h>
 
-#include "unit/walker.h"
+#include "unit/runtime/cpython/walker.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

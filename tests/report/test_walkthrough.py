@@ -19,7 +19,7 @@ INTERVALS = 3
 
 @pytest.fixture
 def docker(monkeypatch):
-    monkeypatch.syspath_prepend(TESTS / "containers")
+    monkeypatch.syspath_prepend(TESTS / "process")
     import engines
 
     with engines.isolated_host() as host:

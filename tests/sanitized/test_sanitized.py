@@ -15,7 +15,7 @@ from harness import beds
 from harness.host import Host
 from harness.interpreters import DEBIAN
 from harness.process import assert_no_sanitizer_report, eventually
-from symbols.naming import OWN_TMP
+from native.symbols.naming import OWN_TMP
 
 SANITIZERS = {"san": "address,undefined", "tsan": "thread"}
 

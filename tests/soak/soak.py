@@ -25,7 +25,7 @@ def in_guest(kernel, plan, show=False):
     """Returns the verdict. The console's output stays in the plan's folder."""
     plan = replace(plan, **EMULATED)
     environment = {
-        "PYTHONPATH": ":".join(str(beds.TESTS / name) for name in ("", "containers", "soak")),
+        "PYTHONPATH": ":".join(str(beds.TESTS / name) for name in ("", "process", "soak")),
         "BROOD": beds.BROOD,
         "BROOD_TESTBEDS": beds.BEDS,
     }

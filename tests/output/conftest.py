@@ -14,7 +14,7 @@ from harness.browser import chromium_tab
 def write(tmp_path):
     def write(profile, ending, groups="process"):
         path = tmp_path / f"profile{ending}"
-        command = [BUILD / "page" / "make_profile", groups, path]
+        command = [BUILD / "output" / "make_profile", groups, path]
         subprocess.run(command, input=profile.describe(), check=True)
         return path
 

@@ -1,6 +1,6 @@
 /* Each way in which PyPy's stack and code map differ from the calls that are under way. */
 #include "runtime/pypy/frames.h"
-#include "unit/pypy_walker.h"
+#include "unit/runtime/pypy/walker.h"
 #include "unit/unit.h"
 
 #define SLOTS_EACH 4096UL

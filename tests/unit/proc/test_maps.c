@@ -13,7 +13,7 @@
 
 #include "base/alloc.h"
 #include "proc/maps.h"
-#include "unit.h"
+#include "unit/unit.h"
 
 #define PAGE 4096
 

@@ -18,7 +18,7 @@ def stepper(tmp_path_factory):
     sources = [path for part in PARTS for path in ROOT.glob(f"src/{part}/*.c")]
     objects = [beds.BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
     libraries = ["-ldw", "-lelf", "-lZydis", "-lxxhash", "-llzma", "-lz", "-lm"]
-    command = ["cc", "-O2", "-D_GNU_SOURCE", "-Isrc", "tests/native/stepper.c", *objects]
+    command = ["cc", "-O2", "-D_GNU_SOURCE", "-Isrc", "tests/native/unwind/stepper.c", *objects]
     subprocess.run([*command, *libraries, "-o", program], cwd=ROOT, check=True)
     return program
 

@@ -12,7 +12,7 @@ from harness import beds
 from harness.interpreters import Interpreter
 from harness.ledger import Ledger
 
-WORKLOADS = beds.TESTS / "pypy/workloads"
+WORKLOADS = beds.TESTS / "runtime/pypy/workloads"
 
 DEBIAN = Interpreter("debian-pypy", Path("/usr/bin/pypy3"), (3, 9), "apt install pypy3")
 CONDA = Interpreter(

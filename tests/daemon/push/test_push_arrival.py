@@ -172,7 +172,7 @@ def test_profiles_wait_for_a_server_that_finds_everything_too_large(daemon, fold
 
 
 def test_a_kill_just_after_storing_leaves_nothing_unsent(host, daemon, folder, receiver, protocol):
-    killer = host.compile(beds.TESTS / "push/die_on_storing.c", "die.so", "-shared", "-fPIC")
+    killer = host.compile(beds.TESTS / "daemon/push/die_on_storing.c", "die.so", "-shared", "-fPIC")
     server = receiver()
     workload = host.start(DEBIAN, "busy.py", 1000)
     options = ["--push", f"{protocol}={server.url}", "--interval=1s", "--pids", workload.pid]

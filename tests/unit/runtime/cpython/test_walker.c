@@ -1,5 +1,5 @@
+#include "unit/runtime/cpython/walker.h"
 #include "unit/unit.h"
-#include "unit/walker.h"
 
 static struct cpython_space space;
 
