@@ -14,7 +14,7 @@ static void count_wait(void *context, struct wait wait, const struct record_head
 	struct profile *profile = intake->batch->profile;
 	struct sample sample = {.stack = wait.stack,
 				.count = count,
-				.value = count * profile_info(profile)->period};
+				.weight = count * profile_info(profile)->period};
 
 	if (intake->wall && state < STATE_COUNT)
 		wait.labels.text[LABEL_STATE] = profile_add_string(profile, states[state]);

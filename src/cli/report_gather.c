@@ -93,7 +93,7 @@ static int add_profile(struct gathering *gathering, const struct input *input,
 				   input->path);
 
 	result->unfiltered_total =
-		MIN(result->unfiltered_total + profile_total_value(profile), INT64_MAX);
+		MIN(result->unfiltered_total + profile_total_weight(profile), INT64_MAX);
 	interner_add(&result->files, &input->identity, sizeof(input->identity));
 	return 0;
 }

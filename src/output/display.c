@@ -179,7 +179,7 @@ char *display_title(const struct profile *profile)
 char *display_base(const struct profile *profile)
 {
 	const struct base_info *base = &profile_info(profile)->base;
-	uint64_t before = profile_total_base(profile), now = profile_total_value(profile);
+	uint64_t before = profile_total_base(profile), now = profile_total_weight(profile);
 	autofree char *span = display_span(base->start_ns, base->duration_ns);
 	autofree char *before_text = display_value(profile, before);
 	autofree char *now_text = display_value(profile, now);

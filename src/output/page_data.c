@@ -138,15 +138,15 @@ static const struct sample *write_sample(const struct sample *first, const struc
 
 	for (; next < end && next->stack == first->stack && next->labels == first->labels; next++) {
 		sum.count += next->count;
-		sum.value += next->value;
+		sum.weight += next->weight;
 		sum.base += next->base;
 	}
 	fprintf(out, "%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%td",
-		first->labels, first->stack, sum.count, sum.value, sum.base,
+		first->labels, first->stack, sum.count, sum.weight, sum.base,
 		history ? next - first : 0);
 	for (const struct sample *part = first; history && part < next; part++)
 		fprintf(out, ",%zu,%" PRIu64 ",%" PRId64, history_find(history, part->slice),
-			part->count, (int64_t)(part->value - part->count * period));
+			part->count, (int64_t)(part->weight - part->count * period));
 	return next;
 }
 

@@ -39,7 +39,7 @@ static void add_path(struct paths *paths, const name_list *names, const struct s
 		array_push(&paths->all, (struct path){.names = stored, .depth = names->count});
 	}
 	paths->all.items[id].count += sample->count;
-	paths->all.items[id].value += sample->value;
+	paths->all.items[id].value += sample->weight;
 	paths->all.items[id].base += sample->base;
 }
 

@@ -177,7 +177,7 @@ static void pack_sample(struct encoder *encoder, const struct sample *sample)
 {
 	const struct labels *labels = profile_labels(encoder->profile, sample->labels);
 	struct stack stack = profile_stack(encoder->profile, sample->stack);
-	int64_t values[] = {(int64_t)sample->count, (int64_t)sample->value};
+	int64_t values[] = {(int64_t)sample->count, (int64_t)sample->weight};
 	Pprof__Sample message = PPROF__SAMPLE__INIT;
 	struct label_list list = {};
 

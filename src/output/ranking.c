@@ -68,7 +68,7 @@ static void add_sample(struct ranking *ranking, enum ranking_view view, uint32_t
 		foreign = false;
 		row = &ranking->rows.items[ranking->row_of_frame[stack.frames[i]]];
 		if (row->last_sample != index + 1) {
-			row->total += sample->value;
+			row->total += sample->weight;
 			row->base_total += sample->base;
 		}
 		row->last_sample = index + 1;
@@ -77,12 +77,12 @@ static void add_sample(struct ranking *ranking, enum ranking_view view, uint32_t
 		uint32_t unknown = add_row(ranking, MARKER_UNKNOWN);
 
 		row = &ranking->rows.items[unknown];
-		row->total += sample->value;
+		row->total += sample->weight;
 		row->base_total += sample->base;
 	}
-	row->self += sample->value;
+	row->self += sample->weight;
 	row->base_self += sample->base;
-	row->foreign += foreign ? sample->value : 0;
+	row->foreign += foreign ? sample->weight : 0;
 	ranking->any_foreign |= foreign;
 }
 
@@ -97,14 +97,14 @@ static void write_amount(const struct profile *profile, uint64_t value, int widt
 {
 	autofree char *text = display_value(profile, value);
 
-	fprintf(out, "%6.1f%% %*s  ", display_share(value, profile_total_value(profile)), width,
+	fprintf(out, "%6.1f%% %*s  ", display_share(value, profile_total_weight(profile)), width,
 		text);
 }
 
 static void write_table(const struct ranking *ranking, size_t limit, FILE *out)
 {
 	const struct profile *profile = ranking->profile;
-	autofree char *widest = display_value(profile, profile_total_value(profile));
+	autofree char *widest = display_value(profile, profile_total_weight(profile));
 	int width = (int)strlen(widest);
 
 	fprintf(out, "%7s %*s  %7s %*s  %sFunction\n", "Self", width, "", "Total", width, "",
@@ -167,7 +167,7 @@ static void write_changes(const struct ranking *ranking, int sign, size_t limit,
 {
 	const struct profile *profile = ranking->profile;
 	autofree char *widest = display_change(
-		profile, 0, MAX(profile_total_value(profile), profile_total_base(profile)));
+		profile, 0, MAX(profile_total_weight(profile), profile_total_base(profile)));
 	int width = (int)MAX(strlen(widest), strlen("Before"));
 	size_t count = ranking->rows.count;
 

@@ -22,7 +22,7 @@ enum encoding {
 
 int read_add_sample(struct profile *profile, const struct sample *sample, char **why)
 {
-	if (!profile_has_room(profile, sample->count, sample->value))
+	if (!profile_has_room(profile, sample->count, sample->weight))
 		return refuse(why, "its values add up to more than 2^63");
 	if (profile_memory(profile) > READ_MAX_MEMORY)
 		return refuse(why, "its stacks take more than %zu MiB, the limit for one file",

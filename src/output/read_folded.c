@@ -194,8 +194,8 @@ static int parse_line(struct reader *reader, char *line, char **why)
 		return -EBADMSG;
 	if (!sample.count)
 		return 0;
-	if (__builtin_mul_overflow(sample.count, profile_info(profile)->period, &sample.value))
-		sample.value = UINT64_MAX;
+	if (__builtin_mul_overflow(sample.count, profile_info(profile)->period, &sample.weight))
+		sample.weight = UINT64_MAX;
 	sample.labels = profile_add_labels(profile, &(struct labels){});
 	sample.stack = profile_add_stack(profile,
 					 (struct stack){reader->stack.items, reader->stack.count});

@@ -256,13 +256,13 @@ static int read_sample(struct reader *reader, const Pprof__Sample *from, char **
 			why,
 			"it has values below zero, as a difference of two profiles does. Give both, with --diff");
 	if (__builtin_mul_overflow(from->values[message->value_index], message->scale,
-				   &sample.value))
-		sample.value = UINT64_MAX;
-	if (!sample.value)
+				   &sample.weight))
+		sample.weight = UINT64_MAX;
+	if (!sample.weight)
 		return 0;
 
 	sample.count = message->count_index >= 0 ? (uint64_t)from->values[message->count_index]
-						 : (sample.value + period / 2) / period ?: 1;
+						 : (sample.weight + period / 2) / period ?: 1;
 	sample.labels = read_labels(reader, from);
 	return read_stack(reader, from, &sample.stack, why)
 		       ?: read_add_sample(reader->profile, &sample, why);

@@ -32,7 +32,7 @@ static void write_losses(const struct profile_info *info, FILE *out)
 static void write_coverage(const struct profile *profile, FILE *out)
 {
 	const struct profile_info *info = profile_info(profile);
-	uint64_t total = profile_total_value(profile);
+	uint64_t total = profile_total_weight(profile);
 	autofree char *found = display_value(profile, total);
 	autofree char *accounted = display_value(profile, info->accounted_ns);
 	autofree char *event = display_measure(profile);

@@ -167,7 +167,7 @@ static size_t line_size(const char *text)
 int svg_write(const struct profile *profile, const struct format_options *options, FILE *out)
 {
 	bool diff = profile_is_diff(profile);
-	uint64_t span = MAX(profile_total_value(profile), profile_total_base(profile));
+	uint64_t span = MAX(profile_total_weight(profile), profile_total_base(profile));
 	uint64_t least = span / GRAPH_WIDTH / BOXES_PER_PIXEL;
 	cleanup(tree_freep) struct tree *now = tree_new(profile, options, SIDE_NOW, least);
 	cleanup(tree_freep) struct tree *before =

@@ -17,7 +17,7 @@
 static void write_node(const struct profile *profile, const struct tree_node *node, int width,
 		       FILE *out)
 {
-	uint64_t total = profile_total_value(profile);
+	uint64_t total = profile_total_weight(profile);
 	autofree char *value = display_value(profile, node->value);
 	autofree char *change = display_change(profile, node->other, node->value);
 
@@ -39,7 +39,7 @@ static void write_node(const struct profile *profile, const struct tree_node *no
 static void write_tree(const struct profile *profile, const struct format_options *options,
 		       FILE *out)
 {
-	uint64_t total = MAX(profile_total_value(profile), profile_total_base(profile));
+	uint64_t total = MAX(profile_total_weight(profile), profile_total_base(profile));
 	cleanup(tree_freep) struct tree *tree =
 		tree_new(profile, options, SIDE_NOW, total / TREE_RESOLUTION);
 	autofree char *widest = display_value(profile, total);

@@ -13,11 +13,12 @@ struct scale {
 static bool move_to_base(const struct rewrite *rewrite, struct sample *sample)
 {
 	struct scale *scale = rewrite->context;
-	unsigned __int128 scaled = (unsigned __int128)sample->value * scale->times + scale->carried;
+	unsigned __int128 scaled =
+		(unsigned __int128)sample->weight * scale->times + scale->carried;
 
 	sample->base = scaled / scale->over;
 	scale->carried = scaled % scale->over;
-	sample->count = sample->value = 0;
+	sample->count = sample->weight = 0;
 	return true;
 }
 
@@ -39,7 +40,7 @@ int profile_diff(struct diff_side now, struct diff_side before, struct profile *
 		scale.times = now.unfiltered_total;
 		scale.over = before.unfiltered_total ?: 1;
 	}
-	if ((unsigned __int128)profile_total_value(base) * scale.times / scale.over >= INT64_MAX)
+	if ((unsigned __int128)profile_total_weight(base) * scale.times / scale.over >= INT64_MAX)
 		return -EOVERFLOW;
 	scale.carried = scale.over / 2;
 

@@ -116,7 +116,7 @@ int join_add(struct join *join, const struct profile *profile)
 	if (!profile_measures_same(join->sum, profile))
 		return -EMEDIUMTYPE;
 	if (!profile_has_room(join->sum, profile_total_count(profile),
-			      profile_total_value(profile)) ||
+			      profile_total_weight(profile)) ||
 	    info->duration_ns > INT64_MAX - profile_info(join->sum)->duration_ns)
 		return -EOVERFLOW;
 
@@ -148,8 +148,8 @@ static bool recount(const struct rewrite *rewrite, struct sample *sample)
 {
 	uint64_t period = profile_info(rewrite->to)->period, *carried = rewrite->context;
 
-	sample->count = (sample->value + *carried) / period;
-	*carried = (sample->value + *carried) % period;
+	sample->count = (sample->weight + *carried) / period;
+	*carried = (sample->weight + *carried) % period;
 	return true;
 }
 

@@ -120,11 +120,11 @@ uint32_t profile_add_sample(struct profile *profile, const struct sample *sample
 		array_push(&profile->samples, *sample);
 	} else {
 		profile->samples.items[index].count += sample->count;
-		profile->samples.items[index].value += sample->value;
+		profile->samples.items[index].weight += sample->weight;
 		profile->samples.items[index].base += sample->base;
 	}
 	profile->total_count += sample->count;
-	profile->total_value += sample->value;
+	profile->total_value += sample->weight;
 	profile->total_base += sample->base;
 	return index;
 }
@@ -218,7 +218,7 @@ uint64_t profile_total_count(const struct profile *profile)
 	return profile->total_count;
 }
 
-uint64_t profile_total_value(const struct profile *profile)
+uint64_t profile_total_weight(const struct profile *profile)
 {
 	return profile->total_value;
 }

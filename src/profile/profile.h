@@ -84,9 +84,9 @@ struct sample {
 	labels_id labels;
 	stack_id stack;
 	uint64_t count;
-	uint64_t value; /* in the profile's unit */
-	uint64_t base;	/* in a comparison, the value that it is compared with */
-	uint32_t slice; /* in a profile that has a history, when it was taken */
+	uint64_t weight; /* in the profile's unit */
+	uint64_t base;	 /* in a comparison, the weight that it is compared with */
+	uint32_t slice;	 /* in a profile that has a history, when it was taken */
 };
 
 #define OTHER_LOSS_COUNT 16
@@ -113,7 +113,7 @@ struct profile_info {
 	char type[32];	 /* "cpu", or an event's name */
 	char unit[16];	 /* "nanoseconds" or "count" */
 	char host[72];	 /* as the kernel has it: not yet printable */
-	uint64_t period; /* the value of one sample */
+	uint64_t period; /* the weight of one sample */
 	uint64_t start_ns;
 	uint64_t duration_ns;
 	uint64_t accounted_ns; /* CPU time that the kernel charged to the profiled processes */
@@ -171,7 +171,7 @@ uint32_t profile_sample_count(const struct profile *profile);
 
 /* The sums over all samples. */
 uint64_t profile_total_count(const struct profile *profile);
-uint64_t profile_total_value(const struct profile *profile);
+uint64_t profile_total_weight(const struct profile *profile);
 uint64_t profile_total_base(const struct profile *profile);
 
 /* Whether profile_diff() made it, or one that it is a copy of. */

@@ -149,7 +149,7 @@ static void add_sample(struct tally *tally, const struct sample *sample)
 		const uint32_t *calls = tally->calls.items + i;
 
 		if (!length || memcmp(calls, tally->chain.items, length * sizeof(*calls)) == 0)
-			charge(tally, calls[length], sample->value, i == 0);
+			charge(tally, calls[length], sample->weight, i == 0);
 	}
 }
 

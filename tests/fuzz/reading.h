@@ -22,7 +22,7 @@ static inline void check_round_trip(const struct profile *profile)
 		if (format != format_by_name("pprof"))
 			continue;
 		r = profile_parse(bytes, size, NULL, &again, &why);
-		assert(r == 0 && profile_total_value(again) == profile_total_value(profile));
+		assert(r == 0 && profile_total_weight(again) == profile_total_weight(profile));
 	}
 }
 

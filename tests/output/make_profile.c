@@ -77,7 +77,7 @@ static void read_sample(struct profile *profile, const frame_id *frames)
 	for (uint64_t left = read_number(); left > 0; left--)
 		array_push(&stack, frames[read_number()]);
 
-	sample.value = sample.count * profile_info(profile)->period;
+	sample.weight = sample.count * profile_info(profile)->period;
 	sample.labels = profile_add_labels(profile, &labels);
 	sample.stack = profile_add_stack(profile, (struct stack){stack.items, stack.count});
 	profile_add_sample(profile, &sample);

@@ -38,7 +38,7 @@ static inline void sketch_add(struct profile *profile, const char *process, uint
 			      const char *frames)
 {
 	struct labels labels = {.text[LABEL_PROCESS] = profile_add_string(profile, process)};
-	struct sample sample = {.count = count, .value = count * profile_info(profile)->period};
+	struct sample sample = {.count = count, .weight = count * profile_info(profile)->period};
 	autofree char *copy = xstrdup(frames);
 	autoarray ARRAY(frame_id) stack = {};
 

@@ -81,9 +81,9 @@ static Otlp__Profile *new_profile(const struct encoder *encoder, const struct se
 	for (const struct sample *sample = series->samples; message->n_samples < series->count;
 	     sample++) {
 		Otlp__Sample *encoded =
-			new_sample(encoder, sample, (carried + sample->value) / unit);
+			new_sample(encoder, sample, (carried + sample->weight) / unit);
 
-		carried = (carried + sample->value) % unit;
+		carried = (carried + sample->weight) % unit;
 		REPEATED_ADD(message, samples, encoded);
 	}
 	return message;

@@ -62,7 +62,7 @@ static void gather_entries(struct parts *parts)
 				&parts->entries.items[parts->entries.count - 1].sample;
 
 			last->count += entry->sample.count;
-			last->value += entry->sample.value;
+			last->weight += entry->sample.weight;
 		} else {
 			array_push(&parts->entries, *entry);
 		}

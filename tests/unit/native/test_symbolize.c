@@ -79,7 +79,7 @@ static struct stack name_one(struct fixture *fixture, enum frame_kind kind, uint
 		raw, &(struct sample){.labels = profile_add_labels(raw, &(struct labels){}),
 				      .stack = profile_add_stack(raw, (struct stack){&frame, 1}),
 				      .count = 1,
-				      .value = 1});
+				      .weight = 1});
 	profile_free(fixture->named);
 	fixture->named = symbolize(fixture->symbolizer, raw, &fixture->source, false);
 	return profile_stack(fixture->named, profile_sample(fixture->named, 0)->stack);

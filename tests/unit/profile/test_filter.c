@@ -12,7 +12,7 @@ static void assert_filtered(struct frame_filter filter, const char *expected)
 	filtered = profile_filter(profile, &filter);
 
 	assert_folded(filtered, expected);
-	assert_int_equal(profile_total_value(filtered), profile_total_value(profile));
+	assert_int_equal(profile_total_weight(filtered), profile_total_weight(profile));
 	assert_int_equal(profile_info(filtered)->losses[LOSS_RING_FULL], 5);
 }
 

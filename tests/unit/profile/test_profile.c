@@ -27,9 +27,9 @@ TEST(samples_merge_only_with_equal_labels_and_stack)
 	assert_int_equal(profile_labels_count(profile), 2);
 	assert_int_equal(profile_sample_count(profile), 3);
 	assert_int_equal(profile_sample(profile, 0)->count, 9);
-	assert_int_equal(profile_sample(profile, 0)->value, 90000000);
+	assert_int_equal(profile_sample(profile, 0)->weight, 90000000);
 	assert_int_equal(profile_total_count(profile), 15);
-	assert_int_equal(profile_total_value(profile), 150000000);
+	assert_int_equal(profile_total_weight(profile), 150000000);
 }
 
 TEST(a_stack_may_be_empty)

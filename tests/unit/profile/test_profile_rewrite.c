@@ -29,7 +29,7 @@ TEST(frames_are_dropped_and_expanded_once_each)
 
 	assert_folded(to, "a;[none] 4\na;f (x.py:1);g (l.so);inlined (l.so) 3\n");
 	assert_int_equal(profile_sample_count(to), 2);
-	assert_int_equal(profile_total_value(to), profile_total_value(from));
+	assert_int_equal(profile_total_weight(to), profile_total_weight(from));
 	assert_int_equal(calls, 4);
 }
 
