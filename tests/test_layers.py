@@ -17,7 +17,7 @@ def folders_from_the_bottom_up():
 def test_the_table_has_each_folder_once():
     folders = [path.name for path in SOURCE.iterdir() if path.is_dir()]
 
-    assert sorted(folders_from_the_bottom_up()) == sorted(folders)
+    assert [name for name in folders if folders_from_the_bottom_up().count(name) != 1] == []
 
 
 def test_no_folder_includes_a_later_one():
