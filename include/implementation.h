@@ -1,20 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* An interpreter file as the kernel knows it: which walker reads it, and what that one needs. */
+/* The old names of what is in runtimes.h. */
 #pragma once
 
-#include "cpython.h"
-#include "pypy.h"
+#include "runtimes.h"
 
-enum implementation_kind {
-	IMPLEMENTATION_CPYTHON,
-	IMPLEMENTATION_PYPY,
-};
-
-struct implementation {
-	union {
-		__u64 header; /* with which both start */
-		struct cpython cpython;
-		struct pypy pypy;
-	};
-	__u64 kind;
-};
+#define implementation runtime_build
+#define IMPLEMENTATION_CPYTHON RUNTIME_CPYTHON
+#define IMPLEMENTATION_PYPY RUNTIME_PYPY

@@ -4,6 +4,8 @@
 
 #include <linux/types.h>
 
+#include "abi.h"
+
 #define COMM_SIZE 16
 #define MAX_PYTHON_FRAMES 1024
 #define MAX_KERNEL_FRAMES 127
@@ -83,15 +85,6 @@ struct python_frame {
 	__u32 entry;
 };
 
-/* x86-64's struct pt_regs. */
-struct registers {
-	__u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
-	__u64 orig_ax, ip, cs, flags, sp, ss;
-};
-
-/* A function may keep data this far below the stack pointer. */
-#define RED_ZONE 128
-
 enum sample_flag {
 	SAMPLE_USER = 1 << 0,	     /* it has an address space, and user registers */
 	SAMPLE_STACK_CUT = 1 << 1,   /* the stack goes on beyond the copy */
@@ -130,8 +123,12 @@ enum thread_state {
 struct sample_record {
 	struct record_head head;
 	char thread_comm[COMM_SIZE];
-	__u32 count; /* of periods */
-	__u32 state;
+	union {
+		__u32 periods; /* how many of the sampling period it stands for */
+		__u32 count;
+	};
+	__u16 state;
+	__u16 runtime; /* with SAMPLE_INTERPRETER: an enum runtime_kind */
 	__u32 flags;
 	__u32 kernel_frames;
 	__u32 python_frames;
@@ -144,7 +141,10 @@ struct sample_record {
 /* The thread has not run since the last sample that was taken of it off the CPU. */
 struct repeat_record {
 	struct record_head head;
-	__u32 count;
+	union {
+		__u32 periods;
+		__u32 count;
+	};
 	__u32 state;
 };
 
@@ -152,4 +152,5 @@ _Static_assert(sizeof(struct record_head) == 64, "records must have no padding")
 _Static_assert(sizeof(struct fork_record) == 112, "records must have no padding");
 _Static_assert(sizeof(struct code_record) == 32, "records must have no padding");
 _Static_assert(sizeof(struct python_frame) == 16, "records must have no padding");
-_Static_assert(sizeof(struct sample_record) == 288, "records must have no padding");
+_Static_assert(sizeof(struct sample_record) == 120 + sizeof(struct registers),
+	       "records must have no padding");

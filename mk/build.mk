@@ -5,25 +5,34 @@ BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now -Wl,--as-needed
 
+# A file with an architecture's name in its path is built only for that one.
+ARCH := $(shell uname -m)
+LIBBPF_ARCH_x86_64 := x86
+ARCHITECTURES := $(notdir $(patsubst %/abi.h,%,$(wildcard include/*/abi.h)))
+OTHER_ARCHITECTURES := $(patsubst %,! -path '*%*',$(filter-out $(ARCH),$(ARCHITECTURES)))
+sources = $(sort $(shell find $(1) -name '$(2)' $(OTHER_ARCHITECTURES)))
+
+SHARED_INCLUDES := -Ibpf -Iinclude -Iinclude/$(ARCH)
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
 C_OPTIONS := -std=gnu11 -pthread -D_GNU_SOURCE -DBROOD_VERSION='"$(VERSION)"' \
-	-Isrc -Iinclude -isystem build/gen $(WARNINGS)
-BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -O2 -g -std=gnu11 -Ibpf -Iinclude \
-	-idirafter /usr/include/x86_64-linux-gnu -Wall -Wextra -Werror -Wno-unused-parameter
+	-Isrc $(SHARED_INCLUDES) -isystem build/gen $(WARNINGS)
+BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(LIBBPF_ARCH_$(ARCH)) -O2 -g -std=gnu11 \
+	$(SHARED_INCLUDES) -idirafter /usr/include/$(ARCH)-linux-gnu \
+	-Wall -Wextra -Werror -Wno-unused-parameter
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
 SANITIZE_THREADS := -O1 -gline-tables-only -fsanitize=thread
 LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
 LIBRARIES += -lsystemd -lncursesw -ltinfo
 
-SOURCES := $(sort $(shell find src -name '*.c'))
-PROTOS := $(sort $(shell find src -name '*.proto'))
+SOURCES := $(call sources,src,*.c)
+PROTOS := $(call sources,src,*.proto)
 SCHEMAS := $(patsubst %.proto,build/gen/%.pb-c.c,$(notdir $(PROTOS)))
-BPF_OBJECTS := $(patsubst %.c,build/%.o,$(sort $(shell find bpf -name '*.bpf.c')))
+BPF_OBJECTS := $(patsubst %.c,build/%.o,$(call sources,bpf,*.bpf.c))
 GENERATED := $(SCHEMAS) build/gen/brood.skel.h
 OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
 
-UNIT_TESTS := $(patsubst tests/%.c,build/%,$(sort $(shell find tests/unit -name 'test_*.c')))
+UNIT_TESTS := $(patsubst tests/%.c,build/%,$(call sources,tests/unit,test_*.c))
 FUZZERS := $(patsubst tests/%.c,build/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 # Commands show as one short line each, unless V=1.
@@ -71,7 +80,7 @@ build/san/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
 	$(call step,CC) $(CLANG) $(C_OPTIONS) $(SANITIZE) -MD -MP -c -o $@ $<
 
-build/san/tests/%.o: C_OPTIONS += -Ibpf -Itests
+build/san/tests/%.o: C_OPTIONS += -Itests
 
 build/san/libbrood.a: $(addprefix build/san/,$(filter-out src/cli/main.o,$(OBJECTS)))
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^

@@ -3,11 +3,11 @@
 files = $(sort $(shell find $(wildcard $(1)) -type f $(2)))
 
 C_FILES := $(call files,bpf include src tests,-name '*.[ch]')
-TYPED_PYTHON := $(call files,examples scripts,-name '*.py')
+TYPED_PYTHON := $(call files,examples scripts src,-name '*.py')
 JAVASCRIPT := $(call files,src,-name '*.js')
 SHELL_SCRIPTS := $(call files,.ci packaging scripts tests,-exec grep -qE '^\#!.*\b(ba)?sh$$' {} \; -print)
 
-TIDY := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+TIDY := $(addprefix tidy/,$(call sources,bpf src tests,*.c))
 LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc $(TIDY)
 
 .PHONY: lint lint-tools format $(LINTERS)
@@ -46,7 +46,7 @@ node_modules/.package-lock.json: package-lock.json
 
 # Even with --quiet, clang-tidy counts the warnings that it hid, unless carets are off.
 tidy/%: TIDY_OPTIONS = $(C_OPTIONS)
-tidy/tests/%: TIDY_OPTIONS = $(C_OPTIONS) -Ibpf -Itests
+tidy/tests/%: TIDY_OPTIONS = $(C_OPTIONS) -Itests
 tidy/tests/workloads/% tidy/tests/native/unwind/workloads/%: \
 	TIDY_OPTIONS = $(C_OPTIONS) -isystem /usr/include/python3.11
 tidy/bpf/%: TIDY_OPTIONS = $(BPF_OPTIONS)

@@ -5,6 +5,7 @@
 #include <linux/types.h>
 #include <stdbool.h>
 
+#include "abi.h"
 #include "fingerprint.h"
 
 /* Linux 6.1 allows a chain of calls 512 bytes of stack, so __noinline keeps frames apart. */
@@ -19,8 +20,6 @@ __u64 hash_buffer(const struct words *words, __u64 count);
 #define __noinline
 #define hash_buffer hash_words
 #endif
-
-#define PAGE_SIZE 4096UL
 
 enum {
 	LOOP_CONTINUE,

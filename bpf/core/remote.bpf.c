@@ -83,7 +83,7 @@ static __always_inline bool mmap_lock_is_contended(struct mm_struct *mm)
 
 __noinline int remote_must_wait(struct remote *remote, __u64 address)
 {
-	__u64 page = (address & ~(PAGE_SIZE - 1)) | PAGE_AWAITED;
+	__u64 page = (address & ~(BASE_PAGE_SIZE - 1)) | PAGE_AWAITED;
 
 	if (!remote || remote->awaited)
 		return true;

@@ -29,7 +29,7 @@ struct sample_space {
 	__u64 written;
 	bool holes;
 	union {
-		__u8 page[PAGE_SIZE];
+		__u8 page[BASE_PAGE_SIZE];
 		struct pypy_space pypy; /* whose walk makes no such copy */
 	};
 };
@@ -60,7 +60,8 @@ static __always_inline long append_page(struct copy *copy)
 	struct sample_space *space = copy->space;
 	struct span *source = &space->source;
 	__u64 size =
-		at_most(at_most(source->size, PAGE_SIZE - source->address % PAGE_SIZE), PAGE_SIZE);
+		at_most(at_most(source->size, BASE_PAGE_SIZE - source->address % BASE_PAGE_SIZE),
+			BASE_PAGE_SIZE);
 
 	if (!size)
 		return LOOP_BREAK;
@@ -86,14 +87,14 @@ static long append_stack_page(__u32 index, struct copy *copy)
 static __always_inline void append_code_part(struct copy *copy, struct span source)
 {
 	copy->space->source = source;
-	repeat(MAX_LINE_TABLE_BYTES / PAGE_SIZE + 1, append_code_page, copy);
+	repeat(MAX_LINE_TABLE_BYTES / BASE_PAGE_SIZE + 1, append_code_page, copy);
 }
 
 /* The budget leaves room for this. */
 static __always_inline void append_stack(struct copy *copy, struct span source)
 {
 	copy->space->source = source;
-	repeat(MAX_STACK_BYTES / PAGE_SIZE + 1, append_stack_page, copy);
+	repeat(MAX_STACK_BYTES / BASE_PAGE_SIZE + 1, append_stack_page, copy);
 }
 
 static __always_inline bool begin_record(const struct copy *copy, __u32 size)
@@ -184,6 +185,7 @@ static __always_inline void take_python_stack(const struct target *target, struc
 
 	if (!find_implementation(target, task, process, space))
 		return;
+	space->record.runtime = python->kind;
 	if (python->kind == IMPLEMENTATION_PYPY) {
 		struct pypy_walk walk = {target, &python->pypy, &space->pypy, space->python.frames,
 					 NULL};

@@ -80,7 +80,7 @@ def test_a_walker_that_wakes_late_gives_nothing_to_the_next_owner_of_an_entry(ho
 def test_a_move_that_finds_no_room_is_counted(host):
     with own_cgroups() as cgroups:
         daemon = Daemon(host, cgroups=cgroups.top, interval="1h")
-        table = HashMap(daemon, "standings")
+        table = HashMap(daemon, "scope_states")
         table.fill()
         host.run(*cgroups.enter("new"), "true")
         table.empty()

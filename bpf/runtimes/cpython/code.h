@@ -135,7 +135,7 @@ static __always_inline void *window_at(struct window *window, __u64 address)
 static __always_inline bool read_head(const struct cpython_walk *walk, __u64 object,
 				      __u64 head_size)
 {
-	__u64 size = at_most(PAGE_SIZE - object % PAGE_SIZE, TEXT_READ_AHEAD);
+	__u64 size = at_most(BASE_PAGE_SIZE - object % BASE_PAGE_SIZE, TEXT_READ_AHEAD);
 
 	return window_fill(walk, &walk->space->text, object, size > head_size ? size : head_size);
 }

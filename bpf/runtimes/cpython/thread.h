@@ -24,7 +24,7 @@ static __always_inline bool read_frame(const struct cpython_walk *walk, __u64 ad
 	struct window *stack = &walk->space->stack;
 	__u64 below = layout->frame_lasti_unit
 			      ? 0
-			      : at_most(address % PAGE_SIZE, WINDOW_SIZE - CPYTHON_OBJECT_MAX);
+			      : at_most(address % BASE_PAGE_SIZE, WINDOW_SIZE - CPYTHON_OBJECT_MAX);
 
 	return address % 8 == 0 &&
 	       (window_has(stack, address, layout->frame_size) ||

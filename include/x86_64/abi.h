@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What both sides know of x86-64. The Makefile puts one architecture's abi.h on the path. */
+#pragma once
+
+#include <linux/types.h>
+
+/* Memory is readable, or not, in pieces of at least this size. */
+#define BASE_PAGE_SIZE 4096UL
+
+/* A function may keep data this far below the stack pointer. */
+#define RED_ZONE 128
+
+/* The kernel's struct pt_regs. Other code uses only `ip` and `sp`. */
+struct registers {
+	__u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
+	__u64 orig_ax, ip, cs, flags, sp, ss;
+};
