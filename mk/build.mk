@@ -58,7 +58,7 @@ build/obj/%.o: %.c | build/packages-present $(GENERATED)
 	$(call step,CC) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
-$(patsubst %,build/%/src/output/html.o,obj san tsan): $(wildcard src/output/page/*)
+$(patsubst %,build/%/src/output/html/html.o,obj san tsan): $(wildcard src/output/html/page/*)
 
 build/bpf/%.bpf.o: bpf/%.bpf.c | build/packages-present
 	@mkdir -p $(@D)

@@ -66,21 +66,6 @@ char *display_frame(const struct profile *profile, frame_id id, bool with_line)
 	return TAKE_PTR(name);
 }
 
-static char *named(const struct profile *profile, string_id name, const char *otherwise)
-{
-	const char *text = name ? profile_string(profile, name) : otherwise;
-
-	return text ? xstrdup(text) : NULL;
-}
-
-static char *numbered(const struct profile *profile, string_id name, uint32_t number)
-{
-	if (!number)
-		return named(profile, name, NULL);
-	return xasprintf("%s (%" PRIu32 ")", name ? profile_string(profile, name) : MARKER_UNKNOWN,
-			 number);
-}
-
 const char *display_kind(enum frame_kind kind)
 {
 	static const char *const names[FRAME_KIND_COUNT] = {
@@ -92,65 +77,21 @@ const char *display_kind(enum frame_kind kind)
 	return names[kind];
 }
 
-char *display_group(const struct profile *profile, labels_id id, enum group_key key)
+char *display_weight(const struct profile *profile, uint64_t weight)
 {
-	const struct labels *labels = profile_labels(profile, id);
-	const string_id *text = labels->text;
-
-	switch (key) {
-	case GROUP_CONTAINER:
-		return named(profile, text[LABEL_CONTAINER], "[host]");
-	case GROUP_UNIT:
-		return named(profile, text[LABEL_UNIT], "[no unit]");
-	case GROUP_PROCESS:
-		return named(profile, text[LABEL_PROCESS], NULL);
-	case GROUP_PID:
-		return numbered(profile, text[LABEL_PROCESS], labels->pid);
-	case GROUP_THREAD:
-		if (!labels->tid)
-			return named(profile, text[LABEL_THREAD], NULL);
-		return numbered(profile, text[LABEL_THREAD] ?: text[LABEL_PROCESS], labels->tid);
-	case GROUP_TASK:
-		return named(profile, text[LABEL_TASK], NULL);
-	case GROUP_STATE:
-		return named(profile, text[LABEL_STATE], NULL);
-	default:
-		return NULL;
-	}
-}
-
-bool display_is_time(const struct profile *profile)
-{
-	return strcmp(profile_info(profile)->unit, "nanoseconds") == 0;
-}
-
-char *display_value(const struct profile *profile, uint64_t value)
-{
-	if (display_is_time(profile))
-		return xasprintf("%.2f s", ns_to_seconds(value));
-	return xasprintf("%" PRIu64, value);
+	return measure_amount(&profile_info(profile)->measure, weight);
 }
 
 char *display_change(const struct profile *profile, uint64_t before, uint64_t now)
 {
-	autofree char *size = display_value(profile, now < before ? before - now : now - before);
+	autofree char *size = display_weight(profile, now < before ? before - now : now - before);
 
 	return xasprintf("%c%s", now < before ? '-' : '+', size);
 }
 
 char *display_measure(const struct profile *profile)
 {
-	static const char *const modes[][2] = {
-		{"cpu", "CPU time"},
-		{"wall", "wall time"},
-		{"gil", "time holding the GIL"},
-	};
-	const char *type = profile_info(profile)->type;
-
-	for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
-		if (strcmp(type, modes[i][0]) == 0)
-			return xstrdup(modes[i][1]);
-	return text_printable(type, strlen(type));
+	return measure_title(&profile_info(profile)->measure);
 }
 
 static char *display_span(uint64_t start_ns, uint64_t duration_ns)
@@ -181,8 +122,8 @@ char *display_base(const struct profile *profile)
 	const struct base_info *base = &profile_info(profile)->base;
 	uint64_t before = profile_total_base(profile), now = profile_total_weight(profile);
 	autofree char *span = display_span(base->start_ns, base->duration_ns);
-	autofree char *before_text = display_value(profile, before);
-	autofree char *now_text = display_value(profile, now);
+	autofree char *before_text = display_weight(profile, before);
+	autofree char *now_text = display_weight(profile, now);
 	autofree char *growth = xasprintf(" (%+.1f%%)", display_share(now, before) - 100);
 
 	if (base->scaling == SCALED_TO_TOTAL)

@@ -1,9 +1,9 @@
-/* How frames, groups and amounts read, in every format. */
+/* How frames and amounts read, in every format. */
 #pragma once
 
 #include <stdbool.h>
 
-#include "output/format.h"
+#include "profile/profile.h"
 
 /* The part of a Python file's path that is worth showing: `flask/app.py`. It can't shrink again. */
 const char *display_path(const char *path);
@@ -17,19 +17,13 @@ char *display_frame(const struct profile *profile, frame_id id, bool with_line);
 /* `python`, `native`, `interpreter`, `kernel` or `marker`. */
 const char *display_kind(enum frame_kind kind);
 
-/* The root frame for one key, or NULL if these labels have nothing to say about it. */
-char *display_group(const struct profile *profile, labels_id id, enum group_key key);
-
-/* Whether values are nanoseconds, rather than counts of an event. */
-bool display_is_time(const struct profile *profile);
-
 /* `9.98 s`, or a bare count. */
-char *display_value(const struct profile *profile, uint64_t value);
+char *display_weight(const struct profile *profile, uint64_t weight);
 
 /* `+1.25 s`, `-300`. */
 char *display_change(const struct profile *profile, uint64_t before, uint64_t now);
 
-/* What the values measure: `CPU time`, `page-faults`. */
+/* What the weights measure: `CPU time`, `page-faults`. */
 char *display_measure(const struct profile *profile);
 
 /* `CPU time on web-7, 2026-12-25 05:10:00 UTC, 10.00 s long`, as far as those are known. */

@@ -4,29 +4,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "output/writers.h"
 
-#define ENDINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static const struct format formats[] = {
-	{"pprof", ENDINGS(".pb.gz", ".pprof"), pprof_write},
-	{"folded", ENDINGS(".folded", ".col", ".collapsed"), folded_write},
-	{"html", ENDINGS(".html"), html_write},
-	{"svg", ENDINGS(".svg"), svg_write},
-	{"text", ENDINGS(".txt"), text_write},
-};
-
-const char *group_key_name(enum group_key key)
-{
-	static const char *const names[GROUP_KEY_COUNT] = {
-		[GROUP_CONTAINER] = "container", [GROUP_UNIT] = "unit",
-		[GROUP_PROCESS] = "process",	 [GROUP_PID] = "pid",
-		[GROUP_THREAD] = "thread",	 [GROUP_TASK] = "task",
-		[GROUP_STATE] = "state",
-	};
-
-	return names[key];
-}
+#define X(name) &name##_format,
+const struct format *const all_formats[] = {FORMATS(X) NULL};
+#undef X
 
 static int add_group(struct format_options *options, const char *name)
 {
@@ -57,26 +38,21 @@ int format_parse_groups(const char *list, struct format_options *options)
 	return 0;
 }
 
-const struct format *format_by_name(const char *name)
+const struct format *format_find(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		if (strcmp(name, formats[i].name) == 0)
-			return &formats[i];
+	format_each(format)
+		if (strcmp(name, format->name) == 0)
+			return format;
 	return NULL;
 }
 
-const struct format *format_by_path(const char *path)
+const struct format *format_for_path(const char *path)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		for (const char *const *ending = formats[i].endings; *ending; ending++)
+	format_each(format)
+		for (const char *const *ending = format->endings; *ending; ending++)
 			if (path_has_ending(path, *ending))
-				return &formats[i];
+				return format;
 	return NULL;
-}
-
-const struct format *format_at(size_t index)
-{
-	return index < ARRAY_SIZE(formats) ? &formats[index] : NULL;
 }
 
 int format_finish(FILE *out)

@@ -3,19 +3,10 @@
 
 #include <stdio.h>
 
+#include "base/cursor.h"
+#include "output/group.h"
 #include "profile/history.h"
-#include "profile/profile.h"
-
-enum group_key {
-	GROUP_CONTAINER,
-	GROUP_UNIT,
-	GROUP_PROCESS,
-	GROUP_PID,
-	GROUP_THREAD,
-	GROUP_TASK,
-	GROUP_STATE,
-	GROUP_KEY_COUNT,
-};
+#include "profile/timeline.h"
 
 enum text_parts {
 	TEXT_LIST_AND_TREE,
@@ -35,22 +26,48 @@ struct format_options {
 #define FORMAT_OPTIONS_DEFAULT \
 	((struct format_options){.group_by = {GROUP_PROCESS}, .group_count = 1})
 
+struct read_options;
+
 struct format {
 	const char *name;
-	const char *const *endings; /* with their dot, the usual one first, then NULL */
+	const char *const *endings; /* with their dot, the usual one first */
+	bool needs_timeline;	    /* in its options, which only a recording has */
 
-	/* Flushes the stream. Returns 0, or a negative errno if any write to it has failed. */
+	/* Ends with format_finish(), and returns what that does. */
 	int (*write)(const struct profile *profile, const struct format_options *options,
 		     FILE *out);
+
+	/*
+	 * For a format that can be read: whether a file's contents are in it, and filling an empty
+	 * profile from them. That fails as profile_parse() does.
+	 */
+	bool (*recognises)(struct cursor bytes);
+	int (*read)(struct cursor bytes, const struct read_options *options,
+		    struct profile *profile, char **why);
 };
 
-/* A key's name on the command line. */
-const char *group_key_name(enum group_key key);
+#define ENDINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The registry. Messages list the formats in this order. */
+#define FORMATS(X) X(pprof) X(folded) X(html) X(svg) X(text) X(trace) X(speedscope)
+
+#define X(name) extern const struct format name##_format;
+FORMATS(X)
+#undef X
+
+extern const struct format *const all_formats[]; /* ended by NULL */
+
+#define format_each(format) \
+	for (const struct format *const *next_ = all_formats, *format; ((format) = *next_++);)
+
+/* Each returns NULL if there is no such format. */
+const struct format *format_find(const char *name);
+const struct format *format_for_path(const char *path);
+
+/* Flushes the stream. Returns 0, or a negative errno if any write to it has failed. */
+int format_finish(FILE *out);
 
 /* Keys separated by commas, or `none`. -EINVAL if one is unknown, empty or repeated. */
 int format_parse_groups(const char *list, struct format_options *options);
 
-/* Each returns NULL if there is no such format. */
-const struct format *format_by_name(const char *name);
-const struct format *format_by_path(const char *path);
-const struct format *format_at(size_t index);
+#include "output/timeline/formats.h"

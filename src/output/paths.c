@@ -56,7 +56,7 @@ struct paths *paths_new(const struct profile *profile, const struct format_optio
 		names.count = 0;
 		for (size_t j = 0; j < options->group_count; j++) {
 			autofree char *text =
-				display_group(profile, sample->labels, options->group_by[j]);
+				group_text(profile, sample->labels, options->group_by[j]);
 
 			if (text)
 				array_push(&names, add_name(paths, text, KIND_GROUP));

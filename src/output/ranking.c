@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "base/interner.h"
-#include "base/units.h"
 #include "output/display.h"
 
 /* A function, which is all the frames that read the same without their line. */
@@ -95,7 +94,7 @@ static int compare_rows(const void *left, const void *right)
 
 static void write_amount(const struct profile *profile, uint64_t value, int width, FILE *out)
 {
-	autofree char *text = display_value(profile, value);
+	autofree char *text = display_weight(profile, value);
 
 	fprintf(out, "%6.1f%% %*s  ", display_share(value, profile_total_weight(profile)), width,
 		text);
@@ -104,7 +103,7 @@ static void write_amount(const struct profile *profile, uint64_t value, int widt
 static void write_table(const struct ranking *ranking, size_t limit, FILE *out)
 {
 	const struct profile *profile = ranking->profile;
-	autofree char *widest = display_value(profile, profile_total_weight(profile));
+	autofree char *widest = display_weight(profile, profile_total_weight(profile));
 	int width = (int)strlen(widest);
 
 	fprintf(out, "%7s %*s  %7s %*s  %sFunction\n", "Self", width, "", "Total", width, "",
@@ -172,17 +171,17 @@ static void write_changes(const struct ranking *ranking, int sign, size_t limit,
 	size_t count = ranking->rows.count;
 
 	/* What scaling leaves of no change, or what would be shown as none. */
-	uint64_t negligible =
-		MAX(profile_info(profile)->period, display_is_time(profile) ? 10 * NS_PER_MS : 0) /
-		2;
+	uint64_t negligible = MAX(profile_info(profile)->period,
+				  measure_resolution(&profile_info(profile)->measure)) /
+			      2;
 
 	fprintf(out, "%*s  %*s  %*s  %*s  Functions that %s\n", width, "Self", width, "Before",
 		width, "Now", width, "Total", sign > 0 ? "grew" : "shrank");
 	for (size_t i = 0; i < MIN(limit, count); i++) {
 		const struct row *row = &ranking->rows.items[sign > 0 ? i : count - 1 - i];
 		autofree char *self = display_change(profile, row->base_self, row->self);
-		autofree char *before = display_value(profile, row->base_self);
-		autofree char *now = display_value(profile, row->self);
+		autofree char *before = display_weight(profile, row->base_self);
+		autofree char *now = display_weight(profile, row->self);
 		autofree char *total = display_change(profile, row->base_total, row->total);
 
 		if (growth(row) * sign <= (int64_t)negligible)

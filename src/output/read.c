@@ -9,16 +9,6 @@
 #include "base/text.h"
 #include "output/format.h"
 #include "output/gzip.h"
-#include "output/readers.h"
-
-#define SNIFFED 16
-
-enum encoding {
-	ENCODING_BINARY,
-	ENCODING_UTF8,
-	ENCODING_UTF16_LE,
-	ENCODING_UTF16_BE
-};
 
 int read_add_sample(struct profile *profile, const struct sample *sample, char **why)
 {
@@ -29,56 +19,6 @@ int read_add_sample(struct profile *profile, const struct sample *sample, char *
 			      READ_MAX_MEMORY >> 20);
 	profile_add_sample(profile, sample);
 	return 0;
-}
-
-/* pprof has no magic number, but it has a NUL for its empty string, and field tags from 0x08. */
-static enum encoding encoding_of(struct cursor bytes)
-{
-	uint8_t start[SNIFFED];
-
-	memset(start, ' ', sizeof(start));
-	memcpy(start, bytes.next, MIN(bytes.left, sizeof(start)));
-	if (memcmp(start, "\xff\xfe", 2) == 0 || (start[0] && !start[1] && start[2] && !start[3]))
-		return ENCODING_UTF16_LE;
-	if (memcmp(start, "\xfe\xff", 2) == 0 || (!start[0] && start[1] && !start[2] && start[3]))
-		return ENCODING_UTF16_BE;
-	for (size_t i = 0; i < sizeof(start); i++)
-		if (start[i] < '\t' || (start[i] > '\r' && start[i] < '\032'))
-			return ENCODING_BINARY;
-	return memchr(bytes.next, 0, bytes.left) ? ENCODING_BINARY : ENCODING_UTF8;
-}
-
-static bool take_utf16(struct cursor *bytes, enum encoding encoding, uint32_t *unit)
-{
-	const uint8_t *pair = cursor_take(bytes, 2);
-
-	if (pair)
-		*unit = encoding == ENCODING_UTF16_LE ? pair[1] << 8 | pair[0]
-						      : pair[0] << 8 | pair[1];
-	return pair;
-}
-
-static int read_utf16(struct cursor bytes, enum encoding encoding, struct profile *profile,
-		      char **why)
-{
-	autoarray byte_list text = {};
-
-	for (uint32_t c, low; take_utf16(&bytes, encoding, &c);) {
-		struct cursor after = bytes;
-
-		if ((c & 0xfc00) == 0xd800 && take_utf16(&after, encoding, &low) &&
-		    (low & 0xfc00) == 0xdc00) {
-			c = 0x10000 + ((c & 0x3ff) << 10 | (low & 0x3ff));
-			bytes = after;
-		}
-		if (!c)
-			return refuse(why, "it is neither pprof nor folded stacks");
-		array_reserve(&text, UTF8_MAX);
-		text.count += utf8_encode(c, (char *)text.items + text.count);
-	}
-	if (bytes.left)
-		return refuse(why, "it is cut short, in the middle of a character");
-	return folded_read(cursor_of(text.items, text.count), profile, why);
 }
 
 static const char *other_packer(struct cursor bytes)
@@ -98,21 +38,19 @@ static const char *other_packer(struct cursor bytes)
 	return NULL;
 }
 
-static void assume_measure(const struct read_options *options, struct profile_info *info)
-{
-	const struct profile_info *like = options->folded_like;
-	uint64_t frequency = options->folded_frequency ?: READ_FOLDED_FREQUENCY;
-
-	snprintf(info->type, sizeof(info->type), "%s", like ? like->type : "cpu");
-	snprintf(info->unit, sizeof(info->unit), "%s", like ? like->unit : "nanoseconds");
-	info->period = like && !options->folded_frequency ? like->period
-							  : (NS_PER_S + frequency / 2) / frequency;
-}
-
 static int refuse_size(char **why)
 {
 	return refuse(why, "it holds more than %zu MiB, the limit for one file",
 		      READ_MAX_SIZE >> 20);
+}
+
+/* pprof has no magic number, so it is what no other format recognises. */
+static const struct format *format_of(struct cursor bytes)
+{
+	format_each(format)
+		if (format->recognises && format->recognises(bytes))
+			return format;
+	return &pprof_format;
 }
 
 static int parse(const void *bytes, size_t size, bool may_be_empty,
@@ -121,7 +59,6 @@ static int parse(const void *bytes, size_t size, bool may_be_empty,
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
 	struct cursor contents = cursor_of(bytes, size);
 	autoarray byte_list unpacked = {};
-	enum encoding encoding;
 	const char *packer;
 	int r;
 
@@ -140,15 +77,7 @@ static int parse(const void *bytes, size_t size, bool may_be_empty,
 	if (packer)
 		return refuse(why, "it is packed with %s, and brood reads only gzip. Unpack it",
 			      packer);
-	encoding = encoding_of(contents);
-	if (encoding != ENCODING_BINARY)
-		assume_measure(options ?: &(struct read_options){}, profile_edit_info(profile));
-	if (encoding == ENCODING_BINARY)
-		r = pprof_read(contents, profile, why);
-	else if (encoding == ENCODING_UTF8)
-		r = folded_read(contents, profile, why);
-	else
-		r = read_utf16(contents, encoding, profile, why);
+	r = format_of(contents)->read(contents, options ?: &(struct read_options){}, profile, why);
 	if (r == 0)
 		*ret = TAKE_PTR(profile);
 	return r;
@@ -166,7 +95,7 @@ static bool is_named_as_folded(const char *path)
 	autofree char *unpacked =
 		xstrndup(path, strlen(path) - (path_has_ending(path, ".gz") ? strlen(".gz") : 0));
 
-	return format_by_path(unpacked) == format_by_name("folded");
+	return format_for_path(unpacked) == &folded_format;
 }
 
 static int read_all(int fd, byte_list *bytes)

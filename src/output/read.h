@@ -1,6 +1,9 @@
 /* Reading profiles: pprof and folded stacks, brood's own or another tool's, gzipped or not. */
 #pragma once
 
+#include <errno.h>
+
+#include "base/cursor.h"
 #include "base/units.h"
 #include "profile/profile.h"
 
@@ -33,3 +36,9 @@ int profile_read_fd(int fd, const char *path, const struct read_options *options
 /* The same for a file that is in memory. */
 int profile_parse(const void *bytes, size_t size, const struct read_options *options,
 		  struct profile **ret, char **why);
+
+/* For the formats' readers: adds a sample, unless that would take the profile past a limit. */
+int read_add_sample(struct profile *profile, const struct sample *sample, char **why);
+
+/* Sets `why` and evaluates to -EBADMSG. */
+#define refuse(why, ...) (*(why) = xasprintf(__VA_ARGS__), -EBADMSG)

@@ -33,11 +33,11 @@ static void write_coverage(const struct profile *profile, FILE *out)
 {
 	const struct profile_info *info = profile_info(profile);
 	uint64_t total = profile_total_weight(profile);
-	autofree char *found = display_value(profile, total);
-	autofree char *accounted = display_value(profile, info->accounted_ns);
+	autofree char *found = display_weight(profile, total);
+	autofree char *accounted = display_weight(profile, info->accounted_ns);
 	autofree char *event = display_measure(profile);
 
-	if (!display_is_time(profile))
+	if (!measure_is_time(&info->measure))
 		fprintf(out, "Coverage: %s %s in the profile", found, event);
 	else if (!info->accounted_ns)
 		fprintf(out, "Coverage: %s in the profile", found);

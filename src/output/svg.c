@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "output/colour.h"
 #include "output/display.h"
+#include "output/format.h"
 #include "output/summary.h"
 #include "output/tree.h"
-#include "output/writers.h"
 
 /* In pixels. */
 #define MARGIN 12
@@ -88,7 +88,7 @@ static void write_box(const struct picture *picture, enum side side, size_t top,
 	double y = (double)(top + node->depth * ROW_HEIGHT);
 	double width = display_share(node->value, picture->span) * GRAPH_WIDTH / 100;
 	double columns = (width - 2 * PADDING) / COLUMN_WIDTH;
-	autofree char *value = display_value(profile, node->value);
+	autofree char *value = display_weight(profile, node->value);
 	autofree char *change = display_change(profile, before, now);
 
 	fputs("<g><title>", out);
@@ -164,7 +164,7 @@ static size_t line_size(const char *text)
 	return space ? (size_t)(space - text) + 1 : size;
 }
 
-int svg_write(const struct profile *profile, const struct format_options *options, FILE *out)
+static int svg_write(const struct profile *profile, const struct format_options *options, FILE *out)
 {
 	bool diff = profile_is_diff(profile);
 	uint64_t span = MAX(profile_total_weight(profile), profile_total_base(profile));
@@ -203,3 +203,9 @@ int svg_write(const struct profile *profile, const struct format_options *option
 	fputs("</svg>\n", out);
 	return format_finish(out);
 }
+
+const struct format svg_format = {
+	.name = "svg",
+	.endings = ENDINGS(".svg"),
+	.write = svg_write,
+};

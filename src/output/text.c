@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "output/display.h"
+#include "output/format.h"
 #include "output/ranking.h"
 #include "output/summary.h"
 #include "output/tree.h"
-#include "output/writers.h"
 
 #define HOTTEST 50
 #define MOST_CHANGED 20
@@ -18,7 +18,7 @@ static void write_node(const struct profile *profile, const struct tree_node *no
 		       FILE *out)
 {
 	uint64_t total = profile_total_weight(profile);
-	autofree char *value = display_value(profile, node->value);
+	autofree char *value = display_weight(profile, node->value);
 	autofree char *change = display_change(profile, node->other, node->value);
 
 	fprintf(out, "%6.1f%% %*s  ", display_share(node->value, total), width, value);
@@ -42,7 +42,7 @@ static void write_tree(const struct profile *profile, const struct format_option
 	uint64_t total = MAX(profile_total_weight(profile), profile_total_base(profile));
 	cleanup(tree_freep) struct tree *tree =
 		tree_new(profile, options, SIDE_NOW, total / TREE_RESOLUTION);
-	autofree char *widest = display_value(profile, total);
+	autofree char *widest = display_weight(profile, total);
 	int width = (int)strlen(widest);
 
 	fprintf(out, "%7s %*s  %6s  ", "Total", width, "", "Self");
@@ -53,7 +53,8 @@ static void write_tree(const struct profile *profile, const struct format_option
 		write_node(profile, node, width, out);
 }
 
-int text_write(const struct profile *profile, const struct format_options *options, FILE *out)
+static int text_write(const struct profile *profile, const struct format_options *options,
+		      FILE *out)
 {
 	autofree char *title = display_title(profile);
 	autofree char *coverage = summary_coverage(profile);
@@ -77,3 +78,9 @@ int text_write(const struct profile *profile, const struct format_options *optio
 	}
 	return format_finish(out);
 }
+
+const struct format text_format = {
+	.name = "text",
+	.endings = ENDINGS(".txt"),
+	.write = text_write,
+};

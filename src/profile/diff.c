@@ -28,7 +28,7 @@ int profile_diff(struct diff_side now, struct diff_side before, struct profile *
 	struct profile_info info = *profile_info(profile);
 	struct scale scale = {.times = info.duration_ns, .over = profile_info(base)->duration_ns};
 
-	if (!profile_measures_same(profile, base))
+	if (!measure_equals(&info.measure, &profile_info(base)->measure))
 		return -EMEDIUMTYPE;
 
 	loss_add_all(&info, profile_info(base));

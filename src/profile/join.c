@@ -96,15 +96,6 @@ static bool take_sample(const struct rewrite *rewrite, struct sample *sample)
 	return addend->wanted[sample->labels];
 }
 
-static struct profile *empty_like(const struct profile_info *info)
-{
-	struct profile_info empty = {.period = info->period, .start_ns = info->start_ns};
-
-	memcpy(empty.type, info->type, sizeof(empty.type));
-	memcpy(empty.unit, info->unit, sizeof(empty.unit));
-	return profile_new(&empty);
-}
-
 int join_add(struct join *join, const struct profile *profile)
 {
 	const struct join_options *options = &join->options;
@@ -112,8 +103,11 @@ int join_add(struct join *join, const struct profile *profile)
 	autofree bool *wanted = xcalloc(profile_labels_count(profile), sizeof(*wanted));
 	struct addend addend = {.wanted = wanted};
 
-	join->sum = join->sum ?: empty_like(info);
-	if (!profile_measures_same(join->sum, profile))
+	if (!join->sum)
+		join->sum = profile_new(&(struct profile_info){.measure = info->measure,
+							       .period = info->period,
+							       .start_ns = info->start_ns});
+	if (!measure_equals(&profile_info(join->sum)->measure, &info->measure))
 		return -EMEDIUMTYPE;
 	if (!profile_has_room(join->sum, profile_total_count(profile),
 			      profile_total_weight(profile)) ||
@@ -123,8 +117,10 @@ int join_add(struct join *join, const struct profile *profile)
 	add_info(join, info);
 	join->lacks_accounting |= profile_sample_count(profile) && !info->accounted_ns;
 	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
-		wanted[id] = !options->wants ||
-			     options->wants(profile, profile_labels(profile, id), options->context);
+		wanted[id] = !options->selects || options->selects(profile, id, options->context);
+		if (options->wants) /* FORMER */
+			wanted[id] = options->wants(profile, profile_labels(profile, id),
+						    options->context);
 		/* The kernel's figure is for all processes together. */
 		join->lacks_accounting |= !wanted[id];
 	}

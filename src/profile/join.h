@@ -6,7 +6,8 @@
 
 struct join_options {
 	/* If set, samples are left out unless it accepts their labels. */
-	bool (*wants)(const struct profile *profile, const struct labels *labels, void *context);
+	bool (*selects)(const struct profile *profile, labels_id labels, void *context);
+	bool (*wants)(const struct profile *, const struct labels *, void *); /* FORMER */
 	void *context;
 
 	/* If set, it is filled unless a time is missing, and samples stay apart by slice. */
@@ -26,7 +27,7 @@ int join_add(struct join *join, const struct profile *profile);
 const struct profile *join_peek(const struct join *join);
 
 /*
- * The sum, after which only join_free() may follow. Values are exact. The period is the shortest,
+ * The sum, after which only join_free() may follow. Weights are exact. The period is the shortest,
  * and counts are scaled to it. The start is the earliest, and durations add up, so that a rate is
  * that of one host while it was profiled. What any profile leaves unknown is unknown.
  */

@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/interner.h"
@@ -10,16 +11,20 @@ struct profile {
 	struct interner strings, mappings, frames, stacks, labels;
 	struct interner sample_keys; /* (labels, stack, slice), numbered like `samples` */
 	ARRAY(struct sample) samples;
-	uint64_t total_count, total_value, total_base;
+	uint64_t total_count, total_weight, total_base;
 	ARRAY(uint32_t) descendants; /* empty in a first profile */
 };
 
 struct profile *profile_new(const struct profile_info *info)
 {
+	static const char *const first_strings[FIRST_OTHER_KEY] = {
+		"",    "pid",	    "tid",  "process", "thread", "container",
+		"pod", "namespace", "unit", "task",    "state"};
 	struct profile *profile = xnew(struct profile);
 
 	profile->info = *info;
-	profile_add_string(profile, "");
+	for (size_t i = 0; i < FIRST_OTHER_KEY; i++)
+		profile_add_string(profile, first_strings[i]);
 	return profile;
 }
 
@@ -84,10 +89,10 @@ frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 	return interner_add(&profile->frames, frame, sizeof(*frame));
 }
 
-frame_id profile_add_marker(struct profile *profile, const char *name)
+frame_id(profile_add_marker)(struct profile *profile, enum frame_kind kind, const char *name)
 {
 	struct frame frame = {
-		.mapping = profile_add_mapping(profile, &(struct mapping){.kind = FRAME_MARKER}),
+		.mapping = profile_add_mapping(profile, &(struct mapping){.kind = kind}),
 		.name = profile_add_string(profile, name),
 	};
 
@@ -101,14 +106,38 @@ stack_id profile_add_stack(struct profile *profile, struct stack stack)
 
 labels_id profile_add_labels(struct profile *profile, const struct labels *labels)
 {
-	return interner_add(&profile->labels, labels, sizeof(*labels));
+	/* FORMER */
+	if (!labels->items) {
+		struct label_pair all[LABEL_STATE] = {NUMBER_LABEL(LABEL_PID, labels->pid),
+						      NUMBER_LABEL(LABEL_TID, labels->tid)};
+
+		for (string_id key = LABEL_PROCESS; key <= LABEL_STATE; key++)
+			all[key - 1] = TEXT_LABEL(key, labels->text[key]);
+		return interner_add(&profile->labels, all, sizeof(all));
+	}
+	return interner_add(&profile->labels, labels->items,
+			    labels->count * sizeof(struct label_pair));
+}
+
+static const struct label_pair *find_label(const struct profile *profile, labels_id id,
+					   string_id key, bool is_number)
+{
+	static const struct label_pair none;
+	struct labels labels = profile_label_pairs(profile, id);
+
+	for (size_t i = labels.count; i-- > 0;)
+		if (labels.items[i].key == key && labels.items[i].is_number == is_number)
+			return &labels.items[i];
+	return &none;
 }
 
 /* The set stays filed under its old hash, where no look-up for the old text matches it any more. */
-void profile_relabel(struct profile *profile, labels_id id, enum label label, const char *text)
+void profile_relabel(struct profile *profile, labels_id id, string_id key, const char *text)
 {
-	((struct labels *)profile_labels(profile, id))->text[label] =
-		profile_add_string(profile, text);
+	struct label_pair *label = (struct label_pair *)find_label(profile, id, key, false);
+
+	assert(label->key == key);
+	label->text = profile_add_string(profile, text);
 }
 
 uint32_t profile_add_sample(struct profile *profile, const struct sample *sample)
@@ -124,7 +153,7 @@ uint32_t profile_add_sample(struct profile *profile, const struct sample *sample
 		profile->samples.items[index].base += sample->base;
 	}
 	profile->total_count += sample->count;
-	profile->total_value += sample->weight;
+	profile->total_weight += sample->weight;
 	profile->total_base += sample->base;
 	return index;
 }
@@ -157,9 +186,27 @@ struct stack profile_stack(const struct profile *profile, stack_id id)
 	return (struct stack){.frames = frames, .depth = size / sizeof(frame_id)};
 }
 
-const struct labels *profile_labels(const struct profile *profile, labels_id id)
+struct labels profile_label_pairs(const struct profile *profile, labels_id id)
 {
-	return interner_get(&profile->labels, id, NULL);
+	size_t size;
+	const struct label_pair *items = interner_get(&profile->labels, id, &size);
+
+	return (struct labels){.items = items, .count = size / sizeof(*items)};
+}
+
+string_id profile_label(const struct profile *profile, labels_id id, string_id key)
+{
+	return find_label(profile, id, key, false)->text;
+}
+
+const char *profile_label_text(const struct profile *profile, labels_id id, string_id key)
+{
+	return profile_string(profile, profile_label(profile, id, key));
+}
+
+int64_t profile_label_number(const struct profile *profile, labels_id id, string_id key)
+{
+	return find_label(profile, id, key, true)->number;
 }
 
 const struct sample *profile_sample(const struct profile *profile, uint32_t index)
@@ -220,7 +267,7 @@ uint64_t profile_total_count(const struct profile *profile)
 
 uint64_t profile_total_weight(const struct profile *profile)
 {
-	return profile->total_value;
+	return profile->total_weight;
 }
 
 uint64_t profile_total_base(const struct profile *profile)
@@ -233,15 +280,10 @@ bool profile_is_diff(const struct profile *profile)
 	return profile->info.base.scaling != NOT_COMPARED;
 }
 
-bool profile_measures_same(const struct profile *a, const struct profile *b)
-{
-	return strcmp(a->info.type, b->info.type) == 0 && strcmp(a->info.unit, b->info.unit) == 0;
-}
-
-bool profile_has_room(const struct profile *profile, uint64_t count, uint64_t value)
+bool profile_has_room(const struct profile *profile, uint64_t count, uint64_t weight)
 {
 	return count <= INT64_MAX - profile->total_count &&
-	       value <= INT64_MAX - profile->total_value;
+	       weight <= INT64_MAX - profile->total_weight;
 }
 
 size_t profile_memory(const struct profile *profile)
@@ -251,14 +293,14 @@ size_t profile_memory(const struct profile *profile)
 	       profile->samples.capacity * sizeof(struct sample);
 }
 
-const char *label_name(enum label label)
+/* FORMER */
+const struct labels *profile_labels(const struct profile *profile, labels_id id)
 {
-	static const char *const names[LABEL_COUNT] = {
-		[LABEL_PROCESS] = "process",	 [LABEL_THREAD] = "thread",
-		[LABEL_CONTAINER] = "container", [LABEL_POD] = "pod",
-		[LABEL_NAMESPACE] = "namespace", [LABEL_UNIT] = "unit",
-		[LABEL_TASK] = "task",		 [LABEL_STATE] = "state",
-	};
+	static _Thread_local struct labels labels;
 
-	return names[label];
+	labels.pid = profile_label_number(profile, id, LABEL_PID);
+	labels.tid = profile_label_number(profile, id, LABEL_TID);
+	for (string_id key = LABEL_PROCESS; key <= LABEL_STATE; key++)
+		labels.text[key] = profile_label(profile, id, key);
+	return &labels;
 }

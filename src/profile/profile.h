@@ -11,6 +11,7 @@
 
 #include "base/alloc.h"
 #include "loss.h"
+#include "profile/measure.h"
 
 /* String 0 is empty, and stands for "none". */
 typedef uint32_t string_id;
@@ -56,7 +57,11 @@ struct frame {
 	uint32_t unused; /* always 0: frames are compared as bytes */
 };
 
+/* The keys of brood's own labels. Every profile starts with these strings; any other will do too.
+ */
 enum label {
+	LABEL_PID = 1,
+	LABEL_TID,
 	LABEL_PROCESS,
 	LABEL_THREAD,
 	LABEL_CONTAINER,
@@ -65,15 +70,40 @@ enum label {
 	LABEL_UNIT,
 	LABEL_TASK,
 	LABEL_STATE,
-	LABEL_COUNT,
+	FIRST_OTHER_KEY,
 };
 
-/* 0 wherever a label doesn't apply. */
-struct labels {
-	uint32_t pid;
-	uint32_t tid;
-	string_id text[LABEL_COUNT];
+#define MAX_LABELS 256 /* of one sample */
+
+/*
+ * A key with a text, or with a number and perhaps its unit. With none of them it doesn't apply,
+ * and the next rewrite drops it.
+ */
+struct label_pair {
+	string_id key : 31;
+	string_id is_number : 1;
+	string_id text; /* of a number, its unit */
+	int64_t number;
 };
+
+#define TEXT_LABEL(key_, text_) ((struct label_pair){.key = (key_), .text = (text_)})
+#define NUMBER_LABEL(key_, number_) \
+	((struct label_pair){.key = (key_), .is_number = true, .number = (number_)})
+
+/* A key may be repeated. Sets are equal only if their order is, which is that of the keys above. */
+struct labels {
+	const struct label_pair *items;
+	size_t count;
+
+	/* FORMER: read if there are no items. */
+	uint32_t pid, tid;
+	string_id text[FIRST_OTHER_KEY];
+};
+
+/* For profile_add_labels(). */
+#define LABELS(...)                                           \
+	(&(struct labels){(struct label_pair[]){__VA_ARGS__}, \
+			  ARRAY_SIZE(((struct label_pair[]){__VA_ARGS__}))})
 
 struct stack {
 	const frame_id *frames; /* from the root to the leaf */
@@ -84,7 +114,7 @@ struct sample {
 	labels_id labels;
 	stack_id stack;
 	uint64_t count;
-	uint64_t weight; /* in the profile's unit */
+	uint64_t weight; /* in the unit of the profile's measure */
 	uint64_t base;	 /* in a comparison, the weight that it is compared with */
 	uint32_t slice;	 /* in a profile that has a history, when it was taken */
 };
@@ -110,8 +140,12 @@ struct base_info {
 };
 
 struct profile_info {
-	char type[32];	 /* "cpu", or an event's name */
-	char unit[16];	 /* "nanoseconds" or "count" */
+	union {
+		struct measure measure;
+		struct {
+			char type[32], unit[16];
+		}; /* FORMER */
+	};
 	char host[72];	 /* as the kernel has it: not yet printable */
 	uint64_t period; /* the weight of one sample */
 	uint64_t start_ns;
@@ -135,12 +169,14 @@ struct profile_info *profile_edit_info(struct profile *profile);
 string_id profile_add_string(struct profile *profile, const char *text);
 mapping_id profile_add_mapping(struct profile *profile, const struct mapping *mapping);
 frame_id profile_add_frame(struct profile *profile, const struct frame *frame);
-frame_id profile_add_marker(struct profile *profile, const char *name);
 stack_id profile_add_stack(struct profile *profile, struct stack stack);
 labels_id profile_add_labels(struct profile *profile, const struct labels *labels);
 
-/* Changes a set of labels in place, for all its samples so far. It may then equal another set. */
-void profile_relabel(struct profile *profile, labels_id id, enum label label, const char *text);
+/* With the kind FRAME_PYTHON a marker stands for Python frames, and stays with --python-only. */
+frame_id profile_add_marker(struct profile *profile, enum frame_kind kind, const char *name);
+
+/* Changes a label that a set has, for all its samples so far. It may then equal another set. */
+void profile_relabel(struct profile *profile, labels_id id, string_id key, const char *text);
 
 /* Adds the amounts to the sample that has the same labels, stack and slice. Returns its index. */
 uint32_t profile_add_sample(struct profile *profile, const struct sample *sample);
@@ -150,7 +186,12 @@ const struct mapping *profile_mapping(const struct profile *profile, mapping_id 
 const struct frame *profile_frame(const struct profile *profile, frame_id id);
 enum frame_kind profile_frame_kind(const struct profile *profile, frame_id id);
 struct stack profile_stack(const struct profile *profile, stack_id id);
-const struct labels *profile_labels(const struct profile *profile, labels_id id);
+struct labels profile_label_pairs(const struct profile *profile, labels_id id);
+
+/* The last value of that type under a key; 0, "" and 0 if there is none. */
+string_id profile_label(const struct profile *profile, labels_id id, string_id key);
+const char *profile_label_text(const struct profile *profile, labels_id id, string_id key);
+int64_t profile_label_number(const struct profile *profile, labels_id id, string_id key);
 
 /* Valid until the next sample is added. */
 const struct sample *profile_sample(const struct profile *profile, uint32_t index);
@@ -177,17 +218,11 @@ uint64_t profile_total_base(const struct profile *profile);
 /* Whether profile_diff() made it, or one that it is a copy of. */
 bool profile_is_diff(const struct profile *profile);
 
-/* Whether their values are of one type and unit, and so can be added or compared. */
-bool profile_measures_same(const struct profile *a, const struct profile *b);
-
 /* Whether the totals can grow by this much and still be stored, as pprof's signed numbers. */
-bool profile_has_room(const struct profile *profile, uint64_t count, uint64_t value);
+bool profile_has_room(const struct profile *profile, uint64_t count, uint64_t weight);
 
 /* The bytes of memory in use, about. */
 size_t profile_memory(const struct profile *profile);
-
-/* A label's key in stored profiles. */
-const char *label_name(enum label label);
 
 const char *loss_name(enum loss loss);
 
@@ -197,3 +232,13 @@ char *loss_describe(enum loss loss, uint64_t count);
 /* Counts a loss by its name in profiles. Unknown reasons that find no room are called `other`. */
 void loss_add_named(struct profile_info *info, const char *name, uint64_t count);
 void loss_add_all(struct profile_info *sum, const struct profile_info *info);
+
+/* FORMER: the earlier forms, until their callers have moved. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#define LABEL_COUNT FIRST_OTHER_KEY
+const struct labels *profile_labels(const struct profile *profile, labels_id id);
+#define marker_of_kind(profile, kind, name, ...) (profile_add_marker)(profile, kind, name)
+#define marker_of_no_kind(profile, name) (profile_add_marker)(profile, FRAME_MARKER, name)
+#define fourth(a, b, c, d, ...) d
+#define profile_add_marker(...) \
+	fourth(__VA_ARGS__, marker_of_kind, marker_of_no_kind, )(__VA_ARGS__)

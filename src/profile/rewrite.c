@@ -72,11 +72,19 @@ static frame_id copy_frame(struct progress *progress, frame_id id)
 
 static labels_id copy_labels(struct progress *progress, labels_id id)
 {
-	struct labels labels = *profile_labels(progress->rewrite->from, id);
+	struct labels old = profile_label_pairs(progress->rewrite->from, id);
+	struct label_pair items[MAX_LABELS];
+	size_t count = 0;
 
-	for (enum label label = 0; label < LABEL_COUNT; label++)
-		labels.text[label] = copy_string(progress, labels.text[label]);
-	return profile_add_labels(progress->rewrite->to, &labels);
+	for (size_t i = 0; i < old.count; i++) {
+		struct label_pair label = old.items[i];
+
+		label.key = copy_string(progress, label.key);
+		label.text = copy_string(progress, label.text);
+		if (label.text || label.number)
+			items[count++] = label;
+	}
+	return profile_add_labels(progress->rewrite->to, &(struct labels){items, count});
 }
 
 static stack_id copy_stack(struct progress *progress, stack_id id)
@@ -126,7 +134,8 @@ static stack_id change_stack(struct progress *progress, stack_id id)
 			array_push(frames, progress->shared.items[j]);
 	}
 	if (!frames->count && rewrite->if_empty)
-		array_push(frames, profile_add_marker(rewrite->to, rewrite->if_empty));
+		array_push(frames,
+			   profile_add_marker(rewrite->to, FRAME_MARKER, rewrite->if_empty));
 	return profile_add_stack(rewrite->to, (struct stack){frames->items, frames->count});
 }
 
@@ -147,12 +156,13 @@ void rewrite_run(const struct rewrite *rewrite)
 		.stacks = xcalloc(profile_stack_count(from), sizeof(uint32_t)),
 		.labels = xcalloc(profile_labels_count(from), sizeof(uint32_t)),
 	};
-	autofree uint32_t *samples = xcalloc(profile_sample_count(from), sizeof(*samples));
+	size_t count = rewrite->only ? rewrite->only_count : profile_sample_count(from);
+	autofree uint32_t *samples = xcalloc(count, sizeof(*samples));
 	stack_id *stacks = progress.stacks;
 	labels_id *labels = progress.labels;
 
-	for (uint32_t i = 0; i < profile_sample_count(from); i++) {
-		struct sample sample = *profile_sample(from, i);
+	for (uint32_t i = 0; i < count; i++) {
+		struct sample sample = rewrite->only ? rewrite->only[i] : *profile_sample(from, i);
 
 		if (rewrite->sample && !rewrite->sample(rewrite, &sample))
 			continue;
@@ -164,6 +174,6 @@ void rewrite_run(const struct rewrite *rewrite)
 		sample.labels = labels[sample.labels] - 1;
 		samples[i] = profile_add_sample(rewrite->to, &sample);
 	}
-	if (!rewrite->sample) /* or some may have no descendant */
+	if (!rewrite->sample && !rewrite->only) /* or some may have no descendant */
 		profile_descend(rewrite->to, from, samples);
 }

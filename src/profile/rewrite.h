@@ -12,6 +12,10 @@ struct rewrite {
 	const struct profile *from;
 	struct profile *to;
 
+	/* If set, these are copied in place of the samples of `from`, whose numbers they use. */
+	const struct sample *only;
+	size_t only_count;
+
 	/* If set, may change a sample's amounts and slice, or return false to leave it out. */
 	bool (*sample)(const struct rewrite *rewrite, struct sample *sample);
 

@@ -95,7 +95,7 @@ static void draw_title(const struct view *view)
 {
 	const struct profile_info *info = profile_info(view->profile);
 	autofree char *measure = display_measure(view->profile);
-	autofree char *total = display_value(view->profile, profile_total_weight(view->profile));
+	autofree char *total = display_weight(view->profile, profile_total_weight(view->profile));
 	autofree char *samples = text_counted(profile_total_count(view->profile), "sample{s}");
 	autofree char *title =
 		xasprintf("%s%s on %s: %s in the last %.*f s, %s", view->paused ? "PAUSED  " : "",
@@ -172,7 +172,7 @@ static void narrow_groups(struct widths *widths, int room)
 /* The functions get what the others leave, and in a narrow terminal the amounts give way. */
 static struct widths measure(const struct view *view, const char *heading)
 {
-	autofree char *total = display_value(view->profile, profile_total_weight(view->profile));
+	autofree char *total = display_weight(view->profile, profile_total_weight(view->profile));
 	int columns = (int)view->question.columns.group_count;
 	struct widths widths = {.amount = COLS >= 100 ? 1 + (int)strlen(total) : 0};
 
@@ -202,7 +202,7 @@ static void draw_line(int line, const struct widths *widths, const char *numbers
 
 static char *amount_text(const struct profile *profile, uint64_t value, int width)
 {
-	autofree char *amount = width ? display_value(profile, value) : NULL;
+	autofree char *amount = width ? display_weight(profile, value) : NULL;
 
 	return xasprintf("%*.1f%%%*s%*s", SHARE_WIDTH - 1,
 			 display_share(value, profile_total_weight(profile)), width, amount ?: "",

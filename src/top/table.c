@@ -66,7 +66,7 @@ static uint32_t add_group(struct tally *tally, labels_id labels)
 	autofree char *text = xstrdup("");
 
 	for (size_t i = 0; i < columns->group_count; i++) {
-		autofree char *cell = display_group(tally->profile, labels, columns->group_by[i]);
+		autofree char *cell = group_text(tally->profile, labels, columns->group_by[i]);
 		autofree char *before = text;
 
 		text = xasprintf("%s%s" COLUMN_SEPARATOR, before, cell ?: "");

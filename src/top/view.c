@@ -121,7 +121,7 @@ static bool has_last_column(const struct profile *profile, const struct format_o
 		return true;
 	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
 		autofree char *cell =
-			display_group(profile, id, columns->group_by[columns->group_count - 1]);
+			group_text(profile, id, columns->group_by[columns->group_count - 1]);
 
 		if (cell)
 			return true;

@@ -8,18 +8,18 @@
 
 static inline void check_round_trip(const struct profile *profile)
 {
-	const struct format *format;
-
-	for (size_t i = 0; (format = format_at(i)); i++) {
+	format_each(format) {
 		cleanup(profile_freep) struct profile *again = NULL;
 		autofree char *bytes = NULL, *why = NULL;
 		size_t size;
 		FILE *out = open_memstream(&bytes, &size);
-		int r = format->write(profile, &FORMAT_OPTIONS_DEFAULT, out);
+		int r = format->needs_timeline
+				? 0
+				: format->write(profile, &FORMAT_OPTIONS_DEFAULT, out);
 
 		fclose(out);
 		assert(r == 0);
-		if (format != format_by_name("pprof"))
+		if (format != &pprof_format)
 			continue;
 		r = profile_parse(bytes, size, NULL, &again, &why);
 		assert(r == 0 && profile_total_weight(again) == profile_total_weight(profile));

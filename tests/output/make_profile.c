@@ -38,8 +38,8 @@ static string_id read_string(struct profile *profile)
 
 static void read_info(struct profile_info *info)
 {
-	snprintf(info->type, sizeof(info->type), "%s", read_text());
-	snprintf(info->unit, sizeof(info->unit), "%s", read_text());
+	snprintf(info->measure.type, sizeof(info->measure.type), "%s", read_text());
+	snprintf(info->measure.unit, sizeof(info->measure.unit), "%s", read_text());
 	snprintf(info->host, sizeof(info->host), "%s", read_text());
 	info->period = read_number();
 	info->start_ns = read_number();
@@ -68,17 +68,21 @@ static void read_sample(struct profile *profile, const frame_id *frames)
 {
 	autoarray ARRAY(frame_id) stack = {};
 	struct sample sample = {.count = read_number()};
-	struct labels labels = {};
+	autoarray ARRAY(struct label_pair) labels = {};
 
-	labels.pid = read_number();
-	labels.tid = read_number();
-	for (enum label label = 0; label < LABEL_COUNT; label++)
-		labels.text[label] = read_string(profile);
+	for (string_id key = LABEL_PID; key < FIRST_OTHER_KEY; key++) {
+		struct label_pair label = key <= LABEL_TID
+						  ? NUMBER_LABEL(key, (int64_t)read_number())
+						  : TEXT_LABEL(key, read_string(profile));
+
+		if (label.text || label.number)
+			array_push(&labels, label);
+	}
 	for (uint64_t left = read_number(); left > 0; left--)
 		array_push(&stack, frames[read_number()]);
 
 	sample.weight = sample.count * profile_info(profile)->period;
-	sample.labels = profile_add_labels(profile, &labels);
+	sample.labels = profile_add_labels(profile, &(struct labels){labels.items, labels.count});
 	sample.stack = profile_add_stack(profile, (struct stack){stack.items, stack.count});
 	profile_add_sample(profile, &sample);
 }
@@ -109,7 +113,7 @@ int main(int argc, char **argv)
 	profile = read_profile();
 
 	for (int i = 2; i < argc; i++) {
-		const struct format *format = format_by_path(argv[i]);
+		const struct format *format = format_for_path(argv[i]);
 		FILE *out = format ? fopen(argv[i], "we") : NULL;
 
 		if (!out || format->write(profile, &options, out) < 0 || fclose(out) != 0)

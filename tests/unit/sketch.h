@@ -13,7 +13,7 @@
 static inline struct profile *sketch_new(void)
 {
 	return profile_new(
-		&(struct profile_info){.type = "cpu", .unit = "nanoseconds", .period = 10000000});
+		&(struct profile_info){.measure = {"cpu", UNIT_NANOSECONDS}, .period = 10000000});
 }
 
 /*
@@ -37,14 +37,14 @@ static inline frame_id sketch_frame(struct profile *profile, char *word)
 static inline void sketch_add(struct profile *profile, const char *process, uint64_t count,
 			      const char *frames)
 {
-	struct labels labels = {.text[LABEL_PROCESS] = profile_add_string(profile, process)};
+	struct label_pair label = TEXT_LABEL(LABEL_PROCESS, profile_add_string(profile, process));
 	struct sample sample = {.count = count, .weight = count * profile_info(profile)->period};
 	autofree char *copy = xstrdup(frames);
 	autoarray ARRAY(frame_id) stack = {};
 
 	for (char *rest = *copy ? copy : NULL; rest;)
 		array_push(&stack, sketch_frame(profile, strsep(&rest, " ")));
-	sample.labels = profile_add_labels(profile, &labels);
+	sample.labels = profile_add_labels(profile, &(struct labels){&label, 1});
 	sample.stack = profile_add_stack(profile, (struct stack){stack.items, stack.count});
 	profile_add_sample(profile, &sample);
 }
@@ -55,7 +55,7 @@ static inline char *sketch_written(const struct profile *profile, const char *fo
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	assert_int_equal(format_by_name(format)->write(profile, &FORMAT_OPTIONS_DEFAULT, out), 0);
+	assert_int_equal(format_find(format)->write(profile, &FORMAT_OPTIONS_DEFAULT, out), 0);
 	assert_int_equal(fclose(out), 0);
 	return text;
 }

@@ -23,11 +23,9 @@ static Otlp__ValueType *new_type(const struct encoder *encoder, const char *type
 }
 
 static void add_attribute(const struct encoder *encoder, Otlp__Sample *message, const char *key,
-			  string_id value)
+			  const char *text)
 {
-	const char *text = profile_string(encoder->part->profile, value);
-
-	if (value)
+	if (*text)
 		REPEATED_ADD(message, attributes,
 			     dictionary_attribute(encoder->dictionary, key, text));
 }
@@ -35,14 +33,16 @@ static void add_attribute(const struct encoder *encoder, Otlp__Sample *message, 
 static Otlp__Sample *new_sample(const struct encoder *encoder, const struct sample *sample,
 				uint64_t value)
 {
-	const struct labels *labels = profile_labels(encoder->part->profile, sample->labels);
+	const struct profile *profile = encoder->part->profile;
 	Otlp__Sample *message = pool_message(encoder->pool, &otlp__sample__descriptor);
 
 	message->stack = dictionary_stack(encoder->dictionary, sample->stack);
 	REPEATED_SET(encoder->pool, message, values, value);
 	REPEATED_RESERVE(encoder->pool, message, attributes, 2);
-	add_attribute(encoder, message, "process.executable.name", labels->text[LABEL_PROCESS]);
-	add_attribute(encoder, message, "state", labels->text[LABEL_STATE]);
+	add_attribute(encoder, message, "process.executable.name",
+		      profile_label_text(profile, sample->labels, LABEL_PROCESS));
+	add_attribute(encoder, message, "state",
+		      profile_label_text(profile, sample->labels, LABEL_STATE));
 	return message;
 }
 
@@ -65,10 +65,10 @@ static Otlp__Profile *new_profile(const struct encoder *encoder, const struct se
 	Otlp__Profile *message = pool_message(encoder->pool, &otlp__profile__descriptor);
 
 	/* A count of periods is the one form that Pyroscope, for one, takes for CPU time. */
-	bool counted = strcmp(info->type, "cpu") == 0;
+	bool counted = measure_is(&info->measure, "cpu");
 	uint64_t unit = counted ? info->period : 1, carried = unit / 2;
 
-	message->period_type = new_type(encoder, info->type, info->unit);
+	message->period_type = new_type(encoder, info->measure.type, info->measure.unit);
 	message->sample_type =
 		counted ? new_type(encoder, "samples", "count") : message->period_type;
 	message->period = (int64_t)info->period;

@@ -11,6 +11,8 @@
 #define CALL_BYTES 3
 #define FRAME_BYTES 96
 
+#define SAMPLE_KEYS (KEY_BIT(LABEL_PROCESS) | KEY_BIT(LABEL_STATE))
+
 struct entry {
 	labels_id source;
 	uint32_t tags; /* an index of `tag_sets` */
@@ -37,15 +39,25 @@ static int compare_entries(const void *left, const void *right)
 		COMPARE(a->sample.stack, b->sample.stack);
 }
 
+static labels_id keep_labels(struct profile *profile, labels_id id, unsigned keys)
+{
+	struct labels all = profile_label_pairs(profile, id);
+	struct label_pair kept[MAX_LABELS];
+	size_t count = 0;
+
+	for (size_t i = 0; i < all.count; i++)
+		if (all.items[i].key < FIRST_OTHER_KEY && keys & KEY_BIT(all.items[i].key))
+			kept[count++] = all.items[i];
+	return profile_add_labels(profile, &(struct labels){kept, count});
+}
+
 static struct entry relabel(struct profile *profile, const struct sample *sample)
 {
-	const struct labels *all = profile_labels(profile, sample->labels);
-	struct labels labels = tags_source(profile, all);
-	struct entry entry = {.source = profile_add_labels(profile, &labels), .sample = *sample};
+	unsigned keys = tags_source_keys(profile, sample->labels);
+	struct entry entry = {.source = keep_labels(profile, sample->labels, keys),
+			      .sample = *sample};
 
-	labels.text[LABEL_PROCESS] = all->text[LABEL_PROCESS];
-	labels.text[LABEL_STATE] = all->text[LABEL_STATE];
-	entry.sample.labels = profile_add_labels(profile, &labels);
+	entry.sample.labels = keep_labels(profile, sample->labels, keys | SAMPLE_KEYS);
 	return entry;
 }
 
@@ -82,8 +94,7 @@ static void tag_entries(struct parts *parts, const tag_list *user_tags, enum tag
 			entry->tags = entry[-1].tags;
 			continue;
 		}
-		tags = tags_for(parts->profile, profile_labels(parts->profile, entry->source),
-				user_tags, naming);
+		tags = tags_for(parts->profile, entry->source, user_tags, naming);
 		text = tags_join(&tags);
 		entry->tags = interner_add(&known, text, strlen(text));
 		if (entry->tags == parts->tag_sets.count)
@@ -98,7 +109,7 @@ struct parts *parts_new(struct profile *profile, const tag_list *user_tags, enum
 	struct parts *parts = xnew(struct parts);
 
 	/* Pyroscope refuses a sample type with a dash, by either protocol. */
-	for (char *dash = profile_edit_info(profile)->type; (dash = strchr(dash, '-'));)
+	for (char *dash = profile_edit_info(profile)->measure.type; (dash = strchr(dash, '-'));)
 		*dash = '_';
 
 	parts->part.profile = parts->profile = profile;
@@ -161,12 +172,12 @@ static size_t frame_bytes(struct parts *parts, frame_id id)
 /* What the sample adds to its series. */
 static size_t sample_bytes(struct parts *parts, const struct sample *sample)
 {
-	const struct labels *labels = profile_labels(parts->profile, sample->labels);
+	struct labels labels = profile_label_pairs(parts->profile, sample->labels);
 	struct stack stack = profile_stack(parts->profile, sample->stack);
 	size_t bytes = SAMPLE_BYTES;
 
-	for (enum label label = 0; label < LABEL_COUNT; label++)
-		bytes += string_bytes(parts, labels->text[label]);
+	for (size_t i = 0; i < labels.count; i++)
+		bytes += string_bytes(parts, labels.items[i].text);
 	for (size_t i = 0; i < stack.depth; i++)
 		bytes += CALL_BYTES + frame_bytes(parts, stack.frames[i]);
 	return bytes;
@@ -211,6 +222,8 @@ static void fill_part(struct parts *parts, const struct entry *due, size_t count
 			array_push(&part->series,
 				   (struct series){&parts->tag_sets.items[entries[i].tags],
 						   &parts->samples.items[i], 0});
+		entries[i].sample.labels =
+			keep_labels(parts->profile, entries[i].sample.labels, SAMPLE_KEYS);
 		array_push(&parts->samples, entries[i].sample);
 		part->series.items[part->series.count - 1].count++;
 	}

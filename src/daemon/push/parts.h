@@ -17,7 +17,7 @@
 
 struct series {
 	const tag_list *tags;	      /* which no other series of the part has */
-	const struct sample *samples; /* of whose labels only process and state are sent */
+	const struct sample *samples; /* with no labels but process and state */
 	size_t count;
 };
 

@@ -5,6 +5,7 @@
 #include "base/memstream.h"
 #include "daemon/push/pool.h"
 #include "daemon/push/protocol.h"
+#include "output/format.h"
 #include "profile/rewrite.h"
 #include "pyroscope.pb-c.h"
 
@@ -20,51 +21,26 @@ static struct profile *profile_like(const struct part *part)
 	return profile_new(&info);
 }
 
-static labels_id import_labels(const struct rewrite *rewrite, labels_id id)
-{
-	const string_id *text = profile_labels(rewrite->from, id)->text;
-	const char *process = profile_string(rewrite->from, text[LABEL_PROCESS]);
-	const char *state = profile_string(rewrite->from, text[LABEL_STATE]);
-	struct labels labels = {
-		.text[LABEL_PROCESS] = profile_add_string(rewrite->to, process),
-		.text[LABEL_STATE] = profile_add_string(rewrite->to, state),
-	};
-
-	return profile_add_labels(rewrite->to, &labels);
-}
-
-static frame_id import_frame(const struct rewrite *rewrite, frame_id id)
+static void name_in_full(const struct rewrite *rewrite, frame_id id, frame_list *out)
 {
 	struct frame frame = rewrite_import_frame(rewrite, id);
 	autofree char *name = part_function_name(rewrite->from, id);
 
 	frame.name = profile_add_string(rewrite->to, name);
-	return profile_add_frame(rewrite->to, &frame);
+	array_push(out, profile_add_frame(rewrite->to, &frame));
 }
 
 static struct profile *profile_of_series(const struct part *part, const struct series *series)
 {
-	const struct profile *whole = part->profile;
-	struct rewrite rewrite = {.from = whole, .to = profile_like(part)};
-	autofree frame_id *imported =
-		xcalloc(profile_frame_count(whole), sizeof(*imported)); /* +1 */
-	autoarray frame_list frames = {};
+	struct rewrite rewrite = {
+		.from = part->profile,
+		.to = profile_like(part),
+		.only = series->samples,
+		.only_count = series->count,
+		.frame = name_in_full,
+	};
 
-	for (size_t i = 0; i < series->count; i++) {
-		struct sample sample = series->samples[i];
-		struct stack stack = profile_stack(whole, sample.stack);
-
-		frames.count = 0;
-		for (const frame_id *id = stack.frames; frames.count < stack.depth; id++) {
-			if (!imported[*id])
-				imported[*id] = import_frame(&rewrite, *id) + 1;
-			array_push(&frames, imported[*id] - 1);
-		}
-		sample.stack =
-			profile_add_stack(rewrite.to, (struct stack){frames.items, frames.count});
-		sample.labels = import_labels(&rewrite, sample.labels);
-		profile_add_sample(rewrite.to, &sample);
-	}
+	rewrite_run(&rewrite);
 	return rewrite.to;
 }
 
@@ -74,7 +50,7 @@ static Pyroscope__Profile *new_profile(struct pool *pool, const struct profile *
 	char *pprof;
 	FILE *out = memstream_open(&pprof, &message->pprof.len);
 
-	format_by_name("pprof")->write(profile, &FORMAT_OPTIONS_DEFAULT, out);
+	pprof_format.write(profile, &FORMAT_OPTIONS_DEFAULT, out);
 	fclose(out);
 	message->pprof.data = pool_keep(pool, pprof);
 	return message;
@@ -94,11 +70,11 @@ static Pyroscope__Series *new_series(struct pool *pool, const struct part *part,
 {
 	Pyroscope__Series *message = pool_message(pool, &pyroscope__series__descriptor);
 	cleanup(profile_freep) struct profile *profile = profile_of_series(part, series);
-	const char *type = profile_info(profile)->type;
+	const struct measure *measure = &profile_info(profile)->measure;
 
 	/* Grafana looks for CPU time under this name. */
-	if (strcmp(type, "cpu") == 0)
-		type = "process_cpu";
+	const char *type = measure_is(measure, "cpu") ? "process_cpu" : measure->type;
+
 	REPEATED_RESERVE(pool, message, labels, 1 + series->tags->count);
 	REPEATED_ADD(message, labels, new_label(pool, "__name__", type));
 	array_each(tag, series->tags)

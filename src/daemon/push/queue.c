@@ -55,7 +55,7 @@ static int compare_names(const void *left, const void *right)
 static ticket_list list_tickets(const struct queue *queue, bool with_profile)
 {
 	autofree char *prefix = xasprintf(TICKET_PREFIX "%s-", queue->protocol);
-	const char *ending = format_by_name("pprof")->endings[0];
+	const char *ending = pprof_format.endings[0];
 	cleanup(closedirp) DIR *folder = opendir(queue->folder);
 	ticket_list tickets = {};
 

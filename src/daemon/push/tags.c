@@ -6,23 +6,17 @@
 
 #define LETTERS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-enum {
-	OWN_SERVICE,
-	OWN_HOST,
-	OWN_CONTAINER,
-	OWN_POD,
-	OWN_NAMESPACE,
-	OWN_UNIT,
-	OWN_COUNT
-};
-
-static const char *const own_names[OWN_COUNT][NAMING_COUNT] = {
-	[OWN_SERVICE] = {"service_name", "service.name"},
-	[OWN_HOST] = {"host", "host.name"},
-	[OWN_CONTAINER] = {"container", "container.name"},
-	[OWN_POD] = {"pod", "k8s.pod.name"},
-	[OWN_NAMESPACE] = {"namespace", "k8s.namespace.name"},
-	[OWN_UNIT] = {"unit", "systemd.unit"},
+/* brood's own tags. After the service and the host come those that are a label as it is. */
+static const struct own_tag {
+	const char *names[NAMING_COUNT];
+	string_id key;
+} own_tags[] = {
+	{.names = {"service_name", "service.name"}},
+	{.names = {"host", "host.name"}},
+	{{"container", "container.name"}, LABEL_CONTAINER},
+	{{"pod", "k8s.pod.name"}, LABEL_POD},
+	{{"namespace", "k8s.namespace.name"}, LABEL_NAMESPACE},
+	{{"unit", "systemd.unit"}, LABEL_UNIT},
 };
 
 void tags_clear(tag_list *tags)
@@ -79,36 +73,32 @@ const char *tags_add(tag_list *tags, const char *text)
 	printable = text_printable(value, strlen(value));
 	if (length > MAX_TAG_SIZE || strlen(value) > MAX_TAG_SIZE || strcmp(printable, value) != 0)
 		return "a name and a value of printable UTF-8, each of at most 1024 bytes";
-	if (!strcmp(name, label_name(LABEL_PROCESS)) || !strcmp(name, label_name(LABEL_STATE)))
+	if (!strcmp(name, "process") || !strcmp(name, "state"))
 		return "another name, since brood gives this one to each sample";
 	set(tags, name, value);
 	return tags->count > MAX_USER_TAGS ? "at most 16 labels" : NULL;
 }
 
-struct labels tags_source(const struct profile *profile, const struct labels *labels)
+unsigned tags_source_keys(const struct profile *profile, labels_id labels)
 {
-	struct labels source = {
-		.text[LABEL_CONTAINER] = labels->text[LABEL_CONTAINER],
-		.text[LABEL_POD] = labels->text[LABEL_POD],
-		.text[LABEL_NAMESPACE] = labels->text[LABEL_NAMESPACE],
-	};
+	unsigned keys = KEY_BIT(LABEL_CONTAINER) | KEY_BIT(LABEL_POD) | KEY_BIT(LABEL_NAMESPACE);
 
 	/* Scopes are left out, since there is a new one for each login and each container. */
-	if (text_ends_with(profile_string(profile, labels->text[LABEL_UNIT]), ".service"))
-		source.text[LABEL_UNIT] = labels->text[LABEL_UNIT];
-	if (!source.text[LABEL_CONTAINER] && !source.text[LABEL_UNIT])
-		source.text[LABEL_PROCESS] = labels->text[LABEL_PROCESS];
-	return source;
+	if (text_ends_with(profile_label_text(profile, labels, LABEL_UNIT), ".service"))
+		return keys | KEY_BIT(LABEL_UNIT);
+	return profile_label(profile, labels, LABEL_CONTAINER) ? keys
+							       : keys | KEY_BIT(LABEL_PROCESS);
 }
 
-static char *service_of(const struct profile *profile, const struct labels *source)
+static char *service_of(const struct profile *profile, labels_id source)
 {
-	const char *unit = profile_string(profile, source->text[LABEL_UNIT]);
-	const char *process = profile_string(profile, source->text[LABEL_PROCESS]);
+	const char *container = profile_label_text(profile, source, LABEL_CONTAINER);
+	const char *unit = profile_label_text(profile, source, LABEL_UNIT);
+	const char *process = profile_label_text(profile, source, LABEL_PROCESS);
 	size_t length = strcspn(process, "/"); /* `kworker/3:1` is no service of its own */
 
-	if (source->text[LABEL_CONTAINER])
-		return xstrdup(profile_string(profile, source->text[LABEL_CONTAINER]));
+	if (*container)
+		return xstrdup(container);
 	if (*unit)
 		return xstrndup(unit, strrchr(unit, '.') - unit);
 	return length ? xstrndup(process, length) : xstrdup(*process ? process : "unknown_service");
@@ -116,10 +106,10 @@ static char *service_of(const struct profile *profile, const struct labels *sour
 
 static const char *translated(const char *name, enum tag_naming naming)
 {
-	for (size_t own = 0; own < OWN_COUNT; own++)
+	for (size_t own = 0; own < ARRAY_SIZE(own_tags); own++)
 		for (enum tag_naming other = 0; other < NAMING_COUNT; other++)
-			if (strcmp(name, own_names[own][other]) == 0)
-				return own_names[own][naming];
+			if (strcmp(name, own_tags[own].names[other]) == 0)
+				return own_tags[own].names[naming];
 	return name;
 }
 
@@ -128,25 +118,22 @@ static int compare_tags(const void *left, const void *right)
 	return strcmp(((const struct tag *)left)->name, ((const struct tag *)right)->name);
 }
 
-tag_list tags_for(const struct profile *profile, const struct labels *source, const tag_list *users,
+tag_list tags_for(const struct profile *profile, labels_id source, const tag_list *users,
 		  enum tag_naming naming)
 {
 	const char *raw_host = profile_info(profile)->host;
 	autofree char *host = text_printable(raw_host, strlen(raw_host));
 	autofree char *service = service_of(profile, source);
-	const char *values[OWN_COUNT] = {
-		[OWN_SERVICE] = service,
-		[OWN_HOST] = host,
-		[OWN_CONTAINER] = profile_string(profile, source->text[LABEL_CONTAINER]),
-		[OWN_POD] = profile_string(profile, source->text[LABEL_POD]),
-		[OWN_NAMESPACE] = profile_string(profile, source->text[LABEL_NAMESPACE]),
-		[OWN_UNIT] = profile_string(profile, source->text[LABEL_UNIT]),
-	};
 	tag_list tags = {};
 
-	for (size_t own = 0; own < OWN_COUNT; own++)
-		if (*values[own])
-			set(&tags, own_names[own][naming], values[own]);
+	if (*service)
+		set(&tags, translated("service_name", naming), service);
+	if (*host)
+		set(&tags, translated("host", naming), host);
+	for (const struct own_tag *own = own_tags; own < own_tags + ARRAY_SIZE(own_tags); own++)
+		if (own->key && profile_label(profile, source, own->key))
+			set(&tags, own->names[naming],
+			    profile_label_text(profile, source, own->key));
 	array_each(tag, users)
 		set(&tags, translated(tag->name, naming), tag->value);
 	array_sort(&tags, compare_tags);

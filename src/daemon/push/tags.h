@@ -30,9 +30,11 @@ char *tags_join(const tag_list *tags);
 /* Adds `NAME=VALUE`, or replaces NAME's value. Returns NULL, or what the text should have been. */
 const char *tags_add(tag_list *tags, const char *text);
 
-/* Those of a sample's labels that its tags follow from, all others being 0. */
-struct labels tags_source(const struct profile *profile, const struct labels *labels);
+#define KEY_BIT(key) (1U << (key))
 
-/* The tags for such labels, sorted by name. The user's replace brood's own. */
-tag_list tags_for(const struct profile *profile, const struct labels *source, const tag_list *users,
+/* The keys of those of a sample's labels that its tags follow from, as bits. */
+unsigned tags_source_keys(const struct profile *profile, labels_id labels);
+
+/* The tags for labels of just those keys, sorted by name. The user's replace brood's own. */
+tag_list tags_for(const struct profile *profile, labels_id source, const tag_list *users,
 		  enum tag_naming naming);

@@ -1,16 +1,16 @@
-/* The formats that need a timeline in their options, and so can only come from a recording. */
+/* Former names, until their callers have moved to output/format.h. */
 #pragma once
 
 #include "output/format.h"
 
-extern const struct format trace_format;
-extern const struct format speedscope_format;
+static inline const struct format *if_timeline(const struct format *format, bool needs)
+{
+	return format && format->needs_timeline == needs ? format : NULL;
+}
 
-/* Each returns NULL if it isn't one of these. */
-const struct format *timeline_format_by_name(const char *name);
-const struct format *timeline_format_by_path(const char *path);
-
-bool format_needs_timeline(const struct format *format);
-
-/* `worker-3 (4720)`, or for a task `fetch-7 in MainThread (4711)`. */
-char *timeline_track_name(const struct profile *profile, labels_id labels);
+#define format_by_name(name) if_timeline(format_find(name), false)
+#define format_by_path(path) if_timeline(format_for_path(path), false)
+#define format_at(index) if_timeline(all_formats[index], false)
+#define timeline_format_by_name(name) if_timeline(format_find(name), true)
+#define timeline_format_by_path(path) if_timeline(format_for_path(path), true)
+#define format_needs_timeline(format) ((format)->needs_timeline)

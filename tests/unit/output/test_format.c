@@ -6,17 +6,18 @@
 TEST(formats_are_found_by_ending_and_name)
 {
 	static const char *const cases[][2] = {
-		{"a.pb.gz", "pprof"}, {"a.folded", "folded"},  {"a.col", "folded"},
-		{"a.html", "html"},   {"b.html/a.svg", "svg"}, {"a.txt", "text"},
+		{"a.pb.gz", "pprof"},	   {"a.folded", "folded"},  {"a.col", "folded"},
+		{"a.html", "html"},	   {"b.html/a.svg", "svg"}, {"a.txt", "text"},
+		{"a.trace.json", "trace"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		assert_non_null(format_by_path(cases[i][0]));
-		assert_ptr_equal(format_by_path(cases[i][0]), format_by_name(cases[i][1]));
+		assert_non_null(format_for_path(cases[i][0]));
+		assert_ptr_equal(format_for_path(cases[i][0]), format_find(cases[i][1]));
 	}
-	assert_null(format_by_path("a.gz"));
-	assert_null(format_by_path("html"));
-	assert_null(format_by_name("png"));
+	assert_null(format_for_path("a.gz"));
+	assert_null(format_for_path("html"));
+	assert_null(format_find("png"));
 }
 
 TEST(groups_are_parsed_in_order)
@@ -110,11 +111,16 @@ TEST(text_has_the_top_list_and_the_tree)
 
 static void assert_all_report_a_full_disk(const struct profile *profile)
 {
-	for (size_t i = 0; format_at(i); i++) {
+	cleanup(timeline_freep) struct timeline *timeline = NULL;
+
+	assert_int_equal(timeline_new(&timeline), 0);
+	format_each(format) {
 		FILE *full = fopen("/dev/full", "we");
 
 		assert_non_null(full);
-		assert_int_equal(format_at(i)->write(profile, &FORMAT_OPTIONS_DEFAULT, full),
+		assert_int_equal(format->write(profile,
+					       &(struct format_options){.timeline = timeline},
+					       full),
 				 -ENOSPC);
 		fclose(full);
 	}

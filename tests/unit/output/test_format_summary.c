@@ -87,7 +87,7 @@ TEST(an_empty_profile_says_so)
 TEST(events_are_not_seconds)
 {
 	autoprofile struct profile *profile = profile_new(&(struct profile_info){
-		.type = "page-faults", .unit = "count", .period = 100, .accounted_ns = 1});
+		.measure = {"page-faults", "count"}, .period = 100, .accounted_ns = 1});
 
 	sketch_add(profile, "app", 7, "p:f");
 	assert_summary(profile, "   Self        Total      Function\n"

@@ -10,7 +10,7 @@ TEST(strings_are_made_safe_and_kept_once)
 	assert_string_equal(profile_string(profile, id), "a:b\uFFFD\uFFFD");
 	assert_int_equal(profile_add_string(profile, "a;b\n\xff"), id);
 	assert_int_equal(profile_add_string(profile, "a:b\uFFFD\uFFFD"), id);
-	assert_int_equal(profile_string_count(profile), 2);
+	assert_int_equal(profile_string_count(profile), FIRST_OTHER_KEY + 1);
 }
 
 TEST(samples_merge_only_with_equal_labels_and_stack)
@@ -43,11 +43,11 @@ TEST(a_stack_may_be_empty)
 TEST(markers_are_frames_of_their_own_kind)
 {
 	autoprofile struct profile *profile = sketch_new();
-	frame_id marker = profile_add_marker(profile, MARKER_UNKNOWN);
+	frame_id marker = profile_add_marker(profile, FRAME_MARKER, MARKER_UNKNOWN);
 
 	assert_int_equal(profile_frame_kind(profile, marker), FRAME_MARKER);
-	assert_int_equal(profile_add_marker(profile, MARKER_UNKNOWN), marker);
-	assert_int_not_equal(profile_add_marker(profile, MARKER_NATIVE), marker);
+	assert_int_equal(profile_add_marker(profile, FRAME_MARKER, MARKER_UNKNOWN), marker);
+	assert_int_not_equal(profile_add_marker(profile, FRAME_MARKER, MARKER_NATIVE), marker);
 }
 
 TEST(memory_follows_distinct_stacks)

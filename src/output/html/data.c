@@ -1,5 +1,5 @@
 /* Streamed, since a JSON library would first make an object of each of millions of numbers. */
-#include "output/page_data.h"
+#include "output/html/data.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -37,7 +37,7 @@ static void write_about(const struct profile *profile, FILE *out)
 	write_string(",\"base\":", base ?: "", out);
 	fprintf(out, ",\"period\":%" PRIu64, info->period);
 	fprintf(out, ",\"isTime\":%s,\"startMs\":%" PRIu64 ",\"durationMs\":%" PRIu64,
-		display_is_time(profile) ? "true" : "false", info->start_ns / NS_PER_MS,
+		measure_is_time(&info->measure) ? "true" : "false", info->start_ns / NS_PER_MS,
 		info->duration_ns / NS_PER_MS);
 }
 
@@ -56,7 +56,7 @@ static void write_labels(const struct profile *profile, const struct format_opti
 	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
 		fprintf(out, "%s[", comma(id));
 		for (enum group_key key = 0; key < GROUP_KEY_COUNT; key++) {
-			autofree char *text = display_group(profile, id, key);
+			autofree char *text = group_text(profile, id, key);
 
 			write_string(comma(key), text ?: "", out);
 		}

@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "output/page_data.h"
-#include "output/writers.h"
+#include "output/format.h"
+#include "output/html/data.h"
 
 /* Defines a string that holds a file of page/. */
-#define EMBED(name, file)                                                                 \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"src/output/page/" file "\"\n" \
-		".byte 0\n.popsection");                                                  \
+#define EMBED(name, file)                                                                      \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"src/output/html/page/" file "\"\n" \
+		".byte 0\n.popsection");                                                       \
 	extern const char name[] __attribute__((visibility("hidden")))
 
 /* clang-format off */
@@ -40,7 +40,8 @@ static void write_module(const char *source, FILE *out)
 	}
 }
 
-int html_write(const struct profile *profile, const struct format_options *options, FILE *out)
+static int html_write(const struct profile *profile, const struct format_options *options,
+		      FILE *out)
 {
 	fprintf(out, "%s<style>\n%s</style>\n%s", page_head, page_style, page_body);
 
@@ -53,3 +54,9 @@ int html_write(const struct profile *profile, const struct format_options *optio
 	fputs("</script>\n</html>\n", out);
 	return format_finish(out);
 }
+
+const struct format html_format = {
+	.name = "html",
+	.endings = ENDINGS(".html"),
+	.write = html_write,
+};

@@ -1,10 +1,11 @@
-/* Reading folded stacks, as brood, py-spy, gProfiler and perf's scripts write them. */
+#include "output/folded/read.h"
+
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/interner.h"
 #include "base/text.h"
-#include "output/readers.h"
 
 #define BLANKS " \t"
 
@@ -216,7 +217,7 @@ static char *take_line(struct reader *reader, struct cursor *text)
 	return reader->line.items;
 }
 
-int folded_read(struct cursor text, struct profile *profile, char **why)
+static int read_lines(struct cursor text, struct profile *profile, char **why)
 {
 	cleanup(reader_clear) struct reader reader = {.profile = profile};
 
@@ -230,4 +231,83 @@ int folded_read(struct cursor text, struct profile *profile, char **why)
 		return refuse(why,
 			      "each line ends in two counts, so it is a comparison, not a profile");
 	return 0;
+}
+
+#define SNIFFED 16
+
+enum encoding {
+	ENCODING_BINARY,
+	ENCODING_UTF8,
+	ENCODING_UTF16_LE,
+	ENCODING_UTF16_BE
+};
+
+/* pprof is no text, as it has a NUL for its empty string, and field tags from 0x08. */
+static enum encoding encoding_of(struct cursor bytes)
+{
+	uint8_t start[SNIFFED];
+
+	memset(start, ' ', sizeof(start));
+	memcpy(start, bytes.next, MIN(bytes.left, sizeof(start)));
+	if (memcmp(start, "\xff\xfe", 2) == 0 || (start[0] && !start[1] && start[2] && !start[3]))
+		return ENCODING_UTF16_LE;
+	if (memcmp(start, "\xfe\xff", 2) == 0 || (!start[0] && start[1] && !start[2] && start[3]))
+		return ENCODING_UTF16_BE;
+	for (size_t i = 0; i < sizeof(start); i++)
+		if (start[i] < '\t' || (start[i] > '\r' && start[i] < '\032'))
+			return ENCODING_BINARY;
+	return memchr(bytes.next, 0, bytes.left) ? ENCODING_BINARY : ENCODING_UTF8;
+}
+
+static bool take_utf16(struct cursor *bytes, enum encoding encoding, uint32_t *unit)
+{
+	const uint8_t *pair = cursor_take(bytes, 2);
+
+	if (pair)
+		*unit = encoding == ENCODING_UTF16_LE ? pair[1] << 8 | pair[0]
+						      : pair[0] << 8 | pair[1];
+	return pair;
+}
+
+static int read_utf16(struct cursor bytes, enum encoding encoding, struct profile *profile,
+		      char **why)
+{
+	autoarray ARRAY(uint8_t) text = {};
+
+	for (uint32_t c, low; take_utf16(&bytes, encoding, &c);) {
+		struct cursor after = bytes;
+
+		if ((c & 0xfc00) == 0xd800 && take_utf16(&after, encoding, &low) &&
+		    (low & 0xfc00) == 0xdc00) {
+			c = 0x10000 + ((c & 0x3ff) << 10 | (low & 0x3ff));
+			bytes = after;
+		}
+		if (!c)
+			return refuse(why, "it is neither pprof nor folded stacks");
+		array_reserve(&text, UTF8_MAX);
+		text.count += utf8_encode(c, (char *)text.items + text.count);
+	}
+	if (bytes.left)
+		return refuse(why, "it is cut short, in the middle of a character");
+	return read_lines(cursor_of(text.items, text.count), profile, why);
+}
+
+bool folded_recognises(struct cursor bytes)
+{
+	return encoding_of(bytes) != ENCODING_BINARY;
+}
+
+int folded_read(struct cursor bytes, const struct read_options *options, struct profile *profile,
+		char **why)
+{
+	const struct profile_info *like = options->folded_like;
+	uint64_t frequency = options->folded_frequency ?: READ_FOLDED_FREQUENCY;
+	struct profile_info *info = profile_edit_info(profile);
+	enum encoding encoding = encoding_of(bytes);
+
+	info->measure = like ? like->measure : measure_of("cpu", UNIT_NANOSECONDS);
+	info->period = like && !options->folded_frequency ? like->period
+							  : (NS_PER_S + frequency / 2) / frequency;
+	return encoding == ENCODING_UTF8 ? read_lines(bytes, profile, why)
+					 : read_utf16(bytes, encoding, profile, why);
 }

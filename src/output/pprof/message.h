@@ -1,10 +1,9 @@
 /* A pprof file as protobuf-c unpacks it, and what it says about itself. For use in this folder. */
 #pragma once
 
-#include "base/cursor.h"
 #include "base/interner.h"
+#include "output/read.h"
 #include "pprof.pb-c.h"
-#include "profile/profile.h"
 
 #define PPROF_FORMAT_VERSION 1
 
@@ -39,3 +38,6 @@ void pprof_message_clear(struct pprof_message *message);
 
 /* An entry of the string table. One that is missing is empty, and makes the message `broken`. */
 const char *pprof_message_text(struct pprof_message *message, int64_t index);
+
+int pprof_read(struct cursor bytes, const struct read_options *options, struct profile *profile,
+	       char **why);

@@ -6,10 +6,8 @@
 #include "base/interner.h"
 #include "base/units.h"
 #include "output/display.h"
+#include "output/format.h"
 #include "output/json.h"
-#include "output/timeline/formats.h"
-#include "output/timeline/timeline.h"
-#include "output/writers.h"
 
 /* Tasks have no ID of their own, and no thread has one this high. */
 #define FIRST_TASK_TID 10000000
@@ -86,7 +84,7 @@ static void add_moment(void *context, struct moment moment)
 {
 	struct trace *trace = context;
 	const struct sample *sample = profile_descendant(trace->profile, moment.sample);
-	string_id state = profile_labels(trace->profile, sample->labels)->text[LABEL_STATE];
+	const char *state = profile_label_text(trace->profile, sample->labels, LABEL_STATE);
 	struct stack stack = profile_stack(trace->profile, sample->stack);
 	uint64_t start =
 		moment.time - MIN(moment.count * trace->period, moment.time - trace->origin);
@@ -101,8 +99,8 @@ static void add_moment(void *context, struct moment moment)
 
 	for (; depth < stack.depth; depth++)
 		continue_slice(trace, depth, frame_call(trace, stack.frames[depth]));
-	if (state) {
-		autofree char *name = xasprintf("[%s]", profile_string(trace->profile, state));
+	if (*state) {
+		autofree char *name = xasprintf("[%s]", state);
 
 		continue_slice(trace, depth++, add_call(trace, "state", name));
 	}
@@ -121,17 +119,18 @@ static void write_name(struct trace *trace, const char *what, const char *name)
 
 static int write_track(struct trace *trace, const struct timeline *timeline, size_t track)
 {
-	labels_id id =
-		profile_descendant(trace->profile, timeline_last(timeline, track).sample)->labels;
-	const struct labels *labels = profile_labels(trace->profile, id);
-	autofree char *name = timeline_track_name(trace->profile, id);
+	const struct profile *profile = trace->profile;
+	labels_id labels =
+		profile_descendant(profile, timeline_last(timeline, track).sample)->labels;
+	autofree char *name = group_track_name(profile, labels);
 	int r;
 
-	trace->pid = labels->pid;
-	trace->tid = labels->text[LABEL_TASK] ? FIRST_TASK_TID + track : labels->tid;
+	trace->pid = profile_label_number(profile, labels, LABEL_PID);
+	trace->tid = profile_label_number(profile, labels, LABEL_TID);
+	if (profile_label(profile, labels, LABEL_TASK))
+		trace->tid = FIRST_TASK_TID + track;
 	trace->end = trace->origin;
-	write_name(trace, "process_name",
-		   profile_string(trace->profile, labels->text[LABEL_PROCESS]));
+	write_name(trace, "process_name", profile_label_text(profile, labels, LABEL_PROCESS));
 	write_name(trace, "thread_name", name);
 
 	r = timeline_read(timeline, track, add_moment, trace);
@@ -151,7 +150,7 @@ static int trace_write(const struct profile *profile, const struct format_option
 		.period = info->period,
 		.longest_gap =
 			info->period *
-			(strcmp(info->type, "wall") == 0 ? WALL_GAP_PERCENT : CPU_GAP_PERCENT) /
+			(measure_is(&info->measure, "wall") ? WALL_GAP_PERCENT : CPU_GAP_PERCENT) /
 			100,
 		.call_of_frame = xcalloc(profile_frame_count(profile), sizeof(uint32_t)),
 	};
@@ -171,5 +170,9 @@ static int trace_write(const struct profile *profile, const struct format_option
 	return r < 0 ? r : format_finish(out);
 }
 
-const struct format trace_format = {"trace", (const char *const[]){".trace.json", NULL},
-				    trace_write};
+const struct format trace_format = {
+	.name = "trace",
+	.endings = ENDINGS(".trace.json"),
+	.needs_timeline = true,
+	.write = trace_write,
+};

@@ -10,11 +10,9 @@
 #include "base/interner.h"
 #include "base/text.h"
 #include "output/display.h"
+#include "output/format.h"
 #include "output/gzip.h"
-#include "output/pprof_message.h"
-#include "output/writers.h"
-
-#define NUMBER_LABEL_COUNT 2
+#include "output/pprof/message.h"
 
 struct encoder {
 	const struct profile *profile;
@@ -153,49 +151,39 @@ static void pack_location(struct encoder *encoder, frame_id id)
 	PACK_ONE(encoder, locations, &message);
 }
 
-struct label_list {
-	Pprof__Label items[NUMBER_LABEL_COUNT + LABEL_COUNT];
-	Pprof__Label *pointers[NUMBER_LABEL_COUNT + LABEL_COUNT];
-	size_t count;
-};
-
-static void add_label(struct encoder *encoder, struct label_list *list, const char *key,
-		      string_id text, uint32_t number)
+static Pprof__Label label_message(struct encoder *encoder, struct label_pair label)
 {
-	Pprof__Label *label = &list->items[list->count];
+	Pprof__Label message = PPROF__LABEL__INIT;
 
-	if (!text && !number)
-		return;
-	pprof__label__init(label);
-	label->key = text_index(encoder, key);
-	label->text = string_index(encoder, text);
-	label->number = number;
-	list->pointers[list->count++] = label;
+	message.key = string_index(encoder, label.key);
+	*(label.is_number ? &message.unit : &message.text) = string_index(encoder, label.text);
+	message.number = label.number;
+	return message;
 }
 
 static void pack_sample(struct encoder *encoder, const struct sample *sample)
 {
-	const struct labels *labels = profile_labels(encoder->profile, sample->labels);
+	struct labels labels = profile_label_pairs(encoder->profile, sample->labels);
 	struct stack stack = profile_stack(encoder->profile, sample->stack);
 	int64_t values[] = {(int64_t)sample->count, (int64_t)sample->weight};
 	Pprof__Sample message = PPROF__SAMPLE__INIT;
-	struct label_list list = {};
+	Pprof__Label items[MAX_LABELS], *pointers[MAX_LABELS];
 
 	encoder->location_ids.count = 0;
 	for (size_t i = stack.depth; i > 0; i--)
 		array_push(&encoder->location_ids, stack.frames[i - 1] + 1);
 
-	add_label(encoder, &list, "pid", 0, labels->pid);
-	add_label(encoder, &list, "tid", 0, labels->tid);
-	for (enum label label = 0; label < LABEL_COUNT; label++)
-		add_label(encoder, &list, label_name(label), labels->text[label], 0);
+	for (size_t i = 0; i < labels.count; i++) {
+		items[i] = label_message(encoder, labels.items[i]);
+		pointers[i] = &items[i];
+	}
 
 	message.n_location_ids = stack.depth;
 	message.location_ids = encoder->location_ids.items;
 	message.n_values = ARRAY_SIZE(values);
 	message.values = values;
-	message.n_labels = list.count;
-	message.labels = list.pointers;
+	message.n_labels = labels.count;
+	message.labels = pointers;
 	PACK_ONE(encoder, samples, &message);
 }
 
@@ -208,8 +196,8 @@ static void pack_info(struct encoder *encoder)
 
 	count.type = text_index(encoder, "samples");
 	count.unit = text_index(encoder, "count");
-	value.type = text_index(encoder, info->type);
-	value.unit = text_index(encoder, info->unit);
+	value.type = text_index(encoder, info->measure.type);
+	value.unit = text_index(encoder, info->measure.unit);
 	message.n_sample_types = ARRAY_SIZE(types);
 	message.sample_types = types;
 	message.default_sample_type = value.type;
@@ -223,8 +211,8 @@ static void pack_info(struct encoder *encoder)
 }
 
 /* Groups don't apply: the labels are all there, for the reader to group by. */
-int pprof_write(const struct profile *profile,
-		const struct format_options *options __attribute__((unused)), FILE *out)
+static int pprof_write(const struct profile *profile,
+		       const struct format_options *options __attribute__((unused)), FILE *out)
 {
 	cleanup(encoder_clear) struct encoder encoder = {.profile = profile};
 
@@ -243,3 +231,10 @@ int pprof_write(const struct profile *profile,
 	gzip_write(encoder.bytes.items, encoder.bytes.count, out);
 	return format_finish(out);
 }
+
+const struct format pprof_format = {
+	.name = "pprof",
+	.endings = ENDINGS(".pb.gz", ".pprof"),
+	.write = pprof_write,
+	.read = pprof_read,
+};

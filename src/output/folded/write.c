@@ -1,8 +1,8 @@
 /* Folded stacks: `root;...;leaf COUNT`; in a comparison, `root;...;leaf BASE_COUNT COUNT`. */
 #include <inttypes.h>
 
+#include "output/folded/read.h"
 #include "output/paths.h"
-#include "output/writers.h"
 
 /* The byte of a path's line that stands at this place in one of its names. */
 static int byte_at(const struct path *path, size_t level, const char *place)
@@ -29,7 +29,8 @@ static int compare_lines(const void *left, const void *right, void *paths)
 	return byte_at(a, level, a_place) - byte_at(b, level, b_place);
 }
 
-int folded_write(const struct profile *profile, const struct format_options *options, FILE *out)
+static int folded_write(const struct profile *profile, const struct format_options *options,
+			FILE *out)
 {
 	cleanup(paths_freep) struct paths *paths = paths_new(profile, options);
 	uint64_t period = profile_info(profile)->period, carried = period / 2;
@@ -51,3 +52,11 @@ int folded_write(const struct profile *profile, const struct format_options *opt
 	}
 	return format_finish(out);
 }
+
+const struct format folded_format = {
+	.name = "folded",
+	.endings = ENDINGS(".folded", ".col", ".collapsed"),
+	.write = folded_write,
+	.recognises = folded_recognises,
+	.read = folded_read,
+};

@@ -4,18 +4,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "output/pprof_message.h"
-#include "output/readers.h"
+#include "output/pprof/message.h"
 
 /* Inlining lets a few bytes stand for a deep stack, so the size of a file doesn't bound this. */
 #define MAX_FRAMES_IN_ALL (READ_MAX_MEMORY / sizeof(frame_id))
-
-/* What a label's key stands for: LABEL_COUNT and on are these. */
-enum {
-	KEY_PID = LABEL_COUNT,
-	KEY_TID,
-	KEY_OTHER
-};
 
 /* A mapping, function or location under its id, with what has been made of it. */
 struct entry {
@@ -30,7 +22,6 @@ struct reader {
 	struct pprof_message message;
 	struct profile *profile;
 	string_id *strings; /* by index; 0 until first used */
-	uint8_t *keys;	    /* likewise, one more than what the string means as a key */
 	table mappings, functions, locations;
 	ARRAY(frame_id) frames, stack;
 
@@ -44,7 +35,6 @@ static void reader_clear(struct reader *reader)
 {
 	pprof_message_clear(&reader->message);
 	free(reader->strings);
-	free(reader->keys);
 	free(reader->shortcuts);
 	array_free(&reader->mappings);
 	array_free(&reader->functions);
@@ -171,44 +161,49 @@ static void read_location(struct reader *reader, struct entry *entry)
 		reader->shortcuts[entry->id - 1] = reader->frames.items[entry->first] + 1;
 }
 
-static unsigned key_at(struct reader *reader, int64_t index)
+static struct label_pair read_label(struct reader *reader, const Pprof__Label *message)
 {
-	const char *text = pprof_message_text(&reader->message, index);
-	unsigned key = 0;
+	struct label_pair label =
+		TEXT_LABEL(string_at(reader, message->key), string_at(reader, message->text));
+	uint64_t id;
 
-	if (!*text)
-		return KEY_OTHER;
-	if (!reader->keys[index]) {
-		while (key < KEY_OTHER && strcmp(text, key == KEY_PID	? "pid"
-						       : key == KEY_TID ? "tid"
-									: label_name(key)) != 0)
-			key++;
-		reader->keys[index] = key + 1;
+	if (!label.text) {
+		label = NUMBER_LABEL(label.key, message->number);
+		label.text = string_at(reader, message->unit);
+	} else if ((label.key == LABEL_PID || label.key == LABEL_TID) &&
+		   parse_number(profile_string(reader->profile, label.text), 1, UINT32_MAX, &id) ==
+			   0) {
+		/* Some tools have only text for labels. */
+		label = NUMBER_LABEL(label.key, (int64_t)id);
 	}
-	return reader->keys[index] - 1;
+	return label;
 }
 
+/* brood's keys go first, and the others by name, since their numbers differ between files. */
+static bool goes_after(const struct profile *profile, string_id key, string_id other)
+{
+	if (key < FIRST_OTHER_KEY || other < FIRST_OTHER_KEY)
+		return key > other;
+	return strcmp(profile_string(profile, key), profile_string(profile, other)) > 0;
+}
+
+/* Sorted, since Go writes one set in any order. The values of a repeated key keep theirs. */
 static labels_id read_labels(struct reader *reader, const Pprof__Sample *sample)
 {
-	struct labels labels = {};
+	struct label_pair items[MAX_LABELS];
+	size_t count = 0, at;
 
 	for (size_t i = 0; i < sample->n_labels; i++) {
-		const Pprof__Label *label = sample->labels[i];
-		unsigned key = key_at(reader, label->key);
-		uint64_t number = label->number;
+		struct label_pair label = read_label(reader, sample->labels[i]);
 
-		if (key < LABEL_COUNT) {
-			labels.text[key] = string_at(reader, label->text);
-		} else if (key != KEY_OTHER) {
-			/* Some tools have only text for labels. */
-			if (label->text)
-				parse_number(profile_string(reader->profile,
-							    string_at(reader, label->text)),
-					     0, UINT32_MAX, &number);
-			*(key == KEY_PID ? &labels.pid : &labels.tid) = number;
-		}
+		if (!label.text && !label.number)
+			continue;
+		for (at = count++; at && goes_after(reader->profile, items[at - 1].key, label.key);
+		     at--)
+			items[at] = items[at - 1];
+		items[at] = label;
 	}
-	return profile_add_labels(reader->profile, &labels);
+	return profile_add_labels(reader->profile, &(struct labels){items, count});
 }
 
 static int read_stack(struct reader *reader, const Pprof__Sample *sample, stack_id *ret, char **why)
@@ -251,6 +246,8 @@ static int read_sample(struct reader *reader, const Pprof__Sample *from, char **
 
 	if (from->n_values != message->root->n_sample_types)
 		return refuse(why, "it is corrupt: a sample has the wrong number of values");
+	if (from->n_labels > MAX_LABELS)
+		return refuse(why, "a sample has more labels than the limit of %d", MAX_LABELS);
 	if (from->values[message->value_index] < 0)
 		return refuse(
 			why,
@@ -268,7 +265,8 @@ static int read_sample(struct reader *reader, const Pprof__Sample *from, char **
 		       ?: read_add_sample(reader->profile, &sample, why);
 }
 
-int pprof_read(struct cursor bytes, struct profile *profile, char **why)
+int pprof_read(struct cursor bytes, const struct read_options *options __attribute__((unused)),
+	       struct profile *profile, char **why)
 {
 	cleanup(reader_clear) struct reader reader = {.profile = profile};
 	int r = pprof_message_open(&reader.message, bytes, profile_edit_info(profile), why);
@@ -277,7 +275,6 @@ int pprof_read(struct cursor bytes, struct profile *profile, char **why)
 	if (r < 0)
 		return r;
 	reader.strings = xcalloc(root->n_strings, sizeof(*reader.strings));
-	reader.keys = xcalloc(root->n_strings, sizeof(*reader.keys));
 	reader.shortcuts = xcalloc(root->n_locations, sizeof(*reader.shortcuts));
 	FILL_TABLE(&reader, mappings);
 	FILL_TABLE(&reader, functions);

@@ -1,4 +1,4 @@
-#include "output/timeline/timeline.h"
+#include "profile/timeline.h"
 #include "unit/unit.h"
 
 #define MOMENTS 200000
@@ -23,8 +23,9 @@ TEST(a_long_timeline_comes_back_in_order_and_is_not_kept_in_memory)
 		uint64_t time = 1 + (i ^ 7); /* each eight arrive backwards */
 
 		for (uint32_t tid = 1; tid <= 2; tid++)
-			assert_true(timeline_add(timeline, &(struct labels){.pid = 1, .tid = tid},
-						 (struct moment){time, time % 7, 1, 0}));
+			assert_true(timeline_append(timeline,
+						    (struct track_key){.pid = 1, .tid = tid},
+						    (struct moment){time, time % 7, 1, 0}));
 	}
 	assert_in_range(__sanitizer_get_current_allocated_bytes() - before, 0,
 			MOMENTS * sizeof(struct moment) / 20);

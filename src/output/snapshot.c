@@ -1,18 +1,19 @@
-#include "output/timeline/snapshot.h"
+#include "output/snapshot.h"
 
 #include <errno.h>
 #include <jansson.h>
 
 #include "base/array.h"
 #include "output/display.h"
-#include "output/writers.h"
+#include "output/format.h"
 
 struct sighting {
-	const struct labels *labels;
+	labels_id labels;
+	uint32_t pid, tid;
 	struct stack stack;
 	uint64_t time;
 	size_t track;
-	bool holds_gil;
+	bool is_task, holds_gil;
 };
 
 typedef ARRAY(struct sighting) sighting_list;
@@ -21,16 +22,14 @@ typedef ARRAY(struct sighting) sighting_list;
 static int compare_sightings(const void *left, const void *right)
 {
 	const struct sighting *a = left, *b = right;
-	const struct labels *x = a->labels, *y = b->labels;
 
-	return COMPARE(x->pid, y->pid) ?: COMPARE(x->tid != x->pid, y->tid != y->pid)
-		?: COMPARE(x->tid, y->tid) ?: COMPARE(!!x->text[LABEL_TASK], !!y->text[LABEL_TASK])
-		?: COMPARE(a->track, b->track);
+	return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid != a->pid, b->tid != b->pid)
+		?: COMPARE(a->tid, b->tid) ?: COMPARE(a->is_task, b->is_task) ?: COMPARE(a->track, b->track);
 }
 
 static bool starts_process(const sighting_list *sightings, const struct sighting *sighting)
 {
-	return sighting == sightings->items || sighting[-1].labels->pid != sighting->labels->pid;
+	return sighting == sightings->items || sighting[-1].pid != sighting->pid;
 }
 
 /* Threads are seen one after another, so several may have held the GIL. The latest still does. */
@@ -60,20 +59,22 @@ static sighting_list last_sightings(const struct profile *profile, const struct 
 	for (size_t track = 0; track < timeline_track_count(timeline); track++) {
 		struct moment moment = timeline_last(timeline, track);
 		const struct sample *sample = profile_descendant(profile, moment.sample);
+		struct sighting sighting = {
+			.labels = sample->labels,
+			.pid = profile_label_number(profile, sample->labels, LABEL_PID),
+			.tid = profile_label_number(profile, sample->labels, LABEL_TID),
+			.stack = profile_stack(profile, sample->stack),
+			.time = moment.time,
+			.track = track,
+			.is_task = profile_label(profile, sample->labels, LABEL_TASK),
+			.holds_gil = moment.holds_gil,
+		};
 
-		array_push(&sightings, (struct sighting){profile_labels(profile, sample->labels),
-							 profile_stack(profile, sample->stack),
-							 moment.time, track, moment.holds_gil});
+		array_push(&sightings, sighting);
 	}
 	array_sort(&sightings, compare_sightings);
 	keep_latest_holder(&sightings);
 	return sightings;
-}
-
-static const char *label_of(const struct profile *profile, const struct sighting *sighting,
-			    enum label label)
-{
-	return profile_string(profile, sighting->labels->text[label]);
 }
 
 int snapshot_write_text(const struct profile *profile, const struct timeline *timeline, FILE *out)
@@ -81,20 +82,22 @@ int snapshot_write_text(const struct profile *profile, const struct timeline *ti
 	autoarray sighting_list sightings = last_sightings(profile, timeline);
 
 	array_each(sighting, &sightings) {
-		const char *container = label_of(profile, sighting, LABEL_CONTAINER);
-		const char *task = label_of(profile, sighting, LABEL_TASK);
+		const char *container =
+			profile_label_text(profile, sighting->labels, LABEL_CONTAINER);
+		const char *task = profile_label_text(profile, sighting->labels, LABEL_TASK);
 
 		if (starts_process(&sightings, sighting))
 			fprintf(out, "%sProcess %s (%u)%s%s\n",
 				sighting == sightings.items ? "" : "\n",
-				label_of(profile, sighting, LABEL_PROCESS), sighting->labels->pid,
-				*container ? " in container " : "", container);
+				profile_label_text(profile, sighting->labels, LABEL_PROCESS),
+				sighting->pid, *container ? " in container " : "", container);
 		if (*task)
 			fprintf(out, "\n  Task %s", task);
 		else
 			fprintf(out, "\n  Thread %s (%u)",
-				label_of(profile, sighting, LABEL_THREAD), sighting->labels->tid);
-		fprintf(out, ": %s%s\n", label_of(profile, sighting, LABEL_STATE),
+				profile_label_text(profile, sighting->labels, LABEL_THREAD),
+				sighting->tid);
+		fprintf(out, ": %s%s\n", profile_label_text(profile, sighting->labels, LABEL_STATE),
 			sighting->holds_gil ? ", holds the GIL" : "");
 
 		for (size_t i = sighting->stack.depth; i-- > 0;) {
@@ -134,12 +137,13 @@ static json_t *frames_json(const struct profile *profile, struct stack stack)
 
 static json_t *process_json(const struct profile *profile, const struct sighting *sighting)
 {
-	json_t *process = json_pack("{s:i, s:s}", "pid", sighting->labels->pid, "name",
-				    label_of(profile, sighting, LABEL_PROCESS));
+	json_t *process = json_pack("{s:i, s:s}", "pid", sighting->pid, "name",
+				    profile_label_text(profile, sighting->labels, LABEL_PROCESS));
 
-	for (enum label label = LABEL_CONTAINER; label <= LABEL_UNIT; label++)
-		json_object_set_new(process, label_name(label),
-				    text_or_null(label_of(profile, sighting, label)));
+	for (string_id key = LABEL_CONTAINER; key <= LABEL_UNIT; key++)
+		json_object_set_new(
+			process, profile_string(profile, key),
+			text_or_null(profile_label_text(profile, sighting->labels, key)));
 	json_object_set_new(process, "threads", json_array());
 	json_object_set_new(process, "tasks", json_array());
 	return process;
@@ -152,11 +156,12 @@ int snapshot_write_json(const struct profile *profile, const struct timeline *ti
 	cleanup(json_decrefp) json_t *root = json_pack("{s:o}", "processes", processes);
 
 	array_each(sighting, &sightings) {
-		bool is_task = sighting->labels->text[LABEL_TASK];
-		json_t *entry =
-			json_pack("{s:i, s:s, s:s}", "tid", sighting->labels->tid, "name",
-				  label_of(profile, sighting, is_task ? LABEL_TASK : LABEL_THREAD),
-				  "state", label_of(profile, sighting, LABEL_STATE));
+		bool is_task = sighting->is_task;
+		json_t *entry = json_pack(
+			"{s:i, s:s, s:s}", "tid", sighting->tid, "name",
+			profile_label_text(profile, sighting->labels,
+					   is_task ? LABEL_TASK : LABEL_THREAD),
+			"state", profile_label_text(profile, sighting->labels, LABEL_STATE));
 
 		if (starts_process(&sightings, sighting)) {
 			process = process_json(profile, sighting);

@@ -1,11 +1,10 @@
-#include "output/pprof_message.h"
+#include "output/pprof/message.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "output/readers.h"
 
 #define BLOCK_SIZE KIB(64)
 
@@ -97,11 +96,11 @@ static void choose_values(struct pprof_message *message, struct profile_info *in
 
 	unit = pprof_message_text(message, chosen->unit);
 	ns = nanoseconds_in(unit);
-	snprintf(info->type, sizeof(info->type), "%s", pprof_message_text(message, chosen->type));
-	snprintf(info->unit, sizeof(info->unit), "%s", ns ? "nanoseconds" : unit);
+	info->measure =
+		measure_of(pprof_message_text(message, chosen->type), ns ? UNIT_NANOSECONDS : unit);
 
 	/* A heap profile's period is the distance between samples, and not what each is worth. */
-	if (!tick || strcmp(pprof_message_text(message, tick->type), info->type) != 0)
+	if (!tick || !measure_is(&info->measure, pprof_message_text(message, tick->type)))
 		period = 0;
 	else if (ns)
 		message->broken |= __builtin_mul_overflow(

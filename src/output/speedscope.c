@@ -2,10 +2,8 @@
 #include <inttypes.h>
 
 #include "output/display.h"
+#include "output/format.h"
 #include "output/json.h"
-#include "output/timeline/formats.h"
-#include "output/timeline/timeline.h"
-#include "output/writers.h"
 
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 
@@ -66,8 +64,8 @@ static int write_track(const struct profile *profile, const struct timeline *tim
 {
 	labels_id labels =
 		profile_descendant(profile, timeline_last(timeline, track).sample)->labels;
-	autofree char *process = display_group(profile, labels, GROUP_PID);
-	autofree char *thread = timeline_track_name(profile, labels);
+	autofree char *process = group_text(profile, labels, GROUP_PID);
+	autofree char *thread = group_track_name(profile, labels);
 	autofree char *name = xasprintf("%s: %s", process ?: MARKER_UNKNOWN, thread),
 		      *quoted = json_quote(name);
 	struct pass stacks = {.profile = profile, .out = out},
@@ -115,4 +113,8 @@ static int speedscope_write(const struct profile *profile, const struct format_o
 }
 
 const struct format speedscope_format = {
-	"speedscope", (const char *const[]){".speedscope.json", NULL}, speedscope_write};
+	.name = "speedscope",
+	.endings = ENDINGS(".speedscope.json"),
+	.needs_timeline = true,
+	.write = speedscope_write,
+};

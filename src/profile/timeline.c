@@ -1,4 +1,4 @@
-#include "output/timeline/timeline.h"
+#include "profile/timeline.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,10 +67,9 @@ static bool spill(struct timeline *timeline, struct track *track)
 	return true;
 }
 
-bool timeline_add(struct timeline *timeline, const struct labels *labels, struct moment moment)
+bool timeline_append(struct timeline *timeline, struct track_key key, struct moment moment)
 {
-	uint32_t key[] = {labels->pid, labels->tid, labels->text[LABEL_TASK]};
-	uint32_t index = interner_add(&timeline->keys, key, sizeof(key));
+	uint32_t index = interner_add(&timeline->keys, &key, sizeof(key));
 	struct track *track;
 	size_t at;
 

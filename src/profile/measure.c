@@ -1,0 +1,82 @@
+#include "profile/measure.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/units.h"
+
+/* How each unit reads. The last is for counts and for all that brood doesn't know. */
+static const struct unit {
+	const char *name, *symbol;
+	uint64_t per_symbol;
+	int decimals;
+	uint64_t resolution;
+} units[] = {
+	{UNIT_NANOSECONDS, " s", NS_PER_S, 2, 10 * NS_PER_MS},
+	{NULL, "", 1, 0, 1},
+};
+
+static const struct unit *unit_of(const struct measure *measure)
+{
+	const struct unit *unit = units;
+
+	while (unit->name && strcmp(unit->name, measure->unit) != 0)
+		unit++;
+	return unit;
+}
+
+struct measure measure_of(const char *type, const char *unit)
+{
+	struct measure measure = {};
+
+	snprintf(measure.type, sizeof(measure.type), "%s", type);
+	snprintf(measure.unit, sizeof(measure.unit), "%s", unit);
+	return measure;
+}
+
+bool measure_equals(const struct measure *a, const struct measure *b)
+{
+	return measure_is(a, b->type) && strcmp(a->unit, b->unit) == 0;
+}
+
+bool measure_is(const struct measure *measure, const char *type)
+{
+	return strcmp(measure->type, type) == 0;
+}
+
+bool measure_is_time(const struct measure *measure)
+{
+	return strcmp(measure->unit, UNIT_NANOSECONDS) == 0;
+}
+
+char *measure_title(const struct measure *measure)
+{
+	static const char *const titles[][2] = {
+		{"cpu", "CPU time"},
+		{"wall", "wall time"},
+		{"gil", "time holding the GIL"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
+		if (measure_is(measure, titles[i][0]))
+			return xstrdup(titles[i][1]);
+	return text_printable(measure->type, strlen(measure->type));
+}
+
+char *measure_amount(const struct measure *measure, uint64_t weight)
+{
+	const struct unit *unit = unit_of(measure);
+
+	/* A double would lose the last digits of a large count. */
+	if (unit->per_symbol == 1)
+		return xasprintf("%" PRIu64 "%s", weight, unit->symbol);
+	return xasprintf("%.*f%s", unit->decimals, (double)weight / (double)unit->per_symbol,
+			 unit->symbol);
+}
+
+uint64_t measure_resolution(const struct measure *measure)
+{
+	return unit_of(measure)->resolution;
+}

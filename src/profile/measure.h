@@ -1,0 +1,29 @@
+/* What the weights of a profile's samples measure, in which unit, and how they read. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define UNIT_NANOSECONDS "nanoseconds"
+
+/* As pprof names them. Another tool's file may bring any. */
+struct measure {
+	char type[32]; /* "cpu", "wall", "gil", or an event's name */
+	char unit[16];
+};
+
+struct measure measure_of(const char *type, const char *unit);
+
+/* Only weights of equal measures can be added or compared. */
+bool measure_equals(const struct measure *a, const struct measure *b);
+bool measure_is(const struct measure *measure, const char *type);
+bool measure_is_time(const struct measure *measure);
+
+/* New text: `CPU time`, `page-faults`. */
+char *measure_title(const struct measure *measure);
+
+/* New text: `9.98 s`, or a bare number. */
+char *measure_amount(const struct measure *measure, uint64_t weight);
+
+/* The weight of the last digit of such a text. */
+uint64_t measure_resolution(const struct measure *measure);
