@@ -111,7 +111,7 @@ static struct roster_thread *enrol(struct roster *roster, const struct sample_re
 static void want(struct roster *roster, struct roster_thread *thread)
 {
 	thread->in_doubt = false;
-	if (!thread->ident || !thread->process->runtime.build)
+	if (!thread->ident || !thread->process->runtime.interpreters)
 		return;
 	thread->wanted = true;
 	if (!TAKE(thread->process->wanted, true))
@@ -130,10 +130,13 @@ static bool find_runtime(struct roster *roster, struct cpython_process *runtime,
 			 const struct space *space)
 {
 	const struct region *region = space_interpreter(space);
+	const struct interpreter *interpreter = region ? region->file->interpreter : NULL;
 
-	if (!region || !cpython_process_init(runtime, region->file->interpreter, region->bias))
+	if (!interpreter || interpreter->problem || !interpreter->build.version.major)
 		return false;
-	runtime->hints = roster->hints;
+	*runtime = (struct cpython_process){
+		interpreter->build, region->bias + interpreter->implementation.cpython.interpreters,
+		roster->hints};
 	return true;
 }
 
@@ -153,7 +156,7 @@ void roster_sampled(struct roster *roster, const struct process *process,
 
 	thread->ident = sample->thread_pointer;
 	runtime = &thread->process->runtime;
-	thread->in_doubt = runtime->build || find_runtime(roster, runtime, process->space);
+	thread->in_doubt = runtime->interpreters || find_runtime(roster, runtime, process->space);
 	want_if_due(roster, thread, sample->head.time);
 }
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "process/tracker.h"
-#include "runtime/cpython/remote.h"
+#include "runtime/cpython/target.h"
 
 struct roster_thread {
 	struct roster_process *process;
@@ -42,7 +42,7 @@ struct roster_process {
 	struct identity who;
 	uint64_t first_sampled_at;
 	uint32_t first_count;		/* the periods that its first sample stood for */
-	struct cpython_process runtime; /* without a build while its mappings are not known */
+	struct cpython_process runtime; /* zeroed while its mappings are not known */
 	struct roster_thread *threads;
 	bool naming; /* an errand is out, which keeps it and all its threads on the roster */
 	struct roster_tasks tasks;

@@ -61,7 +61,7 @@ void task_rounds_free(struct task_rounds *rounds)
 
 static void read_tasks(struct reading *reading, struct task_forest *forest)
 {
-	cleanup(remote_freep) struct remote *remote = NULL;
+	autofree struct target *target = NULL;
 	pid_t living = reading->pid;
 	uint64_t word;
 
@@ -71,9 +71,8 @@ static void read_tasks(struct reading *reading, struct task_forest *forest)
 		return;
 	reading->own_pid = reading->own_pid ?: proc_own_pid(reading->pid);
 	reading->read_at = clock_ns(CLOCK_MONOTONIC);
-	remote = remote_new(&reading->runtime,
-			    &(struct remote_memory){remote_read_process, &living}, TASKS_BUDGET);
-	task_forest_read(remote, reading->own_pid, forest);
+	target = target_new(&reading->runtime, living, ASYNCIO_BUDGET);
+	asyncio_read_tasks(target, reading->own_pid, forest);
 }
 
 static int tasks_job(struct cursor request, struct message *reply)
@@ -246,16 +245,16 @@ void task_rounds_start(struct task_rounds *rounds, uint64_t now)
 {
 	for (struct roster_process *process = roster_processes(rounds->roster); process;
 	     process = process->hh.next) {
-		const struct object_build *build = process->runtime.build;
+		const struct cpython_build *build = &process->runtime.build;
 
-		if (!build || process->tasks.visit || process->tasks.ended)
+		if (!process->runtime.interpreters || process->tasks.visit || process->tasks.ended)
 			continue;
-		if (tasks_supported(&process->runtime))
+		if (asyncio_supported(build))
 			send_visit(rounds, process, now);
 		else if (!TAKE(rounds->told_too_old, true))
 			log_warning(
 				"process %u runs Python %u.%u, whose tasks can't be shown. --tasks needs 3.10 or later",
-				process->who.pid, build->major, build->minor);
+				process->who.pid, build->version.major, build->version.minor);
 	}
 	rounds->next_round = (now / rounds->period + 1) * rounds->period;
 }

@@ -46,9 +46,8 @@ struct task_stacks *task_stacks_new(const struct task_forest *forest, struct cod
 
 	stacks->forest = forest;
 	stacks->profile = profile;
-	array_each(description, &forest->book.codes)
-		code_table_add(code,
-			       cursor_of(description->record.items, description->record.count));
+	array_each(record, &forest->code)
+		code_table_add(code, message_cursor(record));
 	array_each(frame, &forest->frames)
 		array_push(&stacks->frames, code_table_frame(code, frame, profile, &id)
 						    ? id

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/code.h"
-#include "runtime/cpython/tasks.h"
+#include "runtime/cpython/asyncio/tasks.h"
 
 struct task_stacks;
 

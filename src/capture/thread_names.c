@@ -38,15 +38,14 @@ static pid_t find_living(const struct naming *naming)
 
 static void read_names(struct naming *naming)
 {
-	cleanup(remote_freep) struct remote *remote = NULL;
+	autofree struct target *target = NULL;
 	pid_t living = find_living(naming);
 
 	if (!living)
 		return;
 	naming->read_at = clock_ns(CLOCK_MONOTONIC);
-	remote = remote_new(&naming->runtime, &(struct remote_memory){remote_read_process, &living},
-			    THREAD_NAMES_BUDGET);
-	thread_names_read(remote, naming->threads.items, naming->threads.count);
+	target = target_new(&naming->runtime, living, THREAD_NAMES_BUDGET);
+	thread_names_read(target, naming->threads.items, naming->threads.count);
 
 	array_each(thread, &naming->threads)
 		thread->alive = is_alive(naming, thread->tid);

@@ -1,6 +1,5 @@
 #include "runtime/interpreter.h"
 
-#include <errno.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
@@ -164,19 +163,17 @@ static const char *read_cpython(const struct elf_file *file, const struct symbol
 {
 	struct cpython *cpython = &interpreter->implementation.cpython;
 	struct cpython_version version = {};
-	int r;
+	const char *problem;
 
 	if (!read_version(file, symbols, interpreter, &version))
 		return "it is an alpha or beta release";
 
-	interpreter->version = version;
 	cpython->code_type = symbols->at[SYMBOL_CODE_TYPE].address;
-	r = layout_find(file, version, symbols->at[SYMBOL_RUNTIME].address, cpython->code_type,
-			&cpython->layout);
-	if (r == -ENOENT)
-		return "this version is not supported (2.7 and 3.6 to 3.15 are)";
-	if (r < 0)
-		return "its objects are not laid out as that version's are";
+	problem = cpython_build_find(file, version, symbols->at[SYMBOL_RUNTIME].address,
+				     cpython->code_type, &interpreter->build);
+	if (problem)
+		return problem;
+	cpython->layout = interpreter->build.layout;
 
 	cpython->interpreters = runtime_field(symbols, cpython->layout.runtime_interpreters)
 					?: global_read_by(file, &symbols->at[SYMBOL_HEAD]);

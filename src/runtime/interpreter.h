@@ -21,7 +21,7 @@ struct interpreter {
 
 	uint64_t fingerprint;
 	struct implementation implementation;
-	struct cpython_version version; /* 0.0 for PyPy */
+	struct cpython_build build; /* zeroed for PyPy */
 
 	/* Where PyPy's file has each of its own code objects, in the order of their ids. */
 	uint32_t built_in[MAX_BUILT_IN_CODE];

@@ -13,6 +13,7 @@
 #include "capture/task_stack.h"
 #include "proc/proc.h"
 #include "runtime/cpython/threads.h"
+#include "runtime/interpreter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -50,11 +51,12 @@ struct change {
 	uint8_t other_block, other_word;
 };
 
-struct damaged {
+/* What is being read. */
+static struct damaged {
 	struct image *image;
 	const struct change *changes;
 	size_t count, reads;
-};
+} damaged;
 
 static ARRAY(struct image) images;
 
@@ -76,45 +78,43 @@ static void apply(const struct image *image, const struct change *change, uint64
 	*word = values[change->how % ARRAY_SIZE(values)];
 }
 
-static int read_image(void *context, uint64_t address, void *out, size_t size)
+static int read_image(pid_t pid, uint64_t address, void *out, size_t size)
 {
-	struct damaged *damaged = context;
-	struct image *image = damaged->image;
+	struct image *image = damaged.image;
 	struct block block;
 	uint32_t index;
 
 	assert(size == sizeof(block));
 	if (!interner_find(&image->addresses, &address, sizeof(address), &index)) {
-		if (!image->live || proc_read_memory(image->pid, address, &block, size) < 0)
+		if (!image->live || proc_read_memory(pid, address, &block, size) < 0)
 			return -EFAULT;
 		index = interner_add(&image->addresses, &address, sizeof(address));
 		array_push(&image->blocks, block);
 	}
 	block = image->blocks.items[index];
-	for (size_t i = 0; i < damaged->count; i++)
-		if (damaged->changes[i].block % image->blocks.count == index &&
-		    damaged->changes[i].after_reads <= damaged->reads)
-			apply(image, &damaged->changes[i], block.words);
-	damaged->reads++;
+	for (size_t i = 0; i < damaged.count; i++)
+		if (damaged.changes[i].block % image->blocks.count == index &&
+		    damaged.changes[i].after_reads <= damaged.reads)
+			apply(image, &damaged.changes[i], block.words);
+	damaged.reads++;
 	memcpy(out, &block, size);
 	return 0;
 }
 
 /* Returns how many tasks it found, and the thread's name. */
-static size_t visit(struct damaged *damaged, struct cpython_process *runtime, uint64_t budget,
-		    char **name)
+static size_t visit(struct cpython_process *runtime, uint64_t budget, char **name)
 {
-	cleanup(remote_freep) struct remote *remote =
-		remote_new(runtime, &(struct remote_memory){read_image, damaged}, budget);
+	autofree struct target *target = target_new(runtime, damaged.image->pid, budget);
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
 	cleanup(code_table_freep) struct code_table *code = code_table_new();
 	cleanup(task_forest_clear) struct task_forest forest = {};
 	cleanup(task_stacks_freep) struct task_stacks *stacks = NULL;
-	struct thread_name thread = {.ident = damaged->image->ident};
+	struct thread_name thread = {.ident = damaged.image->ident};
 
-	thread_names_read(remote, &thread, 1);
+	target->read = read_image;
+	thread_names_read(target, &thread, 1);
 	*name = thread.name;
-	task_forest_read(remote, damaged->image->pid, &forest);
+	asyncio_read_tasks(target, damaged.image->pid, &forest);
 	stacks = task_stacks_new(&forest, code, profile);
 	array_each(task, &forest.tasks) {
 		size_t ancestors = 0;
@@ -148,10 +148,12 @@ static void find_runtime(struct image *image)
 	if (elf_file_open(proc_open(image->pid, "exe", O_RDONLY), &file) < 0)
 		abort();
 	interpreter = interpreter_identify(file);
-	if (!interpreter ||
-	    !cpython_process_init(&image->runtime, interpreter,
-				  program_start(image->pid) - interpreter->implementation.header))
+	if (!interpreter || interpreter->problem)
 		abort();
+	image->runtime.build = interpreter->build;
+	image->runtime.interpreters = program_start(image->pid) -
+				      interpreter->implementation.header +
+				      interpreter->implementation.cpython.interpreters;
 }
 
 static void copy_process(const char *python)
@@ -179,8 +181,8 @@ static void copy_process(const char *python)
 
 		interner_clear(&image.addresses);
 		image.blocks.count = 0;
-		tasks = visit(&(struct damaged){.image = &image}, &image.runtime,
-			      i ? BUDGET : TASKS_BUDGET, &name);
+		damaged = (struct damaged){.image = &image};
+		tasks = visit(&image.runtime, i ? BUDGET : ASYNCIO_BUDGET, &name);
 		assert(tasks == 3 && name && strcmp(name, "MainThread") == 0);
 	}
 	close(sockets[0]);
@@ -207,7 +209,6 @@ static void copy_processes(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	autofree char *name = NULL;
-	struct damaged damaged;
 	struct cpython_process runtime;
 
 	if (!images.count)
@@ -220,6 +221,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.count = (size - 1) / sizeof(struct change),
 	};
 	runtime = damaged.image->runtime;
-	visit(&damaged, &runtime, BUDGET, &name);
+	visit(&runtime, BUDGET, &name);
 	return 0;
 }

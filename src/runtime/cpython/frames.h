@@ -2,33 +2,26 @@
 #pragma once
 
 #include "base/interner.h"
-#include "records.h"
+#include "base/message.h"
 #include "runtime/cpython/object.h"
 
 typedef ARRAY(struct python_frame) python_frames;
-
-struct code_description {
-	uint64_t id;
-	bool is_asyncio; /* it is from one of the files whose coroutines wait for other tasks */
-	ARRAY(uint8_t) record; /* a RECORD_CODE */
-};
+typedef ARRAY(struct message) code_records; /* each a RECORD_CODE */
 
 /* The code objects met during one visit. A zeroed one is empty. */
-struct code_book {
-	struct interner keys; /* numbered like `codes` */
-	ARRAY(struct code_description) codes;
+struct code_cache {
+	struct interner keys; /* numbered like `records` */
+	code_records records;
 	size_t bytes;
 };
 
-void code_book_clear(struct code_book *book);
+/* Whether the name of the record's file ends in this ASCII text. */
+bool code_file_ends_with(const struct code_record *code, const char *suffix);
 
-/* The address of the instruction after the one at which a frame stands, up to 3.12. */
-uint64_t frame_next_instruction(struct remote *remote, uint64_t frame);
-
-/* Appends a frame. Returns its code, valid until the book grows, or NULL if that is unreadable. */
-const struct code_description *frame_read(struct remote *remote, struct code_book *book,
-					  uint64_t frame, python_frames *frames);
+/* Appends a frame. Returns its code's record, which the cache owns, or NULL if it is unreadable. */
+const struct code_record *frame_read(struct target *target, struct code_cache *cache,
+				     uint64_t address, python_frames *frames);
 
 /* Appends a thread's frames from `root` to the leaf. False if it is not running that frame. */
-bool frames_from(struct remote *remote, struct code_book *book, uint64_t thread_state,
-		 uint64_t root, python_frames *frames);
+bool frames_read_from(struct target *target, struct code_cache *cache, uint64_t thread_state,
+		      uint64_t root, python_frames *frames);

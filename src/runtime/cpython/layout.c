@@ -1,41 +1,33 @@
 #include "runtime/cpython/layout.h"
 
-#include <errno.h>
+#include <string.h>
 #include <sys/param.h>
 
-#define FIELD_COUNT (sizeof(struct cpython_layout) / sizeof(uint16_t))
-
-union fields {
-	struct cpython_layout named;
-	uint16_t all[FIELD_COUNT];
+/* One field of struct cpython_build, in each of the table's columns. */
+struct row {
+	size_t offset;
+	const uint16_t *values;
 };
 
-static const struct build {
-	unsigned major, minor;
-	bool free_threaded;
-	uint64_t code_basic_size;
-	struct cpython_layout layout;
-	struct cpython_layout published; /* where _Py_DebugOffsets has each field, or 0 */
-} builds[] = {
-#include "runtime/cpython/layouts.inc"
-};
-
-static bool take_published(const struct elf_file *file, uint64_t runtime, const struct build *build,
-			   union fields *layout)
-{
-	union fields published = {build->published};
-
-	for (size_t i = 0; i < FIELD_COUNT; i++) {
-		uint64_t value;
-
-		if (!published.all[i])
-			continue;
-		if (elf_file_read(file, runtime + published.all[i], &value, sizeof(value)) < 0 ||
-		    value >= CPYTHON_ABSENT)
-			return false;
-		layout->all[i] = (uint16_t)value;
+#define NA CPYTHON_ABSENT
+#define ROW(field, ...)                                                   \
+	{                                                                 \
+		offsetof(struct cpython_build, field), (const uint16_t[]) \
+		{                                                         \
+			__VA_ARGS__                                       \
+		}                                                         \
 	}
-	return true;
+
+/* `defaults` has the fields' values, and `published` their places in _Py_DebugOffsets. */
+#include "runtime/cpython/layouts.inc"
+
+_Static_assert((ARRAY_SIZE(defaults) + 2) * sizeof(uint16_t) ==
+		       sizeof(struct cpython_layout) + sizeof(struct object_layout),
+	       "layouts.txt must have every field but the two that measure_objects() sets");
+
+static void set_field(struct cpython_build *build, const struct row *row, uint16_t value)
+{
+	memcpy((char *)build + row->offset, &value, sizeof(value));
 }
 
 /* How much of an object holds all of these fields. */
@@ -65,44 +57,62 @@ static bool measure_objects(struct cpython_layout *layout)
 	       layout->thread_id + sizeof(uint64_t) <= CPYTHON_OBJECT_MAX;
 }
 
-static bool fits(const struct elf_file *file, const struct build *build, uint64_t code_type,
-		 const struct cpython_layout *layout)
+bool cpython_build_at(size_t column, struct cpython_build *ret)
 {
+	if (column >= ARRAY_SIZE(columns))
+		return false;
+	*ret = (struct cpython_build){.version = columns[column]};
+	for (const struct row *row = defaults; row < defaults + ARRAY_SIZE(defaults); row++)
+		set_field(ret, row, row->values[column]);
+	return measure_objects(&ret->layout);
+}
+
+static bool take_published(const struct elf_file *file, uint64_t runtime, size_t column,
+			   struct cpython_build *build)
+{
+	for (const struct row *row = published; row < published + ARRAY_SIZE(published); row++) {
+		uint64_t value;
+
+		if (row->values[column] == CPYTHON_ABSENT)
+			continue;
+		if (elf_file_read(file, runtime + row->values[column], &value, sizeof(value)) < 0 ||
+		    value >= CPYTHON_ABSENT)
+			return false;
+		set_field(build, row, (uint16_t)value);
+	}
+	return measure_objects(&build->layout);
+}
+
+static bool fits(const struct elf_file *file, uint64_t code_type, const struct cpython_build *build,
+		 const struct cpython_layout *expected)
+{
+	const struct cpython_layout *layout = &build->layout;
 	uint64_t size;
 
-	/* A field that a later release adds to the end of a code object moves only its bytecode. */
 	return elf_file_read(file, code_type + layout->type_basic_size, &size, sizeof(size)) == 0 &&
-	       size == (build->published.code_bytecode ? layout->code_bytecode
-						       : build->code_basic_size) &&
-	       layout->code_first_line == build->layout.code_first_line &&
-	       layout->code_name == build->layout.code_name;
+	       size == build->objects.code_basic_size &&
+	       layout->code_first_line == expected->code_first_line &&
+	       layout->code_name == expected->code_name;
 }
 
-int layout_find(const struct elf_file *file, struct cpython_version version, uint64_t runtime,
-		uint64_t code_type, struct cpython_layout *ret)
+const char *cpython_build_find(const struct elf_file *file, struct cpython_version version,
+			       uint64_t runtime, uint64_t code_type, struct cpython_build *ret)
 {
-	int r = -ENOENT;
+	const char *problem = "this version is not supported (" SUPPORTED_VERSIONS " are)";
+	struct cpython_build listed;
 
-	for (const struct build *build = builds; build < builds + ARRAY_SIZE(builds); build++) {
-		union fields layout = {build->layout};
+	for (size_t column = 0; cpython_build_at(column, &listed); column++) {
+		struct cpython_build build = listed;
 
-		if (build->major != version.major || build->minor != version.minor ||
-		    build->free_threaded != version.free_threaded)
+		if (build.version.major != version.major || build.version.minor != version.minor ||
+		    build.version.free_threaded != version.free_threaded)
 			continue;
-		if (take_published(file, runtime, build, &layout) &&
-		    measure_objects(&layout.named) && fits(file, build, code_type, &layout.named)) {
-			*ret = layout.named;
-			return 0;
+		if (take_published(file, runtime, column, &build) &&
+		    fits(file, code_type, &build, &listed.layout)) {
+			*ret = build;
+			return NULL;
 		}
-		r = -EILSEQ;
+		problem = "its objects are not laid out as that version's are";
 	}
-	return r;
-}
-
-bool layout_at(size_t index, struct cpython_layout *ret)
-{
-	if (index >= ARRAY_SIZE(builds))
-		return false;
-	*ret = builds[index].layout;
-	return measure_objects(ret);
+	return problem;
 }

@@ -3,17 +3,18 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/units.h"
 #include "runtime/code.h"
 
 #define MAX_BASES 32
 #define MAX_TYPE_NAME 32
 #define MAX_KEY_LENGTH 64
-#define MAX_STRING_LENGTH (UINT64_C(1) << 40)
+#define MAX_STRING_BYTES (UINT64_C(1) << 40)
 
 /* By name, since most of these types have no symbol, and a program may hold copies of the rest. */
 static const struct {
 	const char *name;
-	enum kind kind;
+	enum object_kind kind;
 } kinds[] = {
 	{"object", KIND_OTHER},
 	{"NoneType", KIND_NONE},
@@ -43,19 +44,19 @@ static const struct {
 	{"TaskGroup", KIND_TASK_GROUP},
 };
 
-uint64_t object_type(struct remote *remote, uint64_t object)
+uint64_t object_type(struct target *target, uint64_t object)
 {
-	return object ? remote_word(remote, object + remote->core->object_type) : 0;
+	return object ? read_word(target, object + target->layout->object_type) : 0;
 }
 
-static enum kind kind_by_name(struct remote *remote, uint64_t type)
+static enum object_kind kind_by_name(struct target *target, uint64_t type)
 {
-	uint64_t address = remote_word(remote, type + remote->core->type_name);
+	uint64_t address = read_word(target, type + target->layout->type_name);
 	char name[MAX_TYPE_NAME + 1] = "";
 
 	/* By the byte, since the name may be the last thing in its mapping. */
 	for (size_t i = 0; i < MAX_TYPE_NAME && (!i || name[i - 1]); i++)
-		name[i] = (char)remote_byte(remote, address + i);
+		name[i] = (char)read_byte(target, address + i);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (strcmp(name, kinds[i].name) == 0)
 			return kinds[i].kind;
@@ -63,14 +64,14 @@ static enum kind kind_by_name(struct remote *remote, uint64_t type)
 }
 
 /* The base nearest to `object` decides, so a subclass of dict is one whatever it is called. */
-static enum kind kind_of_type(struct remote *remote, uint64_t type)
+static enum object_kind kind_of_type(struct target *target, uint64_t type)
 {
-	enum kind kind = KIND_OTHER;
+	enum object_kind kind = KIND_OTHER;
 
 	for (int i = 0; type && i < MAX_BASES; i++) {
-		enum kind named = kind_by_name(remote, type);
+		enum object_kind named = kind_by_name(target, type);
 
-		type = remote_word(remote, type + remote->layout.type_base);
+		type = read_word(target, type + target->objects->type_base);
 		if (named == KIND_OTHER && !type)
 			return kind;
 		kind = named ?: kind;
@@ -79,81 +80,103 @@ static enum kind kind_of_type(struct remote *remote, uint64_t type)
 	return type || kind == KIND_OTHER ? KIND_INVALID : kind;
 }
 
-enum kind object_kind(struct remote *remote, uint64_t object)
+enum object_kind object_kind(struct target *target, uint64_t object)
 {
-	uint64_t type = object_type(remote, object);
-	uint8_t *note = remote_type_note(remote, type);
+	uint64_t type = object_type(target, object);
+	size_t slot = type % TARGET_TYPES;
 
-	if (!*note)
-		*note = kind_of_type(remote, type);
-	return *note;
+	if (target->types[slot] != type || target->kinds[slot] == KIND_INVALID) {
+		target->types[slot] = type;
+		target->kinds[slot] = kind_of_type(target, type);
+	}
+	return target->kinds[slot];
 }
 
-bool object_contents(struct remote *remote, uint64_t object, struct contents *ret)
+bool object_contents(struct target *target, uint64_t object, struct contents *ret)
 {
-	const struct cpython_layout *core = remote->core;
-	enum kind kind = object_kind(remote, object);
-	uint64_t length, address;
-	uint32_t state, width;
+	const struct cpython_layout *layout = target->layout;
+	enum object_kind kind = object_kind(target, object);
+	struct object head;
 
-	if (kind == KIND_BYTES || (kind == KIND_STR && !present(core->str_length))) {
-		*ret = (struct contents){object + core->bytes_data,
-					 remote_word(remote, object + core->bytes_size), 0};
+	if (kind == KIND_BYTES && read_object(target, &head, layout->bytes_data, object)) {
+		*ret = bytes_contents(layout, &head, object);
 		return true;
 	}
-	if (kind != KIND_STR)
-		return false;
-
-	length = remote_word(remote, object + core->str_length);
-	state = remote_u32(remote, object + core->str_state) >> core->str_kind_shift;
-	width = state & 7;
-	if (length > MAX_STRING_LENGTH || (width != 1 && width != 2 && width != 4))
-		return false;
-	if (state & 8)
-		address = object + (state & 16 ? core->str_ascii_data : core->str_compact_data);
-	else
-		address = remote_word(remote, object + core->str_compact_data);
-	*ret = (struct contents){address, length * width, width};
-	return true;
+	return kind == KIND_STR && read_object(target, &head, str_head_size(layout), object) &&
+	       str_contents(target, layout, &head, object, ret) && ret->size <= MAX_STRING_BYTES;
 }
 
-bool object_is_text(struct remote *remote, uint64_t object, const char *text)
+bool object_is_text(struct target *target, uint64_t object, const char *text)
 {
 	char bytes[MAX_KEY_LENGTH];
 	struct contents contents;
 
-	return object_contents(remote, object, &contents) && contents.width <= 1 &&
+	return object_contents(target, object, &contents) && contents.width <= 1 &&
 	       contents.size == strnlen(text, sizeof(bytes)) &&
-	       remote_read(remote, contents.address, bytes, contents.size) &&
+	       read_memory(target, bytes, contents.size, contents.address) &&
 	       memcmp(bytes, text, contents.size) == 0;
 }
 
-char *object_text(struct remote *remote, uint64_t object)
+char *object_text(struct target *target, uint64_t object)
 {
 	uint32_t units[MAX_NAME_LENGTH];
 	struct contents contents;
 	size_t size;
 
-	if (!object_contents(remote, object, &contents))
+	if (!object_contents(target, object, &contents))
 		return NULL;
 	size = MIN(contents.size, MAX_NAME_LENGTH * (size_t)(contents.width ?: 1));
-	if (!remote_read(remote, contents.address, units, size))
+	if (!read_memory(target, units, size, contents.address))
 		return NULL;
 	return python_text(cursor_of(units, size), contents.width);
 }
 
-bool object_number(struct remote *remote, uint64_t object, uint64_t *ret)
+bool object_number(struct target *target, uint64_t object, uint64_t *ret)
 {
-	const struct object_layout *layout = &remote->layout;
+	const struct object_layout *objects = target->objects;
 	uint32_t digits[2] = {};
 	uint64_t count;
 
-	if (object_kind(remote, object) != KIND_INT)
+	if (object_kind(target, object) != KIND_INT)
 		return false;
-	count = remote_word(remote, object + layout->object_size) >> layout->int_count_shift;
+	count = read_word(target, object + objects->object_size) >> objects->int_count_shift;
 	if (count > ARRAY_SIZE(digits) ||
-	    !remote_read(remote, object + layout->int_digits, digits, count * sizeof(*digits)))
+	    !read_memory(target, digits, count * sizeof(*digits), object + objects->int_digits))
 		return false;
-	*ret = digits[0] | (uint64_t)digits[1] << layout->int_digit_bits;
+	*ret = digits[0] | (uint64_t)digits[1] << objects->int_digit_bits;
 	return true;
+}
+
+static bool append_slots(struct target *target, uint64_t first, uint64_t count, uint64_t size,
+			 address_list *items)
+{
+	if (count > MAX_SLOTS)
+		return false;
+	for (uint64_t i = 0, item; i < count; i++) {
+		if (!read_memory(target, &item, sizeof(item), first + i * size))
+			return false;
+		if (item)
+			array_push(items, item);
+	}
+	return true;
+}
+
+/* The slot of an item that has left a set holds a placeholder, which is of no kind that matters. */
+bool object_items(struct target *target, uint64_t object, address_list *items)
+{
+	const struct object_layout *objects = target->objects;
+
+	switch (object_kind(target, object)) {
+	case KIND_LIST:
+		return append_slots(target, read_word(target, object + objects->list_items),
+				    read_word(target, object + objects->list_size), WORD, items);
+	case KIND_SET:
+		return append_slots(target,
+				    read_word(target, object + objects->set_table) +
+					    objects->set_entry_key,
+				    read_word(target, object + objects->set_mask) + 1,
+				    objects->set_entry_size, items);
+	default:
+		return false;
+	}
 }

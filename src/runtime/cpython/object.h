@@ -1,10 +1,11 @@
-/* The types of a running interpreter's objects, and the values of its simple ones. */
+/* The types of a running interpreter's objects, and the values of its strings, numbers and lists.
+ */
 #pragma once
 
-#include "runtime/cpython/remote.h"
+#include "runtime/cpython/target.h"
 
 /* A subclass is of its base's kind. */
-enum kind {
+enum object_kind {
 	KIND_INVALID, /* no object at all */
 	KIND_NONE,
 	KIND_OTHER,
@@ -28,25 +29,25 @@ enum kind {
 	KIND_TASK_GROUP,
 };
 
-/* Where the contents of a string or of a bytes object are. */
-struct contents {
-	uint64_t address, size;
-	uint8_t width; /* bytes per character; 0 for plain bytes */
-};
-
-uint64_t object_type(struct remote *remote, uint64_t object);
-enum kind object_kind(struct remote *remote, uint64_t object);
+uint64_t object_type(struct target *target, uint64_t object);
+enum object_kind object_kind(struct target *target, uint64_t object);
 
 /* False if it is neither a string nor bytes. */
-bool object_contents(struct remote *remote, uint64_t object, struct contents *ret);
+bool object_contents(struct target *target, uint64_t object, struct contents *ret);
 
 /* Whether it is this ASCII string, of at most 64 characters. */
-bool object_is_text(struct remote *remote, uint64_t object, const char *text);
+bool object_is_text(struct target *target, uint64_t object, const char *text);
 
 #define MAX_NAME_LENGTH 256
 
 /* A string's first MAX_NAME_LENGTH characters in UTF-8, or NULL. The caller frees it. */
-char *object_text(struct remote *remote, uint64_t object);
+char *object_text(struct target *target, uint64_t object);
 
 /* False unless it is an integer of at most two digits, which is about 2^60. Its sign is dropped. */
-bool object_number(struct remote *remote, uint64_t object, uint64_t *ret);
+bool object_number(struct target *target, uint64_t object, uint64_t *ret);
+
+/* A list, set or dictionary with more slots than this counts as unreadable. */
+#define MAX_SLOTS (UINT64_C(1) << 21)
+
+/* Appends what a list or a set holds. False if it is neither, or can't be read to its end. */
+bool object_items(struct target *target, uint64_t object, address_list *items);

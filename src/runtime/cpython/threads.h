@@ -1,9 +1,7 @@
 /* The names that the threading module has for its threads. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "runtime/cpython/remote.h"
+#include "runtime/cpython/target.h"
 
 #define THREAD_NAMES_BUDGET (UINT64_C(1) << 23)
 
@@ -19,4 +17,4 @@ struct thread_name {
  * Sorts the threads and names them. A name that one already has is taken as the first of the two
  * readings that must agree.
  */
-void thread_names_read(struct remote *remote, struct thread_name *threads, size_t count);
+void thread_names_read(struct target *target, struct thread_name *threads, size_t count);

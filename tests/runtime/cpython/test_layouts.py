@@ -1,15 +1,17 @@
-"""The tables of layouts are what the interpreters' headers say."""
+"""The table of layouts is what the interpreters' headers say."""
 
 import subprocess
 import sys
 
 from harness import beds, interpreters
 
+FOLDER = beds.TESTS.parent / "src/runtime/cpython"
 
-def test_the_tables_match_the_headers():
-    pythons = [p.require() for p in interpreters.from_conda() if not p.free_threaded]
-    project = beds.TESTS.parent
 
-    tables = subprocess.check_output([sys.executable, project / "scripts/layouts.py", *pythons])
+def test_the_table_matches_the_headers(tmp_path):
+    for python in interpreters.from_conda():
+        python.require()
 
-    assert tables.decode() == (project / "src/runtime/cpython/layouts.inc").read_text()
+    subprocess.run([sys.executable, FOLDER / "layouts.py", tmp_path / "table"], check=True)
+
+    assert (tmp_path / "table").read_text() == (FOLDER / "layouts.inc").read_text()

@@ -21,7 +21,7 @@ struct await_chain {
 };
 
 /* One reading, in place of what the chain held. The thread is the one that would execute it. */
-void await_chain_read(struct remote *remote, struct code_book *book, uint64_t coroutine,
+void await_chain_read(struct target *target, struct code_cache *cache, uint64_t coroutine,
 		      uint64_t thread_state, struct await_chain *chain);
 
 /*

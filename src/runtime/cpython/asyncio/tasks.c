@@ -1,4 +1,4 @@
-#include "runtime/cpython/tasks.h"
+#include "runtime/cpython/asyncio/tasks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -6,8 +6,8 @@
 #include <xxhash.h>
 
 #include "base/units.h"
-#include "runtime/cpython/coroutine.h"
-#include "runtime/cpython/loops.h"
+#include "runtime/cpython/asyncio/await_chain.h"
+#include "runtime/cpython/asyncio/event_loops.h"
 
 #define MAX_READINGS 5
 #define MAX_FRAMES (1 << 22)
@@ -25,17 +25,18 @@ struct task_wait {
 };
 
 struct reader {
-	struct remote *remote;
+	struct target *target;
 	struct task_forest *forest;
-	struct loops loops;
+	struct event_loops loops;
+	struct code_cache code;
 	uint64_t context_offset; /* in a task written in C */
 	struct await_chain chain, again;
 	ARRAY(struct task_wait) waits;
 };
 
-bool tasks_supported(const struct cpython_process *runtime)
+bool asyncio_supported(const struct cpython_build *build)
 {
-	return runtime->build && runtime->build->layout.thread_size;
+	return build->version.major && present(build->objects.thread_size);
 }
 
 /*
@@ -43,17 +44,17 @@ bool tasks_supported(const struct cpython_process *runtime)
  * the waiter, the coroutine, the name and the context follow each other, and no other context
  * follows a name.
  */
-static uint64_t find_context(struct remote *remote, uint64_t task)
+static uint64_t find_context(struct target *target, uint64_t task)
 {
 	uint64_t size =
-		remote_word(remote, object_type(remote, task) + remote->core->type_basic_size);
+		read_word(target, object_type(target, task) + target->layout->type_basic_size);
 
-	for (uint64_t at = remote->layout.object_size + 4 * WORD; at < MIN(size, MAX_TASK_BYTES);
+	for (uint64_t at = target->objects->object_size + 4 * WORD; at < MIN(size, MAX_TASK_BYTES);
 	     at += WORD) {
-		enum kind name = object_kind(remote, remote_word(remote, task + at - WORD));
+		enum object_kind name = object_kind(target, read_word(target, task + at - WORD));
 
 		if ((name == KIND_STR || name == KIND_INT) &&
-		    object_kind(remote, remote_word(remote, task + at)) == KIND_CONTEXT)
+		    object_kind(target, read_word(target, task + at)) == KIND_CONTEXT)
 			return at;
 	}
 	return 0;
@@ -62,34 +63,34 @@ static uint64_t find_context(struct remote *remote, uint64_t task)
 /* All 0 if it is no task. */
 static struct fields read_fields(struct reader *reader, uint64_t task)
 {
-	struct remote *remote = reader->remote;
-	enum kind kind = object_kind(remote, task);
+	struct target *target = reader->target;
+	enum object_kind kind = object_kind(target, task);
 	uint64_t context;
 
 	if (kind == KIND_PYTHON_TASK)
-		return (struct fields){object_attribute(remote, task, KEY_LOOP),
-				       object_attribute(remote, task, KEY_FUT_WAITER),
-				       object_attribute(remote, task, KEY_CORO),
-				       object_attribute(remote, task, KEY_NAME)};
+		return (struct fields){object_attribute(target, task, KEY_LOOP),
+				       object_attribute(target, task, KEY_FUT_WAITER),
+				       object_attribute(target, task, KEY_CORO),
+				       object_attribute(target, task, KEY_NAME)};
 	if (kind == KIND_TASK && !reader->context_offset)
-		reader->context_offset = find_context(remote, task);
+		reader->context_offset = find_context(target, task);
 	if (kind != KIND_TASK || !reader->context_offset)
 		return (struct fields){};
 
 	context = task + reader->context_offset;
-	return (struct fields){remote_word(remote, task + remote->layout.object_size),
-			       remote_word(remote, context - 3 * WORD),
-			       remote_word(remote, context - 2 * WORD),
-			       remote_word(remote, context - WORD)};
+	return (struct fields){read_word(target, task + target->objects->object_size),
+			       read_word(target, context - 3 * WORD),
+			       read_word(target, context - 2 * WORD),
+			       read_word(target, context - WORD)};
 }
 
 /* From 3.12 a task that was given no name has only its number until somebody asks. */
-static char *read_name(struct remote *remote, uint64_t name)
+static char *read_name(struct target *target, uint64_t name)
 {
 	uint64_t number;
 
-	return object_number(remote, name, &number) ? xasprintf("Task-%" PRIu64, number)
-						    : object_text(remote, name);
+	return object_number(target, name, &number) ? xasprintf("Task-%" PRIu64, number)
+						    : object_text(target, name);
 }
 
 static uint64_t hash_name(const char *name)
@@ -100,10 +101,10 @@ static uint64_t hash_name(const char *name)
 /* Notes the tasks that the next task of the forest waits for by waiting for this object. */
 static void note_waits(struct reader *reader, uint64_t object, int nesting)
 {
-	struct remote *remote = reader->remote;
-	enum kind kind = object_kind(remote, object);
-	autofree char *name = read_name(remote, read_fields(reader, object).name);
-	autoarray object_list items = {};
+	struct target *target = reader->target;
+	enum object_kind kind = object_kind(target, object);
+	autofree char *name = read_name(target, read_fields(reader, object).name);
+	autoarray address_list items = {};
 
 	if (reader->waits.count == MAX_WAITS || nesting == MAX_NESTING)
 		return;
@@ -111,9 +112,9 @@ static void note_waits(struct reader *reader, uint64_t object, int nesting)
 		array_push(&reader->waits, (struct task_wait){reader->forest->tasks.count, object,
 							      hash_name(name)});
 	if (kind == KIND_GATHERING || kind == KIND_TASK_GROUP)
-		object = object_attribute(remote, object,
+		object = object_attribute(target, object,
 					  kind == KIND_GATHERING ? KEY_CHILDREN : KEY_TASKS);
-	container_items(remote, object, &items);
+	object_items(target, object, &items);
 	array_each(item, &items)
 		note_waits(reader, *item, nesting + 1);
 }
@@ -125,7 +126,7 @@ static void keep(struct reader *reader, struct task task, uint64_t waiter)
 
 	if (chain->state == COROUTINE_EXECUTING)
 		task.state = TASK_EXECUTING;
-	else if (object_kind(reader->remote, waiter) <= KIND_NONE)
+	else if (object_kind(reader->target, waiter) <= KIND_NONE)
 		task.state = TASK_READY;
 	task.first_frame = forest->frames.count;
 	task.frame_count = chain->frames.count;
@@ -140,30 +141,31 @@ static bool is_finished(struct reader *reader, const struct fields *fields)
 {
 	return reader->chain.state == COROUTINE_FINISHED ||
 	       (reader->chain.state == COROUTINE_FOREIGN &&
-		object_kind(reader->remote, fields->waiter) <= KIND_NONE);
+		object_kind(reader->target, fields->waiter) <= KIND_NONE);
 }
 
 /* Reads a task twice. False if it should be tried again. */
 static bool try_task(struct reader *reader, uint64_t address)
 {
-	struct remote *remote = reader->remote;
+	struct target *target = reader->target;
 	struct fields fields = read_fields(reader, address), again;
-	const struct running_loop *loop = loops_find(&reader->loops, fields.loop);
-	struct code_book *book = &reader->forest->book;
+	const struct running_loop *loop = event_loops_find(&reader->loops, fields.loop);
 	autofree char *name = NULL, *name_again = NULL;
 	size_t waits = reader->waits.count;
 
 	if (!loop)
 		return true;
-	await_chain_read(remote, book, fields.coroutine, loop->thread_state, &reader->chain);
+	await_chain_read(target, &reader->code, fields.coroutine, loop->thread_state,
+			 &reader->chain);
 	if (is_finished(reader, &fields))
 		return true;
-	name = read_name(remote, fields.name);
+	name = read_name(target, fields.name);
 
-	remote_refresh(remote);
+	target_refresh(target);
 	again = read_fields(reader, address);
-	await_chain_read(remote, book, again.coroutine, loop->thread_state, &reader->again);
-	name_again = read_name(remote, again.name);
+	await_chain_read(target, &reader->code, again.coroutine, loop->thread_state,
+			 &reader->again);
+	name_again = read_name(target, again.name);
 	if (!name || !name_again || strcmp(name, name_again) != 0 ||
 	    fields.coroutine != again.coroutine || fields.waiter != again.waiter ||
 	    !await_chain_confirm(&reader->chain, &reader->again))
@@ -173,7 +175,7 @@ static bool try_task(struct reader *reader, uint64_t address)
 	note_waits(reader, fields.waiter, 0);
 	note_waits(reader, reader->chain.subject, 0);
 	if (reader->waits.count > waits) {
-		remote_refresh(remote);
+		target_refresh(target);
 		if (read_fields(reader, address).waiter != fields.waiter) {
 			reader->waits.count = waits;
 			return false;
@@ -190,14 +192,9 @@ static void read_task(struct reader *reader, uint64_t address)
 	for (int i = 0; i < MAX_READINGS; i++) {
 		if (try_task(reader, address))
 			return;
-		remote_refresh(reader->remote);
+		target_refresh(reader->target);
 	}
 	reader->forest->torn++;
-}
-
-static int compare_address(const void *address, const void *task)
-{
-	return COMPARE(*(const uint64_t *)address, ((const struct task *)task)->address);
 }
 
 /* Tasks that are deadlocked await each other in a ring. `roots` finds the top of a tree quickly. */
@@ -218,7 +215,7 @@ static void link_tasks(struct reader *reader)
 		roots[i] = i;
 	array_each(wait, &reader->waits) {
 		struct task *child =
-			bsearch(&wait->child, tasks, count, sizeof(*tasks), compare_address);
+			bsearch(&wait->child, tasks, count, sizeof(*tasks), address_compare);
 
 		if (!child || child->parent || hash_name(child->name) != wait->name_hash ||
 		    &tasks[root_of(roots, wait->parent)] == child)
@@ -229,19 +226,21 @@ static void link_tasks(struct reader *reader)
 	}
 }
 
-void task_forest_read(struct remote *remote, pid_t own_pid, struct task_forest *forest)
+void asyncio_read_tasks(struct target *target, pid_t own_pid, struct task_forest *forest)
 {
-	struct reader reader = {.remote = remote, .forest = forest};
+	struct reader reader = {.target = target, .forest = forest};
 
-	loops_read(remote, own_pid, &reader.loops);
+	event_loops_read(target, own_pid, &reader.loops);
 	array_each(task, &reader.loops.tasks)
 		if (forest->frames.count < MAX_FRAMES)
 			read_task(&reader, *task);
 	link_tasks(&reader);
 	forest->incomplete = reader.loops.incomplete || forest->frames.count >= MAX_FRAMES ||
-			     remote_exhausted(remote);
+			     out_of_budget(target);
+	forest->code = reader.code.records;
 
-	loops_clear(&reader.loops);
+	interner_clear(&reader.code.keys);
+	event_loops_clear(&reader.loops);
 	array_free(&reader.chain.frames);
 	array_free(&reader.again.frames);
 	array_free(&reader.waits);
@@ -253,7 +252,9 @@ void task_forest_clear(struct task_forest *forest)
 		free(task->name);
 	array_free(&forest->tasks);
 	array_free(&forest->frames);
-	code_book_clear(&forest->book);
+	array_each(record, &forest->code)
+		array_free(record);
+	array_free(&forest->code);
 }
 
 void task_forest_add(struct message *to, const struct task_forest *forest)
@@ -268,9 +269,9 @@ void task_forest_add(struct message *to, const struct task_forest *forest)
 		message_add(to, parent);
 		message_add_string(to, task->name);
 	}
-	message_add_array(to, &forest->book.codes);
-	array_each(code, &forest->book.codes)
-		message_add_array(to, &code->record);
+	message_add_array(to, &forest->code);
+	array_each(record, &forest->code)
+		message_add_array(to, record);
 }
 
 void task_forest_take(struct cursor *from, struct task_forest *forest)
@@ -288,9 +289,9 @@ void task_forest_take(struct cursor *from, struct task_forest *forest)
 		task->parent = parent < 0 ? NULL : &forest->tasks.items[parent];
 		task->name = name ? xstrdup(name) : NULL;
 	}
-	message_take_array(from, &forest->book.codes);
-	array_each(code, &forest->book.codes) {
-		*code = (struct code_description){.id = code->id, .is_asyncio = code->is_asyncio};
-		message_take_array(from, &code->record);
+	message_take_array(from, &forest->code);
+	array_each(record, &forest->code) {
+		*record = (struct message){};
+		message_take_array(from, record);
 	}
 }

@@ -1,0 +1,161 @@
+#include "runtime/cpython/asyncio/await_chain.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/units.h"
+
+#define MAX_WRAPPERS 8
+#define CODE_UNIT 2
+
+/* The argument of the RESUME that follows a `yield from` or an `await` is at least this. */
+#define RESUME_AFTER_DELEGATING 2
+
+/* Coroutines and both kinds of generator are laid out alike. Gives 0 for anything else. */
+static uint64_t unwrap(struct target *target, uint64_t object)
+{
+	for (int i = 0; i < MAX_WRAPPERS; i++) {
+		enum object_kind kind = object_kind(target, object);
+
+		if (kind == KIND_COROUTINE || kind == KIND_GENERATOR ||
+		    kind == KIND_ASYNC_GENERATOR)
+			return object;
+		if (kind != KIND_AWAITABLE)
+			break;
+		object = read_word(target, object + target->objects->object_size);
+	}
+	return 0;
+}
+
+static uint64_t frame_of(struct target *target, uint64_t generator)
+{
+	uint64_t field = generator + target->objects->generator_frame;
+
+	return present(target->objects->frame_state) ? read_word(target, field) : field;
+}
+
+static uint8_t state_of(struct target *target, uint64_t generator)
+{
+	const struct object_layout *objects = target->objects;
+	uint64_t frame = frame_of(target, generator);
+
+	if (!present(objects->frame_state))
+		return read_byte(target, generator + objects->generator_state);
+	return frame ? read_byte(target, frame + objects->frame_state) : objects->state_cleared;
+}
+
+/* After a plain `yield` the top of the stack is anything, such as the iterator of a loop. */
+static bool is_delegating(struct target *target, uint64_t frame, uint8_t state, int32_t instruction)
+{
+	const struct object_layout *objects = target->objects;
+	const struct cpython_layout *layout = target->layout;
+	uint64_t code, bytecode;
+
+	if (state != objects->state_delegating || state != objects->state_suspended)
+		return state == objects->state_delegating;
+
+	/* Up to 3.12 only the next instruction tells. */
+	code = read_reference(target, frame + layout->frame_code);
+	if (!present(objects->code_bytes))
+		return read_byte(target, code + layout->code_bytecode + instruction + CODE_UNIT +
+						 1) >= RESUME_AFTER_DELEGATING;
+	bytecode = read_word(target, code + objects->code_bytes) + layout->bytes_data;
+	return read_byte(target, bytecode + instruction + CODE_UNIT) == objects->opcode_yield_from;
+}
+
+static uint64_t awaited_by(struct target *target, uint64_t frame)
+{
+	const struct object_layout *objects = target->objects;
+	uint64_t top = frame + objects->frame_locals;
+
+	if (present(objects->frame_stack))
+		top = read_word(target, frame + objects->frame_stack);
+	if (present(objects->frame_stack_depth))
+		top += read_u32(target, frame + objects->frame_stack_depth) * WORD;
+	else
+		top = read_word(target, frame + objects->frame_stack_pointer);
+	return read_reference(target, top - objects->awaited_depth * WORD);
+}
+
+static bool is_waiting(const struct object_layout *objects, uint8_t state)
+{
+	return state == objects->state_created || state == objects->state_suspended ||
+	       state == objects->state_delegating;
+}
+
+static bool follow_awaits(struct target *target, struct code_cache *cache, uint64_t generator,
+			  struct await_chain *chain)
+{
+	while (generator) {
+		uint64_t frame = frame_of(target, generator);
+		uint8_t state = state_of(target, generator);
+		const struct code_record *code;
+
+		chain->cut = chain->frames.count == MAX_PYTHON_FRAMES;
+		if (chain->cut)
+			return true;
+		code = frame_read(target, cache, frame, &chain->frames);
+		if (!code || !is_waiting(target->objects, state))
+			return false;
+		/* What is being awaited has been started. */
+		if (state == target->objects->state_created)
+			return chain->frames.count == 1;
+		if (!is_delegating(target, frame, state,
+				   chain->frames.items[chain->frames.count - 1].instruction))
+			return true;
+		generator = unwrap(target, awaited_by(target, frame));
+		if (!generator && (code_file_ends_with(code, "asyncio/tasks.py") ||
+				   code_file_ends_with(code, "asyncio/taskgroups.py")))
+			chain->subject =
+				read_reference(target, frame + target->objects->frame_locals);
+	}
+	return true;
+}
+
+static enum coroutine_state read_frames(struct target *target, struct code_cache *cache,
+					uint64_t coroutine, uint64_t thread_state,
+					struct await_chain *chain)
+{
+	uint64_t generator = unwrap(target, coroutine);
+	uint8_t state;
+
+	if (!generator)
+		return coroutine ? COROUTINE_FOREIGN : COROUTINE_FINISHED;
+	state = state_of(target, generator);
+	if (is_waiting(target->objects, state))
+		return follow_awaits(target, cache, generator, chain) ? COROUTINE_SUSPENDED
+								      : COROUTINE_UNREADABLE;
+	if (state != target->objects->state_executing)
+		return COROUTINE_FINISHED;
+	return frames_read_from(target, cache, thread_state, frame_of(target, generator),
+				&chain->frames)
+		       ? COROUTINE_EXECUTING
+		       : COROUTINE_UNREADABLE;
+}
+
+void await_chain_read(struct target *target, struct code_cache *cache, uint64_t coroutine,
+		      uint64_t thread_state, struct await_chain *chain)
+{
+	chain->frames.count = 0;
+	chain->cut = false;
+	chain->subject = 0;
+	chain->state = read_frames(target, cache, coroutine, thread_state, chain);
+}
+
+bool await_chain_confirm(struct await_chain *chain, const struct await_chain *again)
+{
+	const struct python_frame *first = chain->frames.items, *second = again->frames.items;
+	size_t common = MIN(chain->frames.count, again->frames.count), same = 0;
+
+	if (chain->state != again->state || chain->state == COROUTINE_UNREADABLE)
+		return false;
+	while (same < common && memcmp(&first[same], &second[same], sizeof(*first)) == 0)
+		same++;
+	if (chain->state != COROUTINE_EXECUTING)
+		return same == chain->frames.count && same == again->frames.count &&
+		       chain->subject == again->subject;
+
+	/* A function that has moved on to another line is still the one that was called. */
+	chain->frames.count = same + (same < common && first[same].code == second[same].code);
+	return chain->frames.count;
+}

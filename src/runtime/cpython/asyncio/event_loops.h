@@ -1,0 +1,24 @@
+/* Where asyncio keeps its running loops and its tasks. From 3.10. */
+#pragma once
+
+#include "runtime/cpython/dict.h"
+
+#define MAX_TASKS 100000
+#define MAX_TASK_BYTES 512 /* of a task object, in which its fields are looked for */
+
+struct running_loop {
+	uint64_t loop;
+	uint64_t thread_state, ident;
+};
+
+struct event_loops {
+	ARRAY(struct running_loop) running;
+	address_list tasks; /* sorted. Some may be finished, or of loops that don't run */
+	bool incomplete;    /* there are more than MAX_TASKS, or their list would not hold still */
+};
+
+/* Fills a zeroed struct. `own_pid` is the process's PID as it sees it. */
+void event_loops_read(struct target *target, pid_t own_pid, struct event_loops *loops);
+void event_loops_clear(struct event_loops *loops);
+
+const struct running_loop *event_loops_find(const struct event_loops *loops, uint64_t loop);

@@ -1,0 +1,106 @@
+/*
+ * A running interpreter's memory: the daemon's side of the interface that the walker reads through.
+ *
+ * Nothing there holds still, and none of it can be trusted. A read that fails gives zeros, and
+ * address 0 is of no type, so a chain of reads needs one check, at its end. Whatever is to be shown
+ * is read again after target_refresh(), and kept only if it came out the same.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/addresses.h"
+#include "runtime/cpython/layout.h"
+#include "runtimes/cpython/decode.h"
+
+/* A system call costs more than copying a line, and a line never reaches into another page. */
+#define TARGET_LINE_SIZE 1024
+#define TARGET_LINES 61
+#define TARGET_TYPES 127
+
+/* The names that are looked up in dictionaries. */
+enum key {
+	KEY_THREADING,
+	KEY_ACTIVE,
+	KEY_NAME,
+	KEY_OLD_NAME,
+	KEY_ASYNCIO_TASKS,
+	KEY_ALL_TASKS,
+	KEY_SCHEDULED_TASKS,
+	KEY_DATA,
+	KEY_RUNNING_LOOP,
+	KEY_LOOP,
+	KEY_CORO,
+	KEY_FUT_WAITER,
+	KEY_CHILDREN,
+	KEY_TASKS,
+	KEY_COUNT,
+};
+
+/* Where among its dictionary's entries each key was last found. Any value is safe. */
+struct key_hints {
+	uint32_t index[KEY_COUNT];
+};
+
+/* An interpreter as one process has loaded it. A plain value, so any thread may have a copy. */
+struct cpython_process {
+	struct cpython_build build;
+	uint64_t interpreters; /* the head of their list */
+	struct key_hints hints;
+};
+
+struct target {
+	struct cpython_process *process;
+	const struct cpython_layout *layout;
+	const struct object_layout *objects;
+
+	/* proc_read_memory(), unless a test replaces it. It may block for ever. */
+	int (*read)(pid_t tid, uint64_t address, void *out, size_t size);
+	pid_t tid;
+	uint64_t budget;
+	uint64_t failures; /* how many reads have failed */
+
+	uint64_t types[TARGET_TYPES]; /* object_kind() remembers these types' kinds */
+	uint8_t kinds[TARGET_TYPES];
+	uint64_t line_starts[TARGET_LINES]; /* 0 for none */
+	uint8_t lines[][TARGET_LINE_SIZE];
+};
+
+/*
+ * For one visit through any of the process's threads, which keeps its hints up to date. After
+ * `budget` small reads every read fails: that bounds the work, whatever the memory holds. The
+ * caller frees it.
+ */
+struct target *target_new(struct cpython_process *process, pid_t tid, uint64_t budget);
+
+/* Makes the reads that follow see the memory anew. */
+void target_refresh(struct target *target);
+
+bool target_read(struct target *target, void *out, size_t size, uint64_t address);
+
+static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
+					__u64 address)
+{
+	return target_read((struct target *)target, out, size, address);
+}
+
+static __always_inline bool out_of_budget(const struct target *target)
+{
+	return !target->budget;
+}
+
+uint32_t read_u32(struct target *target, uint64_t address);
+uint8_t read_byte(struct target *target, uint64_t address);
+
+/* The object that a slot of a frame refers to. */
+uint64_t read_reference(struct target *target, uint64_t address);
+
+/*
+ * Fills an empty list with the nodes from `node` on, each of which points to the next at that
+ * offset. Stops before `end`, at a null pointer or with `most` of them, and returns where.
+ */
+uint64_t read_linked_list(struct target *target, uint64_t node, uint16_t next, uint64_t end,
+			  size_t most, address_list *nodes);
+
+/* Fills an empty list with the states of the process's interpreters, the main one last. */
+void read_interpreters(struct target *target, address_list *states);
