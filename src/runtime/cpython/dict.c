@@ -4,23 +4,6 @@
 
 #define MAX_LOG2_INDEX_BYTES 32
 
-static const char *const key_names[KEY_COUNT] = {
-	[KEY_THREADING] = "threading",
-	[KEY_ACTIVE] = "_active",
-	[KEY_NAME] = "_name",
-	[KEY_OLD_NAME] = "_Thread__name",
-	[KEY_ASYNCIO_TASKS] = "asyncio.tasks",
-	[KEY_ALL_TASKS] = "_all_tasks",
-	[KEY_SCHEDULED_TASKS] = "_scheduled_tasks",
-	[KEY_DATA] = "data",
-	[KEY_RUNNING_LOOP] = "__asyncio_running_event_loop__",
-	[KEY_LOOP] = "_loop",
-	[KEY_CORO] = "_coro",
-	[KEY_FUT_WAITER] = "_fut_waiter",
-	[KEY_CHILDREN] = "_children",
-	[KEY_TASKS] = "_tasks",
-};
-
 /* The index is an array of the narrowest signed integers that can number its slots. */
 static uint64_t index_bytes(struct target *target, uint64_t keys)
 {
@@ -79,16 +62,26 @@ struct dict_entry dict_entry(struct target *target, const struct dict_entries *e
 	};
 }
 
-/* The hashes of strings are salted, so this is a search. It starts where the last one ended. */
-static uint64_t find(struct target *target, const struct dict_entries *entries, enum key key)
+static uint32_t *hint_of(struct key_hints *hints, const char *key)
 {
-	uint32_t *hint = &target->process->hints.index[key];
+	size_t i = 0;
+
+	while (hints->keys[i] && hints->keys[i] != key && i < MAX_KEY_HINTS - 1)
+		i++;
+	hints->keys[i] = key;
+	return &hints->indices[i];
+}
+
+/* The hashes of strings are salted, so this is a search. It starts where the last one ended. */
+static uint64_t find(struct target *target, const struct dict_entries *entries, const char *key)
+{
+	uint32_t *hint = hint_of(&target->process->hints, key);
 
 	for (uint64_t i = 0; i < entries->count && !out_of_budget(target); i++) {
 		uint64_t index = (*hint + i) % entries->count;
 		struct dict_entry entry = dict_entry(target, entries, index);
 
-		if (entry.value && object_is_text(target, entry.key, key_names[key])) {
+		if (entry.value && object_is_text(target, entry.key, key)) {
 			*hint = (uint32_t)index;
 			return entry.value;
 		}
@@ -96,7 +89,7 @@ static uint64_t find(struct target *target, const struct dict_entries *entries, 
 	return 0;
 }
 
-uint64_t dict_get(struct target *target, uint64_t dict, enum key key)
+uint64_t dict_get(struct target *target, uint64_t dict, const char *key)
 {
 	struct dict_entries entries;
 
@@ -105,7 +98,7 @@ uint64_t dict_get(struct target *target, uint64_t dict, enum key key)
 
 /* From 3.11 an instance has only values for its type's keys, until its dictionary is asked for. */
 static uint64_t managed_attribute(struct target *target, uint64_t object, uint64_t type,
-				  uint64_t flags, enum key key)
+				  uint64_t flags, const char *key)
 {
 	const struct object_layout *objects = target->objects;
 	uint64_t dict = read_word(target, object - objects->dict_before), values = 0;
@@ -128,7 +121,7 @@ static uint64_t managed_attribute(struct target *target, uint64_t object, uint64
 	return find(target, &entries, key);
 }
 
-uint64_t object_attribute(struct target *target, uint64_t object, enum key key)
+uint64_t object_attribute(struct target *target, uint64_t object, const char *key)
 {
 	const struct object_layout *objects = target->objects;
 	uint64_t type = object_type(target, object), flags;
@@ -143,7 +136,7 @@ uint64_t object_attribute(struct target *target, uint64_t object, enum key key)
 	return offset > 0 ? dict_get(target, read_word(target, object + offset), key) : 0;
 }
 
-uint64_t interpreter_module(struct target *target, uint64_t interpreter, enum key key)
+uint64_t interpreter_module(struct target *target, uint64_t interpreter, const char *key)
 {
 	return dict_get(target,
 			read_word(target, interpreter + target->objects->interpreter_modules), key);

@@ -20,7 +20,10 @@ bool dict_open(struct target *target, uint64_t dict, struct dict_entries *ret);
 struct dict_entry dict_entry(struct target *target, const struct dict_entries *entries,
 			     uint64_t index);
 
-/* These give 0 if there is no such thing. An attribute is one of the object's own. */
-uint64_t dict_get(struct target *target, uint64_t dict, enum key key);
-uint64_t object_attribute(struct target *target, uint64_t object, enum key key);
-uint64_t interpreter_module(struct target *target, uint64_t interpreter, enum key key);
+/*
+ * These give 0 if there is no such thing. An attribute is one of the object's own. The key is a
+ * literal, by whose address the process's hints know it.
+ */
+uint64_t dict_get(struct target *target, uint64_t dict, const char *key);
+uint64_t object_attribute(struct target *target, uint64_t object, const char *key);
+uint64_t interpreter_module(struct target *target, uint64_t interpreter, const char *key);

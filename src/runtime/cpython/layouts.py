@@ -19,6 +19,8 @@ CONDA = Path(os.environ.get("BROOD_TESTBEDS", "/var/cache/brood-tests"), "conda"
 
 ABSENT = "CPYTHON_ABSENT"
 
+Column = dict[tuple[str, str], str]  # by table and field
+
 PROBE = """
 #include <Python.h>
 #include <frameobject.h>
@@ -84,9 +86,9 @@ class Build(NamedTuple):
 MACROS = {"": [], "t": ["-DPy_GIL_DISABLED=1"], "r": ["-DPy_TRACE_REFS=1"]}
 
 
-def expressions(build: Build) -> dict[tuple[str, str], str]:
-    """The C expression for each table and field."""
-    found, struct, field = {}, "", ""
+def expressions(build: Build) -> Column:
+    found: Column = {}
+    struct = field = ""
     for line in re.findall(r"^[^#\n].*", (HERE / "layouts.txt").read_text(), re.MULTILINE):
         if line.startswith("["):
             struct = line.strip("[]")
@@ -103,7 +105,7 @@ def expressions(build: Build) -> dict[tuple[str, str], str]:
     return {key: member.sub(r"offsetof(\1, \2)", text) for key, text in found.items()}
 
 
-def evaluate(build: Build) -> dict[tuple[str, str], str]:
+def evaluate(build: Build) -> Column:
     asked, version = expressions(build), f"{build.major}.{build.minor}"
     if not (CONDA / version).exists():
         subprocess.run([PROJECT / "scripts/set-up-testbeds", "conda"], check=True)
@@ -119,7 +121,7 @@ def evaluate(build: Build) -> dict[tuple[str, str], str]:
         return dict(zip(asked, subprocess.check_output(program, text=True).split(), strict=True))
 
 
-def table(name: str, columns: dict[Build, dict[tuple[str, str], str]]) -> list[str]:
+def table(name: str, columns: dict[Build, Column]) -> list[str]:
     fields = dict.fromkeys(key for column in columns.values() for key in column if key[0] == name)
     lines = [f"\nstatic const struct row {name}[] = {{"]
     lines.append("/*" + " " * 33 + "".join(f"{build!s:>5} " for build in columns) + "*/")

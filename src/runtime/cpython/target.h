@@ -18,28 +18,12 @@
 #define TARGET_LINES 61
 #define TARGET_TYPES 127
 
-/* The names that are looked up in dictionaries. */
-enum key {
-	KEY_THREADING,
-	KEY_ACTIVE,
-	KEY_NAME,
-	KEY_OLD_NAME,
-	KEY_ASYNCIO_TASKS,
-	KEY_ALL_TASKS,
-	KEY_SCHEDULED_TASKS,
-	KEY_DATA,
-	KEY_RUNNING_LOOP,
-	KEY_LOOP,
-	KEY_CORO,
-	KEY_FUT_WAITER,
-	KEY_CHILDREN,
-	KEY_TASKS,
-	KEY_COUNT,
-};
+#define MAX_KEY_HINTS 20 /* further keys share the last, which makes them slow to find */
 
 /* Where among its dictionary's entries each key was last found. Any value is safe. */
 struct key_hints {
-	uint32_t index[KEY_COUNT];
+	const char *keys[MAX_KEY_HINTS]; /* in the order of their first use */
+	uint32_t indices[MAX_KEY_HINTS];
 };
 
 /* An interpreter as one process has loaded it. A plain value, so any thread may have a copy. */

@@ -10,10 +10,10 @@
 static void find_threads(struct target *target, uint64_t interpreter, const address_list *idents,
 			 uint64_t *objects)
 {
-	uint64_t threading = interpreter_module(target, interpreter, KEY_THREADING);
+	uint64_t threading = interpreter_module(target, interpreter, "threading");
 	struct dict_entries active;
 
-	if (!dict_open(target, object_attribute(target, threading, KEY_ACTIVE), &active))
+	if (!dict_open(target, object_attribute(target, threading, "_active"), &active))
 		return;
 	for (uint64_t index = 0; index < active.count && !out_of_budget(target); index++) {
 		struct dict_entry entry = dict_entry(target, &active, index);
@@ -27,7 +27,7 @@ static void find_threads(struct target *target, uint64_t interpreter, const addr
 /* Returns whether every thread is settled. */
 static bool read_once(struct target *target, struct thread_name *threads, size_t count)
 {
-	enum key key = target->process->build.version.major < 3 ? KEY_OLD_NAME : KEY_NAME;
+	const char *key = target->process->build.version.major < 3 ? "_Thread__name" : "_name";
 	autofree uint64_t *objects = xcalloc(count, sizeof(*objects));
 	autoarray address_list interpreters = {}, idents = {};
 	uint64_t failures = target->failures;

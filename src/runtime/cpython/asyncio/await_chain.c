@@ -29,9 +29,9 @@ static uint64_t unwrap(struct target *target, uint64_t object)
 
 static uint64_t frame_of(struct target *target, uint64_t generator)
 {
-	uint64_t field = generator + target->objects->generator_frame;
+	uint64_t at = generator + target->objects->generator_frame;
 
-	return present(target->objects->frame_state) ? read_word(target, field) : field;
+	return present(target->objects->frame_state) ? read_word(target, at) : at;
 }
 
 static uint8_t state_of(struct target *target, uint64_t generator)
@@ -45,22 +45,23 @@ static uint8_t state_of(struct target *target, uint64_t generator)
 }
 
 /* After a plain `yield` the top of the stack is anything, such as the iterator of a loop. */
-static bool is_delegating(struct target *target, uint64_t frame, uint8_t state, int32_t instruction)
+static bool is_delegating(struct target *target, uint64_t frame, uint8_t state, int64_t instruction)
 {
 	const struct object_layout *objects = target->objects;
 	const struct cpython_layout *layout = target->layout;
-	uint64_t code, bytecode;
+	uint64_t code, next = instruction + CODE_UNIT;
 
 	if (state != objects->state_delegating || state != objects->state_suspended)
 		return state == objects->state_delegating;
 
 	/* Up to 3.12 only the next instruction tells. */
 	code = read_reference(target, frame + layout->frame_code);
-	if (!present(objects->code_bytes))
-		return read_byte(target, code + layout->code_bytecode + instruction + CODE_UNIT +
-						 1) >= RESUME_AFTER_DELEGATING;
-	bytecode = read_word(target, code + objects->code_bytes) + layout->bytes_data;
-	return read_byte(target, bytecode + instruction + CODE_UNIT) == objects->opcode_yield_from;
+	if (present(objects->code_bytes))
+		return read_byte(target, read_word(target, code + objects->code_bytes) +
+						 layout->bytes_data + next) ==
+		       objects->opcode_yield_from;
+	return read_byte(target, code + layout->code_bytecode + next + 1) >=
+	       RESUME_AFTER_DELEGATING;
 }
 
 static uint64_t awaited_by(struct target *target, uint64_t frame)

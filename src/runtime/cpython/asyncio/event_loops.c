@@ -12,7 +12,8 @@ static uint64_t loop_of_thread(struct target *target, uint64_t thread, pid_t own
 
 	if (present(objects->thread_loop))
 		return read_word(target, thread + objects->thread_size + objects->thread_loop);
-	loop = dict_get(target, read_word(target, thread + objects->thread_dict), KEY_RUNNING_LOOP);
+	loop = dict_get(target, read_word(target, thread + objects->thread_dict),
+			"__asyncio_running_event_loop__");
 	if (object_kind(target, loop) != KIND_LOOP_HOLDER)
 		return loop;
 
@@ -50,10 +51,10 @@ static void add_task(struct event_loops *loops, uint64_t task)
 /* Up to 3.13 this has all tasks, and after that those of the class written in Python. */
 static void read_weak_set(struct target *target, uint64_t interpreter, struct event_loops *loops)
 {
-	enum key key =
-		target->process->build.version.minor < 12 ? KEY_ALL_TASKS : KEY_SCHEDULED_TASKS;
-	uint64_t module = interpreter_module(target, interpreter, KEY_ASYNCIO_TASKS);
-	uint64_t set = object_attribute(target, object_attribute(target, module, key), KEY_DATA);
+	const char *key =
+		target->process->build.version.minor < 12 ? "_all_tasks" : "_scheduled_tasks";
+	uint64_t module = interpreter_module(target, interpreter, "asyncio.tasks");
+	uint64_t set = object_attribute(target, object_attribute(target, module, key), "data");
 	autoarray address_list references = {};
 
 	loops->incomplete |= !object_items(target, set, &references);
@@ -63,23 +64,22 @@ static void read_weak_set(struct target *target, uint64_t interpreter, struct ev
 				 read_word(target, *reference + target->objects->weakref_object));
 }
 
-/* No header has the struct of a task, so its start is looked for. `offset` keeps the answer. */
-static uint64_t task_of_node(struct target *target, uint64_t node, uint64_t *offset)
+/* No header has the struct of a task, so its start is looked for. */
+static uint64_t task_of_node(struct target *target, uint64_t node, struct event_loops *loops)
 {
-	for (uint64_t guess = WORD; !*offset && guess < MAX_TASK_BYTES; guess += WORD)
+	for (uint64_t guess = WORD; !loops->node_offset && guess < MAX_TASK_BYTES; guess += WORD)
 		if (object_kind(target, node - guess) == KIND_TASK)
-			*offset = guess;
-	return *offset ? node - *offset : 0;
+			loops->node_offset = guess;
+	return loops->node_offset ? node - loops->node_offset : 0;
 }
 
 /* The list is a ring of (next, previous). A node that was taken out of it leads nowhere. */
-static bool follow_ring(struct target *target, uint64_t head, uint64_t *offset,
-			struct event_loops *loops)
+static bool follow_ring(struct target *target, uint64_t head, struct event_loops *loops)
 {
 	for (uint64_t last = head, node; (node = read_word(target, last)) != head; last = node) {
 		if (read_word(target, node + WORD) != last)
 			return false;
-		add_task(loops, task_of_node(target, node, offset));
+		add_task(loops, task_of_node(target, node, loops));
 		if (loops->tasks.count == MAX_TASKS)
 			return read_word(target, node) == head;
 	}
@@ -87,11 +87,10 @@ static bool follow_ring(struct target *target, uint64_t head, uint64_t *offset,
 }
 
 /* What a try that broke off has found stays: those are tasks too, and duplicates go later. */
-static void read_ring(struct target *target, uint64_t head, uint64_t *offset,
-		      struct event_loops *loops)
+static void read_ring(struct target *target, uint64_t head, struct event_loops *loops)
 {
 	for (int i = 0; i < MAX_LIST_READINGS; i++) {
-		if (follow_ring(target, head, offset, loops))
+		if (follow_ring(target, head, loops))
 			return;
 		target_refresh(target);
 	}
@@ -103,7 +102,6 @@ static void read_interpreter(struct target *target, uint64_t interpreter, pid_t 
 {
 	const struct object_layout *objects = target->objects;
 	autoarray address_list threads = {};
-	uint64_t offset = 0;
 
 	read_linked_list(target,
 			 read_word(target, interpreter + target->layout->interpreter_threads),
@@ -116,9 +114,8 @@ static void read_interpreter(struct target *target, uint64_t interpreter, pid_t 
 		return;
 	/* A task is listed by the thread that made it, or once that ends by the interpreter. */
 	array_each(thread, &threads)
-		read_ring(target, *thread + objects->thread_size + objects->thread_tasks, &offset,
-			  loops);
-	follow_ring(target, interpreter + objects->interpreter_tasks, &offset, loops);
+		read_ring(target, *thread + objects->thread_size + objects->thread_tasks, loops);
+	follow_ring(target, interpreter + objects->interpreter_tasks, loops);
 }
 
 void event_loops_read(struct target *target, pid_t own_pid, struct event_loops *loops)

@@ -15,6 +15,7 @@ struct event_loops {
 	ARRAY(struct running_loop) running;
 	address_list tasks; /* sorted. Some may be finished, or of loops that don't run */
 	bool incomplete;    /* there are more than MAX_TASKS, or their list would not hold still */
+	uint64_t node_offset; /* from 3.14, of its list's node in a task; 0 until found */
 };
 
 /* Fills a zeroed struct. `own_pid` is the process's PID as it sees it. */

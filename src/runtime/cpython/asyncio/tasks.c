@@ -68,10 +68,10 @@ static struct fields read_fields(struct reader *reader, uint64_t task)
 	uint64_t context;
 
 	if (kind == KIND_PYTHON_TASK)
-		return (struct fields){object_attribute(target, task, KEY_LOOP),
-				       object_attribute(target, task, KEY_FUT_WAITER),
-				       object_attribute(target, task, KEY_CORO),
-				       object_attribute(target, task, KEY_NAME)};
+		return (struct fields){object_attribute(target, task, "_loop"),
+				       object_attribute(target, task, "_fut_waiter"),
+				       object_attribute(target, task, "_coro"),
+				       object_attribute(target, task, "_name")};
 	if (kind == KIND_TASK && !reader->context_offset)
 		reader->context_offset = find_context(target, task);
 	if (kind != KIND_TASK || !reader->context_offset)
@@ -113,7 +113,7 @@ static void note_waits(struct reader *reader, uint64_t object, int nesting)
 							      hash_name(name)});
 	if (kind == KIND_GATHERING || kind == KIND_TASK_GROUP)
 		object = object_attribute(target, object,
-					  kind == KIND_GATHERING ? KEY_CHILDREN : KEY_TASKS);
+					  kind == KIND_GATHERING ? "_children" : "_tasks");
 	object_items(target, object, &items);
 	array_each(item, &items)
 		note_waits(reader, *item, nesting + 1);
