@@ -69,7 +69,8 @@ struct code_record {
 	__u64 id;
 	__u32 size[CODE_PART_COUNT];
 	__u8 width[CODE_PART_COUNT]; /* bytes per character; 0 for plain bytes */
-	__u8 line_format;
+	__u8 runtime : 4;	     /* an enum runtime_kind */
+	__u8 line_format : 4;	     /* as that runtime numbers them */
 };
 
 /* The frame was entered from C, but not on the stack that the thread is using now. */
@@ -134,7 +135,7 @@ struct sample_record {
 	__u32 python_frames;
 	__u32 stack_bytes;
 	__u64 thread_pointer; /* which is also Python's ident for the thread */
-	__u64 thread_state;   /* its PyThreadState, if it has Python frames */
+	__u64 thread_state;   /* the runtime's own record of the thread, or 0 */
 	struct registers registers;
 };
 

@@ -8,6 +8,7 @@
 enum runtime_kind {
 	RUNTIME_CPYTHON,
 	RUNTIME_PYPY,
+	RUNTIME_COUNT,
 };
 
 /* One interpreter file. */

@@ -1,7 +1,6 @@
 #include "capture/capture.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -9,7 +8,9 @@
 #include "base/random.h"
 #include "base/units.h"
 #include "capture/intake.h"
+#include "capture/suspended_rounds.h"
 #include "capture/thread_names.h"
+#include "capture/wall.h"
 #include "kernel/host.h"
 
 #define DRAIN_EVERY_NS NS_PER_S
@@ -29,12 +30,16 @@
 
 struct capture {
 	struct sampler *sampler;
-	struct sampler_handlers handlers;
-	struct intake intake;
+	struct tracker *tracker;
+	struct scopes *scopes;
 	struct code_table *code;
+	struct thread_table *threads;
+	struct query_queue *queries;
+	struct intake *intake;
+	struct aggregator *aggregator;
+	struct wall *wall;		/* NULL but for wall time */
+	struct suspended_rounds *tasks; /* NULL unless they are wanted */
 	enum mode mode;
-	struct errands *errands;
-	struct task_rounds *tasks; /* NULL unless they are wanted */
 
 	struct profile_info info; /* what all batches have in common */
 	uint64_t batch_started_at, swept_at, new_program_at;
@@ -69,18 +74,18 @@ static void take_record(void *context, struct cursor record)
 		return;
 	if (type == RECORD_SAMPLE) {
 		if (raw_sample_parse(record, &sample) && is_our_turn(capture, sample.record) &&
-		    admission_wants(&capture->intake.admission, &sample.record->head.who))
-			intake_sample(&capture->intake, &sample);
+		    aggregator_wants(capture->aggregator, &sample.record->head.who))
+			intake_sample(capture->intake, &sample);
 	} else if (type == RECORD_REPEAT) {
 		if (cursor_read(&record, &repeat, sizeof(repeat)) &&
-		    admission_wants(&capture->intake.admission, &repeat.head.who))
-			intake_repeat(&capture->intake, &repeat);
+		    aggregator_wants(capture->aggregator, &repeat.head.who))
+			intake_repeat(capture->intake, &repeat);
 	} else if (type == RECORD_CODE) {
 		code_table_add(capture->code, record);
 	} else if (type == RECORD_SCOPE || type == RECORD_TRIAL) {
-		scopes_record(capture->intake.admission.scopes, record);
+		scopes_record(capture->scopes, record);
 	} else {
-		tracker_record(capture->intake.tracker, record);
+		tracker_record(capture->tracker, record);
 		if (type == RECORD_EXEC_NEW)
 			capture->new_program_at = clock_ns(CLOCK_MONOTONIC);
 	}
@@ -88,29 +93,69 @@ static void take_record(void *context, struct cursor record)
 
 static void take_mapping(void *context, const struct mapping_event *event)
 {
-	tracker_mapping(((struct capture *)context)->intake.tracker, event);
+	tracker_mapping(((struct capture *)context)->tracker, event);
 }
 
 static void note_missed_mappings(void *context)
 {
-	tracker_mappings_missed(((struct capture *)context)->intake.tracker);
+	tracker_mappings_missed(((struct capture *)context)->tracker);
 }
 
 static void drain(void *context)
 {
 	struct capture *capture = context;
+	struct sampler_handlers handlers = {take_record, take_mapping, note_missed_mappings,
+					    capture};
 
 	capture->is_idle = true;
-	sampler_drain(capture->sampler, &capture->handlers);
-	for (int i = 0; i < MAX_CENSUSES && scopes_follow_up(capture->intake.admission.scopes); i++)
-		sampler_drain(capture->sampler, &capture->handlers);
-	if (capture->intake.batch)
-		admission_release(&capture->intake.admission, capture->intake.batch->profile,
-				  false);
-	errands_collect(capture->errands);
-	thread_names_ask(capture->intake.roster, capture->errands);
+	sampler_drain(capture->sampler, &handlers);
+	for (int i = 0; i < MAX_CENSUSES && scopes_follow_up(capture->scopes); i++)
+		sampler_drain(capture->sampler, &handlers);
+	aggregator_release(capture->aggregator, false);
+	query_queue_collect(capture->queries);
+	thread_names_ask(capture->threads, capture->queries);
 	if (code_table_trim(capture->code))
 		sampler_forget_code(capture->sampler);
+}
+
+static const char *sample_type(const struct capture_options *options)
+{
+	if (options->mode == MODE_CPU)
+		return options->event->name;
+	return options->mode == MODE_WALL ? "wall" : "gil";
+}
+
+static struct capture *capture_new(const struct capture_options *options, struct sampler *sampler,
+				   const struct selector *selector)
+{
+	struct capture *capture = xnew(struct capture);
+
+	capture->sampler = sampler;
+	capture->mode = options->mode;
+	capture->tracker = tracker_new(sampler);
+	capture->scopes = scopes_new(sampler, selector);
+	capture->code = code_table_new();
+	capture->threads = thread_table_new();
+	capture->queries = query_queue_new();
+	capture->aggregator = aggregator_new(capture->scopes, capture->threads,
+					     options->every_process, options->mode == MODE_WALL);
+	capture->intake =
+		intake_new(capture->tracker, capture->threads,
+			   stack_builder_new(capture->tracker, capture->code, &options->filter),
+			   capture->aggregator);
+	if (options->mode == MODE_WALL)
+		capture->wall = wall_new(sampler, options->period);
+	else if (options->event == &event_cpu_time && options->period <= LONGEST_DITHER_NS)
+		capture->dither_ns = options->period;
+	if (options->tasks)
+		capture->tasks = suspended_rounds_new(capture->threads, capture->queries,
+						      capture->code, capture->aggregator,
+						      options->period, options->each_task);
+
+	capture->info.measure = measure_of(sample_type(options), options->event->unit);
+	gethostname(capture->info.host, sizeof(capture->info.host) - 1);
+	capture->info.period = options->period;
+	return capture;
 }
 
 int capture_open(const struct capture_options *options, struct capture **ret)
@@ -125,9 +170,7 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 		.copy_stacks = !options->filter.python_only,
 	};
 	autofree char *why = NULL, *shortcoming = NULL;
-	struct capture *capture;
 	struct sampler *sampler;
-	struct task_sink sink;
 	int r;
 
 	r = sampler_open(&sampling, &sampler, &why);
@@ -136,39 +179,7 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 	shortcoming = host_shortcoming();
 	if (shortcoming)
 		log_warning("%s", shortcoming);
-
-	capture = xnew(struct capture);
-	capture->sampler = sampler;
-	capture->handlers =
-		(struct sampler_handlers){take_record, take_mapping, note_missed_mappings, capture};
-	capture->intake.tracker = tracker_new(sampler);
-	capture->code = code_table_new();
-	capture->intake.stacks =
-		stack_builder_new(capture->intake.tracker, capture->code, &options->filter);
-	capture->mode = options->mode;
-	if (options->mode == MODE_WALL)
-		capture->intake.wall = wall_new(sampler, options->period);
-	else if (options->event == &event_cpu_time && options->period <= LONGEST_DITHER_NS)
-		capture->dither_ns = options->period;
-	capture->errands = errands_new();
-	capture->intake.roster = roster_new();
-	sink = intake_task_sink(&capture->intake);
-	if (options->tasks)
-		capture->tasks =
-			task_rounds_new(capture->intake.roster, capture->errands, capture->code,
-					&sink, options->period, options->each_task);
-	capture->intake.admission = (struct admission){.scopes = scopes_new(sampler, selector),
-						       .roster = capture->intake.roster,
-						       .every_process = options->every_process};
-
-	snprintf(capture->info.type, sizeof(capture->info.type), "%s",
-		 options->mode == MODE_CPU    ? options->event->name
-		 : options->mode == MODE_WALL ? "wall"
-					      : "gil");
-	snprintf(capture->info.unit, sizeof(capture->info.unit), "%s", options->event->unit);
-	gethostname(capture->info.host, sizeof(capture->info.host) - 1);
-	capture->info.period = options->period;
-	*ret = capture;
+	*ret = capture_new(options, sampler, selector);
 	return 0;
 }
 
@@ -176,15 +187,15 @@ void capture_close(struct capture *capture)
 {
 	if (!capture)
 		return;
-	batch_free(capture->intake.batch);
-	wall_free(capture->intake.wall);
-	errands_free(capture->errands);
-	task_rounds_free(capture->tasks);
-	roster_free(capture->intake.roster);
-	stack_builder_free(capture->intake.stacks);
+	free(capture->tasks);
+	free(capture->wall);
+	intake_free(capture->intake);
+	aggregator_free(capture->aggregator);
+	query_queue_free(capture->queries);
+	thread_table_free(capture->threads);
 	code_table_free(capture->code);
-	admission_clear(&capture->intake.admission);
-	tracker_free(capture->intake.tracker);
+	scopes_free(capture->scopes);
+	tracker_free(capture->tracker);
 	sampler_close(capture->sampler);
 	free(capture);
 }
@@ -198,12 +209,12 @@ int capture_select(struct capture *capture, pid_t pid, bool children)
 
 void capture_preload(struct capture *capture, const char *path)
 {
-	tracker_preload(capture->intake.tracker, path);
+	tracker_preload(capture->tracker, path);
 }
 
 int capture_keep_times(struct capture *capture, struct timeline **ret)
 {
-	int r = timeline_new(&capture->intake.admission.timeline);
+	int r = timeline_new(ret);
 
 	if (r < 0)
 		return log_failure(
@@ -211,17 +222,24 @@ int capture_keep_times(struct capture *capture, struct timeline **ret)
 			"cannot make a temporary file: %s. Set TMPDIR to a folder that can be written",
 			strerror(-r));
 	if (capture->tasks)
-		task_rounds_keep_apart(capture->tasks);
-	*ret = capture->intake.admission.timeline;
+		suspended_rounds_keep_apart(capture->tasks);
+	aggregator_keep_times(capture->aggregator, *ret);
 	return 0;
 }
 
-static void start_batch(struct capture *capture, uint64_t number, uint64_t now)
+static struct profile *current_profile(const struct capture *capture)
+{
+	return aggregator_batch(capture->aggregator)->profile;
+}
+
+/* Returns the one before. */
+static struct batch *start_batch(struct capture *capture, uint64_t number, uint64_t now)
 {
 	capture->info.start_ns = clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - now);
-	capture->intake.batch = batch_new(number, &capture->info);
 	capture->batch_started_at = now;
 	code_table_next_profile(capture->code);
+	intake_forget_waits(capture->intake);
+	return aggregator_swap_batch(capture->aggregator, batch_new(number, &capture->info));
 }
 
 int capture_start(struct capture *capture)
@@ -231,7 +249,7 @@ int capture_start(struct capture *capture)
 	if (r < 0)
 		return log_failure(r, "cannot list the running processes: %s", strerror(-r));
 	drain(capture); /* which reads their interpreters */
-	scopes_start(capture->intake.admission.scopes);
+	scopes_start(capture->scopes);
 
 	capture->accounted_ns = sampler_accounted_ns(capture->sampler);
 	start_batch(capture, 1, clock_ns(CLOCK_MONOTONIC));
@@ -239,29 +257,24 @@ int capture_start(struct capture *capture)
 	return 0;
 }
 
-static void settle(struct capture *capture)
+void capture_stop(struct capture *capture)
 {
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LAST_PATIENCE_NS;
 
-	drain(capture);
-	roster_want_all(capture->intake.roster);
-	if (capture->tasks)
-		task_rounds_start(capture->tasks, clock_ns(CLOCK_MONOTONIC));
-	thread_names_wait(capture->intake.roster, capture->errands, deadline);
-}
-
-void capture_stop(struct capture *capture)
-{
 	sampler_set_sampling(capture->sampler, false);
-	settle(capture);
+	drain(capture);
+	thread_table_want_all(capture->threads);
+	if (capture->tasks)
+		suspended_rounds_start(capture->tasks, clock_ns(CLOCK_MONOTONIC));
+	thread_names_wait(capture->threads, capture->queries, deadline);
 	/* A successor has samples waiting, and makes its own rounds. */
 	if (capture->tasks && !capture->handed_over_at)
-		task_rounds_finish(capture->tasks);
+		suspended_rounds_finish(capture->tasks);
 }
 
 void capture_hand_over(struct capture *capture, struct capture *successor)
 {
-	struct profile_info *info = profile_edit_info(successor->intake.batch->profile);
+	struct profile_info *info = profile_edit_info(current_profile(successor));
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	capture->handed_over_at = successor->took_over_at = now;
@@ -274,10 +287,10 @@ static uint64_t next_look(struct capture *capture, uint64_t now)
 {
 	uint64_t pause = MAX(FIRST_LOOK_NS, (now - capture->new_program_at) / 2);
 
-	pause = MIN(pause, roster_pause_ns(capture->intake.roster, now));
-	pause = MIN(pause, scopes_pause_ns(capture->intake.admission.scopes));
-	if (capture->intake.wall)
-		pause = MIN(pause, wall_tick(capture->intake.wall, now) - now);
+	pause = MIN(pause, thread_table_pause_ns(capture->threads, now));
+	pause = MIN(pause, scopes_pause_ns(capture->scopes));
+	if (capture->wall)
+		pause = MIN(pause, wall_tick(capture->wall, now) - now);
 	return now + MIN(pause, capture->is_idle ? IDLE_DRAIN_EVERY_NS : DRAIN_EVERY_NS);
 }
 
@@ -301,12 +314,12 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 		struct timespec timeout = ns_to_timespec(pause);
 
 		if (capture->tasks)
-			task_rounds_tick(capture->tasks, now);
+			suspended_rounds_tick(capture->tasks, now);
 		if (now - capture->swept_at >= SWEEP_EVERY_NS) {
 			capture->swept_at = now;
-			tracker_sweep(capture->intake.tracker);
-			roster_sweep(capture->intake.roster, capture->intake.batch->profile, now);
-			scopes_sweep(capture->intake.admission.scopes);
+			tracker_sweep(capture->tracker);
+			thread_table_sweep(capture->threads, current_profile(capture), now);
+			scopes_sweep(capture->scopes);
 		}
 		if (ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL) > 0 && fds[0].revents)
 			return true;
@@ -324,30 +337,30 @@ struct sampler *capture_sampler(struct capture *capture)
 
 uint64_t capture_sample_count(const struct capture *capture)
 {
-	return profile_total_count(capture->intake.batch->profile);
+	return profile_total_count(current_profile(capture));
 }
 
 struct batch *capture_take(struct capture *capture)
 {
 	uint64_t now = capture->handed_over_at ?: clock_ns(CLOCK_MONOTONIC),
 		 accounted = sampler_accounted_ns(capture->sampler);
-	struct batch *batch = capture->intake.batch;
+	struct batch *batch = aggregator_batch(capture->aggregator);
 	struct profile_info *info = profile_edit_info(batch->profile);
 
-	if (capture->intake.wall)
-		wall_end_batch(capture->intake.wall, drain, capture);
+	if (capture->wall)
+		wall_end_batch(capture->wall, drain, capture);
 	else
 		drain(capture);
-	admission_release(&capture->intake.admission, batch->profile, true);
-	thread_names_wait(capture->intake.roster, capture->errands,
+	aggregator_release(capture->aggregator, true);
+	thread_names_wait(capture->threads, capture->queries,
 			  clock_ns(CLOCK_MONOTONIC) + BATCH_PATIENCE_NS);
-	roster_end_profile(capture->intake.roster, batch->profile);
+	thread_table_end_profile(capture->threads, batch->profile);
 	info->duration_ns = now - capture->batch_started_at;
 
 	/* The count can dip for a moment, if a thread ends while it is taken. */
 	accounted = MAX(accounted, capture->accounted_ns);
 	info->accounted_ns = accounted - TAKE(capture->accounted_ns, accounted);
-	info->accounted_ns += scopes_take_accounted_ns(capture->intake.admission.scopes);
+	info->accounted_ns += scopes_take_accounted_ns(capture->scopes);
 	if (capture->mode != MODE_CPU)
 		info->accounted_ns = 0; /* which such a profile is not meant to add up to */
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
@@ -355,7 +368,5 @@ struct batch *capture_take(struct capture *capture)
 
 		info->losses[loss] += count - TAKE(capture->losses[loss], count);
 	}
-	capture->intake.admission.timeline = NULL;
-	start_batch(capture, batch->number + 1, now);
-	return batch;
+	return start_batch(capture, batch->number + 1, now);
 }

@@ -4,9 +4,9 @@
 #include "capture/batch.h"
 #include "control.h"
 #include "kernel/event.h"
-#include "output/timeline/timeline.h"
 #include "proc/proc.h"
 #include "process/container/selector.h"
+#include "profile/timeline.h"
 
 struct capture_options {
 	enum mode mode;
@@ -14,7 +14,7 @@ struct capture_options {
 	uint64_t period; /* in the event's unit */
 	bool every_process;
 	bool tasks;
-	bool each_task;			 /* for a listing rather than a sum: see task_rounds.h */
+	bool each_task;			 /* for a listing: also those that await others */
 	const struct selector *selector; /* NULL is empty */
 	struct frame_filter filter;
 };

@@ -1,74 +1,67 @@
 #include "capture/intake.h"
 
+#include "base/interner.h"
 #include "base/log.h"
-#include "base/units.h"
 
-#define MAX_PROFILE_BYTES MIB(512)
+struct intake {
+	struct tracker *tracker;
+	struct thread_table *threads;
+	struct stack_builder *stacks;
+	struct aggregator *aggregator;
+	bool told_no_gil;
 
-static void count_wait(void *context, struct wait wait, const struct record_head *head,
-		       uint32_t count, enum thread_state state)
+	/* Where each thread was last seen waiting. */
+	struct interner waiters; /* (image, tid), numbered like `waits` */
+	ARRAY(struct trace) waits;
+};
+
+struct intake *intake_new(struct tracker *tracker, struct thread_table *threads,
+			  struct stack_builder *stacks, struct aggregator *aggregator)
 {
-	static const char *const states[STATE_COUNT] = {"running", "runnable", "gil-wait",
-							"io-wait", "sleeping"};
-	struct intake *intake = context;
-	struct profile *profile = intake->batch->profile;
-	struct sample sample = {.stack = wait.stack,
-				.count = count,
-				.weight = count * profile_info(profile)->period};
+	struct intake *intake = xnew(struct intake);
 
-	if (intake->wall && state < STATE_COUNT)
-		wait.labels.text[LABEL_STATE] = profile_add_string(profile, states[state]);
-	for (loss_set left = wait.losses; left; left &= left - 1)
-		profile_edit_info(profile)->losses[__builtin_ctzll(left)] += count;
-	admission_add(&intake->admission, profile, head, &sample, &wait.labels,
-		      wait.flags & SAMPLE_HOLDS_GIL);
+	*intake = (struct intake){tracker, threads, stacks, .aggregator = aggregator};
+	return intake;
 }
 
-static struct profile *profile_with_room(void *context)
+void intake_forget_waits(struct intake *intake)
 {
-	struct profile *profile = ((struct intake *)context)->batch->profile;
-
-	return profile_memory(profile) < MAX_PROFILE_BYTES ? profile : NULL;
+	interner_clear(&intake->waiters);
+	array_free(&intake->waits);
 }
 
-static void count_loss(void *context, enum loss loss, uint64_t count)
+void intake_free(struct intake *intake)
 {
-	profile_edit_info(((struct intake *)context)->batch->profile)->losses[loss] += count;
+	intake_forget_waits(intake);
+	stack_builder_free(intake->stacks);
+	free(intake);
 }
 
 /* Time that has no stack. The marker stands for Python frames too, so --python-only keeps it. */
-static void give_up_stack(struct profile *profile, struct wait *wait, enum loss loss)
+static void give_up_stack(struct intake *intake, struct trace *trace, enum loss loss)
 {
-	struct frame marker = {
-		.mapping = profile_add_mapping(profile, &(struct mapping){.kind = FRAME_PYTHON}),
-		.name = profile_add_string(profile, MARKER_UNKNOWN),
-	};
-	frame_id unknown = profile_add_frame(profile, &marker);
+	struct profile *profile = aggregator_batch(intake->aggregator)->profile;
+	frame_id unknown = profile_add_marker(profile, FRAME_PYTHON, MARKER_UNKNOWN);
 
-	wait->stack = profile_add_stack(profile, (struct stack){&unknown, 1});
-	wait->losses = LOSS_BIT(loss);
+	trace->stack = profile_add_stack(profile, (struct stack){&unknown, 1});
+	trace->losses = LOSS_BIT(loss);
 }
 
 /* A sample that doesn't count in this mode still shows whether the kernel can read its process. */
 static void take_notice(struct intake *intake, struct process *process,
 			const struct sample_record *record)
 {
-	enum loss loss;
+	enum loss loss = record->flags & SAMPLE_OVER_BUDGET ? LOSS_READ_BUDGET : LOSS_PYTHON_THREAD;
 
 	if (record->flags & SAMPLE_NO_THREAD)
-		count_loss(intake,
-			   record->flags & SAMPLE_OVER_BUDGET ? LOSS_READ_BUDGET
-							      : LOSS_PYTHON_THREAD,
-			   record->count);
+		aggregator_lose(intake->aggregator, loss, record->periods);
 	if (record->flags & SAMPLE_USER && !(record->flags & SAMPLE_INTERPRETER) &&
 	    tracker_missed_interpreter(intake->tracker, process, record->head.time, &loss))
-		count_loss(intake, loss, record->count);
-	if (record->flags & SAMPLE_NO_GIL && !intake->told_no_gil) {
-		intake->told_no_gil = true;
+		aggregator_lose(intake->aggregator, loss, record->periods);
+	if (record->flags & SAMPLE_NO_GIL && !TAKE(intake->told_no_gil, true))
 		log_warning(
 			"%s (%u) is free-threaded and runs with no GIL, so --mode gil finds nothing in it. Use --mode cpu",
 			process->name, process->who.pid);
-	}
 }
 
 /* Whether the kernel has sent a waiting thread's time alone, and why. */
@@ -85,52 +78,60 @@ static bool is_unread(uint32_t flags, enum loss *why)
 	return true;
 }
 
+static void remember_wait(struct intake *intake, const struct record_head *head,
+			  const struct trace *trace)
+{
+	uint64_t key[] = {head->who.image, head->tid};
+	uint32_t index = interner_add(&intake->waiters, key, sizeof(key));
+
+	if (index == intake->waits.count)
+		array_push(&intake->waits, *trace);
+	intake->waits.items[index] = *trace;
+}
+
 void intake_sample(struct intake *intake, const struct raw_sample *raw)
 {
 	const struct sample_record *record = raw->record;
 	struct process *process = tracker_sampled(intake->tracker, record);
-	struct profile *profile = intake->batch->profile;
-	struct wait wait = {.flags = record->flags};
+	struct profile *profile = aggregator_profile_with_room(intake->aggregator);
+	struct trace trace = {.holds_gil = record->flags & SAMPLE_HOLDS_GIL};
 	enum loss why;
 	bool unread = is_unread(record->flags, &why);
 
-	roster_sampled(intake->roster, process, record);
+	thread_table_sampled(intake->threads, process, record);
 	if (record->flags & SAMPLE_UNCOUNTED) {
 		take_notice(intake, process, record);
 		return;
 	}
-	if (profile_with_room(intake)) {
+	if (profile) {
 		char thread[COMM_SIZE] = "";
 
 		memcpy(thread, record->thread_comm, COMM_SIZE - 1);
-		wait.labels.pid = record->head.who.pid;
-		wait.labels.tid = record->head.tid;
-		wait.labels.text[LABEL_PROCESS] = profile_add_string(profile, process->name);
-		wait.labels.text[LABEL_THREAD] = profile_add_string(profile, thread);
-		if (unread)
-			give_up_stack(profile, &wait, why);
-		else
-			wait.stack = stack_build(intake->stacks, intake->batch, process, raw,
-						 &wait.losses);
-	} else {
-		give_up_stack(profile, &wait, LOSS_PROFILE_FULL);
+		trace.pid = record->head.who.pid;
+		trace.tid = record->head.tid;
+		trace.process = profile_add_string(profile, process->name);
+		trace.thread = profile_add_string(profile, thread);
 	}
+	if (!profile || unread)
+		give_up_stack(intake, &trace, profile ? why : LOSS_PROFILE_FULL);
+	else
+		trace.stack = stack_build(intake->stacks, aggregator_batch(intake->aggregator),
+					  process, raw, &trace.losses);
 	if (record->state != STATE_RUNNING && !unread)
-		wall_remember(intake->wall, &record->head, &wait);
-	count_wait(intake, wait, &record->head, record->count, record->state);
+		remember_wait(intake, &record->head, &trace);
+	aggregator_add(intake->aggregator, &record->head, &trace, record->periods, record->state);
 }
 
 void intake_repeat(struct intake *intake, const struct repeat_record *record)
 {
-	const struct wait *known = wall_recall(intake->wall, &record->head);
-	struct wait wait = {.labels = {.pid = record->head.who.pid, .tid = record->head.tid}};
+	const struct record_head *head = &record->head;
+	struct trace trace = {.pid = head->who.pid, .tid = head->tid};
+	uint64_t key[] = {head->who.image, head->tid};
+	uint32_t index;
 
-	if (!known)
-		give_up_stack(intake->batch->profile, &wait, LOSS_WALL_STUCK);
-	count_wait(intake, known ? *known : wait, &record->head, record->count, record->state);
-}
-
-struct task_sink intake_task_sink(struct intake *intake)
-{
-	return (struct task_sink){profile_with_room, count_wait, count_loss, intake};
+	if (interner_find(&intake->waiters, key, sizeof(key), &index))
+		trace = intake->waits.items[index];
+	else
+		give_up_stack(intake, &trace, LOSS_WALL_STUCK);
+	aggregator_add(intake->aggregator, head, &trace, record->periods, record->state);
 }

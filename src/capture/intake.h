@@ -1,24 +1,17 @@
-/* From a sample record to a sample in the current batch, with its stack and its labels. */
+/* From the kernel's record of a sample to its stack and its thread's labels. */
 #pragma once
 
-#include "capture/admission.h"
-#include "capture/stack.h"
-#include "capture/task_rounds.h"
-#include "capture/wall.h"
+#include "capture/aggregator.h"
 
-/* The capture makes and frees these. */
-struct intake {
-	struct batch *batch;
-	struct tracker *tracker;
-	struct stack_builder *stacks;
-	struct roster *roster;
-	struct admission admission;
-	struct wall *wall; /* NULL but for wall time */
-	bool told_no_gil;
-};
+struct intake;
+
+/* Takes over the builder. */
+struct intake *intake_new(struct tracker *tracker, struct thread_table *threads,
+			  struct stack_builder *stacks, struct aggregator *aggregator);
+void intake_free(struct intake *intake);
 
 void intake_sample(struct intake *intake, const struct raw_sample *raw);
 void intake_repeat(struct intake *intake, const struct repeat_record *record);
 
-/* The way in for samples of asyncio tasks. */
-struct task_sink intake_task_sink(struct intake *intake);
+/* At the end of a batch: forgets the stacks that repeats refer to. */
+void intake_forget_waits(struct intake *intake);

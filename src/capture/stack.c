@@ -1,10 +1,9 @@
 #include "capture/stack.h"
 
 #include "base/text.h"
-#include "capture/interleave.h"
 #include "process/jit.h"
 #include "profile/rewrite.h"
-#include "runtime/pypy/frames.h"
+#include "runtime/runtime.h"
 
 #define MAX_NATIVE_FRAMES 1024
 
@@ -29,17 +28,13 @@ struct stack_builder {
 	struct batch *batch;
 	struct process *process;
 	const struct raw_sample *sample;
+	const struct runtime *runtime; /* NULL unless it has Python frames */
+	struct thread_stacks stacks;
 	loss_set losses;
 
-	/* If it is PyPy's: a copy without the frames that are not to be shown. */
-	bool is_pypy;
-	struct raw_sample shown;
-	struct sample_record shown_record;
-	struct python_frame shown_frames[MAX_PYTHON_FRAMES];
-
+	struct python_frame shown[MAX_PYTHON_FRAMES];
 	struct native_frame native[MAX_NATIVE_FRAMES];
 	struct c_frame c_frames[MAX_NATIVE_FRAMES];
-	size_t native_count;
 	slot_list slots;
 	frame_list frames; /* from the root on */
 };
@@ -78,11 +73,7 @@ static void push(struct stack_builder *builder, const struct frame *frame)
 /* A marker of the kind FRAME_PYTHON stands for Python frames, and stays with --python-only. */
 static void push_marker(struct stack_builder *builder, enum frame_kind kind, const char *name)
 {
-	struct profile *profile = builder->batch->profile;
-
-	push(builder, &(struct frame){.mapping = profile_add_mapping(
-					      profile, &(struct mapping){.kind = kind}),
-				      .name = profile_add_string(profile, name)});
+	array_push(&builder->frames, profile_add_marker(builder->batch->profile, kind, name));
 }
 
 static bool find_python_frame(struct stack_builder *builder, const struct python_frame *python,
@@ -106,7 +97,7 @@ static void push_python(struct stack_builder *builder, size_t index)
 {
 	frame_id frame;
 
-	if (find_python_frame(builder, &builder->sample->python[index], &frame)) {
+	if (find_python_frame(builder, &builder->stacks.python[index], &frame)) {
 		array_push(&builder->frames, frame);
 	} else {
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
@@ -146,12 +137,15 @@ static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file
 /* What the perf map doesn't list yet keeps its address, and gets another try later. */
 static void push_generated(struct stack_builder *builder, uint64_t pc)
 {
-	const struct perf_function *function =
-		jit_function_at(builder->process, pc, builder->sample->record->head.time);
-	struct frame frame = {.mapping = file_mapping(builder, jit_other_code(builder->process))};
 	struct profile *profile = builder->batch->profile;
+	const struct perf_function *function;
+	struct frame frame = {};
 
-	if (function && function->is_trampoline && !builder->interpreter_frames)
+	if (builder->runtime && builder->runtime->has_jit && !builder->interpreter_frames)
+		return;
+	function = jit_function_at(builder->process, pc, builder->sample->record->head.time);
+	frame.mapping = file_mapping(builder, jit_other_code(builder->process));
+	if (function && !builder->interpreter_frames && runtime_is_trampoline(function->name))
 		return;
 	if (function) {
 		frame.name = profile_add_string(profile, function->name);
@@ -163,19 +157,11 @@ static void push_generated(struct stack_builder *builder, uint64_t pc)
 	push(builder, &frame);
 }
 
-/* The Python frames stand for it. */
-static bool is_pypy_jit(const struct stack_builder *builder, const struct native_frame *frame)
-{
-	return builder->is_pypy && frame->code.kind == CODE_ANONYMOUS;
-}
-
 static void push_native(struct stack_builder *builder, size_t index)
 {
 	const struct native_frame *frame = &builder->native[index];
 	struct mapped_file *file = frame->code.owner;
 
-	if (is_pypy_jit(builder, frame) && !builder->interpreter_frames)
-		return;
 	if (frame->code.kind == CODE_ANONYMOUS)
 		push_generated(builder, frame->pc);
 	else if (!file)
@@ -234,25 +220,25 @@ static enum unwind_end unwind_sample(struct stack_builder *builder)
 	struct unwind_input input = {.find_code = find_code, .context = builder};
 	enum unwind_end end;
 
-	builder->native_count = 0;
 	if (!raw_sample_unwind_input(builder->sample, &input))
 		return UNWIND_NO_RULES;
 	/* mremap() moves code without a word. */
 	if (!space_find(builder->process->space, record->registers.ip))
 		tracker_refresh(builder->tracker, builder->process, record->head.time);
 
-	end = unwind(&input, builder->native, MAX_NATIVE_FRAMES, &builder->native_count);
+	end = unwind(&input, builder->native, MAX_NATIVE_FRAMES, &builder->stacks.native_count);
 	if (end != UNWIND_ROOT && end != UNWIND_CUT && builder->process->maps_stalled)
 		end = UNWIND_STALLED;
-	for (size_t i = 0; i < builder->native_count; i++) {
+	for (size_t i = 0; i < builder->stacks.native_count; i++) {
 		const struct native_frame *frame = &builder->native[i];
 		struct mapped_file *file = frame->code.owner;
 
 		builder->c_frames[i] = (struct c_frame){
 			.sp = frame->sp,
-			.in_interpreter =
-				is_hidden_interpreter(file) || is_pypy_jit(builder, frame),
-			.in_loop = file && mapped_file_in_loop(file, frame->pc - frame->code.bias),
+			.address = frame->pc - frame->code.bias,
+			.path = file ? file->path : NULL,
+			.interpreter = is_hidden_interpreter(file) ? file->interpreter : NULL,
+			.is_generated = frame->code.kind == CODE_ANONYMOUS,
 		};
 		if (file)
 			file->used = true;
@@ -260,16 +246,16 @@ static enum unwind_end unwind_sample(struct stack_builder *builder)
 	return end;
 }
 
-static bool passes_through_greenlet(const struct stack_builder *builder)
+static enum placement place_frames(struct stack_builder *builder)
 {
-	for (size_t i = 0; i < builder->native_count; i++) {
-		const struct mapped_file *file = builder->native[i].code.owner;
+	const struct thread_stacks *stacks = &builder->stacks;
 
-		if (file && !builder->c_frames[i].in_interpreter &&
-		    strstr(path_basename(file->path), "greenlet"))
-			return true;
-	}
-	return false;
+	builder->slots.count = 0;
+	if (stacks->python_count)
+		return builder->runtime->place_frames(stacks, &builder->slots);
+	slots_add(&builder->slots, SLOT_NATIVE, 0, stacks->native_count);
+	slots_add(&builder->slots, SLOT_GAP, 0, !stacks->native_whole && !stacks->python_cut);
+	return PLACED;
 }
 
 static void push_mixed_frames(struct stack_builder *builder)
@@ -281,24 +267,15 @@ static void push_mixed_frames(struct stack_builder *builder)
 	};
 	const struct sample_record *record = builder->sample->record;
 	enum unwind_end end = unwind_sample(builder);
-	const struct region *python = space_interpreter(builder->process->space);
-	struct interleave_input input = {
-		.python = builder->sample->python,
-		.python_count = record->python_frames,
-		.python_cut = record->flags & SAMPLE_PYTHON_CUT,
-		.native = builder->c_frames,
-		.native_count = builder->native_count,
-		.native_whole = end == UNWIND_ROOT,
-		.leaf_only = builder->is_pypy && record->python_frames,
-		.counts_loops = python && python->file->interpreter->counts_loops,
-	};
-	bool only_cut = end == UNWIND_CUT && !input.python_count;
+	bool only_cut = end == UNWIND_CUT && !builder->stacks.python_count;
+	enum placement placement;
 
-	input.in_greenlet = input.counts_loops && passes_through_greenlet(builder);
-	if (end != UNWIND_ROOT && !(input.leaf_only && interleave_meets_interpreter(&input)))
+	builder->stacks.native_whole = end == UNWIND_ROOT;
+	placement = place_frames(builder);
+	if (end != UNWIND_ROOT && placement != PLACED_ON_LEAF)
 		note_loss(builder,
 			  record->flags & SAMPLE_STACK_SHED ? LOSS_NATIVE_SHED : losses[end]);
-	if (!interleave(&input, &builder->slots))
+	if (placement == PLACED_APART)
 		note_loss(builder, LOSS_NATIVE_ORDER);
 
 	for (size_t i = builder->slots.count; i-- > 0;) {
@@ -343,20 +320,28 @@ static void push_python_root(struct stack_builder *builder)
 	}
 }
 
-static const struct raw_sample *hide_pypy_frames(struct stack_builder *builder)
+static void choose_python_frames(struct stack_builder *builder)
 {
-	const struct raw_sample *sample = builder->sample;
-	const struct region *region = space_interpreter(builder->process->space);
+	const struct sample_record *record = builder->sample->record;
+	struct thread_stacks *stacks = &builder->stacks;
+	const struct region *region;
 
-	builder->shown_record = *sample->record;
-	builder->shown_record.python_frames =
-		pypy_shown_frames(builder->code, region ? region->file->interpreter : NULL,
-				  region ? region->file->elf : NULL, sample->python,
-				  sample->record->python_frames, builder->shown_frames);
-	builder->shown = *sample;
-	builder->shown.record = &builder->shown_record;
-	builder->shown.python = builder->shown_frames;
-	return builder->sample = &builder->shown;
+	*stacks = (struct thread_stacks){.python = builder->sample->python,
+					 .python_count = record->python_frames,
+					 .python_cut = record->flags & SAMPLE_PYTHON_CUT,
+					 .native = builder->c_frames};
+	builder->runtime = stacks->python_count ? runtimes[record->runtime] : NULL;
+	if (!builder->runtime)
+		return;
+	region = space_interpreter(builder->process->space);
+	if (region && is_hidden_interpreter(region->file) &&
+	    region->file->interpreter->runtime == builder->runtime)
+		stacks->interpreter = region->file->interpreter;
+	if (builder->runtime->choose_frames) {
+		stacks->python_count =
+			builder->runtime->choose_frames(stacks, builder->code, builder->shown);
+		stacks->python = builder->shown;
+	}
 }
 
 /* Where the kernel left something out on purpose, its reason stands for what follows from that. */
@@ -382,18 +367,16 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 	builder->sample = sample;
 	builder->losses = 0;
 	builder->frames.count = 0;
-	builder->is_pypy = sample->record->flags & SAMPLE_PYPY;
-	if (builder->is_pypy)
-		sample = hide_pypy_frames(builder);
+	choose_python_frames(builder);
 
 	if (sample->record->flags & SAMPLE_USER) {
 		push_python_root(builder);
 		if (!builder->python_only)
 			push_mixed_frames(builder);
-		for (size_t i = builder->python_only ? sample->record->python_frames : 0; i-- > 0;)
+		for (size_t i = builder->python_only ? builder->stacks.python_count : 0; i-- > 0;)
 			push_python(builder, i);
 	}
-	if (sample->record->flags & SAMPLE_GC && !sample->record->python_frames)
+	if (sample->record->flags & SAMPLE_GC && !builder->stacks.python_count)
 		push_marker(builder, FRAME_PYTHON, MARKER_GC);
 	push_kernel_frames(builder);
 

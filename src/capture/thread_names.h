@@ -1,11 +1,11 @@
-/* The errands that fetch the roster's names. */
+/* The queries that fetch the thread table's names. */
 #pragma once
 
-#include "capture/errands.h"
-#include "capture/roster.h"
+#include "capture/query.h"
+#include "capture/thread_table.h"
 
-/* Sends out for the names that are wanted. They arrive in errands_collect(). */
-void thread_names_ask(struct roster *roster, struct errands *errands);
+/* Sends out for the names that are wanted. They arrive in query_queue_collect(). */
+void thread_names_ask(struct thread_table *table, struct query_queue *queries);
 
 /* The same, and waits for them until a time on CLOCK_MONOTONIC at most. */
-void thread_names_wait(struct roster *roster, struct errands *errands, uint64_t deadline);
+void thread_names_wait(struct thread_table *table, struct query_queue *queries, uint64_t deadline);

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/interner.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "base/units.h"
@@ -14,9 +13,6 @@ struct wall {
 	struct sampler *sampler;
 	uint64_t period, next_round;
 	bool warned;
-
-	struct interner threads; /* (image, tid), numbered like `waits` */
-	ARRAY(struct wait) waits;
 };
 
 struct wall *wall_new(struct sampler *sampler, uint64_t period)
@@ -26,19 +22,6 @@ struct wall *wall_new(struct sampler *sampler, uint64_t period)
 	wall->sampler = sampler;
 	wall->period = period;
 	return wall;
-}
-
-static void forget_waits(struct wall *wall)
-{
-	interner_clear(&wall->threads);
-	array_free(&wall->waits);
-}
-
-void wall_free(struct wall *wall)
-{
-	if (wall)
-		forget_waits(wall);
-	free(wall);
 }
 
 static bool start_round(struct wall *wall, bool flush)
@@ -88,24 +71,4 @@ void wall_end_batch(struct wall *wall, void (*drain)(void *context), void *conte
 		flushed = true;
 	}
 	walkers_forget_stacks(walkers);
-	forget_waits(wall);
-}
-
-void wall_remember(struct wall *wall, const struct record_head *head, const struct wait *wait)
-{
-	uint64_t key[] = {head->who.image, head->tid};
-	uint32_t index = interner_add(&wall->threads, key, sizeof(key));
-
-	if (index == wall->waits.count)
-		array_push(&wall->waits, *wait);
-	wall->waits.items[index] = *wait;
-}
-
-const struct wait *wall_recall(const struct wall *wall, const struct record_head *head)
-{
-	uint64_t key[] = {head->who.image, head->tid};
-	uint32_t index;
-
-	return interner_find(&wall->threads, key, sizeof(key), &index) ? &wall->waits.items[index]
-								       : NULL;
 }

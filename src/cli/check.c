@@ -11,6 +11,7 @@
 #include "kernel/sampler.h"
 #include "process/space.h"
 #include "records.h"
+#include "runtime/runtime.h"
 #include "runtime/title.h"
 
 /* Does all that a recording would, but for selecting anything. */
@@ -45,25 +46,13 @@ static char *printable_name(pid_t pid, pid_t tid)
 	return text_printable(title, strlen(title));
 }
 
-/* CPython's list of interpreters is empty then, and PyPy's ring of threads. */
-static bool is_unstarted(pid_t tid, const struct implementation *python, uint64_t bias)
-{
-	bool is_pypy = python->kind == IMPLEMENTATION_PYPY;
-	uint64_t link =
-		is_pypy ? python->pypy.threads + RPYTHON_THREAD_NEXT : python->cpython.interpreters;
-	uint64_t first;
-
-	return proc_read_resident(tid, bias + link, &first, sizeof(first)) == 0 &&
-	       first == (is_pypy ? bias + python->pypy.threads : 0);
-}
-
 static const char *verdict(pid_t tid, const struct region *region)
 {
 	const struct interpreter *interpreter = region->file->interpreter;
 
 	if (interpreter->problem)
 		return interpreter->problem;
-	if (is_unstarted(tid, &interpreter->implementation, region->bias))
+	if (interpreter->runtime->is_unstarted(interpreter, tid, region->bias))
 		return "ok, but Python has not been started in it";
 	return "ok";
 }

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "runtime/runtime.h"
 
 #define VDSO "[vdso]"
 
@@ -108,9 +109,10 @@ static void announce(struct files *files, const struct interpreter *interpreter)
 static void announce_from_memory(struct files *files, const struct map_entry *entry, pid_t tid)
 {
 	const char *name = path_basename(entry->path);
+	const struct runtime *runtime = runtime_of_program(text_after(name, "lib") ?: name);
 	autofree struct interpreter *interpreter = NULL;
 
-	if (text_after(name, "python") || text_after(name, "libpython"))
+	if (runtime && runtime->loads_all_it_needs)
 		interpreter = find_loaded_interpreter(entry, tid);
 	announce(files, interpreter);
 }
@@ -131,6 +133,10 @@ static struct mapped_file *open_file(struct files *files, const struct map_entry
 
 	file = mapped_file_new(map_entry_path(entry), opened.elf);
 	file->interpreter = opened.interpreter;
+	if (file->interpreter) {
+		file->interpreter->elf = file->elf;
+		file->interpreter->cfi = file->cfi;
+	}
 	file->is_stalled = r == -ETIMEDOUT;
 	if (file->is_stalled)
 		announce_from_memory(files, entry, where->tid);
@@ -218,26 +224,4 @@ struct symbol_source *mapped_file_source(struct mapped_file *file, const struct 
 		file->source = symbol_source_new(file->elf, debug, file->path);
 	}
 	return file->source;
-}
-
-static bool in_range(struct address_range range, uint64_t address)
-{
-	return address >= range.start && address < range.end;
-}
-
-bool mapped_file_in_loop(struct mapped_file *file, uint64_t address)
-{
-	struct interpreter *interpreter = file->interpreter;
-
-	if (!interpreter || !interpreter->counts_loops)
-		return false;
-	if (interpreter->cold_loop) {
-		uint64_t stalls = stall_count();
-
-		cfi_function(file->cfi, interpreter->cold_loop, &file->cold_loop.start,
-			     &file->cold_loop.end);
-		if (stall_count() == stalls)
-			interpreter->cold_loop = 0;
-	}
-	return in_range(interpreter->loop, address) || in_range(file->cold_loop, address);
 }

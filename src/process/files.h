@@ -28,7 +28,6 @@ struct mapped_file {
 	struct symbol_source *source;
 	bool source_is_partial;
 	unsigned recoveries; /* as they stood when it was made */
-	struct address_range cold_loop;
 };
 
 struct files;
@@ -52,8 +51,7 @@ void files_preload(struct files *files, const char *path);
  */
 void files_sweep(struct files *files);
 
-/* One that no table lists. Takes over both arguments; `elf` may be NULL, and holds no interpreter.
- */
+/* One that no table lists. Takes over both; `elf` may be NULL, and holds no interpreter. */
 struct mapped_file *mapped_file_new(char *path, struct elf_file *elf);
 
 struct mapped_file *mapped_file_ref(struct mapped_file *file);
@@ -62,6 +60,3 @@ void mapped_file_unref(struct mapped_file *file);
 /* What to name the file's frames from, or NULL. Its debug files may be in a container. */
 struct symbol_source *mapped_file_source(struct mapped_file *file,
 					 const struct search_roots *where);
-
-/* Whether an address lies in the loop of an interpreter whose loops are counted. */
-bool mapped_file_in_loop(struct mapped_file *file, uint64_t address);

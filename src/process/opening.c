@@ -10,6 +10,7 @@
 #include "elf/from_memory.h"
 #include "proc/maps_open.h"
 #include "proc/proc.h"
+#include "runtime/runtime.h"
 
 static int open_root(pid_t pid)
 {
@@ -59,7 +60,7 @@ static int examine(int opened, struct message *reply)
 		return -ETIMEDOUT;
 	elf_file_give(elf, reply);
 	if (interpreter)
-		message_add(reply, *interpreter);
+		message_add_bytes(reply, interpreter, interpreter->runtime->interpreter_size);
 	return 0;
 }
 
@@ -144,7 +145,7 @@ static int loaded_interpreter_job(struct cursor request, struct message *reply)
 		interpreter = interpreter_identify(elf);
 	if (!interpreter || reader.has_failed)
 		return -ENOENT;
-	message_add(reply, *interpreter);
+	message_add_bytes(reply, interpreter, interpreter->runtime->interpreter_size);
 	return 0;
 }
 

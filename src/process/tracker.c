@@ -25,7 +25,7 @@ struct tracker {
 
 static void publish(void *context, const struct interpreter *interpreter)
 {
-	sampler_add_interpreter(context, interpreter->fingerprint, &interpreter->implementation);
+	sampler_add_interpreter(context, interpreter->fingerprint, &interpreter->build);
 }
 
 struct tracker *tracker_new(struct sampler *sampler)
@@ -156,7 +156,7 @@ static void hint(struct tracker *tracker, struct process *process, const struct 
 {
 	const struct interpreter *interpreter = region->file->interpreter;
 	struct runtime_ref runtime_ref = {interpreter->fingerprint,
-					  region->bias + interpreter->implementation.header};
+					  region->bias + interpreter->build.header};
 
 	publish(tracker->sampler, interpreter);
 	sampler_hint(tracker->sampler, process->who.image, &runtime_ref);

@@ -6,7 +6,7 @@
 #include "base/interner.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "runtime/cpython/lines.h"
+#include "runtime/runtime.h"
 
 #define MAX_HALF_BYTES MIB(4) /* about 10,000 small functions, or more ids of fewer */
 
@@ -19,7 +19,7 @@ struct python_code {
 	struct frame frame;
 };
 
-/* From 3.12 each forked worker has ids of its own for the same code, which is stored once. */
+/* Each forked worker may have ids of its own for the same code, which is stored once. */
 struct half {
 	struct interner ids, digests;
 	ARRAY(uint32_t) code_by_id;	/* numbered like `ids` */
@@ -37,7 +37,7 @@ static void half_clear(struct half *half)
 	array_each(code, &half->code) {
 		free(code->name);
 		free(code->file);
-		line_table_clear(&code->lines);
+		array_free(&code->lines.ranges);
 	}
 	array_free(&half->code);
 	array_free(&half->code_by_id);
@@ -101,14 +101,16 @@ char *python_text(struct cursor units, size_t width)
 static void half_decode(struct half *half, const struct code_record *head,
 			const struct cursor *parts)
 {
+	const struct runtime *runtime = runtimes[head->runtime];
 	struct python_code code = {
 		.name = python_text(parts[CODE_PART_NAME], head->width[CODE_PART_NAME]),
 		.file = python_text(parts[CODE_PART_FILE], head->width[CODE_PART_FILE]),
-		.lines = line_table_decode(head->line_format, head->first_line,
-					   parts[CODE_PART_LINES],
-					   head->size[CODE_PART_LINES] < MAX_LINE_TABLE_BYTES),
+		.lines.first_line = head->first_line,
 	};
 
+	if (runtime->decode_lines)
+		runtime->decode_lines(&code.lines, head->line_format, parts[CODE_PART_LINES],
+				      head->size[CODE_PART_LINES] < MAX_LINE_TABLE_BYTES);
 	array_push(&half->code, code);
 	half->code_bytes += sizeof(code) + strlen(code.name) + strlen(code.file) +
 			    code.lines.ranges.capacity * sizeof(struct line_range);
@@ -124,7 +126,7 @@ bool code_table_add(struct code_table *table, struct cursor record)
 	size_t size = 0;
 	uint64_t id;
 
-	if (!cursor_read(&record, &head, sizeof(head)))
+	if (!cursor_read(&record, &head, sizeof(head)) || head.runtime >= RUNTIME_COUNT)
 		return false;
 	for (int part = 0; part < CODE_PART_COUNT; part++) {
 		const void *bytes = cursor_take(&record, head.size[part]);

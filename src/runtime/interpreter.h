@@ -1,35 +1,24 @@
-/* Recognising a Python interpreter in a file: by its symbols and data, never by name or by running
- * it. */
+/* Recognising a Python interpreter in a file: by its symbols and data, not by name or by a run. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "elf/file.h"
-#include "implementation.h"
-#include "runtime/cpython/layout.h"
+#include "runtimes.h"
 
-#define MAX_BUILT_IN_CODE 2048
-
-struct address_range {
-	uint64_t start, end;
-};
-
+/*
+ * The start of a struct of the runtime's own. A helper makes it and sends it as plain bytes, so it
+ * may point only to constants.
+ */
 struct interpreter {
-	char name[40];	     /* "CPython 3.13.1 (free-threaded)" */
+	const struct runtime *runtime;
+	char name[40];	     /* with its version */
 	const char *problem; /* why its frames can't be read; if set, the rest is not */
 
 	uint64_t fingerprint;
-	struct implementation implementation;
-	struct cpython_build build; /* zeroed for PyPy */
+	struct runtime_build build;
 
-	/* Where PyPy's file has each of its own code objects, in the order of their ids. */
-	uint32_t built_in[MAX_BUILT_IN_CODE];
-
-	/* Up to 3.10 nothing on the C stack marks a Python call but a frame of the loop itself. */
-	bool counts_loops;
-	struct address_range loop;
-	uint64_t cold_loop; /* an address in the part that the compiler moved away, or 0 */
+	/* Lent afterwards, by whoever keeps the file open. */
+	const struct elf_file *elf;
+	struct cfi *cfi;
 };
 
 /* NULL if the file holds no interpreter. The caller frees it. */

@@ -5,15 +5,17 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "records.h"
+#include "runtime/runtime.h"
 
-/* python, python3.13t, pypy3, platform-python; not python-lsp-server. */
+/* python, python3.13t, platform-python; not python-lsp-server. */
 static bool is_python(const char *name)
 {
+	const struct runtime *runtime;
 	const char *rest;
 
 	name = text_after(name, "platform-") ?: name;
-	rest = text_after(name, "python") ?: text_after(name, "pypy");
+	runtime = runtime_of_program(name);
+	rest = runtime ? name + strlen(runtime->program) : NULL;
 	return rest && (!rest[strspn(rest, "0123456789.dmtu")] || text_ends_with(rest, "-dbg"));
 }
 

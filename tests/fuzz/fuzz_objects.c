@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/task_stack.h"
 #include "proc/proc.h"
+#include "runtime/cpython/asyncio/tasks.h"
+#include "runtime/cpython/operations.h"
 #include "runtime/cpython/threads.h"
-#include "runtime/interpreter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -107,25 +107,27 @@ static size_t visit(struct cpython_process *runtime, uint64_t budget, char **nam
 	autofree struct target *target = target_new(runtime, damaged.image->pid, budget);
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
 	cleanup(code_table_freep) struct code_table *code = code_table_new();
-	cleanup(task_forest_clear) struct task_forest forest = {};
-	cleanup(task_stacks_freep) struct task_stacks *stacks = NULL;
+	cleanup(suspended_list_clear) struct suspended_list list = {};
+	autoarray frame_list frames = {};
 	struct thread_name thread = {.ident = damaged.image->ident};
 
 	target->read = read_image;
 	thread_names_read(target, &thread, 1);
 	*name = thread.name;
-	asyncio_read_tasks(target, damaged.image->pid, &forest);
-	stacks = task_stacks_new(&forest, code, profile);
-	array_each(task, &forest.tasks) {
-		size_t ancestors = 0;
+	asyncio_read_tasks(target, &list);
+	frames = suspended_list_frames(&list, code, profile);
+	for (size_t leaf = 0; leaf < list.stacks.count; leaf++) {
+		size_t chain = 0;
+		stack_id stack;
 
-		for (const struct task *each = task; each->parent; each = each->parent) {
-			ancestors++;
-			assert(ancestors < forest.tasks.count);
+		for (size_t at = leaf; at != NO_PARENT; at = list.stacks.items[at].parent) {
+			chain++;
+			assert(chain <= list.stacks.count);
 		}
-		assert(profile_stack(profile, task_stack(stacks, task)).depth > ancestors);
+		suspended_stack_build(&list, &frames, leaf, profile, &stack);
+		assert(profile_stack(profile, stack).depth >= chain);
 	}
-	return forest.tasks.count;
+	return list.stacks.count;
 }
 
 /* The program's own headers follow its ELF header. */
@@ -150,10 +152,10 @@ static void find_runtime(struct image *image)
 	interpreter = interpreter_identify(file);
 	if (!interpreter || interpreter->problem)
 		abort();
-	image->runtime.build = interpreter->build;
-	image->runtime.interpreters = program_start(image->pid) -
-				      interpreter->implementation.header +
-				      interpreter->implementation.cpython.interpreters;
+	image->runtime.own_pid = image->pid;
+	image->runtime.build = ((struct cpython_interpreter *)interpreter)->build;
+	image->runtime.interpreters = program_start(image->pid) - interpreter->build.header +
+				      interpreter->build.cpython.interpreters;
 }
 
 static void copy_process(const char *python)
@@ -182,7 +184,7 @@ static void copy_process(const char *python)
 		interner_clear(&image.addresses);
 		image.blocks.count = 0;
 		damaged = (struct damaged){.image = &image};
-		tasks = visit(&image.runtime, i ? BUDGET : ASYNCIO_BUDGET, &name);
+		tasks = visit(&image.runtime, i ? BUDGET : UINT64_MAX, &name);
 		assert(tasks == 3 && name && strcmp(name, "MainThread") == 0);
 	}
 	close(sockets[0]);

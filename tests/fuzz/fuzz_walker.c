@@ -36,9 +36,9 @@ static void walk_damaged(const struct cpython_layout *layout, struct cursor dama
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct cpython_layout layout;
+	struct cpython_build build;
 
-	if (size && layout_at(data[0] % 32, &layout))
-		walk_damaged(&layout, cursor_of(data + 1, size - 1));
+	if (size && cpython_build_at(data[0] % 32, &build))
+		walk_damaged(&build.layout, cursor_of(data + 1, size - 1));
 	return 0;
 }

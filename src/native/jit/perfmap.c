@@ -162,9 +162,5 @@ struct perf_function perf_function_parse(char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(v8_tags); i++)
 		if (text_after(name, v8_tags[i]))
 			return parse_v8(name + strlen(v8_tags[i]));
-	return (struct perf_function){
-		.name = name,
-		.file = "",
-		.is_trampoline = text_after(name, "py::"),
-	};
+	return (struct perf_function){.name = name, .file = ""};
 }

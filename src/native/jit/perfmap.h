@@ -50,7 +50,6 @@ struct perf_function {
 	const char *name;
 	const char *file; /* may be empty */
 	uint32_t start_line;
-	bool is_trampoline; /* of CPython, for a function that has a Python frame already */
 };
 
 /* Takes the name apart, in place, so that V8's several compilations of a function become one. */

@@ -5,14 +5,23 @@
 #include <xxhash.h>
 
 #include "base/units.h"
+#include "runtimes.h"
 
 #define MAX_CACHE_BYTES MIB(32)
 
-/* What tells a code object from an earlier one at its address, for as long as a visit lasts. */
+/* What tells a code object from an earlier one at its address, for as long as a query lasts. */
 struct code_key {
 	uint64_t address, first_line;
 	uint64_t parts[CODE_PART_COUNT];
 };
+
+void code_cache_clear(struct code_cache *cache)
+{
+	interner_clear(&cache->keys);
+	array_each(record, &cache->records)
+		array_free(record);
+	array_free(&cache->records);
+}
 
 bool code_file_ends_with(const struct code_record *code, const char *suffix)
 {
@@ -28,6 +37,7 @@ static bool describe(struct target *target, const struct code_key *key, struct m
 	struct code_record head = {
 		.type = RECORD_CODE,
 		.first_line = (int32_t)key->first_line,
+		.runtime = RUNTIME_CPYTHON,
 		.line_format = target->layout->code_line_format,
 	};
 
@@ -64,6 +74,7 @@ static const struct code_record *look_up(struct target *target, struct code_cach
 			return NULL;
 		index = interner_add(&cache->keys, &key, sizeof(key));
 		cache->bytes += sizeof(key) + sizeof(record) + record.capacity;
+		message_add_array(cache->sent, &record);
 		array_push(&cache->records, TAKE(record, (struct message){}));
 	}
 	return (const struct code_record *)cache->records.items[index].items;

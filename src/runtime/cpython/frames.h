@@ -2,18 +2,18 @@
 #pragma once
 
 #include "base/interner.h"
-#include "base/message.h"
 #include "runtime/cpython/object.h"
+#include "runtime/suspended.h"
 
-typedef ARRAY(struct python_frame) python_frames;
-typedef ARRAY(struct message) code_records; /* each a RECORD_CODE */
-
-/* The code objects met during one visit. A zeroed one is empty. */
+/* The code objects met during one query. */
 struct code_cache {
+	struct message *sent; /* the `code` of a suspended_list, which gets each record once */
 	struct interner keys; /* numbered like `records` */
-	code_records records;
+	ARRAY(struct message) records;
 	size_t bytes;
 };
+
+void code_cache_clear(struct code_cache *cache);
 
 /* Whether the name of the record's file ends in this ASCII text. */
 bool code_file_ends_with(const struct code_record *code, const char *suffix);

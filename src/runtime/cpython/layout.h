@@ -67,13 +67,3 @@ const char *cpython_build_find(const struct elf_file *file, struct cpython_versi
 
 /* Each build as the table has it. False past the last. */
 bool cpython_build_at(size_t column, struct cpython_build *ret);
-
-static inline bool layout_at(size_t column, struct cpython_layout *ret)
-{
-	struct cpython_build build;
-
-	if (!cpython_build_at(column, &build))
-		return false;
-	*ret = build.layout;
-	return true;
-}

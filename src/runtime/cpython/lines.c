@@ -1,6 +1,9 @@
-#include "runtime/cpython/lines.h"
-
-#include <sys/param.h>
+/*
+ * CPython's line tables, in all their formats. An instruction that the compiler made up, and gave
+ * no line, counts to the line before it. The arithmetic is unsigned, so that a table of nonsense
+ * wraps instead of overflowing.
+ */
+#include "runtime/cpython/operations.h"
 
 #define CODE_UNIT 2
 #define NO_LINE_IN_RANGE (-128)
@@ -12,20 +15,6 @@ enum {
 	LOCATION_LONG = 14,
 };
 
-/* The arithmetic is unsigned, so that a table of nonsense wraps instead of overflowing. */
-static void add_range(struct line_table *table, uint32_t end, uint32_t line)
-{
-	struct line_range *last =
-		table->ranges.count ? &table->ranges.items[table->ranges.count - 1] : NULL;
-
-	if (end <= (last ? last->end : 0))
-		return;
-	if (last && last->line == (int32_t)line)
-		last->end = end;
-	else
-		array_push(&table->ranges, (struct line_range){end, (int32_t)line});
-}
-
 /* Pairs of "after this many bytes, the line changes by this much". The last line has no end. */
 static void decode_lnotab(struct line_table *table, struct cursor *bytes, bool is_signed,
 			  bool whole)
@@ -35,11 +24,11 @@ static void decode_lnotab(struct line_table *table, struct cursor *bytes, bool i
 
 	while (cursor_read(bytes, pair, sizeof(pair))) {
 		end += pair[0];
-		add_range(table, end, line);
+		line_table_add(table, end, line);
 		line += is_signed ? (int8_t)pair[1] : pair[1];
 	}
 	if (whole)
-		add_range(table, INT32_MAX, line);
+		line_table_add(table, INT32_MAX, line);
 }
 
 /* Pairs of "the next bytes lie this many lines further on". */
@@ -52,7 +41,7 @@ static void decode_ranges(struct line_table *table, struct cursor *bytes)
 		if ((int8_t)pair[1] != NO_LINE_IN_RANGE)
 			line += (int8_t)pair[1];
 		end += pair[0];
-		add_range(table, end, line);
+		line_table_add(table, end, line);
 	}
 }
 
@@ -91,48 +80,17 @@ static void decode_locations(struct line_table *table, struct cursor *bytes)
 		}
 		line += change;
 		end += ((byte & 7) + 1) * CODE_UNIT;
-		add_range(table, end, line);
+		line_table_add(table, end, line);
 	}
 }
 
-struct line_table line_table_decode(enum cpython_line_format format, int32_t first_line,
-				    struct cursor bytes, bool whole)
+void cpython_decode_lines(struct line_table *table, unsigned format, struct cursor bytes,
+			  bool whole)
 {
-	struct line_table table = {.first_line = first_line};
-
-	switch (format) {
-	case CPYTHON_LINES_UNSIGNED:
-	case CPYTHON_LINES_SIGNED:
-		decode_lnotab(&table, &bytes, format == CPYTHON_LINES_SIGNED, whole);
-		break;
-	case CPYTHON_LINES_RANGES:
-		decode_ranges(&table, &bytes);
-		break;
-	case CPYTHON_LINES_LOCATIONS:
-		decode_locations(&table, &bytes);
-		break;
-	}
-	return table;
-}
-
-void line_table_clear(struct line_table *table)
-{
-	array_free(&table->ranges);
-}
-
-uint32_t line_table_lookup(const struct line_table *table, int32_t instruction)
-{
-	size_t low = 0, high = table->ranges.count;
-
-	if (instruction < 0)
-		return MAX(table->first_line, 0);
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (table->ranges.items[middle].end <= (uint32_t)instruction)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < table->ranges.count ? MAX(table->ranges.items[low].line, 0) : 0;
+	if (format == CPYTHON_LINES_LOCATIONS)
+		decode_locations(table, &bytes);
+	else if (format == CPYTHON_LINES_RANGES)
+		decode_ranges(table, &bytes);
+	else
+		decode_lnotab(table, &bytes, format == CPYTHON_LINES_SIGNED, whole);
 }

@@ -30,6 +30,7 @@ struct key_hints {
 struct cpython_process {
 	struct cpython_build build;
 	uint64_t interpreters; /* the head of their list */
+	pid_t own_pid;	       /* its PID as it sees it, or 0 until that is needed */
 	struct key_hints hints;
 };
 
@@ -51,7 +52,7 @@ struct target {
 };
 
 /*
- * For one visit through any of the process's threads, which keeps its hints up to date. After
+ * For one query through any of the process's threads, which keeps its hints up to date. After
  * `budget` small reads every read fails: that bounds the work, whatever the memory holds. The
  * caller frees it.
  */

@@ -1,11 +1,11 @@
-#include "runtime/pypy/build.h"
-
+/* Working out from a PyPy's own file what the walker needs to know, and checking it. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/units.h"
 #include "elf/section.h"
+#include "runtime/pypy/operations.h"
 #include "runtime/pypy/rpython.h"
 #include "runtime/x86_64.h"
 
@@ -67,9 +67,9 @@ static bool is_sound_code(const struct rpython *program, const struct pypy *pypy
 }
 
 /* Reads the hundreds of code objects in the file as the walker would, which tests every offset. */
-static bool list_built_in(const struct rpython *program, struct interpreter *interpreter)
+static bool list_built_in(const struct rpython *program, struct pypy_interpreter *interpreter)
 {
-	struct pypy *pypy = &interpreter->implementation.pypy;
+	struct pypy *pypy = &interpreter->common.build.pypy;
 	uint64_t slots = rpython_word(program, pypy->registry + pypy->registry_slots);
 	uint64_t count = rpython_word(program, slots + RPYTHON_ARRAY_LENGTH);
 
@@ -92,9 +92,9 @@ static bool list_built_in(const struct rpython *program, struct interpreter *int
 	return pypy->last_built_in;
 }
 
-static bool find_registry(const struct rpython *program, struct interpreter *interpreter)
+static bool find_registry(const struct rpython *program, struct pypy_interpreter *interpreter)
 {
-	struct pypy *pypy = &interpreter->implementation.pypy;
+	struct pypy *pypy = &interpreter->common.build.pypy;
 	struct rpython_type type;
 
 	if (!rpython_find_type(program, "rpython.rlib.rvmprof.rvmprof.WeakCodeObjectList", &type) ||
@@ -164,15 +164,14 @@ static bool find_codemap(const struct elf_file *file, Elf *elf, struct pypy *pyp
 	return in_section(&bss, pypy->codemap, SKIP_LIST_HEAD_BYTES);
 }
 
-const char *pypy_read_build(const struct elf_file *file, struct interpreter *interpreter)
+const char *pypy_examine(const struct elf_file *file, struct interpreter *interpreter)
 {
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
 	cleanup(rpython_clear) struct rpython program = {};
-	struct pypy *pypy = &interpreter->implementation.pypy;
+	struct pypy *pypy = &interpreter->build.pypy;
 	GElf_Shdr header;
 	Elf_Scn *data = elf ? elf_section_find(elf, ".data", &header) : NULL;
 
-	interpreter->implementation.kind = IMPLEMENTATION_PYPY;
 	snprintf(interpreter->name, sizeof(interpreter->name), "PyPy");
 	if (data && header.sh_addr < UINT32_MAX - MAX_DATA_BYTES)
 		program = (struct rpython){.data = elf_section_bytes(data, MAX_DATA_BYTES),
@@ -187,7 +186,7 @@ const char *pypy_read_build(const struct elf_file *file, struct interpreter *int
 		return "its list of types was not found";
 	if (!read_code_layout(&program, pypy))
 		return "its code objects lack vmprof's ids, or are not laid out as it lists them";
-	if (!find_registry(&program, interpreter))
+	if (!find_registry(&program, (struct pypy_interpreter *)interpreter))
 		return "its list of code objects was not found";
 	if (!find_threads(file, elf, &program, pypy))
 		return "its thread-local variables were not found";

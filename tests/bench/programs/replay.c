@@ -49,7 +49,7 @@ static void hold_samples_back(void *context, struct cursor record)
 	memcpy(tape.items + tape.count, record.next, record.left);
 	tape.count += aligned(record.left);
 	array_push(&sizes, record.left);
-	periods += ((const struct sample_record *)head)->count;
+	periods += ((const struct sample_record *)head)->periods;
 }
 
 static void play_tape(void)

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "runtime/cpython/asyncio/await_chain.h"
 #include "runtime/cpython/asyncio/event_loops.h"
@@ -26,7 +27,9 @@ struct task_wait {
 
 struct reader {
 	struct target *target;
-	struct task_forest *forest;
+	struct suspended_list *list;
+	size_t first;	   /* the index there of the first task */
+	address_list kept; /* the tasks from that one on, which are sorted */
 	struct event_loops loops;
 	struct code_cache code;
 	uint64_t context_offset; /* in a task written in C */
@@ -36,7 +39,7 @@ struct reader {
 
 bool asyncio_supported(const struct cpython_build *build)
 {
-	return build->version.major && present(build->objects.thread_size);
+	return present(build->objects.thread_size);
 }
 
 /*
@@ -98,7 +101,7 @@ static uint64_t hash_name(const char *name)
 	return XXH3_64bits(name, strlen(name));
 }
 
-/* Notes the tasks that the next task of the forest waits for by waiting for this object. */
+/* Notes the tasks that the next task to be kept waits for by waiting for this object. */
 static void note_waits(struct reader *reader, uint64_t object, int nesting)
 {
 	struct target *target = reader->target;
@@ -109,8 +112,8 @@ static void note_waits(struct reader *reader, uint64_t object, int nesting)
 	if (reader->waits.count == MAX_WAITS || nesting == MAX_NESTING)
 		return;
 	if (name)
-		array_push(&reader->waits, (struct task_wait){reader->forest->tasks.count, object,
-							      hash_name(name)});
+		array_push(&reader->waits,
+			   (struct task_wait){reader->kept.count, object, hash_name(name)});
 	if (kind == KIND_GATHERING || kind == KIND_TASK_GROUP)
 		object = object_attribute(target, object,
 					  kind == KIND_GATHERING ? "_children" : "_tasks");
@@ -119,21 +122,38 @@ static void note_waits(struct reader *reader, uint64_t object, int nesting)
 		note_waits(reader, *item, nesting + 1);
 }
 
-static void keep(struct reader *reader, struct task task, uint64_t waiter)
+/* asyncio's own names, Task-1 and so on, would keep the stacks of like tasks from merging. */
+static char *marker_for(const char *name)
+{
+	const char *number = text_after(name, "Task-");
+	bool is_named = *name && (!number || number[strspn(number, DIGITS)]);
+
+	return is_named ? xasprintf("[task %s]", name) : xstrdup("[task]");
+}
+
+static void keep(struct reader *reader, uint64_t ident, const char *name, uint64_t waiter)
 {
 	const struct await_chain *chain = &reader->chain;
-	struct task_forest *forest = reader->forest;
+	struct suspended_list *list = reader->list;
+	autofree char *marker = marker_for(name);
+	struct suspended_stack task = {
+		.ident = ident,
+		.state = STATE_SLEEPING,
+		.first_frame = list->frames.count,
+		.frame_count = chain->frames.count,
+		.is_cut = chain->cut,
+		.parent = NO_PARENT,
+	};
 
 	if (chain->state == COROUTINE_EXECUTING)
-		task.state = TASK_EXECUTING;
+		task.state = STATE_RUNNING;
 	else if (object_kind(reader->target, waiter) <= KIND_NONE)
-		task.state = TASK_READY;
-	task.first_frame = forest->frames.count;
-	task.frame_count = chain->frames.count;
-	task.cut = chain->cut;
+		task.state = STATE_RUNNABLE;
+	task.name = suspended_list_add_text(list, name);
+	task.marker = suspended_list_add_text(list, marker);
 	array_each(frame, &chain->frames)
-		array_push(&forest->frames, *frame);
-	array_push(&forest->tasks, task);
+		array_push(&list->frames, *frame);
+	array_push(&list->stacks, task);
 }
 
 /* The only sign that a foreign coroutine has finished is that it waits for nothing. */
@@ -181,9 +201,8 @@ static bool try_task(struct reader *reader, uint64_t address)
 			return false;
 		}
 	}
-	keep(reader,
-	     (struct task){.address = address, .ident = loop->ident, .name = TAKE_PTR(name)},
-	     fields.waiter);
+	keep(reader, loop->ident, name, fields.waiter);
+	array_push(&reader->kept, address);
 	return true;
 }
 
@@ -194,7 +213,7 @@ static void read_task(struct reader *reader, uint64_t address)
 			return;
 		target_refresh(reader->target);
 	}
-	reader->forest->torn++;
+	reader->list->torn++;
 }
 
 /* Tasks that are deadlocked await each other in a ring. `roots` finds the top of a tree quickly. */
@@ -207,91 +226,42 @@ static size_t root_of(size_t *roots, size_t index)
 
 static void link_tasks(struct reader *reader)
 {
-	struct task *tasks = reader->forest->tasks.items;
-	size_t count = reader->forest->tasks.count;
-	autofree size_t *roots = xcalloc(count, sizeof(*roots));
+	const address_list *kept = &reader->kept;
+	autofree size_t *roots = xcalloc(kept->count, sizeof(*roots));
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < kept->count; i++)
 		roots[i] = i;
 	array_each(wait, &reader->waits) {
-		struct task *child =
-			bsearch(&wait->child, tasks, count, sizeof(*tasks), address_compare);
+		struct suspended_stack *tasks = reader->list->stacks.items + reader->first;
+		size_t child = address_list_rank(kept, wait->child);
 
-		if (!child || child->parent || hash_name(child->name) != wait->name_hash ||
-		    &tasks[root_of(roots, wait->parent)] == child)
+		if (child == kept->count || kept->items[child] != wait->child ||
+		    tasks[child].parent != NO_PARENT || root_of(roots, wait->parent) == child ||
+		    hash_name(suspended_list_text(reader->list, tasks[child].name)) !=
+			    wait->name_hash)
 			continue;
-		child->parent = &tasks[wait->parent];
-		child->parent->is_parent = true;
-		roots[child - tasks] = wait->parent;
+		tasks[child].parent = reader->first + wait->parent;
+		tasks[wait->parent].is_parent = true;
+		roots[child] = wait->parent;
 	}
 }
 
-void asyncio_read_tasks(struct target *target, pid_t own_pid, struct task_forest *forest)
+void asyncio_read_tasks(struct target *target, struct suspended_list *list)
 {
-	struct reader reader = {.target = target, .forest = forest};
+	struct reader reader = {target, list, list->stacks.count, .code = {.sent = &list->code}};
 
-	event_loops_read(target, own_pid, &reader.loops);
+	event_loops_read(target, target->process->own_pid, &reader.loops);
 	array_each(task, &reader.loops.tasks)
-		if (forest->frames.count < MAX_FRAMES)
+		if (list->frames.count < MAX_FRAMES)
 			read_task(&reader, *task);
 	link_tasks(&reader);
-	forest->incomplete = reader.loops.incomplete || forest->frames.count >= MAX_FRAMES ||
-			     out_of_budget(target);
-	forest->code = reader.code.records;
+	list->incomplete |= reader.loops.incomplete || list->frames.count >= MAX_FRAMES ||
+			    out_of_budget(target);
 
-	interner_clear(&reader.code.keys);
+	array_free(&reader.kept);
 	event_loops_clear(&reader.loops);
+	code_cache_clear(&reader.code);
 	array_free(&reader.chain.frames);
 	array_free(&reader.again.frames);
 	array_free(&reader.waits);
-}
-
-void task_forest_clear(struct task_forest *forest)
-{
-	array_each(task, &forest->tasks)
-		free(task->name);
-	array_free(&forest->tasks);
-	array_free(&forest->frames);
-	array_each(record, &forest->code)
-		array_free(record);
-	array_free(&forest->code);
-}
-
-void task_forest_add(struct message *to, const struct task_forest *forest)
-{
-	message_add(to, forest->torn);
-	message_add(to, forest->incomplete);
-	message_add_array(to, &forest->frames);
-	message_add_array(to, &forest->tasks);
-	array_each(task, &forest->tasks) {
-		ptrdiff_t parent = task->parent ? task->parent - forest->tasks.items : -1;
-
-		message_add(to, parent);
-		message_add_string(to, task->name);
-	}
-	message_add_array(to, &forest->code);
-	array_each(record, &forest->code)
-		message_add_array(to, record);
-}
-
-void task_forest_take(struct cursor *from, struct task_forest *forest)
-{
-	message_take(from, forest->torn);
-	message_take(from, forest->incomplete);
-	message_take_array(from, &forest->frames);
-	message_take_array(from, &forest->tasks);
-	array_each(task, &forest->tasks) {
-		ptrdiff_t parent = -1;
-		const char *name;
-
-		message_take(from, parent);
-		name = message_take_string(from);
-		task->parent = parent < 0 ? NULL : &forest->tasks.items[parent];
-		task->name = name ? xstrdup(name) : NULL;
-	}
-	message_take_array(from, &forest->code);
-	array_each(record, &forest->code) {
-		*record = (struct message){};
-		message_take_array(from, record);
-	}
 }

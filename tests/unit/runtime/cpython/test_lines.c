@@ -1,18 +1,22 @@
 /* The corners of each format. The end-to-end tests compare whole tables with the interpreter's. */
-#include "runtime/cpython/lines.h"
+#include "runtime/cpython/operations.h"
 #include "unit/unit.h"
 
-#define DECODE(format, whole, ...)                                                               \
-	line_table_decode(format, 10,                                                            \
-			  cursor_of((uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__})), \
-			  whole)
+#define DECODE(format, whole, ...) \
+	decode(format, cursor_of((uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__})), whole)
+
+static struct line_table decode(enum cpython_line_format format, struct cursor bytes, bool whole)
+{
+	struct line_table table = {.first_line = 10};
+
+	cpython_runtime.decode_lines(&table, format, bytes, whole);
+	return table;
+}
 
 TEST(a_step_above_127_goes_forward_in_2_7_and_back_in_3_6)
 {
-	cleanup(line_table_clear) struct line_table old =
-		DECODE(CPYTHON_LINES_UNSIGNED, true, 0, 1, 6, 255);
-	cleanup(line_table_clear) struct line_table new =
-		DECODE(CPYTHON_LINES_SIGNED, true, 0, 1, 6, 255);
+	autoarray struct line_table old = DECODE(CPYTHON_LINES_UNSIGNED, true, 0, 1, 6, 255);
+	autoarray struct line_table new = DECODE(CPYTHON_LINES_SIGNED, true, 0, 1, 6, 255);
 
 	assert_int_equal(line_table_lookup(&old, -1), 10);
 	assert_int_equal(line_table_lookup(&old, 5), 11);
@@ -22,8 +26,7 @@ TEST(a_step_above_127_goes_forward_in_2_7_and_back_in_3_6)
 
 TEST(past_a_table_that_was_cut_there_is_no_line)
 {
-	cleanup(line_table_clear) struct line_table table =
-		DECODE(CPYTHON_LINES_SIGNED, false, 4, 1, 4, 1);
+	autoarray struct line_table table = DECODE(CPYTHON_LINES_SIGNED, false, 4, 1, 4, 1);
 
 	assert_int_equal(line_table_lookup(&table, 7), 11);
 	assert_int_equal(line_table_lookup(&table, 8), 0);
@@ -31,7 +34,7 @@ TEST(past_a_table_that_was_cut_there_is_no_line)
 
 TEST(code_without_a_line_counts_to_the_line_before)
 {
-	cleanup(line_table_clear) struct line_table table =
+	autoarray struct line_table table =
 		DECODE(CPYTHON_LINES_RANGES, true, 0, 127, 4, 3, 2, 128, 2, 1);
 
 	assert_int_equal(line_table_lookup(&table, 0), 140);
@@ -42,7 +45,7 @@ TEST(code_without_a_line_counts_to_the_line_before)
 
 TEST(every_kind_of_location)
 {
-	cleanup(line_table_clear) struct line_table table =
+	autoarray struct line_table table =
 		DECODE(CPYTHON_LINES_LOCATIONS, true, 0x80, 0x00, /* short */
 		       0xe1, 4, 9,				  /* two lines on, for two units */
 		       0xe8, 0x48, 0x03,			  /* no columns: +100 */

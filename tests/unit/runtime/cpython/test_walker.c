@@ -30,11 +30,11 @@ static void expect(const struct mock *mock, const char *leaf, size_t depth, uint
 
 static void on_every_layout(size_t depth, void (*check)(struct mock *mock))
 {
-	struct cpython_layout layout;
+	struct cpython_build build;
 	size_t index = 0;
 
-	for (; layout_at(index, &layout); index++) {
-		cleanup(mock_clear) struct mock mock = mock_process(&layout, depth);
+	for (; cpython_build_at(index, &build); index++) {
+		cleanup(mock_clear) struct mock mock = mock_process(&build.layout, depth);
 
 		check(&mock);
 	}

@@ -1,5 +1,5 @@
 /* Each way in which PyPy's stack and code map differ from the calls that are under way. */
-#include "runtime/pypy/frames.h"
+#include "runtime/pypy/operations.h"
 #include "unit/runtime/pypy/walker.h"
 #include "unit/unit.h"
 
@@ -38,8 +38,10 @@ static const char *stack(void)
 	frame_id id;
 
 	walk_mock(&mock, SLOTS_EACH);
-	count = pypy_shown_frames(mock.code, NULL, NULL, mock.frames, mock.space->frame_count,
-				  shown);
+	count = pypy_runtime.choose_frames(
+		&(struct thread_stacks){.python = mock.frames,
+					.python_count = mock.space->frame_count},
+		mock.code, shown);
 	code_table_next_profile(mock.code);
 	memset(text, '?', count);
 	for (size_t i = 0; i < count; i++)

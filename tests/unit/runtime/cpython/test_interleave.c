@@ -1,17 +1,23 @@
 /*
  * Interleaving, on stacks written from the leaf on. Of native frames, `n` is a library's, `i` the
- * interpreter's and `L` its loop. In results, Python's frames are digits and `?` is a gap.
+ * interpreter's, `L` its loop and `g` greenlet's. In results, Python's frames are digits and `?` is
+ * a gap.
  */
 #include <string.h>
 
-#include "capture/interleave.h"
+#include "runtime/cpython/operations.h"
 #include "unit/unit.h"
 
 #define FRAME_SIZE 64
 #define MAX_FRAMES 10
+#define LOOP 0x1000
+
+static struct cpython_interpreter with_entries = {.common.runtime = &cpython_runtime};
+static struct cpython_interpreter with_loops = {
+	.common.runtime = &cpython_runtime, .counts_loops = true, .loop = {LOOP, LOOP + 1}};
 
 /* `python` has, for each frame, the number of the native frame that holds its entry, or `-`. */
-static bool check(struct interleave_input input, const char *native, const char *python,
+static bool check(struct thread_stacks input, const char *native, const char *python,
 		  const char *expected)
 {
 	struct python_frame python_frames[MAX_FRAMES] = {0};
@@ -23,14 +29,20 @@ static bool check(struct interleave_input input, const char *native, const char 
 	input.native = c_frames;
 	input.native_count = strlen(native);
 	for (size_t i = 0; native[i]; i++)
-		c_frames[i] =
-			(struct c_frame){4096 + i * FRAME_SIZE, native[i] != 'n', native[i] == 'L'};
+		c_frames[i] = (struct c_frame){
+			.sp = 4096 + i * FRAME_SIZE,
+			.address = native[i] == 'L' ? LOOP : 0,
+			.path = native[i] == 'g' ? "/lib/_greenlet.so" : "/lib/other.so",
+			.interpreter = strchr("iL", native[i])
+					       ? (struct interpreter *)input.interpreter
+					       : NULL,
+		};
 	input.python = python_frames;
 	input.python_count = strlen(python);
 	for (size_t i = 0; python[i]; i++)
 		python_frames[i].entry = python[i] == '-' ? 0 : (python[i] - '0') * FRAME_SIZE + 8;
 
-	agree = interleave(&input, &slots);
+	agree = cpython_runtime.place_frames(&input, &slots) != PLACED_APART;
 	array_each(slot, &slots)
 		*next++ = slot->kind == SLOT_NATIVE   ? native[slot->index]
 			  : slot->kind == SLOT_PYTHON ? '0' + slot->index
@@ -39,8 +51,9 @@ static bool check(struct interleave_input input, const char *native, const char 
 	return agree;
 }
 
-static const struct interleave_input whole = {.native_whole = true}, broken = {0};
-static const struct interleave_input counted = {.native_whole = true, .counts_loops = true};
+static const struct thread_stacks whole = {&with_entries.common, .native_whole = true};
+static const struct thread_stacks broken = {.interpreter = &with_entries.common};
+static const struct thread_stacks counted = {&with_loops.common, .native_whole = true};
 
 TEST(by_entry_records)
 {
@@ -59,10 +72,7 @@ TEST(a_loop_that_has_no_frame_yet)
 
 TEST(in_a_greenlet_the_spare_loop_is_the_outermost)
 {
-	struct interleave_input greenlet = counted;
-
-	greenlet.in_greenlet = true;
-	assert_true(check(greenlet, "LniLn", "-", "0LniLn"));
+	assert_true(check(counted, "LgiLn", "-", "0LgiLn"));
 }
 
 TEST(a_native_failure_costs_no_python_frame)
@@ -80,7 +90,7 @@ TEST(stacks_that_contradict_each_other_are_kept_apart)
 
 TEST(nothing_is_shown_beyond_a_cut_python_stack)
 {
-	struct interleave_input cut = {.native_whole = true, .python_cut = true};
+	struct thread_stacks cut = {&with_entries.common, .native_whole = true, .python_cut = true};
 
 	assert_true(check(cut, "nLniLn", "1--", "n0L12"));
 }

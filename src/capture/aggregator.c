@@ -1,0 +1,183 @@
+#include "capture/aggregator.h"
+
+#include "base/units.h"
+
+#define MAX_PROFILE_BYTES MIB(512)
+#define MAX_HELD_SAMPLES 65536
+
+struct held_sample {
+	struct record_head head;
+	struct trace trace;
+	uint32_t periods;
+	enum thread_state state;
+};
+
+struct aggregator {
+	struct scopes *scopes;
+	struct thread_table *threads;
+	bool every_process, labels_states;
+
+	struct batch *batch;
+	struct timeline *timeline; /* NULL unless times are kept */
+	ARRAY(struct held_sample) held;
+};
+
+struct aggregator *aggregator_new(struct scopes *scopes, struct thread_table *threads,
+				  bool every_process, bool labels_states)
+{
+	struct aggregator *aggregator = xnew(struct aggregator);
+
+	*aggregator =
+		(struct aggregator){scopes, threads, every_process, .labels_states = labels_states};
+	return aggregator;
+}
+
+void aggregator_free(struct aggregator *aggregator)
+{
+	batch_free(aggregator->batch);
+	array_free(&aggregator->held);
+	free(aggregator);
+}
+
+struct batch *aggregator_swap_batch(struct aggregator *aggregator, struct batch *next)
+{
+	if (aggregator->batch)
+		aggregator->timeline = NULL;
+	return TAKE(aggregator->batch, next);
+}
+
+struct batch *aggregator_batch(const struct aggregator *aggregator)
+{
+	return aggregator->batch;
+}
+
+struct profile *aggregator_profile_with_room(const struct aggregator *aggregator)
+{
+	struct profile *profile = aggregator->batch->profile;
+
+	return profile_memory(profile) < MAX_PROFILE_BYTES ? profile : NULL;
+}
+
+void aggregator_keep_times(struct aggregator *aggregator, struct timeline *timeline)
+{
+	aggregator->timeline = timeline;
+}
+
+void aggregator_lose(struct aggregator *aggregator, enum loss loss, uint64_t count)
+{
+	profile_edit_info(aggregator->batch->profile)->losses[loss] += count;
+}
+
+static enum verdict verdict_on(const struct aggregator *aggregator, const struct identity *who,
+			       const struct scope *scope)
+{
+	if (aggregator->every_process || who->selection)
+		return VERDICT_SELECTED;
+	return scope ? scope->verdict : VERDICT_NONE;
+}
+
+bool aggregator_wants(struct aggregator *aggregator, const struct identity *who)
+{
+	return verdict_on(aggregator, who, scopes_get(aggregator->scopes, who)) != VERDICT_REJECTED;
+}
+
+/* Returns how many labels it gives. */
+static size_t label_scope(struct profile *profile, const struct scope *scope,
+			  struct label_pair *pairs)
+{
+	const struct container *container = &scope->container;
+	char short_id[SHORT_ID_DIGITS + 1];
+	const char *texts[] = {
+		[LABEL_CONTAINER] = container->name,
+		[LABEL_POD] = container->pod,
+		[LABEL_NAMESPACE] = container->namespace,
+		[LABEL_UNIT] = scope->unit,
+	};
+	size_t count = 0;
+
+	if (container->id && !container->name) {
+		snprintf(short_id, sizeof(short_id), "%s", container->id);
+		texts[LABEL_CONTAINER] = short_id;
+	}
+	for (string_id key = LABEL_CONTAINER; key < ARRAY_SIZE(texts); key++)
+		if (texts[key])
+			pairs[count++] = TEXT_LABEL(key, profile_add_string(profile, texts[key]));
+	return count;
+}
+
+static labels_id add_labels(const struct aggregator *aggregator, const struct held_sample *held,
+			    const struct scope *scope)
+{
+	static const char *const states[STATE_COUNT] = {"running", "runnable", "gil-wait",
+							"io-wait", "sleeping"};
+	const struct trace *trace = &held->trace;
+	struct profile *profile = aggregator->batch->profile;
+	struct label_pair pairs[FIRST_OTHER_KEY] = {
+		NUMBER_LABEL(LABEL_PID, trace->pid), NUMBER_LABEL(LABEL_TID, trace->tid),
+		TEXT_LABEL(LABEL_PROCESS, trace->process), TEXT_LABEL(LABEL_THREAD, trace->thread)};
+	size_t count = 4;
+
+	if (scope)
+		count += label_scope(profile, scope, pairs + count);
+	if (trace->task)
+		pairs[count++] = TEXT_LABEL(LABEL_TASK, trace->task);
+	if (aggregator->labels_states && held->state < STATE_COUNT)
+		pairs[count++] =
+			TEXT_LABEL(LABEL_STATE, profile_add_string(profile, states[held->state]));
+	return profile_add_labels(profile, &(struct labels){pairs, count});
+}
+
+static void settle(struct aggregator *aggregator, const struct held_sample *held,
+		   const struct scope *scope)
+{
+	struct profile *profile = aggregator->batch->profile;
+	const struct trace *trace = &held->trace;
+	struct track_key track = {trace->pid, trace->tid, trace->task};
+	struct sample sample = {.stack = trace->stack,
+				.count = held->periods,
+				.weight = held->periods * profile_info(profile)->period};
+	struct moment moment = {
+		.time = held->head.time, .count = held->periods, .holds_gil = trace->holds_gil};
+
+	if (!scope || scope_lacks_name(scope))
+		aggregator_lose(aggregator, LOSS_CONTAINER_NAME, held->periods);
+	if (verdict_on(aggregator, &held->head.who, scope) != VERDICT_SELECTED)
+		return;
+	sample.labels = add_labels(aggregator, held, scope);
+	moment.sample = profile_add_sample(profile, &sample);
+	if (aggregator->timeline && !timeline_append(aggregator->timeline, track, moment))
+		aggregator_lose(aggregator, LOSS_TIMELINE, held->periods);
+	if (trace->tid)
+		thread_table_labelled(aggregator->threads, &held->head, sample.labels);
+}
+
+void aggregator_add(struct aggregator *aggregator, const struct record_head *head,
+		    const struct trace *trace, uint32_t periods, enum thread_state state)
+{
+	const struct scope *scope = scopes_get(aggregator->scopes, &head->who);
+	struct held_sample held = {*head, *trace, periods, state};
+
+	for (loss_set left = trace->losses; left; left &= left - 1)
+		aggregator_lose(aggregator, __builtin_ctzll(left), periods);
+	if (scope && scope->waiting_since && aggregator->held.count < MAX_HELD_SAMPLES)
+		array_push(&aggregator->held, held);
+	else
+		settle(aggregator, &held, scope);
+}
+
+void aggregator_release(struct aggregator *aggregator, bool all)
+{
+	size_t kept = 0;
+
+	array_each(held, &aggregator->held) {
+		const struct scope *scope = scopes_get(aggregator->scopes, &held->head.who);
+
+		if (!all && scope && scope->waiting_since)
+			aggregator->held.items[kept++] = *held;
+		else
+			settle(aggregator, held, scope);
+	}
+	aggregator->held.count = kept;
+	if (!kept)
+		array_free(&aggregator->held);
+}

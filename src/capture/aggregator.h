@@ -1,0 +1,46 @@
+/*
+ * The one way into the current batch: weighs samples, labels them by their scope, and holds back
+ * those whose container has no name yet.
+ */
+#pragma once
+
+#include "capture/stack.h"
+#include "capture/thread_table.h"
+#include "process/scopes.h"
+#include "profile/timeline.h"
+
+/* A thread or a task, and where it was seen. The ids are of the current batch. */
+struct trace {
+	uint32_t pid, tid;
+	string_id process, thread, task;
+	stack_id stack;
+	loss_set losses; /* what the stack lacks */
+	bool holds_gil;
+};
+
+struct aggregator;
+
+struct aggregator *aggregator_new(struct scopes *scopes, struct thread_table *threads,
+				  bool every_process, bool labels_states);
+void aggregator_free(struct aggregator *aggregator);
+
+/* Takes over the batch, and gives back the one before, if any. That ends the timeline. */
+struct batch *aggregator_swap_batch(struct aggregator *aggregator, struct batch *next);
+struct batch *aggregator_batch(const struct aggregator *aggregator);
+
+/* The batch's profile, or NULL if it can take no more stacks. */
+struct profile *aggregator_profile_with_room(const struct aggregator *aggregator);
+
+void aggregator_keep_times(struct aggregator *aggregator, struct timeline *timeline);
+
+/* False if the process was on trial and has been rejected, so that its stack need not be built. */
+bool aggregator_wants(struct aggregator *aggregator, const struct identity *who);
+
+/* Adds a sample of so many periods, now or later, unless its process is rejected. */
+void aggregator_add(struct aggregator *aggregator, const struct record_head *head,
+		    const struct trace *trace, uint32_t periods, enum thread_state state);
+
+void aggregator_lose(struct aggregator *aggregator, enum loss loss, uint64_t count);
+
+/* Lets go of the held samples whose wait is over, or at the end of a batch of `all`. */
+void aggregator_release(struct aggregator *aggregator, bool all);

@@ -1,0 +1,177 @@
+#include "capture/suspended_rounds.h"
+
+#include <sys/param.h>
+
+#include "base/log.h"
+#include "base/units.h"
+
+/* Rounds are skipped so that they take at most one part in this many of a CPU. */
+#define CPU_SHARE 4
+
+#define LONGEST_FINISH_NS (60 * NS_PER_S)
+
+struct suspended_rounds {
+	struct thread_table *threads;
+	struct query_queue *queries;
+	struct code_table *code;
+	struct aggregator *aggregator;
+	uint64_t period;
+	bool each, unique_names, has_warned;
+	uint64_t next_round, rested_at, queries_out;
+};
+
+/* How often each of a profile's strings has been given out as a name. */
+typedef ARRAY(uint32_t) name_uses;
+
+struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
+					      struct query_queue *queries, struct code_table *code,
+					      struct aggregator *aggregator, uint64_t period,
+					      bool each)
+{
+	struct suspended_rounds rounds = {threads, queries, code, aggregator, period, .each = each};
+
+	return xmemdup(&rounds, sizeof(rounds));
+}
+
+void suspended_rounds_keep_apart(struct suspended_rounds *rounds)
+{
+	rounds->unique_names = true;
+}
+
+static string_id unique_name(struct profile *profile, name_uses *uses, string_id name)
+{
+	autofree char *numbered = NULL;
+
+	while (uses->count <= name)
+		array_push(uses, 0);
+	if (!uses->items[name]++)
+		return name;
+	numbered = xasprintf("%s #%u", profile_string(profile, name), uses->items[name]);
+	return profile_add_string(profile, numbered);
+}
+
+/* Returns false, having counted nothing, if none of their threads has been sampled yet. */
+static bool add_samples(const struct query *query, const struct suspended_list *list,
+			struct profile *profile, uint32_t periods)
+{
+	const struct suspended_rounds *rounds = query->context;
+	autoarray frame_list frames = suspended_list_frames(list, rounds->code, profile);
+	autoarray labelled_thread_list threads = thread_table_labelled_threads(query->process);
+	struct record_head head = {.time = query->job.time, .who = query->process->who};
+	uint64_t added = 0, homeless = 0;
+	autoarray name_uses uses = {};
+
+	array_each(stack, &list->stacks) {
+		const struct labelled_thread *thread = labelled_thread_find(&threads, stack->ident);
+		const char *name = suspended_list_text(list, stack->name);
+		struct trace trace = {.pid = head.who.pid};
+
+		if (stack->is_parent && !rounds->each)
+			continue;
+		homeless += !thread;
+		if (!thread)
+			continue;
+		trace.tid = head.tid = thread->tid;
+		trace.process = profile_label(profile, thread->labels, LABEL_PROCESS);
+		trace.thread = profile_label(profile, thread->labels, LABEL_THREAD);
+		trace.task = profile_add_string(profile, *name ? name : "<unnamed>");
+		if (rounds->unique_names)
+			trace.task = unique_name(profile, &uses, trace.task);
+		if (!suspended_stack_build(list, &frames, stack - list->stacks.items, profile,
+					   &trace.stack))
+			aggregator_lose(rounds->aggregator, LOSS_PYTHON_DEPTH, 1);
+		aggregator_add(rounds->aggregator, &head, &trace, periods, stack->state);
+		added++;
+	}
+	if (added)
+		aggregator_lose(rounds->aggregator, LOSS_TASK_UNREAD, homeless * periods);
+	return added;
+}
+
+/* Returns whether those periods are accounted for. */
+static bool account(const struct query *query, struct aggregator *aggregator, uint32_t periods)
+{
+	cleanup(suspended_list_clear) struct suspended_list list =
+		suspended_list_take(message_cursor(&query->answer));
+	struct profile *profile = aggregator_profile_with_room(aggregator);
+
+	if (!profile)
+		aggregator_lose(aggregator, LOSS_TASK_UNREAD, list.stacks.count * periods);
+	else if (list.stacks.count && !add_samples(query, &list, profile, periods))
+		return false;
+	aggregator_lose(aggregator, LOSS_TASK_UNREAD, list.torn * periods);
+	aggregator_lose(aggregator, LOSS_TASK_LIST, list.incomplete || query->has_failed);
+	return true;
+}
+
+static void finish_query(const struct query *query)
+{
+	struct suspended_rounds *rounds = query->context;
+	struct sampled_process *process = query->process;
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t tick = query->job.time / rounds->period;
+
+	rounds->queries_out--;
+	process->in_round = false;
+	process->has_ended = !query->job.time;
+	thread_table_keep_instance(rounds->threads, process, &query->job.instance);
+	if (tick > process->tick && account(query, rounds->aggregator, tick - process->tick))
+		process->tick = tick;
+
+	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns + query->job.cpu_ns;
+	rounds->rested_at = MAX(rounds->rested_at, query->sent_at) + CPU_SHARE * cpu_ns;
+}
+
+static void read_stacks(struct instance *instance, struct cursor question, struct message *answer)
+{
+	cleanup(suspended_list_clear) struct suspended_list list = {};
+
+	(void)question;
+	instance->runtime->list_suspended(instance, &list);
+	suspended_list_give(&list, answer);
+}
+
+static void send_query(struct suspended_rounds *rounds, struct sampled_process *process,
+		       uint64_t now)
+{
+	const struct instance *instance = &process->instance;
+	autofree char *why_not = instance->runtime->why_no_suspended(instance);
+	struct query query = {.job = {.read = read_stacks, .instance = *instance},
+			      .finish = finish_query,
+			      .context = rounds,
+			      .process = process,
+			      .sent_at = now};
+
+	if (why_not) {
+		if (!TAKE(rounds->has_warned, true))
+			log_warning("process %u runs %s", process->who.pid, why_not);
+		return;
+	}
+	/* Their time starts where its threads' does. */
+	if (!process->tick)
+		process->tick = process->first_sampled_at / rounds->period - process->first_periods;
+	process->in_round = true;
+	rounds->queries_out++;
+	query_queue_add(rounds->queries, &query);
+}
+
+void suspended_rounds_start(struct suspended_rounds *rounds, uint64_t now)
+{
+	for (struct sampled_process *process = NULL;
+	     (process = thread_table_next(rounds->threads, process));)
+		if (process->instance.runtime && !process->in_round && !process->has_ended)
+			send_query(rounds, process, now);
+	rounds->next_round = (now / rounds->period + 1) * rounds->period;
+}
+
+void suspended_rounds_tick(struct suspended_rounds *rounds, uint64_t now)
+{
+	if (now >= MAX(rounds->next_round, rounds->rested_at))
+		suspended_rounds_start(rounds, now);
+}
+
+void suspended_rounds_finish(struct suspended_rounds *rounds)
+{
+	query_queue_wait(rounds->queries, clock_ns(CLOCK_MONOTONIC) + LONGEST_FINISH_NS);
+	aggregator_lose(rounds->aggregator, LOSS_TASK_LIST, rounds->queries_out);
+}

@@ -1,0 +1,29 @@
+/*
+ * Samples of suspended stacks, which users know as tasks, taken in rounds from outside. Each comes
+ * on top of its thread's own, and stands for the time since its process was last read. A stack that
+ * waits for others is a part of theirs, and gives no sample of its own but with `each`.
+ */
+#pragma once
+
+#include "capture/aggregator.h"
+#include "capture/query.h"
+
+struct suspended_rounds;
+
+/* The caller frees it. */
+struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
+					      struct query_queue *queries, struct code_table *code,
+					      struct aggregator *aggregator, uint64_t period,
+					      bool each);
+
+/* Numbers the stacks that share a name, so that each has a track of its own in a timeline. */
+void suspended_rounds_keep_apart(struct suspended_rounds *rounds);
+
+/* Starts a round if one is due. Its samples arrive in query_queue_collect(). */
+void suspended_rounds_tick(struct suspended_rounds *rounds, uint64_t now);
+
+/* Starts one in any case. */
+void suspended_rounds_start(struct suspended_rounds *rounds, uint64_t now);
+
+/* Waits a minute at most for the round that is under way, and counts what it has not finished. */
+void suspended_rounds_finish(struct suspended_rounds *rounds);

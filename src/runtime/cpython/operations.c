@@ -1,0 +1,81 @@
+#include "runtime/cpython/operations.h"
+
+#include "proc/proc.h"
+#include "runtime/cpython/asyncio/tasks.h"
+#include "runtime/cpython/threads.h"
+
+/* In small reads. */
+#define THREAD_NAMES_BUDGET (UINT64_C(1) << 23)
+#define SUSPENDED_BUDGET (UINT64_C(1) << 26)
+
+static struct cpython_process *process_of(const struct instance *instance)
+{
+	_Static_assert(sizeof(struct cpython_process) <= sizeof(instance->state), "it must fit");
+	return (struct cpython_process *)instance->state;
+}
+
+/* Its list of interpreters is empty then. */
+static bool is_unstarted(const struct interpreter *interpreter, pid_t tid, uint64_t bias)
+{
+	uint64_t head = bias + interpreter->build.cpython.interpreters, first;
+
+	return proc_read_resident(tid, head, &first, sizeof(first)) == 0 && !first;
+}
+
+static void attach(struct instance *instance, const struct interpreter *interpreter, uint64_t bias,
+		   const struct instance *like)
+{
+	instance->anchor = bias + interpreter->build.cpython.interpreters;
+	*process_of(instance) = (struct cpython_process){
+		.build = ((const struct cpython_interpreter *)interpreter)->build,
+		.interpreters = instance->anchor,
+		.hints = like ? process_of(like)->hints : (struct key_hints){},
+	};
+}
+
+static void name_threads(struct instance *instance, struct thread_name *threads, size_t count)
+{
+	autofree struct target *target =
+		target_new(process_of(instance), instance->tid, THREAD_NAMES_BUDGET);
+
+	thread_names_read(target, threads, count);
+}
+
+static char *why_no_suspended(const struct instance *instance)
+{
+	const struct cpython_build *build = &process_of(instance)->build;
+
+	if (asyncio_supported(build))
+		return NULL;
+	return xasprintf("Python %u.%u, whose tasks can't be shown. --tasks needs 3.10 or later",
+			 build->version.major, build->version.minor);
+}
+
+static void list_suspended(struct instance *instance, struct suspended_list *list)
+{
+	struct cpython_process *process = process_of(instance);
+	autofree struct target *target = target_new(process, instance->tid, SUSPENDED_BUDGET);
+
+	process->own_pid = process->own_pid ?: proc_own_pid(instance->pid);
+	asyncio_read_tasks(target, list);
+}
+
+const struct runtime cpython_runtime = {
+	.program = "python",
+	.trampoline = "py::",
+
+	.function = "PyInterpreterState_Head",
+	.variable = "PyCode_Type",
+	.loads_all_it_needs = true,
+	.interpreter_size = sizeof(struct cpython_interpreter),
+	.examine = cpython_examine,
+	.is_unstarted = is_unstarted,
+
+	.decode_lines = cpython_decode_lines,
+	.place_frames = cpython_place_frames,
+
+	.attach = attach,
+	.name_threads = name_threads,
+	.why_no_suspended = why_no_suspended,
+	.list_suspended = list_suspended,
+};

@@ -1,0 +1,27 @@
+/* CPython's entries in the table of runtime.h, which says what each does. */
+#pragma once
+
+#include "runtime/cpython/layout.h"
+#include "runtime/runtime.h"
+
+struct address_range {
+	uint64_t start, end;
+};
+
+struct cpython_interpreter {
+	struct interpreter common;
+	struct cpython_build build;
+
+	/* Up to 3.10 nothing on the C stack marks a Python call but a frame of the loop itself. */
+	bool counts_loops;
+	struct address_range loop,
+		cold_loop;     /* the second is the part that the compiler moved away */
+	uint64_t in_cold_loop; /* an address there, until its range is known */
+};
+
+extern const struct runtime cpython_runtime;
+
+const char *cpython_examine(const struct elf_file *file, struct interpreter *common);
+void cpython_decode_lines(struct line_table *table, unsigned format, struct cursor bytes,
+			  bool whole);
+enum placement cpython_place_frames(const struct thread_stacks *stacks, slot_list *slots);

@@ -1,0 +1,17 @@
+/* PyPy's entries in the table of runtime.h, which says what each does. */
+#pragma once
+
+#include "runtime/runtime.h"
+
+#define MAX_BUILT_IN_CODE 2048
+
+struct pypy_interpreter {
+	struct interpreter common;
+
+	/* Where the file has each of its own code objects, in the order of their ids. */
+	uint32_t built_in[MAX_BUILT_IN_CODE];
+};
+
+extern const struct runtime pypy_runtime;
+
+const char *pypy_examine(const struct elf_file *file, struct interpreter *interpreter);

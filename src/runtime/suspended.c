@@ -1,0 +1,91 @@
+#include "runtime/suspended.h"
+
+#include <string.h>
+
+#define MAX_DEPTH 2048
+
+void suspended_list_clear(struct suspended_list *list)
+{
+	array_free(&list->stacks);
+	array_free(&list->frames);
+	array_free(&list->texts);
+	array_free(&list->code);
+}
+
+size_t suspended_list_add_text(struct suspended_list *list, const char *text)
+{
+	size_t at = list->texts.count;
+
+	message_add_bytes(&list->texts, text, strlen(text) + 1);
+	return at;
+}
+
+const char *suspended_list_text(const struct suspended_list *list, size_t at)
+{
+	return (const char *)list->texts.items + at;
+}
+
+void suspended_list_give(const struct suspended_list *list, struct message *to)
+{
+	message_add_array(to, &list->stacks);
+	message_add_array(to, &list->frames);
+	message_add_array(to, &list->texts);
+	message_add_array(to, &list->code);
+	message_add(to, list->torn);
+	message_add(to, list->incomplete);
+}
+
+struct suspended_list suspended_list_take(struct cursor from)
+{
+	struct suspended_list list = {};
+
+	message_take_array(&from, &list.stacks);
+	message_take_array(&from, &list.frames);
+	message_take_array(&from, &list.texts);
+	message_take_array(&from, &list.code);
+	message_take(&from, list.torn);
+	message_take(&from, list.incomplete);
+	return list;
+}
+
+frame_list suspended_list_frames(const struct suspended_list *list, struct code_table *code,
+				 struct profile *profile)
+{
+	struct cursor records = message_cursor(&list->code);
+	frame_list frames = {};
+	frame_id id;
+
+	for (size_t size; (size = message_take_count(&records, 1));)
+		code_table_add(code, cursor_of(cursor_take(&records, size), size));
+	array_each(frame, &list->frames) {
+		if (!code_table_frame(code, frame, profile, &id))
+			id = profile_add_marker(profile, FRAME_PYTHON, MARKER_UNKNOWN);
+		array_push(&frames, id);
+	}
+	array_each(stack, &list->stacks)
+		array_push(&frames, profile_add_marker(profile, FRAME_PYTHON,
+						       suspended_list_text(list, stack->marker)));
+	return frames;
+}
+
+bool suspended_stack_build(const struct suspended_list *list, const frame_list *frames, size_t leaf,
+			   struct profile *profile, stack_id *ret)
+{
+	frame_id ids[MAX_DEPTH]; /* filled from its end */
+	size_t start = MAX_DEPTH;
+
+	for (size_t at = leaf; at != NO_PARENT && start; at = list->stacks.items[at].parent) {
+		const struct suspended_stack *stack = &list->stacks.items[at];
+
+		if (stack->is_cut || !stack->frame_count)
+			ids[--start] = profile_add_marker(profile, FRAME_PYTHON, MARKER_UNKNOWN);
+		for (size_t i = stack->frame_count; start && i-- > 0;)
+			ids[--start] = frames->items[stack->first_frame + i];
+		if (start)
+			ids[--start] = frames->items[list->frames.count + at];
+	}
+	if (!start)
+		ids[0] = profile_add_marker(profile, FRAME_PYTHON, MARKER_TRUNCATED);
+	*ret = profile_add_stack(profile, (struct stack){ids + start, MAX_DEPTH - start});
+	return start && !list->stacks.items[leaf].is_cut;
+}
