@@ -1,23 +1,13 @@
 #include "output/json.h"
 
-#include <stdio.h>
-#include <string.h>
+#include "base/shortage.h"
 
-#include "base/alloc.h"
-
-#define ESCAPE_SIZE sizeof("\\u0000")
-
-char *json_quote(const char *text)
+char *json_text(json_t *value, size_t flags)
 {
-	char *quoted = xmalloc(strlen(text) * ESCAPE_SIZE + sizeof("\"\"")), *end = quoted;
+	char *text = json_dumps(value, flags | JSON_COMPACT | JSON_ENCODE_ANY);
 
-	*end++ = '"';
-	for (; *text; text++) {
-		if (strchr("\"\\<", *text))
-			end += snprintf(end, ESCAPE_SIZE, "\\u%04x", *text & 0xff);
-		else
-			*end++ = *text;
-	}
-	memcpy(end, "\"", sizeof("\""));
-	return quoted;
+	if (!text)
+		out_of_memory();
+	json_decref(value);
+	return text;
 }

@@ -1,5 +1,7 @@
-/* For the JSON that is streamed, where a library would first make an object of every number. */
+/* For JSON that is streamed in pieces, since a whole would hold an object for every number. */
 #pragma once
 
-/* A JSON string, which is also safe inside HTML. The text must be printable, as a profile's is. */
-char *json_quote(const char *text);
+#include <jansson.h>
+
+/* Takes over the value, whose texts must be printable, as a profile's are. Returns new text. */
+char *json_text(json_t *value, size_t flags);

@@ -36,10 +36,10 @@ static void add_path(struct paths *paths, const name_list *names, const struct s
 	if (id == paths->all.count) {
 		const uint32_t *stored = interner_get(&paths->sequences, id, NULL);
 
-		array_push(&paths->all, (struct path){.names = stored, .depth = names->count});
+		array_push(&paths->all, (struct path){.names = {stored, names->count}});
 	}
 	paths->all.items[id].count += sample->count;
-	paths->all.items[id].value += sample->weight;
+	paths->all.items[id].weight += sample->weight;
 	paths->all.items[id].base += sample->base;
 }
 
@@ -86,11 +86,20 @@ const char *paths_name(const struct paths *paths, uint32_t name)
 	return interner_get(&paths->names, name, NULL);
 }
 
-size_t shared_depth(const uint32_t *a, size_t a_depth, const uint32_t *b, size_t b_depth)
+size_t stack_shared_depth(struct stack a, struct stack b)
 {
 	size_t depth = 0;
 
-	while (depth < a_depth && depth < b_depth && a[depth] == b[depth])
+	while (depth < a.depth && depth < b.depth && a.frames[depth] == b.frames[depth])
 		depth++;
 	return depth;
+}
+
+int stack_compare(struct stack a, struct stack b)
+{
+	size_t level = stack_shared_depth(a, b);
+
+	if (level == a.depth || level == b.depth)
+		return COMPARE(a.depth, b.depth);
+	return COMPARE(a.frames[level], b.frames[level]);
 }

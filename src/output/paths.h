@@ -8,9 +8,8 @@
 #define KIND_GROUP FRAME_KIND_COUNT
 
 struct path {
-	const uint32_t *names; /* from the root */
-	size_t depth;	       /* at least 1 */
-	uint64_t count, value, base;
+	struct stack names; /* in place of frames; at least one */
+	uint64_t count, weight, base;
 };
 
 struct paths {
@@ -25,5 +24,8 @@ DEFINE_CLEANUP(struct paths *, paths_free);
 
 const char *paths_name(const struct paths *paths, uint32_t name);
 
-/* How many frames two sequences have in common at their root. */
-size_t shared_depth(const uint32_t *a, size_t a_depth, const uint32_t *b, size_t b_depth);
+/* How many frames two stacks have in common at their root. */
+size_t stack_shared_depth(struct stack a, struct stack b);
+
+/* Puts the stacks through any one call side by side, led by the one that ends there. */
+int stack_compare(struct stack a, struct stack b);

@@ -1,202 +1,215 @@
 #include "output/ranking.h"
 
 #include <string.h>
-#include <sys/param.h>
 
-#include "base/interner.h"
 #include "output/display.h"
 
-/* A function, which is all the frames that read the same without their line. */
-struct row {
-	const char *name;
-	uint64_t self, total;
-	uint64_t base_self, base_total;
-	uint64_t foreign; /* the part of `self` spent in native and kernel code that it called */
-	uint32_t last_sample; /* counted from 1, so that recursion adds to `total` only once */
+/* A function is all the frames that read the same without their line. */
+struct function {
+	enum frame_kind kind;
+	size_t row;	    /* 1 + the index of its newest row */
+	size_t last_member; /* from 1, so that recursion adds to `total` only once */
 };
 
-struct ranking {
+/* Frames of different kinds can read the same, as `[unknown]` does. */
+struct call {
+	uint32_t function;
+	enum frame_kind kind;
+};
+
+/* A sample's place in a group. */
+struct member {
+	uint32_t group, sample;
+};
+
+struct tally {
+	struct ranking *ranking;
 	const struct profile *profile;
-	struct interner names;
-	ARRAY(struct row) rows; /* numbered like `names` until they are sorted */
-	uint32_t *row_of_frame;
-	bool any_foreign;
+	const struct ranking_query *query;
+
+	ARRAY(struct function) functions; /* numbered like those of the ranking */
+	ARRAY(struct call) call_of_frame;
+	ARRAY(uint32_t) chain;
+	ARRAY(struct member) members;
+
+	/* The member at hand. */
+	size_t member, first_row_of_group;
+	ARRAY(uint32_t) calls; /* its functions, from the leaf */
+	bool ends_in_native;
 };
 
-static void ranking_clear(struct ranking *ranking)
+static void tally_clear(struct tally *tally)
 {
-	interner_clear(&ranking->names);
-	array_free(&ranking->rows);
-	free(ranking->row_of_frame);
+	array_free(&tally->functions);
+	array_free(&tally->call_of_frame);
+	array_free(&tally->chain);
+	array_free(&tally->members);
+	array_free(&tally->calls);
 }
 
-static uint32_t add_row(struct ranking *ranking, const char *name)
+static uint32_t add_function(struct tally *tally, const char *name, enum frame_kind kind)
 {
-	uint32_t id = interner_add(&ranking->names, name, strlen(name));
+	uint32_t id = interner_add(&tally->ranking->functions, name, strlen(name));
 
-	if (id == ranking->rows.count)
-		array_push(&ranking->rows,
-			   (struct row){.name = interner_get(&ranking->names, id, NULL)});
+	if (id == tally->functions.count)
+		array_push(&tally->functions, (struct function){.kind = kind});
 	return id;
 }
 
-static bool has_kind(const struct profile *profile, struct stack stack, enum frame_kind kind)
+static void list_functions(struct tally *tally)
 {
-	for (size_t i = 0; i < stack.depth; i++)
-		if (profile_frame_kind(profile, stack.frames[i]) == kind)
-			return true;
-	return false;
+	for (frame_id id = 0; id < profile_frame_count(tally->profile); id++) {
+		autofree char *name = display_frame(tally->profile, id, false);
+		enum frame_kind kind = profile_frame_kind(tally->profile, id);
+
+		array_push(&tally->call_of_frame,
+			   (struct call){add_function(tally, name, kind), kind});
+	}
+	array_each(name, &tally->query->chain)
+		array_push(&tally->chain, add_function(tally, *name, FRAME_MARKER));
 }
 
-static void add_sample(struct ranking *ranking, enum ranking_view view, uint32_t index)
+static uint32_t add_group(struct tally *tally, labels_id labels)
 {
-	const struct profile *profile = ranking->profile;
-	const struct sample *sample = profile_sample(profile, index);
-	struct stack stack = profile_stack(profile, sample->stack);
-	bool python_only = view == RANKING_PYTHON_FIRST && has_kind(profile, stack, FRAME_PYTHON);
-	struct row *row = NULL;
-	bool foreign = false;
+	const struct format_options *columns = &tally->query->columns;
+	autofree char *text = xstrdup("");
 
-	for (size_t i = 0; i < stack.depth; i++) {
-		enum frame_kind kind = profile_frame_kind(profile, stack.frames[i]);
+	for (size_t i = 0; i < columns->group_count; i++) {
+		autofree char *cell = group_text(tally->profile, labels, columns->group_by[i]);
+		autofree char *before = text;
 
-		if (python_only && kind != FRAME_PYTHON) {
-			foreign |= kind == FRAME_NATIVE || kind == FRAME_KERNEL;
-			continue;
-		}
-		foreign = false;
-		row = &ranking->rows.items[ranking->row_of_frame[stack.frames[i]]];
-		if (row->last_sample != index + 1) {
-			row->total += sample->weight;
-			row->base_total += sample->base;
-		}
-		row->last_sample = index + 1;
+		text = xasprintf("%s%s" COLUMN_SEPARATOR, before, cell ?: "");
 	}
-	if (!row) {
-		uint32_t unknown = add_row(ranking, MARKER_UNKNOWN);
+	return interner_add(&tally->ranking->groups, text, strlen(text));
+}
 
-		row = &ranking->rows.items[unknown];
+static int compare_members(const void *left, const void *right)
+{
+	return COMPARE(((const struct member *)left)->group, ((const struct member *)right)->group);
+}
+
+/* Taking one group after another lets a function find its row without a hash table. */
+static void list_members(struct tally *tally)
+{
+	const struct profile *profile = tally->profile;
+	autofree uint32_t *groups = xcalloc(profile_labels_count(profile), sizeof(*groups));
+
+	for (labels_id id = 0; id < profile_labels_count(profile); id++)
+		groups[id] = add_group(tally, id);
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
+		uint32_t group = groups[profile_sample(profile, i)->labels];
+		const char *text = interner_get(&tally->ranking->groups, group, NULL);
+
+		if (!tally->chain.count || strcmp(text, tally->query->group) == 0)
+			array_push(&tally->members, (struct member){group, i});
+	}
+	if (interner_count(&tally->ranking->groups) > 1)
+		array_sort(&tally->members, compare_members);
+}
+
+static void list_calls(struct tally *tally, struct stack stack, bool python_only)
+{
+	tally->calls.count = 0;
+	tally->ends_in_native = false;
+	for (size_t i = stack.depth; i > 0; i--) {
+		struct call call = tally->call_of_frame.items[stack.frames[i - 1]];
+
+		if (!python_only || call.kind == FRAME_PYTHON)
+			array_push(&tally->calls, call.function);
+		else if (!tally->calls.count)
+			tally->ends_in_native |=
+				call.kind == FRAME_NATIVE || call.kind == FRAME_KERNEL;
+	}
+}
+
+static void charge(struct tally *tally, uint32_t id, const struct sample *sample, bool is_self)
+{
+	struct function *function = &tally->functions.items[id];
+	struct ranking *ranking = tally->ranking;
+	struct ranking_row *row;
+
+	if (function->row <= tally->first_row_of_group) {
+		uint32_t group = tally->members.items[tally->member].group;
+		struct ranking_row fresh = {
+			.function = interner_get(&ranking->functions, id, NULL),
+			.group = interner_get(&ranking->groups, group, NULL),
+			.kind = function->kind,
+		};
+
+		array_push(&ranking->rows, fresh);
+		function->row = ranking->rows.count;
+	}
+	row = &ranking->rows.items[function->row - 1];
+	if (is_self) {
+		row->self += sample->weight;
+		row->base_self += sample->base;
+		row->native += tally->ends_in_native ? sample->weight : 0;
+	}
+	if (TAKE(function->last_member, tally->member + 1) != tally->member + 1) {
 		row->total += sample->weight;
 		row->base_total += sample->base;
 	}
-	row->self += sample->weight;
-	row->base_self += sample->base;
-	row->foreign += foreign ? sample->weight : 0;
-	ranking->any_foreign |= foreign;
 }
 
-static int compare_rows(const void *left, const void *right)
+/* Charges whatever calls the chain. Every function calls the empty chain. */
+static void add_sample(struct tally *tally, const struct sample *sample)
 {
-	const struct row *a = left, *b = right;
+	struct stack stack = profile_stack(tally->profile, sample->stack);
+	size_t length = tally->chain.count;
 
-	return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total) ?: strcmp(a->name, b->name);
-}
+	list_calls(tally, stack, tally->query->python_first);
+	if (!tally->calls.count)
+		list_calls(tally, stack, false);
+	if (!tally->calls.count)
+		array_push(&tally->calls, add_function(tally, MARKER_UNKNOWN, FRAME_MARKER));
+	if (length)
+		array_push(&tally->calls, add_function(tally, NO_CALLER, FRAME_MARKER));
 
-static void write_amount(const struct profile *profile, uint64_t value, int width, FILE *out)
-{
-	autofree char *text = display_weight(profile, value);
+	for (size_t i = 0; i + length < tally->calls.count; i++) {
+		const uint32_t *calls = tally->calls.items + i;
 
-	fprintf(out, "%6.1f%% %*s  ", display_share(value, profile_total_weight(profile)), width,
-		text);
-}
-
-static void write_table(const struct ranking *ranking, size_t limit, FILE *out)
-{
-	const struct profile *profile = ranking->profile;
-	autofree char *widest = display_weight(profile, profile_total_weight(profile));
-	int width = (int)strlen(widest);
-
-	fprintf(out, "%7s %*s  %7s %*s  %sFunction\n", "Self", width, "", "Total", width, "",
-		ranking->any_foreign ? "Native  " : "");
-
-	for (size_t i = 0; i < limit && i < ranking->rows.count; i++) {
-		const struct row *row = &ranking->rows.items[i];
-
-		if (!row->total)
-			break;
-		write_amount(profile, row->self, width, out);
-		write_amount(profile, row->total, width, out);
-		if (row->foreign)
-			fprintf(out, "%5.0f%%  ", display_share(row->foreign, row->self));
-		else if (ranking->any_foreign)
-			fprintf(out, "%8s", "");
-		fprintf(out, "%s\n", row->name);
+		if (!length || memcmp(calls, tally->chain.items, length * sizeof(*calls)) == 0)
+			charge(tally, calls[length], sample, i == 0);
 	}
 }
 
-static struct ranking rank(const struct profile *profile, enum ranking_view view)
+static int compare_by_self(const void *left, const void *right)
 {
-	struct ranking ranking = {
-		.profile = profile,
-		.row_of_frame = xcalloc(profile_frame_count(profile), sizeof(uint32_t)),
-	};
+	const struct ranking_row *a = left, *b = right;
 
-	for (frame_id id = 0; id < profile_frame_count(profile); id++) {
-		autofree char *name = display_frame(profile, id, false);
+	return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total) ?:
+		strcmp(a->function, b->function) ?: strcmp(a->group, b->group);
+}
 
-		ranking.row_of_frame[id] = add_row(&ranking, name);
+static int compare_by_total(const void *left, const void *right)
+{
+	const struct ranking_row *a = left, *b = right;
+
+	return COMPARE(b->total, a->total) ?: compare_by_self(a, b);
+}
+
+void ranking_fill(struct ranking *ranking, const struct profile *profile,
+		  const struct ranking_query *query)
+{
+	cleanup(tally_clear) struct tally tally = {
+		.ranking = ranking, .profile = profile, .query = query};
+
+	ranking_clear(ranking);
+	list_functions(&tally);
+	list_members(&tally);
+	for (; tally.member < tally.members.count; tally.member++) {
+		const struct member *member = &tally.members.items[tally.member];
+
+		if (tally.member && member->group != member[-1].group)
+			tally.first_row_of_group = ranking->rows.count;
+		add_sample(&tally, profile_sample(profile, member->sample));
 	}
-	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
-		add_sample(&ranking, view, i);
-	return ranking;
+	array_sort(&ranking->rows, query->by_total ? compare_by_total : compare_by_self);
 }
 
-void ranking_write(const struct profile *profile, enum ranking_view view, size_t limit, FILE *out)
+void ranking_clear(struct ranking *ranking)
 {
-	cleanup(ranking_clear) struct ranking ranking = rank(profile, view);
-
-	array_sort(&ranking.rows, compare_rows);
-	write_table(&ranking, limit, out);
-}
-
-static int64_t growth(const struct row *row)
-{
-	return (int64_t)(row->self - row->base_self);
-}
-
-static int compare_growth(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-
-	return COMPARE(growth(b), growth(a)) ?: strcmp(a->name, b->name);
-}
-
-/* `sign` is 1 for those that grew, which are sorted first, and -1 for those that shrank. */
-static void write_changes(const struct ranking *ranking, int sign, size_t limit, FILE *out)
-{
-	const struct profile *profile = ranking->profile;
-	autofree char *widest = display_change(
-		profile, 0, MAX(profile_total_weight(profile), profile_total_base(profile)));
-	int width = (int)MAX(strlen(widest), strlen("Before"));
-	size_t count = ranking->rows.count;
-
-	/* What scaling leaves of no change, or what would be shown as none. */
-	uint64_t negligible = MAX(profile_info(profile)->period,
-				  measure_resolution(&profile_info(profile)->measure)) /
-			      2;
-
-	fprintf(out, "%*s  %*s  %*s  %*s  Functions that %s\n", width, "Self", width, "Before",
-		width, "Now", width, "Total", sign > 0 ? "grew" : "shrank");
-	for (size_t i = 0; i < MIN(limit, count); i++) {
-		const struct row *row = &ranking->rows.items[sign > 0 ? i : count - 1 - i];
-		autofree char *self = display_change(profile, row->base_self, row->self);
-		autofree char *before = display_weight(profile, row->base_self);
-		autofree char *now = display_weight(profile, row->self);
-		autofree char *total = display_change(profile, row->base_total, row->total);
-
-		if (growth(row) * sign <= (int64_t)negligible)
-			break;
-		fprintf(out, "%*s  %*s  %*s  %*s  %s\n", width, self, width, before, width, now,
-			width, total, row->name);
-	}
-}
-
-void ranking_write_changes(const struct profile *profile, size_t limit, FILE *out)
-{
-	cleanup(ranking_clear) struct ranking ranking = rank(profile, RANKING_ALL_FRAMES);
-
-	array_sort(&ranking.rows, compare_growth);
-	write_changes(&ranking, 1, limit, out);
-	fputc('\n', out);
-	write_changes(&ranking, -1, limit, out);
+	array_free(&ranking->rows);
+	interner_clear(&ranking->functions);
+	interner_clear(&ranking->groups);
 }

@@ -1,22 +1,48 @@
-/* The list of the hottest functions. */
+/* The rows that answer a question about a profile: which functions are hot, or who calls one. */
 #pragma once
 
-#include <stdio.h>
+#include "base/interner.h"
+#include "output/format.h"
 
-#include "profile/profile.h"
+/* Between the columns of a group's text. No name holds a control character. */
+#define COLUMN_SEPARATOR "\t"
 
-enum ranking_view {
-	RANKING_ALL_FRAMES,
+/* What stands for the caller of a stack's outermost frame. */
+#define NO_CALLER "[no caller]"
+
+/* All in words rather than a profile's numbers, so that it can be put to the next profile too. */
+struct ranking_query {
+	struct format_options columns; /* a function has one row for each group of these */
+	bool by_total;
 
 	/*
 	 * In a stack with Python frames only those count, so that native and kernel code is charged
 	 * to the Python function that called it: that is the code which the reader can change.
 	 */
-	RANKING_PYTHON_FIRST,
+	bool python_first;
+
+	/* With a chain, in which each function calls the one before: who calls its last? */
+	ARRAY(char *) chain;
+	char *group; /* the only one that counts for the chain */
 };
 
-/* Writes a table of the functions with the most time of their own, at most `limit` of them. */
-void ranking_write(const struct profile *profile, enum ranking_view view, size_t limit, FILE *out);
+struct ranking_row {
+	const char *function, *group;
+	enum frame_kind kind;
 
-/* For a comparison: tables of the functions whose own time grew most, and shrank most. */
-void ranking_write_changes(const struct profile *profile, size_t limit, FILE *out);
+	/* For a caller, the self and total time of the chain's first function when called so. */
+	uint64_t self, total;
+	uint64_t base_self, base_total;
+	uint64_t native; /* the part of `self` spent in native and kernel code that it called */
+};
+
+/* A zeroed one is empty. It doesn't refer to its profile. */
+struct ranking {
+	ARRAY(struct ranking_row) rows; /* the hottest first */
+	struct interner functions, groups;
+};
+
+/* Replaces what it holds. */
+void ranking_fill(struct ranking *ranking, const struct profile *profile,
+		  const struct ranking_query *query);
+void ranking_clear(struct ranking *ranking);

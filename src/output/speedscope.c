@@ -14,19 +14,19 @@ struct pass {
 	bool weights;
 
 	stack_id stack;
-	uint64_t value, total;
+	uint64_t weight, total;
 };
 
 static void end_run(struct pass *pass)
 {
 	struct stack stack;
 
-	if (!pass->value)
+	if (!pass->weight)
 		return;
 	fputs(pass->total ? "," : "", pass->out);
-	pass->total += pass->value;
+	pass->total += pass->weight;
 	if (pass->weights) {
-		fprintf(pass->out, "%" PRIu64, TAKE(pass->value, 0));
+		fprintf(pass->out, "%" PRIu64, TAKE(pass->weight, 0));
 		return;
 	}
 	stack = profile_stack(pass->profile, pass->stack);
@@ -34,7 +34,7 @@ static void end_run(struct pass *pass)
 	for (size_t i = 0; i < stack.depth; i++)
 		fprintf(pass->out, "%s%u", i ? "," : "", stack.frames[i]);
 	fputc(']', pass->out);
-	pass->value = 0;
+	pass->weight = 0;
 }
 
 static void add_moment(void *context, struct moment moment)
@@ -45,7 +45,7 @@ static void add_moment(void *context, struct moment moment)
 	if (stack != pass->stack)
 		end_run(pass);
 	pass->stack = stack;
-	pass->value += moment.count * profile_info(pass->profile)->period;
+	pass->weight += moment.count * profile_info(pass->profile)->period;
 }
 
 static int write_list(struct pass *pass, const struct timeline *timeline, size_t track)
@@ -66,14 +66,14 @@ static int write_track(const struct profile *profile, const struct timeline *tim
 		profile_descendant(profile, timeline_last(timeline, track).sample)->labels;
 	autofree char *process = group_text(profile, labels, GROUP_PID);
 	autofree char *thread = group_track_name(profile, labels);
-	autofree char *name = xasprintf("%s: %s", process ?: MARKER_UNKNOWN, thread),
-		      *quoted = json_quote(name);
+	autofree char *name = xasprintf("%s: %s", process ?: MARKER_UNKNOWN, thread);
+	autofree char *quoted = json_text(json_string(name), 0);
 	struct pass stacks = {.profile = profile, .out = out},
 		    weights = {.profile = profile, .out = out, .weights = true};
 	int r;
 
-	fprintf(out, "%s\n{\"type\":\"sampled\",\"name\":%s,\"unit\":\"nanoseconds\"",
-		track ? "," : "", quoted);
+	fprintf(out, "%s\n{\"type\":\"sampled\",\"name\":%s,\"unit\":\"%s\"", track ? "," : "",
+		quoted, profile_info(profile)->measure.unit);
 	r = write_list(&stacks, timeline, track) ?: write_list(&weights, timeline, track);
 	fprintf(out, ",\n\"startValue\":0,\"endValue\":%" PRIu64 "}", weights.total);
 	return r;
@@ -82,20 +82,24 @@ static int write_track(const struct profile *profile, const struct timeline *tim
 static void write_frame(const struct profile *profile, frame_id id, FILE *out)
 {
 	const struct frame *frame = profile_frame(profile, id);
-	autofree char *text = display_frame(profile, id, true), *name = json_quote(text);
-	autofree char *file = json_quote(profile_string(profile, frame->file));
+	autofree char *name = display_frame(profile, id, true);
 
-	fprintf(out, "%s\n{\"name\":%s", id ? "," : "", name);
 	/* speedscope merges frames that agree in all of these, as folded output does by text. */
-	if (profile_frame_kind(profile, id) == FRAME_PYTHON && frame->file)
-		fprintf(out, ",\"file\":%s,\"line\":%u", file, frame->line ?: frame->start_line);
-	fputc('}', out);
+	bool has_file = profile_frame_kind(profile, id) == FRAME_PYTHON && frame->file;
+	autofree char *text =
+		json_text(has_file ? json_pack("{s:s, s:s, s:I}", "name", name, "file",
+					       profile_string(profile, frame->file), "line",
+					       (json_int_t)(frame->line ?: frame->start_line))
+				   : json_pack("{s:s}", "name", name),
+			  0);
+
+	fprintf(out, "%s\n%s", id ? "," : "", text);
 }
 
 static int speedscope_write(const struct profile *profile, const struct format_options *options,
 			    FILE *out)
 {
-	autofree char *title = display_title(profile), *quoted = json_quote(title);
+	autofree char *title = display_title(profile), *quoted = json_text(json_string(title), 0);
 	int r = 0;
 
 	fprintf(out,

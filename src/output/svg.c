@@ -27,7 +27,7 @@
 struct picture {
 	const struct profile *profile;
 	const struct tree *trees[2]; /* by side */
-	uint64_t span, least;	     /* the values of the whole width, and of the thinnest box */
+	uint64_t span, least;	     /* the weights of the whole width, and of the thinnest box */
 };
 
 static void write_escaped(const char *text, size_t size, FILE *out)
@@ -82,19 +82,19 @@ static void write_box(const struct picture *picture, enum side side, size_t top,
 		      const struct tree_node *node, FILE *out)
 {
 	const struct profile *profile = picture->profile;
-	uint64_t before = side == SIDE_BASE ? node->value : node->other;
-	uint64_t now = side == SIDE_BASE ? node->other : node->value;
+	uint64_t before = side == SIDE_BASE ? node->weight : node->other;
+	uint64_t now = side == SIDE_BASE ? node->other : node->weight;
 	double x = MARGIN + display_share(node->offset, picture->span) * GRAPH_WIDTH / 100;
 	double y = (double)(top + node->depth * ROW_HEIGHT);
-	double width = display_share(node->value, picture->span) * GRAPH_WIDTH / 100;
+	double width = display_share(node->weight, picture->span) * GRAPH_WIDTH / 100;
 	double columns = (width - 2 * PADDING) / COLUMN_WIDTH;
-	autofree char *value = display_weight(profile, node->value);
+	autofree char *amount = display_weight(profile, node->weight);
 	autofree char *change = display_change(profile, before, now);
 
 	fputs("<g><title>", out);
 	write_escaped(node->name, strlen(node->name), out);
 	fprintf(out, ": %.1f%%, %s",
-		display_share(node->value, picture->trees[side]->nodes.items[0].value), value);
+		display_share(node->weight, picture->trees[side]->nodes.items[0].weight), amount);
 	if (profile_is_diff(profile))
 		fprintf(out, ", %s", change);
 	fputs("</title>", out);
@@ -124,7 +124,7 @@ static void write_graph(const struct picture *picture, enum side side, size_t to
 		top += ROW_HEIGHT;
 	}
 	array_each(node, &picture->trees[side]->nodes)
-		if (node->value >= picture->least)
+		if (node->weight >= picture->least)
 			write_box(picture, side, top, node, out);
 }
 

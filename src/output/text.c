@@ -4,7 +4,7 @@
 
 #include "output/display.h"
 #include "output/format.h"
-#include "output/ranking.h"
+#include "output/hot_list.h"
 #include "output/summary.h"
 #include "output/tree.h"
 
@@ -18,10 +18,10 @@ static void write_node(const struct profile *profile, const struct tree_node *no
 		       FILE *out)
 {
 	uint64_t total = profile_total_weight(profile);
-	autofree char *value = display_weight(profile, node->value);
-	autofree char *change = display_change(profile, node->other, node->value);
+	autofree char *amount = display_weight(profile, node->weight);
+	autofree char *change = display_change(profile, node->other, node->weight);
 
-	fprintf(out, "%6.1f%% %*s  ", display_share(node->value, total), width, value);
+	fprintf(out, "%6.1f%% %*s  ", display_share(node->weight, total), width, amount);
 	if (node->self)
 		fprintf(out, "%5.1f%%  ", display_share(node->self, total));
 	else
@@ -68,9 +68,9 @@ static int text_write(const struct profile *profile, const struct format_options
 	if (profile_sample_count(profile) && options->text != TEXT_TREE) {
 		fputc('\n', out);
 		if (profile_is_diff(profile))
-			ranking_write_changes(profile, MOST_CHANGED, out);
+			hot_list_write_changes(profile, MOST_CHANGED, out);
 		else
-			ranking_write(profile, RANKING_ALL_FRAMES, HOTTEST, out);
+			hot_list_write(profile, &(struct ranking_query){}, HOTTEST, out);
 	}
 	if (profile_sample_count(profile) && options->text != TEXT_LIST) {
 		fputc('\n', out);

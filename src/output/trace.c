@@ -28,7 +28,7 @@ struct trace {
 
 	/* A call is what a slice says: its category and its name, as JSON, but no line. */
 	struct interner calls;
-	uint32_t *call_of_frame; /* plus one */
+	uint32_t *call_of_frame, *call_of_state; /* plus one */
 
 	/* The track at hand. */
 	uint32_t pid, tid;
@@ -38,8 +38,8 @@ struct trace {
 
 static uint32_t add_call(struct trace *trace, const char *category, const char *name)
 {
-	autofree char *quoted = json_quote(name);
-	autofree char *text = xasprintf("\"cat\":\"%s\",\"name\":%s", category, quoted);
+	autofree char *text =
+		json_text(json_pack("{s:s, s:s}", "cat", category, "name", name), JSON_EMBED);
 
 	return interner_add(&trace->calls, text, strlen(text));
 }
@@ -54,6 +54,16 @@ static uint32_t frame_call(struct trace *trace, frame_id frame)
 				     name);
 	}
 	return trace->call_of_frame[frame] - 1;
+}
+
+static uint32_t state_call(struct trace *trace, string_id state)
+{
+	if (!trace->call_of_state[state]) {
+		autofree char *name = xasprintf("[%s]", profile_string(trace->profile, state));
+
+		trace->call_of_state[state] = 1 + add_call(trace, "state", name);
+	}
+	return trace->call_of_state[state] - 1;
 }
 
 /* In whole microseconds, so that a slice never seems to stick out of its parent. */
@@ -84,7 +94,7 @@ static void add_moment(void *context, struct moment moment)
 {
 	struct trace *trace = context;
 	const struct sample *sample = profile_descendant(trace->profile, moment.sample);
-	const char *state = profile_label_text(trace->profile, sample->labels, LABEL_STATE);
+	string_id state = profile_label(trace->profile, sample->labels, LABEL_STATE);
 	struct stack stack = profile_stack(trace->profile, sample->stack);
 	uint64_t start =
 		moment.time - MIN(moment.count * trace->period, moment.time - trace->origin);
@@ -99,18 +109,15 @@ static void add_moment(void *context, struct moment moment)
 
 	for (; depth < stack.depth; depth++)
 		continue_slice(trace, depth, frame_call(trace, stack.frames[depth]));
-	if (*state) {
-		autofree char *name = xasprintf("[%s]", state);
-
-		continue_slice(trace, depth++, add_call(trace, "state", name));
-	}
+	if (state)
+		continue_slice(trace, depth++, state_call(trace, state));
 	close_slices(trace, depth);
 	trace->end = moment.time;
 }
 
 static void write_name(struct trace *trace, const char *what, const char *name)
 {
-	autofree char *quoted = json_quote(name);
+	autofree char *quoted = json_text(json_string(name), 0);
 
 	fprintf(trace->out,
 		",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"%s\",\"args\":{\"name\":%s}}",
@@ -142,7 +149,7 @@ static int trace_write(const struct profile *profile, const struct format_option
 		       FILE *out)
 {
 	const struct profile_info *info = profile_info(profile);
-	autofree char *title = display_title(profile), *quoted = json_quote(title);
+	autofree char *title = display_title(profile), *quoted = json_text(json_string(title), 0);
 	struct trace trace = {
 		.profile = profile,
 		.out = out,
@@ -153,6 +160,7 @@ static int trace_write(const struct profile *profile, const struct format_option
 			(measure_is(&info->measure, "wall") ? WALL_GAP_PERCENT : CPU_GAP_PERCENT) /
 			100,
 		.call_of_frame = xcalloc(profile_frame_count(profile), sizeof(uint32_t)),
+		.call_of_state = xcalloc(profile_string_count(profile), sizeof(uint32_t)),
 	};
 	int r = 0;
 
@@ -167,6 +175,7 @@ static int trace_write(const struct profile *profile, const struct format_option
 	interner_clear(&trace.calls);
 	array_free(&trace.open);
 	free(trace.call_of_frame);
+	free(trace.call_of_state);
 	return r < 0 ? r : format_finish(out);
 }
 

@@ -11,25 +11,20 @@ struct branch {
 
 typedef ARRAY(struct branch) branch_list;
 
-/* Puts the paths through any one node side by side, led by the one that ends there. */
 static int compare_paths(const void *left, const void *right)
 {
-	const struct path *a = left, *b = right;
-	size_t level = shared_depth(a->names, a->depth, b->names, b->depth);
-
-	if (level == a->depth || level == b->depth)
-		return COMPARE(a->depth, b->depth);
-	return COMPARE(a->names[level], b->names[level]);
+	return stack_compare(((const struct path *)left)->names,
+			     ((const struct path *)right)->names);
 }
 
 static int compare_branches(const void *left, const void *right)
 {
 	const struct branch *a = left, *b = right;
 
-	return COMPARE(b->node.value, a->node.value) ?: strcmp(a->node.name, b->node.name);
+	return COMPARE(b->node.weight, a->node.weight) ?: strcmp(a->node.name, b->node.name);
 }
 
-/* Fills in the parent's own value, and lists its children, the largest first. */
+/* Fills in the parent's own weight, and lists its children, the largest first. */
 static void split(const struct paths *paths, struct branch *parent, branch_list *children)
 {
 	const struct path *path = parent->first;
@@ -37,11 +32,11 @@ static void split(const struct paths *paths, struct branch *parent, branch_list 
 	uint64_t offset = parent->node.offset;
 
 	children->count = 0;
-	if (path != parent->end && path->depth == level)
-		parent->node.self = path++->value;
+	if (path != parent->end && path->names.depth == level)
+		parent->node.self = path++->weight;
 
 	while (path != parent->end) {
-		uint32_t name = path->names[level];
+		uint32_t name = path->names.frames[level];
 		struct branch child = {
 			.node.name = paths_name(paths, name),
 			.node.kind = paths->kinds.items[name],
@@ -49,8 +44,8 @@ static void split(const struct paths *paths, struct branch *parent, branch_list 
 			.first = path,
 		};
 
-		for (; path != parent->end && path->names[level] == name; path++) {
-			child.node.value += path->value;
+		for (; path != parent->end && path->names.frames[level] == name; path++) {
+			child.node.weight += path->weight;
 			child.node.other += path->base;
 		}
 		child.end = path;
@@ -60,7 +55,7 @@ static void split(const struct paths *paths, struct branch *parent, branch_list 
 	array_sort(children, compare_branches);
 	array_each(child, children) {
 		child->node.offset = offset;
-		offset += child->node.value;
+		offset += child->node.weight;
 	}
 }
 
@@ -75,8 +70,8 @@ struct tree *tree_new(const struct profile *profile, const struct format_options
 	tree->paths = paths;
 	array_each(path, &paths->all) {
 		if (side == SIDE_BASE)
-			path->base = TAKE(path->value, path->base);
-		root.node.value += path->value;
+			path->base = TAKE(path->weight, path->base);
+		root.node.weight += path->weight;
 		root.node.other += path->base;
 	}
 	if (paths->all.count) {
@@ -93,7 +88,7 @@ struct tree *tree_new(const struct profile *profile, const struct format_options
 		array_push(&tree->nodes, branch.node);
 		tree->depth = MAX(tree->depth, branch.node.depth);
 		for (size_t i = children.count; i > 0; i--)
-			if (MAX(children.items[i - 1].node.value,
+			if (MAX(children.items[i - 1].node.weight,
 				children.items[i - 1].node.other) >= least)
 				array_push(&pending, children.items[i - 1]);
 	}

@@ -7,9 +7,9 @@ struct tree_node {
 	const char *name;
 	enum frame_kind kind;
 	size_t depth;	 /* 0 for the root, which is named `all` */
-	uint64_t offset; /* the value of all that lies to its left */
-	uint64_t value, self;
-	uint64_t other; /* in a comparison, the value on the other side */
+	uint64_t offset; /* the weight of all that lies to its left */
+	uint64_t weight, self;
+	uint64_t other; /* in a comparison, the weight on the other side */
 };
 
 struct tree {
@@ -18,7 +18,7 @@ struct tree {
 	size_t depth;		       /* the greatest */
 };
 
-/* Which of a comparison's two values a tree is of. */
+/* Which of a comparison's two weights a tree is of. */
 enum side {
 	SIDE_NOW,
 	SIDE_BASE

@@ -1,5 +1,6 @@
 /* The reasons for which samples are lost, by name. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,6 +23,34 @@ const char *loss_name(enum loss loss)
 char *loss_describe(enum loss loss, uint64_t count)
 {
 	return text_counted(count, losses[loss].meaning);
+}
+
+uint64_t loss_at(const struct profile_info *info, size_t index, const char **name)
+{
+	*name = index < LOSS_COUNT ? losses[index].name
+				   : info->other_losses[index - LOSS_COUNT].name;
+	return index < LOSS_COUNT ? info->losses[index]
+				  : info->other_losses[index - LOSS_COUNT].count;
+}
+
+char *loss_describe_all(const struct profile_info *info, const char *separator)
+{
+	char *text = xstrdup("");
+
+	for (size_t i = 0; i < LOSS_SLOTS; i++) {
+		const char *name;
+		uint64_t count = loss_at(info, i, &name);
+		autofree char *one = NULL;
+
+		if (!count)
+			continue;
+		one = i < LOSS_COUNT
+			      ? text_counted(count, losses[i].meaning)
+			      : xasprintf("%" PRIu64 " for a reason that a later brood calls %s",
+					  count, name);
+		free(TAKE(text, xasprintf("%s%s%s", text, *text ? separator : "", one)));
+	}
+	return text;
 }
 
 void loss_add_named(struct profile_info *info, const char *name, uint64_t count)

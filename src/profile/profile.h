@@ -120,6 +120,7 @@ struct sample {
 };
 
 #define OTHER_LOSS_COUNT 16
+#define LOSS_SLOTS (LOSS_COUNT + OTHER_LOSS_COUNT)
 
 /* A loss that a later brood has counted, for a reason that this one doesn't know. */
 struct other_loss {
@@ -228,6 +229,12 @@ const char *loss_name(enum loss loss);
 
 /* A new string, such as "12 samples dropped because brood fell behind". */
 char *loss_describe(enum loss loss, uint64_t count);
+
+/* The same for all that a profile has counted; empty if nothing is lost. */
+char *loss_describe_all(const struct profile_info *info, const char *separator);
+
+/* The count and name of a reason, known or not, for an index below LOSS_SLOTS. */
+uint64_t loss_at(const struct profile_info *info, size_t index, const char **name);
 
 /* Counts a loss by its name in profiles. Unknown reasons that find no room are called `other`. */
 void loss_add_named(struct profile_info *info, const char *name, uint64_t count);

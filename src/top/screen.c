@@ -97,21 +97,16 @@ static void draw_title(const struct view *view)
 	autofree char *measure = display_measure(view->profile);
 	autofree char *total = display_weight(view->profile, profile_total_weight(view->profile));
 	autofree char *samples = text_counted(profile_total_count(view->profile), "sample{s}");
-	autofree char *title =
-		xasprintf("%s%s on %s: %s in the last %.*f s, %s", view->paused ? "PAUSED  " : "",
-			  measure, info->host, total, info->duration_ns < NS_PER_S,
-			  ns_to_seconds(info->duration_ns), samples);
+	autofree char *losses = loss_describe_all(info, "; ");
+	autofree char *title = xasprintf(
+		"%s%s on %s: %s in the last %.*f s, %s%s%s", view->paused ? "PAUSED  " : "",
+		measure, info->host, total, info->duration_ns < NS_PER_S,
+		ns_to_seconds(info->duration_ns), samples, *losses ? "; " : "", losses);
 
-	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
-		autofree char *text = loss_describe(loss, info->losses[loss]);
-
-		if (info->losses[loss])
-			free(TAKE(title, xasprintf("%s; %s", title, text)));
-	}
 	cell_draw(TITLE_LINE, 0, COLS, title, A_BOLD);
 }
 
-static void draw_subject(const struct question *question)
+static void draw_subject(const struct ranking_query *question)
 {
 	size_t length = question->chain.count;
 	autofree char *text =
@@ -177,8 +172,8 @@ static struct widths measure(const struct view *view, const char *heading)
 	struct widths widths = {.amount = COLS >= 100 ? 1 + (int)strlen(total) : 0};
 
 	widen_groups(&widths, heading);
-	for (uint32_t i = 0; i < interner_count(&view->table.groups); i++)
-		widen_groups(&widths, interner_get(&view->table.groups, i, NULL));
+	for (uint32_t i = 0; i < interner_count(&view->ranking.groups); i++)
+		widen_groups(&widths, interner_get(&view->ranking.groups, i, NULL));
 	narrow_groups(&widths, COLS * 2 / 5);
 	widths.function = COLS - 2 * (SHARE_WIDTH + widths.amount + GAP);
 	for (int i = 0; i < columns; i++)
@@ -187,7 +182,7 @@ static struct widths measure(const struct view *view, const char *heading)
 }
 
 static void draw_line(int line, const struct widths *widths, const char *numbers,
-		      const struct table_row *row, attr_t look, attr_t function_look)
+		      const struct ranking_row *row, attr_t look, attr_t function_look)
 {
 	autofree char *group = xstrdup(row->group);
 	int x = (int)strlen(numbers);
@@ -200,19 +195,19 @@ static void draw_line(int line, const struct widths *widths, const char *numbers
 	cell_draw(line, x, widths->function, row->function, function_look);
 }
 
-static char *amount_text(const struct profile *profile, uint64_t value, int width)
+static char *amount_text(const struct profile *profile, uint64_t weight, int width)
 {
-	autofree char *amount = width ? display_weight(profile, value) : NULL;
+	autofree char *amount = width ? display_weight(profile, weight) : NULL;
 
 	return xasprintf("%*.1f%%%*s%*s", SHARE_WIDTH - 1,
-			 display_share(value, profile_total_weight(profile)), width, amount ?: "",
+			 display_share(weight, profile_total_weight(profile)), width, amount ?: "",
 			 GAP, "");
 }
 
 static void draw_row(const struct screen *screen, const struct view *view,
 		     const struct widths *widths, size_t index)
 {
-	const struct table_row *row = &view->table.rows.items[index];
+	const struct ranking_row *row = &view->ranking.rows.items[index];
 	autofree char *self = amount_text(view->profile, row->self, widths->amount);
 	autofree char *total = amount_text(view->profile, row->total, widths->amount);
 	autofree char *numbers = xasprintf("%s%s", self, total);
@@ -228,9 +223,9 @@ static void draw_table(struct screen *screen, const struct view *view)
 	struct widths widths = measure(view, heading);
 	autofree char *numbers = xasprintf("%*s%*s%*s%*s", SHARE_WIDTH, "Self", widths.amount + GAP,
 					   "", SHARE_WIDTH, "Total", widths.amount + GAP, "");
-	struct table_row names = {.function = view->question.chain.count ? "Caller" : "Function",
-				  .group = heading};
-	size_t page = screen_page(screen), count = view->table.rows.count;
+	struct ranking_row names = {.function = view->question.chain.count ? "Caller" : "Function",
+				    .group = heading};
+	size_t page = screen_page(screen), count = view->ranking.rows.count;
 
 	screen->first_row = MIN(screen->first_row, MIN(view->cursor, count - MIN(count, page)));
 	if (view->cursor >= screen->first_row + page)

@@ -26,7 +26,7 @@ static void forget_chain(struct view *view)
 void view_clear(struct view *view)
 {
 	forget_chain(view);
-	table_clear(&view->table);
+	ranking_clear(&view->ranking);
 	profile_free(TAKE_PTR(view->profile));
 }
 
@@ -34,29 +34,29 @@ void view_clear(struct view *view)
 static void refill(struct view *view, const char *function, const char *group)
 {
 	/* The two texts may be this table's. */
-	struct table old = TAKE(view->table, (struct table){});
+	struct ranking old = TAKE(view->ranking, (struct ranking){});
 
 	if (view->profile)
-		table_fill(&view->table, view->profile, &view->question);
+		ranking_fill(&view->ranking, view->profile, &view->question);
 	view->cursor = 0;
 	view->cursor_follows = false;
-	array_each(row, &view->table.rows) {
+	array_each(row, &view->ranking.rows) {
 		if (function && !strcmp(row->function, function) && !strcmp(row->group, group)) {
-			view->cursor = row - view->table.rows.items;
+			view->cursor = row - view->ranking.rows.items;
 			view->cursor_follows = true;
 		}
 	}
-	table_clear(&old);
+	ranking_clear(&old);
 }
 
-static const struct table_row *current_row(const struct view *view)
+static const struct ranking_row *current_row(const struct view *view)
 {
-	return view->table.rows.count ? &view->table.rows.items[view->cursor] : NULL;
+	return view->ranking.rows.count ? &view->ranking.rows.items[view->cursor] : NULL;
 }
 
 void view_show(struct view *view, struct profile *profile)
 {
-	const struct table_row *row = view->cursor_follows ? current_row(view) : NULL;
+	const struct ranking_row *row = view->cursor_follows ? current_row(view) : NULL;
 
 	profile_free(TAKE(view->profile, profile));
 	refill(view, row ? row->function : NULL, row ? row->group : NULL);
@@ -64,7 +64,7 @@ void view_show(struct view *view, struct profile *profile)
 
 void view_move(struct view *view, long rows)
 {
-	long last = (long)view->table.rows.count - 1;
+	long last = (long)view->ranking.rows.count - 1;
 
 	view->cursor = MAX(0, MIN((long)view->cursor + rows, last));
 	view->cursor_follows = view->cursor > 0;
@@ -72,7 +72,7 @@ void view_move(struct view *view, long rows)
 
 void view_enter(struct view *view)
 {
-	const struct table_row *row = current_row(view);
+	const struct ranking_row *row = current_row(view);
 
 	if (!row || strcmp(row->function, NO_CALLER) == 0)
 		return;
@@ -84,7 +84,7 @@ void view_enter(struct view *view)
 
 void view_leave(struct view *view)
 {
-	struct question *question = &view->question;
+	struct ranking_query *question = &view->question;
 	autofree char *function = NULL;
 
 	if (!question->chain.count)

@@ -1,7 +1,7 @@
 /* What the user is looking at, and the moves that change it. It knows nothing of terminals. */
 #pragma once
 
-#include "top/table.h"
+#include "output/ranking.h"
 
 /* What applies when no --group-by is given. */
 #define TOP_COLUMNS \
@@ -10,8 +10,8 @@
 /* A zeroed one, with the question's columns set, waits for its first profile. */
 struct view {
 	struct profile *profile;
-	struct question question;
-	struct table table;
+	struct ranking_query question;
+	struct ranking ranking;
 	bool paused;
 
 	size_t cursor;

@@ -183,13 +183,9 @@ int32_t dictionary_stack(struct dictionary *dictionary, stack_id id)
 	return index;
 }
 
-#define COPY_TABLE(dictionary, which, message, field)                                         \
-	do {                                                                                  \
-		const struct table *table_ = &(dictionary)->tables[which];                    \
-		REPEATED_RESERVE((dictionary)->pool, message, field, table_->messages.count); \
-		array_each(entry_, &table_->messages)                                         \
-			REPEATED_ADD(message, field, *entry_);                                \
-	} while (0)
+#define LEND_TABLE(message, field, table)               \
+	((message)->n_##field = (table).messages.count, \
+	 (message)->field = (void *)(table).messages.items)
 
 Otlp__Dictionary *dictionary_message(struct dictionary *dictionary)
 {
@@ -204,10 +200,10 @@ Otlp__Dictionary *dictionary_message(struct dictionary *dictionary)
 	REPEATED_RESERVE(dictionary->pool, message, strings, string_count);
 	for (uint32_t i = 0; i < string_count; i++)
 		REPEATED_ADD(message, strings, (char *)interner_get(&dictionary->strings, i, NULL));
-	COPY_TABLE(dictionary, MAPPINGS, message, mappings);
-	COPY_TABLE(dictionary, LOCATIONS, message, locations);
-	COPY_TABLE(dictionary, FUNCTIONS, message, functions);
-	COPY_TABLE(dictionary, ATTRIBUTES, message, attributes);
-	COPY_TABLE(dictionary, STACKS, message, stacks);
+	LEND_TABLE(message, mappings, dictionary->tables[MAPPINGS]);
+	LEND_TABLE(message, locations, dictionary->tables[LOCATIONS]);
+	LEND_TABLE(message, functions, dictionary->tables[FUNCTIONS]);
+	LEND_TABLE(message, attributes, dictionary->tables[ATTRIBUTES]);
+	LEND_TABLE(message, stacks, dictionary->tables[STACKS]);
 	return message;
 }

@@ -5,25 +5,26 @@
 #include "output/paths.h"
 
 /* The byte of a path's line that stands at this place in one of its names. */
-static int byte_at(const struct path *path, size_t level, const char *place)
+static int byte_at(struct stack names, size_t level, const char *place)
 {
 	if (*place)
 		return (unsigned char)*place;
-	return level + 1 < path->depth ? ';' : '\0';
+	return level + 1 < names.depth ? ';' : '\0';
 }
 
 /* Orders paths as strcmp() would their lines, which are too large to keep them all. */
 static int compare_lines(const void *left, const void *right, void *paths)
 {
-	const struct path *a = left, *b = right;
-	size_t level = shared_depth(a->names, a->depth, b->names, b->depth);
+	struct stack a = ((const struct path *)left)->names,
+		     b = ((const struct path *)right)->names;
+	size_t level = stack_shared_depth(a, b);
 	const char *a_place, *b_place;
 
-	if (level == a->depth || level == b->depth)
-		return COMPARE(a->depth, b->depth);
+	if (level == a.depth || level == b.depth)
+		return COMPARE(a.depth, b.depth);
 
-	a_place = paths_name(paths, a->names[level]);
-	b_place = paths_name(paths, b->names[level]);
+	a_place = paths_name(paths, a.frames[level]);
+	b_place = paths_name(paths, b.frames[level]);
 	for (; *a_place && *a_place == *b_place; a_place++)
 		b_place++;
 	return byte_at(a, level, a_place) - byte_at(b, level, b_place);
@@ -40,9 +41,9 @@ static int folded_write(const struct profile *profile, const struct format_optio
 			paths);
 
 	array_each(path, &paths->all) {
-		for (size_t i = 0; i < path->depth; i++) {
-			fputs(paths_name(paths, path->names[i]), out);
-			fputc(i + 1 < path->depth ? ';' : ' ', out);
+		for (size_t i = 0; i < path->names.depth; i++) {
+			fputs(paths_name(paths, path->names.frames[i]), out);
+			fputc(i + 1 < path->names.depth ? ';' : ' ', out);
 		}
 		if (profile_is_diff(profile)) {
 			fprintf(out, "%" PRIu64 " ", (path->base + carried) / period);

@@ -1,4 +1,3 @@
-/* Streamed, since a JSON library would first make an object of each of millions of numbers. */
 #include "output/html/data.h"
 
 #include <inttypes.h>
@@ -16,84 +15,74 @@ static const char *comma(size_t index)
 	return index ? "," : "";
 }
 
-static void write_string(const char *before, const char *text, FILE *out)
+/* Takes over the value. A `<` can only be in a string, where it could end the script element. */
+static void write_json(const char *before, json_t *value, size_t flags, FILE *out)
 {
-	autofree char *quoted = json_quote(text);
+	autofree char *text = json_text(value, flags);
 
-	fprintf(out, "%s%s", before, quoted);
+	fputs(before, out);
+	for (char *rest = text; rest;) {
+		fputs(strsep(&rest, "<"), out);
+		fputs(rest ? "\\u003c" : "", out);
+	}
 }
 
-static void write_about(const struct profile *profile, FILE *out)
+static json_t *keys_json(const enum group_key *keys, size_t count)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(names, json_string(group_key_name(keys ? keys[i] : i)));
+	return names;
+}
+
+static json_t *about_json(const struct profile *profile, const struct format_options *options)
 {
 	const struct profile_info *info = profile_info(profile);
 	autofree char *host = text_printable(info->host, strlen(info->host));
+	autofree char *unit = text_printable(info->measure.unit, strlen(info->measure.unit));
 	autofree char *measure = display_measure(profile);
 	autofree char *coverage = summary_coverage(profile);
 	autofree char *base = profile_is_diff(profile) ? display_base(profile) : NULL;
 
-	write_string("\"measure\":", measure, out);
-	write_string(",\"host\":", host, out);
-	write_string(",\"coverage\":", coverage, out);
-	write_string(",\"base\":", base ?: "", out);
-	fprintf(out, ",\"period\":%" PRIu64, info->period);
-	fprintf(out, ",\"isTime\":%s,\"startMs\":%" PRIu64 ",\"durationMs\":%" PRIu64,
-		measure_is_time(&info->measure) ? "true" : "false", info->start_ns / NS_PER_MS,
-		info->duration_ns / NS_PER_MS);
+	return json_pack("{s:s, s:s, s:s, s:s, s:s, s:f, s:I, s:I, s:o, s:o}", "measure", measure,
+			 "unit", unit, "host", host, "coverage", coverage, "base", base ?: "",
+			 "period", (double)info->period, "startMs",
+			 (json_int_t)(info->start_ns / NS_PER_MS), "durationMs",
+			 (json_int_t)(info->duration_ns / NS_PER_MS), "keys",
+			 keys_json(NULL, GROUP_KEY_COUNT), "groupBy",
+			 keys_json(options->group_by, options->group_count));
 }
 
-static void write_labels(const struct profile *profile, const struct format_options *options,
-			 FILE *out)
+static json_t *labels_json(const struct profile *profile, labels_id id)
 {
-	fputs(",\n\"keys\":[", out);
-	for (enum group_key key = 0; key < GROUP_KEY_COUNT; key++)
-		write_string(comma(key), group_key_name(key), out);
+	json_t *texts = json_array();
 
-	fputs("],\"groupBy\":[", out);
-	for (size_t i = 0; i < options->group_count; i++)
-		write_string(comma(i), group_key_name(options->group_by[i]), out);
+	for (enum group_key key = 0; key < GROUP_KEY_COUNT; key++) {
+		autofree char *text = group_text(profile, id, key);
 
-	fputs("],\n\"labels\":[", out);
-	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
-		fprintf(out, "%s[", comma(id));
-		for (enum group_key key = 0; key < GROUP_KEY_COUNT; key++) {
-			autofree char *text = group_text(profile, id, key);
-
-			write_string(comma(key), text ?: "", out);
-		}
-		fputc(']', out);
+		json_array_append_new(texts, json_string(text ?: ""));
 	}
-	fputc(']', out);
+	return texts;
 }
 
-static void write_frames(const struct profile *profile, FILE *out)
+static json_t *frame_json(const struct profile *profile, frame_id id)
 {
-	fputs(",\n\"frames\":[", out);
-	for (frame_id id = 0; id < profile_frame_count(profile); id++) {
-		const struct frame *frame = profile_frame(profile, id);
-		const struct mapping *mapping = profile_mapping(profile, frame->mapping);
-		autofree char *name = display_name(profile, id);
-		autofree char *function = display_frame(profile, id, false);
-		autofree char *text = display_frame(profile, id, true);
+	const struct frame *frame = profile_frame(profile, id);
+	const struct mapping *mapping = profile_mapping(profile, frame->mapping);
+	autofree char *name = display_name(profile, id);
+	autofree char *function = display_frame(profile, id, false);
+	autofree char *text = display_frame(profile, id, true);
 
-		fprintf(out, "%s[%d", comma(id), mapping->kind);
-		write_string(",", name, out);
-		write_string(",", function + strlen(name), out);
-		write_string(",", text + strlen(name), out);
-		write_string(",", profile_string(profile, mapping->path ?: frame->file), out);
-		fputc(']', out);
-	}
-	fputc(']', out);
+	return json_pack("[i, s, s, s, s]", mapping->kind, name, function + strlen(name),
+			 text + strlen(name),
+			 profile_string(profile, mapping->path ?: frame->file));
 }
 
 static int compare_stacks(const void *left, const void *right, void *profile)
 {
-	struct stack a = profile_stack(profile, *(const stack_id *)left);
-	struct stack b = profile_stack(profile, *(const stack_id *)right);
-	size_t level = shared_depth(a.frames, a.depth, b.frames, b.depth);
-
-	if (level == a.depth || level == b.depth)
-		return COMPARE(a.depth, b.depth);
-	return COMPARE(a.frames[level], b.frames[level]);
+	return stack_compare(profile_stack(profile, *(const stack_id *)left),
+			     profile_stack(profile, *(const stack_id *)right));
 }
 
 /* Sorted, most of a stack is that of the one before. Fills `places` with where each has gone. */
@@ -110,8 +99,7 @@ static void write_stacks(const struct profile *profile, uint32_t *places, FILE *
 	fputs(",\n\"stacks\":[", out);
 	for (uint32_t i = 0; i < count; i++) {
 		struct stack stack = profile_stack(profile, order[i]);
-		size_t shared =
-			shared_depth(previous.frames, previous.depth, stack.frames, stack.depth);
+		size_t shared = stack_shared_depth(previous, stack);
 
 		fprintf(out, "%s%zu,%zu", comma(i), shared, stack.depth - shared);
 		for (size_t j = shared; j < stack.depth; j++)
@@ -190,10 +178,14 @@ void page_data_write(const struct profile *profile, const struct format_options 
 	const struct history *history =
 		options->history && options->history->slices.count > 1 ? options->history : NULL;
 
-	fputc('{', out);
-	write_about(profile, out);
-	write_labels(profile, options, out);
-	write_frames(profile, out);
+	write_json("{", about_json(profile, options), JSON_EMBED, out);
+	fputs(",\n\"labels\":[", out);
+	for (labels_id id = 0; id < profile_labels_count(profile); id++)
+		write_json(comma(id), labels_json(profile, id), 0, out);
+	fputs("],\n\"frames\":[", out);
+	for (frame_id id = 0; id < profile_frame_count(profile); id++)
+		write_json(comma(id), frame_json(profile, id), 0, out);
+	fputc(']', out);
 	write_stacks(profile, places, out);
 	write_samples(profile, history, places, out);
 	write_slices(history, out);

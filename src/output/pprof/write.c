@@ -19,7 +19,7 @@ struct encoder {
 	struct interner strings, functions;
 	ARRAY(int64_t) comments;
 	ARRAY(uint64_t) location_ids; /* of the sample at hand */
-	ARRAY(uint8_t) bytes;
+	byte_list bytes;
 };
 
 static void encoder_clear(struct encoder *encoder)
@@ -58,38 +58,28 @@ static int64_t string_index(struct encoder *encoder, string_id id)
 	return text_index(encoder, profile_string(encoder->profile, id));
 }
 
-static void comment_text(struct encoder *encoder, const char *key, const char *value)
+/* Takes over the text. */
+static void comment(struct encoder *encoder, char *text)
 {
-	autofree char *printable = text_printable(value, strlen(value));
-	autofree char *comment = xasprintf("brood.%s=%s", key, printable);
+	autofree char *printable = text_printable(text, strlen(text));
 
-	array_push(&encoder->comments, text_index(encoder, comment));
-}
-
-static void comment_number(struct encoder *encoder, const char *key, uint64_t number)
-{
-	autofree char *value = xasprintf("%" PRIu64, number);
-
-	comment_text(encoder, key, value);
+	array_push(&encoder->comments, text_index(encoder, printable));
+	free(text);
 }
 
 static void comment_on_profile(struct encoder *encoder)
 {
 	const struct profile_info *info = profile_info(encoder->profile);
 
-	comment_number(encoder, "format", PPROF_FORMAT_VERSION);
-	comment_text(encoder, "host", info->host);
-	comment_number(encoder, "accounted_ns", info->accounted_ns);
-	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
-		autofree char *key = xasprintf("lost.%s", loss_name(loss));
+	comment(encoder, xasprintf("brood.format=%d", PPROF_FORMAT_VERSION));
+	comment(encoder, xasprintf("brood.host=%s", info->host));
+	comment(encoder, xasprintf("brood.accounted_ns=%" PRIu64, info->accounted_ns));
+	for (size_t i = 0; i < LOSS_SLOTS; i++) {
+		const char *name;
+		uint64_t count = loss_at(info, i, &name);
 
-		if (info->losses[loss])
-			comment_number(encoder, key, info->losses[loss]);
-	}
-	for (size_t i = 0; i < OTHER_LOSS_COUNT && info->other_losses[i].count; i++) {
-		autofree char *key = xasprintf("lost.%s", info->other_losses[i].name);
-
-		comment_number(encoder, key, info->other_losses[i].count);
+		if (count)
+			comment(encoder, xasprintf("brood.lost.%s=%" PRIu64, name, count));
 	}
 }
 
@@ -114,7 +104,7 @@ static void pack_mapping(struct encoder *encoder, mapping_id id)
 	PACK_ONE(encoder, mappings, &message);
 
 	if (mapping->kind == FRAME_INTERPRETER)
-		comment_text(encoder, "interpreter", path);
+		comment(encoder, xasprintf("brood.interpreter=%s", path));
 }
 
 /* Returns the id of the frame's function, which is packed when it is first seen. */

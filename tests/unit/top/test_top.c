@@ -17,8 +17,8 @@ static void assert_rows(const struct view *view, const char *expected)
 	uint64_t period = profile_info(view->profile)->period;
 	autofree char *text = xstrdup("");
 
-	for (size_t i = 0; i < view->table.rows.count; i++) {
-		const struct table_row *row = &view->table.rows.items[i];
+	for (size_t i = 0; i < view->ranking.rows.count; i++) {
+		const struct ranking_row *row = &view->ranking.rows.items[i];
 
 		free(TAKE(text, xasprintf("%s%s%s%s %" PRIu64 "/%" PRIu64 ", ", text,
 					  i == view->cursor ? ">" : "", row->group, row->function,

@@ -37,15 +37,19 @@ export function samplesText(count) {
   return `${countText(count)} ${count === 1 ? "sample" : "samples"}`;
 }
 
+/** How each unit reads. Any other is a bare count. */
+const UNITS = new Map([["nanoseconds", timeText]]);
+
 /** Words for values of one view. */
 export class Amounts {
   /**
-   * @param {boolean} isTime
+   * @param {string} unit
    * @param {number} whole  what shares are shares of
    */
-  constructor(isTime, whole) {
+  constructor(unit, whole) {
     this.whole = whole;
-    this.text = isTime ? timeText : countText;
+    this.text = UNITS.get(unit) ?? countText;
+    this.isTime = this.text === timeText;
   }
 
   /** @param {number} change */

@@ -115,10 +115,11 @@ export class HistoryChart {
    * @param {number} ms
    */
   #rateText(value, ms) {
-    const { isTime, measure } = this.profile.about;
+    const { measure } = this.profile.about;
+    const { isTime, text } = this.#content.amounts;
     const perSecond = (1000 * value) / (ms || 1);
 
-    if (!isTime) return `${this.#content.amounts.text(Math.round(perSecond))} a second`;
+    if (!isTime) return `${text(Math.round(perSecond))} a second`;
     return `${(perSecond / 1e9).toFixed(2)} ${measure === "wall time" ? "threads" : "CPUs"}`;
   }
 

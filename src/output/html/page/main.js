@@ -75,7 +75,7 @@ class Page {
    */
   derive(tree) {
     const { query } = this.settings;
-    const amounts = new Amounts(this.profile.about.isTime, tree.view.total);
+    const amounts = new Amounts(this.profile.about.unit, tree.view.total);
     return { tree, amounts, search: query ? new Search(tree, query) : null };
   }
 

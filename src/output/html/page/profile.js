@@ -1,4 +1,4 @@
-// The profile that html.c has put into the page.
+// The profile that data.c has put into the page.
 
 /** Numbered like `enum frame_kind`, with groups after it. */
 export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4, GROUP: 5 };
@@ -6,7 +6,7 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
 /**
  * @typedef {object} Stored
  * @property {string} measure  such as "CPU time"
- * @property {boolean} isTime  whether values are nanoseconds
+ * @property {string} unit  of values, such as "nanoseconds"
  * @property {string} host
  * @property {number} startMs
  * @property {number} durationMs
