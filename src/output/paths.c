@@ -43,10 +43,10 @@ static void add_path(struct paths *paths, const name_list *names, const struct s
 	paths->all.items[id].base += sample->base;
 }
 
-struct paths *paths_new(const struct profile *profile, const struct format_options *options)
+struct paths paths_of(const struct profile *profile, const struct format_options *options)
 {
-	struct paths *paths = xnew(struct paths);
-	autofree uint32_t *frame_names = name_frames(paths, profile);
+	struct paths paths = {};
+	autofree uint32_t *frame_names = name_frames(&paths, profile);
 	autoarray name_list names = {};
 
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
@@ -59,26 +59,23 @@ struct paths *paths_new(const struct profile *profile, const struct format_optio
 				group_text(profile, sample->labels, options->group_by[j]);
 
 			if (text)
-				array_push(&names, add_name(paths, text, KIND_GROUP));
+				array_push(&names, add_name(&paths, text, KIND_GROUP));
 		}
 		for (size_t j = 0; j < stack.depth; j++)
 			array_push(&names, frame_names[stack.frames[j]]);
 		if (!stack.depth)
-			array_push(&names, add_name(paths, MARKER_UNKNOWN, FRAME_MARKER));
-		add_path(paths, &names, sample);
+			array_push(&names, add_name(&paths, MARKER_UNKNOWN, FRAME_MARKER));
+		add_path(&paths, &names, sample);
 	}
 	return paths;
 }
 
-void paths_free(struct paths *paths)
+void paths_clear(struct paths *paths)
 {
-	if (!paths)
-		return;
 	array_free(&paths->all);
 	array_free(&paths->kinds);
 	interner_clear(&paths->names);
 	interner_clear(&paths->sequences);
-	free(paths);
 }
 
 const char *paths_name(const struct paths *paths, uint32_t name)

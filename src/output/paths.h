@@ -18,9 +18,8 @@ struct paths {
 	ARRAY(enum frame_kind) kinds; /* of each name */
 };
 
-struct paths *paths_new(const struct profile *profile, const struct format_options *options);
-void paths_free(struct paths *paths);
-DEFINE_CLEANUP(struct paths *, paths_free);
+struct paths paths_of(const struct profile *profile, const struct format_options *options);
+void paths_clear(struct paths *paths);
 
 const char *paths_name(const struct paths *paths, uint32_t name);
 

@@ -83,16 +83,16 @@ static void write_frame(const struct profile *profile, frame_id id, FILE *out)
 {
 	const struct frame *frame = profile_frame(profile, id);
 	autofree char *name = display_frame(profile, id, true);
+	json_t *json = json_pack("{s:s}", "name", name);
+	autofree char *text = NULL;
 
 	/* speedscope merges frames that agree in all of these, as folded output does by text. */
-	bool has_file = profile_frame_kind(profile, id) == FRAME_PYTHON && frame->file;
-	autofree char *text =
-		json_text(has_file ? json_pack("{s:s, s:s, s:I}", "name", name, "file",
-					       profile_string(profile, frame->file), "line",
-					       (json_int_t)(frame->line ?: frame->start_line))
-				   : json_pack("{s:s}", "name", name),
-			  0);
-
+	if (profile_frame_kind(profile, id) == FRAME_PYTHON && frame->file) {
+		json_object_set_new(json, "file",
+				    json_string(profile_string(profile, frame->file)));
+		json_object_set_new(json, "line", json_integer(frame->line ?: frame->start_line));
+	}
+	text = json_text(json, 0);
 	fprintf(out, "%s\n%s", id ? "," : "", text);
 }
 

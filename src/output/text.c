@@ -40,8 +40,8 @@ static void write_tree(const struct profile *profile, const struct format_option
 		       FILE *out)
 {
 	uint64_t total = MAX(profile_total_weight(profile), profile_total_base(profile));
-	cleanup(tree_freep) struct tree *tree =
-		tree_new(profile, options, SIDE_NOW, total / TREE_RESOLUTION);
+	cleanup(tree_clear) struct tree tree =
+		tree_of(profile, options, SIDE_NOW, total / TREE_RESOLUTION);
 	autofree char *widest = display_weight(profile, total);
 	int width = (int)strlen(widest);
 
@@ -49,7 +49,7 @@ static void write_tree(const struct profile *profile, const struct format_option
 	if (profile_is_diff(profile))
 		fprintf(out, "%*s  ", width + CHANGE_EXTRA, "Change");
 	fprintf(out, "Calls of %g%% or more\n", 100.0 / TREE_RESOLUTION);
-	array_each(node, &tree->nodes)
+	array_each(node, &tree.nodes)
 		write_node(profile, node, width, out);
 }
 

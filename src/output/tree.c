@@ -59,15 +59,14 @@ static void split(const struct paths *paths, struct branch *parent, branch_list 
 	}
 }
 
-struct tree *tree_new(const struct profile *profile, const struct format_options *options,
-		      enum side side, uint64_t least)
+struct tree tree_of(const struct profile *profile, const struct format_options *options,
+		    enum side side, uint64_t least)
 {
-	struct paths *paths = paths_new(profile, options);
-	struct tree *tree = xnew(struct tree);
+	struct tree tree = {.paths = paths_of(profile, options)};
+	struct paths *paths = &tree.paths;
 	autoarray branch_list pending = {}, children = {};
 	struct branch root = {.node = {.name = "all", .kind = KIND_GROUP}};
 
-	tree->paths = paths;
 	array_each(path, &paths->all) {
 		if (side == SIDE_BASE)
 			path->base = TAKE(path->weight, path->base);
@@ -85,8 +84,8 @@ struct tree *tree_new(const struct profile *profile, const struct format_options
 		struct branch branch = pending.items[--pending.count];
 
 		split(paths, &branch, &children);
-		array_push(&tree->nodes, branch.node);
-		tree->depth = MAX(tree->depth, branch.node.depth);
+		array_push(&tree.nodes, branch.node);
+		tree.depth = MAX(tree.depth, branch.node.depth);
 		for (size_t i = children.count; i > 0; i--)
 			if (MAX(children.items[i - 1].node.weight,
 				children.items[i - 1].node.other) >= least)
@@ -95,11 +94,8 @@ struct tree *tree_new(const struct profile *profile, const struct format_options
 	return tree;
 }
 
-void tree_free(struct tree *tree)
+void tree_clear(struct tree *tree)
 {
-	if (!tree)
-		return;
-	paths_free(tree->paths);
+	paths_clear(&tree->paths);
 	array_free(&tree->nodes);
-	free(tree);
 }

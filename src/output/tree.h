@@ -13,7 +13,7 @@ struct tree_node {
 };
 
 struct tree {
-	struct paths *paths;	       /* owns the names */
+	struct paths paths;	       /* owns the names */
 	ARRAY(struct tree_node) nodes; /* each before its children, of which the largest is first */
 	size_t depth;		       /* the greatest */
 };
@@ -25,7 +25,6 @@ enum side {
 };
 
 /* Leaves out the nodes that have less than `least` on both sides. */
-struct tree *tree_new(const struct profile *profile, const struct format_options *options,
-		      enum side side, uint64_t least);
-void tree_free(struct tree *tree);
-DEFINE_CLEANUP(struct tree *, tree_free);
+struct tree tree_of(const struct profile *profile, const struct format_options *options,
+		    enum side side, uint64_t least);
+void tree_clear(struct tree *tree);

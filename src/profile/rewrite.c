@@ -6,7 +6,7 @@ struct replacement {
 	bool known;
 };
 
-struct progress {
+struct copier {
 	const struct rewrite *rewrite;
 	struct replacement *replacements; /* by frame */
 	frame_list shared;
@@ -16,16 +16,16 @@ struct progress {
 	uint32_t *strings, *mappings, *frames, *stacks, *labels;
 };
 
-static void progress_clear(struct progress *progress)
+static void copier_clear(struct copier *copier)
 {
-	free(progress->replacements);
-	array_free(&progress->shared);
-	array_free(&progress->stack);
-	free(progress->strings);
-	free(progress->mappings);
-	free(progress->frames);
-	free(progress->stacks);
-	free(progress->labels);
+	free(copier->replacements);
+	array_free(&copier->shared);
+	array_free(&copier->stack);
+	free(copier->strings);
+	free(copier->mappings);
+	free(copier->frames);
+	free(copier->stacks);
+	free(copier->labels);
 }
 
 static string_id import_string(const struct rewrite *rewrite, string_id id)
@@ -49,89 +49,89 @@ struct frame rewrite_import_frame(const struct rewrite *rewrite, frame_id id)
 	return frame;
 }
 
-static string_id copy_string(struct progress *progress, string_id id)
+static string_id copy_string(struct copier *copier, string_id id)
 {
-	if (!progress->strings[id])
-		progress->strings[id] = import_string(progress->rewrite, id);
-	return progress->strings[id];
+	if (!copier->strings[id])
+		copier->strings[id] = import_string(copier->rewrite, id);
+	return copier->strings[id];
 }
 
 /* As rewrite_import_frame() does, but with one look-up for each string rather than each use. */
-static frame_id copy_frame(struct progress *progress, frame_id id)
+static frame_id copy_frame(struct copier *copier, frame_id id)
 {
-	struct frame frame = *profile_frame(progress->rewrite->from, id);
-	mapping_id *mapping = &progress->mappings[frame.mapping];
+	struct frame frame = *profile_frame(copier->rewrite->from, id);
+	mapping_id *mapping = &copier->mappings[frame.mapping];
 
 	if (!*mapping)
-		*mapping = rewrite_import_frame(progress->rewrite, id).mapping + 1;
+		*mapping = rewrite_import_frame(copier->rewrite, id).mapping + 1;
 	frame.mapping = *mapping - 1;
-	frame.name = copy_string(progress, frame.name);
-	frame.file = copy_string(progress, frame.file);
-	return profile_add_frame(progress->rewrite->to, &frame);
+	frame.name = copy_string(copier, frame.name);
+	frame.file = copy_string(copier, frame.file);
+	return profile_add_frame(copier->rewrite->to, &frame);
 }
 
-static labels_id copy_labels(struct progress *progress, labels_id id)
+static labels_id copy_labels(struct copier *copier, labels_id id)
 {
-	struct labels old = profile_label_pairs(progress->rewrite->from, id);
+	struct labels old = profile_label_pairs(copier->rewrite->from, id);
 	struct label_pair items[MAX_LABELS];
 	size_t count = 0;
 
-	for (size_t i = 0; i < old.count; i++) {
-		struct label_pair label = old.items[i];
+	array_each(pair, &old) {
+		struct label_pair label = *pair;
 
-		label.key = copy_string(progress, label.key);
-		label.text = copy_string(progress, label.text);
+		label.key = copy_string(copier, label.key);
+		label.text = copy_string(copier, label.text);
 		if (label.text || label.number)
 			items[count++] = label;
 	}
-	return profile_add_labels(progress->rewrite->to, &(struct labels){items, count});
+	return profile_add_labels(copier->rewrite->to, &(struct labels){items, count});
 }
 
-static stack_id copy_stack(struct progress *progress, stack_id id)
+static stack_id copy_stack(struct copier *copier, stack_id id)
 {
-	struct stack old = profile_stack(progress->rewrite->from, id);
-	frame_id *frames = array_reserve(&progress->stack, old.depth);
+	struct stack old = profile_stack(copier->rewrite->from, id);
+	frame_id *frames = array_reserve(&copier->stack, old.depth);
 
 	for (size_t i = 0; i < old.depth; i++) {
-		frame_id *copy = &progress->frames[old.frames[i]];
+		frame_id *copy = &copier->frames[old.frames[i]];
 
 		if (!*copy)
-			*copy = copy_frame(progress, old.frames[i]) + 1;
+			*copy = copy_frame(copier, old.frames[i]) + 1;
 		frames[i] = *copy - 1;
 	}
-	return profile_add_stack(progress->rewrite->to, (struct stack){frames, old.depth});
+	return profile_add_stack(copier->rewrite->to, (struct stack){frames, old.depth});
 }
 
-static const struct replacement *replace(struct progress *progress, frame_id id)
+static const struct replacement *replace(struct copier *copier, frame_id id)
 {
-	const struct rewrite *rewrite = progress->rewrite;
-	struct replacement *replacement = &progress->replacements[id];
+	const struct rewrite *rewrite = copier->rewrite;
+	struct replacement *replacement = &copier->replacements[id];
 
 	if (replacement->known)
 		return replacement;
 
-	replacement->start = progress->shared.count;
-	rewrite->frame(rewrite, id, &progress->shared);
-	replacement->end = progress->shared.count;
+	replacement->start = copier->shared.count;
+	rewrite->frame(rewrite, id, &copier->shared);
+	replacement->end = copier->shared.count;
 	replacement->known = true;
 	return replacement;
 }
 
-static stack_id change_stack(struct progress *progress, stack_id id)
+static stack_id change_stack(struct copier *copier, stack_id id)
 {
-	const struct rewrite *rewrite = progress->rewrite;
+	const struct rewrite *rewrite = copier->rewrite;
 	struct stack old = profile_stack(rewrite->from, id);
-	frame_list *frames = &progress->stack;
+	frame_list *frames = &copier->stack;
 
 	frames->count = 0;
 	for (size_t i = 0; i < old.depth; i++) {
-		const struct replacement *replacement = replace(progress, old.frames[i]);
+		const struct replacement *replacement = replace(copier, old.frames[i]);
 
 		if (i && frames->count && rewrite->is_wrapper &&
 		    rewrite->is_wrapper(rewrite, old.frames[i - 1], old.frames[i]))
 			frames->count--;
 		for (size_t j = replacement->start; j < replacement->end; j++)
-			array_push(frames, progress->shared.items[j]);
+			array_push(frames, copier->shared.items[j]);
 	}
 	if (!frames->count && rewrite->if_empty)
 		array_push(frames,
@@ -139,15 +139,10 @@ static stack_id change_stack(struct progress *progress, stack_id id)
 	return profile_add_stack(rewrite->to, (struct stack){frames->items, frames->count});
 }
 
-static stack_id import_stack(struct progress *progress, stack_id id)
-{
-	return progress->rewrite->frame ? change_stack(progress, id) : copy_stack(progress, id);
-}
-
 void rewrite_run(const struct rewrite *rewrite)
 {
 	const struct profile *from = rewrite->from;
-	cleanup(progress_clear) struct progress progress = {
+	cleanup(copier_clear) struct copier copier = {
 		.rewrite = rewrite,
 		.replacements = xcalloc(profile_frame_count(from), sizeof(struct replacement)),
 		.strings = xcalloc(profile_string_count(from), sizeof(uint32_t)),
@@ -158,8 +153,8 @@ void rewrite_run(const struct rewrite *rewrite)
 	};
 	size_t count = rewrite->only ? rewrite->only_count : profile_sample_count(from);
 	autofree uint32_t *samples = xcalloc(count, sizeof(*samples));
-	stack_id *stacks = progress.stacks;
-	labels_id *labels = progress.labels;
+	stack_id *stacks = copier.stacks;
+	labels_id *labels = copier.labels;
 
 	for (uint32_t i = 0; i < count; i++) {
 		struct sample sample = rewrite->only ? rewrite->only[i] : *profile_sample(from, i);
@@ -167,9 +162,11 @@ void rewrite_run(const struct rewrite *rewrite)
 		if (rewrite->sample && !rewrite->sample(rewrite, &sample))
 			continue;
 		if (!stacks[sample.stack])
-			stacks[sample.stack] = import_stack(&progress, sample.stack) + 1;
+			stacks[sample.stack] = (rewrite->frame ? change_stack : copy_stack)(
+						       &copier, sample.stack) +
+					       1;
 		if (!labels[sample.labels])
-			labels[sample.labels] = copy_labels(&progress, sample.labels) + 1;
+			labels[sample.labels] = copy_labels(&copier, sample.labels) + 1;
 		sample.stack = stacks[sample.stack] - 1;
 		sample.labels = labels[sample.labels] - 1;
 		samples[i] = profile_add_sample(rewrite->to, &sample);

@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "top/window.h"
@@ -20,22 +23,12 @@ struct feed {
 	pthread_t threads[2];
 	size_t thread_count;
 
-	pthread_mutex_t lock;
-	pthread_cond_t changed;
-	struct batch *unnamed;
-	struct profile *newest;
-	bool stopping;
+	/* Each is put there by one thread and taken by the next. */
+	struct batch *_Atomic unnamed;
+	struct profile *_Atomic newest;
+	sem_t woken; /* for each batch, and for the stop */
+	atomic_bool stopping;
 };
-
-static bool has_room(struct feed *feed)
-{
-	bool room;
-
-	pthread_mutex_lock(&feed->lock);
-	room = !feed->unnamed;
-	pthread_mutex_unlock(&feed->lock);
-	return room;
-}
 
 static void *sample_slices(void *context)
 {
@@ -44,39 +37,15 @@ static void *sample_slices(void *context)
 
 	while (!capture_run(feed->capture, feed->stop_fd, clock_ns(CLOCK_MONOTONIC) + length)) {
 		/* While naming is behind, the slice just grows longer. */
-		struct batch *batch = has_room(feed) ? capture_take(feed->capture) : NULL;
+		struct batch *batch = feed->unnamed ? NULL : capture_take(feed->capture);
 
 		length = SLICE_NS;
 		if (!batch)
 			continue;
-		pthread_mutex_lock(&feed->lock);
 		feed->unnamed = batch;
-		pthread_cond_signal(&feed->changed);
-		pthread_mutex_unlock(&feed->lock);
+		sem_post(&feed->woken);
 	}
 	return NULL;
-}
-
-/* NULL once the feed is stopping. */
-static struct batch *next_batch(struct feed *feed)
-{
-	struct batch *batch;
-
-	pthread_mutex_lock(&feed->lock);
-	while (!feed->unnamed && !feed->stopping)
-		pthread_cond_wait(&feed->changed, &feed->lock);
-	batch = feed->stopping ? NULL : TAKE_PTR(feed->unnamed);
-	pthread_mutex_unlock(&feed->lock);
-	return batch;
-}
-
-/* Puts a profile in the place of the newest, and returns that. */
-static struct profile *exchange(struct feed *feed, struct profile *profile)
-{
-	pthread_mutex_lock(&feed->lock);
-	profile = TAKE(feed->newest, profile);
-	pthread_mutex_unlock(&feed->lock);
-	return profile;
 }
 
 static void *name_slices(void *context)
@@ -84,10 +53,13 @@ static void *name_slices(void *context)
 	cleanup(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new();
 	struct feed *feed = context;
 
-	for (struct batch *batch; (batch = next_batch(feed)); batch_free(batch)) {
+	while (TEMP_FAILURE_RETRY(sem_wait(&feed->woken)) == 0 && !feed->stopping) {
+		struct batch *batch = atomic_exchange(&feed->unnamed, NULL);
+
 		window_add(&feed->window, batch_finish(batch, symbolizer, &feed->filter));
-		profile_free(exchange(feed, window_join(&feed->window)));
+		profile_free(atomic_exchange(&feed->newest, window_join(&feed->window)));
 		eventfd_write(feed->ready_fd, 1);
+		batch_free(batch);
 	}
 	return NULL;
 }
@@ -117,9 +89,8 @@ int feed_start(struct capture *capture, const struct frame_filter *filter, uint6
 		.window = {.length_ns = window_ns, .max_bytes = MAX_WINDOW_BYTES},
 		.stop_fd = eventfd(0, EFD_CLOEXEC),
 		.ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.changed = PTHREAD_COND_INITIALIZER,
 	};
+	sem_init(&feed->woken, false, 0);
 	if (feed->stop_fd < 0 || feed->ready_fd < 0)
 		return -errno;
 	r = start_thread(feed, name_slices) ?: start_thread(feed, sample_slices);
@@ -134,16 +105,15 @@ void feed_stop(struct feed *feed)
 	if (!feed)
 		return;
 	eventfd_write(feed->stop_fd, 1);
-	pthread_mutex_lock(&feed->lock);
 	feed->stopping = true;
-	pthread_cond_signal(&feed->changed);
-	pthread_mutex_unlock(&feed->lock);
+	sem_post(&feed->woken);
 	while (feed->thread_count)
 		pthread_join(feed->threads[--feed->thread_count], NULL);
 
 	batch_free(feed->unnamed);
 	profile_free(feed->newest);
 	window_clear(&feed->window);
+	sem_destroy(&feed->woken);
 	closep(&feed->stop_fd);
 	closep(&feed->ready_fd);
 	free(feed);
@@ -159,5 +129,5 @@ struct profile *feed_take(struct feed *feed)
 	eventfd_t count;
 
 	eventfd_read(feed->ready_fd, &count);
-	return exchange(feed, NULL);
+	return atomic_exchange(&feed->newest, NULL);
 }

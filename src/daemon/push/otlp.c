@@ -22,27 +22,25 @@ static Otlp__ValueType *new_type(const struct encoder *encoder, const char *type
 	return message;
 }
 
-static void add_attribute(const struct encoder *encoder, Otlp__Sample *message, const char *key,
-			  const char *text)
-{
-	if (*text)
-		REPEATED_ADD(message, attributes,
-			     dictionary_attribute(encoder->dictionary, key, text));
-}
-
 static Otlp__Sample *new_sample(const struct encoder *encoder, const struct sample *sample,
 				uint64_t value)
 {
 	const struct profile *profile = encoder->part->profile;
+	struct labels labels = profile_label_pairs(profile, sample->labels);
 	Otlp__Sample *message = pool_message(encoder->pool, &otlp__sample__descriptor);
 
 	message->stack = dictionary_stack(encoder->dictionary, sample->stack);
 	REPEATED_SET(encoder->pool, message, values, value);
-	REPEATED_RESERVE(encoder->pool, message, attributes, 2);
-	add_attribute(encoder, message, "process.executable.name",
-		      profile_label_text(profile, sample->labels, LABEL_PROCESS));
-	add_attribute(encoder, message, "state",
-		      profile_label_text(profile, sample->labels, LABEL_STATE));
+	REPEATED_RESERVE(encoder->pool, message, attributes, labels.count);
+	array_each(label, &labels) {
+		const char *name = label->key == LABEL_PROCESS
+					   ? "process.executable.name"
+					   : profile_string(profile, label->key);
+
+		REPEATED_ADD(message, attributes,
+			     dictionary_attribute(encoder->dictionary, name,
+						  profile_string(profile, label->text)));
+	}
 	return message;
 }
 

@@ -11,6 +11,7 @@
 #define CALL_BYTES 3
 #define FRAME_BYTES 96
 
+/* The text labels that each sample is sent with. */
 #define SAMPLE_KEYS (KEY_BIT(LABEL_PROCESS) | KEY_BIT(LABEL_STATE))
 
 struct entry {
@@ -45,9 +46,9 @@ static labels_id keep_labels(struct profile *profile, labels_id id, unsigned key
 	struct label_pair kept[MAX_LABELS];
 	size_t count = 0;
 
-	for (size_t i = 0; i < all.count; i++)
-		if (all.items[i].key < FIRST_OTHER_KEY && keys & KEY_BIT(all.items[i].key))
-			kept[count++] = all.items[i];
+	array_each(label, &all)
+		if (!label->is_number && label->key < FIRST_OTHER_KEY && keys & KEY_BIT(label->key))
+			kept[count++] = *label;
 	return profile_add_labels(profile, &(struct labels){kept, count});
 }
 
@@ -176,8 +177,8 @@ static size_t sample_bytes(struct parts *parts, const struct sample *sample)
 	struct stack stack = profile_stack(parts->profile, sample->stack);
 	size_t bytes = SAMPLE_BYTES;
 
-	for (size_t i = 0; i < labels.count; i++)
-		bytes += string_bytes(parts, labels.items[i].text);
+	array_each(label, &labels)
+		bytes += string_bytes(parts, label->text);
 	for (size_t i = 0; i < stack.depth; i++)
 		bytes += CALL_BYTES + frame_bytes(parts, stack.frames[i]);
 	return bytes;

@@ -31,8 +31,7 @@ struct protocol {
 	/* May set the remark to new text, and does for a partial success. */
 	enum receipt (*read_receipt)(struct bytes body, char **remark);
 
-	/* The explanation in an error's body, as new text; NULL if that has not the protocol's
-	 * form. */
+	/* The explanation in an error's body, as new text; NULL if the body is foreign. */
 	char *(*read_error)(struct bytes body);
 
 	bool (*is_transient)(long status);

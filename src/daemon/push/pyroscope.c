@@ -9,18 +9,6 @@
 #include "profile/rewrite.h"
 #include "pyroscope.pb-c.h"
 
-static struct profile *profile_like(const struct part *part)
-{
-	struct profile_info info = *profile_info(part->profile);
-
-	info.start_ns = part->start_ns;
-
-	/* These are the whole host's. */
-	info.accounted_ns = 0;
-	memset(info.losses, 0, sizeof(info.losses));
-	return profile_new(&info);
-}
-
 static void name_in_full(const struct rewrite *rewrite, frame_id id, frame_list *out)
 {
 	struct frame frame = rewrite_import_frame(rewrite, id);
@@ -30,26 +18,26 @@ static void name_in_full(const struct rewrite *rewrite, frame_id id, frame_list 
 	array_push(out, profile_add_frame(rewrite->to, &frame));
 }
 
-static struct profile *profile_of_series(const struct part *part, const struct series *series)
-{
-	struct rewrite rewrite = {
-		.from = part->profile,
-		.to = profile_like(part),
-		.only = series->samples,
-		.only_count = series->count,
-		.frame = name_in_full,
-	};
-
-	rewrite_run(&rewrite);
-	return rewrite.to;
-}
-
-static Pyroscope__Profile *new_profile(struct pool *pool, const struct profile *profile)
+static Pyroscope__Profile *new_profile(struct pool *pool, const struct part *part,
+				       const struct series *series)
 {
 	Pyroscope__Profile *message = pool_message(pool, &pyroscope__profile__descriptor);
+	cleanup(profile_freep) struct profile *profile = profile_new(profile_info(part->profile));
+	struct profile_info *info = profile_edit_info(profile);
 	char *pprof;
 	FILE *out = memstream_open(&pprof, &message->pprof.len);
 
+	info->start_ns = part->start_ns;
+
+	/* These are the whole host's. */
+	info->accounted_ns = 0;
+	memset(info->losses, 0, sizeof(info->losses));
+
+	rewrite_run(&(struct rewrite){.from = part->profile,
+				      .to = profile,
+				      .only = series->samples,
+				      .only_count = series->count,
+				      .frame = name_in_full});
 	pprof_format.write(profile, &FORMAT_OPTIONS_DEFAULT, out);
 	fclose(out);
 	message->pprof.data = pool_keep(pool, pprof);
@@ -60,8 +48,8 @@ static Pyroscope__Label *new_label(struct pool *pool, const char *name, const ch
 {
 	Pyroscope__Label *label = pool_message(pool, &pyroscope__label__descriptor);
 
-	label->name = pool_keep(pool, xstrdup(name));
-	label->value = pool_keep(pool, xstrdup(value));
+	label->name = (char *)name;
+	label->value = (char *)value;
 	return label;
 }
 
@@ -69,8 +57,7 @@ static Pyroscope__Series *new_series(struct pool *pool, const struct part *part,
 				     const struct series *series)
 {
 	Pyroscope__Series *message = pool_message(pool, &pyroscope__series__descriptor);
-	cleanup(profile_freep) struct profile *profile = profile_of_series(part, series);
-	const struct measure *measure = &profile_info(profile)->measure;
+	const struct measure *measure = &profile_info(part->profile)->measure;
 
 	/* Grafana looks for CPU time under this name. */
 	const char *type = measure_is(measure, "cpu") ? "process_cpu" : measure->type;
@@ -79,7 +66,7 @@ static Pyroscope__Series *new_series(struct pool *pool, const struct part *part,
 	REPEATED_ADD(message, labels, new_label(pool, "__name__", type));
 	array_each(tag, series->tags)
 		REPEATED_ADD(message, labels, new_label(pool, tag->name, tag->value));
-	REPEATED_SET(pool, message, profiles, new_profile(pool, profile));
+	REPEATED_SET(pool, message, profiles, new_profile(pool, part, series));
 	return message;
 }
 

@@ -17,10 +17,7 @@
 #define NEVER ((uint64_t)INT64_MAX)
 
 struct sender {
-	char *folder;
-	struct queue queue;
-	struct uploader *uploader;
-	struct push_counts *counts;
+	struct uploader uploader;
 	struct sender *predecessor;
 	pthread_t thread;
 	bool running;
@@ -44,9 +41,9 @@ static void back_off(struct sender *sender, const struct failure *failure)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	bool is_news = !sender->pause_ns || now >= sender->remind_at;
 	enum log_level level = is_news ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG;
-	const char *url = uploader_url(sender->uploader);
+	const char *url = sender->uploader.url;
 
-	sender->counts->failed++;
+	sender->uploader.counts->failed++;
 	sender->pause_ns = MIN(sender->pause_ns * 2 ?: FIRST_PAUSE_NS, LONGEST_PAUSE_NS);
 	sender->resume_at = now + MAX(jittered(sender->pause_ns), failure->retry_after_ns);
 	if (is_news)
@@ -64,26 +61,26 @@ static void back_off(struct sender *sender, const struct failure *failure)
 static void send_one(struct sender *sender, const struct stored_name *name)
 {
 	struct failure failure = {};
-	int r = uploader_deliver(sender->uploader, name, &failure)
-			? queue_remove(&sender->queue, name)
+	int r = uploader_deliver(&sender->uploader, name, &failure)
+			? queue_remove(&sender->uploader.queue, name)
 			: 0;
 
 	if (r < 0)
-		failure.why = xasprintf("cannot note in %s what is sent: %s", sender->folder,
-					strerror(-r));
+		failure.why = xasprintf("cannot note in %s what is sent: %s",
+					sender->uploader.folder, strerror(-r));
 	if (failure.why) {
 		back_off(sender, &failure);
 		free(failure.why);
 	} else if (sender->pause_ns) {
 		sender->pause_ns = 0;
-		log_info("%s answers again", uploader_url(sender->uploader));
+		log_info("%s answers again", sender->uploader.url);
 	}
 }
 
 /* Returns when to go on, if no new profile comes first. */
 static uint64_t send_queued(struct sender *sender)
 {
-	autoarray ticket_list tickets = queue_list(&sender->queue);
+	autoarray ticket_list tickets = queue_list(&sender->uploader.queue);
 
 	array_each(name, &tickets) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -122,21 +119,17 @@ struct sender *sender_start(const struct push_settings *settings, const char *ta
 	struct sender *sender = xnew(struct sender);
 	int error;
 
-	sender->folder = xstrdup(folder);
-	sender->queue = (struct queue){sender->folder, target_protocol(target)->name};
-	sender->counts = counts;
 	sender->predecessor = predecessor;
-	if (predecessor && strcmp(predecessor->folder, folder) == 0)
+	if (predecessor && strcmp(predecessor->uploader.folder, folder) == 0)
 		predecessor->is_relieved = true;
 	sender->deadline = NEVER;
-	sender->uploader =
-		uploader_new(settings, target, &sender->queue, counts, &sender->deadline);
+	sender->uploader = uploader_for(settings, target, folder, counts, &sender->deadline);
 	sem_init(&sender->woken, false, 0);
 	error = pthread_create(&sender->thread, NULL, work, sender);
 	sender->running = !error;
 	if (error)
 		log_error("cannot start to send to %s: %s. Profiles wait on disk for a reload",
-			  uploader_url(sender->uploader), shortage_explain_thread(-error));
+			  sender->uploader.url, shortage_explain_thread(-error));
 	return sender;
 }
 
@@ -166,9 +159,8 @@ bool sender_join(struct sender *sender, uint64_t limit)
 		return false;
 	if (sender->predecessor && !sender_join(sender->predecessor, limit))
 		return false;
-	uploader_free(sender->uploader);
+	uploader_clear(&sender->uploader);
 	sem_destroy(&sender->woken);
-	free(sender->folder);
 	free(sender);
 	return true;
 }

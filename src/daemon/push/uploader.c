@@ -14,31 +14,24 @@
 /* A server for which even this is too large is set up wrong, and the profile is not to blame. */
 #define MIN_PART_BYTES KIB(8)
 
-struct uploader {
-	const struct protocol *protocol;
-	const struct queue *queue;
-	struct push_counts *counts;
-	char *url, *headers_file;
-	tag_list tags;
-	struct http *http;
-};
-
-struct uploader *uploader_new(const struct push_settings *settings, const char *target,
-			      const struct queue *queue, struct push_counts *counts,
-			      const _Atomic uint64_t *deadline)
+struct uploader uploader_for(const struct push_settings *settings, const char *target,
+			     const char *folder, struct push_counts *counts,
+			     const _Atomic uint64_t *deadline)
 {
-	struct uploader *uploader = xnew(struct uploader);
+	struct uploader uploader = {
+		.protocol = target_protocol(target),
+		.url = target_url(target),
+		.folder = xstrdup(folder),
+		.headers_file = settings->headers_file ? xstrdup(settings->headers_file) : NULL,
+		.tags = tags_copy(&settings->tags),
+		.counts = counts,
+	};
 
-	uploader->protocol = target_protocol(target);
-	uploader->queue = queue;
-	uploader->counts = counts;
-	uploader->url = target_url(target);
-	uploader->headers_file = settings->headers_file ? xstrdup(settings->headers_file) : NULL;
-	uploader->tags = tags_copy(&settings->tags);
-	uploader->http = http_new(&(struct http_options){
-		.url = uploader->url,
-		.type = uploader->protocol->type,
-		.headers = uploader->protocol->headers,
+	uploader.queue = (struct queue){uploader.folder, uploader.protocol->name};
+	uploader.http = http_new(&(struct http_options){
+		.url = uploader.url,
+		.type = uploader.protocol->type,
+		.headers = uploader.protocol->headers,
 		.ca_file = settings->ca_file,
 		.timeout_ns = settings->timeout_ns ?: USUAL_TIMEOUT_NS,
 		.deadline = deadline,
@@ -46,20 +39,13 @@ struct uploader *uploader_new(const struct push_settings *settings, const char *
 	return uploader;
 }
 
-void uploader_free(struct uploader *uploader)
+void uploader_clear(struct uploader *uploader)
 {
-	if (!uploader)
-		return;
 	http_free(uploader->http);
 	tags_clear(&uploader->tags);
 	free(uploader->headers_file);
+	free(uploader->folder);
 	free(uploader->url);
-	free(uploader);
-}
-
-const char *uploader_url(const struct uploader *uploader)
-{
-	return uploader->url;
 }
 
 /* One try at one profile. */
@@ -122,14 +108,14 @@ static bool send_parts(struct uploader *uploader, const struct stored_name *name
 {
 	autofree char *file = stored_name_format(name);
 	struct delivery delivery = {file, headers,
-				    .progress = queue_progress(uploader->queue, name)};
+				    .progress = queue_progress(&uploader->queue, name)};
 	const struct part *part;
 
 	/* Noted ahead of each request, so that a repeat after any restart is the same request. */
 	for (bool is_first = true; (part = parts_next(parts, delivery.progress));
 	     is_first = false) {
 		if (!is_first)
-			queue_note_progress(uploader->queue, name, delivery.progress);
+			queue_note_progress(&uploader->queue, name, delivery.progress);
 		if (!send_part(uploader, &delivery, part, failure))
 			return false;
 	}
@@ -153,7 +139,7 @@ bool uploader_deliver(struct uploader *uploader, const struct stored_name *name,
 {
 	const char *headers_file = uploader->headers_file;
 	autofree char *file = stored_name_format(name), *why = NULL;
-	autofree char *path = xasprintf("%s/%s", uploader->queue->folder, file);
+	autofree char *path = xasprintf("%s/%s", uploader->folder, file);
 	cleanup(headers_clear) header_list headers = {};
 	cleanup(parts_freep) struct parts *parts = NULL;
 	struct profile *profile;
@@ -164,7 +150,7 @@ bool uploader_deliver(struct uploader *uploader, const struct stored_name *name,
 	    headers_read(headers_file, uploader->protocol->name, &headers, &failure->why) < 0)
 		return false;
 
-	r = read_stored(uploader->queue->folder, file, &profile, &why);
+	r = read_stored(uploader->folder, file, &profile, &why);
 	if (r == -ENOENT || r == -EMFILE || r == -ENFILE) {
 		failure->why = xasprintf("%s: %s", path, why);
 		return false;

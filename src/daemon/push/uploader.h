@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "daemon/metrics.h"
+#include "daemon/push/http.h"
 #include "daemon/push/queue.h"
 #include "daemon/push/settings.h"
 
@@ -13,15 +14,20 @@ struct failure {
 	uint64_t retry_after_ns;
 };
 
-struct uploader;
+struct uploader {
+	const struct protocol *protocol;
+	char *url, *folder, *headers_file;
+	struct queue queue;
+	tag_list tags;
+	struct push_counts *counts;
+	struct http *http;
+};
 
-/* Borrows the last three. No request lasts beyond the deadline, which may be brought forward. */
-struct uploader *uploader_new(const struct push_settings *settings, const char *target,
-			      const struct queue *queue, struct push_counts *counts,
-			      const _Atomic uint64_t *deadline);
-void uploader_free(struct uploader *uploader);
-
-const char *uploader_url(const struct uploader *uploader);
+/* Borrows the last two. No request lasts beyond the deadline, which may be brought forward. */
+struct uploader uploader_for(const struct push_settings *settings, const char *target,
+			     const char *folder, struct push_counts *counts,
+			     const _Atomic uint64_t *deadline);
+void uploader_clear(struct uploader *uploader);
 
 /* Sends what the server has neither taken nor refused yet. Sets the failure only if it fails. */
 bool uploader_deliver(struct uploader *uploader, const struct stored_name *name,

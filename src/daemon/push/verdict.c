@@ -113,8 +113,7 @@ struct verdict verdict_on(const struct http_answer *answer, const struct protoco
 		return advise(OUTCOME_TRY_AGAIN, status,
 			      "This is a port for gRPC. " ASK_FOR_HTTP_PORT);
 
-	/* Tokens get renewed. The body might quote a password that was decoded, and so
-	 * unrecognisable. */
+	/* Tokens get renewed. The body might quote a password, decoded past recognition. */
 	if (status == 401 || status == 403 || status == 407 || status == 511)
 		return advise(OUTCOME_TRY_AGAIN, status, "Check the credentials in --push-headers");
 	if (status == 302 || status == 303)

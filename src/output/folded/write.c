@@ -33,16 +33,16 @@ static int compare_lines(const void *left, const void *right, void *paths)
 static int folded_write(const struct profile *profile, const struct format_options *options,
 			FILE *out)
 {
-	cleanup(paths_freep) struct paths *paths = paths_new(profile, options);
+	cleanup(paths_clear) struct paths paths = paths_of(profile, options);
 	uint64_t period = profile_info(profile)->period, carried = period / 2;
 
-	if (paths->all.count)
-		qsort_r(paths->all.items, paths->all.count, sizeof(struct path), compare_lines,
-			paths);
+	if (paths.all.count)
+		qsort_r(paths.all.items, paths.all.count, sizeof(struct path), compare_lines,
+			&paths);
 
-	array_each(path, &paths->all) {
+	array_each(path, &paths.all) {
 		for (size_t i = 0; i < path->names.depth; i++) {
-			fputs(paths_name(paths, path->names.frames[i]), out);
+			fputs(paths_name(&paths, path->names.frames[i]), out);
 			fputc(i + 1 < path->names.depth ? ';' : ' ', out);
 		}
 		if (profile_is_diff(profile)) {
