@@ -1,9 +1,7 @@
 """The other formats, each read by a parser that is not brood's."""
 
 import gzip
-import os
 import re
-import subprocess
 from xml.etree import ElementTree
 
 import profiles
@@ -11,19 +9,11 @@ import pytest
 from profiles import Profile, python, shop
 
 from harness import pprof
-from harness.beds import BEDS, TESTS, require, require_command
+from harness.beds import TESTS
+from harness.go import go_pprof
 
 SVG = "{http://www.w3.org/2000/svg}"
 VERSION_1 = TESTS / "data" / "format-1.pb.gz"
-
-
-def go_pprof(*arguments):
-    command = [require_command("go"), "tool", "pprof", *arguments]
-    require((BEDS / "pprof").is_dir(), "Go's pprof, compiled")
-    environment = os.environ | {"GOCACHE": str(BEDS / "pprof")}
-    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    assert result.stderr == ""
-    return result.stdout
 
 
 def top(path, *options):

@@ -51,6 +51,7 @@ class Stored:
     samples: list = field(default_factory=list)
 
     def add(self, count, *stack, **labels):
+        """A label is a text, a number, `(number, unit)`, or a list of those."""
         frames = [(frame, "/srv/app.py", 1) if isinstance(frame, str) else frame for frame in stack]
         self.samples.append((count, frames, labels))
         return self
@@ -63,13 +64,19 @@ class Stored:
         def label(key, value):
             if isinstance(value, int):
                 return message(f1=strings[key], f3=value)
+            if isinstance(value, tuple):
+                return message(f1=strings[key], f3=value[0], f4=strings[value[1]])
             return message(f1=strings[key], f2=strings[value])
 
         samples = [
             message(
                 f1=packed(locations[frame] for frame in reversed(frames)),
                 f2=packed([count, count * period]),
-                f3=[label(*item) for item in labels.items()],
+                f3=[
+                    label(key, value)
+                    for key, values in labels.items()
+                    for value in (values if isinstance(values, list) else [values])
+                ],
             )
             for count, frames, labels in self.samples
         ]

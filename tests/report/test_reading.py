@@ -3,13 +3,12 @@
 import bz2
 import gzip
 import lzma
-import os
-import subprocess
 
 import pytest
 
 from harness import pprof
-from harness.beds import BEDS, TESTS, require_command
+from harness.beds import TESTS
+from harness.go import go_run
 from harness.retake import statistical
 from report.stored import Stored, message, packed
 
@@ -54,10 +53,7 @@ def test_unknown_losses_are_kept(report, tmp_path):
 
 
 def test_a_profile_from_go(report, tmp_path):
-    (tmp_path / "main.go").write_text(GO_PROGRAM)
-    environment = os.environ | {"GOCACHE": str(BEDS / "pprof"), "GOTOOLCHAIN": "local"}
-    command = [require_command("go"), "run", "main.go"]
-    data = subprocess.check_output(command, cwd=tmp_path, env=environment)
+    data = go_run(GO_PROGRAM, tmp_path)
     samples = pprof.Message(gzip.decompress(data)).messages(2)
 
     stacks = report.stacks("-", input=data)
