@@ -1,28 +1,54 @@
-/* The commands, each in a file of its own. They return the exit status. */
+/* The commands, each in a file of its own, and the options that they take. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/topics.h"
 
-enum {
-	EXIT_USAGE = 2,
+#define EXIT_USAGE 2
 
-	/* With a COMMAND, whose own status is passed on. These are the ones that env(1) uses. */
-	EXIT_OWN_FAILURE = 125,
-	EXIT_CANNOT_RUN = 126,
-	EXIT_NOT_FOUND = 127,
+/* A table of options, and where its settings lie within a command's. */
+struct topic {
+	const struct option_spec *options; /* NULL ends a list */
+	size_t offset;
+	enum option_need lacks;
 };
+
+/* The topics of the member `session` of `struct tag`. */
+#define SESSION_TOPICS(tag, lacking)                                                           \
+	{selection_options, FIELD(tag, session.selection, struct process_selection), lacking}, \
+		{sampling_options, FIELD(tag, session.sampling, struct sampling), lacking},    \
+		{kernel_options, FIELD(tag, session.sampling, struct sampling), lacking},      \
+	{                                                                                      \
+		frame_options, FIELD(tag, session.filter, struct frame_filter), lacking        \
+	}
+
+enum operands {
+	OPERANDS_NONE,
+	OPERANDS_COMMAND,
+	OPERANDS_INPUTS,
+};
+
+struct command_line;
 
 struct command {
-	const char *name;
-	enum command_bit bit;
-	const char *arguments; /* for the usage line */
-	const char *summary;
-	int (*run)(const struct options *options);
+	const char *name, *summary;
+	enum operands operands;
+	const struct topic *topics;
+	bool has_helpers; /* as all that look at processes must */
+
+	/* Returns the exit status. */
+	int (*run)(struct command_line *line);
 };
 
-int run_record(const struct options *options);
-int run_daemon(const struct options *options);
-int run_top(const struct options *options);
-int run_report(const struct options *options);
-int run_dump(const struct options *options);
-int run_check(const struct options *options);
+extern const struct command record_command, daemon_command, top_command, report_command,
+	dump_command, check_command;
+
+/* In the order of the help, and then NULL. */
+extern const struct command *const commands[];
+
+/* Its options in the order of the help, and then NULL. For no command, those of all. */
+const struct option_spec *command_option(const struct command *command, size_t index);
+
+bool command_takes(const struct command *command, const struct option_spec *spec);
+
+/* Where the option's field lies within the command's settings. */
+void *command_field(const struct command *command, const struct option_spec *spec, void *settings);

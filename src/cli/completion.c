@@ -19,22 +19,12 @@ static enum takes what_it_takes(const struct option_spec *spec)
 	return strcmp(spec->value, "DIR") == 0 ? TAKES_FOLDER : TAKES_TEXT;
 }
 
-static bool takes_a_command(const struct command *command)
-{
-	return strstr(command->arguments, "COMMAND");
-}
-
-static bool takes_files(const struct command *command)
-{
-	return *command->arguments && !takes_a_command(command);
-}
-
 static void write_bash_case(enum takes takes, const char *action, FILE *out)
 {
 	const struct option_spec *spec;
 	const char *separator = "\t";
 
-	for (size_t i = 0; (spec = option_at(i)); i++) {
+	for (size_t i = 0; (spec = command_option(NULL, i)); i++) {
 		if (what_it_takes(spec) != takes)
 			continue;
 		fprintf(out, "%s--%s", TAKE(separator, "|"), spec->name);
@@ -44,8 +34,9 @@ static void write_bash_case(enum takes takes, const char *action, FILE *out)
 	fprintf(out, ")\n\t\t%sreturn ;;\n", action);
 }
 
-void completion_write_bash(const struct command_table *commands, FILE *out)
+void completion_write_bash(FILE *out)
 {
+	const struct command *command;
 	const struct option_spec *spec;
 
 	fputs("_brood_offer() {\n"
@@ -67,15 +58,14 @@ void completion_write_bash(const struct command_table *commands, FILE *out)
 	write_bash_case(TAKES_TEXT, "", out);
 
 	fputs("\tesac\n\n\tcase $((COMP_CWORD > 1))${COMP_WORDS[1]} in\n\t0*) words='", out);
-	array_each(command, commands)
+	for (size_t n = 0; (command = commands[n]); n++)
 		fprintf(out, "%s ", command->name);
 	fputs("--help --version' ;;\n", out);
-	array_each(command, commands) {
+	for (size_t n = 0; (command = commands[n]); n++) {
 		fprintf(out, "\t1%s) %swords='", command->name,
-			takes_files(command) ? "files=yes " : "");
-		for (size_t i = 0; (spec = option_at(i)); i++)
-			if (spec->commands & command->bit)
-				fprintf(out, " --%s", spec->name);
+			command->operands == OPERANDS_INPUTS ? "files=yes " : "");
+		for (size_t i = 0; (spec = command_option(command, i)); i++)
+			fprintf(out, " --%s", spec->name);
 		fputs("' ;;\n", out);
 	}
 	fputs("\tesac\n"
@@ -115,12 +105,13 @@ static void write_zsh_option(const struct option_spec *spec, FILE *out)
 	fputc('\'', out);
 }
 
-void completion_write_zsh(const struct command_table *commands, FILE *out)
+void completion_write_zsh(FILE *out)
 {
+	const struct command *command;
 	const struct option_spec *spec;
 
 	fputs("#compdef brood\n\nif ((CURRENT == 2)); then\n\tlocal -a names=(\n", out);
-	array_each(command, commands) {
+	for (size_t n = 0; (command = commands[n]); n++) {
 		fprintf(out, "\t\t'%s:", command->name);
 		write_zsh_text(command->summary, out);
 		fputs("'\n", out);
@@ -128,14 +119,14 @@ void completion_write_zsh(const struct command_table *commands, FILE *out)
 	fputs("\t)\n\t_describe command names\n\treturn\nfi\n\n"
 	      "shift words\n((CURRENT--))\ncase $words[1] in\n",
 	      out);
-	array_each(command, commands) {
+	for (size_t n = 0; (command = commands[n]); n++) {
 		fprintf(out, "%s)\n\t_arguments -S", command->name);
-		for (size_t i = 0; (spec = option_at(i)); i++)
-			if (spec->commands & command->bit)
-				write_zsh_option(spec, out);
-		if (*command->arguments)
+		for (size_t i = 0; (spec = command_option(command, i)); i++)
+			write_zsh_option(spec, out);
+		if (command->operands != OPERANDS_NONE)
 			fprintf(out, " \\\n\t\t'%s'",
-				takes_files(command) ? "*:input:_files" : "*::command:_normal");
+				command->operands == OPERANDS_INPUTS ? "*:input:_files"
+								     : "*::command:_normal");
 		fputs("\n\t;;\n", out);
 	}
 	fputs("esac\n", out);

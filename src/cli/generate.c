@@ -6,7 +6,48 @@
 #include "cli/config.h"
 #include "output/writers.h"
 
-#define COMMENT_WIDTH 80
+#define LINE_WIDTH 80
+#define HELP_MARGIN 27
+
+static const char *const synopses[] = {
+	[OPERANDS_NONE] = "",
+	[OPERANDS_COMMAND] = " [-- COMMAND...]",
+	[OPERANDS_INPUTS] = " INPUT...",
+};
+
+/* Each line starts with the margin, which for the first has been written, and a space. */
+static void write_wrapped(const char *text, const char *margin, FILE *out)
+{
+	for (int column = (int)strlen(margin); *text;) {
+		int length = (int)strcspn(text, " ");
+
+		if (column + 1 + length > LINE_WIDTH)
+			column = fprintf(out, "\n%s", margin) - 1;
+		column += fprintf(out, " %.*s", length, text);
+		text += length + (text[length] == ' ');
+	}
+	fputc('\n', out);
+}
+
+void help_write(const struct command *command, FILE *out)
+{
+	autofree char *margin = xasprintf("%*s", HELP_MARGIN, "");
+	const struct option_spec *spec;
+
+	fprintf(out, "Usage: brood %s [options]%s\n\n%s.\n\nOptions (defaults in brackets):\n",
+		command->name, synopses[command->operands], command->summary);
+	for (size_t i = 0; (spec = command_option(command, i)); i++) {
+		int column = spec->letter ? fprintf(out, "  -%c, ", spec->letter)
+					  : fprintf(out, "      ");
+
+		column += fprintf(out, "--%s %s", spec->name, spec->value ?: "");
+		if (column > HELP_MARGIN)
+			fprintf(out, "\n%s", margin);
+		else
+			fputs(margin + column, out);
+		write_wrapped(spec->help, margin, out);
+	}
+}
 
 static void write_roff(const char *text, FILE *out)
 {
@@ -42,59 +83,44 @@ static void write_man_option(const struct option_spec *spec, FILE *out)
 }
 
 /* The section on commands; packaging/brood.1.in has the rest. */
-static void write_man(const struct command_table *commands, FILE *out)
+static void write_man(FILE *out)
 {
+	const struct command *command;
 	const struct option_spec *spec;
 
-	array_each(command, commands) {
+	for (size_t n = 0; (command = commands[n]); n++) {
 		fprintf(out, ".SS brood %s [options]", command->name);
-		write_roff(command->arguments, out);
+		write_roff(synopses[command->operands], out);
 		fputc('\n', out);
 		write_roff(command->summary, out);
 		fputs(".\n", out);
-		for (size_t i = 0; (spec = option_at(i)); i++)
-			if (spec->commands & command->bit)
-				write_man_option(spec, out);
+		for (size_t i = 0; (spec = command_option(command, i)); i++)
+			write_man_option(spec, out);
 	}
 }
 
-static void write_comment(const char *text, FILE *out)
-{
-	int column = fprintf(out, "#");
-
-	while (*text) {
-		int length = (int)strcspn(text, " ");
-
-		if (column + 1 + length > COMMENT_WIDTH)
-			column = fprintf(out, "\n#") - 1;
-		column += fprintf(out, " %.*s", length, text);
-		text += length + (text[length] == ' ');
-	}
-	fputc('\n', out);
-}
-
-static void write_config(const struct command_table *commands, FILE *out)
+static void write_config(FILE *out)
 {
 	const struct option_spec *spec;
 
-	(void)commands;
-	write_comment(
+	fputc('#', out);
+	write_wrapped(
 		"The settings of `brood daemon`, with their defaults in brackets. Flags and BROOD_* variables beat this file. After a change, run `systemctl reload brood`.",
-		out);
-	for (size_t i = 0; (spec = option_at(i)); i++) {
+		"#", out);
+	for (size_t i = 0; (spec = command_option(&daemon_command, i)); i++) {
 		if (!config_allows(spec))
 			continue;
-		fputc('\n', out);
-		write_comment(spec->help, out);
+		fputs("\n#", out);
+		write_wrapped(spec->help, "#", out);
 		fprintf(out, "#%s = %s\n", spec->name, spec->value ?: "yes");
 	}
 }
 
-int run_generate(const char *what, const struct command_table *commands)
+int generate_run(const char *what)
 {
 	static const struct {
 		const char *name;
-		void (*write)(const struct command_table *commands, FILE *out);
+		void (*write)(FILE *out);
 	} kinds[] = {
 		{"man", write_man},
 		{"config", write_config},
@@ -107,7 +133,7 @@ int run_generate(const char *what, const struct command_table *commands)
 
 		if (strcmp(what, kinds[i].name) != 0)
 			continue;
-		kinds[i].write(commands, stdout);
+		kinds[i].write(stdout);
 		r = format_finish(stdout);
 		if (r < 0)
 			return log_failure(EXIT_FAILURE, "cannot write: %s", strerror(-r));

@@ -1,15 +1,12 @@
-/* `brood --generate`: what is installed beside the program, made from the tables of options. */
+/* Text that is made from the tables of options: help, and what is installed beside the program. */
 #pragma once
 
 #include "cli/command.h"
 
-struct command_table {
-	const struct command *items;
-	size_t count;
-};
+void help_write(const struct command *command, FILE *out);
 
 /* Writes `man`, `config`, `bash` or `zsh` to standard output, and returns the exit status. */
-int run_generate(const char *what, const struct command_table *commands);
+int generate_run(const char *what);
 
-void completion_write_bash(const struct command_table *commands, FILE *out);
-void completion_write_zsh(const struct command_table *commands, FILE *out);
+void completion_write_bash(FILE *out);
+void completion_write_zsh(FILE *out);

@@ -3,22 +3,27 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/options.h"
+#include "cli/topics.h"
+#include "daemon/settings.h"
 
 #define MOST_MONTHS 24 /* that anybody would keep profiles for */
 
-static const char *set_output_dir(struct options *options, const char *value)
+static const char *set_max_overhead(void *share, const char *value)
 {
-	free(options->output_dir);
-	options->output_dir = xstrdup(value);
-	return *value ? NULL : "a folder";
+	const char *suffix = value + strspn(value, DIGITS ".");
+	char *end;
+	double percent = strtod(value, &end);
+
+	suffix = end == suffix ? suffix + strspn(suffix, " ") : value;
+	if ((*suffix && strcmp(suffix, "%") != 0) || percent < 0.001 || percent > 100)
+		return "a percentage of all CPUs from 0.001 to 100, such as 1, 0.5 or 2%";
+	*(double *)share = percent / 100;
+	return NULL;
 }
 
-static const char *set_interval(struct options *options, const char *value)
+static char *describe_overhead(const void *share)
 {
-	if (parse_duration(value, &options->interval_ns) < 0 || options->interval_ns < NS_PER_S)
-		return "a time of 1s or more, such as 60, 60s, 1.5m or 2h";
-	return NULL;
+	return xasprintf("%g%% of all CPUs", 100 * *(const double *)share);
 }
 
 static const char *format_names(void)
@@ -33,23 +38,33 @@ static const char *format_names(void)
 	return names;
 }
 
-static const char *set_formats(struct options *options, const char *value)
+static const char *set_formats(void *field, const char *value)
 {
+	format_list *others = field;
 	autofree char *copy = xstrdup(value);
 
-	options->other_formats.count = 0;
+	others->count = 0;
 	for (char *rest = copy; rest;) {
 		const struct format *format = format_by_name(strsep(&rest, ","));
 		bool chosen = format == format_by_name("pprof");
 
 		if (!format)
 			return format_names();
-		array_each(other, &options->other_formats)
+		array_each(other, others)
 			chosen |= *other == format;
 		if (!chosen)
-			array_push(&options->other_formats, format);
+			array_push(others, format);
 	}
 	return NULL;
+}
+
+static char *describe_formats(const void *others)
+{
+	char *text = xstrdup("pprof");
+
+	array_each(format, (const format_list *)others)
+		description_add(&text, "", (*format)->name);
+	return text;
 }
 
 static bool has_no_unit(const char *value)
@@ -64,65 +79,71 @@ static bool may_mean_longer(const char *value, uint64_t ns)
 	       (text_ends_with(value, "m") && ns <= NS_PER_S * 60 * MOST_MONTHS);
 }
 
-static const char *set_keep(struct options *options, const char *value)
+static const char *set_keep(void *field, const char *value)
 {
-	uint64_t *keep = &options->retention.keep_ns;
+	struct limit *keep = field;
 
-	if (parse_duration(value, keep) < 0 || *keep < NS_PER_S)
+	if (parse_duration(value, &keep->value) < 0 || keep->value < NS_PER_S)
 		return "a time of 1s or more, such as 90m, 12h or 7d";
-	options->retention.keep_is_ambiguous = may_mean_longer(value, *keep);
+	keep->is_ambiguous = may_mean_longer(value, keep->value);
 	return NULL;
 }
 
-static const char *set_max_size(struct options *options, const char *value)
+static const char *set_max_size(void *field, const char *value)
 {
-	uint64_t *size = &options->retention.max_size;
+	struct limit *size = field;
 
 	/* Whoever writes `500` means megabytes, and would lose every profile. */
-	if (parse_size(value, size) < 0 || *size < KIB(1))
+	if (parse_size(value, &size->value) < 0 || size->value < KIB(1))
 		return "a size of 1K or more, such as 500M or 1.5G";
-	options->retention.max_size_is_ambiguous = has_no_unit(value) && *size < MIB(1);
+	size->is_ambiguous = has_no_unit(value) && size->value < MIB(1);
 	return NULL;
 }
 
-static const char *set_config(struct options *options, const char *value)
+static char *describe_keep(const void *keep)
 {
-	free(TAKE(options->config_file, xstrdup(value)));
-	return *value ? NULL : "a file";
+	return describe_duration(((const struct limit *)keep)->value);
 }
 
-static const char *set_metrics_file(struct options *options, const char *value)
+static char *describe_max_size(const void *size)
 {
-	free(TAKE(options->metrics_file, xstrdup(value)));
+	return describe_size(((const struct limit *)size)->value);
+}
+
+static const char *set_metrics_file(void *path, const char *value)
+{
+	*(const char **)path = value;
 	return *path_basename(value) ? NULL : "a file";
 }
 
 /* clang-format off */
+const struct option_spec overhead_options[] = {
+	{"max-overhead", 0, "PERCENT",
+	 "the most that brood may cost, of all CPUs (1; with -F or --mode, no limit)",
+	 CUSTOM(daemon_settings, max_overhead, set_max_overhead), .describe = describe_overhead},
+	{},
+};
+
 const struct option_spec daemon_options[] = {
-	{"output-dir", 0, "DIR", FOR_DAEMON,
-	 "where the profiles go (/var/lib/brood)",
-	 .set = set_output_dir},
-	{"interval", 0, "TIME", FOR_DAEMON,
-	 "the length of each profile, from 1s (60s)",
-	 .set = set_interval},
-	{"formats", 0, "LIST", FOR_DAEMON,
-	 "formats to write beside pprof, such as folded,html (pprof)",
-	 .set = set_formats},
-	{"keep", 0, "TIME", FOR_DAEMON,
-	 "delete profiles older than this (7d)",
-	 .set = set_keep},
-	{"max-size", 0, "SIZE", FOR_DAEMON,
-	 "delete the oldest profiles once all take more than this (1G)",
-	 .set = set_max_size},
-	{"metrics-file", 0, "FILE", FOR_DAEMON,
+	{"output-dir", 0, "DIR", "where the profiles go (/var/lib/brood)",
+	 PATH(daemon_settings, output_dir, "a folder")},
+	{"interval", 0, "TIME", "the length of each profile, from 1s (60s)",
+	 DURATION(daemon_settings, interval_ns, NS_PER_S, UINT64_MAX,
+		  "a time of 1s or more, such as 60, 60s, 1.5m or 2h")},
+	{"formats", 0, "LIST", "formats to write beside pprof, such as folded,html (pprof)",
+	 CUSTOM(daemon_settings, other_formats, set_formats), .describe = describe_formats},
+	{"keep", 0, "TIME", "delete profiles older than this (7d)",
+	 CUSTOM(daemon_settings, retention.keep_ns, set_keep), .describe = describe_keep},
+	{"max-size", 0, "SIZE", "delete the oldest profiles once all take more than this (1G)",
+	 CUSTOM(daemon_settings, retention.max_size, set_max_size), .describe = describe_max_size},
+	{"metrics-file", 0, "FILE",
 	 "write samples, losses and brood's own costs there, as Prometheus text",
-	 .set = set_metrics_file},
-	{"config", 0, "FILE", FOR_DAEMON,
+	 CUSTOM(daemon_settings, metrics_file, set_metrics_file), .describe = option_describe_path},
+	{"config", 0, "FILE",
 	 "lines of `name = value`, with these options' names; SIGHUP reads it again (/etc/brood/brood.conf)",
-	 .set = set_config},
-	{"check-config", 0, NULL, FOR_DAEMON,
-	 "print the settings that flags, BROOD_* variables and the file add up to, and exit",
-	 FLAG(check_config)},
+	 PATH(daemon_settings, config_file, "a file")},
+	{"check-config",
+	 .help = "print the settings that flags, BROOD_* variables and the file add up to, and exit"},
 	{},
 };
 /* clang-format on */

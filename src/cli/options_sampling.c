@@ -1,93 +1,105 @@
 /* The options that say what is measured, and how often. */
+#include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "cli/options.h"
+#include "cli/topics.h"
 
-#define MAX_FREQUENCY 10000
-
-static const char *set_frequency(struct options *options, const char *value)
-{
-	if (parse_number(value, 1, MAX_FREQUENCY, &options->frequency) < 0)
-		return "a whole number of samples a second, from 1 to 10000";
-	return NULL;
-}
-
-static const char *set_duration(struct options *options, const char *value)
-{
-	if (parse_duration(value, &options->duration_ns) < 0 || !options->duration_ns)
-		return "a time above zero, such as 30, 30s, 1.5m, 2h or 500ms";
-	return NULL;
-}
-
-static const char *set_mode(struct options *options, const char *value)
+static const char *set_mode(void *settings, const char *value)
 {
 	static const char *const names[] = {
 		[MODE_CPU] = "cpu", [MODE_WALL] = "wall", [MODE_GIL] = "gil"};
+	struct sampling *sampling = settings;
 
 	for (size_t mode = 0; mode < ARRAY_SIZE(names); mode++) {
 		if (strcmp(value, names[mode]) == 0) {
-			options->mode = mode;
-			options->mode_is_given = true;
+			sampling->mode = mode;
+			sampling->mode_is_given = true;
 			return NULL;
 		}
 	}
 	return "cpu, wall or gil";
 }
 
-static const char *set_event(struct options *options, const char *value)
+static const char *set_event(void *field, const char *value)
 {
-	options->event = event_by_name(value);
-	return options->event
-		       ? NULL
-		       : "cycles, instructions, cache-misses, branch-misses, page-faults or context-switches";
+	const struct event **event = field;
+
+	*event = event_by_name(value);
+	return *event ? NULL
+		      : "cycles, instructions, cache-misses, branch-misses, page-faults or context-switches";
 }
 
-static const char *set_period(struct options *options, const char *value)
+static char *describe_frequency(const void *frequency)
 {
-	if (parse_number(value, 1, UINT64_C(1) << 40, &options->period) < 0)
-		return "a whole number of events for each sample, from 1 to 2^40";
-	return NULL;
+	return text_counted(*(const uint64_t *)frequency, "sample{s} a second on each CPU");
 }
 
-static const char *set_max_overhead(struct options *options, const char *value)
+static char *describe_period(const void *period)
 {
-	const char *suffix = value + strspn(value, DIGITS ".");
-	char *end;
-	double percent = strtod(value, &end);
+	autofree char *events = text_counted(*(const uint64_t *)period, "event{s}");
 
-	suffix = end == suffix ? suffix + strspn(suffix, " ") : value;
-	if ((*suffix && strcmp(suffix, "%") != 0) || percent < 0.001 || percent > 100)
-		return "a percentage of all CPUs from 0.001 to 100, such as 1, 0.5 or 2%";
-	options->max_overhead = percent / 100;
-	return NULL;
+	return xasprintf("a sample every %s", events);
 }
 
 /* clang-format off */
 const struct option_spec sampling_options[] = {
-	{"frequency", 'F', "HZ", OVER_TIME,
-	 "samples a second on each CPU (99; the daemon: 19)",
-	 .set = set_frequency},
-	{"duration", 'd', "TIME", OVER_TIME,
-	 "stop after this long: 30, 30s, 1.5m, 2h, 500ms",
-	 .set = set_duration},
-	{"mode", 0, "MODE", OVER_TIME,
+	{"frequency", 'F', "HZ", "samples a second on each CPU (99; the daemon: 19)", NEEDS_TIME,
+	 NUMBER(sampling, frequency, 1, 10000, "a whole number of samples a second, from 1 to 10000"),
+	 .describe = describe_frequency},
+	{"duration", 'd', "TIME", "stop after this long: 30, 30s, 1.5m, 2h, 500ms", NEEDS_TIME,
+	 DURATION(sampling, duration_ns, 1, UINT64_MAX,
+		  "a time above zero, such as 30, 30s, 1.5m, 2h or 500ms")},
+	{"mode", 0, "MODE",
 	 "cpu: time on a CPU; wall: all time of all threads; gil: time on a CPU holding the GIL (cpu)",
-	 .set = set_mode},
-	{"tasks", 0, NULL, SAMPLING,
-	 "with wall time: asyncio tasks too, each with its await chain",
-	 FLAG(tasks)},
-	{"event", 0, "NAME", OVER_TIME,
+	 NEEDS_TIME, CUSTOM_WHOLE(set_mode)},
+	{"tasks", 0, NULL, "with wall time: asyncio tasks too, each with its await chain",
+	 SWITCH(sampling, tasks)},
+	{"event", 0, "NAME",
 	 "sample on a counter: cycles, instructions, cache-misses, branch-misses, page-faults, context-switches",
-	 .set = set_event},
-	{"period", 0, "N", OVER_TIME, "with --event: one sample every N events", .set = set_period},
-	{"max-overhead", 0, "PERCENT", FOR_DAEMON,
-	 "the most that brood may cost, of all CPUs (1; with -F or --mode, no limit)",
-	 .set = set_max_overhead},
-	{"any-kernel", 0, NULL, SAMPLING,
-	 "run on a kernel that is known to hang under BPF profilers",
-	 FLAG(any_kernel)},
+	 NEEDS_TIME, CUSTOM(sampling, event, set_event)},
+	{"period", 0, "N", "with --event: one sample every N events", NEEDS_TIME,
+	 NUMBER(sampling, period, 1, UINT64_C(1) << 40,
+		"a whole number of events for each sample, from 1 to 2^40"),
+	 .describe = describe_period},
+	{},
+};
+
+const struct option_spec kernel_options[] = {
+	{"any-kernel", 0, NULL, "run on a kernel that is known to hang under BPF profilers",
+	 SWITCH(sampling, any_kernel)},
 	{},
 };
 /* clang-format on */
+
+int session_options_check(const struct session_settings *settings)
+{
+	const struct process_selection *selection = &settings->selection;
+	const struct sampling *sampling = &settings->sampling;
+
+	if (selection->spawned && selection->pids.count)
+		return log_failure(
+			-EINVAL,
+			"--profile-spawned-processes can't be used with --pids. To follow what those processes start, use --children");
+	if (selection->children && !selection->pids.count && !selection->command)
+		return log_failure(-EINVAL, "--children needs --pids, to say whose");
+	if (sampling->period && !sampling->event)
+		return log_failure(
+			-EINVAL,
+			"--period needs --event. To set the rate for time, use --frequency");
+	if (sampling->frequency && sampling->event)
+		return log_failure(
+			-EINVAL,
+			"--frequency can't be used with --event. To set a counter's rate, use --period");
+	if (sampling->event && sampling->mode != MODE_CPU)
+		return log_failure(-EINVAL,
+				   "--event counts what happens on a CPU. Leave out --mode");
+	if (sampling->tasks && sampling->mode != MODE_WALL)
+		return log_failure(-EINVAL, "--tasks shows what tasks wait for. Add --mode wall");
+	if (sampling->period && sampling->period < sampling->event->least_period)
+		return log_failure(-EINVAL, "--period for %s must be %" PRIu64 " or more",
+				   sampling->event->name, sampling->event->least_period);
+	return frame_options_check(&settings->filter);
+}

@@ -1,183 +1,153 @@
-/* brood report: stored profiles, joined, filtered, compared and converted. */
+#include "report/report.h"
+
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "base/units.h"
-#include "cli/child.h"
-#include "cli/command.h"
-#include "cli/outputs.h"
-#include "cli/report_gather.h"
-#include "output/display.h"
+#include "cli/command_line.h"
 #include "output/timeline/formats.h"
-#include "profile/diff.h"
 
-#define DESCRIPTORS_NEEDED 8 /* for the readers, and for an output and its folder */
-
-struct report {
-	const struct options *options;
-	struct time_range range, base_range;
-	bool compares;
-	output_list outputs;
-	struct history history;
-	struct gathered shown; /* its profile becomes the comparison, if there is one */
+struct report_flags {
+	struct report_settings settings;
+	const char *since, *until, *diff_since, *diff_until;
+	uint64_t diff_ago_ns;
+	bool tree;
 };
 
-static void report_clear(struct report *report)
+/* Times are kept as text: what `14:05` means depends on the other end of its range. */
+static const char *set_moment(void *text, const char *value)
 {
-	outputs_clear(&report->outputs);
-	history_clear(&report->history);
-	gathered_clear(&report->shown);
+	*(const char **)text = value;
+	if (time_range_parse(value, NULL, clock_ns(CLOCK_REALTIME), &(struct time_range){}) < 0)
+		return "how long ago (10m, 2h, 1d), a local time of day (14:05), or ISO 8601 (2026-12-25T14:05:00Z)";
+	return NULL;
 }
 
-static int choose_ranges(struct report *report)
-{
-	const struct report_options *options = &report->options->report;
-	uint64_t now = clock_ns(CLOCK_REALTIME), ago = options->diff_ago_ns;
-	bool base_has_range = options->diff_since || options->diff_until;
+/* clang-format off */
+const struct option_spec report_options[] = {
+	{"since", 0, "WHEN", "only profiles from then on: 10m (ago), 14:05, 2026-12-25T14:05:00Z",
+	 CUSTOM(report_flags, since, set_moment)},
+	{"until", 0, "WHEN", "only profiles up to then", CUSTOM(report_flags, until, set_moment)},
+	{"focus", 0, "PATTERN",
+	 "only stacks with a frame that contains this text or matches this pattern; repeatable",
+	 LIST(report_flags, settings.focus, "a part of a frame's text, or a POSIX extended pattern")},
+	{"tree", 0, NULL, "print the call tree instead of the top list", SWITCH(report_flags, tree)},
+	{"diff", 0, "BASE", "show what grew and shrank since this profile or folder; repeatable",
+	 LIST(report_flags, settings.base.paths, "a profile, or a daemon's folder")},
+	{"diff-since", 0, "WHEN", "like --since, for BASE, which is INPUT unless --diff names it",
+	 CUSTOM(report_flags, diff_since, set_moment)},
+	{"diff-until", 0, "WHEN", "like --until, for BASE",
+	 CUSTOM(report_flags, diff_until, set_moment)},
+	{"diff-ago", 0, "TIME",
+	 "compare with the range of --since and --until this much earlier, such as 1d",
+	 DURATION(report_flags, diff_ago_ns, 1, UINT64_MAX, "a time above zero, such as 30m, 1d or 7d")},
+	{"frequency", 'F', "HZ", "the rate at which folded inputs were sampled (99)",
+	 NUMBER(report_flags, settings.folded_frequency, 1, NS_PER_S,
+		"a whole number of samples a second, such as 100")},
+	{},
+};
+/* clang-format on */
 
-	report->compares = options->bases.count || base_has_range || ago;
-	if (time_range_parse(options->since, options->until, now, &report->range) < 0)
+static int choose_sides(struct report_flags *flags)
+{
+	struct report_side *shown = &flags->settings.shown, *base = &flags->settings.base;
+	uint64_t now = clock_ns(CLOCK_REALTIME), ago = flags->diff_ago_ns;
+	bool base_has_range = flags->diff_since || flags->diff_until;
+
+	if (!shown->paths.count)
+		return log_failure(
+			-EINVAL,
+			"brood report needs an INPUT: a profile, or a daemon's folder such as /var/lib/brood");
+	if (!base->paths.count && (base_has_range || ago))
+		array_each(path, &shown->paths)
+			array_push(&base->paths, *path);
+
+	if (time_range_parse(flags->since, flags->until, now, &shown->range) < 0)
 		return log_failure(-EINVAL, "--until must be later than --since");
-	if (time_range_parse(options->diff_since, options->diff_until, now, &report->base_range) <
-	    0)
+	if (time_range_parse(flags->diff_since, flags->diff_until, now, &base->range) < 0)
 		return log_failure(-EINVAL, "--diff-until must be later than --diff-since");
 	if (!ago)
 		return 0;
 
-	if (!options->since || base_has_range)
+	if (!flags->since || base_has_range)
 		return log_failure(
 			-EINVAL,
 			"--diff-ago needs --since, and takes the place of --diff-since and --diff-until");
-	report->base_range.since = MAX(report->range.since, ago) - ago;
-	report->base_range.until = MAX(options->until ? report->range.until : now, ago) - ago;
+	base->range.since = MAX(shown->range.since, ago) - ago;
+	base->range.until = MAX(flags->until ? shown->range.until : now, ago) - ago;
 	return 0;
 }
 
-static bool writes(const struct report *report, const char *format)
+static int choose_outputs(struct report_flags *flags)
 {
-	array_each(output, &report->outputs)
-		if (output->format == format_by_name(format))
-			return true;
-	return false;
-}
+	struct outputs *outputs = &flags->settings.outputs;
 
-static int choose_outputs(struct report *report)
-{
-	const struct options *options = report->options;
-	struct options to_stdout = {
-		.outputs = {.items = (char *[]){"-"}, .count = 1},
-		.format = options->format ?: format_by_name("text"),
-	};
-
-	array_each(path, &options->outputs)
-		if (!options->format && timeline_format_by_path(*path))
+	array_each(path, &outputs->paths)
+		if (!outputs->format && timeline_format_by_path(*path))
 			return log_failure(
 				-EINVAL,
 				"cannot write %s: its format needs the time of each sample, which stored profiles lack. Give it to `brood record -o`",
 				*path);
-	if (outputs_choose(options->outputs.count ? options : &to_stdout, &report->outputs) < 0)
+	if (!outputs->paths.count && !outputs->format) {
+		outputs->format = format_by_name("text");
+		outputs->options.text = TEXT_LIST;
+	}
+	if (!outputs->paths.count)
+		array_push(&outputs->paths, "-");
+	if (flags->tree)
+		outputs->options.text = TEXT_TREE;
+
+	if (outputs_resolve(outputs) < 0)
 		return -EINVAL;
-	if (report->compares && writes(report, "pprof"))
+	if (flags->settings.base.paths.count && outputs_have(outputs, "pprof"))
 		return log_failure(
 			-EINVAL,
 			"pprof cannot hold a comparison. Write .html, .svg, .txt or .folded");
-	if (options->report.tree && !writes(report, "text"))
+	if (flags->tree && !outputs_have(outputs, "text"))
 		return log_failure(-EINVAL,
 				   "--tree is for text. Leave out -o, or write a .txt file");
 	return 0;
 }
 
-static void warn_of_overlap(const struct gathered *now, const struct gathered *base)
+static void flags_clear(struct report_flags *flags)
 {
-	uint32_t count = gathered_overlap(now, base);
-	autofree char *profiles = text_counted(count, "{profile is|profiles are}");
-
-	if (count)
-		log_warning(
-			"%s on both sides of the comparison, which hides changes. Profiles are taken whole, so choose ranges that are longer than one, and apart",
-			profiles);
+	report_settings_clear(&flags->settings);
 }
 
-static int compare(struct report *report)
+static int run(struct command_line *line)
 {
-	const struct report_options *options = &report->options->report;
-	cleanup(profile_freep) struct profile *now = TAKE_PTR(report->shown.profile);
-	cleanup(gathered_clear) struct gathered base = {};
-	autofree char *measure = display_measure(now), *base_measure = NULL;
-	int r = report_gather(report->options,
-			      options->bases.count ? &options->bases : &options->inputs,
-			      report->base_range, NULL, &base);
+	cleanup(flags_clear) struct report_flags flags = {.settings.outputs.options =
+								  FORMAT_OPTIONS_DEFAULT};
 
-	if (r < 0)
-		return r;
-	warn_of_overlap(&report->shown, &base);
-	r = profile_diff((struct diff_side){now, report->shown.unfiltered_total},
-			 (struct diff_side){base.profile, base.unfiltered_total},
-			 &report->shown.profile);
-	base_measure = display_measure(base.profile);
-	if (r == -EMEDIUMTYPE)
-		return log_failure(
-			r, "cannot compare %s with %s. Give --diff a base that measures the same",
-			measure, base_measure);
-	if (r < 0)
-		return log_failure(
-			r, "scaled to the same duration, the base adds up to more than 2^63");
-	return 0;
-}
-
-static void warn_if_empty(const struct report *report)
-{
-	const struct options *options = report->options;
-
-	if (profile_sample_count(report->shown.profile))
-		return;
-	if (options->pids.count || !selector_is_empty(&options->selector))
-		log_warning(
-			"no sample matches the selection. To see what there is, leave it out and add --tree --group-by container,unit,pid");
-	else if (options->report.focus.count)
-		log_warning("no stack has a frame that matches --focus. Case matters");
-}
-
-int run_report(const struct options *options)
-{
-	cleanup(report_clear) struct report report = {.options = options};
-	struct format_options format_options = options->format_options;
-	autofree char *shortage = shortage_ahead(DESCRIPTORS_NEEDED, 0);
-	struct owner caller;
-	bool with_history;
-
-	if (!options->report.inputs.count)
-		return log_failure(
-			EXIT_USAGE,
-			"brood report needs an INPUT: a profile, or a daemon's folder such as /var/lib/brood");
-	if (choose_ranges(&report) < 0 || choose_outputs(&report) < 0)
+	if (!command_line_begin(line, &flags))
+		return line->status;
+	flags.settings.shown.paths = TAKE(line->inputs, (string_list){});
+	if (frame_options_check(&flags.settings.filter) < 0 || choose_sides(&flags) < 0 ||
+	    choose_outputs(&flags) < 0)
 		return EXIT_USAGE;
-	if (shortage)
-		return log_failure(EXIT_FAILURE, "%s", shortage);
-
-	/* Only the page shows time, and keeping it takes memory. */
-	with_history = writes(&report, "html") && !report.compares;
-	if (outputs_check(&report.outputs) < 0 ||
-	    report_gather(options, &options->report.inputs, report.range,
-			  with_history ? &report.history : NULL, &report.shown) < 0 ||
-	    (report.compares && compare(&report) < 0))
-		return EXIT_FAILURE;
-	warn_if_empty(&report);
-
-	format_options.history = &report.history;
-	if (options->report.tree)
-		format_options.text = TEXT_TREE;
-	else if (!options->outputs.count && !options->format)
-		format_options.text = TEXT_LIST;
 
 	/* Other outputs may follow one whose reader has had enough. */
 	signal(SIGPIPE, SIG_IGN);
-	return outputs_write(&report.outputs, report.shown.profile, &format_options,
-			     sudo_caller(&caller) ? &caller : NULL) < 0
-		       ? EXIT_FAILURE
-		       : EXIT_SUCCESS;
+	return report_run(&flags.settings) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
+
+static const struct topic topics[] = {
+	{selection_options, FIELD(report_flags, settings.selection, struct process_selection),
+	 NEEDS_LIVE_PROCESSES},
+	{frame_options, .offset = FIELD(report_flags, settings.filter, struct frame_filter)},
+	{grouping_options,
+	 .offset = FIELD(report_flags, settings.outputs.options, struct format_options)},
+	{report_output_options, .offset = FIELD(report_flags, settings.outputs, struct outputs)},
+	{report_options, .offset = 0},
+	{},
+};
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Join, filter, compare and convert profiles, or a daemon's folder",
+	.operands = OPERANDS_INPUTS,
+	.topics = topics,
+	.run = run,
+};

@@ -70,7 +70,7 @@ static bool ease(struct governor *governor, double excess)
 bool governor_update(struct governor *governor, uint64_t elapsed_ns, struct cost cost)
 {
 	uint64_t free_ns = MIN(cost.own, governor->warm_up_ns);
-	double cost_ns = (double)(cost.own - free_ns + cost.sampler + cost.hooks);
+	double cost_ns = (double)(cost_total(cost) - free_ns);
 	double allowed_ns = governor->settings.limit * (double)elapsed_ns;
 	double most_debt_ns = governor->settings.limit * (double)governor->settings.grace_ns;
 	double debt_ns = governor->debt_ns + cost_ns - allowed_ns;

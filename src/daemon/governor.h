@@ -20,6 +20,11 @@ struct cost {
 	uint64_t sampler, hooks; /* in the kernel. No restraint lowers that of the hooks */
 };
 
+static inline uint64_t cost_total(struct cost cost)
+{
+	return cost.own + cost.sampler + cost.hooks;
+}
+
 struct governor {
 	struct governor_settings settings;
 	struct restraint restraint;

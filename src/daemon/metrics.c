@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memstream.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/usage.h"
@@ -110,15 +109,11 @@ int metrics_prepare(const char *path)
 int metrics_write(const struct metrics *metrics, const char *path)
 {
 	autoclose int folder = file_open_folder(path);
-	autofree char *text = NULL;
-	size_t size;
-	FILE *out;
+	cleanup(atomic_file_close) struct atomic_file file = {};
+	int r = folder < 0 ? folder : atomic_file_open(folder, &file);
 
-	if (folder < 0)
-		return folder;
-	out = memstream_open(&text, &size);
-	write_text(metrics, out);
-	fclose(out);
-	return file_write_bytes(folder, path_basename(path), (struct bytes){text, size},
-				FILE_REPLACE | FILE_PUBLIC);
+	if (r < 0)
+		return r;
+	write_text(metrics, file.stream);
+	return atomic_file_commit(&file, path_basename(path), FILE_REPLACE | FILE_PUBLIC);
 }

@@ -8,12 +8,9 @@
 
 static bool is_hidden(const struct frame_filter *filter, const char *path)
 {
-	for (size_t i = 0; i < filter->hidden_library_count; i++) {
-		const char *pattern = filter->hidden_libraries[i];
-
-		if (fnmatch(pattern, strchr(pattern, '/') ? path : path_basename(path), 0) == 0)
+	array_each(pattern, &filter->hidden_libraries)
+		if (fnmatch(*pattern, strchr(*pattern, '/') ? path : path_basename(path), 0) == 0)
 			return true;
-	}
 	return false;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "base/string_list.h"
 #include "profile/profile.h"
 
 /* A zeroed one drops the interpreter's own frames and nothing else. */
@@ -12,8 +13,7 @@ struct frame_filter {
 	bool no_lines;
 
 	/* For fnmatch(), on a library's base name; on its whole path if the pattern has a slash. */
-	const char *const *hidden_libraries;
-	size_t hidden_library_count;
+	string_list hidden_libraries;
 };
 
 /* A new profile with the same totals. Stacks that have become equal are merged. */

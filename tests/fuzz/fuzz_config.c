@@ -3,15 +3,16 @@
 #include <string.h>
 
 #include "base/text_file.h"
-#include "cli/config_file.h"
-#include "cli/spelling.h"
+#include "cli/command.h"
+#include "cli/config_match.h"
+#include "daemon/config_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	cleanup(config_lines_clear) config_lines lines = {};
-	const struct option_spec *spec = option_at(size % 64);
+	const struct option_spec *spec = command_option(&daemon_command, size % 64);
 	autofree char *text = NULL, *value = NULL;
 	const char *expected;
 	unsigned number = 0;
@@ -28,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* An option that takes a FILE might open whichever the bytes happen to name. */
 	if (!lines.count || !spec || (spec->value && strcmp(spec->value, "FILE") == 0))
 		return 0;
-	expected = spelling_mend(spec, lines.items[size % lines.count].value, &value);
+	expected = config_match_value(spec, lines.items[size % lines.count].value, &value);
 	assert(!expected != !value);
 	return 0;
 }

@@ -3,9 +3,9 @@
 
 #include <stdatomic.h>
 
+#include "base/atomic_file.h"
 #include "base/units.h"
 #include "daemon/push/headers.h"
-#include "daemon/store/file.h"
 
 #define HTTP_MAX_BODY KIB(64)
 

@@ -4,7 +4,7 @@
 #include <protobuf-c/protobuf-c.h>
 
 #include "base/array.h"
-#include "daemon/store/file.h"
+#include "base/atomic_file.h"
 
 /* A zeroed one is empty. */
 struct pool {

@@ -1,8 +1,8 @@
 /* What differs between the kinds of server. */
 #pragma once
 
+#include "base/atomic_file.h"
 #include "daemon/push/parts.h"
-#include "daemon/store/file.h"
 
 enum protocol_id {
 	PROTOCOL_PYROSCOPE,

@@ -6,7 +6,7 @@
 
 #include "daemon/metrics.h"
 #include "daemon/push/settings.h"
-#include "daemon/store/name.h"
+#include "output/stored_name.h"
 
 struct push;
 

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "daemon/store/file.h"
 
 #define TICKET_PREFIX ".brood-push-"
 #define PROFILE_PREFIX "brood-"

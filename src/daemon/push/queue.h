@@ -9,7 +9,7 @@
 
 #include "base/array.h"
 #include "daemon/push/progress.h"
-#include "daemon/store/name.h"
+#include "output/stored_name.h"
 
 /* The folder is opened anew each time, since it may vanish and come back. */
 struct queue {

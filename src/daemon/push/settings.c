@@ -11,12 +11,8 @@
 
 void push_settings_clear(struct push_settings *settings)
 {
-	array_each(target, &settings->targets)
-		free(*target);
 	array_free(&settings->targets);
 	tags_clear(&settings->tags);
-	free(TAKE_PTR(settings->headers_file));
-	free(TAKE_PTR(settings->ca_file));
 }
 
 const struct protocol *target_protocol(const char *target)
@@ -52,7 +48,7 @@ static int check_url(const char *protocol, const char *url)
 	return 0;
 }
 
-static int check_target(const struct push_settings *settings, char *const *target)
+static int check_target(const struct push_settings *settings, const char *const *target)
 {
 	const struct protocol *protocol = target_protocol(*target);
 	cleanup(headers_clear) header_list headers = {};
@@ -60,7 +56,7 @@ static int check_target(const struct push_settings *settings, char *const *targe
 
 	if (!protocol)
 		return log_failure(-EINVAL, "--push takes pyroscope=URL or otlp=URL");
-	for (char *const *earlier = settings->targets.items; earlier < target; earlier++)
+	for (const char *const *earlier = settings->targets.items; earlier < target; earlier++)
 		if (target_protocol(*earlier) == protocol)
 			return log_failure(
 				-EINVAL,

@@ -1,13 +1,14 @@
 /* What the options say about pushing. */
 #pragma once
 
+#include "base/string_list.h"
 #include "daemon/push/protocol.h"
 
-/* A zeroed one sends nothing. */
+/* A zeroed one sends nothing. It borrows the targets and the paths. */
 struct push_settings {
-	ARRAY(char *) targets; /* `pyroscope=URL`, as given */
+	string_list targets; /* `pyroscope=URL`, as given */
 	tag_list tags;
-	char *headers_file, *ca_file;
+	const char *headers_file, *ca_file;
 	uint64_t timeout_ns; /* 0 for the usual */
 };
 

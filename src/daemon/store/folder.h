@@ -1,11 +1,10 @@
 /* The daemon's folder of profiles, which it holds locked. It is whatever lies at its path now. */
 #pragma once
 
-#include "daemon/store/file.h"
-#include "daemon/store/name.h"
-#include "daemon/store/retention.h"
-
 #include "base/array.h"
+#include "base/atomic_file.h"
+#include "daemon/store/retention.h"
+#include "output/stored_name.h"
 
 struct rendition {
 	const struct format *format;

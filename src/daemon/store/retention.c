@@ -11,7 +11,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "daemon/store/name.h"
+#include "output/stored_name.h"
 
 /* A deletion takes much of the history if it is of so many profiles, and of one in so many. */
 #define MUCH 10
@@ -74,13 +74,13 @@ static bool delete_file(int folder_fd, const struct stored_file *file, int *erro
 static bool is_expired(const struct retention *retention, const struct stored_file *file,
 		       time_t now)
 {
-	return !(retention->keep_is_ambiguous && file->predates_limits) &&
-	       (double)(now - file->name.start) > ns_to_seconds(retention->keep_ns);
+	return !(retention->keep_ns.is_ambiguous && file->predates_limits) &&
+	       (double)(now - file->name.start) > ns_to_seconds(retention->keep_ns.value);
 }
 
 static bool is_weighed(const struct retention *retention, const struct stored_file *file)
 {
-	return !(retention->max_size_is_ambiguous && file->predates_limits);
+	return !(retention->max_size.is_ambiguous && file->predates_limits);
 }
 
 struct holdings retention_apply(const struct retention *retention, int folder_fd, uint64_t now_ns,
@@ -101,8 +101,8 @@ struct holdings retention_apply(const struct retention *retention, int folder_fd
 	for (size_t i = 0; i < files.count;) {
 		const struct stored_file *first = &files.items[i];
 		bool expired = is_expired(retention, first, now), stays = false;
-		bool doomed = (expired ||
-			       (is_weighed(retention, first) && weight > retention->max_size)) &&
+		bool doomed = (expired || (is_weighed(retention, first) &&
+					   weight > retention->max_size.value)) &&
 			      stored_name_compare(&first->name, &newest) != 0;
 
 		for (; i < files.count && !stored_name_compare(&files.items[i].name, &first->name);
@@ -136,15 +136,32 @@ static void tell(uint64_t deleted, uint64_t left, bool is_news, const char *fold
 void retention_tell(const struct retention *retention, const struct holdings *held,
 		    const char *folder, struct retention *told)
 {
-	autofree char *keep = describe_duration(retention->keep_ns);
-	autofree char *size = describe_size(retention->max_size);
+	autofree char *keep = describe_duration(retention->keep_ns.value);
+	autofree char *size = describe_size(retention->max_size.value);
 
 	if (held->too_old)
 		tell(held->too_old, held->profiles,
-		     TAKE(told->keep_ns, retention->keep_ns) != retention->keep_ns, folder,
-		     "for being older than --keep", keep);
+		     TAKE(told->keep_ns.value, retention->keep_ns.value) !=
+			     retention->keep_ns.value,
+		     folder, "for being older than --keep", keep);
 	if (held->too_many)
 		tell(held->too_many, held->profiles,
-		     TAKE(told->max_size, retention->max_size) != retention->max_size, folder,
-		     "to stay within --max-size", size);
+		     TAKE(told->max_size.value, retention->max_size.value) !=
+			     retention->max_size.value,
+		     folder, "to stay within --max-size", size);
+}
+
+void retention_warn_of_ambiguity(const struct retention *retention)
+{
+	autofree char *keep = describe_duration(retention->keep_ns.value);
+	autofree char *size = describe_size(retention->max_size.value);
+
+	if (retention->keep_ns.is_ambiguous)
+		log_warning(
+			"keep is read as %s. Since more may be meant, profiles that are already stored are not deleted for their age. Write it in s, h or d, such as %.15gs or 30d",
+			keep, ns_to_seconds(retention->keep_ns.value));
+	if (retention->max_size.is_ambiguous)
+		log_warning(
+			"max-size is read as %s. Since more may be meant, profiles that are already stored don't count towards it. Write it in K, M or G, such as 500M",
+			size);
 }

@@ -4,12 +4,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct retention {
-	uint64_t keep_ns;
-	uint64_t max_size;
+/* One that may be meant otherwise applies only to what is stored after it is set. */
+struct limit {
+	uint64_t value;
+	bool is_ambiguous;
+};
 
-	/* A limit that may be meant otherwise applies only to what is stored after it is set. */
-	bool keep_is_ambiguous, max_size_is_ambiguous;
+struct retention {
+	struct limit keep_ns, max_size;
 	uint64_t set_at_ns;
 };
 
@@ -32,3 +34,5 @@ struct holdings retention_apply(const struct retention *retention, int folder_fd
  */
 void retention_tell(const struct retention *retention, const struct holdings *held,
 		    const char *folder, struct retention *told);
+
+void retention_warn_of_ambiguity(const struct retention *retention);

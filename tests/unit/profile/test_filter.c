@@ -39,10 +39,10 @@ TEST(no_lines_merges_by_function)
 			"[native] 4\n[truncated];f (x.py) 3\n");
 }
 
-static struct frame_filter hiding(const char *const *patterns, size_t count)
+static struct frame_filter hiding(const char **patterns, size_t count)
 {
-	return (struct frame_filter){
-		.no_lines = true, .hidden_libraries = patterns, .hidden_library_count = count};
+	return (struct frame_filter){.no_lines = true,
+				     .hidden_libraries = {patterns, count, count}};
 }
 
 TEST(libraries_are_hidden_by_base_name_or_path)

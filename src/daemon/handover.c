@@ -1,0 +1,64 @@
+#include "daemon/handover.h"
+
+#include <pthread.h>
+
+#include "base/units.h"
+
+#define LOOK_EVERY_NS (10 * NS_PER_MS)
+
+/* Loading or unloading the programs can take longer than a ring buffer takes to fill. */
+static void beside(struct capture *capture, void *(*work)(void *context), void *context)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, work, context) != 0) {
+		work(context);
+		return;
+	}
+	while (pthread_tryjoin_np(thread, NULL) != 0)
+		capture_run(capture, -1, clock_ns(CLOCK_MONOTONIC) + LOOK_EVERY_NS);
+}
+
+struct handover {
+	const struct session_settings *settings;
+	struct session other; /* than the one that samples: first the new one, then the old */
+	int result;
+	struct batch *last;
+};
+
+static void *start_new(void *context)
+{
+	struct handover *handover = context;
+
+	handover->result = session_open(handover->settings, &handover->other)
+				   ?: session_start(&handover->other);
+	if (handover->result < 0)
+		session_close(&handover->other);
+	return NULL;
+}
+
+static void *retire_old(void *context)
+{
+	struct handover *handover = context;
+
+	capture_stop(handover->other.capture);
+	handover->last = capture_take(handover->other.capture);
+	session_close(&handover->other);
+	return NULL;
+}
+
+int session_replace(struct session *session, const struct session_settings *settings,
+		    struct batch **last)
+{
+	struct handover handover = {.settings = settings};
+
+	beside(session->capture, start_new, &handover);
+	if (handover.result < 0)
+		return handover.result;
+
+	capture_hand_over(session->capture, handover.other.capture);
+	handover.other = TAKE(*session, handover.other);
+	beside(session->capture, retire_old, &handover);
+	*last = handover.last;
+	return 0;
+}

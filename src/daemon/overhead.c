@@ -1,0 +1,115 @@
+#include "daemon/overhead.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "base/usage.h"
+#include "kernel/interrupt.h"
+
+#define USUAL_LIMIT 0.01
+#define LEAST_GRACE_NS (10 * NS_PER_S)
+#define LONGEST_PERIOD_NS NS_PER_S
+#define MOST_COUNTER_STRIDE 1024
+
+#define LOOK_EVERY_NS NS_PER_S
+#define RESTING_LOOK_EVERY_NS (4 * NS_PER_S)
+
+/* Whoever chooses a rate or a mode has chosen its cost. */
+static double limit_of(const struct daemon_settings *settings)
+{
+	const struct sampling *sampling = &settings->session.sampling;
+
+	if (settings->max_overhead > 0)
+		return settings->max_overhead;
+	return sampling->frequency || sampling->mode_is_given ? 0 : USUAL_LIMIT;
+}
+
+/* Since the last call. */
+static struct cost take_cost(struct overhead *overhead)
+{
+	struct kernel_cost kernel = sampler_cost(overhead->sampler);
+	struct cost now = {usage_cpu_ns(),
+			   kernel.sampler_ns + kernel.interrupts * overhead->interrupt_ns,
+			   kernel.hooks_ns};
+	struct cost before = TAKE(overhead->total, now);
+
+	return (struct cost){now.own - before.own, now.sampler - before.sampler,
+			     now.hooks - before.hooks};
+}
+
+static void apply_restraint(struct overhead *overhead)
+{
+	struct restraint restraint = overhead->governor.restraint;
+
+	sampler_restrain(overhead->sampler, restraint);
+	overhead->counts.sheds_stacks = restraint.shed_stacks;
+	overhead->counts.stride = restraint.stride;
+}
+
+void overhead_start(struct overhead *overhead, struct sampler *sampler,
+		    const struct daemon_settings *settings)
+{
+	const struct sampling *sampling = &settings->session.sampling;
+
+	overhead->sampler = sampler;
+	overhead->counts.limit = limit_of(settings);
+	overhead->cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	overhead->interrupt_ns = overhead->interrupt_ns ?: interrupt_cost_ns();
+	overhead->governor = governor_new((struct governor_settings){
+		.limit = overhead->counts.limit * (double)overhead->cpus,
+		.grace_ns = MAX(settings->interval_ns, LEAST_GRACE_NS),
+		.most_stride = sampling->event ? MOST_COUNTER_STRIDE
+					       : LONGEST_PERIOD_NS / sampling_period(sampling),
+		.has_walkers = sampling->mode == MODE_WALL,
+		.has_stacks = !settings->session.filter.python_only,
+	});
+	apply_restraint(overhead);
+
+	overhead->looked_at = clock_ns(CLOCK_MONOTONIC);
+	overhead->next_look = overhead->looked_at + LOOK_EVERY_NS;
+	take_cost(overhead);
+}
+
+static void announce(const struct overhead *overhead, struct restraint old, double share)
+{
+	struct restraint new = overhead->governor.restraint;
+	const char *stacks = new.shed_stacks ? "native stacks are left out" : "";
+	autofree char *fewer = new.stride > 1 ? xasprintf("%sone sample stands for %u",
+							  *stacks ? ", and " : "", new.stride)
+					      : xstrdup("");
+
+	if (!is_restrained(new))
+		log_info("brood's cost is within --max-overhead again, and it samples in full");
+	else if (new.stride < old.stride)
+		log_info("brood's cost has fallen. Now %s%s", stacks, fewer);
+	else
+		log_warning(
+			"brood costs %.3g%% of all CPUs, and --max-overhead is %g%%. Until that falls, %s%s",
+			100 * share, 100 * overhead->counts.limit, stacks, fewer);
+}
+
+static void look(struct overhead *overhead, uint64_t now)
+{
+	struct restraint old = overhead->governor.restraint;
+	uint64_t elapsed = now - TAKE(overhead->looked_at, now);
+	struct cost cost = take_cost(overhead);
+
+	overhead->counts.kernel_ns += cost.sampler + cost.hooks;
+	if (overhead->counts.limit > 0 && governor_update(&overhead->governor, elapsed, cost)) {
+		apply_restraint(overhead);
+		announce(overhead, old,
+			 (double)cost_total(cost) / (double)elapsed / (double)overhead->cpus);
+	}
+	overhead->next_look =
+		now +
+		(governor_is_at_rest(&overhead->governor) ? RESTING_LOOK_EVERY_NS : LOOK_EVERY_NS);
+}
+
+uint64_t overhead_tick(struct overhead *overhead, uint64_t now)
+{
+	if (now >= overhead->next_look)
+		look(overhead, now);
+	return overhead->next_look;
+}

@@ -1,0 +1,27 @@
+/* The daemon's second thread, which names and stores batches so that sampling never waits. */
+#pragma once
+
+#include "capture/batch.h"
+#include "daemon/metrics.h"
+#include "daemon/settings.h"
+
+struct writer;
+
+/* Takes over the folder, even if it fails. Borrows the counts, for the metrics. */
+int writer_start(struct daemon_settings *settings, struct folder *folder,
+		 const struct overhead_counts *overhead, struct writer **ret);
+
+/* Whether it has caught up enough to be given another batch. */
+bool writer_has_room(struct writer *writer);
+
+/* Takes over the batch. */
+void writer_add(struct writer *writer, struct batch *batch);
+
+/* For the batches added from now on. Takes over the folder; NULL keeps the one in use. */
+void writer_reload(struct writer *writer, struct daemon_settings *settings, struct folder *folder);
+
+/* Lets the metrics tell of it. */
+void writer_note_refused_reload(struct writer *writer);
+
+/* Writes what is waiting, and frees the writer. -EIO unless every batch was stored. */
+int writer_finish(struct writer *writer);

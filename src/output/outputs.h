@@ -1,0 +1,36 @@
+/* The files that -o names. Errors are logged. */
+#pragma once
+
+#include "base/string_list.h"
+#include "output/format.h"
+
+struct output {
+	char *path;
+	const struct format *format;
+	bool is_made_up; /* the path is brood's choice, and must not replace anything */
+};
+
+struct outputs {
+	string_list paths;	     /* `-` is standard output */
+	const struct format *format; /* or NULL, to go by each one's ending */
+	struct format_options options;
+
+	ARRAY(struct output) resolved;
+};
+
+/* Gives each path its format, or with no path makes up names. Failure means wrong usage. */
+int outputs_resolve(struct outputs *outputs);
+
+bool outputs_have(const struct outputs *outputs, const char *format);
+bool outputs_need_timeline(const struct outputs *outputs);
+
+/* Finds out now, rather than after the work, whether they can be written. */
+int outputs_check(const struct outputs *outputs);
+
+/*
+ * Writes all that it can. If one fails the profile is saved elsewhere. Under sudo the files belong
+ * to the calling user.
+ */
+int outputs_write(const struct outputs *outputs, const struct profile *profile);
+
+void outputs_clear(struct outputs *outputs);

@@ -1,0 +1,24 @@
+/* The names that brood gives profiles: `brood-20261225T051000Z.pb.gz`, with `-1`, `-2` on a clash.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <time.h>
+
+#include "output/format.h"
+
+#define LATEST_NAME "latest.pb.gz"
+
+struct stored_name {
+	time_t start;
+	unsigned clash;
+	const struct format *format;
+};
+
+char *stored_name_format(const struct stored_name *name);
+
+/* True only for a text that stored_name_format() could have given. */
+bool stored_name_parse(const char *text, struct stored_name *ret);
+
+/* Earlier profiles come first. The formats of one profile are equal. */
+int stored_name_compare(const struct stored_name *a, const struct stored_name *b);

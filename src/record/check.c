@@ -1,0 +1,112 @@
+#include "record/check.h"
+
+#include <errno.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "kernel/host.h"
+#include "kernel/sampler.h"
+#include "process/space.h"
+#include "records.h"
+#include "runtime/runtime.h"
+#include "runtime/title.h"
+
+/* Does all that a recording would, but for selecting anything. */
+static int check_host(void)
+{
+	struct sampler_options options = {
+		.event = &event_cpu_time, .period = NS_PER_S, .copy_stacks = true};
+	cleanup(sampler_closep) struct sampler *sampler = NULL;
+	autofree char *why = host_hazard(), *shortcoming = host_shortcoming();
+	struct utsname host;
+	autofree char *cpus = text_counted(sysconf(_SC_NPROCESSORS_ONLN), "CPU{s}");
+
+	if (why || sampler_open(&options, &sampler, &why) < 0)
+		return log_failure(-ENOTSUP, "this host can't be profiled: %s", why);
+	uname(&host);
+	printf("This host can be profiled: Linux %s, %s online.\n", host.release, cpus);
+	if (shortcoming)
+		log_warning("%s", shortcoming);
+	return 0;
+}
+
+static char *printable_name(pid_t pid, pid_t tid)
+{
+	char comm[COMM_SIZE + 1] = "", arguments[MAX_ARGUMENT_BYTES];
+	ssize_t size = proc_read(pid, "comm", comm, COMM_SIZE);
+	autofree char *title = NULL;
+
+	if (size > 0)
+		comm[size - 1] = '\0';
+	size = proc_arguments(tid, arguments, sizeof(arguments));
+	title = process_title(comm, cursor_of(arguments, size < 0 ? 0 : size)) ?: xstrdup(comm);
+	return text_printable(title, strlen(title));
+}
+
+static const char *verdict(pid_t tid, const struct region *region)
+{
+	const struct interpreter *interpreter = region->file->interpreter;
+
+	if (interpreter->problem)
+		return interpreter->problem;
+	if (interpreter->runtime->is_unstarted(interpreter, tid, region->bias))
+		return "ok, but Python has not been started in it";
+	return "ok";
+}
+
+static void list_pythons(void)
+{
+	cleanup(files_freep) struct files *files = files_new(NULL, NULL);
+	size_t found = 0, refused = 0, stalled = 0;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	autoarray pid_list pids = {};
+
+	proc_list(&pids);
+	array_each(pid, &pids) {
+		struct search_roots where = {.tid = proc_live_thread(*pid), .time = now};
+		cleanup(space_unrefp) struct space *space = NULL;
+		autofree char *name = NULL;
+		const struct region *region;
+		int r = where.tid > 0 ? space_read(files, &where, &space) : -ESRCH;
+
+		refused += r == -EACCES;
+		stalled += r == -ETIMEDOUT || space_is_stalled(space);
+		region = space_interpreter(space);
+		if (!region)
+			continue;
+		if (!found++)
+			printf("\n%7s  %-24s %-32s %s\n", "PID", "PROCESS", "INTERPRETER",
+			       "FRAMES");
+		name = printable_name(*pid, where.tid);
+		printf("%7d  %-24s %-32s %s\n", *pid, name, region->file->interpreter->name,
+		       verdict(where.tid, region));
+	}
+	if (!found)
+		puts("No Python process was found.");
+	if (refused) {
+		autofree char *count = text_counted(refused, "process{es}");
+
+		printf("%s could not be looked at without root or CAP_SYS_PTRACE.\n", count);
+	}
+	if (stalled) {
+		autofree char *count = text_counted(stalled, "process{es} {has|have}");
+
+		printf("%s files or memory that did not answer.\n", count);
+	}
+}
+
+int check_run(void)
+{
+	autofree char *shortage = host_shortage();
+	int r;
+
+	if (shortage)
+		return log_failure(-ENOMEM, "%s", shortage);
+	r = check_host();
+	if (proc_is_ours())
+		list_pythons();
+	return r;
+}

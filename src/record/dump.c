@@ -1,0 +1,54 @@
+#include "record/dump.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "output/timeline/snapshot.h"
+#include "session/session.h"
+
+#define DUMP_NS (100 * NS_PER_MS)
+
+static void report_losses(const uint64_t *losses)
+{
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+		autofree char *text = loss_describe(loss, losses[loss]);
+
+		if (losses[loss])
+			log_debug("lost or partial: %s", text);
+	}
+	if (losses[LOSS_TASK_LIST])
+		log_warning(
+			"tasks may be missing: a process has over 100,000, or their list could not be read");
+	if (losses[LOSS_WALL_STUCK])
+		log_warning(
+			"the memory of a process does not answer, so its threads show [unknown]");
+	if (losses[LOSS_STALLED] || losses[LOSS_SYMBOLS_STALLED])
+		log_warning("frames or names are missing, since a file or memory does not answer");
+}
+
+int dump_run(const struct dump_settings *settings)
+{
+	cleanup(timeline_freep) struct timeline *timeline = NULL;
+	cleanup(session_close) struct session session = {};
+	cleanup(profile_freep) struct profile *profile = NULL;
+	int r = session_check_host() ?: session_open(&settings->session, &session);
+
+	if (r == 0)
+		r = capture_keep_times(session.capture, &timeline)
+			    ?: capture_start(session.capture);
+	if (r < 0)
+		return r;
+
+	capture_run(session.capture, -1, clock_ns(CLOCK_MONOTONIC) + DUMP_NS);
+	capture_stop(session.capture);
+	profile = session_finish(&session);
+	report_losses(profile_info(profile)->losses);
+
+	if (!timeline_track_count(timeline))
+		log_info("no thread was found%s",
+			 session_samples_all(&session) ? " in any Python process" : "");
+	r = (settings->json ? snapshot_write_json : snapshot_write_text)(profile, timeline, stdout);
+	return r < 0 && r != -EPIPE ? log_failure(r, "cannot write: %s", strerror(-r)) : 0;
+}

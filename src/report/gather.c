@@ -1,0 +1,256 @@
+#include "report/gather.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "output/display.h"
+#include "profile/join.h"
+#include "report/focus.h"
+#include "report/readers.h"
+
+#define MOMENT_SIZE 64
+#define PROGRESS_EVERY 64 /* profiles */
+
+struct gathering {
+	const struct report_settings *settings;
+	struct time_range range;
+	struct join *join;
+	const char *first; /* the path of the first profile that was added */
+	uint64_t skipped;
+	ARRAY(const struct input *) damaged; /* whose copies are still to be read */
+	struct profile_info neighbour;	     /* of the daemon's profile that was read last */
+	struct gathered *result;
+};
+
+static const char *label_or_null(const struct profile *profile, const struct labels *labels,
+				 enum label label)
+{
+	return labels->text[label] ? profile_string(profile, labels->text[label]) : NULL;
+}
+
+static bool is_selected(const struct profile *profile, const struct labels *labels, void *context)
+{
+	const struct process_selection *selection = context;
+
+	return pid_list_has(&selection->pids, (pid_t)labels->pid) ||
+	       selector_matches(&selection->selector,
+				label_or_null(profile, labels, LABEL_CONTAINER), NULL,
+				label_or_null(profile, labels, LABEL_POD),
+				label_or_null(profile, labels, LABEL_NAMESPACE),
+				label_or_null(profile, labels, LABEL_UNIT));
+}
+
+static int refuse_mixture(const struct gathering *gathering, const char *path,
+			  const struct profile *profile)
+{
+	autofree char *before = display_measure(join_peek(gathering->join));
+	autofree char *measure = display_measure(profile);
+
+	return log_failure(
+		-EINVAL,
+		"%s measures %s and %s measures %s, so their sum would mean nothing. Report on each kind by itself",
+		gathering->first, before, path, measure);
+}
+
+/* One bad file must not cost the rest of a folder, but a file that was asked for must be there. */
+static int pass_over(struct gathering *gathering, const struct input *input, const char *why)
+{
+	if (input->named)
+		return log_failure(-EINVAL, "cannot read %s: %s", input->path, why);
+	log_warning("skipped %s: %s", input->path, why);
+	gathering->skipped++;
+	return 0;
+}
+
+static int add_profile(struct gathering *gathering, const struct input *input,
+		       const struct profile *profile)
+{
+	const struct profile_info *info = profile_info(profile);
+	struct gathered *result = gathering->result;
+	int r;
+
+	if (!info->start_ns && !time_range_is_all(gathering->range))
+		return pass_over(
+			gathering, input,
+			"it doesn't say when it was taken, which --since and --until need");
+	if (!time_range_takes(gathering->range, info->start_ns, info->duration_ns))
+		return 0;
+
+	r = join_add(gathering->join, profile);
+	gathering->first = gathering->first ?: input->path;
+	if (r == -EMEDIUMTYPE)
+		return refuse_mixture(gathering, input->path, profile);
+	if (r < 0)
+		return log_failure(r, "with %s the profiles add up to more than 2^63. Join fewer",
+				   input->path);
+
+	result->unfiltered_total =
+		MIN(result->unfiltered_total + profile_total_weight(profile), INT64_MAX);
+	interner_add(&result->files, &input->identity, sizeof(input->identity));
+	return 0;
+}
+
+/* A folded copy has lost its time and its rate. Its name and its neighbour tell them. */
+static int read_copy(const struct gathering *gathering, const struct input *input, const char *path,
+		     struct profile **ret, char **why)
+{
+	const struct profile_info *like =
+		input->start && gathering->neighbour.period ? &gathering->neighbour : NULL;
+	struct read_options options = {gathering->settings->folded_frequency, like};
+	int r = profile_read(path, &options, ret, why);
+
+	if (r < 0 || profile_info(*ret)->start_ns)
+		return r;
+	profile_edit_info(*ret)->start_ns = input->start * NS_PER_S;
+	profile_edit_info(*ret)->duration_ns = like ? like->duration_ns : 0;
+	if (!profile_sample_count(*ret))
+		*why = xstrdup("it is empty");
+	else if (selection_names_any(&gathering->settings->selection))
+		*why = xstrdup("it doesn't say whose its samples are, which the selection needs");
+	return *why ? -ENODATA : 0;
+}
+
+static int add_copy(struct gathering *gathering, const struct input *input)
+{
+	array_each(path, &input->copies) {
+		cleanup(profile_freep) struct profile *profile = NULL;
+		autofree char *why = NULL, *rate = NULL;
+		int r = read_copy(gathering, input, *path, &profile, &why);
+
+		if (shortage_explain(r))
+			return log_failure(r, "cannot read %s: %s", *path, shortage_explain(r));
+		if (r < 0) {
+			log_warning("skipped %s: %s", *path, why);
+			continue;
+		}
+		if (strcmp(profile_info(profile)->unit, "nanoseconds") == 0)
+			rate = xasprintf(", at %.0f Hz",
+					 1 / ns_to_seconds(profile_info(profile)->period));
+		log_info("read %s in place of %s%s", *path, path_basename(input->path), rate ?: "");
+		return add_profile(gathering, input, profile);
+	}
+	gathering->skipped++;
+	return 0;
+}
+
+static int add_copies(struct gathering *gathering)
+{
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < gathering->damaged.count; i++)
+		r = add_copy(gathering, gathering->damaged.items[i]);
+	gathering->damaged.count = 0;
+	return r;
+}
+
+static int add_next(struct gathering *gathering, struct readers *readers, const struct input *input)
+{
+	cleanup(profile_freep) struct profile *profile = NULL;
+	autofree char *why = NULL;
+	int r = readers_next(readers, &profile, &why);
+
+	if (shortage_explain(r) || (r < 0 && input->named))
+		return log_failure(r, "cannot read %s: %s", input->path,
+				   shortage_explain(r) ?: why);
+	if (r < 0) {
+		log_warning("skipped %s: %s", input->path, why);
+		array_push(&gathering->damaged, input);
+		return 0;
+	}
+	if (input->start && profile_info(profile)->start_ns)
+		gathering->neighbour = *profile_info(profile);
+	return add_copies(gathering) ?: add_profile(gathering, input, profile);
+}
+
+static int join_all(struct gathering *gathering, const input_list *inputs)
+{
+	struct read_options read_options = {.folded_frequency =
+						    gathering->settings->folded_frequency};
+	cleanup(readers_stopp) struct readers *readers = readers_start(inputs, &read_options);
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < inputs->count; i++) {
+		char line[64];
+
+		snprintf(line, sizeof(line), "Reading profile %zu of %zu", i + 1, inputs->count);
+		if ((i + 1) % PROGRESS_EVERY == 0)
+			log_progress(line);
+		r = add_next(gathering, readers, &inputs->items[i]);
+	}
+	r = r ?: add_copies(gathering);
+	array_free(&gathering->damaged);
+	log_progress(NULL);
+	return r;
+}
+
+static void format_local(uint64_t ns, const char *if_open, char text[static MOMENT_SIZE])
+{
+	time_t seconds = (time_t)(ns / NS_PER_S);
+	struct tm local;
+
+	if (ns == 0 || ns == UINT64_MAX)
+		snprintf(text, MOMENT_SIZE, "%s", if_open);
+	else
+		strftime(text, MOMENT_SIZE, "%F %T %Z", localtime_r(&seconds, &local));
+}
+
+static int refuse_nothing(const string_list *paths, struct time_range range)
+{
+	const char *where = paths->count == 1 ? paths->items[0] : "the inputs";
+	char since[MOMENT_SIZE], until[MOMENT_SIZE];
+
+	if (time_range_is_all(range))
+		return log_failure(-ENOENT, "found no profile that can be read in %s", where);
+	format_local(range.since, "the beginning", since);
+	format_local(range.until, "now", until);
+	return log_failure(-ENOENT, "found no profile from %s to %s in %s. Widen the range", since,
+			   until, where);
+}
+
+int report_gather(const struct report_settings *settings, const struct report_side *side,
+		  struct history *history, struct gathered *ret)
+{
+	cleanup(join_freep) struct join *join = join_new(&(struct join_options){
+		.wants = selection_names_any(&settings->selection) ? is_selected : NULL,
+		.context = (void *)&settings->selection,
+		.history = history,
+	});
+	cleanup(gathered_clear) struct gathered result = {};
+	struct gathering gathering = {settings, side->range, join, .result = &result};
+	cleanup(inputs_clear) input_list inputs = {};
+	cleanup(profile_freep) struct profile *profile = NULL;
+	int r = inputs_find(&side->paths, side->range, &inputs) ?: join_all(&gathering, &inputs);
+
+	if (r < 0)
+		return r;
+	profile = join_finish(join);
+	if (!profile)
+		return refuse_nothing(&side->paths, side->range);
+	profile_edit_info(profile)->losses[LOSS_PROFILE_SKIPPED] += gathering.skipped;
+
+	/* Before frames are dropped, so that a native function leads to its Python callers. */
+	if (settings->focus.count)
+		profile_free(TAKE(profile, profile_focus(profile, &settings->focus)));
+	result.profile = profile_filter(profile, &settings->filter);
+	*ret = TAKE(result, (struct gathered){});
+	return 0;
+}
+
+void gathered_clear(struct gathered *gathered)
+{
+	profile_free(TAKE_PTR(gathered->profile));
+	interner_clear(&gathered->files);
+}
+
+uint32_t gathered_overlap(const struct gathered *a, const struct gathered *b)
+{
+	uint32_t count = 0, unused;
+
+	for (uint32_t i = 0; i < interner_count(&a->files); i++)
+		count += interner_find(&b->files, interner_get(&a->files, i, NULL),
+				       sizeof(struct file_id), &unused);
+	return count;
+}

@@ -1,0 +1,20 @@
+/* From files and folders to the one profile that `brood report` shows. Errors are logged. */
+#pragma once
+
+#include "base/interner.h"
+#include "report/report.h"
+
+struct gathered {
+	struct profile *profile;
+	uint64_t unfiltered_total;
+	struct interner files; /* the struct file_id of each that was added */
+};
+
+/* Joins what lies in the range, and applies the selection, --focus and the frame options. */
+int report_gather(const struct report_settings *settings, const struct report_side *side,
+		  struct history *history, struct gathered *ret);
+
+void gathered_clear(struct gathered *gathered);
+
+/* How many files went into both. */
+uint32_t gathered_overlap(const struct gathered *a, const struct gathered *b);

@@ -1,0 +1,89 @@
+#include "report/report.h"
+
+#include <errno.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "output/display.h"
+#include "report/diff.h"
+#include "report/gather.h"
+
+#define DESCRIPTORS_NEEDED 8 /* for the readers, and for an output and its folder */
+
+void report_settings_clear(struct report_settings *settings)
+{
+	array_free(&settings->shown.paths);
+	array_free(&settings->base.paths);
+	selection_clear(&settings->selection);
+	array_free(&settings->focus);
+	array_free(&settings->filter.hidden_libraries);
+	outputs_clear(&settings->outputs);
+}
+
+static void warn_of_overlap(const struct gathered *now, const struct gathered *base)
+{
+	uint32_t count = gathered_overlap(now, base);
+	autofree char *profiles = text_counted(count, "{profile is|profiles are}");
+
+	if (count)
+		log_warning(
+			"%s on both sides of the comparison, which hides changes. Profiles are taken whole, so choose ranges that are longer than one, and apart",
+			profiles);
+}
+
+/* The profile of `shown` becomes the comparison. */
+static int compare(const struct report_settings *settings, struct gathered *shown)
+{
+	cleanup(profile_freep) struct profile *now = TAKE_PTR(shown->profile);
+	cleanup(gathered_clear) struct gathered base = {};
+	autofree char *measure = display_measure(now), *base_measure = NULL;
+	int r = report_gather(settings, &settings->base, NULL, &base);
+
+	if (r < 0)
+		return r;
+	warn_of_overlap(shown, &base);
+	r = profile_diff((struct diff_side){now, shown->unfiltered_total},
+			 (struct diff_side){base.profile, base.unfiltered_total}, &shown->profile);
+	base_measure = display_measure(base.profile);
+	if (r == -EMEDIUMTYPE)
+		return log_failure(
+			r, "cannot compare %s with %s. Give --diff a base that measures the same",
+			measure, base_measure);
+	if (r < 0)
+		return log_failure(
+			r, "scaled to the same duration, the base adds up to more than 2^63");
+	return 0;
+}
+
+static void warn_of_emptiness(const struct report_settings *settings)
+{
+	if (selection_names_any(&settings->selection))
+		log_warning(
+			"no sample matches the selection. To see what there is, leave it out and add --tree --group-by container,unit,pid");
+	else if (settings->focus.count)
+		log_warning("no stack has a frame that matches --focus. Case matters");
+}
+
+int report_run(const struct report_settings *settings)
+{
+	cleanup(history_clear) struct history history = {};
+	cleanup(gathered_clear) struct gathered shown = {};
+	autofree char *shortage = shortage_ahead(DESCRIPTORS_NEEDED, 0);
+	struct outputs outputs = settings->outputs;
+	bool compares = settings->base.paths.count;
+	/* Only the page shows time, and keeping it takes memory. */
+	bool with_history = outputs_have(&outputs, "html") && !compares;
+	int r = shortage ? log_failure(-EMFILE, "%s", shortage) : outputs_check(&outputs);
+
+	if (r == 0)
+		r = report_gather(settings, &settings->shown, with_history ? &history : NULL,
+				  &shown);
+	if (r == 0 && compares)
+		r = compare(settings, &shown);
+	if (r < 0)
+		return r;
+	if (!profile_sample_count(shown.profile))
+		warn_of_emptiness(settings);
+	outputs.options.history = &history;
+	return outputs_write(&outputs, shown.profile);
+}

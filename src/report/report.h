@@ -1,0 +1,26 @@
+/* Stored profiles, joined, filtered, compared and converted. Errors are logged. */
+#pragma once
+
+#include "output/outputs.h"
+#include "process/selection.h"
+#include "profile/filter.h"
+#include "report/time_range.h"
+
+/* The profiles on one side of a comparison, or in a report that is none. */
+struct report_side {
+	string_list paths; /* of profiles and folders */
+	struct time_range range;
+};
+
+struct report_settings {
+	struct report_side shown, base; /* without paths for the base, nothing is compared */
+	uint64_t folded_frequency;	/* 0 for the usual */
+	struct process_selection selection;
+	string_list focus; /* see focus.h */
+	struct frame_filter filter;
+	struct outputs outputs; /* resolved */
+};
+
+void report_settings_clear(struct report_settings *settings);
+
+int report_run(const struct report_settings *settings);

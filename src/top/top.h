@@ -1,0 +1,14 @@
+/* The hottest functions, live. */
+#pragma once
+
+#include "output/format.h"
+#include "session/settings.h"
+
+struct top_settings {
+	struct session_settings session;
+	struct format_options columns;
+	uint64_t window_ns;
+};
+
+/* Standard input and output must be a terminal. Errors are logged. */
+int top_run(const struct top_settings *settings);
