@@ -11,7 +11,7 @@
 #define MAX_WAITING_THREADS 131072
 #define MAX_WATCHED_THREADS 32768
 #define MAX_WOKEN_THREADS 64
-#define MAX_WALKERS 4
+#define MAX_WALL_WORKERS 4
 
 enum mode {
 	MODE_CPU,  /* time on a CPU */
@@ -36,21 +36,21 @@ struct woken {
 	__u32 tid;
 };
 
-/* What one walker is reading, and what it has left the kernel to wait for. */
+/* What one worker is reading, and what it has left the kernel to wait for. */
 struct wall_wait {
 	__u64 process; /* 0 between threads */
 	__u64 address;
 	__u32 tid;    /* 0 unless it is to read that address, and then visit the thread again */
-	__u32 failed; /* the walker's answer */
+	__u32 failed; /* the worker's answer */
 };
 
 /*
- * A walker is a child of the daemon's that makes rounds for wall time. A full round goes over all
+ * A wall worker is a child of the daemon's that makes rounds. A full round goes over all
  * threads and draws up the watch list; the others visit only those on it that have woken.
  */
 struct wall_control {
 	__u64 round_started_at;
-	__u32 walker; /* the ID of the one in charge */
+	__u32 worker; /* the ID of the one in charge */
 	__u32 slot;   /* its scratch space */
 	__u32 epoch;  /* raising it makes the kernel send every stack again */
 	__u32 flush;  /* hold nothing back in this round */
@@ -63,7 +63,7 @@ struct wall_control {
 	__u32 list_is_stale; /* threads may have come or gone */
 	__u32 woken_count;
 	struct woken woken[MAX_WOKEN_THREADS];
-	struct wall_wait waits[MAX_WALKERS];
+	struct wall_wait waits[MAX_WALL_WORKERS];
 };
 
 struct control {

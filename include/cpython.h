@@ -94,10 +94,4 @@ struct cpython {
 	struct cpython_layout layout;
 };
 
-/* The garbage collection that a process was last seen in. */
-struct collection {
-	__u64 number;
-	__u64 position; /* of the Python stack under it; 0 once that has moved */
-};
-
 _Static_assert(sizeof(struct cpython) == 152, "struct cpython must have no padding");

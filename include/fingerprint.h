@@ -15,14 +15,13 @@ struct words {
 	__u64 word[FINGERPRINT_WORDS];
 };
 
-static inline __attribute__((always_inline)) __u64 hash_mix(__u64 hash, __u64 word)
+static inline __u64 hash_mix(__u64 hash, __u64 word)
 {
 	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
 	return hash ^ hash >> 29;
 }
 
-static inline __attribute__((always_inline)) __u64 hash_words(const struct words *words,
-							      __u64 count)
+static inline __u64 hash_words(const struct words *words, __u64 count)
 {
 	__u64 hash = count + 1;
 

@@ -25,10 +25,13 @@ SANITIZE_THREADS := -O1 -gline-tables-only -fsanitize=thread
 LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
 LIBRARIES += -lsystemd -lncursesw -ltinfo
 
+# The daemon decodes objects with the walkers' code. Tests and fuzzers run all that needs no kernel.
 SOURCES := $(call sources,src,*.c)
+KERNEL_FREE := $(call sources,bpf/runtimes/*/,*.c) bpf/core/tick.c
 PROTOS := $(call sources,src,*.proto)
 SCHEMAS := $(patsubst %.proto,build/gen/%.pb-c.c,$(notdir $(PROTOS)))
 BPF_OBJECTS := $(patsubst %.c,build/%.o,$(call sources,bpf,*.bpf.c))
+BPF_LIBRARY := $(patsubst %.c,build/%.bc,$(filter-out %.bpf.c,$(call sources,bpf,*.c)))
 GENERATED := $(SCHEMAS) build/gen/brood.skel.h
 OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
 
@@ -60,9 +63,31 @@ build/obj/%.o: %.c | build/packages-present $(GENERATED)
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
 $(patsubst %,build/%/src/output/html/html.o,obj san tsan): $(wildcard src/output/html/page/*)
 
-build/bpf/%.bpf.o: bpf/%.bpf.c | build/packages-present
+# Each *.bpf.c becomes an object for bpftool to link. The other files in bpf/ form a library of
+# bitcode, from which it takes what it calls, to inline all that is not __noinline: the verifier
+# allows too few frames for real calls. There is a library for each way to read a target's memory.
+BITCODE := -emit-llvm -Xclang -disable-llvm-passes
+INLINE_ALL := -mllvm -inline-threshold=1000000 -mllvm -inline-cold-callsite-threshold=1000000
+
+# ccache does not know that the bitcode is an input.
+build/bpf/%: export CCACHE_DISABLE := 1
+
+build/bpf/%.bc: bpf/%.c | build/packages-present
 	@mkdir -p $(@D)
-	$(call step,BPF) $(CLANG) $(BPF_OPTIONS) -MMD -MP -c -o $@ $<
+	$(call step,BPF) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -MMD -MP -c -o $@ $<
+
+build/bpf/current.a.bc: $(filter-out build/bpf/core/wall/%,$(BPF_LIBRARY))
+build/bpf/wall.a.bc: $(filter-out build/bpf/core/current.bc,$(BPF_LIBRARY))
+build/bpf/%.a.bc:
+	$(call step,LINK) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -c -o $@ -x c /dev/null \
+		$(patsubst %,-Xclang -mlink-bitcode-file -Xclang %,$^)
+
+READER = current
+build/bpf/triggers/wall.bpf.o: READER = wall
+build/bpf/%.bpf.o: bpf/%.bpf.c build/bpf/current.a.bc build/bpf/wall.a.bc
+	@mkdir -p $(@D)
+	$(call step,BPF) $(CLANG) $(BPF_OPTIONS) $(INLINE_ALL) -MMD -MP -c -o $@ $< \
+		-Xclang -mlink-builtin-bitcode -Xclang build/bpf/$(READER).a.bc
 
 build/bpf/brood.o: $(BPF_OBJECTS)
 	$(call step,LINK) $(BPFTOOL) gen object $@ $^
@@ -81,8 +106,12 @@ build/san/%.o: %.c | build/packages-present $(GENERATED)
 	$(call step,CC) $(CLANG) $(C_OPTIONS) $(SANITIZE) -MD -MP -c -o $@ $<
 
 build/san/tests/%.o: C_OPTIONS += -Itests
+build/san/bpf/%.o: C_OPTIONS += -Wno-unused-parameter
 
-build/san/libbrood.a: $(addprefix build/san/,$(filter-out src/cli/main.o,$(OBJECTS)))
+# The walkers read a made-up process there, rather than through the daemon's functions.
+build/unit/%_walker build/fuzz/%_walker: LIBRARIES += -Wl,--wrap=read_memory,--wrap=out_of_budget
+
+build/san/libbrood.a: $(addprefix build/san/,$(filter-out src/cli/main.o,$(OBJECTS)) $(KERNEL_FREE:.c=.o))
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
 build/san/brood: build/san/src/cli/main.o build/san/libbrood.a

@@ -8,13 +8,16 @@
 #include "abi.h"
 #include "fingerprint.h"
 
-/* Linux 6.1 allows a chain of calls 512 bytes of stack, so __noinline keeps frames apart. */
+/*
+ * Linux 6.1 allows a chain of calls 8 frames and 512 bytes of stack. So the build inlines all calls
+ * but those to __noinline functions, whose frames then don't add up. Those have to be static, or
+ * their BTF would promise a global function that the object lacks.
+ */
 #ifdef __bpf__
 #include "core/kernel.h"
 #define repeat(times, step, context) bpf_loop(times, step, context, 0)
 __u64 hash_buffer(const struct words *words, __u64 count);
 #else
-#include <sys/cdefs.h>
 #define repeat(times, step, context) \
 	for (__u32 turn_ = 0; turn_ < (times) && (step)(turn_, context) == LOOP_CONTINUE; turn_++)
 #define __noinline
@@ -30,7 +33,7 @@ enum {
  * The smaller of the two, in a way that the verifier can follow. Left alone, clang drops a bound
  * that it can prove, or tests one register and uses another.
  */
-static __always_inline __u64 at_most(__u64 value, __u64 limit)
+static inline __u64 at_most(__u64 value, __u64 limit)
 {
 	asm volatile("" : "+r"(value));
 	if (value > limit)

@@ -24,18 +24,18 @@ struct budget {
 /* Global, so that the verifier walks it once. It would not know a bool to be 0 or 1. */
 int budget_is_spent(struct budget *budget);
 
-static __always_inline void budget_start(struct budget *budget, __u64 deadline)
+static inline void budget_start(struct budget *budget, __u64 deadline)
 {
 	*budget = (struct budget){READS_GRANTED, deadline};
 }
 
-static __always_inline void budget_end(struct budget *budget)
+static inline void budget_end(struct budget *budget)
 {
 	*budget = (struct budget){-1, 0};
 }
 
 /* Takes a helper's result, and says whether it is success. No branch, for the verifier's sake. */
-static __always_inline bool budget_charge(struct budget *budget, __u32 size, long error)
+static inline bool budget_charge(struct budget *budget, __u32 size, long error)
 {
 	budget->reads -=
 		(__s64)(1 + size / BYTES_PER_READ + ((__u64)error >> 63) * READS_PER_FAULT);

@@ -13,10 +13,23 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#define TASK_RUNNING 0
+#define TASK_UNINTERRUPTIBLE 2
+
+#define PF_EXITING 0x00000004
 #define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
 
 #define AUXV_PAIRS 22 /* no kernel that brood runs on has room for fewer */
+
+/* All that differs between kernels. libbpf makes each a constant, and the verifier drops dead code.
+ */
+#define HAS_SCHED_INFO bpf_core_field_exists(struct task_struct, sched_info.pcount)
+#define HAS_RUN_QUEUE bpf_core_field_exists(struct sched_entity, cfs_rq) /* with group scheduling \
+									  */
+#define HAS_STEAL_TIME bpf_core_field_exists(struct rq, prev_steal_time_rq)
+#define HAS_RWSEM_COUNT bpf_core_field_exists(struct rw_semaphore, count) /* not PREEMPT_RT */
+#define HAS_KERNFS_RCU bpf_core_field_exists(struct kernfs_node___6_15, __parent)
 
 enum maple_type {
 	maple_leaf_64,
@@ -125,10 +138,6 @@ struct sched_info {
 	unsigned long long run_delay, last_arrival, last_queued;
 };
 
-struct thread_struct {
-	unsigned long fsbase;
-};
-
 struct kernfs_node {
 	struct kernfs_node *parent;
 	const char *name;
@@ -185,7 +194,6 @@ struct task_struct {
 	struct signal_struct *signal;
 	struct nsproxy *nsproxy;
 	struct css_set *cgroups;
-	struct thread_struct thread;
 };
 
 struct bpf_iter__task {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The interface that the walkers are written against. Each user of a walker defines the functions
- * declared here, so the same code runs in a BPF program and, as plain C, in tests and fuzzers.
+ * Reading a target's memory. Whoever links code that does so defines these two functions: BPF in
+ * current.c or in wall/reader.c, and in plain C the daemon, the tests and the fuzzers.
  */
 #pragma once
 
@@ -11,14 +11,13 @@
 struct target;
 
 /* Reads all of it, or fills `out` with zeros and returns false. */
-static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
-					__u64 address);
+bool read_memory(const struct target *target, void *out, __u32 size, __u64 address);
 
 /* Whether the sample has read as much as it may. Every long loop asks. Once true, it stays so. */
-static __always_inline bool out_of_budget(const struct target *target);
+bool out_of_budget(const struct target *target);
 
 /* 0 if it can't be read. */
-static __always_inline __u64 read_word(const struct target *target, __u64 address)
+static inline __u64 read_word(const struct target *target, __u64 address)
 {
 	__u64 word;
 

@@ -3,102 +3,64 @@
 #pragma once
 
 #include "core/maps.h"
+#include "runtimes/runtime.h"
+
+/* How far the search for a process's interpreter has come. */
+struct search {
+	__u64 exec_vm; /* how much was mapped executable at the last look */
+	__u64 r_debug; /* the dynamic loader's list of libraries, once it is known */
+	__u32 generation;
+	__u32 looks; /* since either `exec_vm` or `generation` changed */
+};
+
+struct process {
+	struct identity who;
+	struct runtime_ref runtime_ref;
+	struct search search;
+	__u64 start_time;      /* its main thread's, which an exec from another thread takes over */
+	__u64 exited_at;       /* when its last thread began to exit, or 0 */
+	__u64 mm;	       /* differs from the task's in the middle of an exec or exit */
+	__u64 sampled_exec_vm; /* how much was mapped executable at the last sample */
+	__u64 charged_ns;      /* the part of its CPU time that control.accounted_ns holds */
+	union process_memo memo;
+	__u64 spent_round; /* the last one of wall time in which a thread used up its budget */
+	bool has_no_gil;   /* and the daemon has been told */
+};
+
+/*
+ * The selected processes, by the address of their signal_struct: all threads share it, an exec
+ * from any of them keeps it, and it outlasts the last one.
+ */
+DEFINE_MAP(processes, HASH, __u64, struct process, MAX_PROCESSES, BPF_F_NO_PREALLOC);
 
 extern struct viewpoint viewpoint;
 extern __u64 last_serial;
 
-static __always_inline __u64 next_serial(void)
-{
-	return __sync_fetch_and_add(&last_serial, 1) + 1;
-}
+__u64 next_serial(void);
 
 /* The task's ID at one level of nesting. False if it has none there, or has been reaped. */
-static __always_inline bool read_upid(struct task_struct *task, __u32 level, int *number,
-				      __u64 *namespace)
-{
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	struct upid *upid = (void *)pid + bpf_core_field_offset(struct pid, numbers) +
-			    (__u64)level * bpf_core_type_size(struct upid);
-
-	if (!pid || BPF_CORE_READ(pid, level) < level)
-		return false;
-	*number = BPF_CORE_READ(upid, nr);
-	*namespace = (__u64)BPF_CORE_READ(upid, ns);
-	return true;
-}
+bool read_upid(struct task_struct *task, __u32 level, int *number, __u64 *namespace);
 
 /* The thread's ID as brood sees it, or 0 if brood can't see it. */
-static __always_inline __u32 visible_id(struct task_struct *task)
-{
-	__u64 namespace;
-	int number;
+__u32 visible_id(struct task_struct *task);
 
-	if (!read_upid(task, viewpoint.level, &number, &namespace))
-		return 0;
-	return namespace == viewpoint.namespace ? number : 0;
-}
-
-/* An entry can outlast its process, and then a stranger may come by its key. */
-static __always_inline struct process *process_of(struct task_struct *task)
-{
-	__u64 key = (__u64)task->signal;
-	struct process *process = bpf_map_lookup_elem(&processes, &key);
-
-	return process && process->start_time == task->group_leader->start_time ? process : NULL;
-}
-
-static __always_inline void fill_head(struct record_head *head, enum record_type type,
-				      struct task_struct *task, const struct process *process)
-{
-	head->type = type;
-	head->tid = viewpoint.level ? visible_id(task) : (__u32)task->pid;
-	head->time = bpf_ktime_get_ns();
-	head->who = process->who;
-	bpf_core_read(head->comm, sizeof(head->comm), &task->group_leader->comm);
-}
-
-static __always_inline bool send_event(void *record, __u64 size, bool urgent)
-{
-	if (bpf_ringbuf_output(&ring, record, size, wake_flags(urgent)) == 0)
-		return true;
-	count_loss(LOSS_PROCESS_EVENT);
-	return false;
-}
-
-/* To the daemon, a process that is no longer followed has ended. */
-static __always_inline void process_remove(__u64 key, const struct process *process)
-{
-	struct record_head head = {.type = RECORD_EXIT};
-
-	head.time = bpf_ktime_get_ns();
-	head.who = process->who;
-	send_event(&head, sizeof(head), false);
-	bpf_map_delete_elem(&processes, &key);
-	control.wall.list_is_stale = true;
-}
+/* NULL unless the task's process is selected. */
+struct process *process_of(struct task_struct *task);
 
 /* Gives a process its identity and enters it. NULL if it is invisible, known, or one too many. */
-static __always_inline struct process *process_add(struct task_struct *task,
-						   struct process *process)
-{
-	__u64 key = (__u64)task->signal;
-	struct process *old = bpf_map_lookup_elem(&processes, &key);
+struct process *process_add(struct task_struct *task, struct process *process);
 
-	if (old && !process_of(task))
-		process_remove(key, old);
+/* To the daemon, a process that is no longer followed has ended. */
+void process_remove(__u64 key, const struct process *process);
 
-	process->who.pid = visible_id(task->group_leader);
-	if (!process->who.pid)
-		return NULL;
-	process->who.process = process->who.image = next_serial();
-	process->start_time = task->group_leader->start_time;
-	process->mm = (__u64)task->mm;
+void fill_head(struct record_head *head, enum record_type type, struct task_struct *task,
+	       const struct process *process);
+bool send_event(void *record, __u64 size, bool urgent);
 
-	if (bpf_map_update_elem(&processes, &key, process, BPF_NOEXIST) == 0) {
-		control.wall.list_is_stale = true;
-		return process_of(task);
-	}
-	if (!process_of(task))
-		count_loss(LOSS_PROCESS_TABLE_FULL);
-	return NULL;
-}
+/* The CPU time of the threads that have ended, and of those that haven't. */
+__u64 process_cpu_ns(__u64 key);
+
+/* What is new since the last call. A thread that ends meanwhile is made up for the next time. */
+__u64 take_process_time(__u64 key, struct process *process);
+
+void charge_process(__u64 key, struct process *process);

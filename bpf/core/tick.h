@@ -1,55 +1,43 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Weighs each tick of the sampling clock, of whichever task, by what the kernel knows. */
+/*
+ * How many periods a tick of the sampling clock stands for. A timer that fires late skips periods,
+ * and their time goes to the task that it finds. But in a virtual machine the clock runs on while
+ * the host has the CPU, and the kernel charges no task for that, so a tick is dropped for each
+ * period that was stolen. This needs no kernel.
+ */
 #pragma once
 
-#include "core/maps.h"
-#include "core/tick_weight.h"
+#include <linux/types.h>
 
-struct cpu_timer {
-	struct timer timer;
-	struct tick tick;
-	__u32 cpu_changes;
-	bool was_sampled; /* the last tick's task */
+/* After a longer gap, the stack that a tick finds says little about the time before. */
+#define LONGEST_GAP_NS 100000000
+
+/* What one tick finds on its CPU. */
+struct tick {
+	__u64 time;
+	__u64 task; /* any number for it; 0 if the CPU is idle */
+
+	/* From the run queue, which learns of an absence only when it next sets its clock. */
+	__u64 clock;
+	__u64 stolen;	 /* 0 where that isn't reported */
+	__u64 uncharged; /* all time for which the kernel has charged no task */
+	__u64 idle_switches;
+	__u64 arrived; /* when the task got the CPU, by that clock; or 0 */
 };
 
-DEFINE_MAP(cpu_timers, PERCPU_ARRAY, __u32, struct cpu_timer, 1, 0);
+struct timer {
+	struct tick last;
+	__u64 due;     /* of the next tick */
+	__u64 stride;  /* at the last tick */
+	__u64 debt_ns; /* stolen, and yet sampled */
+	__u64 late_ns; /* skipped in the last tick's task, and not known to be stolen */
+};
 
-static __always_inline void read_run_queue(struct task_struct *task, struct tick *tick)
-{
-	struct rq *queue;
+struct periods {
+	__u32 sampled;
+	__u32 lost; /* skipped in the last tick's task, for which this tick can't stand */
+};
 
-	if (!bpf_core_field_exists(task->se.cfs_rq))
-		return;
-	queue = task->se.cfs_rq->rq;
-	tick->clock = queue->clock;
-	tick->idle_switches = queue->idle->nvcsw + queue->idle->nivcsw;
-	if (bpf_core_field_exists(task->sched_info.last_arrival))
-		tick->arrived = task->sched_info.last_arrival;
-	if (settings.mode == MODE_WALL || !bpf_core_field_exists(struct rq, prev_steal_time_rq))
-		return;
-	tick->stolen = queue->prev_steal_time_rq;
-	tick->uncharged = tick->clock - queue->clock_task;
-}
-
-/* How many periods this tick stands for. A timer's `period` stays the one it was opened with. */
-static __always_inline __u32 weigh_tick(struct task_struct *task, bool is_sampled, __u64 now,
-					__u64 period)
-{
-	struct cpu_timer *cpu = bpf_map_lookup_elem(&cpu_timers, &(__u32){0});
-	struct weight weight;
-
-	if (!cpu)
-		return 0;
-	/* A CPU that was offline has skipped nothing. */
-	if (cpu->cpu_changes != control.cpu_changes)
-		*cpu = (struct cpu_timer){.cpu_changes = control.cpu_changes};
-
-	cpu->tick.time = now;
-	cpu->tick.task = task->pid;
-	read_run_queue(task, &cpu->tick);
-	weight = tick_weight(&cpu->timer, &cpu->tick, period, control.stride);
-	if (weight.lost && cpu->was_sampled)
-		count_losses(LOSS_TIMER_LATE, weight.lost);
-	cpu->was_sampled = is_sampled;
-	return weight.periods;
-}
+/* The timer is set to fire once in `stride` periods. */
+struct periods tick_periods(struct timer *timer, const struct tick *tick, __u64 period,
+			    __u64 stride);

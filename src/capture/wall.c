@@ -26,12 +26,12 @@ struct wall *wall_new(struct sampler *sampler, uint64_t period)
 
 static bool start_round(struct wall *wall, bool flush)
 {
-	bool started = walkers_start_round(sampler_walkers(wall->sampler), flush);
+	bool started = wall_workers_start_round(sampler_wall_workers(wall->sampler), flush);
 
 	if (!started && !wall->warned)
 		log_warning(
 			"the memory of %d processes does not answer. Waiting threads are not sampled until one does",
-			MAX_WALKERS);
+			MAX_WALL_WORKERS);
 	wall->warned = !started;
 	return started;
 }
@@ -44,7 +44,7 @@ uint64_t wall_tick(struct wall *wall, uint64_t now)
 		return wall->next_round;
 
 	/* A round that is skipped loses nothing: the next accounts for all time since the last. */
-	if (!walkers_busy(sampler_walkers(wall->sampler)))
+	if (!wall_workers_busy(sampler_wall_workers(wall->sampler)))
 		start_round(wall, false);
 
 	/* At a fixed point in the period, the switches that rounds cause would bias the sampler. */
@@ -55,20 +55,20 @@ uint64_t wall_tick(struct wall *wall, uint64_t now)
 void wall_end_batch(struct wall *wall, void (*drain)(void *context), void *context)
 {
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + FLUSH_DEADLINE_NS;
-	struct walkers *walkers = sampler_walkers(wall->sampler);
+	struct wall_workers *workers = sampler_wall_workers(wall->sampler);
 	bool flushed = false;
 
 	while (clock_ns(CLOCK_MONOTONIC) < deadline) {
-		bool busy = walkers_busy(walkers);
+		bool busy = wall_workers_busy(workers);
 
 		drain(context);
 		if (busy) {
 			usleep(FLUSH_POLL_US);
 			continue;
 		}
-		if ((walkers_round_was_whole(walkers) && flushed) || !start_round(wall, true))
+		if ((wall_workers_round_was_whole(workers) && flushed) || !start_round(wall, true))
 			break;
 		flushed = true;
 	}
-	walkers_forget_stacks(walkers);
+	wall_workers_forget_stacks(workers);
 }

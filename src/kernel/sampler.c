@@ -27,9 +27,10 @@ struct sampler {
 	volatile struct control *control;
 	struct ring_buffer *ring;
 	struct cpus *cpus;
-	struct walkers *walkers;
+	struct wall_workers *workers;
 	int epoll_fd;
 	uint32_t cpu_changes;
+	struct kernel_cost cost; /* at the last look */
 
 	struct sideband sideband;
 	uint64_t collected_at; /* every mapping before this time is in `sideband` */
@@ -175,9 +176,9 @@ int sampler_open(const struct sampler_options *options, struct sampler **ret, ch
 		return r;
 	}
 	if (options->mode == MODE_WALL)
-		sampler->walkers = walkers_new(bpf_program__fd(sampler->bpf->progs.sample_waiting),
-					       bpf_program__fd(sampler->bpf->progs.find_woken),
-					       &sampler->control->wall);
+		sampler->workers = wall_workers_new(
+			bpf_program__fd(sampler->bpf->progs.sample_waiting),
+			bpf_program__fd(sampler->bpf->progs.find_woken), &sampler->control->wall);
 	*ret = TAKE_PTR(sampler);
 	return 0;
 }
@@ -186,7 +187,7 @@ void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	walkers_free(sampler->walkers);
+	wall_workers_free(sampler->workers);
 	cpus_free(sampler->cpus);
 	sideband_clear(&sampler->sideband);
 	ring_buffer__free(sampler->ring);
@@ -258,24 +259,27 @@ uint32_t sampler_stride(const struct sampler *sampler)
 	return sampler->control->stride;
 }
 
-struct kernel_cost sampler_cost(const struct sampler *sampler)
+struct kernel_cost sampler_cost(struct sampler *sampler)
 {
 	int count = libbpf_num_possible_cpus();
 	autofree struct kernel_cost *costs = xcalloc(count, sizeof(*costs));
+	int map = bpf_map__fd(sampler->bpf->maps.kernel_costs);
 	struct kernel_cost sum = {};
 
-	bpf_map_lookup_elem(bpf_map__fd(sampler->bpf->maps.kernel_costs), &(uint32_t){0}, costs);
+	/* The look-up needs memory. Without it the totals stand still, as they must never fall. */
+	if (bpf_map_lookup_elem(map, &(uint32_t){0}, costs) < 0)
+		return sampler->cost;
 	for (int i = 0; i < count; i++) {
 		sum.sampler_ns += costs[i].sampler_ns;
 		sum.hooks_ns += costs[i].hooks_ns;
 		sum.interrupts += costs[i].interrupts;
 	}
-	return sum;
+	return sampler->cost = sum;
 }
 
-struct walkers *sampler_walkers(struct sampler *sampler)
+struct wall_workers *sampler_wall_workers(struct sampler *sampler)
 {
-	return sampler->walkers;
+	return sampler->workers;
 }
 
 int sampler_fd(const struct sampler *sampler)
@@ -320,10 +324,10 @@ static void look_for_interpreters(struct sampler *sampler)
 }
 
 void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
-			     const struct implementation *implementation)
+			     const struct runtime_build *build)
 {
-	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.interpreters), &fingerprint,
-				implementation, BPF_NOEXIST) == 0)
+	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.interpreters), &fingerprint, build,
+				BPF_NOEXIST) == 0)
 		look_for_interpreters(sampler);
 }
 

@@ -3,10 +3,10 @@
 
 #include "base/cursor.h"
 #include "control.h"
-#include "implementation.h"
 #include "kernel/event.h"
 #include "kernel/sideband.h"
-#include "kernel/walkers.h"
+#include "kernel/wall_workers.h"
+#include "runtimes.h"
 #include "scope.h"
 
 struct sampler_options {
@@ -28,7 +28,7 @@ struct sampler_handlers {
 /* What is given up to lower the cost. The totals stay the same. */
 struct restraint {
 	bool shed_stacks; /* native ones */
-	uint32_t stride;  /* one sample stands for this many */
+	uint32_t stride;  /* a sample is taken once in this many periods, and stands for all */
 };
 
 #define NO_RESTRAINT ((struct restraint){false, 1})
@@ -63,11 +63,12 @@ void sampler_set_sampling(struct sampler *sampler, bool sampling);
 void sampler_restrain(struct sampler *sampler, struct restraint restraint);
 uint32_t sampler_stride(const struct sampler *sampler);
 
-/* What the programs have cost on all CPUs, since the start. Walkers count as brood's children. */
-struct kernel_cost sampler_cost(const struct sampler *sampler);
+/* What the programs have cost on all CPUs, since the start. Wall workers count as brood's children.
+ */
+struct kernel_cost sampler_cost(struct sampler *sampler);
 
 /* NULL but for wall time. */
-struct walkers *sampler_walkers(struct sampler *sampler);
+struct wall_workers *sampler_wall_workers(struct sampler *sampler);
 
 /* Readable when something can't wait for the next regular sampler_drain(). */
 int sampler_fd(const struct sampler *sampler);
@@ -77,7 +78,7 @@ void sampler_drain(struct sampler *sampler, const struct sampler_handlers *handl
 
 /* Lets the kernel recognise this interpreter in any process. */
 void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
-			     const struct implementation *implementation);
+			     const struct runtime_build *build);
 
 /* Tells the kernel where one process has its interpreter. */
 void sampler_hint(struct sampler *sampler, uint64_t image, const struct runtime_ref *runtime_ref);

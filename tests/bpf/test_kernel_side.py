@@ -46,18 +46,18 @@ def stuck_on_its_lock(host):
 
 
 @pytest.mark.parametrize("start_stuck", [stuck_on_a_page, stuck_on_its_lock])
-def test_a_walker_waits_outside_the_bpf_program(host, start_stuck):
+def test_a_worker_waits_outside_the_bpf_program(host, start_stuck):
     """Inside, it would hold up RCU Tasks Trace for the whole host."""
     daemon = Daemon(host, mode="wall", pids=start_stuck(host).pid)
 
     eventually(lambda: daemon.metrics()['losses_total{reason="wall_stuck"}'])
 
-    walkers = [path for path, name in helpers_of(daemon.process).items() if name == "brood-wall"]
-    calls = [(path / "syscall").read_text().split()[0] for path in walkers]
+    workers = [path for path, name in helpers_of(daemon.process).items() if name == "brood-wall"]
+    calls = [(path / "syscall").read_text().split()[0] for path in workers]
     assert calls.count(str(PROCESS_VM_READV)) == 1
 
 
-def test_a_walker_that_wakes_late_gives_nothing_to_the_next_owner_of_an_entry(host):
+def test_a_worker_that_wakes_late_gives_nothing_to_the_next_owner_of_an_entry(host):
     """Freed entries of a map are reused at once, on the CPU that freed them."""
     command = shlex.join(map(str, build_stuck_stack(host)))
     shell = host.start("sh")

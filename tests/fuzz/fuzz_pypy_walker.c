@@ -38,19 +38,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	mock.memory.items = xmemdup(sound.memory.items, sound.memory.count);
 	mock.code = code_table_new();
 	memset(mock.index->sweeps, 0, sizeof(mock.index->sweeps));
-	mock.space->memo.state = 0;
 	reads.allowed = 8192;
 	while (cursor_read(&damage, change, sizeof(change)))
 		mock.memory.items[(size_t)(change[0] << 8 | change[1]) % mock.memory.count] =
 			change[2];
 
-	walk_mock(&mock, 64);
-	assert(mock.space->frame_count <= MAX_PYTHON_FRAMES);
-	assert(!mock.space->frame_count ||
-	       !(mock.space->flags & (SAMPLE_NO_THREAD | SAMPLE_NO_FRAMES)));
+	walk_mock(&mock);
+	assert(mock.sampled->frame_count <= MAX_PYTHON_FRAMES);
+	assert(!mock.sampled->frame_count ||
+	       !(mock.sampled->flags & (SAMPLE_NO_THREAD | SAMPLE_NO_FRAMES)));
 	assert(reads.made <= reads.allowed + 8 * MAX_SKIP_STEPS);
-	for (size_t i = 0; i < mock.space->frame_count; i++)
-		assert(!mock.frames[i].code || code_table_has(mock.code, mock.frames[i].code));
+	for (size_t i = 0; i < mock.sampled->frame_count; i++)
+		assert(!mock.sampled->frames[i].code ||
+		       code_table_has(mock.code, mock.sampled->frames[i].code));
 
 	array_free(&mock.memory);
 	code_table_free(mock.code);

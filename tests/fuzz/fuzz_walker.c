@@ -7,7 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void walk_damaged(const struct cpython_layout *layout, struct cursor damage)
 {
-	static struct cpython_space space;
+	struct sampled sampled = {.thread = {.wants_gil = true, .stack_pointer = MEMORY_START}};
+	struct python_thread *thread = &sampled.thread;
 	cleanup(mock_clear) struct mock mock = mock_process(layout, 3);
 	cleanup(code_table_freep) struct code_table *code = code_table_new();
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
@@ -19,19 +20,15 @@ static void walk_damaged(const struct cpython_layout *layout, struct cursor dama
 			change[2];
 
 	reads.allowed = 8192;
-	space.memo = (struct thread_memo){};
-	space.state_slot = 0;
-	space.wants_gil = true;
-	space.stack_pointer = MEMORY_START;
-	space.futex = mock.code + MUSL_WAITER_FUTEX;
-	walk_memory(&(struct target){mock.memory.items, mock.memory.count, code}, layout, &space);
+	thread->futex = mock.code + MUSL_WAITER_FUTEX;
+	walk_memory(&(struct target){mock.memory.items, mock.memory.count, code}, layout, &sampled);
 
 	assert(reads.made <= reads.allowed + 32);
-	assert(space.frame_count <= MAX_PYTHON_FRAMES);
-	assert(!space.frame_count || !(space.flags & (SAMPLE_NO_THREAD | SAMPLE_NO_FRAMES)));
-	for (size_t i = 0; i < space.frame_count; i++)
-		assert(code_table_frame(code, &space.frames[i], profile, &frame) ||
-		       !space.frames[i].code);
+	assert(thread->frame_count <= MAX_PYTHON_FRAMES);
+	assert(!thread->frame_count || !(thread->flags & (SAMPLE_NO_THREAD | SAMPLE_NO_FRAMES)));
+	for (size_t i = 0; i < thread->frame_count; i++)
+		assert(code_table_frame(code, &thread->frames[i], profile, &frame) ||
+		       !thread->frames[i].code);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

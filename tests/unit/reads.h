@@ -8,6 +8,10 @@
 
 #define MEMORY_START 0x10000
 
+/* The linker gives the walkers these in place of the daemon's. */
+typeof(read_memory) __wrap_read_memory;
+typeof(out_of_budget) __wrap_out_of_budget;
+
 /* Each walk starts with none made. */
 static struct {
 	size_t made, allowed;
@@ -27,7 +31,7 @@ static inline bool read_mock(const uint8_t *memory, size_t memory_size, void *ou
 	return inside;
 }
 
-static __always_inline bool out_of_budget(const struct target *target)
+bool __wrap_out_of_budget(const struct target *target)
 {
 	(void)target;
 	return reads.made > reads.allowed;

@@ -1,137 +1,87 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Walks one thread's Python frames. */
+/* Walks one thread's frames in CPython. */
 #pragma once
 
-#include "runtimes/cpython/code.h"
-#include "runtimes/cpython/runtime.h"
-#include "runtimes/cpython/thread.h"
+#include "core/walker.h"
+#include "runtimes/cpython/decode.h"
 
-/* Each frame that is shown can come with two that are not: an entry, and a shim for __init__. */
-#define MAX_FRAME_STEPS (3 * MAX_PYTHON_FRAMES + 4)
+/* The garbage collection that a process was last seen in. */
+struct collection {
+	__u64 number;
+	__u64 position; /* of the Python stack under it; 0 once that has moved */
+};
 
-/* From 3.14 the low bits of a reference say how it is counted. */
-#define REFERENCE_TAGS 3ULL
+struct cpython_process_memo {
+	struct collection collection;
+	__s64 state_slot; /* see learn_slot(). 0 if it has none */
+};
 
-/* Notes where on the C stack the frames so far were called from. */
-static __always_inline void mark_entry(struct cpython_space *space, __u64 address)
-{
-	struct python_frame *last;
+struct cpython_thread_memo {
+	__u64 state; /* its PyThreadState */
 
-	if (!space->frame_count)
-		return;
-	last = &space->frames[at_most(space->frame_count - 1, MAX_PYTHON_FRAMES - 1)];
-	if (!last->entry)
-		last->entry = at_most(address - space->stack_pointer, ENTRY_ELSEWHERE) ?: 1;
-}
+	/* A stretch of a list in which that is not: see end_stretch(). */
+	__u64 skip_from, skip_to, skip_check;
+	__u32 skip_length;
+	__u32 searches;
+};
 
-/* 3.11 has a second chain, on the C stack. Where the two disagree, a call is being set up. */
-static __always_inline bool leave_cframe(const struct cpython_walk *walk)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	struct cpython_space *space = walk->space;
+/* A read costs far more than its bytes do, so each takes along what is likely to be wanted next. */
+#define WINDOW_SIZE 1024
 
-	mark_entry(space, space->cframe);
-	space->cframe = read_word(walk->target, space->cframe + layout->cframe_previous);
-	return read_word(walk->target, space->cframe + layout->cframe_frame) == space->frame;
-}
+/* A copy of some of the target's memory. It has room for any object to start anywhere in it. */
+struct window {
+	struct span span;
+	__u64 word[(WINDOW_SIZE + sizeof(struct words)) / sizeof(__u64)];
+};
 
-static __always_inline __s32 instruction_offset(const struct cpython_walk *walk,
-						const struct object *frame)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	const struct cpython_space *space = walk->space;
-	__u64 instruction = field(frame, layout->frame_instruction);
-	__u64 bytecode = space->code_address + layout->code_bytecode;
-	__u32 copy = 0;
+#define MET_CODE 64
 
-	if (layout->frame_lasti_unit)
-		return (__s32)(instruction * layout->frame_lasti_unit);
+/* A code object that this walk has identified, as it will again and again in a recursion. */
+struct met_code {
+	__u64 key; /* of its address and the walk's number */
+	__u64 id;
+};
 
-	/* Without a GIL, each thread specialises a copy of the bytecode of its own. */
-	if (present(layout->frame_tlbc_index))
-		copy = field(frame, layout->frame_tlbc_index);
-	if (copy)
-		bytecode = read_word(walk->target, field(&space->code_object, layout->code_tlbc) +
-							   layout->tlbc_entries +
-							   copy * sizeof(__u64));
-	return (__s32)(instruction - bytecode);
-}
+struct cpython_space {
+	struct cpython_process_memo process;
+	struct cpython_thread_memo memo; /* whose `state` stays the last walk's */
 
-/* From 3.13 the interpreter has a frame that checks what __init__ returns. Tracebacks hide it. */
-static __always_inline bool is_shim(const struct cpython_walk *walk)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	const struct object *code = &walk->space->code_object;
+	/* The next thing to visit in each list. */
+	__u64 interpreter, state, cframe, frame, waiter;
 
-	return !(__u32)field(code, layout->code_first_line) &&
-	       field(code, layout->code_name) == field(code, layout->code_file);
-}
+	__u64 searched;		     /* the interpreter whose threads are being visited */
+	__u64 passed_over;	     /* how many states in its list were others' */
+	__u64 stretch, stretch_seal; /* of the state from which the next search may skip */
+	__u64 until_skip;	     /* in states, or 0 */
+	bool one_interpreter;
+	bool memo_is_of_list, memo_is_kept; /* the one at hand; through this search */
+	__u64 thread_interpreter;	    /* the one that the thread's state is in */
+	__u64 leaf;			    /* the innermost frame */
 
-static __always_inline long stop_walk(struct cpython_space *space, enum sample_flag why)
-{
-	space->flags = why;
-	return LOOP_BREAK;
-}
+	/* What the frames before had. Their references keep these objects alive while we walk. */
+	struct met_code met[MET_CODE];
+	__u64 code_type;
+	__u64 code_address, code_id;
+	__u64 file_address, file_hash;
 
-static long frame_step(__u32 index __attribute__((unused)), struct cpython_walk *walk)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	struct cpython_space *space = walk->space;
-	__u64 address = space->frame;
-	const struct object *frame;
+	struct window stack;
+	struct object code_object, state_object;
+	union { /* none of these is kept while another is in use */
+		struct window text;
+		struct words buffer;
+		struct copy_space copy;
+	};
+	struct code_record record;
+	struct span parts[CODE_PART_COUNT];
+};
 
-	if (!address)
-		return stop_walk(space, 0);
-	if (out_of_budget(walk->target))
-		return stop_walk(space, SAMPLE_PYTHON_CUT);
-	if (!read_frame(walk, address))
-		return LOOP_BREAK;
-	frame = window_at(&space->stack, address);
-	space->frame = field(frame, layout->frame_previous);
+struct cpython_walk {
+	const struct target *target;
+	const struct cpython *python;
+	struct python_thread *thread;
+	struct cpython_space *space;
+};
 
-	if (is_entry_frame(layout, frame)) {
-		mark_entry(space, address);
-		return LOOP_CONTINUE;
-	}
-	if (!visit_code(walk, field(frame, layout->frame_code) & ~REFERENCE_TAGS))
-		return LOOP_BREAK;
-	if (is_shim(walk))
-		return LOOP_CONTINUE;
-	if (space->frame_count >= MAX_PYTHON_FRAMES)
-		return stop_walk(space, SAMPLE_PYTHON_CUT);
-
-	space->frames[at_most(space->frame_count, MAX_PYTHON_FRAMES - 1)] =
-		(struct python_frame){space->code_id, instruction_offset(walk, frame), 0};
-	space->frame_count++;
-
-	if (present(layout->frame_is_entry) && (__u8)field(frame, layout->frame_is_entry) &&
-	    !leave_cframe(walk))
-		return LOOP_BREAK;
-	return LOOP_CONTINUE;
-}
-
-/* Leaves the frames in the space, from the leaf on. Any doubt leaves none, and a flag. */
-static __always_inline void cpython_walk(struct cpython_walk *walk)
-{
-	struct cpython_space *space = walk->space;
-
-	space->flags = space->frame_count = 0;
-	space->code_address = space->file_address = space->file_hash = 0;
-	space->stack.span.size = 0;
-	space->walk_number++;
-	space->code_type = space->bias + walk->python->code_type;
-
-	find_thread(walk);
-	space->leaf = space->frame;
-	if (space->frame) {
-		space->flags = SAMPLE_NO_FRAMES;
-		repeat(MAX_FRAME_STEPS, frame_step, walk);
-	}
-	if (space->flags == SAMPLE_NO_FRAMES)
-		space->frame_count = 0;
-
-	if (space->thread_state && space->wants_gil)
-		note_gil(walk);
-	if (space->thread_state && is_collecting(walk))
-		space->flags |= SAMPLE_GC;
-}
+/* Any doubt leaves no frames, and a flag. */
+void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *process,
+		  struct cpython_thread_memo *memo);

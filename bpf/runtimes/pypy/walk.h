@@ -5,271 +5,129 @@
  */
 #pragma once
 
-#include "runtimes/pypy/code.h"
-#include "runtimes/pypy/trace.h"
+#include "core/walker.h"
+#include "pypy.h"
 
-#define MAX_THREADS 32768
-#define MAX_NODES (4 * MAX_PYTHON_FRAMES)
+#define WORD_BYTES 8ULL
 
-#define THREAD_READY 42
-#define NEAR_THREAD_POINTER 16384 /* no stack is smaller */
+#define MAX_NESTING 128 /* of inlined calls */
+#define EXCERPT_BYTES 320
+#define SLOTS_PER_READ 64
 
-enum node_kind {
-	NODE_INTERPRETED = 1, /* its value is an id */
-	NODE_COMPILED = 3,    /* its value is the trace's stack pointer */
+struct object_head {
+	__u32 type, flags;
+	__u64 first;
 };
 
-static __always_inline bool is_our_thread(const struct pypy_walk *walk, __u64 thread)
-{
-	return word_at(walk, thread + walk->pypy->thread_id) == walk->space->thread_id &&
-	       (__u32)word_at(walk, thread) == THREAD_READY;
-}
+/* An entry of the stack that PyPy keeps for vmprof, whether or not that is in use. */
+struct pypy_node {
+	__u64 next;
+	__u64 value;
+	__u64 kind;
+};
 
-static long thread_step(__u32 index __attribute__((unused)), struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
+/* A piece of machine code: a loop or a function, or a bridge that a failing guard leads to. */
+struct trace {
+	__u64 start;
+	__u32 size;
+	__u32 range_words;
+	__u64 ranges;
+};
 
-	space->link = word_at(walk, space->link + RPYTHON_THREAD_NEXT);
-	if (!space->link || out_of_budget(walk->target))
-		return LOOP_BREAK;
-	if (is_our_thread(walk, space->link))
-		space->memo.state = space->link;
-	else if (space->link != space->bias + walk->pypy->threads)
-		return LOOP_CONTINUE;
-	space->flags = 0;
-	return LOOP_BREAK;
-}
+/* The part of a trace in which a function runs. Those of its callees come next. */
+struct range {
+	__u64 id; /* 0 for a loop of PyPy's own, as in a regular expression */
+	__u64 start, end;
+	__u64 after_callees; /* an index, in words */
+};
+
+/* The functions that are running at one place in a trace, outermost first. */
+struct nesting {
+	__u64 address, offset;
+	__u64 next; /* the range to visit, in words */
+
+	__u32 count;
+	__u32 inherited; /* so many of them were running where the trace starts */
+	__u32 running;	 /* so many of those are at `offset` */
+	__u32 endless;	 /* so many of those never return */
+	__u64 first_callee;
+	__u64 innermost_end;
+
+	__u32 first_false, false_count; /* inherited ones that were not running at all */
+	__u64 ids[MAX_NESTING];
+};
+
+/* A look through a few bytes of machine code. */
+struct excerpt {
+	__u64 pattern, mask;
+	__u64 scratch_register, last_call, call_before;
+	__u64 at, size;
+	__u8 bytes[EXCERPT_BYTES + 2 * WORD_BYTES];
+};
+
+struct pypy_thread_memo {
+	__u64 variables; /* its thread-local struct */
+};
+
+struct pypy_space {
+	struct pypy_thread_memo memo;
+	struct pypy_node node;
+	__u64 inner_frame; /* where the C frame of the JIT's last node starts, or 0 */
+	__u64 entered;	   /* that node's own function, which the next may stand for too */
+	__u32 sure_frames; /* how many there were before the node at hand */
+
+	/* Of the node at hand, if it is the JIT's. */
+	__u64 place;	   /* the address that it has come to */
+	bool in_helper;	   /* the trace that it called gave up, and is being interpreted */
+	bool calls_loop;   /* in the innermost function that it has inlined */
+	bool is_generator; /* the stub that it is, or calls, is for one */
+
+	__u64 pc, link, level; /* a search of the code map */
+	struct trace trace;
+	struct range range;
+	struct nesting nesting;
+	struct excerpt excerpt;
+
+	/* A search of the registry. */
+	__u32 max_slots; /* that this walk may still visit */
+	__u64 wanted, found;
+	__u64 slots, slot_count, slot;
+	__u64 weak[SLOTS_PER_READ];
+	struct object_head head;
+	__u64 named_id, named_key;
+
+	struct {
+		struct code_record head;
+		__u8 text[2 * PYPY_TEXT_MAX];
+	} record;
+};
+
+#define INDEX_SLOTS (1 << 18)
+#define INDEX_FAMILIES 1024
+
+/* How far the search through one registry has come. */
+struct sweep {
+	__u64 family;
+	__u32 slot;
+	__u32 debt; /* slots visited, less an allowance for each sample */
+};
 
 /*
- * Unless PyPy came by dlopen(), all threads have their variables equally far below their thread
- * pointers. If the ring's first two do, returns where this thread's are.
+ * Where code objects were last seen in their registries. All processes and CPUs share it without a
+ * lock, since each entry is checked before use. A process has the same part of it as its forks.
  */
-static __always_inline __u64 static_variables(const struct pypy_walk *walk, __u64 first)
-{
-	__u64 second = word_at(walk, first + RPYTHON_THREAD_NEXT);
-	__u64 distance = word_at(walk, first + walk->pypy->thread_id) - first;
+struct pypy_index {
+	struct sweep sweeps[INDEX_FAMILIES];
+	__u32 slots[INDEX_SLOTS];
+};
 
-	if (second == first || distance >= NEAR_THREAD_POINTER ||
-	    distance != word_at(walk, second + walk->pypy->thread_id) - second)
-		return 0;
-	return walk->space->thread_id - distance;
-}
+struct pypy_walk {
+	const struct target *target;
+	const struct pypy *pypy;
+	struct python_thread *thread;
+	struct pypy_space *space;
+	struct pypy_index *index;
+};
 
-/* The ring leads to a thread's variables wherever the loader put them, also after dlopen(). */
-static __noinline void find_pypy_thread(struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-	__u64 first, variables;
-
-	if (space->memo.state && is_our_thread(walk, space->memo.state))
-		return;
-	space->memo.state = 0;
-	space->link = space->bias + walk->pypy->threads;
-
-	/* Until the loader has relocated the head, it leads nowhere. That is no loss. */
-	first = word_at(walk, space->link + RPYTHON_THREAD_NEXT);
-	if (first <= walk->pypy->threads)
-		return;
-	variables = static_variables(walk, first);
-	if (variables) {
-		space->memo.state = is_our_thread(walk, variables) ? variables : 0;
-		return;
-	}
-	space->flags = SAMPLE_NO_THREAD;
-	repeat(MAX_THREADS, thread_step, walk);
-}
-
-static __always_inline void push_id(const struct pypy_walk *walk, __u64 id)
-{
-	struct pypy_space *space = walk->space;
-
-	if (!id)
-		return;
-	if (space->frame_count >= MAX_PYTHON_FRAMES)
-		space->flags = SAMPLE_PYTHON_CUT;
-	else
-		walk->frames[at_most(space->frame_count++, MAX_PYTHON_FRAMES - 1)] =
-			(struct python_frame){.code = id, .instruction = -1};
-}
-
-static __always_inline void push_gap(const struct pypy_walk *walk)
-{
-	push_id(walk, walk->space->entered);
-	push_id(walk, UNKNOWN_ID);
-	walk->space->entered = 0;
-}
-
-/* The interpreter enters a trace to go on with the function that it is running. */
-static __always_inline void meet_interpreter(const struct pypy_walk *walk, __u64 id)
-{
-	struct pypy_space *space = walk->space;
-
-	if (space->entered != id && space->entered != UNKNOWN_ID)
-		push_id(walk, space->entered);
-	space->entered = id;
-}
-
-/* A trace has handed a function to the interpreter, which then pushes no node for it. */
-static __always_inline void meet_callback(const struct pypy_walk *walk, __u64 id)
-{
-	struct pypy_space *space = walk->space;
-
-	if (id != UNKNOWN_ID || !space->entered)
-		meet_interpreter(walk, id);
-
-	/* But one stub is for resuming generators, which goes the ordinary way. */
-	if (space->is_generator && space->frame_count &&
-	    walk->frames[at_most(space->frame_count - 1, MAX_PYTHON_FRAMES - 1)].code == id)
-		space->entered = 0;
-}
-
-/* A trace that is not the leaf is in a call, before which it may have pushed one word. */
-static long try_return_address(__u32 index, struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-	__u64 slot = space->node.value - (index + 1) * WORD_BYTES;
-
-	if (slot < space->stack_pointer)
-		space->place = index ? 0 : space->instruction_pointer;
-	else
-		space->place = word_at(walk, slot);
-	if (find_trace(walk, space->place))
-		return LOOP_BREAK;
-	space->place = 0;
-	return LOOP_CONTINUE;
-}
-
-static long push_inlined(__u32 index, struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-	__u64 id = inlined_at(&space->nesting, space->nesting.count - 1 - index);
-
-	if (!id)
-		return LOOP_CONTINUE;
-	/* A function is inlined up to its first loop, and its range ends with a call to that. */
-	if (!space->calls_loop || (space->entered != id && space->entered != UNKNOWN_ID))
-		push_id(walk, space->entered);
-	space->entered = 0;
-	push_id(walk, id);
-	return LOOP_CONTINUE;
-}
-
-/* Works out what a trace is calling, where the nodes so far have not said. */
-static __always_inline void meet_callee(struct pypy_walk *walk, bool in_helper)
-{
-	struct pypy_space *space = walk->space;
-	__u64 id;
-
-	follow_calls(walk, space->place - space->trace.start);
-	id = callee_at(walk, in_helper ? space->excerpt.call_before : space->excerpt.last_call);
-	if (id != UNKNOWN_ID || in_helper)
-		meet_callback(walk, id);
-}
-
-static __always_inline void visit_trace(struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-	const struct nesting *nesting = &space->nesting;
-	bool is_leaf = space->node.value == space->stack_pointer;
-	bool calls_trace = space->inner_frame + TRACE_FRAME_BYTES == space->node.value;
-	__u64 offset = space->place - space->trace.start;
-
-	space->in_helper = !is_leaf && !calls_trace && returns_from_helper(walk, offset);
-	find_nesting(walk, is_leaf || calls_trace ? offset : home_of_call(walk, offset));
-	space->calls_loop = nesting->innermost_end - nesting->offset <
-			    (space->in_helper ? HELPER_TAIL_BYTES : CALL_TAIL_BYTES);
-
-	if (space->in_helper || (calls_trace && space->entered == UNKNOWN_ID))
-		meet_callee(walk, space->in_helper);
-	if (nesting->count >= MAX_NESTING)
-		push_gap(walk);
-	repeat(nesting->count, push_inlined, walk);
-	push_id(walk, space->entered);
-
-	/* A bridge from a guard past the last range has inherited nothing. */
-	space->entered = nesting->inherited ? nesting->ids[0] : UNKNOWN_ID;
-}
-
-static __always_inline void visit_compiled(struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-	__u64 callee;
-
-	space->is_generator = false;
-	space->sure_frames = space->frame_count;
-	repeat(2, try_return_address, walk);
-	if (!space->place) {
-		/* The leaf passes through shared code, as when a guard fails. Others never do. */
-		if (space->frame_count || space->entered)
-			push_gap(walk);
-		space->entered = UNKNOWN_ID;
-	} else if ((callee = stub_callee(walk))) {
-		meet_callback(walk, callee);
-	} else {
-		visit_trace(walk);
-	}
-	space->inner_frame = space->node.value;
-
-	/* Half of a trace's table would give wrong frames. */
-	if (out_of_budget(walk->target)) {
-		space->frame_count = space->sure_frames;
-		space->flags = SAMPLE_PYTHON_CUT;
-	}
-}
-
-static long node_step(__u32 index, struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-	const struct pypy_node *node = &space->node;
-	__u64 address = node->next;
-
-	if (space->flags || !address)
-		return LOOP_BREAK;
-	read_memory(walk->target, &space->node, sizeof(space->node), address);
-
-	if (index == MAX_NODES - 1 || out_of_budget(walk->target)) {
-		space->flags = SAMPLE_PYTHON_CUT;
-	} else if (node->kind == NODE_INTERPRETED && node->value % PYPY_ID_STEP == 0) {
-		meet_interpreter(walk, node->value);
-		push_id(walk, node->value ?: UNKNOWN_ID);
-		space->entered = space->inner_frame = 0;
-	} else if (node->kind == NODE_COMPILED && address - node->value < TRACE_FRAME_BYTES) {
-		visit_compiled(walk);
-	} else {
-		space->flags = SAMPLE_NO_FRAMES;
-	}
-	return LOOP_CONTINUE;
-}
-
-/* The GIL's mutexes are static. Every other lock of PyPy's is on the heap. */
-static __always_inline __u32 gil_flags(const struct pypy_walk *walk)
-{
-	const struct pypy *pypy = walk->pypy;
-	const struct pypy_space *space = walk->space;
-
-	if (space->futex - space->bias - pypy->header < pypy->end - pypy->header)
-		return SAMPLE_GIL_WAIT;
-	return word_at(walk, space->bias + pypy->gil) == space->thread_id ? SAMPLE_HOLDS_GIL : 0;
-}
-
-/* Leaves the frames, from the leaf on. A stack that makes no sense leaves none, and a flag. */
-static __always_inline void pypy_walk(struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-
-	space->flags = space->frame_count = space->trace.size = 0;
-	space->entered = space->inner_frame = space->nesting.address = 0;
-	find_pypy_thread(walk);
-	if (!space->memo.state)
-		return;
-
-	space->node.next = word_at(walk, space->memo.state + walk->pypy->thread_stack);
-	repeat(MAX_NODES, node_step, walk);
-	if (!space->flags)
-		push_id(walk, space->entered);
-	if (space->flags == SAMPLE_NO_FRAMES)
-		space->frame_count = 0;
-	name_frames(walk);
-	if (space->wants_gil)
-		space->flags |= gil_flags(walk);
-}
+/* A stack that makes no sense leaves no frames, and a flag. */
+void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo);

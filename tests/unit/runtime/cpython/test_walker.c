@@ -1,7 +1,8 @@
 #include "unit/runtime/cpython/walker.h"
 #include "unit/unit.h"
 
-static struct cpython_space space;
+static struct sampled sampled;
+static const struct python_thread *const thread = &sampled.thread;
 
 /* Walks, and returns the leaf as `name:line`. */
 static char *walk(const struct mock *mock)
@@ -10,10 +11,10 @@ static char *walk(const struct mock *mock)
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
 	frame_id leaf;
 
-	space = (struct cpython_space){};
+	sampled = (struct sampled){};
 	walk_memory(&(struct target){mock->memory.items, mock->memory.count, code}, mock->layout,
-		    &space);
-	if (!space.frame_count || !code_table_frame(code, &space.frames[0], profile, &leaf))
+		    &sampled);
+	if (!thread->frame_count || !code_table_frame(code, &thread->frames[0], profile, &leaf))
 		return xstrdup("");
 	return xasprintf("%s:%u", profile_string(profile, profile_frame(profile, leaf)->name),
 			 profile_frame(profile, leaf)->line);
@@ -24,8 +25,8 @@ static void expect(const struct mock *mock, const char *leaf, size_t depth, uint
 	autofree char *found = walk(mock);
 
 	assert_string_equal(found, leaf);
-	assert_int_equal(space.frame_count, depth);
-	assert_int_equal(space.flags, flags);
+	assert_int_equal(thread->frame_count, depth);
+	assert_int_equal(thread->flags & ~SAMPLE_NEW_THREAD, flags);
 }
 
 static void on_every_layout(size_t depth, void (*check)(struct mock *mock))
@@ -127,9 +128,8 @@ static void add_crowd(struct mock *mock, size_t count)
 static size_t walk_again(const struct mock *mock)
 {
 	walk_memory(&(struct target){mock->memory.items, mock->memory.count, NULL}, mock->layout,
-		    &space);
-	space.memo.state = space.thread_state;
-	return space.frame_count;
+		    &sampled);
+	return thread->frame_count;
 }
 
 /* The thread goes on under another state. */
@@ -154,13 +154,15 @@ static void bury_it(struct mock *mock)
 	add_crowd(mock, CROWD);
 	expect(mock, "settle:8", 1, 0);
 	assert_true(reads.made > CROWD);
+	assert_int_equal(thread->flags, SAMPLE_NEW_THREAD);
 	assert_int_equal(walk_again(mock), 1);
+	assert_int_equal(thread->flags, 0);
 	assert_true(reads.made < FEW_READS);
 
 	make_it_native(mock);
 	assert_int_equal(walk_again(mock), 0);
 	assert_int_equal(walk_again(mock), 0);
-	assert_int_equal(space.flags, 0);
+	assert_int_equal(thread->flags, 0);
 	assert_true(reads.made < FEW_READS);
 }
 
@@ -272,7 +274,7 @@ static void search_in_parts(struct mock *mock)
 	add_crowd(mock, CROWD);
 	expect(mock, "", 0, SAMPLE_NO_THREAD);
 	for (; !walk_again(mock); samples++) {
-		assert_int_equal(space.flags, SAMPLE_NO_THREAD);
+		assert_int_equal(thread->flags, SAMPLE_NO_THREAD);
 		assert_in_range(reads.made, reads.allowed, reads.allowed + FEW_READS);
 		assert_true(samples < CROWD / (reads.allowed - FEW_READS) + 1);
 	}
@@ -283,8 +285,8 @@ static void cut_it(struct mock *mock)
 	autofree char *leaf = walk(mock);
 
 	assert_string_equal(leaf, "settle:8");
-	assert_int_equal(space.flags, SAMPLE_PYTHON_CUT);
-	assert_in_range(space.frame_count, 1, MAX_PYTHON_FRAMES - 1);
+	assert_int_equal(thread->flags, SAMPLE_PYTHON_CUT | SAMPLE_NEW_THREAD);
+	assert_in_range(thread->frame_count, 1, MAX_PYTHON_FRAMES - 1);
 	assert_in_range(reads.made, reads.allowed, reads.allowed + 8);
 }
 
@@ -303,13 +305,13 @@ static void rename_it(struct mock *mock)
 	uint64_t before;
 
 	expect(mock, "settle:8", 1, 0);
-	before = space.frames[0].code;
+	before = thread->frames[0].code;
 	mock_write(mock,
 		   mock->name + (present(layout->str_length) ? layout->str_ascii_data
 							     : layout->bytes_data),
 		   "k", 1);
 	expect(mock, "kettle:8", 1, 0);
-	assert_int_not_equal(space.frames[0].code, before);
+	assert_int_not_equal(thread->frames[0].code, before);
 }
 
 TEST(code_at_a_reused_address_gets_a_new_id)

@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "runtime/code.h"
 #include "runtime/cpython/layout.h"
-#include "runtimes/cpython/walk.h"
+#include "runtimes/cpython/parts.h"
 #include "unit/reads.h"
 
 struct target {
@@ -15,41 +15,35 @@ struct target {
 	struct code_table *code;
 };
 
-static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
-					__u64 address)
+bool __wrap_read_memory(const struct target *target, void *out, __u32 size, __u64 address)
 {
 	return read_mock(target->memory, target->size, out, size, address);
 }
 
 /* The table itself ignores what it has seen. */
-static __always_inline bool code_is_known(const struct cpython_walk *walk, __u64 id)
+int code_was_sent(__u64 id __attribute__((unused)))
 {
-	(void)walk;
-	(void)id;
 	return false;
 }
 
-static __always_inline bool send_code(const struct cpython_walk *walk)
+bool copy_code(const struct target *target, const struct code_record *record,
+	       const struct span parts[CODE_PART_COUNT], struct copy_space *space)
 {
-	const struct cpython_space *space = walk->space;
-	autoarray ARRAY(uint8_t) record = {};
+	autoarray ARRAY(uint8_t) bytes = {};
 
-	array_reserve(&record, sizeof(space->record));
-	memcpy(record.items, &space->record, sizeof(space->record));
-	record.count = sizeof(space->record);
-	for (int part = 0; part < CODE_PART_COUNT; part++) {
-		struct span span = space->parts[part];
-
-		if (span.size > walk->target->size)
+	memset(space, 0xaa, sizeof(*space));
+	array_reserve(&bytes, sizeof(*record));
+	memcpy(bytes.items, record, sizeof(*record));
+	bytes.count = sizeof(*record);
+	for (const struct span *part = parts; part < parts + CODE_PART_COUNT; part++) {
+		if (part->size > target->size)
 			return false;
-		array_reserve(&record, span.size);
-		if (!read_memory(walk->target, record.items + record.count, span.size,
-				 span.address))
+		array_reserve(&bytes, part->size);
+		if (!read_memory(target, bytes.items + bytes.count, part->size, part->address))
 			return false;
-		record.count += span.size;
+		bytes.count += part->size;
 	}
-	return walk->target->code &&
-	       code_table_add(walk->target->code, cursor_of(record.items, record.count));
+	return target->code && code_table_add(target->code, cursor_of(bytes.items, bytes.count));
 }
 
 /* Fixed places in the made-up process. */
@@ -59,15 +53,27 @@ enum {
 	THREAD_ID = MEMORY_START + 64, /* the thread pointer, with thread-locals below it */
 };
 
+/* All that lasts from one walk to the next. */
+struct sampled {
+	struct python_thread thread;
+	struct cpython_process_memo process;
+	struct cpython_thread_memo memo;
+};
+
 static inline void walk_memory(const struct target *target, const struct cpython_layout *layout,
-			       struct cpython_space *space)
+			       struct sampled *sampled)
 {
 	struct cpython python = {
 		.interpreters = HEAD, .code_type = CODE_TYPE, .gil_size = 64, .layout = *layout};
+	struct python_thread *thread = &sampled->thread;
+	struct cpython_space space;
 
-	space->thread_id = THREAD_ID;
+	memset(&space, 1, sizeof(space)); /* others use it between walks */
+	thread->id = THREAD_ID;
+	thread->state = thread->flags = thread->frame_count = 0;
 	reads.made = 0;
-	cpython_walk(&(struct cpython_walk){target, &python, space});
+	cpython_walk(&(struct cpython_walk){target, &python, thread, &space}, &sampled->process,
+		     &sampled->memo);
 }
 
 /* A process whose one thread is `depth` calls deep in one function, on its line 8. */

@@ -3,9 +3,7 @@
 #include "unit/runtime/pypy/walker.h"
 #include "unit/unit.h"
 
-#define SLOTS_EACH 4096UL
-
-static size_t many_slots = 3 * SLOTS_EACH;
+static size_t many_slots = 3 * SLOTS_IN_INTERRUPT;
 
 static struct target mock;
 static struct function a, b, c, d;
@@ -37,10 +35,10 @@ static const char *stack(void)
 	size_t count;
 	frame_id id;
 
-	walk_mock(&mock, SLOTS_EACH);
+	walk_mock(&mock);
 	count = pypy_runtime.choose_frames(
-		&(struct thread_stacks){.python = mock.frames,
-					.python_count = mock.space->frame_count},
+		&(struct thread_stacks){.python = mock.sampled->frames,
+					.python_count = mock.sampled->frame_count},
 		mock.code, shown);
 	code_table_next_profile(mock.code);
 	memset(text, '?', count);
@@ -66,7 +64,7 @@ TEST(interpreted_calls_but_hidden_ones)
 	interpret(&mock, c);
 	interpret(&mock, d);
 	assert_string_equal(stack(), "abbd");
-	assert_int_equal(mock.space->flags, 0);
+	assert_int_equal(mock.sampled->flags, 0);
 }
 
 TEST(inlined_calls)
@@ -196,8 +194,9 @@ TEST(a_long_registry_takes_several_samples)
 
 	/* Passed on the way, so that it takes no search. */
 	interpret(&mock, d);
-	walk_mock(&mock, 0);
-	assert_true(code_table_has(mock.code, mock.frames[0].code));
+	walk_mock(&mock);
+	assert_true(code_table_has(mock.code, mock.sampled->frames[0].code));
+	assert_int_equal(mock.space->max_slots, SLOTS_IN_INTERRUPT);
 }
 
 TEST(the_search_for_missing_code_is_rationed)
@@ -207,25 +206,25 @@ TEST(the_search_for_missing_code_is_rationed)
 
 	interpret(&mock, (struct function){.id = 4000});
 	for (size_t i = 0; i < samples; i++) {
-		walk_mock(&mock, SLOTS_EACH);
-		visited += SLOTS_EACH - mock.space->max_slots;
+		walk_mock(&mock);
+		visited += SLOTS_IN_INTERRUPT - mock.space->max_slots;
 	}
 	assert_string_equal(stack(), "a?");
-	assert_in_range(visited, credit, credit + samples * SLOTS_PER_SAMPLE + SLOTS_EACH);
+	assert_in_range(visited, credit, credit + samples * SLOTS_PER_SAMPLE + SLOTS_IN_INTERRUPT);
 }
 
 TEST(deep_stacks_are_cut)
 {
 	for (int i = 1; i < MAX_PYTHON_FRAMES; i++)
 		interpret(&mock, b);
-	walk_mock(&mock, 0);
-	assert_int_equal(mock.space->frame_count, MAX_PYTHON_FRAMES);
-	assert_int_equal(mock.space->flags, 0);
+	walk_mock(&mock);
+	assert_int_equal(mock.sampled->frame_count, MAX_PYTHON_FRAMES);
+	assert_int_equal(mock.sampled->flags, 0);
 
 	interpret(&mock, b);
-	walk_mock(&mock, 0);
-	assert_int_equal(mock.space->frame_count, MAX_PYTHON_FRAMES);
-	assert_int_equal(mock.space->flags, SAMPLE_PYTHON_CUT);
+	walk_mock(&mock);
+	assert_int_equal(mock.sampled->frame_count, MAX_PYTHON_FRAMES);
+	assert_int_equal(mock.sampled->flags, SAMPLE_PYTHON_CUT);
 }
 
 TEST(a_spent_budget_cuts_the_stack)
@@ -235,9 +234,9 @@ TEST(a_spent_budget_cuts_the_stack)
 	assert_int_equal(strlen(stack()), 101);
 
 	reads.allowed = 50;
-	assert_int_equal(strspn(stack(), "b"), mock.space->frame_count);
-	assert_in_range(mock.space->frame_count, 40, 50);
-	assert_int_equal(mock.space->flags, SAMPLE_PYTHON_CUT);
+	assert_int_equal(strspn(stack(), "b"), mock.sampled->frame_count);
+	assert_in_range(mock.sampled->frame_count, 40, 50);
+	assert_int_equal(mock.sampled->flags, SAMPLE_PYTHON_CUT);
 }
 
 /* Its variables lie just below its thread pointer. */
@@ -257,7 +256,7 @@ TEST(static_thread_locals_need_no_search)
 	for (int i = 0; i < 1000; i++)
 		add_thread();
 	assert_string_equal(stack(), "");
-	assert_int_equal(mock.space->flags, 0);
+	assert_int_equal(mock.sampled->flags, 0);
 	assert_in_range(reads.made, 1, 16);
 }
 
@@ -266,29 +265,29 @@ TEST(nonsense_gives_no_frames)
 	push_node(&mock, allocate(&mock, 24), 9, a.id);
 	interpret(&mock, b);
 	assert_string_equal(stack(), "");
-	assert_int_equal(mock.space->flags, SAMPLE_NO_FRAMES);
+	assert_int_equal(mock.sampled->flags, SAMPLE_NO_FRAMES);
 }
 
 TEST(a_thread_that_is_not_pypys_is_no_loss)
 {
 	put(&mock, mock.thread + mock.pypy.thread_id, THREAD_ID + 1);
 	assert_string_equal(stack(), "");
-	assert_int_equal(mock.space->flags, 0);
+	assert_int_equal(mock.sampled->flags, 0);
 
 	put(&mock, mock.thread + RPYTHON_THREAD_NEXT, mock.thread);
 	assert_string_equal(stack(), "");
-	assert_int_equal(mock.space->flags, SAMPLE_NO_THREAD);
+	assert_int_equal(mock.sampled->flags, SAMPLE_NO_THREAD);
 }
 
 TEST(the_gil)
 {
 	put(&mock, mock.pypy.gil, THREAD_ID);
-	walk_mock(&mock, 0);
-	assert_int_equal(mock.space->flags, SAMPLE_HOLDS_GIL);
+	walk_mock(&mock);
+	assert_int_equal(mock.sampled->flags, SAMPLE_HOLDS_GIL);
 
-	mock.space->futex = mock.pypy.gil + 8;
-	walk_mock(&mock, 0);
-	assert_int_equal(mock.space->flags, SAMPLE_GIL_WAIT);
+	mock.sampled->futex = mock.pypy.gil + 8;
+	walk_mock(&mock);
+	assert_int_equal(mock.sampled->flags, SAMPLE_GIL_WAIT);
 }
 
 #define ON_MOCK(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "runtime/code.h"
-#include "runtimes/pypy/walk.h"
+#include "runtimes/pypy/parts.h"
 #include "unit/reads.h"
 
 #define THREAD_ID 0x7777
@@ -26,23 +26,25 @@ struct target {
 	uint64_t stack_end, stack_pointer, instruction_pointer;
 
 	struct pypy_space *space;
-	struct python_frame *frames;
+	struct python_thread *sampled;
+	struct pypy_thread_memo memo;
 };
 
-static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
-					__u64 address)
+bool __wrap_read_memory(const struct target *target, void *out, __u32 size, __u64 address)
 {
 	return read_mock(target->memory.items, target->memory.count, out, size, address);
 }
 
-static __always_inline bool pypy_code_is_known(const struct pypy_walk *walk)
+static struct code_table *sent; /* of the mock that is being walked */
+
+int code_was_sent(__u64 id)
 {
-	return code_table_has(walk->target->code, walk->space->named_key);
+	return code_table_has(sent, id);
 }
 
-static __always_inline bool pypy_send_code(const struct pypy_walk *walk, __u64 size)
+bool send_code(const struct code_record *record, __u64 size)
 {
-	return code_table_add(walk->target->code, cursor_of(&walk->space->record, size));
+	return code_table_add(sent, cursor_of(record, size));
 }
 
 static inline uint64_t allocate(struct target *mock, size_t size)
@@ -75,7 +77,7 @@ static inline struct target mock_pypy(size_t slots, size_t stack_bytes)
 		.code = code_table_new(),
 		.index = xnew(struct pypy_index),
 		.space = xnew(struct pypy_space),
-		.frames = xcalloc(MAX_PYTHON_FRAMES, sizeof(struct python_frame)),
+		.sampled = xnew(struct python_thread),
 		.pypy = {.code_type = 0x111,
 			 .string_type = 0x222,
 			 .thread_id = 32,
@@ -115,7 +117,7 @@ static inline void mock_clear(struct target *mock)
 	code_table_free(mock->code);
 	free(mock->index);
 	free(mock->space);
-	free(mock->frames);
+	free(mock->sampled);
 }
 
 static inline uint64_t add_string(struct target *mock, const char *text)
@@ -232,20 +234,23 @@ static inline void interpret(struct target *mock, struct function function)
 
 static inline void run_trace(struct target *mock, uint64_t pc)
 {
-	call_out(mock, TRACE_FRAME_BYTES);
+	call_out(mock, trace_frame_bytes());
 	push_node(mock, mock->stack_pointer + 152, NODE_COMPILED, mock->stack_pointer);
 	mock->instruction_pointer = pc;
 }
 
-static inline void walk_mock(struct target *mock, uint32_t max_slots)
+static inline void walk_mock(struct target *mock)
 {
-	struct pypy_space *space = mock->space;
+	struct python_thread *thread = mock->sampled;
 
-	space->thread_id = THREAD_ID;
-	space->stack_pointer = mock->stack_pointer;
-	space->instruction_pointer = mock->instruction_pointer;
-	space->wants_gil = true;
-	space->max_slots = max_slots;
+	memset(mock->space, 1, sizeof(*mock->space)); /* others use it between walks */
+	thread->id = THREAD_ID;
+	thread->stack_pointer = mock->stack_pointer;
+	thread->instruction_pointer = mock->instruction_pointer;
+	thread->wants_gil = true;
+	thread->flags = thread->frame_count = 0;
+	sent = mock->code;
 	reads.made = 0;
-	pypy_walk(&(struct pypy_walk){mock, &mock->pypy, space, mock->frames, mock->index});
+	pypy_walk(&(struct pypy_walk){mock, &mock->pypy, thread, mock->space, mock->index},
+		  &mock->memo);
 }

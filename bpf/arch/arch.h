@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What differs between architectures, besides abi.h. Each has a file here that defines these. */
+#pragma once
+
+#include "abi.h"
+#include "core/kernel.h"
+
+struct bpf_perf_event_data;
+
+/* What pthread_self() returns, with glibc and with musl. The thread's stack ends below it. */
+__u64 thread_pointer(struct task_struct *task);
+
+/* The address that the task is waiting on, if it is in futex(). Otherwise 0. */
+__u64 awaited_futex(const struct registers *registers);
+
+bool interrupted_kernel(struct bpf_perf_event_data *event);
+
+/* Go keeps the running goroutine in a register, and in a thread-local variable at this address. */
+__u64 goroutine_register(const struct registers *registers);
+__u64 goroutine_variable(__u64 thread_pointer);

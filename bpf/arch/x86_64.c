@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+#include "arch/arch.h"
+
+#include <asm/unistd_64.h>
+#include <linux/bpf_perf_event.h>
+
+struct thread_struct {
+	unsigned long fsbase;
+} __attribute__((preserve_access_index));
+
+struct task_struct___x86_64 {
+	struct thread_struct thread;
+} __attribute__((preserve_access_index));
+
+__u64 thread_pointer(struct task_struct *task)
+{
+	return ((struct task_struct___x86_64 *)task)->thread.fsbase;
+}
+
+__u64 awaited_futex(const struct registers *registers)
+{
+	return registers->orig_ax == __NR_futex ? registers->di : 0;
+}
+
+bool interrupted_kernel(struct bpf_perf_event_data *event)
+{
+	return (__s64)event->regs.rip < 0;
+}
+
+__u64 goroutine_register(const struct registers *registers)
+{
+	return registers->r14;
+}
+
+__u64 goroutine_variable(__u64 thread_pointer)
+{
+	return thread_pointer - sizeof(__u64);
+}

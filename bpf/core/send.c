@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+#include "core/send.h"
+
+struct copy {
+	const struct target *target;
+	struct copy_space *space;
+	struct bpf_dynptr *record;
+};
+
+static void append(const struct copy *copy, const void *data, __u64 size)
+{
+	bpf_dynptr_write(copy->record, copy->space->written, (void *)data, size, 0);
+	copy->space->written += size;
+}
+
+/* By the page, since one that was never touched would fail a longer read as a whole. */
+static long append_page(__u32 index, struct copy *copy)
+{
+	struct copy_space *space = copy->space;
+	struct span *source = &space->source;
+	__u64 size =
+		at_most(at_most(source->size, BASE_PAGE_SIZE - source->address % BASE_PAGE_SIZE),
+			BASE_PAGE_SIZE);
+
+	if (!size)
+		return LOOP_BREAK;
+	if (!read_memory(copy->target, space->page, size, source->address))
+		space->holes = true;
+	append(copy, space->page, size);
+	source->address += size;
+	source->size -= size;
+	return LOOP_CONTINUE;
+}
+
+static long append_code_page(__u32 index, struct copy *copy)
+{
+	copy->space->holes |= copy->space->source.size && out_of_budget(copy->target);
+	return copy->space->holes ? LOOP_BREAK : append_page(index, copy);
+}
+
+static bool begin_record(const struct copy *copy, __u32 size)
+{
+	copy->space->written = 0;
+	copy->space->holes = false;
+	return open_record(copy->target, copy->record, size);
+}
+
+bool copy_code(const struct target *target, const struct code_record *record,
+	       const struct span parts[CODE_PART_COUNT], struct copy_space *space)
+{
+	struct bpf_dynptr out;
+	struct copy copy = {target, space, &out};
+	__u32 epoch = control.code_epoch;
+
+	if (!begin_record(&copy, sizeof(*record) + record->size[CODE_PART_NAME] +
+					 record->size[CODE_PART_FILE] +
+					 record->size[CODE_PART_LINES]))
+		return false;
+	append(&copy, record, sizeof(*record));
+	for (int part = 0; part < CODE_PART_COUNT; part++) {
+		space->source = parts[part];
+		repeat(MAX_LINE_TABLE_BYTES / BASE_PAGE_SIZE + 1, append_code_page, &copy);
+	}
+	if (space->holes) {
+		discard_record(&out);
+		return false;
+	}
+	if (!submit_record(target, &out, space->written, BPF_RB_NO_WAKEUP))
+		return false;
+	note_code_sent(record->id, epoch);
+	return true;
+}
+
+bool send_code(const struct code_record *record, __u64 size)
+{
+	__u32 epoch = control.code_epoch;
+
+	if (bpf_ringbuf_output(&ring, (void *)record, size, BPF_RB_NO_WAKEUP))
+		return false;
+	note_code_sent(record->id, epoch);
+	return true;
+}
+
+bool send_sample(const struct target *target, struct sample_space *space, bool urgent)
+{
+	struct sample_record *head = &space->record;
+	struct bpf_dynptr record;
+	struct copy copy = {target, &space->copy, &record};
+	__u64 kernel = at_most(head->kernel_frames, MAX_KERNEL_FRAMES) * sizeof(__u64);
+	__u64 python =
+		at_most(head->python_frames, MAX_PYTHON_FRAMES) * sizeof(struct python_frame);
+
+	if (!begin_record(&copy, sizeof(*head) + kernel + python + head->stack_bytes))
+		return false;
+	append(&copy, head, sizeof(*head));
+	append(&copy, space->kernel_frames, kernel);
+	append(&copy, space->python.frames, python);
+	/* The budget leaves room for the stack, so this doesn't ask it. */
+	space->copy.source = (struct span){head->registers.sp - RED_ZONE, head->stack_bytes};
+	repeat(MAX_STACK_BYTES / BASE_PAGE_SIZE + 1, append_page, &copy);
+	return submit_record(target, &record, space->copy.written,
+			     wake_flags(urgent || head->flags & SAMPLE_NEW_THREAD));
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What each runtime's frame walker is given, what it gives back, and how it names code. */
+#pragma once
+
+#include "core/memory.h"
+#include "records.h"
+
+/* The thread that is being sampled. */
+struct python_thread {
+	/* Set before the walk. */
+	__u64 id; /* its thread pointer */
+	__u64 stack_pointer, instruction_pointer;
+	__u64 futex;	   /* the address that it waits on, or 0 */
+	__u64 bias;	   /* of the interpreter's file */
+	__u64 image;	   /* see struct identity */
+	__u64 walk_number; /* which no earlier walk in the same scratch space had */
+	bool wants_gil;	   /* whether to look into what it has to do with the GIL */
+	bool at_leisure;   /* rather than in an interrupt */
+
+	/* The results, which start at 0. */
+	__u32 flags; /* of enum sample_flag */
+	__u32 frame_count;
+	__u64 state;				       /* see struct sample_record */
+	struct python_frame frames[MAX_PYTHON_FRAMES]; /* from the leaf on */
+};
+
+/* A run of bytes in the target. */
+struct span {
+	__u64 address;
+	__u64 size;
+};
+
+/* A copy on its way from the target to the ring buffer. */
+struct copy_space {
+	struct span source;
+	__u64 written;
+	bool holes;
+	__u8 page[BASE_PAGE_SIZE];
+};
+
+/* Whether the daemon has been sent this code. Global: the verifier would walk it at every call. */
+int code_was_sent(__u64 id);
+
+/* Sends a record of this size, whose parts follow it. */
+bool send_code(const struct code_record *record, __u64 size);
+
+/* Sends a record whose parts are still in the target. */
+bool copy_code(const struct target *target, const struct code_record *record,
+	       const struct span parts[CODE_PART_COUNT], struct copy_space *space);

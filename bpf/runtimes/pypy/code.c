@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * From ids to names. Only the registry, an unsorted array of weak references, leads from an id to
+ * its code object. Searching it here rather than in the daemon names a process however soon it
+ * ends.
+ */
+#include "runtimes/pypy/parts.h"
+
+#include "runtimes.h"
+
+#define MAX_REGISTRY_SLOTS (1 << 22)
+#define RECENT_SLOTS 512
+
+/* The library's address, which a fork keeps and an exec picks anew. */
+static __u64 family_of(const struct pypy_walk *walk)
+{
+	return hash_mix(walk->thread->bias, 0);
+}
+
+static __u32 *index_entry(const struct pypy_walk *walk, __u64 id)
+{
+	__u64 entry = (family_of(walk) + id / PYPY_ID_STEP) % INDEX_SLOTS;
+
+	return &walk->index->slots[at_most(entry, INDEX_SLOTS - 1)];
+}
+
+static struct sweep *sweep_of(const struct pypy_walk *walk)
+{
+	__u64 family = family_of(walk) % INDEX_FAMILIES;
+
+	return &walk->index->sweeps[at_most(family, INDEX_FAMILIES - 1)];
+}
+
+static __u64 slot_address(const struct pypy_space *space, __u64 slot)
+{
+	return space->slots + RPYTHON_ARRAY_ITEMS + slot * WORD_BYTES;
+}
+
+__u64 find_object(const struct pypy_walk *walk, __u64 object, __u32 type)
+{
+	struct object_head *head = &walk->space->head;
+
+	read_memory(walk->target, head, sizeof(*head), object);
+	if (head->type == MOVED)
+		return (__u32)word_at(walk, head->first) == type ? head->first : 0;
+	return head->type == type ? object : 0;
+}
+
+/* Returns the id of the reference's code, and notes the code if it is the wanted one. */
+static __u64 follow_reference(const struct pypy_walk *walk, __u64 weak)
+{
+	struct object_head *head = &walk->space->head;
+	__u64 code, id;
+
+	read_memory(walk->target, head, sizeof(*head), weak);
+	code = head->type == MOVED ? word_at(walk, head->first + RPYTHON_WEAK_TARGET) : head->first;
+	id = code ? word_at(walk, code + walk->pypy->code_id) : 0;
+	if (id == walk->space->wanted)
+		walk->space->found = find_object(walk, code, walk->pypy->code_type);
+	return id;
+}
+
+static long slot_step(__u32 index, struct pypy_walk *walk)
+{
+	struct pypy_space *space = walk->space;
+	__u64 id;
+
+	if (out_of_budget(walk->target))
+		return LOOP_BREAK;
+	if (space->slot >= space->slot_count)
+		space->slot = 0;
+	if (!index || space->slot % SLOTS_PER_READ == 0) {
+		__u64 first = space->slot - space->slot % SLOTS_PER_READ;
+
+		read_memory(walk->target, space->weak,
+			    at_most(space->slot_count - first, SLOTS_PER_READ) * WORD_BYTES,
+			    slot_address(space, first));
+	}
+	id = follow_reference(
+		walk, space->weak[at_most(space->slot % SLOTS_PER_READ, SLOTS_PER_READ - 1)]);
+	if (id)
+		*index_entry(walk, id) = space->slot;
+	space->slot++;
+	space->max_slots--;
+	return space->found ? LOOP_BREAK : LOOP_CONTINUE;
+}
+
+/* Visits up to `count` slots from `first` on, and indexes all that it passes. */
+static void search_slots(struct pypy_walk *walk, __u64 first, __u64 count)
+{
+	struct pypy_space *space = walk->space;
+
+	space->slot = first;
+	count = at_most(at_most(count, space->slot_count), space->max_slots);
+	repeat(count, slot_step, walk);
+}
+
+/* Slots are handed out downwards, so the newest code lies just above the next free one. */
+static __u64 next_free_slot(const struct pypy_walk *walk)
+{
+	const struct pypy *pypy = walk->pypy;
+	__u64 list = word_at(walk, walk->thread->bias + pypy->registry + pypy->registry_free);
+	__u64 length = word_at(walk, list + RPYTHON_LIST_LENGTH);
+
+	return length ? word_at(walk, word_at(walk, list + RPYTHON_LIST_ARRAY) +
+					      RPYTHON_ARRAY_ITEMS + (length - 1) * WORD_BYTES)
+		      : 0;
+}
+
+/* The code object with this id, or 0. A long registry takes several samples to get through. */
+static __u64 find_code_object(struct pypy_walk *walk, __u64 id)
+{
+	struct pypy_space *space = walk->space;
+	__u32 allowed = space->max_slots;
+
+	space->wanted = id;
+	space->found = 0;
+	space->slots = word_at(walk, walk->thread->bias + walk->pypy->registry +
+					     walk->pypy->registry_slots);
+	space->slot_count =
+		at_most(word_at(walk, space->slots + RPYTHON_ARRAY_LENGTH), MAX_REGISTRY_SLOTS);
+
+	space->slot = *index_entry(walk, id);
+	if (space->slot < space->slot_count)
+		follow_reference(walk, word_at(walk, slot_address(space, space->slot)));
+	if (space->found || sweep_of(walk)->debt > LAPS_ON_CREDIT * space->slot_count)
+		return space->found;
+
+	search_slots(walk, next_free_slot(walk), RECENT_SLOTS);
+	if (!space->found) {
+		search_slots(walk, sweep_of(walk)->slot, space->slot_count);
+		sweep_of(walk)->slot = space->slot;
+	}
+	sweep_of(walk)->debt += allowed - space->max_slots;
+	return space->found;
+}
+
+/* Reads the string in a code object's field to the end of the record's text. */
+static bool append_text(const struct pypy_walk *walk, __u16 field, enum code_part part)
+{
+	struct pypy_space *space = walk->space;
+	__u64 string =
+		find_object(walk, word_at(walk, space->found + field), walk->pypy->string_type);
+	__u64 size = at_most(word_at(walk, string + RPYTHON_STRING_LENGTH), PYPY_TEXT_MAX);
+	__u64 start = part == CODE_PART_NAME ? 0 : space->record.head.size[CODE_PART_NAME];
+
+	space->record.head.size[part] = size;
+	return string &&
+	       read_memory(walk->target, &space->record.text[at_most(start, PYPY_TEXT_MAX)], size,
+			   string + RPYTHON_STRING_BYTES);
+}
+
+static bool describe_found(const struct pypy_walk *walk, __u64 key)
+{
+	const struct pypy *pypy = walk->pypy;
+	struct pypy_space *space = walk->space;
+	struct code_record *head = &space->record.head;
+
+	*head = (struct code_record){.type = RECORD_CODE, .id = key, .runtime = RUNTIME_PYPY};
+	if ((__u8)word_at(walk, space->found + pypy->code_hidden))
+		head->first_line = HIDDEN_CODE;
+	else
+		head->first_line = (__s32)word_at(walk, space->found + pypy->code_first_line);
+	return append_text(walk, pypy->code_name, CODE_PART_NAME) &&
+	       append_text(walk, pypy->code_file, CODE_PART_FILE) &&
+	       send_code(head, at_most(sizeof(*head) + head->size[CODE_PART_NAME] +
+					       head->size[CODE_PART_FILE],
+				       sizeof(space->record)));
+}
+
+/* What samples call this code, or 0. After a fork, parent and child give out the same ids. */
+static __u64 name_code(struct pypy_walk *walk, __u64 id)
+{
+	struct pypy_space *space = walk->space;
+
+	if (id == UNKNOWN_ID)
+		return 0;
+	if (id <= walk->pypy->last_built_in)
+		return walk->pypy->built_in_base + id;
+	space->named_key = hash_mix(hash_mix(walk->thread->image << 32, id), walk->thread->bias);
+	if (code_was_sent(space->named_key) ||
+	    (!out_of_budget(walk->target) && find_code_object(walk, id) &&
+	     describe_found(walk, space->named_key)))
+		return space->named_key;
+	return 0;
+}
+
+static long name_step(__u32 index, struct pypy_walk *walk)
+{
+	struct pypy_space *space = walk->space;
+	struct python_frame *frame = &walk->thread->frames[at_most(index, MAX_PYTHON_FRAMES - 1)];
+
+	if (frame->code != space->named_id) {
+		space->named_id = frame->code;
+		space->named_key = name_code(walk, frame->code);
+	}
+	frame->code = space->named_key;
+	return LOOP_CONTINUE;
+}
+
+void name_frames(struct pypy_walk *walk)
+{
+	struct python_thread *thread = walk->thread;
+	struct sweep *sweep = sweep_of(walk);
+
+	if (sweep->family != thread->bias)
+		*sweep = (struct sweep){.family = thread->bias};
+	sweep->debt -= at_most(sweep->debt, SLOTS_PER_SAMPLE);
+	walk->space->max_slots = thread->at_leisure ? SLOTS_AT_LEISURE : SLOTS_IN_INTERRUPT;
+	walk->space->named_id = walk->space->named_key = 0;
+	repeat(thread->frame_count, name_step, walk);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The map that holds the walker's index. Apart from the rest, which is also plain C. */
+#pragma once
+
+#include "core/maps.h"
+#include "runtimes/pypy/walk.h"
+
+DEFINE_LARGE_ARRAY(pypy_indexes, struct pypy_index, 1);
+
+static inline struct pypy_index *pypy_index(void)
+{
+	return bpf_map_lookup_elem(&pypy_indexes, &(__u32){0});
+}

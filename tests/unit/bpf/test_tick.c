@@ -1,0 +1,146 @@
+#include <stdlib.h>
+
+#include "core/tick.h"
+#include "unit/unit.h"
+
+#define PERIOD 1000000ULL
+#define TICKS 100000
+
+/* A busy CPU whose timer is late now and then, mostly because the host has taken the CPU away. */
+struct lateness {
+	__u64 longest;
+	int percent_charged; /* to the task all the same, or never reported */
+	__u64 stride;
+	bool reports_theft;
+};
+
+/* The kernel learns of an absence a tick late. */
+static void assert_samples_add_up(struct lateness lateness)
+{
+	unsigned seed = 1;
+	struct timer timer = {};
+	__u64 step = PERIOD * lateness.stride, due = step, samples = 0;
+	__u64 stolen = lateness.reports_theft, uncharged = 0;
+
+	while (due < TICKS * step) {
+		struct tick tick = {due, 1, due, stolen, uncharged, 0, 0};
+		struct periods found;
+
+		if (rand_r(&seed) % 10 == 0) {
+			__u64 absence = rand_r(&seed) % lateness.longest;
+
+			tick.time += absence;
+			stolen += lateness.reports_theft ? absence : 0;
+			uncharged += rand_r(&seed) % 100 < lateness.percent_charged ? 0 : absence;
+		}
+		found = tick_periods(&timer, &tick, PERIOD, lateness.stride);
+		assert_int_equal(found.lost, 0);
+		samples += found.sampled;
+		due = (tick.time / step + 1) * step;
+	}
+	assert_in_range(samples, (due - uncharged) / PERIOD - 100,
+			(due - uncharged) / PERIOD + 100);
+}
+
+TEST(the_samples_add_up_to_the_time_that_was_not_stolen)
+{
+	assert_samples_add_up((struct lateness){PERIOD / 3, 0, 1, true});
+	assert_samples_add_up((struct lateness){PERIOD, 0, 1, true});
+	assert_samples_add_up((struct lateness){5 * PERIOD, 0, 1, true});
+}
+
+TEST(stolen_time_that_a_task_was_charged_for_costs_no_samples)
+{
+	assert_samples_add_up((struct lateness){PERIOD, 30, 1, true});
+	assert_samples_add_up((struct lateness){3 * PERIOD, 10, 1, true});
+}
+
+TEST(periods_that_a_late_timer_skips_are_made_up_for)
+{
+	assert_samples_add_up((struct lateness){20 * PERIOD, 100, 1, false});
+	assert_samples_add_up((struct lateness){20 * PERIOD, 100, 1, true});
+}
+
+TEST(fewer_ticks_weigh_more)
+{
+	assert_samples_add_up((struct lateness){20 * PERIOD, 100, 8, false});
+	assert_samples_add_up((struct lateness){20 * PERIOD, 0, 8, true});
+}
+
+static void expect(struct timer *timer, struct tick tick, __u32 periods, __u32 lost)
+{
+	struct periods found = tick_periods(timer, &tick, PERIOD, 1);
+
+	assert_int_equal(found.sampled, periods);
+	assert_int_equal(found.lost, lost);
+}
+
+TEST(a_tick_that_was_late_to_wake_the_cpu_does_not_cost_the_next)
+{
+	struct timer timer = {};
+
+	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 1, 0, 0}, 1, 0);
+	expect(&timer, (struct tick){3 * PERIOD - 1, 1, 2, PERIOD, PERIOD, 1, 0}, 1, 0);
+	expect(&timer, (struct tick){3 * PERIOD, 1, 3, PERIOD + 1, PERIOD + 1, 1, 0}, 1, 0);
+}
+
+TEST(skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap)
+{
+	struct timer timer = {};
+
+	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 0, 0, 0}, 1, 0);
+	expect(&timer, (struct tick){5 * PERIOD, 1, 2, 1, 0, 0, 0}, 1, 0);
+	expect(&timer, (struct tick){6 * PERIOD, 2, 3, 1, 0, 0, 0}, 1, 3);
+
+	timer = (struct timer){};
+	expect(&timer, (struct tick){.time = PERIOD, .task = 1}, 1, 0);
+	expect(&timer, (struct tick){.time = 502 * PERIOD, .task = 1}, 1, 0);
+	expect(&timer, (struct tick){.time = 503 * PERIOD, .task = 1}, 1, 500);
+}
+
+TEST(a_change_of_stride_loses_nothing)
+{
+	struct timer timer = {};
+	struct periods found;
+
+	tick_periods(&timer, &(struct tick){.time = PERIOD, .task = 1}, PERIOD, 512);
+	found = tick_periods(&timer, &(struct tick){.time = 601 * PERIOD, .task = 1}, PERIOD, 128);
+	assert_int_equal(found.sampled, 600);
+}
+
+TEST(what_an_idle_cpu_skips_is_nobodys)
+{
+	struct timer timer = {};
+
+	expect(&timer, (struct tick){.time = PERIOD}, 1, 0);
+	expect(&timer, (struct tick){.time = 9 * PERIOD}, 1, 0);
+	expect(&timer, (struct tick){.time = 10 * PERIOD, .task = 1}, 1, 0);
+}
+
+TEST(a_task_gets_only_its_own_part_of_a_gap_that_began_on_an_idle_cpu)
+{
+	struct timer timer = {};
+	struct tick woken = {
+		.time = 50 * PERIOD, .task = 1, .clock = 49 * PERIOD, .arrived = 46 * PERIOD};
+
+	expect(&timer, (struct tick){.time = PERIOD}, 1, 0);
+	expect(&timer, woken, 4, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_samples_add_up_to_the_time_that_was_not_stolen),
+		cmocka_unit_test(stolen_time_that_a_task_was_charged_for_costs_no_samples),
+		cmocka_unit_test(periods_that_a_late_timer_skips_are_made_up_for),
+		cmocka_unit_test(fewer_ticks_weigh_more),
+		cmocka_unit_test(a_tick_that_was_late_to_wake_the_cpu_does_not_cost_the_next),
+		cmocka_unit_test(
+			skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap),
+		cmocka_unit_test(a_change_of_stride_loses_nothing),
+		cmocka_unit_test(a_task_gets_only_its_own_part_of_a_gap_that_began_on_an_idle_cpu),
+		cmocka_unit_test(what_an_idle_cpu_skips_is_nobodys),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
