@@ -26,7 +26,7 @@ LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c 
 LIBRARIES += -lsystemd -lncursesw -ltinfo
 
 # The daemon decodes objects with the walkers' code. Tests and fuzzers run all that needs no kernel.
-SOURCES := $(call sources,src,*.c)
+SOURCES := $(call sources,src,*.c) $(call sources,bpf/runtimes,decode.c)
 KERNEL_FREE := $(call sources,bpf/runtimes/*/,*.c) bpf/core/tick.c
 PROTOS := $(call sources,src,*.proto)
 SCHEMAS := $(patsubst %.proto,build/gen/%.pb-c.c,$(notdir $(PROTOS)))

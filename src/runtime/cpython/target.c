@@ -64,6 +64,16 @@ bool target_read(struct target *target, void *out, size_t size, uint64_t address
 	return true;
 }
 
+bool read_memory(const struct target *target, void *out, __u32 size, __u64 address)
+{
+	return target_read((struct target *)target, out, size, address);
+}
+
+bool out_of_budget(const struct target *target)
+{
+	return !target->budget;
+}
+
 uint32_t read_u32(struct target *target, uint64_t address)
 {
 	uint32_t value = 0;

@@ -63,17 +63,6 @@ void target_refresh(struct target *target);
 
 bool target_read(struct target *target, void *out, size_t size, uint64_t address);
 
-static __always_inline bool read_memory(const struct target *target, void *out, __u32 size,
-					__u64 address)
-{
-	return target_read((struct target *)target, out, size, address);
-}
-
-static __always_inline bool out_of_budget(const struct target *target)
-{
-	return !target->budget;
-}
-
 uint32_t read_u32(struct target *target, uint64_t address);
 uint8_t read_byte(struct target *target, uint64_t address);
 

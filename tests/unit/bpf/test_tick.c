@@ -1,3 +1,5 @@
+#include <stdbool.h>
+
 #include <stdlib.h>
 
 #include "core/tick.h"
