@@ -101,11 +101,10 @@ enum sample_flag {
 	SAMPLE_NO_GIL = 1 << 11,      /* it runs Python without one */
 	SAMPLE_GC = 1 << 12,	      /* it is collecting garbage */
 	SAMPLE_NEW_THREAD = 1 << 13,  /* its first with a thread state: its name is wanted now */
-	SAMPLE_PYPY = 1 << 14,	      /* its Python frames are PyPy's */
-	SAMPLE_STACK_SHED = 1 << 15,  /* its stack was left out to save room in the ring buffer */
-	SAMPLE_OVERHEAD = 1 << 16,    /* with that: or rather, to keep within --max-overhead */
-	SAMPLE_OVER_BUDGET = 1 << 17, /* what it lacks would have taken too long to read */
-	SAMPLE_UNCOUNTED = 1 << 18, /* in this mode; it is only sent to tell the daemon something */
+	SAMPLE_STACK_SHED = 1 << 14,  /* its stack was left out to save room in the ring buffer */
+	SAMPLE_OVERHEAD = 1 << 15,    /* with that: or rather, to keep within --max-overhead */
+	SAMPLE_OVER_BUDGET = 1 << 16, /* what it lacks would have taken too long to read */
+	SAMPLE_UNCOUNTED = 1 << 17, /* in this mode; it is only sent to tell the daemon something */
 };
 
 enum thread_state {
@@ -124,10 +123,7 @@ enum thread_state {
 struct sample_record {
 	struct record_head head;
 	char thread_comm[COMM_SIZE];
-	union {
-		__u32 periods; /* how many of the sampling period it stands for */
-		__u32 count;
-	};
+	__u32 periods; /* how many of the sampling period it stands for */
 	__u16 state;
 	__u16 runtime; /* with SAMPLE_INTERPRETER: an enum runtime_kind */
 	__u32 flags;
@@ -142,10 +138,7 @@ struct sample_record {
 /* The thread has not run since the last sample that was taken of it off the CPU. */
 struct repeat_record {
 	struct record_head head;
-	union {
-		__u32 periods;
-		__u32 count;
-	};
+	__u32 periods;
 	__u32 state;
 };
 

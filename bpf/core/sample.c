@@ -71,8 +71,6 @@ static void take_python_stack(const struct target *target, struct task_struct *t
 	record->flags |= SAMPLE_INTERPRETER | thread->flags;
 	if (!space->budget.deadline)
 		record->flags |= SAMPLE_OVER_BUDGET;
-	if (record->runtime == RUNTIME_PYPY && thread->frame_count)
-		record->flags |= SAMPLE_PYPY;
 	record->python_frames = thread->frame_count;
 	record->thread_state = thread->state;
 }

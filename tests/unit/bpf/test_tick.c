@@ -1,5 +1,4 @@
 #include <stdbool.h>
-
 #include <stdlib.h>
 
 #include "core/tick.h"
