@@ -15,7 +15,7 @@ sources = $(sort $(shell find $(1) -name '$(2)' $(OTHER_ARCHITECTURES)))
 SHARED_INCLUDES := -Ibpf -Iinclude -Iinclude/$(ARCH)
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
 C_OPTIONS := -std=gnu11 -pthread -D_GNU_SOURCE -DBROOD_VERSION='"$(VERSION)"' \
-	-Isrc $(SHARED_INCLUDES) -isystem build/gen $(WARNINGS)
+	-Isrc -Isrc/arch/$(ARCH) $(SHARED_INCLUDES) -isystem build/gen $(WARNINGS)
 BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(LIBBPF_ARCH_$(ARCH)) -O2 -g -std=gnu11 \
 	$(SHARED_INCLUDES) -idirafter /usr/include/$(ARCH)-linux-gnu \
 	-Wall -Wextra -Werror -Wno-unused-parameter

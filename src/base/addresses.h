@@ -1,9 +1,20 @@
-/* Lists of addresses. */
+/* Ranges and lists of addresses. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/array.h"
+
+/* The addresses from `start` up to but without `end`. */
+struct span {
+	uint64_t start, end;
+};
+
+static inline bool span_contains(struct span span, uint64_t address)
+{
+	return address >= span.start && address < span.end;
+}
 
 typedef ARRAY(uint64_t) address_list;
 

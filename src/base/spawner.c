@@ -57,7 +57,6 @@ static bool send_reply(int socket, const struct message *reply)
 static bool serve_one(int socket)
 {
 	autoarray struct message request = {}, reply = {};
-	uint64_t stalls = stall_count();
 	struct request_head asked;
 	struct reply_head head;
 
@@ -67,7 +66,7 @@ static bool serve_one(int socket)
 	handed_over.count = 0;
 	message_extend(&reply, sizeof(head));
 	head.result = asked.job(message_cursor(&request), &reply);
-	if (head.result < 0 && stall_count() != stalls)
+	if (head.result < 0 && stall_in_job())
 		head.result = -ETIMEDOUT;
 	head.size = reply.count - sizeof(head);
 	memcpy(reply.items, &head, sizeof(head));

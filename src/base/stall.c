@@ -101,6 +101,11 @@ uint64_t stall_count(void)
 	return count;
 }
 
+bool stall_in_job(void)
+{
+	return own && count;
+}
+
 void stall_count_one(void)
 {
 	count++;
@@ -168,6 +173,7 @@ void stall_take_slot(unsigned slot)
 
 bool stall_end(void)
 {
+	count = 0;
 	return leave_busy(own, IDLE);
 }
 

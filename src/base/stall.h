@@ -30,6 +30,9 @@ void stall_name_file(int fd, const char *below);
 uint64_t stall_count(void);
 void stall_count_one(void);
 
+/* In a job: whether that has happened to it. If it fails after that, it fails with -ETIMEDOUT. */
+bool stall_in_job(void);
+
 /* Changes whenever what was refused may be worth another try. */
 unsigned stall_recoveries(void);
 

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -65,6 +67,30 @@ char *text_printable(const char *bytes, size_t size)
 	}
 	*end = '\0';
 	return text;
+}
+
+ssize_t text_from_utf16(const void *bytes, size_t size, bool is_big_endian, char **ret,
+			size_t *ret_size)
+{
+	size_t room = size / 2 * 3 + UTF8_MAX;
+	char *in = (char *)bytes, *out;
+	ssize_t unpaired = 0;
+	iconv_t converter;
+
+	if (size % 2)
+		return -EILSEQ;
+	converter = iconv_open("UTF-8", is_big_endian ? "UTF-16BE" : "UTF-16LE");
+	if (converter == (iconv_t)-1)
+		return -errno;
+	*ret = out = xmalloc(room);
+	for (; iconv(converter, &in, &size, &out, &room) == (size_t)-1; in += 2, size -= 2) {
+		out += utf8_encode(REPLACEMENT, out);
+		unpaired++;
+	}
+	iconv_close(converter);
+	*out = '\0';
+	*ret_size = out - *ret;
+	return unpaired;
 }
 
 char *text_counted(uint64_t count, const char *phrase)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define DIGITS "0123456789"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -17,6 +18,13 @@ char *text_printable(const char *bytes, size_t size);
 
 /* Writes a code point, or U+FFFD if it is no character, and returns the number of bytes. */
 size_t utf8_encode(uint32_t code_point, char out[static UTF8_MAX]);
+
+/*
+ * A new string, of `ret_size` bytes and a NUL. U+FFFD stands for each surrogate without a partner,
+ * and their number is returned. -EILSEQ if the size is odd.
+ */
+ssize_t text_from_utf16(const void *bytes, size_t size, bool is_big_endian, char **ret,
+			size_t *ret_size);
 
 /* A new string of the count and the phrase, fitted to it: "sample{s} that {was|were} lost". */
 char *text_counted(uint64_t count, const char *phrase);

@@ -1,7 +1,6 @@
 #include "base/text_file.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,33 +27,20 @@ int text_file_read(int fd, size_t most, char **text)
 	return text_file_decode(bytes, size, text);
 }
 
-/* Windows saves "Unicode" as UTF-16. Returns the size in UTF-8, which is less than twice as much.
- */
-static ssize_t from_utf16(const char *bytes, size_t size, char *text)
-{
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	char *in = (char *)bytes, *out = text;
-	size_t room = 2 * size, converted;
-
-	if (converter == (iconv_t)-1)
-		return -errno;
-	converted = iconv(converter, &in, &size, &out, &room);
-	iconv_close(converter);
-	return converted == (size_t)-1 ? -EILSEQ : out - text;
-}
-
+/* Windows saves "Unicode" as UTF-16. */
 int text_file_decode(const char *bytes, size_t size, char **text)
 {
-	autofree char *utf8 = xcalloc(size + 1, 2);
-	ssize_t length = (ssize_t)size;
+	bool is_big_endian = size >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0;
+	autofree char *utf8 = NULL;
+	ssize_t faults = 0;
 
-	if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
-		length = from_utf16(bytes, size, utf8);
+	if (is_big_endian || (size >= 2 && memcmp(bytes, "\xff\xfe", 2) == 0))
+		faults = text_from_utf16(bytes + 2, size - 2, is_big_endian, &utf8, &size);
 	else
-		memcpy(utf8, bytes, size);
-	if (length < 0)
-		return (int)length;
-	if (memchr(utf8, '\0', length))
+		utf8 = xstrndup(size ? bytes : "", size);
+	if (faults < 0)
+		return (int)faults;
+	if (faults || strlen(utf8) != size)
 		return -EILSEQ;
 	*text = TAKE_PTR(utf8);
 	return 0;

@@ -10,12 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/held.h"
 #include "base/units.h"
 #include "elf/blocks.h"
 #include "elf/from_memory.h"
 
-#define MACHINE EM_X86_64
 #define MAX_SEGMENTS 256
 #define MAX_SECTIONS 65279 /* more need ELF's extended numbering, which linked files don't use */
 #define MAX_BUILD_ID 64
@@ -102,7 +102,7 @@ static bool header_is_sane(const struct elf_file *file, Elf64_Ehdr *header)
 	return read_at(file, 0, header, sizeof(*header)) == 0 &&
 	       memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
 	       header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB &&
-	       header->e_machine == MACHINE && header->e_phnum <= MAX_SEGMENTS &&
+	       header->e_machine == ELF_MACHINE && header->e_phnum <= MAX_SEGMENTS &&
 	       header->e_shnum <= MAX_SECTIONS && (header->e_shnum || !header->e_shoff);
 }
 
@@ -374,6 +374,20 @@ int elf_file_read(const struct elf_file *file, uint64_t address, void *out, size
 			      : read_at(file, segment->p_offset + skip, out, size);
 	}
 	return -EFAULT;
+}
+
+size_t elf_file_read_some(const struct elf_file *file, uint64_t address, void *out, size_t size)
+{
+	size_t done = 0;
+
+	for (size_t step = size; step && done < size;) {
+		if (step <= size - done &&
+		    elf_file_read(file, address + done, (uint8_t *)out + done, step) == 0)
+			done += step;
+		else
+			step /= 2;
+	}
+	return done;
 }
 
 /* Finds a symbol table, provided that it and its strings are of a size worth reading. */

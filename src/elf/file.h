@@ -31,7 +31,7 @@ struct elf_memory {
 	uint64_t bias;
 };
 
-/* From now on its segments and symbols are read there: see loaded.h. */
+/* From now on its segments and symbols are read there: see from_memory.h. */
 void elf_file_read_from(struct elf_file *file, const struct elf_memory *memory);
 
 /*
@@ -85,6 +85,9 @@ uint64_t elf_file_end_address(const struct elf_file *file);
 
 /* Reads what a loaded segment holds at this address before relocation: all of it, or -EFAULT. */
 int elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size);
+
+/* The same, but it stops at the end of the segment. Returns the number of bytes read. */
+size_t elf_file_read_some(const struct elf_file *file, uint64_t address, void *out, size_t size);
 
 struct elf_lookup {
 	const char *name;

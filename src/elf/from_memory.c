@@ -4,6 +4,8 @@
 #include <gelf.h>
 #include <string.h>
 
+#include "arch/arch.h"
+
 #define MAX_DYNAMIC_ENTRIES 256
 #define MAX_CHAIN_LENGTH 256
 #define MAX_NAME_SIZE 64
@@ -25,7 +27,7 @@ int elf_file_from_loaded(struct elf_memory *memory, uint64_t header, struct elf_
 	uint64_t address;
 	union {
 		Elf64_Ehdr header;
-		char page[4096];
+		char page[BASE_PAGE_SIZE];
 	} start;
 	int r = memory->read(memory->context, header, &start, sizeof(start));
 

@@ -1,35 +1,10 @@
 #include "elf/plt.h"
 
-#include <string.h>
-
+#include "arch/arch.h"
 #include "base/units.h"
 #include "elf/section.h"
 
 #define MAX_TABLE_SIZE MIB(256)
-#define STUB_SIZE 16
-#define SHORT_STUB_SIZE 8
-
-static bool skip(struct cursor *code, const char *bytes)
-{
-	size_t size = strlen(bytes);
-
-	return code->left >= size && memcmp(code->next, bytes, size) == 0 &&
-	       cursor_take(code, size);
-}
-
-/* The address of the GOT slot that a stub jumps through, or 0. */
-static uint64_t slot_of(struct cursor code, uint64_t address)
-{
-	const uint8_t *start = code.next;
-	int32_t distance;
-
-	skip(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
-	skip(&code, "\xf2");		 /* bnd */
-	if (!skip(&code, "\xff\x25") ||	 /* jmp *distance(%rip) */
-	    !cursor_read(&code, &distance, sizeof(distance)))
-		return 0;
-	return address + (code.next - start) + distance;
-}
 
 static const char *target_of(Elf *elf, const symtab *symbols, const Elf64_Rela *relocation,
 			     Elf_Scn *table)
@@ -39,7 +14,7 @@ static const char *target_of(Elf *elf, const symtab *symbols, const Elf64_Rela *
 	Elf64_Sym entry;
 
 	/* A function of this file that is chosen at run time has the name of its chooser. */
-	if (ELF64_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE) {
+	if (ELF64_R_TYPE(relocation->r_info) == RELOCATION_IRELATIVE) {
 		const struct symbol *chooser = symtab_at(symbols, relocation->r_addend);
 
 		return chooser ? chooser->name : NULL;
@@ -84,15 +59,12 @@ bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *st
 		if (!section || address - header.sh_addr >= header.sh_size)
 			continue;
 
-		/* Not every linker states the size, but the short stubs need less alignment. */
-		size = (header.sh_entsize ?: header.sh_addralign) == SHORT_STUB_SIZE
-			       ? SHORT_STUB_SIZE
-			       : STUB_SIZE;
+		size = plt_stub_size(&header);
 		stub->start = address - (address - header.sh_addr) % size;
 		stub->end = stub->start + size;
 		code = elf_section_bytes(section, MAX_TABLE_SIZE);
 		*name = cursor_take(&code, stub->start - header.sh_addr)
-				? name_of_slot(elf, symbols, slot_of(code, stub->start))
+				? name_of_slot(elf, symbols, plt_stub_slot(code, stub->start))
 				: NULL;
 		return true;
 	}

@@ -14,5 +14,9 @@ struct cursor elf_section_bytes(Elf_Scn *section, size_t limit);
 /* Both steps in one. */
 struct cursor elf_section_read(Elf *elf, const char *name, size_t limit);
 
-/* The header of what elf_section_find() finds, by way of a helper. */
-bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/*
+ * What elf_section_find() finds, by way of a helper. Unless `contents` is NULL, it is set to a new
+ * copy of the bytes, inflated if they are compressed; that fails past 64 MiB.
+ */
+bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header,
+		      struct message *contents);

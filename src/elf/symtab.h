@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/array.h"
+#include "base/addresses.h"
 
 struct symbol {
 	const char *name;
@@ -16,16 +16,6 @@ struct symbol {
 
 /* A zeroed one is empty; array_free() ends it. */
 typedef ARRAY(struct symbol) symtab;
-
-/* The addresses from `start` up to but without `end`. */
-struct span {
-	uint64_t start, end;
-};
-
-static inline bool span_contains(struct span span, uint64_t address)
-{
-	return address >= span.start && address < span.end;
-}
 
 /*
  * Adds those of .symtab and .dynsym. Their names last as long as `elf`. In a relocatable object,

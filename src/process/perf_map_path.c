@@ -63,7 +63,7 @@ static uint64_t age_of(const struct inquiry *process)
 
 static int place_job(struct cursor request, struct message *reply)
 {
-	uint64_t stalls = stall_count(), started_ns;
+	uint64_t started_ns;
 	struct perf_map_place place;
 	struct inquiry process;
 
@@ -78,7 +78,7 @@ static int place_job(struct cursor request, struct message *reply)
 			held_close(&place.folder);
 		place.pid = process.pid;
 	}
-	if (stall_count() != stalls) {
+	if (stall_in_job()) {
 		held_close(&place.folder);
 		return -ETIMEDOUT;
 	}

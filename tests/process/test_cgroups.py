@@ -135,7 +135,7 @@ def test_cgroups_that_come_and_go_are_forgotten_but_not_one_that_stays(host):
     web = waiting(host, "web.service")
     recording = host.record("--units", "web")
     made = 0
-    while entries(recording.brood, "standings") >= made:
+    while entries(recording.brood, "scope_states") >= made:
         assert made < 1000
         for _ in range(10):
             made += 1

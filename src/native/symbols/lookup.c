@@ -25,7 +25,6 @@ static int names_job(struct cursor request, struct message *reply)
 	cleanup(debug_files_close) struct debug_files debug = debug_files_take(&request);
 	cleanup(names_clear) struct names names = {};
 	autoarray address_list wanted = {};
-	uint64_t stalls = stall_count();
 	enum detail detail;
 
 	message_take(&request, detail);
@@ -34,7 +33,7 @@ static int names_job(struct cursor request, struct message *reply)
 	confine_begin();
 	detail = resolve_addresses(file, &debug, detail, &wanted, &names);
 	confine_end();
-	if (stall_count() != stalls)
+	if (stall_in_job())
 		return -ETIMEDOUT;
 	names_write(&names, reply);
 	return (int)detail;

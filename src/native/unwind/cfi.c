@@ -2,6 +2,7 @@
 
 #include "base/stall.h"
 #include "base/units.h"
+#include "native/unwind/arch.h"
 #include "native/unwind/fde_rule.h"
 #include "native/unwind/frame_table.h"
 #include "native/unwind/go.h"
@@ -11,7 +12,7 @@
 #define LOOK_LASTS_NS (100 * NS_PER_MS)
 
 struct cfi {
-	struct memo stated, inferred, call_sites;
+	struct memo stated, inferred, call_targets;
 	struct elf_file *file;
 
 	/* Each is set up when it is first needed. */
@@ -37,7 +38,7 @@ void cfi_trim(struct cfi *cfi)
 {
 	memo_trim(&cfi->stated);
 	memo_trim(&cfi->inferred);
-	memo_trim(&cfi->call_sites);
+	memo_trim(&cfi->call_targets);
 }
 
 void cfi_free(struct cfi *cfi)
@@ -47,7 +48,7 @@ void cfi_free(struct cfi *cfi)
 	cfi_release(cfi);
 	memo_clear(&cfi->stated);
 	memo_clear(&cfi->inferred);
-	memo_clear(&cfi->call_sites);
+	memo_clear(&cfi->call_targets);
 	elf_file_unref(cfi->file);
 	free(cfi);
 }
@@ -119,7 +120,7 @@ static bool find_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
 		return go_function_rule(&cfi->go, &function, address, rule);
 
 	/* Before .debug_frame, which in musl is made by a script that knows nothing of them. */
-	if (x86_idiom_rule(cfi->file, address, rule))
+	if (arch_idiom_rule(cfi->file, address, rule))
 		return true;
 	return find_fde(cfi, true, address, &fde) && fde_rule(&fde, address, rule);
 }
@@ -154,25 +155,25 @@ const struct rule *cfi_inferred_rule(struct cfi *cfi, uint64_t pc, bool in_call)
 
 	if (known)
 		return known;
-	if (has_changed(cfi) || !x86_infer_rule(cfi->file, pc, in_call, &rule))
+	if (has_changed(cfi) || !arch_infer_rule(cfi->file, pc, in_call, &rule))
 		rule = none;
 	if (forget_if_stalled(cfi, stalls))
 		return &none;
 	return memo_add(&cfi->inferred, key, &rule, rule_size(&rule));
 }
 
-const struct call_site *cfi_call_site(struct cfi *cfi, uint64_t return_address)
+struct span cfi_call_targets(struct cfi *cfi, uint64_t return_address)
 {
-	static const struct call_site none;
-	const struct call_site *known = memo_find(&cfi->call_sites, return_address);
+	const struct span *known = memo_find(&cfi->call_targets, return_address);
 	uint64_t stalls = stall_count();
-	struct call_site site = none;
+	struct span targets = {};
 
 	if (known)
-		return known;
+		return *known;
 	if (!has_changed(cfi))
-		site = x86_call_site(cfi->file, return_address);
+		targets = arch_call_targets(cfi->file, return_address);
 	if (forget_if_stalled(cfi, stalls))
-		return &none;
-	return memo_add(&cfi->call_sites, return_address, &site, sizeof(site));
+		return (struct span){};
+	memo_add(&cfi->call_targets, return_address, &targets, sizeof(targets));
+	return targets;
 }

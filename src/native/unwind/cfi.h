@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/addresses.h"
 #include "elf/file.h"
 
 struct cfi;

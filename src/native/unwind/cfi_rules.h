@@ -10,7 +10,8 @@
 /* The rule that the file states for this address, or that is known for the code there. */
 const struct rule *cfi_rule(struct cfi *cfi, uint64_t address);
 
-/* See x86_infer_rule(). What this leads to is a guess until it has been verified. */
+/* See arch_infer_rule(). What this leads to is a guess until it has been verified. */
 const struct rule *cfi_inferred_rule(struct cfi *cfi, uint64_t pc, bool in_call);
 
-const struct call_site *cfi_call_site(struct cfi *cfi, uint64_t return_address);
+/* See arch_call_targets(). */
+struct span cfi_call_targets(struct cfi *cfi, uint64_t return_address);

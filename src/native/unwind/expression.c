@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #define MAX_DEPTH 8
-#define PAGE_OFFSET_MASK 0xfff
 
 static struct term constant(uint64_t value)
 {
@@ -54,7 +53,7 @@ static struct term combine(unsigned atom, struct term a, struct term b, uint64_t
 
 	/* A PLT's rule depends on the low bits of the pc, which loading doesn't change. */
 	if (atom == DW_OP_and && term_equal(a, term_at(REGISTER_PC, 0)) &&
-	    !(right & ~PAGE_OFFSET_MASK))
+	    (uint64_t)right < BASE_PAGE_SIZE)
 		return constant(address & right);
 	if (atom == DW_OP_ge && term_is_constant(a))
 		return constant(a.offset >= right);

@@ -9,6 +9,7 @@
 #include <elfutils/libdw.h>
 #include <string.h>
 
+#include "elf/file.h"
 #include "native/unwind/encoding.h"
 #include "native/unwind/expression.h"
 
@@ -132,10 +133,10 @@ static struct image *wrap(const struct fde *fde, size_t *size)
 			.version = 1,
 			.code_alignment = fde->code_alignment,
 			.data_alignment = fde->data_alignment & 0x7f,
-			.return_register = REGISTER_PC},
+			.return_register = RETURN_ADDRESS_COLUMN},
 	};
 
-	/* libdw 0.188 takes rbx for lost unless it is told otherwise. */
+	/* libdw 0.188 takes a callee-saved register for lost unless it is told otherwise. */
 	for (unsigned i = 0; i < REGISTER_PC; i++) {
 		image->cie.defaults[i][0] = DW_CFA_same_value;
 		image->cie.defaults[i][1] = i;
@@ -150,8 +151,8 @@ static bool can_wrap(const struct fde *fde)
 {
 	/* Both alignments must fit in one byte of LEB128. */
 	return fde->code_alignment < 64 && fde->data_alignment >= -64 && fde->data_alignment < 64 &&
-	       fde->return_register == REGISTER_PC && program_is_safe(fde->common_program) &&
-	       program_is_safe(fde->program);
+	       fde->return_register == RETURN_ADDRESS_COLUMN &&
+	       program_is_safe(fde->common_program) && program_is_safe(fde->program);
 }
 
 static bool compact(Dwarf_Frame *frame, uint64_t address, struct rule *rule)
@@ -164,15 +165,22 @@ static bool compact(Dwarf_Frame *frame, uint64_t address, struct rule *rule)
 	*rule = (struct rule){.kind = RULE_STEP, .cfa = expression_value(ops, count, address)};
 
 	for (int i = 0; i < REGISTER_COUNT; i++) {
-		if (dwarf_frame_register(frame, i, room, &ops, &count) < 0)
+		int column = i == REGISTER_PC ? RETURN_ADDRESS_COLUMN : i;
+
+		if (dwarf_frame_register(frame, column, room, &ops, &count) < 0)
 			return false;
-		if (i == REGISTER_PC && !count) {
-			/* No operations means "undefined", and no array of them "unchanged". */
+
+		/* No operations means "undefined", and no array of them "unchanged". */
+		if (i == REGISTER_PC && ops && !count) {
 			*rule = (struct rule){.kind = RULE_ROOT};
-			return ops;
+			return true;
 		}
 		if (ops)
 			rule_restore(rule, i, expression_contents(ops, count, address));
+		else if (column != i)
+			rule_restore(rule, i, term_at(column, 0));
+		else if (i == REGISTER_PC)
+			return false;
 	}
 	return term_is_known(rule->cfa) && rule->cfa.base != BASE_CFA;
 }

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "native/unwind/contents.h"
+#include "elf/section.h"
 
 #define MAX_CIE_SIZE 256 /* small, since indexing reads a CIE for every FDE */
 #define MAX_FDE_SIZE KIB(256)
@@ -29,9 +29,8 @@ struct frame_table {
 	size_t count;
 
 	uint64_t index_address; /* of the linker's index, if there is one; or else: */
-	uint8_t *section;
+	struct message section;
 	uint64_t section_address;
-	size_t section_size;
 	ARRAY(struct row) rows;
 
 	entry_buffer fde, cie;
@@ -39,9 +38,9 @@ struct frame_table {
 
 static bool read_bytes(const struct frame_table *table, uint64_t address, void *out, size_t size)
 {
-	struct cursor section = cursor_of(table->section, table->section_size);
+	struct cursor section = message_cursor(&table->section);
 
-	if (!table->section)
+	if (table->index_address)
 		return elf_file_read(table->file, address, out, size) == 0;
 	return cursor_take(&section, address - table->section_address) &&
 	       cursor_read(&section, out, size);
@@ -78,7 +77,7 @@ static bool read_row(const struct frame_table *table, size_t number, struct row 
 	uint64_t base = table->index_address;
 	int32_t pair[2];
 
-	if (table->section) {
+	if (!base) {
 		*row = table->rows.items[number];
 		return true;
 	}
@@ -94,8 +93,8 @@ static bool use_linker_index(struct frame_table *table)
 	uint64_t address = elf_file_unwind_index(table->file);
 	struct linker_index index;
 
-	if (!address || !read_bytes(table, address, &index, sizeof(index)) || index.version != 1 ||
-	    index.section_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+	if (!address || elf_file_read(table->file, address, &index, sizeof(index)) < 0 ||
+	    index.version != 1 || index.section_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
 	    index.count_encoding != DW_EH_PE_udata4 ||
 	    index.row_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
 		return false;
@@ -111,13 +110,14 @@ static int compare_rows(const void *a, const void *b)
 
 static void index_section(struct frame_table *table)
 {
+	const char *name = table->is_debug ? ".debug_frame" : ".eh_frame";
+	GElf_Shdr header;
 	struct fde fde;
 	uint32_t size;
 
-	table->section = section_copy(table->file, table->is_debug ? ".debug_frame" : ".eh_frame",
-				      &table->section_address, &table->section_size);
-	if (!table->section)
+	if (!elf_file_section(table->file, name, &header, &table->section))
 		return;
+	table->section_address = header.sh_addr;
 
 	for (uint64_t at = table->section_address; read_bytes(table, at, &size, sizeof(size));
 	     at += sizeof(size) + size) {
@@ -144,7 +144,7 @@ void frame_table_free(struct frame_table *table)
 {
 	if (!table)
 		return;
-	free(table->section);
+	array_free(&table->section);
 	array_free(&table->rows);
 	array_free(&table->fde);
 	array_free(&table->cie);

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "elf/section.h"
-#include "native/unwind/contents.h"
+#include "native/unwind/arch.h"
 #include "native/unwind/encoding.h"
 
 #define MAGIC_GO_1_18 0xfffffff0
@@ -46,19 +46,20 @@ struct go_table go_table_of(const struct elf_file *file)
 	GElf_Shdr section, module;
 	struct header header;
 
-	if (!(elf_file_section(file, ".gopclntab", &section) ||
-	      elf_file_section(file, ".data.rel.ro.gopclntab", &section)) ||
+	if (!(elf_file_section(file, ".gopclntab", &section, NULL) ||
+	      elf_file_section(file, ".data.rel.ro.gopclntab", &section, NULL)) ||
 	    !read_table(&table, section.sh_addr, &header, sizeof(header)) ||
 	    (header.magic != MAGIC_GO_1_18 && header.magic != MAGIC_GO_1_20))
 		return table;
 
 	/* Go 1.26 leaves it out of the header. */
-	if (!header.text && elf_file_section(file, ".go.module", &module))
+	if (!header.text && elf_file_section(file, ".go.module", &module, NULL))
 		read_table(&table, module.sh_addr + MODULE_TEXT_OFFSET, &header.text,
 			   sizeof(header.text));
 
 	table.count = header.text && header.count <= UINT32_MAX ? header.count : 0;
 	table.has_first_lines = header.magic == MAGIC_GO_1_20;
+	table.instruction_size = header.instruction_size;
 	table.text = header.text;
 	table.names = section.sh_addr + header.names;
 	table.programs = section.sh_addr + header.programs;
@@ -110,14 +111,14 @@ static bool frame_size(const struct go_table *table, const struct go_function *f
 		       uint64_t address, int32_t *size)
 {
 	uint8_t bytes[MAX_PROGRAM_SIZE];
-	size_t count = read_some(table->file, table->programs + function->frame_sizes, bytes,
-				 sizeof(bytes));
+	size_t count = elf_file_read_some(table->file, table->programs + function->frame_sizes,
+					  bytes, sizeof(bytes));
 	struct cursor program = cursor_of(bytes, function->frame_sizes ? count : 0);
 	uint64_t value = UINT64_MAX, end = function->start, change, length;
 
 	while (cursor_uleb128(&program, &change) && change && cursor_uleb128(&program, &length)) {
 		value += (change >> 1) ^ -(change & 1);
-		end += length;
+		end += length * table->instruction_size;
 		if (address < end) {
 			*size = (int32_t)value;
 			return value <= INT32_MAX;
@@ -131,7 +132,7 @@ static bool is_injected(const struct go_table *table, const struct go_function *
 {
 	char name[32] = "";
 
-	read_some(table->file, table->names + function->name, name, sizeof(name) - 1);
+	elf_file_read_some(table->file, table->names + function->name, name, sizeof(name) - 1);
 	return strcmp(name, "runtime.asyncPreempt") == 0 || strcmp(name, "runtime.sigpanic") == 0;
 }
 
@@ -146,10 +147,8 @@ bool go_function_rule(const struct go_table *table, const struct go_function *fu
 		/* The frame's size says nothing here. Whether sp comes back shows in the code. */
 		*rule = (struct rule){.kind = RULE_NONE, .may_be_root = true};
 	} else if (frame_size(table, function, address, &size)) {
-		*rule = rule_with_cfa(term_at(REGISTER_SP, (int64_t)size + 8));
+		*rule = arch_go_rule(size);
 		rule->interrupts = is_injected(table, function);
-		if (size)
-			rule_restore(rule, REGISTER_FP, term_load(term_at(BASE_CFA, -16)));
 	} else {
 		return false;
 	}

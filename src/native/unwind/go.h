@@ -11,6 +11,7 @@ struct go_table {
 	const struct elf_file *file;
 	uint64_t count; /* of functions; 0 in a file that isn't Go's */
 	uint64_t text, names, programs, functions;
+	uint8_t instruction_size; /* the unit in which programs count code */
 	bool has_first_lines;
 };
 

@@ -71,14 +71,6 @@ bool term_difference(struct term a, struct term b, int64_t *difference)
 	return term_is_known(a) && term_equal(a, term_plus(b, *difference));
 }
 
-struct rule rule_with_cfa(struct term cfa)
-{
-	struct rule rule = {.kind = RULE_STEP, .cfa = cfa};
-
-	rule_restore(&rule, REGISTER_PC, term_load(term_at(BASE_CFA, -8)));
-	return rule;
-}
-
 void rule_restore(struct rule *rule, unsigned number, struct term value)
 {
 	if (!term_equal(value, term_at(number == REGISTER_SP ? BASE_CFA : number, 0)))

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "native/unwind/x86_64.h"
+#include "arch/arch.h"
 
 /* What a term can be based on, besides a register. */
 enum {
@@ -59,9 +59,6 @@ struct rule {
 		struct term value;
 	} saved[REGISTER_COUNT];
 };
-
-/* For a frame whose return address lies just below the CFA. */
-struct rule rule_with_cfa(struct term cfa);
 
 /* Lists a register, unless the value goes without saying. At most once for each. */
 void rule_restore(struct rule *rule, unsigned number, struct term value);

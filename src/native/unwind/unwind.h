@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch/arch.h"
 #include "native/unwind/cfi.h"
 
 enum code_kind {
@@ -24,9 +25,9 @@ struct code {
 };
 
 struct unwind_input {
-	uint64_t registers[17]; /* in DWARF's order; 16 is rip */
+	uint64_t registers[REGISTER_COUNT]; /* by DWARF's numbers */
 
-	/* Starts 128 bytes below sp. Pages that could not be read are zeros. */
+	/* Starts with the red zone below sp. Pages that could not be read are zeros. */
 	const uint8_t *stack;
 	uint64_t stack_start;
 	size_t stack_size;

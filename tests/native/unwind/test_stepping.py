@@ -9,16 +9,17 @@ from stacks import WORKLOADS
 from harness import beds
 
 ROOT = beds.TESTS.parent
-PARTS = ("base", "elf", "native/unwind")
+PARTS = ("base", "arch", "elf", "native/unwind")
+INCLUDES = ["-Isrc", "-Isrc/arch/x86_64", "-Iinclude/x86_64"]
 
 
 @pytest.fixture(scope="module")
 def stepper(tmp_path_factory):
     program = tmp_path_factory.mktemp("stepper") / "stepper"
-    sources = [path for part in PARTS for path in ROOT.glob(f"src/{part}/*.c")]
+    sources = [path for part in PARTS for path in ROOT.glob(f"src/{part}/**/*.c")]
     objects = [beds.BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
     libraries = ["-ldw", "-lelf", "-lZydis", "-lxxhash", "-llzma", "-lz", "-lm"]
-    command = ["cc", "-O2", "-D_GNU_SOURCE", "-Isrc", "tests/native/unwind/stepper.c", *objects]
+    command = ["cc", "-O2", "-D_GNU_SOURCE", *INCLUDES, "tests/native/unwind/stepper.c", *objects]
     subprocess.run([*command, *libraries, "-o", program], cwd=ROOT, check=True)
     return program
 

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -76,6 +77,28 @@ TEST(code_points_are_encoded)
 	}
 }
 
+static void assert_utf16(const char *bytes, size_t size, bool is_big_endian, const char *expected,
+			 ssize_t unpaired)
+{
+	autofree char *text = NULL;
+
+	assert_int_equal(text_from_utf16(bytes, size, is_big_endian, &text, &size), unpaired);
+	assert_string_equal(text, expected);
+	assert_int_equal(size, strlen(expected));
+}
+
+TEST(utf16_is_decoded_and_its_faults_are_told)
+{
+	char *text;
+	size_t size;
+
+	assert_utf16("", 0, false, "", 0);
+	assert_utf16("z\0\xa1\x8b\x3d\xd8\x25\xdd", 8, false, "z计🔥", 0);
+	assert_utf16("\0z\x8b\xa1\xd8\x3d\xdd\x25", 8, true, "z计🔥", 0);
+	assert_utf16("\xdd\x25\xd8\x3d\0z\xd8\x3d", 8, true, BAD BAD "z" BAD, 3);
+	assert_int_equal(text_from_utf16("z\0z", 3, false, &text, &size), -EILSEQ);
+}
+
 TEST(prefixes_suffixes_and_base_names)
 {
 	assert_string_equal(text_after("libc.so", "lib"), "c.so");
@@ -94,6 +117,7 @@ int main(void)
 		cmocka_unit_test(each_malformed_byte_is_replaced),
 		cmocka_unit_test(printable_text_stays_as_it_is),
 		cmocka_unit_test(code_points_are_encoded),
+		cmocka_unit_test(utf16_is_decoded_and_its_faults_are_told),
 		cmocka_unit_test(prefixes_suffixes_and_base_names),
 	};
 

@@ -12,7 +12,6 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "native/unwind/unwind.h"
-#include "native/unwind/x86_64.h"
 #include "unit/unit.h"
 
 #define RED_ZONE 128

@@ -2,16 +2,13 @@
 #include <string.h>
 #include <sys/ucontext.h>
 
-#include "native/unwind/contents.h"
-#include "native/unwind/x86_64_machine.h"
+#include "elf/x86_64_text.h"
+#include "native/unwind/arch.h"
 
 #define MAX_IDIOM_SIZE 24
 #define MAX_ENTRY_SIZE 96
 
 #define XOR_EBP "\x31\xed"
-#define XOR_RBP "\x48\x31\xed"
-#define MOV_RSP_TO_RDI "\x48\x89\xe7"
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define SYSCALL "\x0f\x05"
 
 enum meaning {
@@ -20,11 +17,11 @@ enum meaning {
 	IS_CLONE_RETURN, /* the parent is about to return, and the child has no caller */
 };
 
+/* These are searched for as bytes, since they may start before the pc, where decoding can't. */
 static const struct idiom {
 	const char *bytes;
 	int size;
-	int from,
-		to; /* the offsets that the meaning holds for; -1 is for a made-up return address */
+	int from, to; /* the offsets that it holds for; -1 is for a made-up return address */
 	enum meaning meaning;
 } idioms[] = {
 #define BYTES(text) text, sizeof(text) - 1
@@ -47,8 +44,8 @@ static const struct idiom *find_idiom(const struct elf_file *file, uint64_t addr
 	size_t size;
 
 	for (const struct idiom *idiom = idioms; idiom < idioms + ARRAY_SIZE(idioms); idiom++) {
-		size = read_some(file, address - idiom->to, bytes,
-				 idiom->to - idiom->from + idiom->size);
+		size = elf_file_read_some(file, address - idiom->to, bytes,
+					  idiom->to - idiom->from + idiom->size);
 		if (memmem(bytes, size, idiom->bytes, idiom->size))
 			return idiom;
 	}
@@ -70,9 +67,12 @@ static struct rule signal_rule(void)
 	return rule;
 }
 
-static bool starts_with(const uint8_t *bytes, const char *start)
+static bool instruction_is(const struct instruction *instruction, ZydisMnemonic mnemonic,
+			   ZydisRegister to, ZydisRegister from)
 {
-	return memcmp(bytes, start, strlen(start)) == 0;
+	return instruction->decoded.mnemonic == mnemonic &&
+	       instruction_register(instruction, 0) == to &&
+	       instruction_register(instruction, 1) == from;
 }
 
 static uint64_t entry_point(const struct elf_file *file)
@@ -91,19 +91,22 @@ static bool is_entry_code(const struct elf_file *file, uint64_t address)
 {
 	struct text text = {.file = file};
 	struct instruction instruction;
-	uint8_t bytes[8], *first = bytes;
 	uint64_t entry = entry_point(file);
 	bool is_loader;
 
-	if (address - entry >= MAX_ENTRY_SIZE ||
-	    elf_file_read(file, entry, bytes, sizeof(bytes)) < 0)
+	if (address - entry >= MAX_ENTRY_SIZE || !instruction_read(&text, entry, &instruction) ||
+	    (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64 &&
+	     !instruction_read(&text, instruction.next, &instruction)))
 		return false;
-	if (starts_with(first, ENDBR64))
-		first += strlen(ENDBR64);
 
 	/* ld.so goes on after its calls. The others' only call is followed by another function. */
-	is_loader = starts_with(first, MOV_RSP_TO_RDI);
-	if (!is_loader && !starts_with(first, XOR_EBP) && !starts_with(first, XOR_RBP))
+	is_loader = instruction_is(&instruction, ZYDIS_MNEMONIC_MOV, ZYDIS_REGISTER_RDI,
+				   ZYDIS_REGISTER_RSP);
+	if (!is_loader &&
+	    !instruction_is(&instruction, ZYDIS_MNEMONIC_XOR, ZYDIS_REGISTER_EBP,
+			    ZYDIS_REGISTER_EBP) &&
+	    !instruction_is(&instruction, ZYDIS_MNEMONIC_XOR, ZYDIS_REGISTER_RBP,
+			    ZYDIS_REGISTER_RBP))
 		return false;
 
 	for (; instruction_read(&text, entry, &instruction); entry = instruction.next) {
@@ -115,7 +118,7 @@ static bool is_entry_code(const struct elf_file *file, uint64_t address)
 	return false;
 }
 
-bool x86_idiom_rule(const struct elf_file *file, uint64_t address, struct rule *rule)
+bool arch_idiom_rule(const struct elf_file *file, uint64_t address, struct rule *rule)
 {
 	const struct idiom *idiom = find_idiom(file, address);
 

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/interner.h"
-#include "native/unwind/x86_64_machine.h"
+#include "elf/x86_64_text.h"
+#include "native/unwind/x86_64/emulator.h"
 
 struct path {
 	uint64_t address;
-	struct machine machine;
+	struct emulator emulator;
 	struct term call_sp; /* the highest sp at which it made a call, if it made one */
 	bool has_popped;     /* sp rose, and there was no call or branch since */
 };

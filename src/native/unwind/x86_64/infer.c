@@ -2,7 +2,10 @@
  * Rules for code that has none. A function must find its own return address, so the way from any
  * instruction to a `ret` tells where that is, however the stack was realigned on the way in.
  */
-#include "native/unwind/x86_64_search.h"
+#include <sys/param.h>
+
+#include "native/unwind/x86_64/frames.h"
+#include "native/unwind/x86_64/search.h"
 
 /* Budgets are in instructions, which cost about a third of a microsecond each. */
 #define EPILOGUE_BUDGET 8192
@@ -12,6 +15,7 @@
 #define PROLOGUE_REACH 2048 /* in bytes before the pc */
 #define MAX_CALL_SIZE 8
 #define DIRECT_CALL_SIZE 5
+#define ANYWHERE ((struct span){0, UINT64_MAX})
 
 static bool leaves_function(const struct search *search)
 {
@@ -32,47 +36,46 @@ static bool fell_through(const struct path *path)
 {
 	int64_t frame_size;
 
-	return term_difference(path->machine.registers[REGISTER_SP], path->call_sp, &frame_size) &&
+	return term_difference(path->emulator.registers[REGISTER_SP], path->call_sp, &frame_size) &&
 	       frame_size <= 0;
 }
 
 static bool rule_from_epilogue(struct search *search, uint64_t pc, bool in_call, struct rule *rule)
 {
-	const struct machine *machine = &search->path.machine;
+	const struct emulator *emulator = &search->path.emulator;
 
 	for (search_start(search, pc, in_call); search_next(search);) {
-		struct term sp = machine->registers[REGISTER_SP], cfa = term_plus(sp, 8);
-		struct term caller = machine_load(machine, sp);
+		struct term sp = emulator->registers[REGISTER_SP], cfa = term_plus(sp, 8);
+		struct term caller = emulator_load(emulator, sp);
 
 		if (!leaves_function(search) || !term_is_known(cfa) || fell_through(&search->path))
 			continue;
 
 		/* A term has room for one load. If sp took it, the CFA must stand in for sp. */
 		*rule = (struct rule){.kind = RULE_STEP, .cfa = cfa};
-		rule_restore(rule, REGISTER_PC,
-			     sp.loaded ? term_load(term_at(BASE_CFA, -8)) : caller);
+		rule_restore(rule, REGISTER_PC, sp.loaded ? RETURN_ADDRESS : caller);
 		for (unsigned i = 0; i < REGISTER_PC; i++)
 			if (CALLEE_SAVED >> i & 1)
-				rule_restore(rule, i, machine->registers[i]);
+				rule_restore(rule, i, emulator->registers[i]);
 		return true;
 	}
 	return false;
 }
 
 /* Where the value that a register had on entry is now. */
-static struct term entry_value(const struct machine *machine, unsigned number)
+static struct term entry_value(const struct emulator *emulator, unsigned number)
 {
 	struct term wanted = term_at(number, 0);
 
-	for (size_t i = 0; i < machine->store_count; i++) {
-		const struct store *store = &machine->stores[i];
+	for (size_t i = 0; i < emulator->store_count; i++) {
+		const struct store *store = &emulator->stores[i];
 		int64_t offset;
 
 		if (term_equal(store->value, wanted) &&
 		    term_difference(store->address, term_at(REGISTER_SP, 8), &offset))
 			return term_load(term_at(BASE_CFA, offset));
 	}
-	return term_equal(machine->registers[number], wanted) ? wanted : TERM_UNKNOWN;
+	return term_equal(emulator->registers[number], wanted) ? wanted : TERM_UNKNOWN;
 }
 
 /* The size of the frame at pc, return address included, if a function starts at `start`; or 0. */
@@ -81,7 +84,7 @@ static int64_t frame_from(struct search *search, uint64_t start, uint64_t pc, bo
 	const struct instruction *instruction = &search->instruction;
 
 	for (search_start(search, start, false); search_next(search);) {
-		struct term sp = search->path.machine.registers[REGISTER_SP];
+		struct term sp = search->path.emulator.registers[REGISTER_SP];
 		bool is_call = instruction->flow == FLOW_CALL;
 		int64_t size;
 
@@ -95,7 +98,11 @@ static int64_t frame_from(struct search *search, uint64_t start, uint64_t pc, bo
 	return 0;
 }
 
-/* A push of a register that must be saved or of rax, which pads, or a subtraction from sp. */
+/*
+ * A push of a register that must be saved or of rax, which pads, or a subtraction from sp. This
+ * only picks the bytes to start decoding at: decoding at each of them makes inference a third
+ * slower.
+ */
 static bool may_start_frame(const uint8_t bytes[static 3])
 {
 	return bytes[0] == 0x50 || bytes[0] == 0x53 || bytes[0] == 0x55 ||
@@ -124,12 +131,12 @@ static bool rule_from_prologue(struct search *search, uint64_t pc, bool in_call,
 		*rule = rule_with_cfa(term_at(REGISTER_SP, size));
 		for (unsigned i = 0; i < REGISTER_PC; i++)
 			if (CALLEE_SAVED >> i & 1)
-				rule_restore(rule, i, entry_value(&search->path.machine, i));
+				rule_restore(rule, i, entry_value(&search->path.emulator, i));
 	}
 	return largest;
 }
 
-bool x86_infer_rule(const struct elf_file *file, uint64_t pc, bool in_call, struct rule *rule)
+bool arch_infer_rule(const struct elf_file *file, uint64_t pc, bool in_call, struct rule *rule)
 {
 	cleanup(search_done) struct search search;
 
@@ -140,20 +147,18 @@ bool x86_infer_rule(const struct elf_file *file, uint64_t pc, bool in_call, stru
 	return rule_from_prologue(&search, pc, in_call, rule);
 }
 
-static struct call_site direct_call_site(struct search *search, uint64_t target)
+static struct span direct_call_targets(struct search *search, uint64_t target)
 {
-	struct call_site site = {.low = target, .high = target};
+	struct span reached = {target, target};
 
 	for (search_start(search, target, false); search_next(search) && !search->incomplete;) {
-		if (search->instruction.address < site.low)
-			site.low = search->instruction.address;
-		if (search->instruction.next > site.high)
-			site.high = search->instruction.next;
+		reached.start = MIN(reached.start, search->instruction.address);
+		reached.end = MAX(reached.end, search->instruction.next);
 	}
-	return search->incomplete ? CALL_TO_ANYWHERE : site;
+	return search->incomplete ? ANYWHERE : reached;
 }
 
-struct call_site x86_call_site(const struct elf_file *file, uint64_t return_address)
+struct span arch_call_targets(const struct elf_file *file, uint64_t return_address)
 {
 	cleanup(search_done) struct search search;
 	const struct instruction *call = &search.instruction;
@@ -166,11 +171,11 @@ struct call_site x86_call_site(const struct elf_file *file, uint64_t return_addr
 			     &search.instruction) &&
 	    call->flow == FLOW_CALL && call->next == return_address && call->target &&
 	    elf_file_read(file, call->target, &byte, 1) == 0)
-		return direct_call_site(&search, call->target);
+		return direct_call_targets(&search, call->target);
 
 	for (size_t size = MAX_CALL_SIZE; size >= 2; size--)
 		if (instruction_read(&search.text, return_address - size, &search.instruction) &&
 		    call->flow == FLOW_CALL && call->next == return_address && !call->target)
-			return CALL_TO_ANYWHERE;
-	return (struct call_site){0};
+			return ANYWHERE;
+	return (struct span){0};
 }

@@ -1,4 +1,4 @@
-#include "native/unwind/x86_64_search.h"
+#include "native/unwind/x86_64/search.h"
 
 #define MAX_WAITING 256
 
@@ -14,21 +14,28 @@ void search_done(struct search *search)
 	array_free(&search->doubtful);
 }
 
+/* The last byte of popping rbx, rbp or r12 to r15 is a pop by itself, of rbx or a later one. */
+static bool follows_pop(const struct elf_file *file, uint64_t address)
+{
+	struct instruction pop;
+	uint8_t byte;
+
+	return elf_file_read(file, address - 1, &byte, 1) == 0 &&
+	       instruction_decode(cursor_of(&byte, 1), 0, &pop) &&
+	       pop.decoded.mnemonic == ZYDIS_MNEMONIC_POP &&
+	       instruction_register(&pop, 0) >= ZYDIS_REGISTER_RBX;
+}
+
 void search_start(struct search *search, uint64_t address, bool in_call)
 {
 	struct path path = {
 		.address = address,
 		.call_sp = in_call ? term_at(REGISTER_SP, 0) : TERM_UNKNOWN,
+		.has_popped = !in_call && follows_pop(search->text.file, address),
 	};
-	uint8_t before;
-
-	/* The last byte of popping rbx, rbp or r12 to r15. */
-	path.has_popped = !in_call &&
-			  elf_file_read(search->text.file, address - 1, &before, 1) == 0 &&
-			  before >= 0x5b && before <= 0x5f;
 
 	search_done(search);
-	machine_start(&path.machine);
+	emulator_start(&path.emulator);
 	array_push(&search->branches, path);
 	search->on_path = false;
 }
@@ -60,15 +67,15 @@ static bool advance(struct search *search)
 {
 	const struct instruction *instruction = &search->instruction;
 	struct path *path = &search->path;
-	struct term sp = path->machine.registers[REGISTER_SP];
+	struct term sp = path->emulator.registers[REGISTER_SP];
 	uint64_t next = instruction->next, target = instruction->target;
 	bool is_switch;
 	int64_t above;
 
-	machine_run(&path->machine, instruction);
+	emulator_run(&path->emulator, instruction);
 	path->address = next;
 	if (instruction->flow == FLOW_ON) {
-		if (term_difference(path->machine.registers[REGISTER_SP], sp, &above) && above)
+		if (term_difference(path->emulator.registers[REGISTER_SP], sp, &above) && above)
 			path->has_popped = above > 0;
 		return true;
 	}

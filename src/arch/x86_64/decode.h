@@ -1,0 +1,35 @@
+/* Decoding instructions, with Zydis. */
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include "base/cursor.h"
+
+enum flow {
+	FLOW_ON,
+	FLOW_CALL,
+	FLOW_BRANCH,
+	FLOW_JUMP,
+	FLOW_TAIL_CALL, /* a jump through the GOT */
+	FLOW_RETURN,
+	FLOW_TRAP,
+};
+
+struct instruction {
+	uint64_t address, next;
+	enum flow flow;
+	uint64_t target; /* of a direct call or jump, or 0 */
+	uint64_t global; /* the address of an operand that is relative to rip, or 0 */
+	ZydisDecodedInstruction decoded;
+	ZydisDecoderContext context;
+};
+
+/* The first instruction of code that is loaded at `address`. */
+bool instruction_decode(struct cursor code, uint64_t address, struct instruction *instruction);
+
+/* A step of its own, since it takes as long again. The destination comes first. */
+void instruction_operands(const struct instruction *instruction,
+			  ZydisDecodedOperand operands[static ZYDIS_MAX_OPERAND_COUNT]);
+
+/* The register that this operand is, or ZYDIS_REGISTER_NONE. */
+ZydisRegister instruction_register(const struct instruction *instruction, unsigned operand);

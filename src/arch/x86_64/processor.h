@@ -1,0 +1,17 @@
+/* What arch.h asks for, from the System V ABI. */
+#pragma once
+
+enum {
+	REGISTER_RBX = 3,
+	REGISTER_FP = 6,
+	REGISTER_SP = 7,
+	REGISTER_R12 = 12,
+	REGISTER_PC = 16,
+	REGISTER_COUNT,
+};
+
+#define RETURN_ADDRESS_COLUMN REGISTER_PC
+#define ELF_MACHINE EM_X86_64
+#define RELOCATION_IRELATIVE R_X86_64_IRELATIVE
+
+#define CALLEE_SAVED (1U << REGISTER_RBX | 1U << REGISTER_FP | 0xfU << REGISTER_R12)
