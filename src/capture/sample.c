@@ -1,9 +1,7 @@
 #include "capture/sample.h"
 
-#include <string.h>
 #include <sys/param.h>
 
-#define USER32_CS 0x23
 #define CACHE_LINE_BYTES 64
 #define PREFETCH_BYTES 8192
 
@@ -33,16 +31,10 @@ bool raw_sample_parse(struct cursor record, struct raw_sample *ret)
 bool raw_sample_unwind_input(const struct raw_sample *sample, struct unwind_input *input)
 {
 	const struct registers *r = &sample->record->registers;
-	const uint64_t in_dwarf_order[] = {r->ax,  r->dx,  r->cx,  r->bx,  r->si,  r->di,
-					   r->bp,  r->sp,  r->r8,  r->r9,  r->r10, r->r11,
-					   r->r12, r->r13, r->r14, r->r15, r->ip};
 
-	_Static_assert(sizeof(in_dwarf_order) == sizeof(input->registers),
-		       "all registers are given");
-	memcpy(input->registers, in_dwarf_order, sizeof(in_dwarf_order));
 	input->stack = sample->stack;
 	input->stack_start = r->sp - RED_ZONE;
 	input->stack_size = sample->record->stack_bytes;
 	input->stack_cut = sample->record->flags & SAMPLE_STACK_CUT;
-	return (uint16_t)r->cs != USER32_CS;
+	return registers_to_dwarf(r, input->registers);
 }

@@ -259,37 +259,21 @@ static enum encoding encoding_of(struct cursor bytes)
 	return memchr(bytes.next, 0, bytes.left) ? ENCODING_BINARY : ENCODING_UTF8;
 }
 
-static bool take_utf16(struct cursor *bytes, enum encoding encoding, uint32_t *unit)
-{
-	const uint8_t *pair = cursor_take(bytes, 2);
-
-	if (pair)
-		*unit = encoding == ENCODING_UTF16_LE ? pair[1] << 8 | pair[0]
-						      : pair[0] << 8 | pair[1];
-	return pair;
-}
-
 static int read_utf16(struct cursor bytes, enum encoding encoding, struct profile *profile,
 		      char **why)
 {
-	autoarray ARRAY(uint8_t) text = {};
+	autofree char *text = NULL;
+	size_t size;
+	ssize_t r = text_from_utf16(bytes.next, bytes.left, encoding == ENCODING_UTF16_BE, &text,
+				    &size);
 
-	for (uint32_t c, low; take_utf16(&bytes, encoding, &c);) {
-		struct cursor after = bytes;
-
-		if ((c & 0xfc00) == 0xd800 && take_utf16(&after, encoding, &low) &&
-		    (low & 0xfc00) == 0xdc00) {
-			c = 0x10000 + ((c & 0x3ff) << 10 | (low & 0x3ff));
-			bytes = after;
-		}
-		if (!c)
-			return refuse(why, "it is neither pprof nor folded stacks");
-		array_reserve(&text, UTF8_MAX);
-		text.count += utf8_encode(c, (char *)text.items + text.count);
-	}
-	if (bytes.left)
-		return refuse(why, "it is cut short, in the middle of a character");
-	return read_lines(cursor_of(text.items, text.count), profile, why);
+	if (r < 0)
+		return refuse(why, "%s",
+			      r == -EILSEQ ? "it is cut short, in the middle of a character"
+					   : strerror((int)-r));
+	if (strlen(text) != size)
+		return refuse(why, "it is neither pprof nor folded stacks");
+	return read_lines(cursor_of(text, size), profile, why);
 }
 
 bool folded_recognises(struct cursor bytes)

@@ -9,11 +9,6 @@
 #include "native/unwind/cfi.h"
 #include "runtime/cpython/operations.h"
 
-static bool in_range(struct address_range range, uint64_t address)
-{
-	return address >= range.start && address < range.end;
-}
-
 static void find_cold_loop(struct cpython_interpreter *interpreter)
 {
 	uint64_t stalls = stall_count();
@@ -32,8 +27,8 @@ static bool in_loop(const struct c_frame *frame)
 		return false;
 	if (interpreter->in_cold_loop)
 		find_cold_loop(interpreter);
-	return in_range(interpreter->loop, frame->address) ||
-	       in_range(interpreter->cold_loop, frame->address);
+	return span_contains(interpreter->loop, frame->address) ||
+	       span_contains(interpreter->cold_loop, frame->address);
 }
 
 static bool is_greenlet(const struct c_frame *frame)

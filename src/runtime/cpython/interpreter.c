@@ -2,8 +2,8 @@
 #include <semaphore.h>
 #include <string.h>
 
+#include "runtime/cpython/machine_code.h"
 #include "runtime/cpython/operations.h"
-#include "runtime/x86_64.h"
 
 /* A pre-release before this level may have any layout. */
 #define RELEASE_CANDIDATE 0xc
@@ -96,11 +96,6 @@ static bool read_version(const struct elf_file *file, const struct symbols *symb
 	return (hex >> 4 & 0xf) >= RELEASE_CANDIDATE;
 }
 
-static uint64_t global_read_by(const struct elf_file *file, const struct elf_lookup *function)
-{
-	return machine_loaded_global(file, function->address, function->size);
-}
-
 static uint64_t runtime_field(const struct symbols *symbols, uint16_t field)
 {
 	uint64_t runtime = symbols->at[SYMBOL_RUNTIME].address;
@@ -116,7 +111,7 @@ static void find_gil(const struct elf_file *file, const struct symbols *symbols,
 	uint64_t current = runtime_field(symbols, layout->runtime_current);
 
 	if (version.major == 2) {
-		cpython->gil = global_read_by(file, &symbols->at[SYMBOL_RELEASE_LOCK]);
+		cpython->gil = cpython_loaded_global(file, &symbols->at[SYMBOL_RELEASE_LOCK]);
 		cpython->gil_is_pointer = true;
 		cpython->gil_size = sizeof(sem_t);
 	} else if (layout->gil_size == CPYTHON_ABSENT) {
@@ -130,7 +125,7 @@ static void find_gil(const struct elf_file *file, const struct symbols *symbols,
 
 	/* It moved between releases of 3.7 and 3.8, so the code that reads it has the last word. */
 	if (current) {
-		uint64_t loaded = global_read_by(file, &symbols->at[SYMBOL_GET_CURRENT]);
+		uint64_t loaded = cpython_loaded_global(file, &symbols->at[SYMBOL_GET_CURRENT]);
 		const struct elf_lookup *runtime = &symbols->at[SYMBOL_RUNTIME];
 
 		current = loaded - runtime->address < runtime->size ? loaded : current;
@@ -145,8 +140,8 @@ static void find_loop(const struct elf_file *file, const struct symbols *symbols
 		&symbols->at[symbols->at[SYMBOL_LOOP].address ? SYMBOL_LOOP : SYMBOL_OLD_LOOP];
 
 	interpreter->counts_loops = true;
-	interpreter->loop = (struct address_range){loop->address, loop->address + loop->size};
-	interpreter->in_cold_loop = machine_cold_part(file, loop->address, loop->size);
+	interpreter->loop = (struct span){loop->address, loop->address + loop->size};
+	interpreter->in_cold_loop = cpython_cold_part(file, loop);
 }
 
 const char *cpython_examine(const struct elf_file *file, struct interpreter *common)
@@ -167,7 +162,7 @@ const char *cpython_examine(const struct elf_file *file, struct interpreter *com
 
 	cpython->layout = interpreter->build.layout;
 	cpython->interpreters = runtime_field(&symbols, cpython->layout.runtime_interpreters)
-					?: global_read_by(file, &symbols.at[SYMBOL_HEAD]);
+					?: cpython_loaded_global(file, &symbols.at[SYMBOL_HEAD]);
 	if (!cpython->interpreters)
 		return "its list of interpreters was not found";
 	find_gil(file, &symbols, version, cpython);

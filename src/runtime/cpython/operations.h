@@ -1,12 +1,9 @@
 /* CPython's entries in the table of runtime.h, which says what each does. */
 #pragma once
 
+#include "base/addresses.h"
 #include "runtime/cpython/layout.h"
 #include "runtime/runtime.h"
-
-struct address_range {
-	uint64_t start, end;
-};
 
 struct cpython_interpreter {
 	struct interpreter common;
@@ -14,8 +11,8 @@ struct cpython_interpreter {
 
 	/* Up to 3.10 nothing on the C stack marks a Python call but a frame of the loop itself. */
 	bool counts_loops;
-	struct address_range loop,
-		cold_loop;     /* the second is the part that the compiler moved away */
+	struct span loop;
+	struct span cold_loop; /* the part that the compiler moved away */
 	uint64_t in_cold_loop; /* an address there, until its range is known */
 };
 

@@ -5,9 +5,9 @@
 
 #include "base/units.h"
 #include "elf/section.h"
+#include "runtime/pypy/machine_code.h"
 #include "runtime/pypy/operations.h"
 #include "runtime/pypy/rpython.h"
-#include "runtime/x86_64.h"
 
 #define MAX_DATA_BYTES MIB(128)
 #define MAX_THREAD_BYTES 256
@@ -142,7 +142,7 @@ static bool find_threads(const struct elf_file *file, Elf *elf, const struct rpy
 	struct field_swap lock;
 
 	elf_file_lookup(file, SHT_DYNSYM, &start, 1);
-	lock = machine_field_swap(file, start.address, start.size);
+	lock = pypy_field_swap(file, &start);
 	pypy->gil = lock.global;
 	pypy->thread_id = lock.field;
 	pypy->thread_stack = (uint16_t)(locals.sh_size - WORD);
@@ -160,7 +160,7 @@ static bool find_codemap(const struct elf_file *file, Elf *elf, struct pypy *pyp
 	if (!elf_section_find(elf, ".text", &text))
 		return false;
 	size = MIN(text.sh_size, RUNTIME_CODE_BYTES);
-	pypy->codemap = machine_skip_list(file, text.sh_addr + text.sh_size - size, size);
+	pypy->codemap = pypy_skip_list(file, text.sh_addr + text.sh_size - size, size);
 	return in_section(&bss, pypy->codemap, SKIP_LIST_HEAD_BYTES);
 }
 
