@@ -61,7 +61,7 @@ build/obj/%.o: %.c | build/packages-present $(GENERATED)
 	$(call step,CC) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
-$(patsubst %,build/%/src/output/html/html.o,obj san tsan): $(wildcard src/output/html/page/*)
+$(patsubst %,build/%/src/output/formats/html/html.o,obj san tsan): $(wildcard src/output/formats/html/page/*)
 
 # Each *.bpf.c becomes an object for bpftool to link. The other files in bpf/ form a library of
 # bitcode, from which it takes what it calls, to inline all that is not __noinline: the verifier

@@ -6,9 +6,9 @@
 #include "output/outputs.h"
 #include "output/timeline/formats.h"
 
-static const char *set_groups(void *options, const char *value)
+static const char *set_groups(void *grouping, const char *value)
 {
-	if (format_parse_groups(value, options) < 0)
+	if (grouping_parse(value, grouping) < 0)
 		return "none, or some of container, unit, process, pid, thread, task and state, separated by commas";
 	return NULL;
 }

@@ -31,7 +31,7 @@ static int run(struct command_line *line)
 static const struct topic topics[] = {
 	SESSION_TOPICS(record_settings, 0),
 	{grouping_options,
-	 .offset = FIELD(record_settings, outputs.options, struct format_options)},
+	 .offset = FIELD(record_settings, outputs.options.groups, struct grouping)},
 	{record_output_options, .offset = FIELD(record_settings, outputs, struct outputs)},
 	{},
 };

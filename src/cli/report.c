@@ -138,7 +138,7 @@ static const struct topic topics[] = {
 	 NEEDS_LIVE_PROCESSES},
 	{frame_options, .offset = FIELD(report_flags, settings.filter, struct frame_filter)},
 	{grouping_options,
-	 .offset = FIELD(report_flags, settings.outputs.options, struct format_options)},
+	 .offset = FIELD(report_flags, settings.outputs.options.groups, struct grouping)},
 	{report_output_options, .offset = FIELD(report_flags, settings.outputs, struct outputs)},
 	{report_options, .offset = 0},
 	{},

@@ -39,7 +39,7 @@ static int run(struct command_line *line)
 
 static const struct topic topics[] = {
 	SESSION_TOPICS(top_settings, 0),
-	{grouping_options, .offset = FIELD(top_settings, columns, struct format_options)},
+	{grouping_options, .offset = FIELD(top_settings, columns, struct grouping)},
 	{top_options, .offset = 0},
 	{},
 };

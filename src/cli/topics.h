@@ -8,7 +8,7 @@ extern const struct option_spec selection_options[];	 /* struct process_selectio
 extern const struct option_spec sampling_options[];	 /* struct sampling */
 extern const struct option_spec kernel_options[];	 /* struct sampling */
 extern const struct option_spec frame_options[];	 /* struct frame_filter */
-extern const struct option_spec grouping_options[];	 /* struct format_options */
+extern const struct option_spec grouping_options[];	 /* struct grouping */
 extern const struct option_spec record_output_options[]; /* struct outputs */
 extern const struct option_spec report_output_options[]; /* struct outputs */
 extern const struct option_spec overhead_options[];	 /* struct daemon_settings */

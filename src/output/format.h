@@ -15,16 +15,14 @@ enum text_parts {
 };
 
 struct format_options {
-	enum group_key group_by[GROUP_KEY_COUNT]; /* the root frames, outermost first */
-	size_t group_count;
+	struct grouping groups; /* the root frames */
 	enum text_parts text;
 	const struct history *history;	 /* of the profile, if it has one */
 	const struct timeline *timeline; /* for the formats that show when things happened */
 };
 
 /* What applies when no --group-by is given. */
-#define FORMAT_OPTIONS_DEFAULT \
-	((struct format_options){.group_by = {GROUP_PROCESS}, .group_count = 1})
+#define FORMAT_OPTIONS_DEFAULT ((struct format_options){.groups = {1, {GROUP_PROCESS}}})
 
 struct read_options;
 
@@ -48,7 +46,7 @@ struct format {
 
 #define ENDINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* The registry. Messages list the formats in this order. */
+/* The registry of what formats/ defines. Messages list the formats in this order. */
 #define FORMATS(X) X(pprof) X(folded) X(html) X(svg) X(text) X(trace) X(speedscope)
 
 #define X(name) extern const struct format name##_format;
@@ -66,8 +64,5 @@ const struct format *format_for_path(const char *path);
 
 /* Flushes the stream. Returns 0, or a negative errno if any write to it has failed. */
 int format_finish(FILE *out);
-
-/* Keys separated by commas, or `none`. -EINVAL if one is unknown, empty or repeated. */
-int format_parse_groups(const char *list, struct format_options *options);
 
 #include "output/timeline/formats.h"

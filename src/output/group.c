@@ -1,6 +1,8 @@
 #include "output/group.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 /* A group reads as a text label, followed by a number label if it has one: `gunicorn (4711)`. */
 static const struct group {
@@ -16,6 +18,25 @@ static const struct group {
 	[GROUP_TASK] = {"task", .text = LABEL_TASK},
 	[GROUP_STATE] = {"state", .text = LABEL_STATE},
 };
+
+int grouping_parse(const char *list, struct grouping *ret)
+{
+	autofree char *copy = xstrdup(list);
+	bool is_taken[GROUP_KEY_COUNT] = {};
+	struct grouping grouping = {};
+
+	for (char *name, *rest = strcmp(list, "none") ? copy : NULL; (name = strsep(&rest, ","));) {
+		enum group_key key = 0;
+
+		while (key < GROUP_KEY_COUNT && strcmp(name, groups[key].name) != 0)
+			key++;
+		if (key == GROUP_KEY_COUNT || TAKE(is_taken[key], true))
+			return -EINVAL;
+		grouping.keys[grouping.count++] = key;
+	}
+	*ret = grouping;
+	return 0;
+}
 
 const char *group_key_name(enum group_key key)
 {

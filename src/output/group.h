@@ -14,6 +14,14 @@ enum group_key {
 	GROUP_KEY_COUNT,
 };
 
+struct grouping {
+	unsigned count;
+	enum group_key keys[GROUP_KEY_COUNT]; /* outermost first; zeroes after `count` */
+};
+
+/* Keys separated by commas, or `none`. -EINVAL if one is unknown, empty or repeated. */
+int grouping_parse(const char *list, struct grouping *ret);
+
 /* A key's name on the command line. */
 const char *group_key_name(enum group_key key);
 

@@ -12,7 +12,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "output/stored_name.h"
-#include "output/timeline/formats.h"
 
 #define MAX_TRIES 100
 
@@ -43,22 +42,18 @@ static char *unused_name(const char *folder, const struct format *format, uint64
 static int refuse_ending(const char *path)
 {
 	autofree char *endings = xstrdup("");
-	const struct format *format;
 
-	for (size_t i = 0; (format = format_at(i)); i++) {
-		autofree char *before = endings;
-
-		endings = xasprintf("%s%s, ", before, format->endings[0]);
-	}
-	return log_failure(
-		-EINVAL, "cannot tell a format from the ending of '%s'. Use %s%s, %s, or --format",
-		path, endings, trace_format.endings[0], speedscope_format.endings[0]);
+	format_each(format)
+		free(TAKE(endings, xasprintf("%s%s, ", endings, format->endings[0])));
+	return log_failure(-EINVAL,
+			   "cannot tell a format from the ending of '%s'. Use %sor --format", path,
+			   endings);
 }
 
 bool outputs_need_timeline(const struct outputs *outputs)
 {
 	array_each(output, &outputs->resolved)
-		if (format_needs_timeline(output->format))
+		if (output->format->needs_timeline)
 			return true;
 	return false;
 }
@@ -66,15 +61,15 @@ bool outputs_need_timeline(const struct outputs *outputs)
 bool outputs_have(const struct outputs *outputs, const char *format)
 {
 	array_each(output, &outputs->resolved)
-		if (output->format == format_by_name(format))
+		if (output->format == format_find(format))
 			return true;
 	return false;
 }
 
 int outputs_resolve(struct outputs *outputs)
 {
-	const struct format *usual[] = {outputs->format ?: format_by_name("pprof"),
-					outputs->format ? NULL : format_by_name("html")};
+	const struct format *usual[] = {outputs->format ?: &pprof_format,
+					outputs->format ? NULL : &html_format};
 	uint64_t now = clock_ns(CLOCK_REALTIME);
 
 	for (size_t i = 0; !outputs->paths.count && i < ARRAY_SIZE(usual) && usual[i]; i++)
@@ -83,12 +78,12 @@ int outputs_resolve(struct outputs *outputs)
 
 	array_each(path, &outputs->paths) {
 		const struct format *format = outputs->format
-						      ?: is_stdout(*path) ? format_by_name("folded")
-									  : format_by_path(*path) ?: timeline_format_by_path(*path);
+						      ?: is_stdout(*path) ? &folded_format
+									  : format_for_path(*path);
 
 		if (!format)
 			return refuse_ending(*path);
-		if (is_stdout(*path) && format == format_by_name("pprof") && isatty(STDOUT_FILENO))
+		if (is_stdout(*path) && format == &pprof_format && isatty(STDOUT_FILENO))
 			return log_failure(
 				-EINVAL,
 				"pprof is binary, and standard output is a terminal. Redirect it, or name a file");
@@ -189,7 +184,7 @@ static int write_unused(const char *prefix, const struct contents *contents, cha
 
 static void rescue(const struct profile *profile, const struct format_options *options)
 {
-	struct contents contents = {profile, format_by_name("pprof"), options};
+	struct contents contents = {profile, &pprof_format, options};
 	autofree char *folder = xasprintf("%s/", getenv("TMPDIR") ?: "/tmp"), *path = NULL;
 
 	if (write_unused(folder, &contents, &path) == 0)

@@ -43,7 +43,7 @@ static void add_path(struct paths *paths, const name_list *names, const struct s
 	paths->all.items[id].base += sample->base;
 }
 
-struct paths paths_of(const struct profile *profile, const struct format_options *options)
+struct paths paths_of(const struct profile *profile, const struct grouping *groups)
 {
 	struct paths paths = {};
 	autofree uint32_t *frame_names = name_frames(&paths, profile);
@@ -54,9 +54,8 @@ struct paths paths_of(const struct profile *profile, const struct format_options
 		struct stack stack = profile_stack(profile, sample->stack);
 
 		names.count = 0;
-		for (size_t j = 0; j < options->group_count; j++) {
-			autofree char *text =
-				group_text(profile, sample->labels, options->group_by[j]);
+		for (size_t j = 0; j < groups->count; j++) {
+			autofree char *text = group_text(profile, sample->labels, groups->keys[j]);
 
 			if (text)
 				array_push(&names, add_name(&paths, text, KIND_GROUP));

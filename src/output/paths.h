@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
-#include "output/format.h"
+#include "output/group.h"
 
 /* The kind of a group's root frame, beyond those of `enum frame_kind`. */
 #define KIND_GROUP FRAME_KIND_COUNT
@@ -18,7 +18,7 @@ struct paths {
 	ARRAY(enum frame_kind) kinds; /* of each name */
 };
 
-struct paths paths_of(const struct profile *profile, const struct format_options *options);
+struct paths paths_of(const struct profile *profile, const struct grouping *groups);
 void paths_clear(struct paths *paths);
 
 const char *paths_name(const struct paths *paths, uint32_t name);

@@ -71,14 +71,13 @@ static void list_functions(struct tally *tally)
 
 static uint32_t add_group(struct tally *tally, labels_id labels)
 {
-	const struct format_options *columns = &tally->query->columns;
+	const struct grouping *columns = &tally->query->columns;
 	autofree char *text = xstrdup("");
 
-	for (size_t i = 0; i < columns->group_count; i++) {
-		autofree char *cell = group_text(tally->profile, labels, columns->group_by[i]);
-		autofree char *before = text;
+	for (size_t i = 0; i < columns->count; i++) {
+		autofree char *cell = group_text(tally->profile, labels, columns->keys[i]);
 
-		text = xasprintf("%s%s" COLUMN_SEPARATOR, before, cell ?: "");
+		free(TAKE(text, xasprintf("%s%s" COLUMN_SEPARATOR, text, cell ?: "")));
 	}
 	return interner_add(&tally->ranking->groups, text, strlen(text));
 }

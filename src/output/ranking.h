@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
-#include "output/format.h"
+#include "output/group.h"
 
 /* Between the columns of a group's text. No name holds a control character. */
 #define COLUMN_SEPARATOR "\t"
@@ -12,7 +12,7 @@
 
 /* All in words rather than a profile's numbers, so that it can be put to the next profile too. */
 struct ranking_query {
-	struct format_options columns; /* a function has one row for each group of these */
+	struct grouping columns; /* a function has one row for each group of these */
 	bool by_total;
 
 	/*

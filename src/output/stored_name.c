@@ -17,12 +17,12 @@ char *stored_name_format(const struct stored_name *name)
 
 bool stored_name_parse(const char *text, struct stored_name *ret)
 {
-	struct stored_name name = {.format = format_by_path(text)};
+	struct stored_name name = {.format = format_for_path(text)};
 	autofree char *again = NULL;
 	struct tm utc = {};
 	const char *rest = strptime(text, "brood-%Y%m%dT%H%M%SZ", &utc);
 
-	if (!rest || !name.format)
+	if (!rest || !name.format || name.format->needs_timeline)
 		return false;
 	name.start = timegm(&utc);
 	name.clash = *rest == '-' ? (unsigned)strtoul(rest + 1, NULL, 10) : 0;

@@ -1,5 +1,4 @@
-/* The names that brood gives profiles: `brood-20261225T051000Z.pb.gz`, with `-1`, `-2` on a clash.
- */
+/* The names of stored profiles: `brood-20261225T051000Z.pb.gz`, with `-1`, `-2` on a clash. */
 #pragma once
 
 #include <stdbool.h>

@@ -59,10 +59,10 @@ static void split(const struct paths *paths, struct branch *parent, branch_list 
 	}
 }
 
-struct tree tree_of(const struct profile *profile, const struct format_options *options,
-		    enum side side, uint64_t least)
+struct tree tree_of(const struct profile *profile, const struct grouping *groups, enum side side,
+		    uint64_t least)
 {
-	struct tree tree = {.paths = paths_of(profile, options)};
+	struct tree tree = {.paths = paths_of(profile, groups)};
 	struct paths *paths = &tree.paths;
 	autoarray branch_list pending = {}, children = {};
 	struct branch root = {.node = {.name = "all", .kind = KIND_GROUP}};

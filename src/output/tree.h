@@ -25,6 +25,6 @@ enum side {
 };
 
 /* Leaves out the nodes that have less than `least` on both sides. */
-struct tree tree_of(const struct profile *profile, const struct format_options *options,
-		    enum side side, uint64_t least);
+struct tree tree_of(const struct profile *profile, const struct grouping *groups, enum side side,
+		    uint64_t least);
 void tree_clear(struct tree *tree);

@@ -77,6 +77,9 @@ struct runtime {
 /* By the kind that the kernel's records give. */
 extern const struct runtime *const runtimes[RUNTIME_COUNT];
 
+/* OpenTelemetry's `profile.frame.type` for Python frames, whose runtime no profile records. */
+extern const char runtime_frame_type[];
+
 /* The one whose programs' names start like this name, or NULL. */
 const struct runtime *runtime_of_program(const char *name);
 

@@ -9,6 +9,8 @@ const struct runtime *const runtimes[RUNTIME_COUNT] = {
 	[RUNTIME_PYPY] = &pypy_runtime,
 };
 
+const char runtime_frame_type[] = "cpython";
+
 const struct runtime *runtime_of_program(const char *name)
 {
 	for (size_t kind = 0; kind < RUNTIME_COUNT; kind++)

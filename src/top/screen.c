@@ -106,28 +106,27 @@ static void draw_title(const struct view *view)
 	cell_draw(TITLE_LINE, 0, COLS, title, A_BOLD);
 }
 
-static void draw_subject(const struct ranking_query *question)
+static void draw_subject(const struct ranking_query *query)
 {
-	size_t length = question->chain.count;
-	autofree char *text =
-		xasprintf("%s by %s time%s", length ? "Callers" : "Functions",
-			  question->by_total ? "total" : "self",
-			  question->python_first ? ", native code in its caller" : "");
+	size_t length = query->chain.count;
+	autofree char *text = xasprintf("%s by %s time%s", length ? "Callers" : "Functions",
+					query->by_total ? "total" : "self",
+					query->python_first ? ", native code in its caller" : "");
 
 	/* The newest step comes first, since a long chain is cut at its end. */
 	for (size_t i = length; i > 0; i--)
 		free(TAKE(text, xasprintf("%s%s%s", text, i == length ? ": " : " > ",
-					  question->chain.items[i - 1])));
+					  query->chain.items[i - 1])));
 	cell_draw(SUBJECT_LINE, 0, COLS, text, A_NORMAL);
 }
 
 /* `Container\tProcess\t`, like the group of a row. */
-static char *heading_group(const struct format_options *columns)
+static char *heading_group(const struct grouping *columns)
 {
 	char *text = xstrdup("");
 
-	for (size_t i = 0; i < columns->group_count; i++) {
-		const char *name = group_key_name(columns->group_by[i]);
+	for (size_t i = 0; i < columns->count; i++) {
+		const char *name = group_key_name(columns->keys[i]);
 
 		free(TAKE(text,
 			  xasprintf("%s%c%s" COLUMN_SEPARATOR, text, toupper(*name), name + 1)));
@@ -168,7 +167,7 @@ static void narrow_groups(struct widths *widths, int room)
 static struct widths measure(const struct view *view, const char *heading)
 {
 	autofree char *total = display_weight(view->profile, profile_total_weight(view->profile));
-	int columns = (int)view->question.columns.group_count;
+	int columns = (int)view->query.columns.count;
 	struct widths widths = {.amount = COLS >= 100 ? 1 + (int)strlen(total) : 0};
 
 	widen_groups(&widths, heading);
@@ -219,11 +218,11 @@ static void draw_row(const struct screen *screen, const struct view *view,
 
 static void draw_table(struct screen *screen, const struct view *view)
 {
-	autofree char *heading = heading_group(&view->question.columns);
+	autofree char *heading = heading_group(&view->query.columns);
 	struct widths widths = measure(view, heading);
 	autofree char *numbers = xasprintf("%*s%*s%*s%*s", SHARE_WIDTH, "Self", widths.amount + GAP,
 					   "", SHARE_WIDTH, "Total", widths.amount + GAP, "");
-	struct ranking_row names = {.function = view->question.chain.count ? "Caller" : "Function",
+	struct ranking_row names = {.function = view->query.chain.count ? "Caller" : "Function",
 				    .group = heading};
 	size_t page = screen_page(screen), count = view->ranking.rows.count;
 
@@ -243,7 +242,7 @@ void screen_draw(struct screen *screen, const struct view *view, const char *mes
 	erase();
 	if (view->profile) {
 		draw_title(view);
-		draw_subject(&view->question);
+		draw_subject(&view->query);
 		draw_table(screen, view);
 	} else {
 		cell_draw(TITLE_LINE, 0, COLS, "Sampling...", A_BOLD);

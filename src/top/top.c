@@ -53,8 +53,8 @@ static void top_clear(struct top *top)
 /* What became of it is logged, and so shown. */
 static void save_flame_graph(const struct top *top)
 {
-	cleanup(outputs_clear) struct outputs outputs = {.format = format_by_name("html"),
-							 .options = top->view.question.columns};
+	cleanup(outputs_clear) struct outputs outputs = {.format = &html_format,
+							 .options.groups = top->view.query.columns};
 
 	if (top->view.profile && outputs_resolve(&outputs) == 0)
 		outputs_write(&outputs, top->view.profile);
@@ -185,7 +185,7 @@ static int start(struct top *top, const struct top_settings *settings)
 
 int top_run(const struct top_settings *settings)
 {
-	cleanup(top_clear) struct top top = {.view.question.columns = settings->columns};
+	cleanup(top_clear) struct top top = {.view.query.columns = settings->columns};
 	int r;
 
 	setlocale(LC_CTYPE, "");

@@ -1,12 +1,12 @@
 /* The hottest functions, live. */
 #pragma once
 
-#include "output/format.h"
+#include "output/group.h"
 #include "session/settings.h"
 
 struct top_settings {
 	struct session_settings session;
-	struct format_options columns;
+	struct grouping columns;
 	uint64_t window_ns;
 };
 

@@ -5,22 +5,22 @@
 
 #include "output/display.h"
 
-static const struct format_options column_choices[] = {
-	{.group_by = {GROUP_CONTAINER, GROUP_PROCESS}, .group_count = 2},
-	{.group_by = {GROUP_CONTAINER, GROUP_PID}, .group_count = 2},
-	{.group_by = {GROUP_PROCESS, GROUP_THREAD}, .group_count = 2},
-	{.group_by = {GROUP_PROCESS, GROUP_STATE}, .group_count = 2},
-	{.group_by = {GROUP_PROCESS, GROUP_TASK}, .group_count = 2},
-	{.group_by = {GROUP_UNIT}, .group_count = 1},
+static const struct grouping column_choices[] = {
+	{2, {GROUP_CONTAINER, GROUP_PROCESS}},
+	{2, {GROUP_CONTAINER, GROUP_PID}},
+	{2, {GROUP_PROCESS, GROUP_THREAD}},
+	{2, {GROUP_PROCESS, GROUP_STATE}},
+	{2, {GROUP_PROCESS, GROUP_TASK}},
+	{1, {GROUP_UNIT}},
 	{},
 };
 
 static void forget_chain(struct view *view)
 {
-	array_each(function, &view->question.chain)
+	array_each(function, &view->query.chain)
 		free(*function);
-	array_free(&view->question.chain);
-	free(TAKE_PTR(view->question.group));
+	array_free(&view->query.chain);
+	free(TAKE_PTR(view->query.group));
 }
 
 void view_clear(struct view *view)
@@ -30,14 +30,14 @@ void view_clear(struct view *view)
 	profile_free(TAKE_PTR(view->profile));
 }
 
-/* Answers the question anew, and puts the cursor on the given row; without one, on top. */
+/* Answers the query anew, and puts the cursor on the given row; without one, on top. */
 static void refill(struct view *view, const char *function, const char *group)
 {
-	/* The two texts may be this table's. */
+	/* The two texts may be this ranking's. */
 	struct ranking old = TAKE(view->ranking, (struct ranking){});
 
 	if (view->profile)
-		ranking_fill(&view->ranking, view->profile, &view->question);
+		ranking_fill(&view->ranking, view->profile, &view->query);
 	view->cursor = 0;
 	view->cursor_follows = false;
 	array_each(row, &view->ranking.rows) {
@@ -76,52 +76,45 @@ void view_enter(struct view *view)
 
 	if (!row || strcmp(row->function, NO_CALLER) == 0)
 		return;
-	if (!view->question.chain.count)
-		view->question.group = xstrdup(row->group);
-	array_push(&view->question.chain, xstrdup(row->function));
+	if (!view->query.chain.count)
+		view->query.group = xstrdup(row->group);
+	array_push(&view->query.chain, xstrdup(row->function));
 	refill(view, NULL, NULL);
 }
 
 void view_leave(struct view *view)
 {
-	struct ranking_query *question = &view->question;
+	struct ranking_query *query = &view->query;
 	autofree char *function = NULL;
 
-	if (!question->chain.count)
+	if (!query->chain.count)
 		return;
-	function = question->chain.items[--question->chain.count];
-	refill(view, function, question->group);
-	if (!question->chain.count)
+	function = query->chain.items[--query->chain.count];
+	refill(view, function, query->group);
+	if (!query->chain.count)
 		forget_chain(view);
 }
 
 void view_toggle_order(struct view *view)
 {
-	view->question.by_total = !view->question.by_total;
+	view->query.by_total = !view->query.by_total;
 	refill(view, NULL, NULL);
 }
 
 void view_toggle_native(struct view *view)
 {
-	view->question.python_first = !view->question.python_first;
+	view->query.python_first = !view->query.python_first;
 	forget_chain(view);
 	refill(view, NULL, NULL);
 }
 
-static bool are_same(const struct format_options *a, const struct format_options *b)
-{
-	return a->group_count == b->group_count &&
-	       memcmp(a->group_by, b->group_by, a->group_count * sizeof(*a->group_by)) == 0;
-}
-
 /* Only profiles of wall time have states, say. */
-static bool has_last_column(const struct profile *profile, const struct format_options *columns)
+static bool has_last_column(const struct profile *profile, const struct grouping *columns)
 {
-	if (!profile || !columns->group_count)
+	if (!profile || !columns->count)
 		return true;
 	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
-		autofree char *cell =
-			group_text(profile, id, columns->group_by[columns->group_count - 1]);
+		autofree char *cell = group_text(profile, id, columns->keys[columns->count - 1]);
 
 		if (cell)
 			return true;
@@ -134,11 +127,11 @@ void view_next_columns(struct view *view)
 	size_t next = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(column_choices); i++)
-		if (are_same(&column_choices[i], &view->question.columns))
+		if (memcmp(&column_choices[i], &view->query.columns, sizeof(struct grouping)) == 0)
 			next = (i + 1) % ARRAY_SIZE(column_choices);
 	while (!has_last_column(view->profile, &column_choices[next]))
 		next++;
-	view->question.columns = column_choices[next];
+	view->query.columns = column_choices[next];
 	forget_chain(view);
 	refill(view, NULL, NULL);
 }

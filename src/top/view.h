@@ -4,13 +4,12 @@
 #include "output/ranking.h"
 
 /* What applies when no --group-by is given. */
-#define TOP_COLUMNS \
-	((struct format_options){.group_by = {GROUP_CONTAINER, GROUP_PROCESS}, .group_count = 2})
+#define TOP_COLUMNS ((struct grouping){2, {GROUP_CONTAINER, GROUP_PROCESS}})
 
-/* A zeroed one, with the question's columns set, waits for its first profile. */
+/* A zeroed one, with the query's columns set, waits for its first profile. */
 struct view {
 	struct profile *profile;
-	struct ranking_query question;
+	struct ranking_query query;
 	struct ranking ranking;
 	bool paused;
 

@@ -108,7 +108,7 @@ int main(int argc, char **argv)
 	cleanup(profile_freep) struct profile *profile = NULL;
 	struct format_options options = {};
 
-	if (argc < 3 || format_parse_groups(argv[1], &options) < 0)
+	if (argc < 3 || grouping_parse(argv[1], &options.groups) < 0)
 		errx(2, "usage: make_profile GROUPS OUTPUT...");
 	profile = read_profile();
 

@@ -76,7 +76,7 @@ class Terminal:
     def wait_until(self, condition):
         """The first screen to meet the condition that isn't being redrawn."""
         deadline = time.monotonic() + PATIENCE
-        while not (condition(screen := self.read()) and screen.text == self.read().text):
+        while not ((screen := self.read()).text == self.read().text and condition(screen)):
             assert time.monotonic() < deadline, f"it took too long:\n{screen}"
             time.sleep(0.03)
         return screen

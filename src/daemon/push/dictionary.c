@@ -4,6 +4,7 @@
 
 #include "base/interner.h"
 #include "daemon/push/parts.h"
+#include "runtime/runtime.h"
 
 #define TRACE_ID_SIZE 16
 #define SPAN_ID_SIZE 8
@@ -143,7 +144,7 @@ static int32_t enter_function(struct dictionary *dictionary, frame_id id)
 static int32_t enter_location(struct dictionary *dictionary, frame_id id)
 {
 	static const char *const types[FRAME_KIND_COUNT] = {
-		[FRAME_PYTHON] = "cpython",
+		[FRAME_PYTHON] = runtime_frame_type,
 		[FRAME_NATIVE] = "native",
 		[FRAME_INTERPRETER] = "native",
 		[FRAME_KERNEL] = "kernel",

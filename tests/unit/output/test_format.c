@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "cli/topics.h"
 #include "output/display.h"
 #include "unit/sketch.h"
 
@@ -20,28 +21,36 @@ TEST(formats_are_found_by_ending_and_name)
 	assert_null(format_find("png"));
 }
 
+TEST(the_help_of_record_lists_every_format)
+{
+	format_each(format) {
+		assert_non_null(strstr(record_output_options[0].help, format->endings[0]));
+		assert_non_null(strstr(record_output_options[1].help, format->name));
+	}
+}
+
 TEST(groups_are_parsed_in_order)
 {
-	struct format_options options = FORMAT_OPTIONS_DEFAULT;
+	struct grouping grouping;
 
-	assert_int_equal(
-		format_parse_groups("state,task,thread,pid,process,unit,container", &options), 0);
-	assert_int_equal(options.group_count, GROUP_KEY_COUNT);
-	assert_int_equal(options.group_by[0], GROUP_STATE);
-	assert_int_equal(options.group_by[6], GROUP_CONTAINER);
-	assert_int_equal(format_parse_groups("none", &options), 0);
-	assert_int_equal(options.group_count, 0);
+	assert_int_equal(grouping_parse("state,task,thread,pid,process,unit,container", &grouping),
+			 0);
+	assert_int_equal(grouping.count, GROUP_KEY_COUNT);
+	assert_int_equal(grouping.keys[0], GROUP_STATE);
+	assert_int_equal(grouping.keys[6], GROUP_CONTAINER);
+	assert_int_equal(grouping_parse("none", &grouping), 0);
+	assert_int_equal(grouping.count, 0);
 }
 
 TEST(bad_groups_change_nothing)
 {
 	static const char *const cases[] = {"", "pid,", ",pid", "pid,pid", "pid,none", "pids"};
-	struct format_options options = FORMAT_OPTIONS_DEFAULT;
+	struct grouping grouping = FORMAT_OPTIONS_DEFAULT.groups;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_int_equal(format_parse_groups(cases[i], &options), -EINVAL);
-	assert_int_equal(options.group_count, 1);
-	assert_int_equal(options.group_by[0], GROUP_PROCESS);
+		assert_int_equal(grouping_parse(cases[i], &grouping), -EINVAL);
+	assert_int_equal(grouping.count, 1);
+	assert_int_equal(grouping.keys[0], GROUP_PROCESS);
 }
 
 TEST(paths_are_shortened)
@@ -146,6 +155,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(formats_are_found_by_ending_and_name),
+		cmocka_unit_test(the_help_of_record_lists_every_format),
 		cmocka_unit_test(groups_are_parsed_in_order),
 		cmocka_unit_test(bad_groups_change_nothing),
 		cmocka_unit_test(paths_are_shortened),

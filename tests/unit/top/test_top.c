@@ -6,9 +6,9 @@
 #include "unit/sketch.h"
 
 #define autoview cleanup(view_clear)
-#define BY_PROCESS                                         \
-	{                                                  \
-		.question.columns = FORMAT_OPTIONS_DEFAULT \
+#define BY_PROCESS                                      \
+	{                                               \
+		.query.columns = { 1, {GROUP_PROCESS} } \
 	}
 
 /* Each row as `GROUP\tFUNCTION SELF/TOTAL`, in samples, and `>` before the cursor's. */
@@ -86,12 +86,12 @@ TEST(the_cursor_stays_with_its_row)
 
 TEST(columns_that_would_be_empty_are_passed_over)
 {
-	autoview struct view view = {.question.columns = TOP_COLUMNS};
+	autoview struct view view = {.query.columns = TOP_COLUMNS};
 
 	view_show(&view, two_processes());
 	view_next_columns(&view);
 	view_next_columns(&view);
-	assert_int_equal(view.question.columns.group_by[0], GROUP_UNIT);
+	assert_int_equal(view.query.columns.keys[0], GROUP_UNIT);
 	view_next_columns(&view);
 	assert_rows(&view, ">f 9/11, read_[k] 2/2, [unknown] 1/1, main 0/7, ");
 }

@@ -1,4 +1,4 @@
-#include "output/folded/read.h"
+#include "output/formats/folded/read.h"
 
 #include <ctype.h>
 #include <string.h>

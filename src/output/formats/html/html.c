@@ -3,12 +3,13 @@
 
 #include "base/text.h"
 #include "output/format.h"
-#include "output/html/data.h"
+#include "output/formats/html/data.h"
 
 /* Defines a string that holds a file of page/. */
-#define EMBED(name, file)                                                                      \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"src/output/html/page/" file "\"\n" \
-		".byte 0\n.popsection");                                                       \
+#define EMBED(name, file)                                                                       \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"src/output/formats/html/page/" file \
+		"\"\n"                                                                          \
+		".byte 0\n.popsection");                                                        \
 	extern const char name[] __attribute__((visibility("hidden")))
 
 /* clang-format off */

@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "output/display.h"
 #include "output/format.h"
+#include "output/formats/pprof/message.h"
 #include "output/gzip.h"
-#include "output/pprof/message.h"
 
 struct encoder {
 	const struct profile *profile;

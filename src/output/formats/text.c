@@ -41,7 +41,7 @@ static void write_tree(const struct profile *profile, const struct format_option
 {
 	uint64_t total = MAX(profile_total_weight(profile), profile_total_base(profile));
 	cleanup(tree_clear) struct tree tree =
-		tree_of(profile, options, SIDE_NOW, total / TREE_RESOLUTION);
+		tree_of(profile, &options->groups, SIDE_NOW, total / TREE_RESOLUTION);
 	autofree char *widest = display_weight(profile, total);
 	int width = (int)strlen(widest);
 

@@ -1,4 +1,4 @@
-#include "output/html/data.h"
+#include "output/formats/html/data.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -51,7 +51,7 @@ static json_t *about_json(const struct profile *profile, const struct format_opt
 			 (json_int_t)(info->start_ns / NS_PER_MS), "durationMs",
 			 (json_int_t)(info->duration_ns / NS_PER_MS), "keys",
 			 keys_json(NULL, GROUP_KEY_COUNT), "groupBy",
-			 keys_json(options->group_by, options->group_count));
+			 keys_json(options->groups.keys, options->groups.count));
 }
 
 static json_t *labels_json(const struct profile *profile, labels_id id)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "output/pprof/message.h"
+#include "output/formats/pprof/message.h"
 
 /* Inlining lets a few bytes stand for a deep stack, so the size of a file doesn't bound this. */
 #define MAX_FRAMES_IN_ALL (READ_MAX_MEMORY / sizeof(frame_id))

@@ -1,7 +1,8 @@
 /* Folded stacks: `root;...;leaf COUNT`; in a comparison, `root;...;leaf BASE_COUNT COUNT`. */
 #include <inttypes.h>
 
-#include "output/folded/read.h"
+#include "output/format.h"
+#include "output/formats/folded/read.h"
 #include "output/paths.h"
 
 /* The byte of a path's line that stands at this place in one of its names. */
@@ -33,7 +34,7 @@ static int compare_lines(const void *left, const void *right, void *paths)
 static int folded_write(const struct profile *profile, const struct format_options *options,
 			FILE *out)
 {
-	cleanup(paths_clear) struct paths paths = paths_of(profile, options);
+	cleanup(paths_clear) struct paths paths = paths_of(profile, &options->groups);
 	uint64_t period = profile_info(profile)->period, carried = period / 2;
 
 	if (paths.all.count)

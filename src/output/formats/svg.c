@@ -169,9 +169,9 @@ static int svg_write(const struct profile *profile, const struct format_options 
 	bool diff = profile_is_diff(profile);
 	uint64_t span = MAX(profile_total_weight(profile), profile_total_base(profile));
 	uint64_t least = span / GRAPH_WIDTH / BOXES_PER_PIXEL;
-	cleanup(tree_clear) struct tree now = tree_of(profile, options, SIDE_NOW, least);
+	cleanup(tree_clear) struct tree now = tree_of(profile, &options->groups, SIDE_NOW, least);
 	cleanup(tree_clear) struct tree before =
-		diff ? tree_of(profile, options, SIDE_BASE, least) : (struct tree){};
+		diff ? tree_of(profile, &options->groups, SIDE_BASE, least) : (struct tree){};
 	struct picture picture = {
 		profile, {&now, diff ? &before : NULL}, span, diff ? MAX(least, 1) : least};
 	autofree char *title = display_title(profile), *coverage = summary_coverage(profile);

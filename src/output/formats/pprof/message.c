@@ -1,4 +1,4 @@
-#include "output/pprof/message.h"
+#include "output/formats/pprof/message.h"
 
 #include <stdio.h>
 #include <string.h>
