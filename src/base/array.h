@@ -32,6 +32,12 @@
 	((array)->count ? qsort((array)->items, (array)->count, sizeof(*(array)->items), compare) \
 			: (void)0)
 
+/* In an array that is sorted by the same function: an item that equals the key, or NULL. */
+#define array_find(array, key, compare)                                                           \
+	((array)->count                                                                           \
+		 ? bsearch(key, (array)->items, (array)->count, sizeof(*(array)->items), compare) \
+		 : NULL)
+
 /* Gives back the room that isn't in use. */
 #define array_shrink(array)                                                                   \
 	((array)->items =                                                                     \

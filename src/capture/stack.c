@@ -26,9 +26,11 @@ struct stack_builder {
 
 	/* The sample at hand. */
 	struct batch *batch;
+	struct profile *profile; /* the batch's */
 	struct process *process;
 	const struct raw_sample *sample;
-	const struct runtime *runtime; /* NULL unless it has Python frames */
+	const struct sample_record *record; /* the sample's */
+	const struct runtime *runtime;	    /* NULL unless it has Python frames */
 	struct thread_stacks stacks;
 	loss_set losses;
 
@@ -67,13 +69,13 @@ static void note_loss(struct stack_builder *builder, enum loss loss)
 
 static void push(struct stack_builder *builder, const struct frame *frame)
 {
-	array_push(&builder->frames, profile_add_frame(builder->batch->profile, frame));
+	array_push(&builder->frames, profile_add_frame(builder->profile, frame));
 }
 
 /* A marker of the kind FRAME_PYTHON stands for Python frames, and stays with --python-only. */
 static void push_marker(struct stack_builder *builder, enum frame_kind kind, const char *name)
 {
-	array_push(&builder->frames, profile_add_marker(builder->batch->profile, kind, name));
+	array_push(&builder->frames, profile_add_marker(builder->profile, kind, name));
 }
 
 static bool find_python_frame(struct stack_builder *builder, const struct python_frame *python,
@@ -87,7 +89,7 @@ static bool find_python_frame(struct stack_builder *builder, const struct python
 		*ret = recent->frame;
 		return true;
 	}
-	if (!code_table_frame(builder->code, python, builder->batch->profile, ret))
+	if (!code_table_frame(builder->code, python, builder->profile, ret))
 		return false;
 	*recent = (struct recent_frame){python->code, python->instruction, *ret};
 	return true;
@@ -103,23 +105,19 @@ static void push_python(struct stack_builder *builder, size_t index)
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
 		note_loss(builder, LOSS_PYTHON_CODE);
 	}
-	if (index == 0 && builder->sample->record->flags & SAMPLE_GC)
+	if (index == 0 && builder->record->flags & SAMPLE_GC)
 		push_marker(builder, FRAME_PYTHON, MARKER_GC);
 }
 
-/* An interpreter that can't be read has nothing to show but its own frames. */
-static bool is_hidden_interpreter(const struct mapped_file *file)
-{
-	return file && file->interpreter && !file->interpreter->problem;
-}
-
+/* An interpreter that can't be read has nothing to show but its own frames, so those count as
+ * native. */
 static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file *file)
 {
 	struct batch *batch = builder->batch;
 
 	if (file->profile != batch->number) {
 		struct mapping mapping = {
-			.kind = is_hidden_interpreter(file) ? FRAME_INTERPRETER : FRAME_NATIVE,
+			.kind = mapped_file_interpreter(file) ? FRAME_INTERPRETER : FRAME_NATIVE,
 			.path = profile_add_string(batch->profile, file->path),
 			.build_id = file->elf ? profile_add_string(batch->profile,
 								   elf_file_build_id(file->elf))
@@ -137,13 +135,13 @@ static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file
 /* What the perf map doesn't list yet keeps its address, and gets another try later. */
 static void push_generated(struct stack_builder *builder, uint64_t pc)
 {
-	struct profile *profile = builder->batch->profile;
+	struct profile *profile = builder->profile;
 	const struct perf_function *function;
 	struct frame frame = {};
 
 	if (builder->runtime && builder->runtime->has_jit && !builder->interpreter_frames)
 		return;
-	function = jit_function_at(builder->process, pc, builder->sample->record->head.time);
+	function = jit_function_at(builder->process, pc, builder->record->head.time);
 	frame.mapping = file_mapping(builder, jit_other_code(builder->process));
 	if (function && !builder->interpreter_frames && runtime_is_trampoline(function->name))
 		return;
@@ -166,7 +164,7 @@ static void push_native(struct stack_builder *builder, size_t index)
 		push_generated(builder, frame->pc);
 	else if (!file)
 		push_marker(builder, FRAME_MARKER, MARKER_UNKNOWN);
-	else if (builder->interpreter_frames || !is_hidden_interpreter(file))
+	else if (builder->interpreter_frames || !mapped_file_interpreter(file))
 		push(builder, &(struct frame){.address = frame->pc - frame->code.bias,
 					      .mapping = file_mapping(builder, file)});
 }
@@ -181,7 +179,7 @@ static void push_kernel_frames(struct stack_builder *builder)
 		push_marker(builder, FRAME_KERNEL, MARKER_UNKNOWN);
 	}
 	if (sample->record->kernel_frames)
-		frame.mapping = profile_add_mapping(builder->batch->profile,
+		frame.mapping = profile_add_mapping(builder->profile,
 						    &(struct mapping){.kind = FRAME_KERNEL});
 	for (size_t i = sample->record->kernel_frames; i-- > 0;) {
 		frame.address =
@@ -199,7 +197,7 @@ static void find_code(void *context, uint64_t pc, struct code *code)
 	if (!region)
 		return;
 	if (!region->file)
-		object = jit_object_at(builder->process, pc, builder->sample->record->head.time);
+		object = jit_object_at(builder->process, pc, builder->record->head.time);
 	if (object) {
 		*code = (struct code){.kind = CODE_FILE, .cfi = object->cfi, .owner = object};
 		return;
@@ -216,7 +214,7 @@ static void find_code(void *context, uint64_t pc, struct code *code)
 
 static enum unwind_end unwind_sample(struct stack_builder *builder)
 {
-	const struct sample_record *record = builder->sample->record;
+	const struct sample_record *record = builder->record;
 	struct unwind_input input = {.find_code = find_code, .context = builder};
 	enum unwind_end end;
 
@@ -237,7 +235,7 @@ static enum unwind_end unwind_sample(struct stack_builder *builder)
 			.sp = frame->sp,
 			.address = frame->pc - frame->code.bias,
 			.path = file ? file->path : NULL,
-			.interpreter = is_hidden_interpreter(file) ? file->interpreter : NULL,
+			.interpreter = mapped_file_interpreter(file),
 			.is_generated = frame->code.kind == CODE_ANONYMOUS,
 		};
 		if (file)
@@ -265,7 +263,7 @@ static void push_mixed_frames(struct stack_builder *builder)
 		[UNWIND_STALLED] = LOSS_STALLED,	  [UNWIND_NO_RULES] = LOSS_NATIVE_RULES,
 		[UNWIND_BAD_MEMORY] = LOSS_NATIVE_MEMORY,
 	};
-	const struct sample_record *record = builder->sample->record;
+	const struct sample_record *record = builder->record;
 	enum unwind_end end = unwind_sample(builder);
 	bool only_cut = end == UNWIND_CUT && !builder->stacks.python_count;
 	enum placement placement;
@@ -295,7 +293,7 @@ static void push_mixed_frames(struct stack_builder *builder)
 static bool is_loading(const struct stack_builder *builder)
 {
 	const struct region *region =
-		space_find(builder->process->space, builder->sample->record->registers.ip);
+		space_find(builder->process->space, builder->record->registers.ip);
 
 	return region && region->file && text_after(path_basename(region->file->path), "ld-linux");
 }
@@ -303,7 +301,7 @@ static bool is_loading(const struct stack_builder *builder)
 /* Says at the root what the Python frames lack. */
 static void push_python_root(struct stack_builder *builder)
 {
-	const struct sample_record *record = builder->sample->record;
+	const struct sample_record *record = builder->record;
 	enum loss loss;
 
 	if (record->flags & SAMPLE_PYTHON_CUT) {
@@ -322,8 +320,9 @@ static void push_python_root(struct stack_builder *builder)
 
 static void choose_python_frames(struct stack_builder *builder)
 {
-	const struct sample_record *record = builder->sample->record;
+	const struct sample_record *record = builder->record;
 	struct thread_stacks *stacks = &builder->stacks;
+	const struct interpreter *interpreter;
 	const struct region *region;
 
 	*stacks = (struct thread_stacks){.python = builder->sample->python,
@@ -334,9 +333,9 @@ static void choose_python_frames(struct stack_builder *builder)
 	if (!builder->runtime)
 		return;
 	region = space_interpreter(builder->process->space);
-	if (region && is_hidden_interpreter(region->file) &&
-	    region->file->interpreter->runtime == builder->runtime)
-		stacks->interpreter = region->file->interpreter;
+	interpreter = region ? mapped_file_interpreter(region->file) : NULL;
+	if (interpreter && interpreter->runtime == builder->runtime)
+		stacks->interpreter = interpreter;
 	if (builder->runtime->choose_frames) {
 		stacks->python_count =
 			builder->runtime->choose_frames(stacks, builder->code, builder->shown);
@@ -363,8 +362,10 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 	if (TAKE(builder->recent_batch, batch->number) != batch->number)
 		memset(builder->recent, 0, sizeof(builder->recent));
 	builder->batch = batch;
+	builder->profile = batch->profile;
 	builder->process = process;
 	builder->sample = sample;
+	builder->record = sample->record;
 	builder->losses = 0;
 	builder->frames.count = 0;
 	choose_python_frames(builder);

@@ -152,10 +152,11 @@ static bool attach(struct thread_table *table, struct sampled_process *process,
 		   const struct space *space)
 {
 	const struct region *region = space_interpreter(space);
-	const struct interpreter *interpreter = region ? region->file->interpreter : NULL;
+	const struct interpreter *interpreter =
+		region ? mapped_file_interpreter(region->file) : NULL;
 	const struct instance *like = &table->last_queried;
 
-	if (!interpreter || interpreter->problem || !interpreter->runtime->attach)
+	if (!interpreter || !interpreter->runtime->attach)
 		return false;
 	process->instance = (struct instance){interpreter->runtime, .pid = (pid_t)process->who.pid};
 	interpreter->runtime->attach(&process->instance, interpreter, region->bias,
@@ -223,10 +224,7 @@ labelled_thread_list thread_table_labelled_threads(const struct sampled_process 
 const struct labelled_thread *labelled_thread_find(const labelled_thread_list *threads,
 						   uint64_t ident)
 {
-	const struct labelled_thread *found =
-		threads->count ? bsearch(&ident, threads->items, threads->count, sizeof(*found),
-					 address_compare)
-			       : NULL;
+	const struct labelled_thread *found = array_find(threads, &ident, address_compare);
 
 	return found && found->tid ? found : NULL;
 }
@@ -298,8 +296,7 @@ static bool take_name(struct sampled_thread *thread, struct thread_name *read, u
 		thread->name = TAKE_PTR(read->name);
 		return true;
 	}
-	/* Any thread but the first is also unknown to `threading` briefly at its start and its end.
-	 */
+	/* Any thread but the first is also nameless for a moment at its start and its end. */
 	thread->nameless_since = thread->nameless_since ?: time;
 	thread->nameless = thread->tid == (pid_t)thread->process->who.pid ||
 			   time - thread->nameless_since >= CERTAIN_NS;

@@ -16,14 +16,14 @@ struct mapped_file {
 	bool is_stalled; /* it could not be opened for want of an answer */
 	bool reported;	 /* the user has been told why the interpreter can't be read */
 
-	/* For whoever builds profiles: the file's mapping in the one with this number. */
-	uint64_t profile;
+	/* For whoever builds profiles. */
+	uint64_t profile; /* the number of the one in which the file has this mapping */
 	mapping_id mapping;
+	bool used; /* a frame has been in it since the last sweep */
 
 	/* The table's own. */
 	UT_hash_handle hh;
 	struct file_id id;
-	bool used; /* a frame has been in it since the last sweep */
 	unsigned references, idle_sweeps;
 	struct symbol_source *source;
 	bool source_is_partial;
@@ -56,6 +56,12 @@ struct mapped_file *mapped_file_new(char *path, struct elf_file *elf);
 
 struct mapped_file *mapped_file_ref(struct mapped_file *file);
 void mapped_file_unref(struct mapped_file *file);
+
+/* NULL unless there is a file, and it holds an interpreter whose frames can be read. */
+static inline struct interpreter *mapped_file_interpreter(const struct mapped_file *file)
+{
+	return file && file->interpreter && !file->interpreter->problem ? file->interpreter : NULL;
+}
 
 /* What to name the file's frames from, or NULL. Its debug files may be in a container. */
 struct symbol_source *mapped_file_source(struct mapped_file *file,

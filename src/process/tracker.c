@@ -175,7 +175,7 @@ static struct process *discover(struct tracker *tracker, const struct record_hea
 
 	/* The pages that the kernel's own search reads may long since have been reclaimed. */
 	region = space_interpreter(process->space);
-	if (region && !region->file->interpreter->problem)
+	if (region && mapped_file_interpreter(region->file))
 		hint(tracker, process, region);
 	return process;
 }

@@ -9,6 +9,7 @@ struct process {
 	struct identity who;
 	char *name;
 	struct space *space;
+	struct search_roots where;
 	struct jit *jit;    /* see jit.h */
 	uint64_t forked_at; /* 0 if that was not seen */
 	bool maps_stalled;  /* they did not answer, so `space` may lack anything */
@@ -19,8 +20,7 @@ struct process {
 	bool has_ended;	      /* though no record has said so */
 	char comm[COMM_SIZE]; /* what the kernel called it when `name` was chosen */
 	bool name_stalled;
-	unsigned recoveries; /* as they stood when what stalled was last tried again */
-	struct search_roots where;
+	unsigned recoveries;	 /* as they stood when what stalled was last tried again */
 	uint64_t complete_since; /* when `space` was last known to lack nothing */
 	uint64_t read_at, hinted_at;
 	size_t checked_regions; /* how many were mapped at the last look */

@@ -1,5 +1,4 @@
-/* The types of a running interpreter's objects, and the values of its strings, numbers and lists.
- */
+/* The types of a running interpreter's objects, and its strings, numbers and lists. */
 #pragma once
 
 #include "runtime/cpython/target.h"

@@ -46,8 +46,11 @@ static const uint8_t *fetch_line(struct target *target, uint64_t start)
 	return target->lines[slot];
 }
 
-bool target_read(struct target *target, void *out, size_t size, uint64_t address)
+/* In the kernel a target holds only pointers, so the interface has it constant. */
+bool read_memory(const struct target *constant, void *out, __u32 size, __u64 address)
 {
+	struct target *target = (struct target *)constant;
+
 	target->budget -= MIN(target->budget, howmany(size, SMALL_READ));
 	for (size_t done = 0, part; done < size; done += part) {
 		size_t within = (address + done) % TARGET_LINE_SIZE;
@@ -64,29 +67,16 @@ bool target_read(struct target *target, void *out, size_t size, uint64_t address
 	return true;
 }
 
-bool read_memory(const struct target *target, void *out, __u32 size, __u64 address)
-{
-	return target_read((struct target *)target, out, size, address);
-}
-
 bool out_of_budget(const struct target *target)
 {
 	return !target->budget;
 }
 
-uint32_t read_u32(struct target *target, uint64_t address)
+uint64_t read_narrow(struct target *target, uint64_t address, uint32_t size)
 {
-	uint32_t value = 0;
+	uint64_t value = 0;
 
-	read_memory(target, &value, sizeof(value), address);
-	return value;
-}
-
-uint8_t read_byte(struct target *target, uint64_t address)
-{
-	uint8_t value = 0;
-
-	read_memory(target, &value, sizeof(value), address);
+	read_memory(target, &value, size, address);
 	return value;
 }
 

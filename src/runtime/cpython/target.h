@@ -61,10 +61,10 @@ struct target *target_new(struct cpython_process *process, pid_t tid, uint64_t b
 /* Makes the reads that follow see the memory anew. */
 void target_refresh(struct target *target);
 
-bool target_read(struct target *target, void *out, size_t size, uint64_t address);
-
-uint32_t read_u32(struct target *target, uint64_t address);
-uint8_t read_byte(struct target *target, uint64_t address);
+/* An unsigned number of up to 8 bytes. */
+uint64_t read_narrow(struct target *target, uint64_t address, uint32_t size);
+#define read_u32(target, address) ((uint32_t)read_narrow(target, address, 4))
+#define read_byte(target, address) ((uint8_t)read_narrow(target, address, 1))
 
 /* The object that a slot of a frame refers to. */
 uint64_t read_reference(struct target *target, uint64_t address);

@@ -5,7 +5,7 @@
 #define MAX_THREAD_STATES 32768
 #define MAX_LIST_READINGS 4
 
-static uint64_t loop_of_thread(struct target *target, uint64_t thread, pid_t own_pid)
+static uint64_t loop_of_thread(struct target *target, uint64_t thread)
 {
 	const struct object_layout *objects = target->objects;
 	uint64_t loop;
@@ -19,17 +19,19 @@ static uint64_t loop_of_thread(struct target *target, uint64_t thread, pid_t own
 
 	/* Up to 3.11 a forked child keeps its parent's loop; the PID beside it disowns it. */
 	loop += objects->object_size;
-	return (pid_t)read_u32(target, loop + WORD) == own_pid ? read_word(target, loop) : 0;
+	return (pid_t)read_u32(target, loop + WORD) == target->process->own_pid
+		       ? read_word(target, loop)
+		       : 0;
 }
 
 /* A thread whose loop has stopped has None in its place. */
-static bool find_loops(struct target *target, const address_list *threads, pid_t own_pid,
+static bool find_loops(struct target *target, const address_list *threads,
 		       struct event_loops *loops)
 {
 	size_t before = loops->running.count;
 
 	array_each(thread, threads) {
-		uint64_t loop = loop_of_thread(target, *thread, own_pid);
+		uint64_t loop = loop_of_thread(target, *thread);
 
 		if (object_kind(target, loop) == KIND_OTHER)
 			array_push(&loops->running,
@@ -97,8 +99,7 @@ static void read_ring(struct target *target, uint64_t head, struct event_loops *
 	loops->incomplete = true;
 }
 
-static void read_interpreter(struct target *target, uint64_t interpreter, pid_t own_pid,
-			     struct event_loops *loops)
+static void read_interpreter(struct target *target, uint64_t interpreter, struct event_loops *loops)
 {
 	const struct object_layout *objects = target->objects;
 	autoarray address_list threads = {};
@@ -106,7 +107,7 @@ static void read_interpreter(struct target *target, uint64_t interpreter, pid_t 
 	read_linked_list(target,
 			 read_word(target, interpreter + target->layout->interpreter_threads),
 			 target->layout->thread_next, 0, MAX_THREAD_STATES, &threads);
-	if (!find_loops(target, &threads, own_pid, loops))
+	if (!find_loops(target, &threads, loops))
 		return;
 
 	read_weak_set(target, interpreter, loops);
@@ -118,13 +119,13 @@ static void read_interpreter(struct target *target, uint64_t interpreter, pid_t 
 	follow_ring(target, interpreter + objects->interpreter_tasks, loops);
 }
 
-void event_loops_read(struct target *target, pid_t own_pid, struct event_loops *loops)
+void event_loops_read(struct target *target, struct event_loops *loops)
 {
 	autoarray address_list interpreters = {};
 
 	read_interpreters(target, &interpreters);
 	array_each(interpreter, &interpreters)
-		read_interpreter(target, *interpreter, own_pid, loops);
+		read_interpreter(target, *interpreter, loops);
 	array_sort(&loops->running, address_compare);
 	address_list_sort(&loops->tasks);
 }
@@ -133,12 +134,4 @@ void event_loops_clear(struct event_loops *loops)
 {
 	array_free(&loops->running);
 	array_free(&loops->tasks);
-}
-
-const struct running_loop *event_loops_find(const struct event_loops *loops, uint64_t loop)
-{
-	if (!loops->running.count)
-		return NULL;
-	return bsearch(&loop, loops->running.items, loops->running.count,
-		       sizeof(*loops->running.items), address_compare);
 }

@@ -12,14 +12,12 @@ struct running_loop {
 };
 
 struct event_loops {
-	ARRAY(struct running_loop) running;
+	ARRAY(struct running_loop) running; /* sorted */
 	address_list tasks; /* sorted. Some may be finished, or of loops that don't run */
 	bool incomplete;    /* there are more than MAX_TASKS, or their list would not hold still */
 	uint64_t node_offset; /* from 3.14, of its list's node in a task; 0 until found */
 };
 
-/* Fills a zeroed struct. `own_pid` is the process's PID as it sees it. */
-void event_loops_read(struct target *target, pid_t own_pid, struct event_loops *loops);
+/* Fills a zeroed struct. */
+void event_loops_read(struct target *target, struct event_loops *loops);
 void event_loops_clear(struct event_loops *loops);
-
-const struct running_loop *event_loops_find(const struct event_loops *loops, uint64_t loop);

@@ -169,7 +169,8 @@ static bool try_task(struct reader *reader, uint64_t address)
 {
 	struct target *target = reader->target;
 	struct fields fields = read_fields(reader, address), again;
-	const struct running_loop *loop = event_loops_find(&reader->loops, fields.loop);
+	const struct running_loop *loop =
+		array_find(&reader->loops.running, &fields.loop, address_compare);
 	autofree char *name = NULL, *name_again = NULL;
 	size_t waits = reader->waits.count;
 
@@ -250,7 +251,7 @@ void asyncio_read_tasks(struct target *target, struct suspended_list *list)
 {
 	struct reader reader = {target, list, list->stacks.count, .code = {.sent = &list->code}};
 
-	event_loops_read(target, target->process->own_pid, &reader.loops);
+	event_loops_read(target, &reader.loops);
 	array_each(task, &reader.loops.tasks)
 		if (list->frames.count < MAX_FRAMES)
 			read_task(&reader, *task);
