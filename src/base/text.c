@@ -112,6 +112,11 @@ char *text_counted(uint64_t count, const char *phrase)
 	return text;
 }
 
+void text_list_add(char **list, const char *prefix, const char *item)
+{
+	free(TAKE(*list, xasprintf("%s%s%s%s", *list ?: "", *list ? ", " : "", prefix, item)));
+}
+
 const char *text_after(const char *text, const char *prefix)
 {
 	size_t length = strlen(prefix);

@@ -29,6 +29,9 @@ ssize_t text_from_utf16(const void *bytes, size_t size, bool is_big_endian, char
 /* A new string of the count and the phrase, fitted to it: "sample{s} that {was|were} lost". */
 char *text_counted(uint64_t count, const char *phrase);
 
+/* Adds an item to a list with commas, which starts as NULL and is the caller's to free. */
+void text_list_add(char **list, const char *prefix, const char *item);
+
 /* What follows the prefix, or NULL if the text doesn't start with it. */
 const char *text_after(const char *text, const char *prefix);
 

@@ -4,7 +4,7 @@
 
 static int run(struct command_line *line)
 {
-	if (!command_line_begin(line, NULL))
+	if (!command_line_begin(line, NULL, NULL))
 		return line->status;
 	return check_run() < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -39,12 +39,17 @@ bool command_takes(const struct command *command, const struct option_spec *spec
 	return is_in(general_options, spec) || topic_of(command, spec);
 }
 
-const struct option_spec *command_option(const struct command *command, size_t index)
+const struct option_spec *command_next_option(const struct command *command,
+					      const struct option_spec *previous)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		for (const struct option_spec *spec = tables[i]; spec->name; spec++)
-			if ((!command || command_takes(command, spec)) && index-- == 0)
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		for (const struct option_spec *spec = tables[i]; spec->name; spec++) {
+			if (!previous && (!command || command_takes(command, spec)))
 				return spec;
+			if (spec == previous)
+				previous = NULL;
+		}
+	}
 	return NULL;
 }
 

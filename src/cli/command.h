@@ -45,8 +45,16 @@ extern const struct command record_command, daemon_command, top_command, report_
 /* In the order of the help, and then NULL. */
 extern const struct command *const commands[];
 
-/* Its options in the order of the help, and then NULL. For no command, those of all. */
-const struct option_spec *command_option(const struct command *command, size_t index);
+#define command_each(command) \
+	for (const struct command *const *next_ = commands, *command; ((command) = *next_++);)
+
+/* In the order of the help, from NULL to NULL. For no command, the options of all. */
+const struct option_spec *command_next_option(const struct command *command,
+					      const struct option_spec *previous);
+
+#define command_each_option(spec, command)                                                \
+	for (const struct option_spec *spec = command_next_option(command, NULL); (spec); \
+	     (spec) = command_next_option(command, spec))
 
 bool command_takes(const struct command *command, const struct option_spec *spec);
 

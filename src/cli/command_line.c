@@ -23,9 +23,8 @@ static const struct option_spec *find_option(const struct command *command, cons
 					     const char **value)
 {
 	size_t length = strcspn(word, "=");
-	const struct option_spec *spec;
 
-	for (size_t i = 0; (spec = command_option(command, i)); i++) {
+	command_each_option(spec, command) {
 		if (word[1] == '-' && is_named(spec, word + 2, length - 2)) {
 			*value = word[length] ? word + length + 1 : NULL;
 			return spec;
@@ -109,16 +108,22 @@ static int failure_status(const struct command_line *line)
 	return line->program ? EXIT_OWN_FAILURE : EXIT_FAILURE;
 }
 
-bool command_line_begin(struct command_line *line, void *settings)
+bool command_line_begin(struct command_line *line, void *settings, struct session_settings *session)
 {
-	int r = parse(line, settings);
+	int r;
 
-	line->status = r < 0 ? EXIT_USAGE : EXIT_SUCCESS;
-	if (r < 0)
+	line->status = EXIT_USAGE;
+	if (parse(line, settings) < 0)
 		return false;
 	if (assignments_find(&line->flags, "help")) {
 		help_write(line->command, stdout);
+		line->status = EXIT_SUCCESS;
 		return false;
+	}
+	if (session) {
+		session->selection.command = line->program;
+		if (session_options_check(session) < 0)
+			return false;
 	}
 	log_set_verbose(assignments_find(&line->flags, "verbose"));
 	r = line->command->has_helpers ? helpers_start() : 0;

@@ -23,10 +23,11 @@ struct command_line {
 };
 
 /*
- * Reads the flags into the command's settings, and gets the process ready for it. False if that is
- * all there is to do: it has shown the help, or logged an error.
+ * Reads the flags into the command's settings, checks the session among them unless that is NULL,
+ * and gets the process ready. False if that is all: it has shown the help, or logged an error.
  */
-bool command_line_begin(struct command_line *line, void *settings);
+bool command_line_begin(struct command_line *line, void *settings,
+			struct session_settings *session);
 
 /* Takes the command's exit status, and returns brood's. */
 int command_line_end(struct command_line *line, int status);

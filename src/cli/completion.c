@@ -21,10 +21,9 @@ static enum takes what_it_takes(const struct option_spec *spec)
 
 static void write_bash_case(enum takes takes, const char *action, FILE *out)
 {
-	const struct option_spec *spec;
 	const char *separator = "\t";
 
-	for (size_t i = 0; (spec = command_option(NULL, i)); i++) {
+	command_each_option(spec, NULL) {
 		if (what_it_takes(spec) != takes)
 			continue;
 		fprintf(out, "%s--%s", TAKE(separator, "|"), spec->name);
@@ -36,9 +35,6 @@ static void write_bash_case(enum takes takes, const char *action, FILE *out)
 
 void completion_write_bash(FILE *out)
 {
-	const struct command *command;
-	const struct option_spec *spec;
-
 	fputs("_brood_offer() {\n"
 	      "\t[[ $1 == -W ]] || compopt -o filenames 2>/dev/null\n"
 	      "\tmapfile -t COMPREPLY < <(compgen \"$@\" -- \"$word\")\n"
@@ -58,13 +54,13 @@ void completion_write_bash(FILE *out)
 	write_bash_case(TAKES_TEXT, "", out);
 
 	fputs("\tesac\n\n\tcase $((COMP_CWORD > 1))${COMP_WORDS[1]} in\n\t0*) words='", out);
-	for (size_t n = 0; (command = commands[n]); n++)
+	command_each(command)
 		fprintf(out, "%s ", command->name);
 	fputs("--help --version' ;;\n", out);
-	for (size_t n = 0; (command = commands[n]); n++) {
+	command_each(command) {
 		fprintf(out, "\t1%s) %swords='", command->name,
 			command->operands == OPERANDS_INPUTS ? "files=yes " : "");
-		for (size_t i = 0; (spec = command_option(command, i)); i++)
+		command_each_option(spec, command)
 			fprintf(out, " --%s", spec->name);
 		fputs("' ;;\n", out);
 	}
@@ -107,11 +103,8 @@ static void write_zsh_option(const struct option_spec *spec, FILE *out)
 
 void completion_write_zsh(FILE *out)
 {
-	const struct command *command;
-	const struct option_spec *spec;
-
 	fputs("#compdef brood\n\nif ((CURRENT == 2)); then\n\tlocal -a names=(\n", out);
-	for (size_t n = 0; (command = commands[n]); n++) {
+	command_each(command) {
 		fprintf(out, "\t\t'%s:", command->name);
 		write_zsh_text(command->summary, out);
 		fputs("'\n", out);
@@ -119,9 +112,9 @@ void completion_write_zsh(FILE *out)
 	fputs("\t)\n\t_describe command names\n\treturn\nfi\n\n"
 	      "shift words\n((CURRENT--))\ncase $words[1] in\n",
 	      out);
-	for (size_t n = 0; (command = commands[n]); n++) {
+	command_each(command) {
 		fprintf(out, "%s)\n\t_arguments -S", command->name);
-		for (size_t i = 0; (spec = command_option(command, i)); i++)
+		command_each_option(spec, command)
 			write_zsh_option(spec, out);
 		if (command->operands != OPERANDS_NONE)
 			fprintf(out, " \\\n\t\t'%s'",

@@ -149,9 +149,7 @@ static bool is_of_the_session(const struct option_spec *spec)
 static void write_options(const struct config *config,
 			  bool (*wanted)(const struct option_spec *spec), FILE *out)
 {
-	const struct option_spec *spec;
-
-	for (size_t i = 0; (spec = command_option(&daemon_command, i)); i++) {
+	command_each_option(spec, &daemon_command) {
 		array_each(assignment, &config->assignments) {
 			const char *const *quotes;
 
@@ -206,12 +204,11 @@ static void write_description(const struct config *config, const struct option_s
 int config_write(const assignment_list *flags, FILE *out)
 {
 	cleanup(config_clear) struct config config = {.settings = daemon_settings_new()};
-	const struct option_spec *spec;
 	int r = take_all(&config, flags);
 
 	if (r < 0)
 		return r;
-	for (size_t i = 0; (spec = command_option(&daemon_command, i)); i++)
+	command_each_option(spec, &daemon_command)
 		write_description(&config, spec, stderr);
 	write_options(&config, config_allows, out);
 	return 0;

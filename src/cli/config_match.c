@@ -50,11 +50,11 @@ static size_t edits_between(const char *a, const char *b)
 
 const struct option_spec *config_match_name(const char *name, size_t *edits)
 {
-	const struct option_spec *spec, *nearest = NULL;
+	const struct option_spec *nearest = NULL;
 	autofree char *wanted = usual_name(name);
 
 	*edits = SIZE_MAX;
-	for (size_t i = 0; (spec = command_option(&daemon_command, i)); i++) {
+	command_each_option(spec, &daemon_command) {
 		size_t count = edits_between(wanted, spec->name);
 
 		/* Someone who shortens a name leaves out more than a slip of the finger does. */
@@ -81,7 +81,7 @@ static const char *mend_switch(const char *value, char **ret)
 	return "yes or no";
 }
 
-static char *tightened(const char *list)
+static char *without_blanks_at_commas(const char *list)
 {
 	char *copy = in_lower_case(list), *end = copy;
 
@@ -114,7 +114,7 @@ const char *config_match_value(const struct option_spec *spec, const char *value
 	mended = xstrdup(value ?: "");
 	expected = try_value(spec, mended);
 	if (expected) {
-		free(TAKE(mended, tightened(value ?: "")));
+		free(TAKE(mended, without_blanks_at_commas(value ?: "")));
 		if (try_value(spec, mended))
 			return expected;
 	}

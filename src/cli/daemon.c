@@ -5,7 +5,7 @@
 #include "base/helper.h"
 #include "base/log.h"
 #include "cli/config.h"
-#include "output/writers.h"
+#include "output/format.h"
 
 static int check_config(const assignment_list *flags)
 {
@@ -28,7 +28,7 @@ static int run(struct command_line *line)
 	cleanup(daemon_settings_unrefp) struct daemon_settings *flags_alone = daemon_settings_new();
 	cleanup(daemon_settings_unrefp) struct daemon_settings *settings = NULL;
 
-	if (!command_line_begin(line, flags_alone))
+	if (!command_line_begin(line, flags_alone, NULL))
 		return line->status;
 	helpers_warn_of_stalls(); /* the other commands say it in their output */
 	log_suit_journal();

@@ -16,10 +16,8 @@ static int run(struct command_line *line)
 {
 	cleanup(settings_clear) struct dump_settings settings = {.session.sampling = DUMP_SAMPLING};
 
-	if (!command_line_begin(line, &settings))
+	if (!command_line_begin(line, &settings, &settings.session))
 		return line->status;
-	if (session_options_check(&settings.session) < 0)
-		return EXIT_USAGE;
 	return dump_run(&settings) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

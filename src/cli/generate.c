@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "cli/config.h"
-#include "output/writers.h"
+#include "output/format.h"
 
 #define LINE_WIDTH 80
 #define HELP_MARGIN 27
@@ -32,11 +32,10 @@ static void write_wrapped(const char *text, const char *margin, FILE *out)
 void help_write(const struct command *command, FILE *out)
 {
 	autofree char *margin = xasprintf("%*s", HELP_MARGIN, "");
-	const struct option_spec *spec;
 
 	fprintf(out, "Usage: brood %s [options]%s\n\n%s.\n\nOptions (defaults in brackets):\n",
 		command->name, synopses[command->operands], command->summary);
-	for (size_t i = 0; (spec = command_option(command, i)); i++) {
+	command_each_option(spec, command) {
 		int column = spec->letter ? fprintf(out, "  -%c, ", spec->letter)
 					  : fprintf(out, "      ");
 
@@ -85,29 +84,24 @@ static void write_man_option(const struct option_spec *spec, FILE *out)
 /* The section on commands; packaging/brood.1.in has the rest. */
 static void write_man(FILE *out)
 {
-	const struct command *command;
-	const struct option_spec *spec;
-
-	for (size_t n = 0; (command = commands[n]); n++) {
+	command_each(command) {
 		fprintf(out, ".SS brood %s [options]", command->name);
 		write_roff(synopses[command->operands], out);
 		fputc('\n', out);
 		write_roff(command->summary, out);
 		fputs(".\n", out);
-		for (size_t i = 0; (spec = command_option(command, i)); i++)
+		command_each_option(spec, command)
 			write_man_option(spec, out);
 	}
 }
 
 static void write_config(FILE *out)
 {
-	const struct option_spec *spec;
-
 	fputc('#', out);
 	write_wrapped(
 		"The settings of `brood daemon`, with their defaults in brackets. Flags and BROOD_* variables beat this file. After a change, run `systemctl reload brood`.",
 		"#", out);
-	for (size_t i = 0; (spec = command_option(&daemon_command, i)); i++) {
+	command_each_option(spec, &daemon_command) {
 		if (!config_allows(spec))
 			continue;
 		fputs("\n#", out);

@@ -11,8 +11,8 @@ static void write_usage(FILE *out)
 	      "Profiles every Python process on the host, from its first sample.\n\n"
 	      "Commands:\n",
 	      out);
-	for (size_t i = 0; commands[i]; i++)
-		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+	command_each(command)
+		fprintf(out, "  %-8s %s\n", command->name, command->summary);
 	fputs("\n`brood COMMAND --help` lists a command's options; `brood --version`, the version.\n",
 	      out);
 }
@@ -42,9 +42,9 @@ int main(int argc, char **argv)
 	}
 	if (strcmp(argv[1], "--generate") == 0)
 		return generate_run(argv[2]);
-	for (size_t i = 0; commands[i]; i++)
-		if (strcmp(argv[1], commands[i]->name) == 0)
-			return run(commands[i], argv + 2);
+	command_each(command)
+		if (strcmp(argv[1], command->name) == 0)
+			return run(command, argv + 2);
 	return log_failure(EXIT_USAGE, "there is no command '%s'. `brood --help` lists them",
 			   argv[1]);
 }

@@ -46,8 +46,3 @@ char *option_describe_path(const void *field)
 	return *path == '/' ? NULL
 			    : xasprintf("%s, from the folder that the daemon starts in", path);
 }
-
-void description_add(char **text, const char *words, const char *item)
-{
-	free(TAKE(*text, xasprintf("%s%s%s%s", *text ?: "", *text ? ", " : "", words, item)));
-}

@@ -74,6 +74,3 @@ const char *option_set(const struct option_spec *spec, void *field, const char *
 
 char *option_describe_duration(const void *field);
 char *option_describe_path(const void *field);
-
-/* Adds an item, with words before it, to a description that is a list. It starts as NULL. */
-void description_add(char **text, const char *words, const char *item);

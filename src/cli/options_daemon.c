@@ -29,12 +29,12 @@ static char *describe_overhead(const void *share)
 static const char *format_names(void)
 {
 	static char names[256];
-	const struct format *format;
 	int length = snprintf(names, sizeof(names), "names separated by commas, out of");
 
-	for (size_t i = 0; (format = format_at(i)); i++)
-		length += snprintf(names + length, sizeof(names) - length, "%s %s", i ? "," : "",
-				   format->name);
+	format_each(format)
+		if (!format->needs_timeline)
+			length += snprintf(names + length, sizeof(names) - length, "%s %s",
+					   format == all_formats[0] ? "" : ",", format->name);
 	return names;
 }
 
@@ -45,10 +45,10 @@ static const char *set_formats(void *field, const char *value)
 
 	others->count = 0;
 	for (char *rest = copy; rest;) {
-		const struct format *format = format_by_name(strsep(&rest, ","));
-		bool chosen = format == format_by_name("pprof");
+		const struct format *format = format_find(strsep(&rest, ","));
+		bool chosen = format == &pprof_format;
 
-		if (!format)
+		if (!format || format->needs_timeline)
 			return format_names();
 		array_each(other, others)
 			chosen |= *other == format;
@@ -63,7 +63,7 @@ static char *describe_formats(const void *others)
 	char *text = xstrdup("pprof");
 
 	array_each(format, (const format_list *)others)
-		description_add(&text, "", (*format)->name);
+		text_list_add(&text, "", (*format)->name);
 	return text;
 }
 

@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "cli/topics.h"
 #include "output/outputs.h"
-#include "output/timeline/formats.h"
 
 static const char *set_groups(void *grouping, const char *value)
 {
@@ -17,7 +16,7 @@ static const char *set_format(void *field, const char *value)
 {
 	const struct format **format = field;
 
-	*format = format_by_name(value) ?: timeline_format_by_name(value);
+	*format = format_find(value);
 	return *format ? NULL : "pprof, folded, html, svg, text, trace or speedscope";
 }
 
@@ -25,8 +24,8 @@ static const char *set_report_format(void *field, const char *value)
 {
 	const struct format **format = field;
 
-	*format = format_by_name(value);
-	if (timeline_format_by_name(value))
+	*format = format_find(value);
+	if (*format && (*format)->needs_timeline)
 		return "pprof, folded, html, svg or text. That one needs the time of each sample, which stored profiles lack: give it to `brood record`";
 	return *format ? NULL : "pprof, folded, html, svg or text";
 }

@@ -64,8 +64,8 @@ static char *describe_containers(const void *selector)
 	array_each(pattern, &((const struct selector *)selector)->containers) {
 		bool is_pattern = strpbrk(pattern->text, ".[]()*+?{}|^$\\");
 
-		description_add(&text, is_pattern ? "the pattern " : "the name or ID ",
-				pattern->text);
+		text_list_add(&text, is_pattern ? "the pattern " : "the name or ID ",
+			      pattern->text);
 	}
 	return text;
 }
@@ -75,7 +75,7 @@ static char *describe_units(const void *selector)
 	char *text = NULL;
 
 	array_each(unit, &((const struct selector *)selector)->units)
-		description_add(&text, "", *unit);
+		text_list_add(&text, "", *unit);
 	return text;
 }
 
@@ -84,7 +84,7 @@ static char *describe_cgroups(const void *selector)
 	char *text = NULL;
 
 	array_each(path, &((const struct selector *)selector)->cgroups)
-		description_add(&text, "", **path ? *path : "/");
+		text_list_add(&text, "", **path ? *path : "/");
 	return text;
 }
 

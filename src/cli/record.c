@@ -16,10 +16,9 @@ static int run(struct command_line *line)
 		.outputs.options = FORMAT_OPTIONS_DEFAULT,
 	};
 
-	if (!command_line_begin(line, &settings))
+	if (!command_line_begin(line, &settings, &settings.session))
 		return line->status;
-	settings.session.selection.command = line->program;
-	if (session_options_check(&settings.session) < 0 || outputs_resolve(&settings.outputs) < 0)
+	if (outputs_resolve(&settings.outputs) < 0)
 		return EXIT_USAGE;
 	if (settings.session.sampling.event && outputs_need_timeline(&settings.outputs))
 		return log_failure(

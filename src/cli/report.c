@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/command_line.h"
-#include "output/timeline/formats.h"
 
 struct report_flags {
 	struct report_settings settings;
@@ -84,14 +83,17 @@ static int choose_outputs(struct report_flags *flags)
 {
 	struct outputs *outputs = &flags->settings.outputs;
 
-	array_each(path, &outputs->paths)
-		if (!outputs->format && timeline_format_by_path(*path))
+	array_each(path, &outputs->paths) {
+		const struct format *format = outputs->format ?: format_for_path(*path);
+
+		if (format && format->needs_timeline)
 			return log_failure(
 				-EINVAL,
 				"cannot write %s: its format needs the time of each sample, which stored profiles lack. Give it to `brood record -o`",
 				*path);
+	}
 	if (!outputs->paths.count && !outputs->format) {
-		outputs->format = format_by_name("text");
+		outputs->format = &text_format;
 		outputs->options.text = TEXT_LIST;
 	}
 	if (!outputs->paths.count)
@@ -121,7 +123,7 @@ static int run(struct command_line *line)
 	cleanup(flags_clear) struct report_flags flags = {.settings.outputs.options =
 								  FORMAT_OPTIONS_DEFAULT};
 
-	if (!command_line_begin(line, &flags))
+	if (!command_line_begin(line, &flags, NULL))
 		return line->status;
 	flags.settings.shown.paths = TAKE(line->inputs, (string_list){});
 	if (frame_options_check(&flags.settings.filter) < 0 || choose_sides(&flags) < 0 ||

@@ -26,10 +26,8 @@ static int run(struct command_line *line)
 		.window_ns = 10 * NS_PER_S,
 	};
 
-	if (!command_line_begin(line, &settings))
+	if (!command_line_begin(line, &settings, &settings.session))
 		return line->status;
-	if (session_options_check(&settings.session) < 0)
-		return EXIT_USAGE;
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return log_failure(
 			EXIT_USAGE,

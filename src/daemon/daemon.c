@@ -66,12 +66,12 @@ static bool is_same_folder(const char *path, const char *other_path)
 }
 
 /* Limits that a reload leaves as they were keep the time at which they were set. */
-static void date_limits(struct retention *new, const struct retention *old)
+static void note_when_limits_were_set(struct retention *new, const struct retention *old)
 {
-	bool are_same = old && new->keep_ns.value == old->keep_ns.value &&new->max_size.value ==
-				       old->max_size.value;
-
-	new->set_at_ns = are_same ? old->set_at_ns : clock_ns(CLOCK_REALTIME);
+	new->set_at_ns = clock_ns(CLOCK_REALTIME);
+	if (old && old->keep_ns.value == new->keep_ns.value &&
+	    old->max_size.value == new->max_size.value)
+		new->set_at_ns = old->set_at_ns;
 }
 
 /* Whatever can fail comes before anything is changed. */
@@ -85,7 +85,7 @@ static int apply_reload(struct daemon *daemon)
 
 	if (r < 0)
 		return r;
-	date_limits(&new->retention, &old->retention);
+	note_when_limits_were_set(&new->retention, &old->retention);
 	if (!is_same_folder(old->output_dir, new->output_dir))
 		r = open_folder(new->output_dir, &folder);
 	if (r == 0 && strcmp(old->session_key, new->session_key) != 0)
@@ -200,7 +200,7 @@ int daemon_run(struct daemon_settings *settings, daemon_loader *load, void *cont
 	/* Left to itself glibc raises this, and the heap then stays at its largest for good. */
 	mallopt(M_MMAP_THRESHOLD, KIB(64));
 	log_set_verbose(settings->verbose);
-	date_limits(&settings->retention, NULL);
+	note_when_limits_were_set(&settings->retention, NULL);
 	r = start(&daemon);
 	if (r < 0)
 		return r;

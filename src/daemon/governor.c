@@ -22,22 +22,23 @@ struct governor governor_new(struct governor_settings settings)
 				 .patience_ns = LEAST_PATIENCE_NS};
 }
 
-/* In a storm of forks, fewer samples would spoil the profile and save next to nothing. */
-static bool fewer_samples_help(const struct governor *governor, struct cost cost)
+/* No restraint spares the hooks: in a storm of forks, fewer samples would only spoil the profile.
+ */
+static bool fewer_samples_help(const struct governor *governor, struct kernel_cost kernel)
 {
 	return governor->restraint.stride < governor->settings.most_stride &&
-	       (governor->settings.has_walkers || cost.sampler >= cost.hooks / 2);
+	       (governor->settings.has_walkers || kernel.sampler_ns >= kernel.hooks_ns / 2);
 }
 
 /* `excess` is the cost as a multiple of the limit. */
-static bool tighten(struct governor *governor, struct cost cost, double excess)
+static bool tighten(struct governor *governor, struct kernel_cost kernel, double excess)
 {
 	struct restraint *restraint = &governor->restraint;
 	uint32_t stride = restraint->stride * (excess > 2 ? LONGEST_STEP : 2);
 
 	if (governor->settings.has_stacks && !restraint->shed_stacks)
 		restraint->shed_stacks = true;
-	else if (fewer_samples_help(governor, cost))
+	else if (fewer_samples_help(governor, kernel))
 		restraint->stride = MIN(stride, governor->settings.most_stride);
 	else
 		return false;
@@ -67,10 +68,11 @@ static bool ease(struct governor *governor, double excess)
 	return true;
 }
 
-bool governor_update(struct governor *governor, uint64_t elapsed_ns, struct cost cost)
+bool governor_update(struct governor *governor, uint64_t elapsed_ns, uint64_t own_ns,
+		     struct kernel_cost kernel)
 {
-	uint64_t free_ns = MIN(cost.own, governor->warm_up_ns);
-	double cost_ns = (double)(cost_total(cost) - free_ns);
+	uint64_t free_ns = MIN(own_ns, governor->warm_up_ns);
+	double cost_ns = (double)(own_ns - free_ns + kernel.sampler_ns + kernel.hooks_ns);
 	double allowed_ns = governor->settings.limit * (double)elapsed_ns;
 	double most_debt_ns = governor->settings.limit * (double)governor->settings.grace_ns;
 	double debt_ns = governor->debt_ns + cost_ns - allowed_ns;
@@ -81,7 +83,8 @@ bool governor_update(struct governor *governor, uint64_t elapsed_ns, struct cost
 	governor->debt_ns = MIN(MAX(debt_ns, 0), most_debt_ns);
 	governor->clear_ns = debt_ns > 0 ? 0 : governor->clear_ns + elapsed_ns;
 	governor->changed_ns += elapsed_ns;
-	changed = debt_ns > most_debt_ns ? tighten(governor, cost, excess) : ease(governor, excess);
+	changed =
+		debt_ns > most_debt_ns ? tighten(governor, kernel, excess) : ease(governor, excess);
 	if (changed)
 		governor->clear_ns = governor->changed_ns = 0;
 	return changed;

@@ -14,17 +14,6 @@ struct governor_settings {
 	bool has_stacks;  /* native ones, to shed */
 };
 
-/* In nanoseconds of CPU time. */
-struct cost {
-	uint64_t own;		 /* of the daemon and its children */
-	uint64_t sampler, hooks; /* in the kernel. No restraint lowers that of the hooks */
-};
-
-static inline uint64_t cost_total(struct cost cost)
-{
-	return cost.own + cost.sampler + cost.hooks;
-}
-
 struct governor {
 	struct governor_settings settings;
 	struct restraint restraint;
@@ -39,8 +28,12 @@ struct governor {
 
 struct governor governor_new(struct governor_settings settings);
 
-/* Takes the cost of the time since the last call. Says whether the restraint has changed. */
-bool governor_update(struct governor *governor, uint64_t elapsed_ns, struct cost cost);
+/*
+ * Takes the CPU time since the last call: of the daemon and its children, and of the kernel, with
+ * the interrupts counted as the sampler's. Says whether the restraint has changed.
+ */
+bool governor_update(struct governor *governor, uint64_t elapsed_ns, uint64_t own_ns,
+		     struct kernel_cost kernel);
 
 /* Whether nothing is held back, and no debt is owed. */
 bool governor_is_at_rest(const struct governor *governor);

@@ -7,7 +7,7 @@
 #define LOOK_EVERY_NS (10 * NS_PER_MS)
 
 /* Loading or unloading the programs can take longer than a ring buffer takes to fill. */
-static void beside(struct capture *capture, void *(*work)(void *context), void *context)
+static void drain_during(struct capture *capture, void *(*work)(void *context), void *context)
 {
 	pthread_t thread;
 
@@ -52,13 +52,13 @@ int session_replace(struct session *session, const struct session_settings *sett
 {
 	struct handover handover = {.settings = settings};
 
-	beside(session->capture, start_new, &handover);
+	drain_during(session->capture, start_new, &handover);
 	if (handover.result < 0)
 		return handover.result;
 
 	capture_hand_over(session->capture, handover.other.capture);
 	handover.other = TAKE(*session, handover.other);
-	beside(session->capture, retire_old, &handover);
+	drain_during(session->capture, retire_old, &handover);
 	*last = handover.last;
 	return 0;
 }

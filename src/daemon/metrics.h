@@ -20,7 +20,7 @@ struct overhead_counts {
 struct metrics {
 	uint64_t samples, accounted_ns, losses[LOSS_COUNT];
 	uint64_t profiles_written, write_failures, last_write_ns;
-	struct holdings stored;
+	struct folder_usage stored;
 	struct backlog_state backlog;
 	struct push_counts push;
 	const struct overhead_counts *overhead;

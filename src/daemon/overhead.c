@@ -26,17 +26,15 @@ static double limit_of(const struct daemon_settings *settings)
 	return sampling->frequency || sampling->mode_is_given ? 0 : USUAL_LIMIT;
 }
 
-/* Since the last call. */
-static struct cost take_cost(struct overhead *overhead)
+/* Since the last call, with the interrupts counted as the sampler's. */
+static struct kernel_cost take_kernel_cost(struct overhead *overhead)
 {
-	struct kernel_cost kernel = sampler_cost(overhead->sampler);
-	struct cost now = {usage_cpu_ns(),
-			   kernel.sampler_ns + kernel.interrupts * overhead->interrupt_ns,
-			   kernel.hooks_ns};
-	struct cost before = TAKE(overhead->total, now);
+	struct kernel_cost now = sampler_cost(overhead->sampler), before;
 
-	return (struct cost){now.own - before.own, now.sampler - before.sampler,
-			     now.hooks - before.hooks};
+	now.sampler_ns += now.interrupts * overhead->interrupt_ns;
+	before = TAKE(overhead->kernel, now);
+	return (struct kernel_cost){.sampler_ns = now.sampler_ns - before.sampler_ns,
+				    .hooks_ns = now.hooks_ns - before.hooks_ns};
 }
 
 static void apply_restraint(struct overhead *overhead)
@@ -69,7 +67,8 @@ void overhead_start(struct overhead *overhead, struct sampler *sampler,
 
 	overhead->looked_at = clock_ns(CLOCK_MONOTONIC);
 	overhead->next_look = overhead->looked_at + LOOK_EVERY_NS;
-	take_cost(overhead);
+	overhead->own_ns = usage_cpu_ns();
+	take_kernel_cost(overhead);
 }
 
 static void announce(const struct overhead *overhead, struct restraint old, double share)
@@ -94,13 +93,17 @@ static void look(struct overhead *overhead, uint64_t now)
 {
 	struct restraint old = overhead->governor.restraint;
 	uint64_t elapsed = now - TAKE(overhead->looked_at, now);
-	struct cost cost = take_cost(overhead);
+	struct kernel_cost kernel = take_kernel_cost(overhead);
+	uint64_t kernel_ns = kernel.sampler_ns + kernel.hooks_ns;
+	uint64_t own_ns = usage_cpu_ns() - overhead->own_ns;
 
-	overhead->counts.kernel_ns += cost.sampler + cost.hooks;
-	if (overhead->counts.limit > 0 && governor_update(&overhead->governor, elapsed, cost)) {
+	overhead->own_ns += own_ns;
+	overhead->counts.kernel_ns += kernel_ns;
+	if (overhead->counts.limit > 0 &&
+	    governor_update(&overhead->governor, elapsed, own_ns, kernel)) {
 		apply_restraint(overhead);
 		announce(overhead, old,
-			 (double)cost_total(cost) / (double)elapsed / (double)overhead->cpus);
+			 (double)(own_ns + kernel_ns) / (double)elapsed / (double)overhead->cpus);
 	}
 	overhead->next_look =
 		now +

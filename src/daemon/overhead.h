@@ -14,8 +14,8 @@ struct overhead {
 	uint64_t interrupt_ns;
 
 	/* At the last look. */
-	uint64_t looked_at, next_look;
-	struct cost total;
+	uint64_t looked_at, next_look, own_ns;
+	struct kernel_cost kernel;
 };
 
 /* Starts afresh, with nothing held back. The sampler must be sampling, and is borrowed. */

@@ -1,5 +1,4 @@
-/* The daemon's settings. They never change once it has them, and any thread may hold a reference.
- */
+/* The daemon's settings. They never change once it runs, and any thread may hold a reference. */
 #pragma once
 
 #include "daemon/push/settings.h"

@@ -50,20 +50,20 @@ static void writer_free(struct writer *writer)
 }
 DEFINE_CLEANUP(struct writer *, writer_free);
 
-static bool begins(bool *trouble, bool present)
+static bool has_just_begun(bool *trouble, bool present)
 {
 	return !TAKE(*trouble, present) && present;
 }
 
-static int store_profile(struct writer *writer, const struct rendering *rendering)
+static int store_profile(struct writer *writer, const struct rendered_profile *rendered)
 {
 	struct stored_name name;
-	int r = folder_find_name(writer->folder, rendering, &name);
+	int r = folder_find_name(writer->folder, rendered, &name);
 
 	if (r < 0)
 		return r;
 	push_prepare(writer->push, &name);
-	r = folder_add(writer->folder, &name, rendering);
+	r = folder_add(writer->folder, &name, rendered);
 	if (r < 0) {
 		push_cancel(writer->push);
 		return r;
@@ -77,7 +77,7 @@ static int store_profile(struct writer *writer, const struct rendering *renderin
 
 static int store_backlog(struct writer *writer)
 {
-	for (const struct rendering *oldest; (oldest = backlog_oldest(writer->backlog));) {
+	for (const struct rendered_profile *oldest; (oldest = backlog_oldest(writer->backlog));) {
 		int r = store_profile(writer, oldest);
 
 		if (r < 0)
@@ -99,11 +99,11 @@ static void store(struct writer *writer, bool last_chance)
 
 	if (r == 0 && writer->folder_fails)
 		log_info("%s can be written again, and the profiles that waited are there", path);
-	if (begins(&writer->folder_fails, r < 0))
+	if (has_just_begun(&writer->folder_fails, r < 0))
 		log_warning("cannot write to %s: %s. Profiles wait in memory until that is mended",
 			    path, folder_strerror(r));
 	if (r < 0 && backlog_is_over_limit(writer->backlog) &&
-	    begins(&writer->backlog_overflows, true))
+	    has_just_begun(&writer->backlog_overflows, true))
 		log_warning("%zu MiB of profiles are waiting for %s. The oldest will be dropped",
 			    MAX_BACKLOG >> 20, path);
 	writer->backlog_overflows &= r < 0;
@@ -115,9 +115,9 @@ static void warn_of_falling_behind(struct writer *writer, const uint64_t *losses
 {
 	enum loss worst = losses[LOSS_RING_FULL] ? LOSS_RING_FULL : LOSS_NATIVE_SHED;
 	autofree char *text = loss_describe(worst, losses[worst]);
-	bool overflows = begins(&writer->ring_overflows, losses[LOSS_RING_FULL]);
+	bool overflows = has_just_begun(&writer->ring_overflows, losses[LOSS_RING_FULL]);
 
-	if (begins(&writer->ring_is_crowded, losses[worst]) || overflows)
+	if (has_just_begun(&writer->ring_is_crowded, losses[worst]) || overflows)
 		log_warning("%s. If that goes on, lower --frequency", text);
 }
 
@@ -147,11 +147,11 @@ static void write_metrics(struct writer *writer)
 	const char *path = writer->settings->metrics_file;
 	int r = path ? metrics_write(&writer->metrics, path) : 0;
 
-	if (begins(&writer->metrics_fail, r < 0))
+	if (has_just_begun(&writer->metrics_fail, r < 0))
 		log_warning("cannot write %s: %s", path, strerror(-r));
 }
 
-static void keep_house(struct writer *writer)
+static void prune_and_publish(struct writer *writer)
 {
 	/* What a profile has freed lies between lasting things, where glibc would keep it. */
 	malloc_trim(0);
@@ -168,7 +168,7 @@ static void *writer_thread(void *context)
 
 	writer->push = push_new();
 	settings_changed(writer);
-	keep_house(writer);
+	prune_and_publish(writer);
 	do {
 		work = work_queue_take(&writer->queue, writer->folder_fails ? RETRY_EVERY_NS : 0);
 		if (work.kind == WORK_BATCH)
@@ -179,7 +179,7 @@ static void *writer_thread(void *context)
 			writer->metrics.reload_failed = true;
 		batch_free(work.batch);
 		store(writer, work.kind == WORK_FINISH);
-		keep_house(writer);
+		prune_and_publish(writer);
 	} while (work.kind != WORK_FINISH);
 	push_finish(writer->push, &writer->metrics.push);
 	write_metrics(writer);

@@ -114,7 +114,7 @@ static bool is_outside(time_t start, const struct stat *status, struct time_rang
 		(status->st_mtime > start && status->st_mtime < (time_t)(range.since / NS_PER_S)));
 }
 
-static void tell_of(const string_list *names, const char *folder, const char *phrase)
+static void log_skipped(const string_list *names, const char *folder, const char *phrase)
 {
 	autofree char *counted = text_counted(names->count, phrase), *list = NULL;
 	size_t size, shown = log_is_verbose() ? names->count : MIN(names->count, MOST_NAMES_SHOWN);
@@ -171,9 +171,9 @@ int inputs_add_folder(input_list *inputs, const char *folder, struct time_range 
 		}
 	}
 
-	tell_of(&others, folder,
-		"{entry that is no file|entries that are no files} with a profile's ending");
-	tell_of(&copies, folder, "file{s} named as {a copy|copies} of another");
+	log_skipped(&others, folder,
+		    "{entry that is no file|entries that are no files} with a profile's ending");
+	log_skipped(&copies, folder, "file{s} named as {a copy|copies} of another");
 	if (!first)
 		log_warning("%s holds no profiles: no file in it ends in .pb.gz or .folded",
 			    folder);

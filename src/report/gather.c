@@ -1,7 +1,6 @@
 #include "report/gather.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/log.h"
@@ -11,7 +10,6 @@
 #include "report/focus.h"
 #include "report/readers.h"
 
-#define MOMENT_SIZE 64
 #define PROGRESS_EVERY 64 /* profiles */
 
 struct gathering {
@@ -25,17 +23,19 @@ struct gathering {
 	struct gathered *result;
 };
 
-static const char *label_or_null(const struct profile *profile, const struct labels *labels,
-				 enum label label)
+static const char *label_or_null(const struct profile *profile, labels_id labels, enum label key)
 {
-	return labels->text[label] ? profile_string(profile, labels->text[label]) : NULL;
+	const char *text = profile_label_text(profile, labels, key);
+
+	return *text ? text : NULL;
 }
 
-static bool is_selected(const struct profile *profile, const struct labels *labels, void *context)
+static bool is_selected(const struct profile *profile, labels_id labels, void *context)
 {
 	const struct process_selection *selection = context;
+	pid_t pid = (pid_t)profile_label_number(profile, labels, LABEL_PID);
 
-	return pid_list_has(&selection->pids, (pid_t)labels->pid) ||
+	return pid_list_has(&selection->pids, pid) ||
 	       selector_matches(&selection->selector,
 				label_or_null(profile, labels, LABEL_CONTAINER), NULL,
 				label_or_null(profile, labels, LABEL_POD),
@@ -56,12 +56,11 @@ static int refuse_mixture(const struct gathering *gathering, const char *path,
 }
 
 /* One bad file must not cost the rest of a folder, but a file that was asked for must be there. */
-static int pass_over(struct gathering *gathering, const struct input *input, const char *why)
+static int skip_input(const struct input *input, const char *why)
 {
 	if (input->named)
 		return log_failure(-EINVAL, "cannot read %s: %s", input->path, why);
 	log_warning("skipped %s: %s", input->path, why);
-	gathering->skipped++;
 	return 0;
 }
 
@@ -72,10 +71,11 @@ static int add_profile(struct gathering *gathering, const struct input *input,
 	struct gathered *result = gathering->result;
 	int r;
 
-	if (!info->start_ns && !time_range_is_all(gathering->range))
-		return pass_over(
-			gathering, input,
-			"it doesn't say when it was taken, which --since and --until need");
+	if (!info->start_ns && !time_range_is_all(gathering->range)) {
+		gathering->skipped++;
+		return skip_input(
+			input, "it doesn't say when it was taken, which --since and --until need");
+	}
 	if (!time_range_takes(gathering->range, info->start_ns, info->duration_ns))
 		return 0;
 
@@ -126,7 +126,7 @@ static int add_copy(struct gathering *gathering, const struct input *input)
 			log_warning("skipped %s: %s", *path, why);
 			continue;
 		}
-		if (strcmp(profile_info(profile)->unit, "nanoseconds") == 0)
+		if (measure_is_time(&profile_info(profile)->measure))
 			rate = xasprintf(", at %.0f Hz",
 					 1 / ns_to_seconds(profile_info(profile)->period));
 		log_info("read %s in place of %s%s", *path, path_basename(input->path), rate ?: "");
@@ -152,13 +152,11 @@ static int add_next(struct gathering *gathering, struct readers *readers, const 
 	autofree char *why = NULL;
 	int r = readers_next(readers, &profile, &why);
 
-	if (shortage_explain(r) || (r < 0 && input->named))
-		return log_failure(r, "cannot read %s: %s", input->path,
-				   shortage_explain(r) ?: why);
+	if (shortage_explain(r))
+		return log_failure(r, "cannot read %s: %s", input->path, shortage_explain(r));
 	if (r < 0) {
-		log_warning("skipped %s: %s", input->path, why);
 		array_push(&gathering->damaged, input);
-		return 0;
+		return skip_input(input, why);
 	}
 	if (input->start && profile_info(profile)->start_ns)
 		gathering->neighbour = *profile_info(profile);
@@ -186,26 +184,25 @@ static int join_all(struct gathering *gathering, const input_list *inputs)
 	return r;
 }
 
-static void format_local(uint64_t ns, const char *if_open, char text[static MOMENT_SIZE])
+static char *describe_moment(uint64_t ns, const char *if_open)
 {
 	time_t seconds = (time_t)(ns / NS_PER_S);
-	struct tm local;
+	char text[64];
 
 	if (ns == 0 || ns == UINT64_MAX)
-		snprintf(text, MOMENT_SIZE, "%s", if_open);
-	else
-		strftime(text, MOMENT_SIZE, "%F %T %Z", localtime_r(&seconds, &local));
+		return xstrdup(if_open);
+	strftime(text, sizeof(text), "%F %T %Z", localtime_r(&seconds, &(struct tm){}));
+	return xstrdup(text);
 }
 
 static int refuse_nothing(const string_list *paths, struct time_range range)
 {
 	const char *where = paths->count == 1 ? paths->items[0] : "the inputs";
-	char since[MOMENT_SIZE], until[MOMENT_SIZE];
+	autofree char *since = describe_moment(range.since, "the beginning");
+	autofree char *until = describe_moment(range.until, "now");
 
 	if (time_range_is_all(range))
 		return log_failure(-ENOENT, "found no profile that can be read in %s", where);
-	format_local(range.since, "the beginning", since);
-	format_local(range.until, "now", until);
 	return log_failure(-ENOENT, "found no profile from %s to %s in %s. Widen the range", since,
 			   until, where);
 }
@@ -214,7 +211,7 @@ int report_gather(const struct report_settings *settings, const struct report_si
 		  struct history *history, struct gathered *ret)
 {
 	cleanup(join_freep) struct join *join = join_new(&(struct join_options){
-		.wants = selection_names_any(&settings->selection) ? is_selected : NULL,
+		.selects = selection_names_any(&settings->selection) ? is_selected : NULL,
 		.context = (void *)&settings->selection,
 		.history = history,
 	});

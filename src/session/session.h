@@ -16,7 +16,8 @@ int session_check_host(void);
 
 /*
  * Opens a capture of what is selected, and watches the processes that are named. Refuses a kernel
- * that this could hang, unless any is allowed. The first call must come before any thread starts.
+ * that this could hang, unless any is allowed. The first call must come after helpers_start(), and
+ * before any thread starts.
  */
 int session_open(const struct session_settings *settings, struct session *ret);
 void session_close(struct session *session);

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	cleanup(config_lines_clear) config_lines lines = {};
-	const struct option_spec *spec = command_option(&daemon_command, size % 64);
+	const struct option_spec *spec = NULL;
 	autofree char *text = NULL, *value = NULL;
 	const char *expected;
 	unsigned number = 0;
@@ -25,6 +25,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(!line->value || !strpbrk(line->value, "\r\n"));
 		number = line->number;
 	}
+
+	for (size_t i = 0; i <= size % 64; i++)
+		spec = command_next_option(&daemon_command, spec);
 
 	/* An option that takes a FILE might open whichever the bytes happen to name. */
 	if (!lines.count || !spec || (spec->value && strcmp(spec->value, "FILE") == 0))

@@ -5,7 +5,7 @@
 #include "base/memstream.h"
 
 struct entry {
-	struct rendering rendering;
+	struct rendered_profile rendered;
 	uint64_t samples;
 	uint64_t samples_told_of; /* that were dropped before it */
 	struct entry *prev, *next;
@@ -28,9 +28,9 @@ struct backlog *backlog_new(size_t max_bytes)
 
 static void keep_files(struct backlog *backlog, struct entry *entry, size_t count)
 {
-	while (entry->rendering.files.count > count) {
+	while (entry->rendered.files.count > count) {
 		struct bytes bytes =
-			entry->rendering.files.items[--entry->rendering.files.count].bytes;
+			entry->rendered.files.items[--entry->rendered.files.count].bytes;
 
 		backlog->state.bytes -= bytes.size;
 		free(bytes.data);
@@ -44,7 +44,7 @@ void backlog_remove_oldest(struct backlog *backlog)
 	DL_DELETE(backlog->entries, entry);
 	backlog->state.profiles--;
 	keep_files(backlog, entry, 0);
-	array_free(&entry->rendering.files);
+	array_free(&entry->rendered.files);
 	free(entry);
 }
 
@@ -57,15 +57,15 @@ void backlog_free(struct backlog *backlog)
 	free(backlog);
 }
 
-static struct rendition render(const struct profile *profile, const struct format *format,
-			       const struct format_options *options)
+static struct rendered_file render(const struct profile *profile, const struct format *format,
+				   const struct format_options *options)
 {
 	struct bytes bytes;
 	FILE *out = memstream_open(&bytes.data, &bytes.size);
 
 	format->write(profile, options, out);
 	fclose(out);
-	return (struct rendition){format, bytes};
+	return (struct rendered_file){format, bytes};
 }
 
 void backlog_add(struct backlog *backlog, struct profile *profile, const format_list *others,
@@ -77,20 +77,20 @@ void backlog_add(struct backlog *backlog, struct profile *profile, const format_
 	entry->samples_told_of = TAKE(backlog->samples_untold, 0);
 	profile_edit_info(profile)->losses[LOSS_UNWRITTEN] = entry->samples_told_of;
 
-	entry->rendering.start_ns = profile_info(profile)->start_ns;
-	array_push(&entry->rendering.files, render(profile, format_by_name("pprof"), options));
+	entry->rendered.start_ns = profile_info(profile)->start_ns;
+	array_push(&entry->rendered.files, render(profile, &pprof_format, options));
 	array_each(format, others)
-		array_push(&entry->rendering.files, render(profile, *format, options));
+		array_push(&entry->rendered.files, render(profile, *format, options));
 
 	DL_APPEND(backlog->entries, entry);
 	backlog->state.profiles++;
-	array_each(file, &entry->rendering.files)
+	array_each(file, &entry->rendered.files)
 		backlog->state.bytes += file->bytes.size;
 }
 
-const struct rendering *backlog_oldest(const struct backlog *backlog)
+const struct rendered_profile *backlog_oldest(const struct backlog *backlog)
 {
-	return backlog->entries ? &backlog->entries->rendering : NULL;
+	return backlog->entries ? &backlog->entries->rendered : NULL;
 }
 
 bool backlog_is_over_limit(const struct backlog *backlog)

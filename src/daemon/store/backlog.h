@@ -24,7 +24,7 @@ void backlog_add(struct backlog *backlog, struct profile *profile, const format_
 		 const struct format_options *options);
 
 /* NULL if it is empty. */
-const struct rendering *backlog_oldest(const struct backlog *backlog);
+const struct rendered_profile *backlog_oldest(const struct backlog *backlog);
 void backlog_remove_oldest(struct backlog *backlog);
 
 bool backlog_is_over_limit(const struct backlog *backlog);

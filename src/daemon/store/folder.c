@@ -24,7 +24,7 @@ struct folder {
 	char *path;
 	int fd;
 	char latest[NAME_MAX + 1];
-	struct holdings held;
+	struct folder_usage usage;
 	struct retention told;
 	uint64_t next_prune_at;
 	bool link_failed;
@@ -128,7 +128,7 @@ void folder_restore(const struct folder *folder)
 	make_folders(folder->path);
 }
 
-static int add_files(int folder_fd, struct stored_name stem, const struct rendition *files,
+static int add_files(int folder_fd, struct stored_name stem, const struct rendered_file *files,
 		     size_t count)
 {
 	autofree char *name = NULL;
@@ -148,9 +148,10 @@ static int add_files(int folder_fd, struct stored_name stem, const struct rendit
 	return r;
 }
 
-static bool is_taken(int folder_fd, struct stored_name stem, const struct rendering *rendering)
+static bool is_taken(int folder_fd, struct stored_name stem,
+		     const struct rendered_profile *rendered)
 {
-	array_each(file, &rendering->files) {
+	array_each(file, &rendered->files) {
 		autofree char *name = NULL;
 
 		stem.format = file->format;
@@ -161,16 +162,16 @@ static bool is_taken(int folder_fd, struct stored_name stem, const struct render
 	return false;
 }
 
-int folder_find_name(struct folder *folder, const struct rendering *rendering,
+int folder_find_name(struct folder *folder, const struct rendered_profile *rendered,
 		     struct stored_name *ret)
 {
-	struct stored_name name = {.start = (time_t)(rendering->start_ns / NS_PER_S),
-				   .format = rendering->files.items[0].format};
+	struct stored_name name = {.start = (time_t)(rendered->start_ns / NS_PER_S),
+				   .format = rendered->files.items[0].format};
 	int r = follow_path(folder);
 
 	if (r < 0)
 		return r;
-	while (is_taken(folder->fd, name, rendering))
+	while (is_taken(folder->fd, name, rendered))
 		if (++name.clash == MAX_CLASHES)
 			return -EEXIST;
 	*ret = name;
@@ -178,10 +179,10 @@ int folder_find_name(struct folder *folder, const struct rendering *rendering,
 }
 
 int folder_add(struct folder *folder, const struct stored_name *name,
-	       const struct rendering *rendering)
+	       const struct rendered_profile *rendered)
 {
 	autofree char *file = stored_name_format(name);
-	int r = add_files(folder->fd, *name, rendering->files.items, rendering->files.count);
+	int r = add_files(folder->fd, *name, rendered->files.items, rendered->files.count);
 
 	if (r < 0)
 		return r;
@@ -200,20 +201,20 @@ const char *folder_latest(const struct folder *folder)
 	return folder->latest;
 }
 
-struct holdings folder_prune(struct folder *folder, const struct retention *retention)
+struct folder_usage folder_prune(struct folder *folder, const struct retention *retention)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID), cost;
-	bool was_failing = folder->held.error;
+	bool was_failing = folder->usage.error;
 
 	if (now < folder->next_prune_at || follow_path(folder) < 0)
-		return folder->held;
-	folder->held =
+		return folder->usage;
+	folder->usage =
 		retention_apply(retention, folder->fd, clock_ns(CLOCK_REALTIME), folder->latest);
-	retention_tell(retention, &folder->held, folder->path, &folder->told);
-	if (folder->held.error && !was_failing)
+	retention_log_deletions(retention, &folder->usage, folder->path, &folder->told);
+	if (folder->usage.error && !was_failing)
 		log_warning("cannot delete old profiles in %s: %s", folder->path,
-			    strerror(folder->held.error));
+			    strerror(folder->usage.error));
 	cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu;
 	folder->next_prune_at = cost < CHEAP_PRUNE_NS ? 0 : now + PRUNE_DUTY * cost;
-	return folder->held;
+	return folder->usage;
 }

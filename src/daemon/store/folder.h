@@ -6,15 +6,15 @@
 #include "daemon/store/retention.h"
 #include "output/stored_name.h"
 
-struct rendition {
+struct rendered_file {
 	const struct format *format;
 	struct bytes bytes;
 };
 
 /* One profile as the files that it will be. */
-struct rendering {
+struct rendered_profile {
 	uint64_t start_ns;
-	ARRAY(struct rendition) files; /* pprof first */
+	ARRAY(struct rendered_file) files; /* pprof first */
 };
 
 struct folder;
@@ -33,15 +33,15 @@ const char *folder_strerror(int error);
 void folder_restore(const struct folder *folder);
 
 /* Finds a name for the profile, after the time of its start, that is free in all its formats. */
-int folder_find_name(struct folder *folder, const struct rendering *rendering,
+int folder_find_name(struct folder *folder, const struct rendered_profile *rendered,
 		     struct stored_name *ret);
 
 /* Stores it, never over another, and makes it the latest. Nothing of it stays unless all does. */
 int folder_add(struct folder *folder, const struct stored_name *name,
-	       const struct rendering *rendering);
+	       const struct rendered_profile *rendered);
 
 /* The name of the pprof file that was added last, perhaps in an earlier run; or empty. */
 const char *folder_latest(const struct folder *folder);
 
 /* Deletes what is not to be kept, though never the latest, and returns what is left. */
-struct holdings folder_prune(struct folder *folder, const struct retention *retention);
+struct folder_usage folder_prune(struct folder *folder, const struct retention *retention);

@@ -83,13 +83,13 @@ static bool is_weighed(const struct retention *retention, const struct stored_fi
 	return !(retention->max_size.is_ambiguous && file->predates_limits);
 }
 
-struct holdings retention_apply(const struct retention *retention, int folder_fd, uint64_t now_ns,
-				const char *spared)
+struct folder_usage retention_apply(const struct retention *retention, int folder_fd,
+				    uint64_t now_ns, const char *spared)
 {
 	time_t now = (time_t)(now_ns / NS_PER_S);
 	struct stored_name newest = {.start = -1};
 	autoarray file_list files = {};
-	struct holdings held = {};
+	struct folder_usage usage = {};
 	uint64_t weight = 0;
 
 	stored_name_parse(spared, &newest);
@@ -109,20 +109,20 @@ struct holdings retention_apply(const struct retention *retention, int folder_fd
 		     i++) {
 			const struct stored_file *file = &files.items[i];
 
-			if (doomed && delete_file(folder_fd, file, &held.error)) {
+			if (doomed && delete_file(folder_fd, file, &usage.error)) {
 				weight -= is_weighed(retention, file) ? file->size : 0;
 			} else {
-				held.bytes += file->size;
+				usage.bytes += file->size;
 				stays = true;
 			}
 		}
-		++*(stays ? &held.profiles : expired ? &held.too_old : &held.too_many);
+		++*(stays ? &usage.profiles : expired ? &usage.too_old : &usage.too_many);
 	}
-	return held;
+	return usage;
 }
 
-static void tell(uint64_t deleted, uint64_t left, bool is_news, const char *folder,
-		 const char *reason, const char *limit)
+static void log_deletion(uint64_t deleted, uint64_t left, bool is_news, const char *folder,
+			 const char *reason, const char *limit)
 {
 	autofree char *profiles = text_counted(deleted, "profile{s}");
 	bool is_much = deleted >= MUCH && deleted * MUCH >= deleted + left;
@@ -133,22 +133,22 @@ static void tell(uint64_t deleted, uint64_t left, bool is_news, const char *fold
 		    "deleted %s in %s %s, which is %s", profiles, folder, reason, limit);
 }
 
-void retention_tell(const struct retention *retention, const struct holdings *held,
-		    const char *folder, struct retention *told)
+void retention_log_deletions(const struct retention *retention, const struct folder_usage *usage,
+			     const char *folder, struct retention *told)
 {
 	autofree char *keep = describe_duration(retention->keep_ns.value);
 	autofree char *size = describe_size(retention->max_size.value);
 
-	if (held->too_old)
-		tell(held->too_old, held->profiles,
-		     TAKE(told->keep_ns.value, retention->keep_ns.value) !=
-			     retention->keep_ns.value,
-		     folder, "for being older than --keep", keep);
-	if (held->too_many)
-		tell(held->too_many, held->profiles,
-		     TAKE(told->max_size.value, retention->max_size.value) !=
-			     retention->max_size.value,
-		     folder, "to stay within --max-size", size);
+	if (usage->too_old)
+		log_deletion(usage->too_old, usage->profiles,
+			     TAKE(told->keep_ns.value, retention->keep_ns.value) !=
+				     retention->keep_ns.value,
+			     folder, "for being older than --keep", keep);
+	if (usage->too_many)
+		log_deletion(usage->too_many, usage->profiles,
+			     TAKE(told->max_size.value, retention->max_size.value) !=
+				     retention->max_size.value,
+			     folder, "to stay within --max-size", size);
 }
 
 void retention_warn_of_ambiguity(const struct retention *retention)

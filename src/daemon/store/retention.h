@@ -15,7 +15,7 @@ struct retention {
 	uint64_t set_at_ns;
 };
 
-struct holdings {
+struct folder_usage {
 	uint64_t profiles, bytes;
 	uint64_t too_old, too_many; /* the profiles that were just deleted, by each limit */
 	int error;		    /* the errno of a deletion that failed */
@@ -25,14 +25,14 @@ struct holdings {
  * Deletes profiles, each in all its formats, until the rest are young and small enough, and
  * returns what is left. The one whose pprof file is called `spared` stays in any case.
  */
-struct holdings retention_apply(const struct retention *retention, int folder_fd, uint64_t now_ns,
-				const char *spared);
+struct folder_usage retention_apply(const struct retention *retention, int folder_fd,
+				    uint64_t now_ns, const char *spared);
 
 /*
  * Logs the first deletion under each value of a limit, and any that takes much of the history.
  * `told` starts zeroed, and remembers those values.
  */
-void retention_tell(const struct retention *retention, const struct holdings *held,
-		    const char *folder, struct retention *told);
+void retention_log_deletions(const struct retention *retention, const struct folder_usage *usage,
+			     const char *folder, struct retention *told);
 
 void retention_warn_of_ambiguity(const struct retention *retention);

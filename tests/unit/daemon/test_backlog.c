@@ -8,15 +8,15 @@
 static uint64_t add(struct backlog *backlog, uint64_t second, const char *other_format)
 {
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){
-		.type = "cpu", .unit = "nanoseconds", .period = 1, .start_ns = second * NS_PER_S});
-	frame_id frame = profile_add_marker(profile, MARKER_UNKNOWN);
+		.measure = {"cpu", UNIT_NANOSECONDS}, .period = 1, .start_ns = second * NS_PER_S});
+	frame_id frame = profile_add_marker(profile, FRAME_MARKER, MARKER_UNKNOWN);
 	struct sample sample = {.labels = profile_add_labels(profile, &(struct labels){}),
 				.stack = profile_add_stack(profile, (struct stack){&frame, 1}),
 				.count = SAMPLES_EACH};
 	autoarray format_list others = {};
 
 	if (other_format)
-		array_push(&others, format_by_name(other_format));
+		array_push(&others, format_find(other_format));
 	profile_add_sample(profile, &sample);
 	backlog_add(backlog, profile, &others, &FORMAT_OPTIONS_DEFAULT);
 	return profile_info(profile)->losses[LOSS_UNWRITTEN];

@@ -33,8 +33,8 @@ static struct outcome run(struct governor *governor, struct load load, int secon
 			      (load.samples + (now.shed_stacks ? 0 : load.stacks)) / now.stride;
 
 		outcome.mean_cost += cost / seconds;
-		outcome.changes += governor_update(
-			governor, NS_PER_S, (struct cost){.own = (uint64_t)(cost * NS_PER_S)});
+		outcome.changes += governor_update(governor, NS_PER_S, (uint64_t)(cost * NS_PER_S),
+						   (struct kernel_cost){});
 	}
 	return outcome;
 }
@@ -100,8 +100,9 @@ TEST(a_storm_of_forks_costs_no_samples)
 	struct governor governor = usual();
 
 	for (int i = 0; i < 100; i++)
-		governor_update(&governor, NS_PER_S,
-				(struct cost){.sampler = 2 * NS_PER_MS, .hooks = 50 * NS_PER_MS});
+		governor_update(&governor, NS_PER_S, 0,
+				(struct kernel_cost){.sampler_ns = 2 * NS_PER_MS,
+						     .hooks_ns = 50 * NS_PER_MS});
 	assert_true(governor.restraint.shed_stacks);
 	assert_int_equal(governor.restraint.stride, 1);
 }
