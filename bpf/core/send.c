@@ -45,39 +45,30 @@ static bool begin_record(const struct copy *copy, __u32 size)
 	return open_record(copy->target, copy->record, size);
 }
 
-bool copy_code(const struct target *target, const struct code_record *record,
-	       const struct span parts[CODE_PART_COUNT], struct copy_space *space)
+bool send_code(const struct target *target, struct code_description *code, struct copy_space *space)
 {
-	struct bpf_dynptr out;
-	struct copy copy = {target, space, &out};
-	__u32 epoch = control.code_epoch;
+	struct code_record *head = &code->record;
+	struct bpf_dynptr record;
+	struct copy copy = {target, space, &record};
+	__u32 epoch = control.code_epoch, size = sizeof(*head);
 
-	if (!begin_record(&copy, sizeof(*record) + record->size[CODE_PART_NAME] +
-					 record->size[CODE_PART_FILE] +
-					 record->size[CODE_PART_LINES]))
+	head->type = RECORD_CODE;
+	for (int part = 0; part < CODE_PART_COUNT; part++)
+		size += head->size[part] = code->parts[part].size;
+	if (!begin_record(&copy, size))
 		return false;
-	append(&copy, record, sizeof(*record));
+	append(&copy, head, sizeof(*head));
 	for (int part = 0; part < CODE_PART_COUNT; part++) {
-		space->source = parts[part];
+		space->source = code->parts[part];
 		repeat(MAX_LINE_TABLE_BYTES / BASE_PAGE_SIZE + 1, append_code_page, &copy);
 	}
 	if (space->holes) {
-		discard_record(&out);
+		discard_record(&record);
 		return false;
 	}
-	if (!submit_record(target, &out, space->written, BPF_RB_NO_WAKEUP))
+	if (!submit_record(target, &record, space->written, BPF_RB_NO_WAKEUP))
 		return false;
-	note_code_sent(record->id, epoch);
-	return true;
-}
-
-bool send_code(const struct code_record *record, __u64 size)
-{
-	__u32 epoch = control.code_epoch;
-
-	if (bpf_ringbuf_output(&ring, (void *)record, size, BPF_RB_NO_WAKEUP))
-		return false;
-	note_code_sent(record->id, epoch);
+	note_code_sent(head->id, epoch);
 	return true;
 }
 

@@ -30,6 +30,12 @@ struct span {
 	__u64 size;
 };
 
+/* A code record whose parts are still in the target. Its type and sizes are filled in when sent. */
+struct code_description {
+	struct code_record record;
+	struct span parts[CODE_PART_COUNT];
+};
+
 /* A copy on its way from the target to the ring buffer. */
 struct copy_space {
 	struct span source;
@@ -41,9 +47,5 @@ struct copy_space {
 /* Whether the daemon has been sent this code. Global: the verifier would walk it at every call. */
 int code_was_sent(__u64 id);
 
-/* Sends a record of this size, whose parts follow it. */
-bool send_code(const struct code_record *record, __u64 size);
-
-/* Sends a record whose parts are still in the target. */
-bool copy_code(const struct target *target, const struct code_record *record,
-	       const struct span parts[CODE_PART_COUNT], struct copy_space *space);
+bool send_code(const struct target *target, struct code_description *code,
+	       struct copy_space *space);

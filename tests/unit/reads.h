@@ -4,7 +4,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "core/memory.h"
+#include "base/array.h"
+#include "core/walker.h"
+#include "runtime/code.h"
 
 #define MEMORY_START 0x10000
 
@@ -35,4 +37,26 @@ bool __wrap_out_of_budget(const struct target *target)
 {
 	(void)target;
 	return reads.made > reads.allowed;
+}
+
+/* As bpf/core/send.c does, but straight into the daemon's table. */
+static inline bool send_mock(const struct target *target, struct code_table *table,
+			     struct code_description *code, struct copy_space *space)
+{
+	autoarray ARRAY(uint8_t) bytes = {.count = sizeof(code->record)};
+
+	memset(space, 0xaa, sizeof(*space));
+	code->record.type = RECORD_CODE;
+	for (int i = 0; i < CODE_PART_COUNT; i++) {
+		struct span part = code->parts[i];
+
+		array_reserve(&bytes, part.size);
+		if (part.size && (__wrap_out_of_budget(target) ||
+				  !__wrap_read_memory(target, bytes.items + bytes.count, part.size,
+						      part.address)))
+			return false;
+		bytes.count += code->record.size[i] = part.size;
+	}
+	memcpy(bytes.items, &code->record, sizeof(code->record));
+	return code_table_add(table, cursor_of(bytes.items, bytes.count));
 }

@@ -59,9 +59,9 @@ static bool find_part(const struct cpython_walk *walk, enum code_part part)
 		contents = bytes_contents(layout, head, object);
 	else if (!str_contents(walk->target, layout, head, object, &contents))
 		return false;
-	space->parts[part] =
+	space->code.parts[part] =
 		(struct span){contents.address, at_most(contents.size, code_part_limit(part))};
-	space->record.width[part] = contents.width;
+	space->code.record.width[part] = contents.width;
 	return true;
 }
 
@@ -69,7 +69,7 @@ static bool find_part(const struct cpython_walk *walk, enum code_part part)
 static __u64 hash_part(const struct cpython_walk *walk, enum code_part part)
 {
 	struct cpython_space *space = walk->space;
-	const struct span *span = &space->parts[part];
+	const struct span *span = &space->code.parts[part];
 	struct window *text = &space->text;
 	__u64 start, size, hash, *last;
 
@@ -84,7 +84,7 @@ static __u64 hash_part(const struct cpython_walk *walk, enum code_part part)
 	*last &= (1ULL << 8 * (size & 7)) - 1;
 
 	hash = hash_mix(hash_buffer(window_at(text, start), (size + 7) / 8),
-			span->size << 8 | space->record.width[part]);
+			span->size << 8 | space->code.record.width[part]);
 	return size == WINDOW_SIZE ? hash_mix(hash, span->address) : hash;
 }
 
@@ -122,19 +122,16 @@ static bool describe_code(const struct cpython_walk *walk, __u64 id)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
-	struct code_record *record = &space->record;
+	struct code_record *record = &space->code.record;
 
 	if (!find_part(walk, CODE_PART_NAME) || !find_part(walk, CODE_PART_FILE) ||
 	    !find_part(walk, CODE_PART_LINES))
 		return false;
-	record->type = RECORD_CODE;
 	record->id = id;
 	record->first_line = (__s32)field(&space->code_object, layout->code_first_line);
 	record->runtime = RUNTIME_CPYTHON;
 	record->line_format = layout->code_line_format;
-	for (int part = 0; part < CODE_PART_COUNT; part++)
-		record->size[part] = space->parts[part].size;
-	return copy_code(walk->target, record, space->parts, &space->copy);
+	return send_code(walk->target, &space->code, &space->copy);
 }
 
 /* A program that embeds Python may own a copy of the type, which points to the same name. */

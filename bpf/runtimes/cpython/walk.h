@@ -71,8 +71,7 @@ struct cpython_space {
 		struct words buffer;
 		struct copy_space copy;
 	};
-	struct code_record record;
-	struct span parts[CODE_PART_COUNT];
+	struct code_description code;
 };
 
 struct cpython_walk {

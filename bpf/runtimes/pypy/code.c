@@ -135,37 +135,33 @@ static __u64 find_code_object(struct pypy_walk *walk, __u64 id)
 	return space->found;
 }
 
-/* Reads the string in a code object's field to the end of the record's text. */
-static bool append_text(const struct pypy_walk *walk, __u16 field, enum code_part part)
+/* Notes where the string in a field of the found code object has its bytes. */
+static bool find_text(const struct pypy_walk *walk, __u16 field, enum code_part part)
 {
 	struct pypy_space *space = walk->space;
 	__u64 string =
 		find_object(walk, word_at(walk, space->found + field), walk->pypy->string_type);
-	__u64 size = at_most(word_at(walk, string + RPYTHON_STRING_LENGTH), PYPY_TEXT_MAX);
-	__u64 start = part == CODE_PART_NAME ? 0 : space->record.head.size[CODE_PART_NAME];
 
-	space->record.head.size[part] = size;
-	return string &&
-	       read_memory(walk->target, &space->record.text[at_most(start, PYPY_TEXT_MAX)], size,
-			   string + RPYTHON_STRING_BYTES);
+	space->code.parts[part] = (struct span){
+		string + RPYTHON_STRING_BYTES,
+		at_most(word_at(walk, string + RPYTHON_STRING_LENGTH), PYPY_TEXT_MAX)};
+	return string;
 }
 
 static bool describe_found(const struct pypy_walk *walk, __u64 key)
 {
 	const struct pypy *pypy = walk->pypy;
 	struct pypy_space *space = walk->space;
-	struct code_record *head = &space->record.head;
+	struct code_record *record = &space->code.record;
 
-	*head = (struct code_record){.type = RECORD_CODE, .id = key, .runtime = RUNTIME_PYPY};
+	space->code = (struct code_description){.record = {.id = key, .runtime = RUNTIME_PYPY}};
 	if ((__u8)word_at(walk, space->found + pypy->code_hidden))
-		head->first_line = HIDDEN_CODE;
+		record->first_line = HIDDEN_CODE;
 	else
-		head->first_line = (__s32)word_at(walk, space->found + pypy->code_first_line);
-	return append_text(walk, pypy->code_name, CODE_PART_NAME) &&
-	       append_text(walk, pypy->code_file, CODE_PART_FILE) &&
-	       send_code(head, at_most(sizeof(*head) + head->size[CODE_PART_NAME] +
-					       head->size[CODE_PART_FILE],
-				       sizeof(space->record)));
+		record->first_line = (__s32)word_at(walk, space->found + pypy->code_first_line);
+	return find_text(walk, pypy->code_name, CODE_PART_NAME) &&
+	       find_text(walk, pypy->code_file, CODE_PART_FILE) &&
+	       send_code(walk->target, &space->code, &space->copy);
 }
 
 /* What samples call this code, or 0. After a fork, parent and child give out the same ids. */

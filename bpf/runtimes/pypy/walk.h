@@ -95,11 +95,8 @@ struct pypy_space {
 	__u64 weak[SLOTS_PER_READ];
 	struct object_head head;
 	__u64 named_id, named_key;
-
-	struct {
-		struct code_record head;
-		__u8 text[2 * PYPY_TEXT_MAX];
-	} record;
+	struct code_description code;
+	struct copy_space copy;
 };
 
 #define INDEX_SLOTS (1 << 18)

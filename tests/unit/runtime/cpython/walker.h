@@ -26,24 +26,9 @@ int code_was_sent(__u64 id __attribute__((unused)))
 	return false;
 }
 
-bool copy_code(const struct target *target, const struct code_record *record,
-	       const struct span parts[CODE_PART_COUNT], struct copy_space *space)
+bool send_code(const struct target *target, struct code_description *code, struct copy_space *space)
 {
-	autoarray ARRAY(uint8_t) bytes = {};
-
-	memset(space, 0xaa, sizeof(*space));
-	array_reserve(&bytes, sizeof(*record));
-	memcpy(bytes.items, record, sizeof(*record));
-	bytes.count = sizeof(*record);
-	for (const struct span *part = parts; part < parts + CODE_PART_COUNT; part++) {
-		if (part->size > target->size)
-			return false;
-		array_reserve(&bytes, part->size);
-		if (!read_memory(target, bytes.items + bytes.count, part->size, part->address))
-			return false;
-		bytes.count += part->size;
-	}
-	return target->code && code_table_add(target->code, cursor_of(bytes.items, bytes.count));
+	return target->code && send_mock(target, target->code, code, space);
 }
 
 /* Fixed places in the made-up process. */

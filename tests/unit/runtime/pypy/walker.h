@@ -42,9 +42,9 @@ int code_was_sent(__u64 id)
 	return code_table_has(sent, id);
 }
 
-bool send_code(const struct code_record *record, __u64 size)
+bool send_code(const struct target *target, struct code_description *code, struct copy_space *space)
 {
-	return code_table_add(sent, cursor_of(record, size));
+	return send_mock(target, target->code, code, space);
 }
 
 static inline uint64_t allocate(struct target *mock, size_t size)
