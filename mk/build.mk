@@ -63,9 +63,8 @@ build/obj/%.o: %.c | build/packages-present $(GENERATED)
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
 $(patsubst %,build/%/src/output/formats/html/html.o,obj san tsan): $(wildcard src/output/formats/html/page/*)
 
-# Each *.bpf.c becomes an object for bpftool to link. The other files in bpf/ form a library of
-# bitcode, from which it takes what it calls, to inline all that is not __noinline: the verifier
-# allows too few frames for real calls. There is a library for each way to read a target's memory.
+# Each *.bpf.c becomes an object for bpftool to link. It takes what it calls from a library of the
+# other files' bitcode; bpf/core/bounded.h says why. Each way to read a target has its own library.
 BITCODE := -emit-llvm -Xclang -disable-llvm-passes
 INLINE_ALL := -mllvm -inline-threshold=1000000 -mllvm -inline-cold-callsite-threshold=1000000
 

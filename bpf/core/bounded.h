@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Loops and bounds that the verifier can follow, and that are plain C elsewhere. */
+/*
+ * Loops, bounds and calls that the verifier can follow, and that are plain C elsewhere.
+ *
+ * Linux 6.1 allows a chain of calls 8 frames and 512 bytes of stack, and its global functions take
+ * only numbers and pointers to memory of a fixed size. So only *.bpf.c become objects. The other
+ * files are compiled apart to bitcode, and a program inlines what it calls of them. A __noinline
+ * function keeps its locals out of its caller's frame. It has to be static, or its BTF would
+ * promise a global function that the object lacks.
+ */
 #pragma once
 
 #include <linux/types.h>
@@ -8,11 +16,6 @@
 #include "abi.h"
 #include "fingerprint.h"
 
-/*
- * Linux 6.1 allows a chain of calls 8 frames and 512 bytes of stack. So the build inlines all calls
- * but those to __noinline functions, whose frames then don't add up. Those have to be static, or
- * their BTF would promise a global function that the object lacks.
- */
 #ifdef __bpf__
 #include "core/kernel.h"
 #define repeat(times, step, context) bpf_loop(times, step, context, 0)

@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/*
- * What the linked programs have exactly one of. The verifier walks a global function once, rather
- * than at each call. But it does so knowing nothing of the arguments, and Linux 6.1 lets these be
- * only numbers and pointers to memory of a fixed size.
- */
+/* What the programs have one of. The verifier walks a global function once, not at each call. */
 #include "core/send.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -22,81 +22,55 @@
 
 #define AUXV_PAIRS 22 /* no kernel that brood runs on has room for fewer */
 
-/* All that differs between kernels. libbpf makes each a constant, and the verifier drops dead code.
- */
+/* Which kernel this is. libbpf makes each a constant, so the verifier skips the other branch. */
 #define HAS_SCHED_INFO bpf_core_field_exists(struct task_struct, sched_info.pcount)
-#define HAS_RUN_QUEUE bpf_core_field_exists(struct sched_entity, cfs_rq) /* with group scheduling \
-									  */
+#define HAS_RUN_QUEUE bpf_core_field_exists(struct sched_entity, cfs_rq)
 #define HAS_STEAL_TIME bpf_core_field_exists(struct rq, prev_steal_time_rq)
-#define HAS_RWSEM_COUNT bpf_core_field_exists(struct rw_semaphore, count) /* not PREEMPT_RT */
+#define HAS_RWSEM_COUNT bpf_core_field_exists(struct rw_semaphore, count)
 #define HAS_KERNFS_RCU bpf_core_field_exists(struct kernfs_node___6_15, __parent)
 
-enum maple_type {
-	maple_leaf_64,
-	maple_arange_64,
-};
-
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+/* clang-format off */
 
-struct list_head {
-	struct list_head *next;
-};
+typedef struct { int counter; } atomic_t;
+typedef struct { __s64 counter; } atomic64_t;
+struct list_head { struct list_head *next; };
+struct rw_semaphore { atomic64_t count; };
 
-struct pid_namespace {
-	struct task_struct *child_reaper;
-};
+/* Files and memory. */
+struct file_system_type { int fs_flags; };
+struct super_block { __u32 s_dev; struct file_system_type *s_type; unsigned long s_magic; };
+struct inode { struct super_block *i_sb; unsigned long i_ino; __u32 i_generation; };
+struct address_space { struct inode *host; };
+struct file { struct inode *f_inode; struct address_space *f_mapping; };
+struct vm_area_struct { unsigned long vm_start, vm_end; struct file *vm_file; };
+struct maple_tree { void *ma_root; };
+enum maple_type { maple_leaf_64, maple_arange_64 };
 
-struct upid {
-	int nr;
-	struct pid_namespace *ns;
-};
+/* The scheduler. */
+struct rq { struct task_struct *idle; __u64 clock, clock_task, prev_steal_time_rq; };
+struct cfs_rq { struct rq *rq; };
+struct sched_entity { struct cfs_rq *cfs_rq; __u64 sum_exec_runtime; };
+struct sched_info { unsigned long pcount; __u64 run_delay, last_arrival, last_queued; };
 
-struct pid {
-	unsigned int level;
-	struct upid numbers[1];
-};
+/* Cgroups. */
+struct kernfs_node { struct kernfs_node *parent; const char *name; __u64 id; };
+struct kernfs_node___6_15 { struct kernfs_node *__parent; };
+struct cgroup_root { int hierarchy_id; };
+struct cgroup { struct kernfs_node *kn; struct cgroup_root *root; };
+struct css_set { struct list_head cgrp_links; };
+struct cgrp_cset_link { struct cgroup *cgrp; struct list_head cgrp_link; };
+struct cgroup_namespace { struct css_set *root_cset; };
 
-struct file_system_type {
-	int fs_flags;
-};
+/* Tasks. */
+struct nsproxy { struct cgroup_namespace *cgroup_ns; };
+struct pid_namespace { struct task_struct *child_reaper; };
+struct upid { int nr; struct pid_namespace *ns; };
+struct pid { unsigned int level; struct upid numbers[1]; };
+struct signal_struct { atomic_t live; struct list_head thread_head; __u64 sum_sched_runtime; };
+struct bpf_iter__task { struct task_struct *task; };
 
-struct super_block {
-	__u32 s_dev;
-	struct file_system_type *s_type;
-	unsigned long s_magic;
-};
-
-struct inode {
-	struct super_block *i_sb;
-	unsigned long i_ino;
-	__u32 i_generation;
-};
-
-struct address_space {
-	struct inode *host;
-};
-
-struct file {
-	struct inode *f_inode;
-	struct address_space *f_mapping;
-};
-
-struct vm_area_struct {
-	unsigned long vm_start, vm_end;
-	struct file *vm_file;
-};
-
-struct maple_tree {
-	void *ma_root;
-};
-
-typedef struct {
-	__s64 counter;
-} atomic64_t;
-
-struct rw_semaphore {
-	atomic64_t count;
-};
+/* clang-format on */
 
 struct mm_struct {
 	struct maple_tree mm_mt;
@@ -106,72 +80,6 @@ struct mm_struct {
 	unsigned long arg_start, arg_end;
 	unsigned long saved_auxv[2 * AUXV_PAIRS];
 	struct file *exe_file;
-};
-
-typedef struct {
-	int counter;
-} atomic_t;
-
-struct signal_struct {
-	atomic_t live;
-	struct list_head thread_head;
-	unsigned long long sum_sched_runtime;
-};
-
-struct rq {
-	struct task_struct *idle;
-	__u64 clock, clock_task;
-	__u64 prev_steal_time_rq;
-};
-
-struct cfs_rq {
-	struct rq *rq;
-};
-
-struct sched_entity {
-	struct cfs_rq *cfs_rq;
-	__u64 sum_exec_runtime;
-};
-
-struct sched_info {
-	unsigned long pcount;
-	unsigned long long run_delay, last_arrival, last_queued;
-};
-
-struct kernfs_node {
-	struct kernfs_node *parent;
-	const char *name;
-	__u64 id;
-};
-
-struct kernfs_node___6_15 {
-	struct kernfs_node *__parent;
-};
-
-struct cgroup_root {
-	int hierarchy_id;
-};
-
-struct cgroup {
-	struct kernfs_node *kn;
-	struct cgroup_root *root;
-};
-
-struct css_set {
-	struct list_head cgrp_links;
-};
-
-struct cgrp_cset_link {
-	struct cgroup *cgrp;
-	struct list_head cgrp_link;
-};
-
-struct cgroup_namespace {
-	struct css_set *root_cset;
-};
-
-struct nsproxy {
-	struct cgroup_namespace *cgroup_ns;
 };
 
 struct task_struct {
@@ -194,10 +102,6 @@ struct task_struct {
 	struct signal_struct *signal;
 	struct nsproxy *nsproxy;
 	struct css_set *cgroups;
-};
-
-struct bpf_iter__task {
-	struct task_struct *task;
 };
 
 #pragma clang attribute pop
