@@ -64,7 +64,7 @@ build/obj/%.o: %.c | build/packages-present $(GENERATED)
 $(patsubst %,build/%/src/output/formats/html/html.o,obj san tsan): $(wildcard src/output/formats/html/page/*)
 
 # Each *.bpf.c becomes an object for bpftool to link. It takes what it calls from a library of the
-# other files' bitcode; bpf/core/bounded.h says why. Each way to read a target has its own library.
+# other files' bitcode; bpf/lib/bounded.h says why. Each way to read a target has its own library.
 BITCODE := -emit-llvm -Xclang -disable-llvm-passes
 INLINE_ALL := -mllvm -inline-threshold=1000000 -mllvm -inline-cold-callsite-threshold=1000000
 

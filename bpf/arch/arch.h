@@ -3,7 +3,7 @@
 #pragma once
 
 #include "abi.h"
-#include "core/kernel.h"
+#include "lib/kernel.h"
 
 struct bpf_perf_event_data;
 

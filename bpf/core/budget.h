@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/kernel.h"
+#include "lib/kernel.h"
 
 #define READS_GRANTED 2048 /* however slow the machine is */
 #define READS_BETWEEN_LOOKS 64

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "core/cgroup.h"
 
-#include "core/bounded.h"
+#include "lib/bounded.h"
 
 #define MAX_CGROUP_DEPTH 64
 

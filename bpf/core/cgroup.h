@@ -2,7 +2,7 @@
 /* Walking a task's cgroups, one in each hierarchy. Nothing is locked, so every loop has a bound. */
 #pragma once
 
-#include "core/maps.h"
+#include "core/globals.h"
 #include "scope.h"
 
 #define MAX_HIERARCHIES 32

@@ -2,7 +2,7 @@
 /* The table of selected processes. */
 #pragma once
 
-#include "core/maps.h"
+#include "core/globals.h"
 #include "runtimes/runtime.h"
 
 /* How far the search for a process's interpreter has come. */

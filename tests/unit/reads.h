@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "core/walker.h"
 #include "runtime/code.h"
+#include "runtimes/walker.h"
 
 #define MEMORY_START 0x10000
 

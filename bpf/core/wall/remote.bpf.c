@@ -3,7 +3,7 @@
 
 #include <linux/magic.h>
 
-#include "core/bounded.h"
+#include "lib/bounded.h"
 
 #define FS_REQUIRES_DEV 1
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "core/kernel.h"
+#include "lib/kernel.h"
 
 #define MAX_AWAITED_PAGES 32 /* for one thread. Further ones aren't read */
 #define MAX_LOCK_WAITS 8     /* for one thread. Then the lock is busy rather than stuck */

@@ -2,8 +2,8 @@
 /* What the copy of one frame, code object or string says. The daemon's readers use this too. */
 #pragma once
 
-#include "core/memory.h"
 #include "cpython.h"
+#include "lib/memory.h"
 #include "records.h"
 
 /* Each frame that is shown can come with two that are not: an entry, and a shim for __init__. */

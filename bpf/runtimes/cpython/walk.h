@@ -2,8 +2,8 @@
 /* Walks one thread's frames in CPython. */
 #pragma once
 
-#include "core/walker.h"
 #include "runtimes/cpython/decode.h"
+#include "runtimes/walker.h"
 
 /* The garbage collection that a process was last seen in. */
 struct collection {

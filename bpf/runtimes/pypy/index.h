@@ -2,7 +2,7 @@
 /* The map that holds the walker's index. Apart from the rest, which is also plain C. */
 #pragma once
 
-#include "core/maps.h"
+#include "lib/map.h"
 #include "runtimes/pypy/walk.h"
 
 DEFINE_LARGE_ARRAY(pypy_indexes, struct pypy_index, 1);

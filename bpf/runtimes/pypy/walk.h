@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "core/walker.h"
 #include "pypy.h"
+#include "runtimes/walker.h"
 
 #define WORD_BYTES 8ULL
 

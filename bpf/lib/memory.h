@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
  * Reading a target's memory. Whoever links code that does so defines these two functions: BPF in
- * current.c or in wall/reader.c, and in plain C the daemon, the tests and the fuzzers.
+ * core/current.c or core/wall/reader.c, and in plain C the daemon, the tests and the fuzzers.
  */
 #pragma once
 
-#include "core/bounded.h"
+#include "lib/bounded.h"
 
 /* Whose memory is read. Its contents are up to whoever defines read_memory(). */
 struct target;

@@ -17,7 +17,7 @@
 #include "fingerprint.h"
 
 #ifdef __bpf__
-#include "core/kernel.h"
+#include "lib/kernel.h"
 #define repeat(times, step, context) bpf_loop(times, step, context, 0)
 __u64 hash_buffer(const struct words *words, __u64 count);
 #else

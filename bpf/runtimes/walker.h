@@ -2,7 +2,7 @@
 /* What each runtime's frame walker is given, what it gives back, and how it names code. */
 #pragma once
 
-#include "core/memory.h"
+#include "lib/memory.h"
 #include "records.h"
 
 /* The thread that is being sampled. */
