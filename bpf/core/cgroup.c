@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "core/cgroup.h"
 
-#include "lib/bounded.h"
-
 #define MAX_CGROUP_DEPTH 64
 
 struct cgroup_walk {

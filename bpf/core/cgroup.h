@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/globals.h"
+#include "lib/bounded.h"
 #include "scope.h"
 
 #define MAX_HIERARCHIES 32

@@ -1,13 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "core/tick.h"
 
-#include <stdbool.h>
-
-static __u64 least(__u64 a, __u64 b)
-{
-	return a < b ? a : b;
-}
-
 /* The timer keeps to its grid however late a tick is, and no tick is early. */
 static __u64 periods_passed(struct timer *timer, __u64 now, __u64 period)
 {
@@ -22,7 +15,7 @@ static __u64 periods_passed(struct timer *timer, __u64 now, __u64 period)
 
 static void cancel_out(__u64 *a, __u64 *b)
 {
-	__u64 common = least(*a, *b);
+	__u64 common = at_most(*a, *b);
 
 	*a -= common;
 	*b -= common;
@@ -31,7 +24,7 @@ static void cancel_out(__u64 *a, __u64 *b)
 /* Takes the whole periods out of a time. */
 static __u64 take_periods(__u64 *ns, __u64 period, __u64 most)
 {
-	__u64 periods = least(*ns / period, most);
+	__u64 periods = at_most(*ns / period, most);
 
 	*ns -= periods * period;
 	return periods;
@@ -50,7 +43,7 @@ static __u64 busy_ns(const struct timer *timer, const struct tick *tick)
 {
 	if (!has_idled(timer, tick))
 		return ~0ULL;
-	return tick->task && tick->arrived ? tick->clock - least(tick->arrived, tick->clock) : 0;
+	return tick->task && tick->arrived ? tick->clock - at_most(tick->arrived, tick->clock) : 0;
 }
 
 /*
@@ -60,7 +53,7 @@ static __u64 busy_ns(const struct timer *timer, const struct tick *tick)
 static void note_theft(struct timer *timer, const struct tick *tick, __u64 *late_ns)
 {
 	const struct tick *last = &timer->last;
-	__u64 stolen = least(tick->stolen - last->stolen, tick->uncharged - last->uncharged);
+	__u64 stolen = at_most(tick->stolen - last->stolen, tick->uncharged - last->uncharged);
 
 	cancel_out(&stolen, &timer->late_ns);
 	cancel_out(&stolen, late_ns);
@@ -76,11 +69,11 @@ struct periods tick_periods(struct timer *timer, const struct tick *tick, __u64 
 {
 	__u64 passed = periods_passed(timer, tick->time, period);
 	/* A change of stride starts the timer afresh, in the middle of the old one. */
-	__u64 periods = least(passed, stride + (stride == timer->stride ? 0 : timer->stride));
+	__u64 periods = at_most(passed, stride + (stride == timer->stride ? 0 : timer->stride));
 	__u64 late_ns = (passed - periods) * period, overdue = 0;
 	bool same_task = tick->task == timer->last.task;
 
-	late_ns = least(late_ns, busy_ns(timer, tick) / period * period);
+	late_ns = at_most(late_ns, busy_ns(timer, tick) / period * period);
 	if (timer->last.time)
 		note_theft(timer, tick, &late_ns);
 	periods -= take_periods(&timer->debt_ns, period, periods);

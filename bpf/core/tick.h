@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include <linux/types.h>
+#include "lib/bounded.h"
 
 /* After a longer gap, the stack that a tick finds says little about the time before. */
 #define LONGEST_GAP_NS 100000000

@@ -2,7 +2,6 @@
 /* The one way to the runtimes' frame walkers. BPF has no function pointers, so it branches. */
 #pragma once
 
-#include "runtimes.h"
 #include "runtimes/cpython/walk.h"
 #include "runtimes/pypy/index.h"
 

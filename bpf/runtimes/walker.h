@@ -4,6 +4,7 @@
 
 #include "lib/memory.h"
 #include "records.h"
+#include "runtimes.h"
 
 /* The thread that is being sampled. */
 struct python_thread {

@@ -1,7 +1,6 @@
 /*
- * What runs the wall-time iterator, and waits in its place for a target's memory, at times where no
- * signal reaches. Each worker is a process, since a stuck thread would keep brood from ever
- * exiting.
+ * What runs the wall-time iterator, and waits in its place for a target's memory. No signal may end
+ * that wait, so each worker is a process: a stuck thread would keep brood from ever exiting.
  */
 #pragma once
 

@@ -50,21 +50,21 @@ def sample_us(python, shape, threads, seconds):
 
 
 def first_round_ms(threads):
-    """The walker's CPU time until it has read each thread once."""
+    """The worker's CPU time until it has read each thread once."""
 
-    def walker_ms():
+    def worker_ms():
         folders = [Path("/proc", pid) for pid in brood.pids()]
-        walkers = [path for path in folders if (path / "comm").read_text() == "brood-wall\n"]
-        return sum(int((path / "schedstat").read_text().split()[0]) for path in walkers) / 1e6
+        workers = [path for path in folders if (path / "comm").read_text() == "brood-wall\n"]
+        return sum(int((path / "schedstat").read_text().split()[0]) for path in workers) / 1e6
 
     with Stage() as stage:
         target = start_target(stage, "2.7", "python", threads, 0)
         options = ("--mode", "wall", "-F", 1, "--python-only", "-p", target.pid, "-o", "wall.pb.gz")
         brood = stage.start_metered(stage.brood, "record", *options)
-        before, used = 0, eventually(walker_ms)
+        before, used = 0, eventually(worker_ms)
         while used != before:
             time.sleep(0.1)
-            before, used = used, walker_ms()
+            before, used = used, worker_ms()
         brood.interrupt()
         waiting = pprof.read(stage.folder / "wall.pb.gz").under("wait")
         assert len(waiting.label_values("tid")) == threads

@@ -2,8 +2,6 @@
 /* Reads frames and their code objects, tells the code apart, and describes it to the daemon. */
 #include "runtimes/cpython/parts.h"
 
-#include "runtimes.h"
-
 #define TEXT_READ_AHEAD 128
 
 static bool window_fill(const struct cpython_walk *walk, struct window *window, __u64 address,

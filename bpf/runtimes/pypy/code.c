@@ -6,8 +6,6 @@
  */
 #include "runtimes/pypy/parts.h"
 
-#include "runtimes.h"
-
 #define MAX_REGISTRY_SLOTS (1 << 22)
 #define RECENT_SLOTS 512
 

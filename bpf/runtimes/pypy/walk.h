@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "pypy.h"
 #include "runtimes/walker.h"
 
 #define WORD_BYTES 8ULL
