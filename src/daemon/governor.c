@@ -27,7 +27,7 @@ struct governor governor_new(struct governor_settings settings)
 static bool fewer_samples_help(const struct governor *governor, struct kernel_cost kernel)
 {
 	return governor->restraint.stride < governor->settings.most_stride &&
-	       (governor->settings.has_walkers || kernel.sampler_ns >= kernel.hooks_ns / 2);
+	       (governor->settings.has_wall_workers || kernel.sampler_ns >= kernel.hooks_ns / 2);
 }
 
 /* `excess` is the cost as a multiple of the limit. */

@@ -10,8 +10,8 @@ struct governor_settings {
 	double limit;	   /* in CPUs */
 	uint64_t grace_ns; /* the debt may reach what the limit allows in this time */
 	uint32_t most_stride;
-	bool has_walkers; /* whose cost the stride lowers too */
-	bool has_stacks;  /* native ones, to shed */
+	bool has_wall_workers; /* whose cost the stride lowers too */
+	bool has_stacks;       /* native ones, to shed */
 };
 
 struct governor {

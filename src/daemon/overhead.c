@@ -26,15 +26,18 @@ static double limit_of(const struct daemon_settings *settings)
 	return sampling->frequency || sampling->mode_is_given ? 0 : USUAL_LIMIT;
 }
 
-/* Since the last call, with the interrupts counted as the sampler's. */
-static struct kernel_cost take_kernel_cost(struct overhead *overhead)
+/* Since the last call that succeeded, with the interrupts counted as the sampler's. */
+static bool take_kernel_cost(struct overhead *overhead, struct kernel_cost *ret)
 {
-	struct kernel_cost now = sampler_cost(overhead->sampler), before;
+	struct kernel_cost now, before;
 
+	if (sampler_cost(overhead->sampler, &now) < 0)
+		return false;
 	now.sampler_ns += now.interrupts * overhead->interrupt_ns;
 	before = TAKE(overhead->kernel, now);
-	return (struct kernel_cost){.sampler_ns = now.sampler_ns - before.sampler_ns,
+	*ret = (struct kernel_cost){.sampler_ns = now.sampler_ns - before.sampler_ns,
 				    .hooks_ns = now.hooks_ns - before.hooks_ns};
+	return true;
 }
 
 static void apply_restraint(struct overhead *overhead)
@@ -60,7 +63,7 @@ void overhead_start(struct overhead *overhead, struct sampler *sampler,
 		.grace_ns = MAX(settings->interval_ns, LEAST_GRACE_NS),
 		.most_stride = sampling->event ? MOST_COUNTER_STRIDE
 					       : LONGEST_PERIOD_NS / sampling_period(sampling),
-		.has_walkers = sampling->mode == MODE_WALL,
+		.has_wall_workers = sampling->mode == MODE_WALL,
 		.has_stacks = !settings->session.filter.python_only,
 	});
 	apply_restraint(overhead);
@@ -68,7 +71,8 @@ void overhead_start(struct overhead *overhead, struct sampler *sampler,
 	overhead->looked_at = clock_ns(CLOCK_MONOTONIC);
 	overhead->next_look = overhead->looked_at + LOOK_EVERY_NS;
 	overhead->own_ns = usage_cpu_ns();
-	take_kernel_cost(overhead);
+	overhead->kernel = (struct kernel_cost){}; /* in case the sampler is a new one */
+	take_kernel_cost(overhead, &(struct kernel_cost){});
 }
 
 static void announce(const struct overhead *overhead, struct restraint old, double share)
@@ -89,11 +93,10 @@ static void announce(const struct overhead *overhead, struct restraint old, doub
 			100 * share, 100 * overhead->counts.limit, stacks, fewer);
 }
 
-static void look(struct overhead *overhead, uint64_t now)
+static void look(struct overhead *overhead, uint64_t now, struct kernel_cost kernel)
 {
 	struct restraint old = overhead->governor.restraint;
 	uint64_t elapsed = now - TAKE(overhead->looked_at, now);
-	struct kernel_cost kernel = take_kernel_cost(overhead);
 	uint64_t kernel_ns = kernel.sampler_ns + kernel.hooks_ns;
 	uint64_t own_ns = usage_cpu_ns() - overhead->own_ns;
 
@@ -112,7 +115,14 @@ static void look(struct overhead *overhead, uint64_t now)
 
 uint64_t overhead_tick(struct overhead *overhead, uint64_t now)
 {
-	if (now >= overhead->next_look)
-		look(overhead, now);
+	struct kernel_cost kernel;
+
+	if (now < overhead->next_look)
+		return overhead->next_look;
+	/* If the kernel has no memory to answer with, the next look covers this time too. */
+	if (take_kernel_cost(overhead, &kernel))
+		look(overhead, now, kernel);
+	else
+		overhead->next_look = now + LOOK_EVERY_NS;
 	return overhead->next_look;
 }

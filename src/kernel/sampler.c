@@ -30,7 +30,6 @@ struct sampler {
 	struct wall_workers *workers;
 	int epoll_fd;
 	uint32_t cpu_changes;
-	struct kernel_cost cost; /* at the last look */
 
 	struct sideband sideband;
 	uint64_t collected_at; /* every mapping before this time is in `sideband` */
@@ -259,22 +258,22 @@ uint32_t sampler_stride(const struct sampler *sampler)
 	return sampler->control->stride;
 }
 
-struct kernel_cost sampler_cost(struct sampler *sampler)
+int sampler_cost(const struct sampler *sampler, struct kernel_cost *ret)
 {
 	int count = libbpf_num_possible_cpus();
 	autofree struct kernel_cost *costs = xcalloc(count, sizeof(*costs));
-	int map = bpf_map__fd(sampler->bpf->maps.kernel_costs);
 	struct kernel_cost sum = {};
 
-	/* The look-up needs memory. Without it the totals stand still, as they must never fall. */
-	if (bpf_map_lookup_elem(map, &(uint32_t){0}, costs) < 0)
-		return sampler->cost;
+	if (bpf_map_lookup_elem(bpf_map__fd(sampler->bpf->maps.kernel_costs), &(uint32_t){0},
+				costs))
+		return -errno;
 	for (int i = 0; i < count; i++) {
 		sum.sampler_ns += costs[i].sampler_ns;
 		sum.hooks_ns += costs[i].hooks_ns;
 		sum.interrupts += costs[i].interrupts;
 	}
-	return sampler->cost = sum;
+	*ret = sum;
+	return 0;
 }
 
 struct wall_workers *sampler_wall_workers(struct sampler *sampler)

@@ -63,9 +63,8 @@ void sampler_set_sampling(struct sampler *sampler, bool sampling);
 void sampler_restrain(struct sampler *sampler, struct restraint restraint);
 uint32_t sampler_stride(const struct sampler *sampler);
 
-/* What the programs have cost on all CPUs, since the start. Wall workers count as brood's children.
- */
-struct kernel_cost sampler_cost(struct sampler *sampler);
+/* What the programs have cost on all CPUs since the start, without the wall workers. */
+int sampler_cost(const struct sampler *sampler, struct kernel_cost *ret);
 
 /* NULL but for wall time. */
 struct wall_workers *sampler_wall_workers(struct sampler *sampler);
