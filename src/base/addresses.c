@@ -18,12 +18,17 @@ void address_list_sort(address_list *list)
 
 size_t address_list_rank(const address_list *list, uint64_t address)
 {
-	size_t low = 0, high = list->count;
+	return address ? array_count_up_to(list, address - 1) : 0;
+}
+
+size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t address)
+{
+	size_t low = 0, high = count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (list->items[middle] < address)
+		if (*(const uint64_t *)((const char *)items + middle * item_size) <= address)
 			low = middle + 1;
 		else
 			high = middle;

@@ -21,8 +21,14 @@ typedef ARRAY(uint64_t) address_list;
 /* Sorts the list and drops repeats. */
 void address_list_sort(address_list *list);
 
-/* How many addresses of a sorted list lie below this one. */
+/* How many addresses of a sorted list are below this one. */
 size_t address_list_rank(const address_list *list, uint64_t address);
 
-/* For sorting and searching. Also for structs that start with an address. */
+/* The rest also serves arrays of structs that start with an address. */
 int address_compare(const void *a, const void *b);
+
+/* How many items of a sorted array are at or below the address. */
+#define array_count_up_to(array, address) \
+	count_up_to((array)->items, (array)->count, sizeof(*(array)->items), address)
+
+size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t address);

@@ -8,7 +8,6 @@
 #pragma once
 
 #include <dirent.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,8 +1,6 @@
 /* Typed arrays that grow. A zeroed one is empty. */
 #pragma once
 
-#include <stddef.h>
-
 #include "base/alloc.h"
 
 #define ARRAY(type)              \

@@ -102,8 +102,7 @@ static int close_job(struct cursor request, struct message *reply)
 	return 0;
 }
 
-/* Closing can't be tried twice, since a number may be reused at once. So an empty job goes first.
- */
+/* Closing can't be tried twice, as a number may be reused at once. So an empty job goes first. */
 static struct helper *take_living_helper(void)
 {
 	struct helper *helper = helper_take();

@@ -5,15 +5,16 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/patience.h"
 #include "base/spawner.h"
 #include "base/units.h"
 #include "base/usage.h"
+#include "base/wait_budget.h"
 
 #define MAX_IDLE 2
 #define MAX_REPLY_SIZE MIB(128)
@@ -98,11 +99,11 @@ static int spawn_into(struct helper *helper)
 	if (helper->pid < 0)
 		return helper->pid;
 	usage_add_child(helper->pid);
-	helper->pidfd = open_pidfd(helper->pid);
+	helper->pidfd = pidfd_open(helper->pid, 0);
 	helper->state = helper->pidfd < 0 ? LOST : TAKEN;
 	if (helper->pidfd < 0)
 		closep(&helper->socket);
-	return MIN(helper->pidfd, 0);
+	return helper->pidfd < 0 ? -errno : 0;
 }
 
 static struct helper *find(unsigned state)
@@ -171,7 +172,7 @@ static void lose(struct helper *helper)
 
 static void await_end(pid_t pid, int pidfd)
 {
-	patience_poll(&(struct patience){.pid = pid}, &(struct pollfd){pidfd, POLLIN, 0}, 1);
+	wait_budget_poll(&(struct wait_budget){.pid = pid}, &(struct pollfd){pidfd, POLLIN, 0}, 1);
 }
 
 void helper_end(struct helper *helper)
@@ -222,14 +223,14 @@ bool helpers_stop(void)
 
 struct call {
 	struct helper *helper;
-	struct patience patience;
+	struct wait_budget budget;
 };
 
 static int await(struct call *call, short event)
 {
 	struct pollfd fds[] = {{call->helper->socket, event, 0}, {call->helper->pidfd, POLLIN, 0}};
 
-	while (!patience_poll(&call->patience, fds, ARRAY_SIZE(fds)))
+	while (!wait_budget_poll(&call->budget, fds, ARRAY_SIZE(fds)))
 		if (stall_abandon(slot_of(call->helper)))
 			return -ETIMEDOUT;
 	return fds[0].revents ? 0 : -ECANCELED;

@@ -7,7 +7,7 @@
  * table of descriptors that the helpers share with each other: see held.h.
  *
  * A helper that is running, or waiting for a CPU, is waited for. One that sleeps is abandoned after
- * half a second, and sooner when the calling thread has waited much lately: see patience.h.
+ * half a second, and sooner when the calling thread has waited much lately: see wait_budget.h.
  */
 #pragma once
 

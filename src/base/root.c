@@ -1,11 +1,9 @@
 #include "base/root.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,8 +13,7 @@
 /* Enough to tell /usr/lib/debug from the folders beside it. */
 #define KEY_DEPTH 3
 
-/* Which of the mounts on its way holds up a look-up can't be known, so its first folders stand in.
- */
+/* Nothing tells which mount on its way holds up a look-up, so its first folders stand in. */
 static stall_key key_of_path(int root_fd, const char *path)
 {
 	const char *end = path, *slash;
@@ -45,16 +42,14 @@ int root_find(int root_fd, const char *path, int flags)
 	return fd < 0 ? -errno : fd;
 }
 
-int root_open_folder(int root_fd, const char *path)
-{
-	return root_find(root_fd, path, O_DIRECTORY);
-}
-
-int open_if_regular(int handle, struct stat *status)
+int open_regular(int path_fd, struct stat *status)
 {
 	char link[sizeof("/proc/self/fd/-2147483648")];
+	autoclose int handle = path_fd;
 	int fd;
 
+	if (handle < 0)
+		return handle;
 	if (!stall_enter(stall_key_of_fd(handle)))
 		return -ETIMEDOUT;
 	stall_name_file(handle, "");
@@ -67,12 +62,4 @@ int open_if_regular(int handle, struct stat *status)
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
 	fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	return fd < 0 ? -errno : fd;
-}
-
-int root_open(int root_fd, const char *path, enum root_links links)
-{
-	autoclose int handle = root_find(root_fd, path, links == ROOT_REFUSE_LINK ? O_NOFOLLOW : 0);
-	struct stat status;
-
-	return handle < 0 ? handle : open_if_regular(handle, &status);
 }

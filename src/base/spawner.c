@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -168,62 +169,56 @@ __attribute__((noreturn)) static void take_orders(int socket)
 	_exit(EXIT_SUCCESS);
 }
 
-int open_pidfd(pid_t pid)
+static void close_pair(int (*ends)[2])
 {
-	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
-
-	return fd < 0 ? -errno : fd;
+	closep(&(*ends)[0]);
+	closep(&(*ends)[1]);
 }
 
 int spawner_start(struct spawner *ret)
 {
-	autoclose int ours = -1, theirs = -1;
-	int ends[2], pidfd;
+	cleanup(close_pair) int ends[2] = {-1, -1};
+	int pidfd;
 	pid_t pid;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return -errno;
-	ours = ends[0];
-	theirs = ends[1];
 	pid = fork();
 	if (pid < 0)
 		return -errno;
 	if (pid == 0) {
-		close(ours);
-		take_orders(theirs);
+		close(ends[0]);
+		take_orders(ends[1]);
 	}
-	pidfd = open_pidfd(pid);
+	pidfd = pidfd_open(pid, 0);
 	if (pidfd < 0)
-		return pidfd;
-	*ret = (struct spawner){pid, TAKE_FD(ours), pidfd};
+		return -errno;
+	*ret = (struct spawner){pid, TAKE_FD(ends[0]), pidfd};
 	return 0;
 }
 
 pid_t spawner_spawn(const struct spawner *spawner, unsigned slot, int *ret_socket)
 {
-	autoclose int ours = -1, theirs = -1;
+	cleanup(close_pair) int ends[2] = {-1, -1};
 	struct pollfd fds[] = {{spawner->socket, POLLIN, 0}, {spawner->pidfd, POLLIN, 0}};
 	struct cmsghdr *passed;
 	struct order order;
-	int ends[2];
 	pid_t pid;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return -errno;
-	ours = ends[0];
-	theirs = ends[1];
 
 	order_init(&order);
 	order.slot = slot;
 	passed = CMSG_FIRSTHDR(&order.header);
-	*passed = (struct cmsghdr){CMSG_LEN(sizeof(theirs)), SOL_SOCKET, SCM_RIGHTS};
-	memcpy(CMSG_DATA(passed), &theirs, sizeof(theirs));
+	*passed = (struct cmsghdr){CMSG_LEN(sizeof(ends[1])), SOL_SOCKET, SCM_RIGHTS};
+	memcpy(CMSG_DATA(passed), &ends[1], sizeof(ends[1]));
 	if (sendmsg(spawner->socket, &order.header, MSG_NOSIGNAL) < 0)
 		return errno == ECONNRESET ? -EPIPE : -errno;
 	TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), -1));
 	if (recv(spawner->socket, &pid, sizeof(pid), MSG_DONTWAIT) != sizeof(pid))
 		return -EPIPE;
 	if (pid > 0)
-		*ret_socket = TAKE_FD(ours);
+		*ret_socket = TAKE_FD(ends[0]);
 	return pid;
 }

@@ -22,15 +22,13 @@ struct reply_head {
 	size_t size;
 };
 
-/* A death closes no socket, since that is in the shared table. Only a pidfd shows it. */
-int open_pidfd(pid_t pid);
-
 /* As fork(), but with one table of descriptors for both, and any further CLONE_ flags. */
 pid_t fork_sharing_files(int flags);
 
 struct spawner {
 	pid_t pid;
-	int socket, pidfd;
+	int socket;
+	int pidfd; /* a death closes no socket, since that is in the shared table */
 };
 
 int spawner_start(struct spawner *ret);

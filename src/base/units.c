@@ -12,10 +12,15 @@
 
 uint64_t clock_ns(clockid_t clock)
 {
-	struct timespec now;
+	struct timespec now = {};
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return timespec_to_ns(now);
+}
+
+uint64_t timespec_to_ns(struct timespec time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
 }
 
 double ns_to_seconds(uint64_t ns)
@@ -36,18 +41,21 @@ static const struct {
 	{"h", "hour", 3600e9},	    {"d", "day", 86400e9},
 };
 
+/* Returns the unit that follows, or NULL. strtod() alone would take signs, exponents and "inf". */
+static const char *take_count(const char *text, double *count)
+{
+	char *end;
+
+	*count = strtod(text, &end);
+	return end > text && end == text + strspn(text, DIGITS ".") ? end + strspn(end, " ") : NULL;
+}
+
 int parse_duration(const char *text, uint64_t *ns)
 {
-	const char *suffix = text + strspn(text, DIGITS ".");
-	char *end;
-	double count = strtod(text, &end);
+	double count;
+	const char *suffix = take_count(text, &count);
 
-	/* strtod() alone would also take signs, exponents, hexadecimal and "inf". */
-	if (suffix == text || end != suffix)
-		return -EINVAL;
-	suffix += strspn(suffix, " ");
-
-	for (size_t i = 0; i < ARRAY_SIZE(time_units); i++) {
+	for (size_t i = 0; suffix && i < ARRAY_SIZE(time_units); i++) {
 		if (strcasecmp(*suffix ? suffix : "s", time_units[i].suffix) != 0)
 			continue;
 		if (count * time_units[i].ns > LONGEST_DURATION_NS)
@@ -61,13 +69,11 @@ int parse_duration(const char *text, uint64_t *ns)
 int parse_size(const char *text, uint64_t *bytes)
 {
 	static const char prefixes[] = "kmgt";
-	const char *suffix = text + strspn(text, DIGITS "."), *prefix;
-	char *end;
-	double count = strtod(text, &end);
+	double count;
+	const char *suffix = take_count(text, &count), *prefix;
 
-	if (suffix == text || end != suffix)
+	if (!suffix)
 		return -EINVAL;
-	suffix += strspn(suffix, " ");
 	prefix = *suffix ? strchr(prefixes, *suffix | 0x20) : NULL;
 	if (prefix) {
 		count *= (double)(UINT64_C(1024) << 10 * (prefix - prefixes));

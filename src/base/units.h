@@ -14,10 +14,12 @@
 
 #define TIMESTAMP_SIZE sizeof("20261225T051000Z")
 
+/* 0 for the clock of a process that is gone. */
 uint64_t clock_ns(clockid_t clock);
 
 double ns_to_seconds(uint64_t ns);
 struct timespec ns_to_timespec(uint64_t ns);
+uint64_t timespec_to_ns(struct timespec time);
 
 /* `30`, `30s`, `1.5m`, `2h`, `7d` or `500ms`. -EINVAL, or -ERANGE past a hundred years. */
 int parse_duration(const char *text, uint64_t *ns);
@@ -28,8 +30,7 @@ int parse_size(const char *text, uint64_t *bytes);
 /* Decimal digits and nothing else. -EINVAL, or -ERANGE outside `least` to `most`. */
 int parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *number);
 
-/* New text, in the largest unit that leaves no fraction: `90 minutes`, `7 days`; `2 GiB`, `2000
- * bytes`. */
+/* New text, in the largest unit that leaves no fraction: `90 minutes`, `2 GiB`, `2000 bytes`. */
 char *describe_duration(uint64_t ns);
 char *describe_size(uint64_t bytes);
 

@@ -39,12 +39,9 @@ static uint64_t timeval_to_ns(struct timeval time)
 
 uint64_t process_cpu_ns(pid_t pid)
 {
-	struct timespec time = {};
 	clockid_t clock;
 
-	if (clock_getcpuclockid(pid, &clock) == 0)
-		clock_gettime(clock, &time);
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
+	return clock_getcpuclockid(pid, &clock) == 0 ? clock_ns(clock) : 0;
 }
 
 uint64_t usage_cpu_ns(void)

@@ -119,9 +119,10 @@ static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file
 		struct mapping mapping = {
 			.kind = mapped_file_interpreter(file) ? FRAME_INTERPRETER : FRAME_NATIVE,
 			.path = profile_add_string(batch->profile, file->path),
-			.build_id = file->elf ? profile_add_string(batch->profile,
-								   elf_file_build_id(file->elf))
-					      : 0,
+			.build_id = file->elf
+					    ? profile_add_string(batch->profile,
+								 elf_file_info(file->elf)->build_id)
+					    : 0,
 			.source = batch_add_source(
 				batch, mapped_file_source(file, &builder->process->where)),
 		};

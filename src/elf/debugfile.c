@@ -1,6 +1,5 @@
 #include "elf/debugfile.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,10 +23,11 @@ static struct elf_file *try_path(struct search *search, int root_fd, const char 
 {
 	cleanup(elf_file_unrefp) struct elf_file *file = NULL;
 	autofree char *owned = path;
-	int fd = root_fd < 0 ? -1 : root_open(root_fd, path, ROOT_FOLLOW_LINKS);
+	struct stat status;
+	int fd = root_fd < 0 ? -1 : open_regular(root_find(root_fd, path, 0), &status);
 
 	if (fd < 0 || elf_file_open(fd, &file) < 0 ||
-	    strcmp(elf_file_build_id(file), build_id) != 0)
+	    strcmp(elf_file_info(file)->build_id, build_id) != 0)
 		return NULL;
 	path[path_basename(path) - path] = '\0';
 	free(search->folder);
@@ -97,7 +97,7 @@ static struct elf_file *find_shared(struct search *search, Elf *elf)
 
 struct debug_files debug_files_find(const struct elf_file *file, int root_fd, const char *path)
 {
-	const char *build_id = elf_file_build_id(file), *name = path_basename(path);
+	const char *build_id = elf_file_info(file)->build_id, *name = path_basename(path);
 	autoclose int host_fd = open("/", O_PATH | O_CLOEXEC);
 	struct search search = {root_fd, host_fd, xstrndup(path, name - path)};
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);

@@ -7,37 +7,36 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "arch/arch.h"
 #include "base/held.h"
 #include "base/units.h"
 #include "elf/blocks.h"
-#include "elf/from_memory.h"
+#include "elf/gnu_hash.h"
+#include "elf/symtab.h"
 
 #define MAX_SEGMENTS 256
 #define MAX_SECTIONS 65279 /* more need ELF's extended numbering, which linked files don't use */
-#define MAX_BUILD_ID 64
 #define MAX_NOTES_SIZE MIB(1)
 #define MAX_TABLE_SIZE MIB(256)
 
 /* What goes into a message as it is. */
-struct facts {
+struct elf_state {
 	struct held_fd held; /* none for an image in memory */
 	bool is_lent;
 	size_t size;
-	struct timespec modified;
-	bool is_program;
-	uint64_t unwind_index, dynamic;
-	char build_id[2 * MAX_BUILD_ID + 1];
+	uint64_t modified_ns;
+	struct elf_info info;
 };
 
 struct elf_file {
-	struct facts facts;
-	ARRAY(GElf_Phdr) segments; /* the loaded ones */
-	char *image;		   /* NULL for a file */
-	const struct elf_memory *memory;
+	struct elf_state state;
+	ARRAY(GElf_Phdr) segments;	     /* the loaded ones */
+	char *image;			     /* NULL for a file */
+	const struct process_memory *memory; /* where its segments are read instead, or NULL */
+	uint64_t bias;			     /* how much higher its addresses are there */
 	uint64_t id;
 
 	atomic_uint references;
@@ -55,7 +54,7 @@ static struct elf_file *file_new(void)
 	static _Atomic uint64_t last_id;
 	struct elf_file *file = xnew(struct elf_file);
 
-	file->facts.held = HELD_NONE;
+	file->state.held = HELD_NONE;
 	file->id = ++last_id;
 	file->references = 1;
 	return file;
@@ -65,25 +64,24 @@ static struct elf_file *file_new(void)
 static bool fetch(const void *context, uint64_t offset, void *out, size_t size)
 {
 	struct elf_file *file = (struct elf_file *)context;
-	const struct facts *facts = &file->facts;
+	const struct elf_state *state = &file->state;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct stat status;
-	ssize_t r = held_read(facts->held, out, size, offset, &status);
+	ssize_t r = held_read(state->held, out, size, offset, &status);
 
 	if (r < 0) {
 		file->has_changed |= !size && r != -ETIMEDOUT && r != -ECANCELED;
 		return false;
 	}
-	file->has_changed |= (size_t)status.st_size != facts->size ||
-			     status.st_mtim.tv_sec != facts->modified.tv_sec ||
-			     status.st_mtim.tv_nsec != facts->modified.tv_nsec;
+	file->has_changed |= (size_t)status.st_size != state->size ||
+			     timespec_to_ns(status.st_mtim) != state->modified_ns;
 	file->looked_at = now;
 	return (size_t)r == size && !file->has_changed;
 }
 
 static int read_at(const struct elf_file *file, uint64_t offset, void *out, size_t size)
 {
-	struct block_source source = {file->id, file->facts.size, fetch, file};
+	struct block_source source = {file->id, file->state.size, fetch, file};
 
 	if (offset > source.size || size > source.size - offset)
 		return -EFAULT;
@@ -93,7 +91,7 @@ static int read_at(const struct elf_file *file, uint64_t offset, void *out, size
 	}
 	if (helpers_in_use())
 		return blocks_read(&source, offset, out, size) ? 0 : -EFAULT;
-	return held_read(file->facts.held, out, size, offset, NULL) == (ssize_t)size ? 0 : -EFAULT;
+	return held_read(file->state.held, out, size, offset, NULL) == (ssize_t)size ? 0 : -EFAULT;
 }
 
 /* Checked before libelf sees the file, since it allocates for every section that is claimed. */
@@ -124,13 +122,13 @@ static bool notes_are_small(Elf *elf)
 	return true;
 }
 
-static void read_build_id(struct elf_file *file, Elf *elf)
+static void read_build_id(struct elf_info *info, Elf *elf)
 {
 	const void *bytes;
 	ssize_t size = notes_are_small(elf) ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
 
 	for (ssize_t i = 0; i < size && size <= MAX_BUILD_ID; i++)
-		snprintf(file->facts.build_id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+		snprintf(info->build_id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
 }
 
 /* An object that a JIT has loaded has no segments, but its sections have been given addresses. */
@@ -150,25 +148,29 @@ static void take_sections_as_segments(struct elf_file *file, Elf *elf)
 static int read_headers(struct elf_file *file)
 {
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
+	struct elf_info *info = &file->state.info;
 	Elf64_Ehdr header;
 	GElf_Phdr segment;
 
 	if (!elf || !gelf_getehdr(elf, &header))
 		return -ENOEXEC;
 
-	file->facts.is_program = header.e_type == ET_EXEC;
+	info->is_program = header.e_type == ET_EXEC;
+	info->entry = header.e_entry;
 	for (int i = 0; i < header.e_phnum && gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD)
+		if (segment.p_type == PT_LOAD) {
 			array_push(&file->segments, segment);
+			info->end = MAX(info->end, segment.p_vaddr + segment.p_memsz);
+		}
 		if (segment.p_type == PT_GNU_EH_FRAME)
-			file->facts.unwind_index = segment.p_vaddr;
+			info->eh_frame_hdr = segment.p_vaddr;
 		if (segment.p_type == PT_DYNAMIC)
-			file->facts.dynamic = segment.p_vaddr;
-		file->facts.is_program |= segment.p_type == PT_INTERP;
+			info->dynamic = segment.p_vaddr;
+		info->is_program |= segment.p_type == PT_INTERP;
 	}
 	if (header.e_type == ET_REL)
 		take_sections_as_segments(file, elf);
-	read_build_id(file, elf);
+	read_build_id(info, elf);
 	return 0;
 }
 
@@ -189,10 +191,10 @@ int elf_file_open(int fd, struct elf_file **ret)
 	struct stat status;
 
 	assert(!helpers_in_use());
-	file->facts.held = held_fd_of(fd);
-	if (held_stat(file->facts.held, &status) == 0 && S_ISREG(status.st_mode)) {
-		file->facts.size = status.st_size;
-		file->facts.modified = status.st_mtim;
+	file->state.held = held_fd_of(fd);
+	if (held_stat(file->state.held, &status) == 0 && S_ISREG(status.st_mode)) {
+		file->state.size = status.st_size;
+		file->state.modified_ns = timespec_to_ns(status.st_mtim);
 	}
 	return finish_open(file, ret);
 }
@@ -202,27 +204,45 @@ int elf_file_from_memory(const void *image, size_t size, struct elf_file **ret)
 	struct elf_file *file = file_new();
 
 	file->image = xmemdup(image, size);
-	file->facts.size = size;
+	file->state.size = size;
 	return finish_open(file, ret);
 }
 
-void elf_file_read_from(struct elf_file *file, const struct elf_memory *memory)
+int elf_file_from_process(const struct process_memory *memory, uint64_t header,
+			  struct elf_file **ret)
 {
+	cleanup(elf_file_unrefp) struct elf_file *file = NULL;
+	uint64_t address;
+	union {
+		Elf64_Ehdr header;
+		char page[BASE_PAGE_SIZE];
+	} start;
+	int r = memory_read(memory, header, &start, sizeof(start));
+
+	if (r < 0)
+		return r;
+	start.header.e_shoff = start.header.e_shnum = start.header.e_shstrndx = 0;
+	if (elf_file_from_memory(&start, sizeof(start), &file) < 0 ||
+	    elf_file_header_address(file, &address) < 0)
+		return -ENOEXEC;
 	file->memory = memory;
+	file->bias = header - address;
+	*ret = TAKE_PTR(file);
+	return 0;
 }
 
 static void add_file(struct message *to, const struct elf_file *file, bool is_lent)
 {
-	struct facts facts;
+	struct elf_state state;
 
 	array_push(to, file != NULL);
 	if (!file)
 		return;
-	facts = file->facts;
-	facts.is_lent = is_lent;
-	message_add(to, facts);
+	state = file->state;
+	state.is_lent = is_lent;
+	message_add(to, state);
 	message_add_array(to, &file->segments);
-	message_add_bytes(to, file->image, file->image ? facts.size : 0);
+	message_add_bytes(to, file->image, file->image ? state.size : 0);
 }
 
 void elf_file_lend(const struct elf_file *file, struct message *request)
@@ -234,7 +254,7 @@ void elf_file_give(struct elf_file *file, struct message *reply)
 {
 	add_file(reply, file, false);
 	if (file)
-		helper_hand_over(TAKE(file->facts.held, HELD_NONE).fd);
+		helper_hand_over(TAKE(file->state.held, HELD_NONE).fd);
 }
 
 struct elf_file *elf_file_take(struct cursor *from)
@@ -245,12 +265,12 @@ struct elf_file *elf_file_take(struct cursor *from)
 	if (!message_take(from, is_there) || !is_there)
 		return NULL;
 	file = file_new();
-	message_take(from, file->facts);
+	message_take(from, file->state);
 	message_take_array(from, &file->segments);
 	array_shrink(&file->segments);
-	if (file->facts.held.fd < 0) {
-		file->image = xmalloc(file->facts.size);
-		cursor_read(from, file->image, file->facts.size);
+	if (file->state.held.fd < 0) {
+		file->image = xmalloc(file->state.size);
+		cursor_read(from, file->image, file->state.size);
 	}
 	return file;
 }
@@ -265,8 +285,8 @@ void elf_file_unref(struct elf_file *file)
 {
 	if (!file || --file->references)
 		return;
-	if (!file->facts.is_lent)
-		held_close(&file->facts.held);
+	if (!file->state.is_lent)
+		held_close(&file->state.held);
 	free(file->image);
 	array_free(&file->segments);
 	free(file);
@@ -279,8 +299,8 @@ static Elf *begin(const struct elf_file *file, Elf_Cmd command)
 	assert(file->image || !helpers_in_use());
 	if (!header_is_sane(file, &header))
 		return NULL;
-	return file->image ? elf_memory(file->image, file->facts.size)
-			   : elf_begin(file->facts.held.fd, command, NULL);
+	return file->image ? elf_memory(file->image, file->state.size)
+			   : elf_begin(file->state.held.fd, command, NULL);
 }
 
 Elf *elf_file_begin(const struct elf_file *file)
@@ -305,24 +325,9 @@ bool elf_file_changed_by(const struct elf_file *file, uint64_t time)
 	return file->has_changed;
 }
 
-const char *elf_file_build_id(const struct elf_file *file)
+const struct elf_info *elf_file_info(const struct elf_file *file)
 {
-	return file->facts.build_id;
-}
-
-bool elf_file_is_program(const struct elf_file *file)
-{
-	return file->facts.is_program;
-}
-
-uint64_t elf_file_unwind_index(const struct elf_file *file)
-{
-	return file->facts.unwind_index;
-}
-
-uint64_t elf_file_dynamic_address(const struct elf_file *file)
-{
-	return file->facts.dynamic;
+	return &file->state.info;
 }
 
 int elf_file_bias(const struct elf_file *file, uint64_t start, uint64_t offset, uint64_t *bias)
@@ -351,27 +356,15 @@ int elf_file_header_address(const struct elf_file *file, uint64_t *address)
 	return -ENOENT;
 }
 
-uint64_t elf_file_end_address(const struct elf_file *file)
-{
-	uint64_t end = 0;
-
-	array_each(segment, &file->segments)
-		if (segment->p_vaddr + segment->p_memsz > end)
-			end = segment->p_vaddr + segment->p_memsz;
-	return end;
-}
-
 int elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size)
 {
-	const struct elf_memory *memory = file->memory;
-
 	array_each(segment, &file->segments) {
 		uint64_t skip = address - segment->p_vaddr;
 
 		if (skip >= segment->p_filesz || size > segment->p_filesz - skip)
 			continue;
-		return memory ? memory->read(memory->context, address + memory->bias, out, size)
-			      : read_at(file, segment->p_offset + skip, out, size);
+		return file->memory ? memory_read(file->memory, address + file->bias, out, size)
+				    : read_at(file, segment->p_offset + skip, out, size);
 	}
 	return -EFAULT;
 }
@@ -390,43 +383,20 @@ size_t elf_file_read_some(const struct elf_file *file, uint64_t address, void *o
 	return done;
 }
 
-/* Finds a symbol table, provided that it and its strings are of a size worth reading. */
-static Elf_Data *symbol_table(Elf *elf, unsigned type, size_t *strings)
-{
-	GElf_Shdr header, strings_header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != type)
-			continue;
-		if (!gelf_getshdr(elf_getscn(elf, header.sh_link), &strings_header) ||
-		    header.sh_size > MAX_TABLE_SIZE || strings_header.sh_size > MAX_TABLE_SIZE ||
-		    strings_header.sh_flags & SHF_COMPRESSED)
-			return NULL;
-		*strings = header.sh_link;
-		return elf_getdata(section, NULL);
-	}
-	return NULL;
-}
-
 void elf_file_lookup(const struct elf_file *file, unsigned table, struct elf_lookup *lookups,
 		     size_t count)
 {
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
-	size_t strings = 0;
-	Elf_Data *symbols = elf ? symbol_table(elf, table, &strings) : NULL;
-	GElf_Sym symbol;
+	struct elf_symbols symbols = elf_symbols_of(elf, table, MAX_TABLE_SIZE);
+	Elf64_Sym symbol;
 
 	if (file->memory && table == SHT_DYNSYM)
-		elf_loaded_lookup(file, file->memory, lookups, count);
-	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-		const char *name = elf_strptr(elf, strings, symbol.st_name);
-
-		if (!name || symbol.st_shndx == SHN_UNDEF)
-			continue;
-		for (size_t j = 0; j < count; j++) {
-			if (name[0] == lookups[j].name[0] && strcmp(name, lookups[j].name) == 0) {
-				lookups[j].address = symbol.st_value;
-				lookups[j].size = symbol.st_size;
+		gnu_hash_lookup(file, file->bias, lookups, count);
+	for (const char *name; (name = elf_symbols_next(&symbols, &symbol));) {
+		for (size_t i = 0; i < count && symbol.st_shndx != SHN_UNDEF; i++) {
+			if (name[0] == lookups[i].name[0] && strcmp(name, lookups[i].name) == 0) {
+				lookups[i].address = symbol.st_value;
+				lookups[i].size = symbol.st_size;
 			}
 		}
 	}

@@ -9,10 +9,10 @@
 #pragma once
 
 #include <libelf.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 #include "base/message.h"
+
+#define MAX_BUILD_ID 64
 
 DEFINE_CLEANUP(Elf *, elf_end);
 
@@ -24,15 +24,21 @@ int elf_file_open(int fd, struct elf_file **ret);
 /* The same for a copy of an image in memory: the vDSO, or an object that a JIT compiled. */
 int elf_file_from_memory(const void *image, size_t size, struct elf_file **ret);
 
-/* A process's memory, where the file's addresses are higher by `bias`. */
-struct elf_memory {
+/* A process's memory. A read gives all that was asked for, or a negative errno. */
+struct process_memory {
 	int (*read)(void *context, uint64_t address, void *out, size_t size);
 	void *context;
-	uint64_t bias;
 };
 
-/* From now on its segments and symbols are read there: see from_memory.h. */
-void elf_file_read_from(struct elf_file *file, const struct elf_memory *memory);
+#define memory_read(memory, ...) ((memory)->read((memory)->context, __VA_ARGS__))
+
+/*
+ * The file as a process has loaded it, with its header at this address; for when the file itself
+ * does not answer. It has segments and dynamic symbols, no sections, and data as the process has
+ * left it. It keeps `memory`.
+ */
+int elf_file_from_process(const struct process_memory *memory, uint64_t header,
+			  struct elf_file **ret);
 
 /*
  * Each puts a file, or NULL, into a message. brood lends one for the time of a job. A job gives one
@@ -64,24 +70,21 @@ bool elf_file_changed(const struct elf_file *file);
 /* The same, but a look after this time on CLOCK_MONOTONIC may stand for a new one. */
 bool elf_file_changed_by(const struct elf_file *file, uint64_t time);
 
-/* In hexadecimal; empty if it has none. */
-const char *elf_file_build_id(const struct elf_file *file);
+/* What its headers say. */
+struct elf_info {
+	bool is_program;		       /* rather than a library */
+	uint64_t entry, eh_frame_hdr, dynamic; /* addresses, or 0 */
+	uint64_t end;			       /* the address just past all that is loaded */
+	char build_id[2 * MAX_BUILD_ID + 1];   /* in hexadecimal; empty if it has none */
+};
 
-/* Whether it is a program rather than a library. */
-bool elf_file_is_program(const struct elf_file *file);
+const struct elf_info *elf_file_info(const struct elf_file *file);
 
 /* What to subtract from a process's addresses, given an executable mapping of the file. */
 int elf_file_bias(const struct elf_file *file, uint64_t start, uint64_t offset, uint64_t *bias);
 
 /* The address at which the ELF header is loaded. */
 int elf_file_header_address(const struct elf_file *file, uint64_t *address);
-
-/* The addresses of .eh_frame_hdr and of .dynamic, or 0. */
-uint64_t elf_file_unwind_index(const struct elf_file *file);
-uint64_t elf_file_dynamic_address(const struct elf_file *file);
-
-/* The address just past all that is loaded. */
-uint64_t elf_file_end_address(const struct elf_file *file);
 
 /* Reads what a loaded segment holds at this address before relocation: all of it, or -EFAULT. */
 int elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size);

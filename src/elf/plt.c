@@ -6,11 +6,10 @@
 
 #define MAX_TABLE_SIZE MIB(256)
 
-static const char *target_of(Elf *elf, const symtab *symbols, const Elf64_Rela *relocation,
-			     Elf_Scn *table)
+static const char *target_of(Elf *elf, const symtab *symbols, const Elf64_Rela *relocation)
 {
-	struct cursor entries = elf_section_bytes(table, MAX_TABLE_SIZE), strings;
-	GElf_Shdr header;
+	struct elf_symbols imports = elf_symbols_of(elf, SHT_DYNSYM, MAX_TABLE_SIZE);
+	const char *name = NULL;
 	Elf64_Sym entry;
 
 	/* A function of this file that is chosen at run time has the name of its chooser. */
@@ -19,12 +18,9 @@ static const char *target_of(Elf *elf, const symtab *symbols, const Elf64_Rela *
 
 		return chooser ? chooser->name : NULL;
 	}
-	if (!cursor_take(&entries, ELF64_R_SYM(relocation->r_info) * sizeof(entry)) ||
-	    !cursor_read(&entries, &entry, sizeof(entry)) || !entry.st_name ||
-	    !gelf_getshdr(table, &header))
-		return NULL;
-	strings = elf_section_bytes(elf_getscn(elf, header.sh_link), MAX_TABLE_SIZE);
-	return cursor_take(&strings, entry.st_name) ? cursor_string(&strings) : NULL;
+	if (cursor_take(&imports.entries, ELF64_R_SYM(relocation->r_info) * sizeof(entry)))
+		name = elf_symbols_next(&imports, &entry);
+	return name && name[0] ? name : NULL;
 }
 
 static const char *name_of_slot(Elf *elf, const symtab *symbols, uint64_t slot)
@@ -39,8 +35,7 @@ static const char *name_of_slot(Elf *elf, const symtab *symbols, uint64_t slot)
 
 		while (cursor_read(&relocations, &relocation, sizeof(relocation)))
 			if (relocation.r_offset == slot)
-				return target_of(elf, symbols, &relocation,
-						 elf_getscn(elf, header.sh_link));
+				return target_of(elf, symbols, &relocation);
 	}
 	return NULL;
 }

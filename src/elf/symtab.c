@@ -9,6 +9,32 @@
 #define MAX_TABLE_SIZE MIB(512)
 #define MAX_LOOK_BACK 256 /* aliases and inner symbols between an address and its function */
 
+struct elf_symbols elf_symbols_of(Elf *elf, unsigned type, size_t limit)
+{
+	Elf_Scn *section = NULL;
+	struct cursor strings;
+	GElf_Shdr header;
+
+	do
+		section = elf_nextscn(elf, section);
+	while (section && !(gelf_getshdr(section, &header) && header.sh_type == type));
+	strings = elf_section_bytes(section ? elf_getscn(elf, header.sh_link) : NULL, limit);
+
+	/* With a NUL at its end, a string starts at every offset. */
+	if (!strings.left || strings.next[strings.left - 1])
+		return (struct elf_symbols){};
+	return (struct elf_symbols){elf_section_bytes(section, limit), strings};
+}
+
+const char *elf_symbols_next(struct elf_symbols *symbols, Elf64_Sym *entry)
+{
+	const struct cursor *strings = &symbols->strings;
+
+	if (!cursor_read(&symbols->entries, entry, sizeof(*entry)))
+		return NULL;
+	return entry->st_name < strings->left ? (const char *)strings->next + entry->st_name : "";
+}
+
 static bool is_code(Elf *elf, const Elf64_Sym *symbol, GElf_Shdr *section)
 {
 	unsigned type = ELF64_ST_TYPE(symbol->st_info);
@@ -21,58 +47,35 @@ static bool is_code(Elf *elf, const Elf64_Sym *symbol, GElf_Shdr *section)
 	       section->sh_flags & SHF_EXECINSTR;
 }
 
-static void add_table(symtab *table, Elf *elf, Elf_Scn *section, size_t strings_index)
+static void add_table(symtab *table, Elf *elf, unsigned type)
 {
-	struct cursor strings = elf_section_bytes(elf_getscn(elf, strings_index), MAX_TABLE_SIZE);
-	struct cursor entries = elf_section_bytes(section, MAX_TABLE_SIZE);
-	GElf_Ehdr header;
+	struct elf_symbols symbols = elf_symbols_of(elf, type, MAX_TABLE_SIZE);
+	const Elf64_Ehdr *header = elf64_getehdr(elf);
 	GElf_Shdr home;
 	Elf64_Sym entry;
 
-	/* With a NUL at its end, a string starts at every offset. */
-	if (!strings.left || strings.next[strings.left - 1] || !gelf_getehdr(elf, &header))
-		return;
+	for (const char *name; header && (name = elf_symbols_next(&symbols, &entry));) {
+		uint64_t start;
 
-	while (cursor_read(&entries, &entry, sizeof(entry))) {
-		struct symbol symbol = {
-			.start = entry.st_value,
-			.size = (uint32_t)entry.st_size,
-			.is_local = ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
-		};
-
-		if (entry.st_name >= strings.left || !is_code(elf, &entry, &home))
+		if (!name[0] || !is_code(elf, &entry, &home))
 			continue;
-		symbol.name = (const char *)strings.next + entry.st_name;
-		if (header.e_type == ET_REL)
-			symbol.start += home.sh_addr;
-		if (symbol.name[0] && symbol.start + symbol.size >= symbol.start)
-			array_push(table, symbol);
+		start = entry.st_value + (header->e_type == ET_REL ? home.sh_addr : 0);
+		if (start + entry.st_size >= start)
+			array_push(table,
+				   (struct symbol){start, name, (uint32_t)entry.st_size,
+						   ELF64_ST_BIND(entry.st_info) == STB_LOCAL});
 	}
 }
 
 void symtab_add(symtab *table, Elf *elf)
 {
-	static const unsigned types[] = {SHT_SYMTAB, SHT_DYNSYM};
-	GElf_Shdr header;
-
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-			if (gelf_getshdr(section, &header) && header.sh_type == types[i]) {
-				add_table(table, elf, section, header.sh_link);
-				break;
-			}
-		}
-	}
-}
-
-static int compare_starts(const void *a, const void *b)
-{
-	return COMPARE(((const struct symbol *)a)->start, ((const struct symbol *)b)->start);
+	add_table(table, elf, SHT_SYMTAB);
+	add_table(table, elf, SHT_DYNSYM);
 }
 
 void symtab_sort(symtab *table)
 {
-	array_sort(table, compare_starts);
+	array_sort(table, address_compare);
 }
 
 bool symbol_is_better(const struct symbol *a, const struct symbol *b)
@@ -85,25 +88,9 @@ bool symbol_is_better(const struct symbol *a, const struct symbol *b)
 	return (order ?: strcmp(a->name, b->name)) < 0;
 }
 
-/* How many symbols start at or before the address. */
-static size_t count_up_to(const symtab *table, uint64_t address)
-{
-	size_t low = 0, high = table->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const struct symbol *symtab_find(const symtab *table, uint64_t address, struct span *same)
 {
-	size_t count = count_up_to(table, address);
+	size_t count = array_count_up_to(table, address);
 	const struct symbol *best = NULL;
 
 	same->start = count ? table->items[count - 1].start : 0;
@@ -130,7 +117,7 @@ const struct symbol *symtab_at(const symtab *table, uint64_t address)
 {
 	const struct symbol *best = NULL;
 
-	for (size_t i = count_up_to(table, address); i-- && table->items[i].start == address;)
+	for (size_t i = array_count_up_to(table, address); i-- && table->items[i].start == address;)
 		if (!best || symbol_is_better(&table->items[i], best))
 			best = &table->items[i];
 	return best;

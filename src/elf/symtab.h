@@ -2,14 +2,24 @@
 #pragma once
 
 #include <libelf.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 #include "base/addresses.h"
+#include "base/cursor.h"
+
+/* The entries of a file's table that have yet to be read. */
+struct elf_symbols {
+	struct cursor entries, strings;
+};
+
+/* SHT_SYMTAB or SHT_DYNSYM. Empty if there is none, or if a section of it exceeds the limit. */
+struct elf_symbols elf_symbols_of(Elf *elf, unsigned type, size_t limit);
+
+/* Reads an entry and returns its name, which may be empty. NULL past the last. */
+const char *elf_symbols_next(struct elf_symbols *symbols, Elf64_Sym *entry);
 
 struct symbol {
-	const char *name;
 	uint64_t start;
+	const char *name;
 	uint32_t size; /* 0 where assembly code doesn't say */
 	bool is_local;
 };

@@ -1,13 +1,15 @@
 #include "proc/maps.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
+#include <inttypes.h>
+#include <linux/fs.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "base/helper.h"
+#include "base/root.h"
 #include "base/text.h"
 #include "proc/maps_query.h"
 #include "proc/proc.h"
@@ -37,11 +39,17 @@ static bool parse_line(char *line, struct map_entry *entry, bool *executable)
 	return true;
 }
 
-static int read_text(FILE *maps, bool only_executable, map_visitor *visit, void *context)
+/* Takes over the descriptor, or passes on an error. */
+static int read_text(int fd, bool only_executable, map_visitor *visit, void *context)
 {
+	cleanup(fclosep) FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
 	autofree char *line = NULL;
 	size_t capacity = 0;
 
+	if (fd < 0)
+		return fd;
+	if (!maps)
+		out_of_memory();
 	while (getline(&line, &capacity, maps) > 0) {
 		struct map_entry entry = {};
 		bool executable;
@@ -68,30 +76,16 @@ static void add_to_reply(void *reply, const struct map_entry *entry)
 	map_entry_add(reply, entry);
 }
 
-static int open_maps(pid_t tid, FILE **ret)
-{
-	int fd = proc_open(tid, "maps", O_RDONLY);
-
-	if (fd < 0)
-		return fd;
-	*ret = fdopen(fd, "r");
-	if (!*ret)
-		out_of_memory();
-	return 0;
-}
-
 static int maps_job(struct cursor request, struct message *reply)
 {
-	cleanup(fclosep) FILE *maps = NULL;
+	autoclose int fd = -1;
 	pid_t tid;
 	int r;
 
 	message_take(&request, tid);
-	r = open_maps(tid, &maps);
-	if (r < 0)
-		return r;
-	r = maps_query(fileno(maps), add_to_reply, reply);
-	return r == -EOPNOTSUPP ? read_text(maps, true, add_to_reply, reply) : r;
+	fd = proc_open(tid, "maps", O_RDONLY);
+	r = fd < 0 ? fd : maps_query(fd, add_to_reply, reply);
+	return r == -EOPNOTSUPP ? read_text(TAKE_FD(fd), true, add_to_reply, reply) : r;
 }
 
 int maps_read(pid_t tid, map_visitor *visit, void *context)
@@ -112,6 +106,11 @@ char *map_entry_path(const struct map_entry *entry)
 				(text_ends_with(entry->path, DELETED) ? strlen(DELETED) : 0));
 }
 
+static bool is_same_file(struct file_id a, struct file_id b)
+{
+	return a.device == b.device && a.inode == b.inode;
+}
+
 struct start_search {
 	const struct map_entry *code;
 	uint64_t start;
@@ -122,17 +121,15 @@ static void note_start(void *context, const struct map_entry *entry)
 	struct start_search *search = context;
 
 	if (!entry->offset && entry->start <= search->code->start &&
-	    memcmp(&entry->file, &search->code->file, sizeof(entry->file)) == 0)
+	    is_same_file(entry->file, search->code->file))
 		search->start = entry->start;
 }
 
 uint64_t maps_file_start(pid_t tid, const struct map_entry *entry)
 {
 	struct start_search search = {.code = entry};
-	cleanup(fclosep) FILE *maps = NULL;
 
-	if (open_maps(tid, &maps) == 0)
-		read_text(maps, false, note_start, &search);
+	read_text(proc_open(tid, "maps", O_RDONLY), false, note_start, &search);
 	return search.start;
 }
 
@@ -144,15 +141,44 @@ static void note_own_mapping(void *context, const struct map_entry *entry)
 		wanted->file = entry->file;
 }
 
-struct file_id maps_file_id(int fd)
+/* Maps the file for a moment, to see what the kernel calls it then. */
+static struct file_id id_when_mapped(int fd)
 {
-	cleanup(fclosep) FILE *maps = fopen("/proc/self/maps", "re");
-	void *address = maps ? mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+	void *address = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
 	struct map_entry own = {.start = (uintptr_t)address};
 
 	if (address != MAP_FAILED) {
-		read_text(maps, false, note_own_mapping, &own);
+		read_text(open("/proc/self/maps", O_RDONLY | O_CLOEXEC), false, note_own_mapping,
+			  &own);
 		munmap(address, 1);
 	}
 	return own.file;
+}
+
+static int open_if_mapped(int path_fd, const struct map_entry *entry)
+{
+	struct stat status;
+	autoclose int fd = open_regular(path_fd, &status);
+	long generation = 0;
+
+	if (fd < 0)
+		return fd;
+	if (!is_same_file((struct file_id){status.st_dev, status.st_ino}, entry->file))
+		return is_same_file(id_when_mapped(fd), entry->file) ? TAKE_FD(fd) : -ESTALE;
+	if (entry->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) >= 0 &&
+	    (uint32_t)generation != (uint32_t)entry->generation)
+		return -ESTALE;
+	return TAKE_FD(fd);
+}
+
+int maps_open_mapped(pid_t tid, const struct map_entry *entry)
+{
+	autofree char *name = xasprintf("map_files/%" PRIx64 "-%" PRIx64, entry->start, entry->end);
+
+	return open_if_mapped(proc_open(tid, name, O_PATH), entry);
+}
+
+int maps_open_by_path(int root_fd, const struct map_entry *entry)
+{
+	return open_if_mapped(root_find(root_fd, entry->path, 0), entry);
 }

@@ -1,8 +1,6 @@
-/* A process's executable mappings. */
+/* A process's executable mappings, and the files behind them. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/message.h"
@@ -34,5 +32,9 @@ char *map_entry_path(const struct map_entry *entry);
 /* Where the start of the entry's file is mapped, or 0. For a helper. */
 uint64_t maps_file_start(pid_t tid, const struct map_entry *entry);
 
-/* Maps the file for a moment, to see what the kernel calls it then. For a helper. */
-struct file_id maps_file_id(int fd);
+/*
+ * Each opens the very file that was mapped, or fails. For a helper. The first needs a live process
+ * but no name; the second looks for the entry's path under a root.
+ */
+int maps_open_mapped(pid_t tid, const struct map_entry *entry);
+int maps_open_by_path(int root_fd, const struct map_entry *entry);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 

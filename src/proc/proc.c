@@ -13,6 +13,7 @@
 #include "base/units.h"
 
 #define PAGE_PRESENT (UINT64_C(1) << 63)
+#define MAX_STATUS_SIZE KIB(64) /* a line of it lists every group */
 
 struct reading {
 	uint64_t pid, address, size;
@@ -120,30 +121,28 @@ pid_t proc_live_thread(pid_t pid)
 int proc_status_number(pid_t pid, const char *key, int base, uint64_t *number)
 {
 	autofree char *wanted = xasprintf("\n%s", key);
-	char status[4096];
-	ssize_t size = proc_read(pid, "status", status, sizeof(status) - 1);
-	const char *line;
+	autofree char *status = xmalloc(MAX_STATUS_SIZE);
+	ssize_t size = proc_read(pid, "status", status, MAX_STATUS_SIZE - 1);
+	const char *line, *end, *tab;
 
 	if (size < 0)
 		return (int)size;
 	status[size] = '\0';
 	line = strstr(status, wanted);
-	if (!line)
+	end = line ? strchr(line + 1, '\n') : NULL;
+	tab = end ? memrchr(line, '\t', end - line) : NULL;
+	if (!tab)
 		return -ENODATA;
-	*number = strtoull(line + strlen(wanted), NULL, base);
+	*number = strtoull(tab, NULL, base);
 	return 0;
 }
 
 pid_t proc_own_pid(pid_t pid)
 {
-	char status[4096] = "", *line;
+	uint64_t own = 0;
 
-	proc_read(pid, "status", status, sizeof(status) - 1);
-	line = strstr(status, "\nNSpid:\t");
-	if (!line)
-		return 0;
-	*strchrnul(line + 1, '\n') = '\0';
-	return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
+	proc_status_number(pid, "NSpid:", 10, &own);
+	return (pid_t)own;
 }
 
 int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)

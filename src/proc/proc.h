@@ -34,14 +34,13 @@ int proc_list(pid_list *pids);
 /* A thread of the process that has an address space, since the main one may have ended. */
 pid_t proc_live_thread(pid_t pid);
 
-/* The number that follows a key, such as "PPid:", in /proc/PID/status. */
+/* The last number on the line with this key, such as "PPid:", in /proc/PID/status. */
 int proc_status_number(pid_t pid, const char *key, int base, uint64_t *number);
 
 /* The PID that a process has in its own namespace, or 0. */
 pid_t proc_own_pid(pid_t pid);
 
-/* Copies from another process, which doesn't notice. All of it, or a negative errno. For a helper.
- */
+/* Copies from a process, which doesn't notice. All of it, or a negative errno. For a helper. */
 int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size);
 
 /* The same by way of a helper, and -EAGAIN if a page would first have to be fetched. */

@@ -7,10 +7,10 @@
 /* On cgroup v1, a container starts by passing through one scope for each hierarchy. */
 #define ONE_START_NS (100 * NS_PER_MS)
 
-void namer_clear(struct namer *namer)
+void container_cache_clear(struct container_cache *cache)
 {
-	storages_clear(&namer->storages);
-	container_clear(&namer->latest);
+	storages_clear(&cache->storages);
+	container_clear(&cache->latest);
 }
 
 static bool take_name(struct container *container, const struct container *known)
@@ -22,18 +22,19 @@ static bool take_name(struct container *container, const struct container *known
 	return true;
 }
 
-void namer_identify(struct namer *namer, const struct scope *table, struct scope *scope)
+void container_cache_identify(struct container_cache *cache, const struct scope *table,
+			      struct scope *scope)
 {
 	struct container *container = &scope->container;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	if (now - namer->latest_at < ONE_START_NS && take_name(container, &namer->latest))
+	if (now - cache->latest_at < ONE_START_NS && take_name(container, &cache->latest))
 		return;
-	engine_identify(&namer->storages, &scope->cgroups, scope->outer_ancestors, container);
+	engine_identify(&cache->storages, &scope->cgroups, scope->outer_ancestors, container);
 	if (container->name) {
-		container_clear(&namer->latest);
-		namer->latest = container_copy(container);
-		namer->latest_at = now;
+		container_clear(&cache->latest);
+		cache->latest = container_copy(container);
+		cache->latest_at = now;
 	}
 
 	/* The supervisor may be out of sight from a cgroup or a namespace deep in the container. */

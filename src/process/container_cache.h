@@ -4,11 +4,12 @@
 #include "process/scopes.h"
 
 /* A zeroed one is ready. */
-struct namer {
+struct container_cache {
 	storage_list storages;
 	struct container latest;
 	uint64_t latest_at;
 };
 
-void namer_clear(struct namer *namer);
-void namer_identify(struct namer *namer, const struct scope *table, struct scope *scope);
+void container_cache_clear(struct container_cache *cache);
+void container_cache_identify(struct container_cache *cache, const struct scope *table,
+			      struct scope *scope);

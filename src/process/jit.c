@@ -17,8 +17,8 @@ struct jit {
 	struct jit_list *list;
 	uint64_t list_valid_until;
 
-	struct mapped_file *other_code; /* NULL until `place` is known */
-	struct perf_map_place place;	/* whose folder is that file's source's */
+	struct mapped_file *other_code; /* NULL until `map_path` is known */
+	struct perf_map_path map_path;	/* whose folder is that file's source's */
 	unsigned recoveries;		/* as they stood before it was looked for */
 	struct perf_table *table;
 	uint64_t table_valid_until;
@@ -60,7 +60,7 @@ static bool may_have_list(const struct mapped_file *file)
 	const char *name = path_basename(file->path);
 
 	return strcasestr(name, "llvm") || strcasestr(name, "jit") ||
-	       (elf_file_is_program(file->elf) && !file->interpreter);
+	       (elf_file_info(file->elf)->is_program && !file->interpreter);
 }
 
 static int read_pid(void *pid, uint64_t address, void *out, size_t size)
@@ -79,7 +79,7 @@ static int search_job(struct cursor request, struct message *reply)
 	while (pid > 0 && !descriptor && message_take(&request, bias)) {
 		cleanup(elf_file_unrefp) struct elf_file *file = elf_file_take(&request);
 
-		descriptor = jit_list_search(&(struct jit_memory){read_pid, &pid}, file, bias);
+		descriptor = jit_list_search(&(struct process_memory){read_pid, &pid}, file, bias);
 	}
 	message_add(reply, descriptor);
 	return 0;
@@ -114,7 +114,7 @@ static struct jit_list *search_list(const struct process *process)
 
 static struct jit_list *list_at(struct process *process, uint64_t time)
 {
-	struct jit_memory memory = {read_memory, process};
+	struct process_memory memory = {read_memory, process};
 	struct jit *jit = jit_of(process);
 	int r;
 
@@ -145,7 +145,7 @@ struct mapped_file *jit_object_at(struct process *process, uint64_t address, uin
 {
 	struct jit_list *list = list_at(process, time);
 	struct jit_object *object =
-		list ? jit_list_find(list, &(struct jit_memory){read_memory, process}, address)
+		list ? jit_list_find(list, &(struct process_memory){read_memory, process}, address)
 		     : NULL;
 
 	if (object && !object->owner) {
@@ -167,13 +167,13 @@ struct mapped_file *jit_other_code(struct process *process)
 {
 	struct jit *jit = jit_of(process);
 
-	if (jit->place.folder.fd == -ETIMEDOUT && jit->recoveries != stall_recoveries())
+	if (jit->map_path.folder.fd == -ETIMEDOUT && jit->recoveries != stall_recoveries())
 		mapped_file_unref(TAKE_PTR(jit->other_code));
 	if (!jit->other_code) {
 		jit->recoveries = stall_recoveries();
-		jit->place = place_of_perf_map(process);
+		jit->map_path = perf_map_path_of(process);
 		jit->other_code = mapped_file_new(xstrdup(JIT_PATH), NULL);
-		jit->other_code->source = symbol_source_from_perf_map(&jit->place);
+		jit->other_code->source = symbol_source_from_perf_map(&jit->map_path);
 	}
 	return jit->other_code;
 }
@@ -202,7 +202,7 @@ static int refresh_table(struct jit *jit)
 	if (r != -ESTALE)
 		return r;
 	perf_table_free(TAKE_PTR(jit->table));
-	r = perf_map_open(&jit->place, &map);
+	r = perf_map_open(&jit->map_path, &map);
 	if (r < 0)
 		return r;
 	jit->table = perf_table_new(map);

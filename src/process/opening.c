@@ -7,8 +7,6 @@
 
 #include "base/helper.h"
 #include "base/root.h"
-#include "elf/from_memory.h"
-#include "proc/maps_open.h"
 #include "proc/proc.h"
 #include "runtime/runtime.h"
 
@@ -50,13 +48,12 @@ static int examine(int opened, struct message *reply)
 	cleanup(elf_file_unrefp) struct elf_file *elf = NULL;
 	autofree struct interpreter *interpreter = NULL;
 	autoclose int fd = opened;
-	uint64_t stalls = stall_count();
 	int r = fd < 0 ? fd : !leaves_room(fd) ? -EMFILE : elf_file_open(TAKE_FD(fd), &elf);
 
 	if (r < 0)
 		return r;
 	interpreter = interpreter_identify(elf);
-	if (stall_count() != stalls)
+	if (stall_in_job())
 		return -ETIMEDOUT;
 	elf_file_give(elf, reply);
 	if (interpreter)
@@ -100,12 +97,12 @@ int open_mapped_file(const struct map_entry *entry, const struct search_roots *w
 static int program_job(struct cursor request, struct message *reply)
 {
 	const char *path = message_take_string(&request);
-	autoclose int handle = -1;
 	struct stat status;
+	int handle;
 
 	stall_name("%s", path);
 	handle = open(path, O_PATH | O_CLOEXEC);
-	return handle < 0 ? -errno : examine(open_if_regular(handle, &status), reply);
+	return handle < 0 ? -errno : examine(open_regular(handle, &status), reply);
 }
 
 int open_program(const char *path, struct opened_file *ret)
@@ -136,12 +133,12 @@ static int loaded_interpreter_job(struct cursor request, struct message *reply)
 	cleanup(elf_file_unrefp) struct elf_file *elf = NULL;
 	autofree struct interpreter *interpreter = NULL;
 	struct reader reader = {};
-	struct elf_memory memory = {.read = read_memory, .context = &reader};
+	struct process_memory memory = {.read = read_memory, .context = &reader};
 	struct map_entry entry;
 
 	message_take(&request, reader.tid);
 	map_entry_take(&request, &entry);
-	if (elf_file_from_loaded(&memory, maps_file_start(reader.tid, &entry), &elf) == 0)
+	if (elf_file_from_process(&memory, maps_file_start(reader.tid, &entry), &elf) == 0)
 		interpreter = interpreter_identify(elf);
 	if (!interpreter || reader.has_failed)
 		return -ENOENT;
@@ -175,14 +172,13 @@ static int debug_files_job(struct cursor request, struct message *reply)
 	cleanup(elf_file_unrefp) struct elf_file *file = elf_file_take(&request);
 	cleanup(debug_files_close) struct debug_files debug = {};
 	const char *path = message_take_string(&request);
-	uint64_t stalls = stall_count();
 	struct search_roots where;
 	autoclose int root = -1;
 
 	message_take(&request, where);
 	root = open_nearest_root(&where);
 	debug = debug_files_find(file, root < 0 ? -1 : root, path);
-	debug.stalled = stall_count() != stalls;
+	debug.stalled = stall_in_job();
 	debug_files_give(&debug, reply);
 	return 0;
 }

@@ -5,4 +5,4 @@
 #include "process/tracker.h"
 
 /* The caller closes the folder, whose `fd` is a negative errno if there is no telling. */
-struct perf_map_place place_of_perf_map(const struct process *process);
+struct perf_map_path perf_map_path_of(const struct process *process);

@@ -8,7 +8,7 @@
 #include "process/unmatched.h"
 
 /* Engines write their files before they start a container, so this is only for a slow disk. */
-#define NAME_PATIENCE_NS (10 * NS_PER_S)
+#define NAME_TIMEOUT_NS (10 * NS_PER_S)
 #define RETRY_NS (100 * NS_PER_MS)
 #define MAX_RETRIES 32 /* at a time, since anyone may make cgroups that look like containers */
 
@@ -19,7 +19,7 @@ struct scopes {
 	struct sampler *sampler;
 	struct selector selector;
 	struct scope *table;
-	struct namer namer;
+	struct container_cache containers;
 	bool started;
 	uint64_t accounted_ns;
 
@@ -55,7 +55,7 @@ void scopes_free(struct scopes *scopes)
 		return;
 	HASH_DESTROY(scopes->table, scope_free);
 	selector_clear(&scopes->selector);
-	namer_clear(&scopes->namer);
+	container_cache_clear(&scopes->containers);
 	free(scopes);
 }
 
@@ -101,7 +101,7 @@ static void account(struct scopes *scopes, struct scope *scope)
 static void review_wait(struct scopes *scopes, struct scope *scope, uint64_t now)
 {
 	if (scope->waiting_since && (!scope_lacks_name(scope) || !scopes->started ||
-				     now - scope->waiting_since > NAME_PATIENCE_NS)) {
+				     now - scope->waiting_since > NAME_TIMEOUT_NS)) {
 		scope->waiting_since = 0;
 		scopes->waiting--;
 	}
@@ -113,7 +113,7 @@ static void judge(struct scopes *scopes, struct scope *scope)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	if (!scope->container.name)
-		namer_identify(&scopes->namer, scopes->table, scope);
+		container_cache_identify(&scopes->containers, scopes->table, scope);
 	review_wait(scopes, scope, now);
 
 	if (scope_matches(scope, selector))

@@ -39,7 +39,7 @@ struct interpreter *interpreter_identify(const struct elf_file *file)
 	bool has_header;
 
 	/* A program that embeds Python and loads no extension modules needn't export it. */
-	if (kind == RUNTIME_COUNT && elf_file_is_program(file))
+	if (kind == RUNTIME_COUNT && elf_file_info(file)->is_program)
 		kind = recognise(file, SHT_SYMTAB);
 	if (kind == RUNTIME_COUNT)
 		return NULL;

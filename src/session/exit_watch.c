@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/syscall.h>
+#include <sys/pidfd.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -71,7 +71,7 @@ static bool has_ended(int pidfd)
 
 int exit_watch_add_process(struct exit_watch *watch, pid_t pid)
 {
-	autoclose int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	autoclose int fd = pidfd_open(pid, 0);
 	int r;
 
 	if (fd < 0)

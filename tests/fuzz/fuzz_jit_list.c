@@ -30,7 +30,7 @@ static void name_code(struct jit_object *object, uint64_t address)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct cursor input = cursor_of(data, size);
-	struct jit_memory memory = {read_input, &input};
+	struct process_memory memory = {read_input, &input};
 	cleanup(jit_list_freep) struct jit_list *parent = jit_list_new(0);
 	cleanup(jit_list_freep) struct jit_list *child = NULL;
 

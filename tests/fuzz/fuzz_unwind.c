@@ -30,7 +30,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	autofree uint8_t *stack = NULL;
 	struct native_frame frames[8];
 	struct thread thread;
-	uint64_t start, end;
 	size_t count;
 
 	if (size < sizeof(thread) || elf_file_from_memory(data, size - sizeof(thread), &file) < 0)
@@ -53,9 +52,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	assert(count >= 1 && count <= ARRAY_SIZE(frames));
 	for (size_t i = 0; i < count; i++) {
+		struct span function = cfi_function(cfi, frames[i].pc);
+
 		assert(i == 0 || frames[i].code.kind != CODE_NONE);
-		if (cfi_function(cfi, frames[i].pc, &start, &end))
-			assert(start <= frames[i].pc && frames[i].pc < end);
+		assert(!function.end || span_contains(function, frames[i].pc));
 	}
 	return 0;
 }

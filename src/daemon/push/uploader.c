@@ -126,7 +126,9 @@ static bool send_parts(struct uploader *uploader, const struct stored_name *name
 static int read_stored(const char *folder, const char *file, struct profile **ret, char **why)
 {
 	autoclose int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	autoclose int fd = folder_fd < 0 ? -errno : root_open(folder_fd, file, ROOT_REFUSE_LINK);
+	struct stat status;
+	autoclose int fd = open_regular(
+		folder_fd < 0 ? -errno : root_find(folder_fd, file, O_NOFOLLOW), &status);
 
 	if (fd >= 0)
 		return profile_read_fd(fd, file, NULL, ret, why);

@@ -28,8 +28,7 @@ typedef ARRAY(struct stored_file) file_list;
 /* The name alone can't tell within one second, nor the time of writing for a file copied in. */
 static bool predates(const struct stored_name *name, const struct stat *status, uint64_t ns)
 {
-	return name->start < (time_t)(ns / NS_PER_S) ||
-	       status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec < ns;
+	return name->start < (time_t)(ns / NS_PER_S) || timespec_to_ns(status->st_mtim) < ns;
 }
 
 static void list_own_files(int folder_fd, time_t now, uint64_t limits_set_at_ns, file_list *files)

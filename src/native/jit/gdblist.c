@@ -43,31 +43,30 @@ struct jit_list {
 	ARRAY(struct piece) pieces;   /* by the code's */
 };
 
-static bool leads_to_image(const struct jit_memory *memory, uint64_t first_entry)
+static bool leads_to_image(const struct process_memory *memory, uint64_t first_entry)
 {
 	char magic[SELFMAG];
 	struct entry entry;
 
-	return memory->read(memory->context, first_entry, &entry, sizeof(entry)) == 0 &&
-	       !entry.previous &&
-	       memory->read(memory->context, entry.image, magic, sizeof(magic)) == 0 &&
+	return memory_read(memory, first_entry, &entry, sizeof(entry)) == 0 && !entry.previous &&
+	       memory_read(memory, entry.image, magic, sizeof(magic)) == 0 &&
 	       memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
 /* A page that can't be read at once has most likely never been written, and stays zeros. */
-static uint8_t *read_data(const struct jit_memory *memory, uint64_t address, size_t size)
+static uint8_t *read_data(const struct process_memory *memory, uint64_t address, size_t size)
 {
 	uint8_t *data = xcalloc(size, 1);
 
 	for (size_t at = 0, step; at < size; at += step) {
 		step = MIN(size - at, getpagesize() - (address + at) % getpagesize());
-		if (memory->read(memory->context, address + at, data + at, step) == -ESRCH)
+		if (memory_read(memory, address + at, data + at, step) == -ESRCH)
 			break;
 	}
 	return data;
 }
 
-uint64_t jit_list_search(const struct jit_memory *memory, const struct elf_file *file,
+uint64_t jit_list_search(const struct process_memory *memory, const struct elf_file *file,
 			 uint64_t bias)
 {
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
@@ -134,28 +133,15 @@ static int compare_members(const void *left, const void *right)
 	return COMPARE(a->address, b->address) ?: COMPARE(a->size, b->size);
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-	return COMPARE(((const struct piece *)a)->span.start,
-		       ((const struct piece *)b)->span.start);
-}
-
-static int compare_address(const void *address, const void *piece)
-{
-	struct span span = ((const struct piece *)piece)->span;
-
-	return (*(const uint64_t *)address >= span.end) - (*(const uint64_t *)address < span.start);
-}
-
 /* Marks the members that are still listed, and appends the new ones. */
-static int walk(struct jit_list *list, const struct jit_memory *memory, uint64_t address)
+static int walk(struct jit_list *list, const struct process_memory *memory, uint64_t address)
 {
 	size_t known = list->members.count, copied = 0;
 	uint64_t previous = 0;
 	struct entry entry;
 
 	for (size_t count = 0; address; count++, previous = address, address = entry.next) {
-		int r = memory->read(memory->context, address, &entry, sizeof(entry));
+		int r = memory_read(memory, address, &entry, sizeof(entry));
 		struct jit_object key, *object;
 		struct member *member = NULL;
 
@@ -204,13 +190,13 @@ static void rebuild(struct jit_list *list, bool is_whole)
 	for (size_t i = 0; i < kept; i++)
 		array_each(span, &list->members.items[i].object->code)
 			array_push(&list->pieces, (struct piece){*span, i});
-	array_sort(&list->pieces, compare_starts);
+	array_sort(&list->pieces, address_compare);
 }
 
-int jit_list_refresh(struct jit_list *list, const struct jit_memory *memory)
+int jit_list_refresh(struct jit_list *list, const struct process_memory *memory)
 {
 	struct descriptor now;
-	int r = memory->read(memory->context, list->address, &now, sizeof(now));
+	int r = memory_read(memory, list->address, &now, sizeof(now));
 
 	if (r < 0)
 		return r;
@@ -225,16 +211,14 @@ int jit_list_refresh(struct jit_list *list, const struct jit_memory *memory)
 	return r;
 }
 
-struct jit_object *jit_list_find(struct jit_list *list, const struct jit_memory *memory,
+struct jit_object *jit_list_find(struct jit_list *list, const struct process_memory *memory,
 				 uint64_t address)
 {
-	const struct piece *piece = NULL;
+	size_t count = array_count_up_to(&list->pieces, address);
+	const struct piece *piece = count ? &list->pieces.items[count - 1] : NULL;
 	struct member *member;
 
-	if (list->pieces.count)
-		piece = bsearch(&address, list->pieces.items, list->pieces.count, sizeof(*piece),
-				compare_address);
-	if (!piece)
+	if (!piece || address >= piece->span.end)
 		return NULL;
 
 	/* malloc() gives a new object the last freed one's place, so the list looks the same. */

@@ -10,7 +10,7 @@ struct jit_list;
  * loaded with this bias, or 0. It goes by shape: __jit_debug_descriptor is at best a local symbol,
  * among a hundred thousand. For a helper.
  */
-uint64_t jit_list_search(const struct jit_memory *memory, const struct elf_file *file,
+uint64_t jit_list_search(const struct process_memory *memory, const struct elf_file *file,
 			 uint64_t bias);
 
 /* The list whose descriptor is at this address. Nothing is read yet. */
@@ -27,8 +27,8 @@ DEFINE_CLEANUP(struct jit_list *, jit_list_free);
  * the objects known so far stay: -EAGAIN after copying 4 MiB, -EBADMSG for a list that loops or is
  * being changed, -E2BIG past 16,384 entries, or that of a failed read.
  */
-int jit_list_refresh(struct jit_list *list, const struct jit_memory *memory);
+int jit_list_refresh(struct jit_list *list, const struct process_memory *memory);
 
 /* The object that has code at this address, or NULL. It lasts until the next refresh. */
-struct jit_object *jit_list_find(struct jit_list *list, const struct jit_memory *memory,
+struct jit_object *jit_list_find(struct jit_list *list, const struct process_memory *memory,
 				 uint64_t address);

@@ -14,7 +14,7 @@
  * The image has its code as compiled, with blanks for the targets of calls and jumps. Most of
  * Numba's kernels have no unwind rules and are unwound from their code, so fill in the real one.
  */
-static int load_code(struct jit_object *object, const struct jit_memory *memory, char *image,
+static int load_code(struct jit_object *object, const struct process_memory *memory, char *image,
 		     const GElf_Shdr *section)
 {
 	struct span span = {section->sh_addr, section->sh_addr + section->sh_size};
@@ -27,11 +27,10 @@ static int load_code(struct jit_object *object, const struct jit_memory *memory,
 	if (section->sh_offset > object->size ||
 	    section->sh_size > object->size - section->sh_offset)
 		return -ENOEXEC;
-	return memory->read(memory->context, span.start, image + section->sh_offset,
-			    section->sh_size);
+	return memory_read(memory, span.start, image + section->sh_offset, section->sh_size);
 }
 
-static int parse_image(struct jit_object *object, const struct jit_memory *memory, char *image)
+static int parse_image(struct jit_object *object, const struct process_memory *memory, char *image)
 {
 	cleanup(elf_file_unrefp) struct elf_file *compiled = NULL;
 	cleanup(elf_endp) Elf *elf = NULL;
@@ -52,11 +51,11 @@ static int parse_image(struct jit_object *object, const struct jit_memory *memor
 	return r < 0 ? r : elf_file_from_memory(image, object->size, &object->file);
 }
 
-int jit_object_read(const struct jit_memory *memory, uint64_t address, uint64_t size,
+int jit_object_read(const struct process_memory *memory, uint64_t address, uint64_t size,
 		    struct jit_object **ret)
 {
 	autofree char *image = size <= MAX_IMAGE_SIZE ? xmalloc(size) : NULL;
-	int r = image ? memory->read(memory->context, address, image, size) : 0;
+	int r = image ? memory_read(memory, address, image, size) : 0;
 	struct jit_object *object;
 
 	if (r < 0)
@@ -91,10 +90,10 @@ void jit_object_unref(struct jit_object *object)
 	free(object);
 }
 
-bool jit_object_replaced(const struct jit_object *object, const struct jit_memory *memory)
+bool jit_object_replaced(const struct jit_object *object, const struct process_memory *memory)
 {
 	autofree char *image = object->file ? xmalloc(object->size) : NULL;
 
-	return image && memory->read(memory->context, object->address, image, object->size) == 0 &&
+	return image && memory_read(memory, object->address, image, object->size) == 0 &&
 	       XXH3_64bits(image, object->size) != object->hash;
 }

@@ -4,13 +4,6 @@
 #include "elf/file.h"
 #include "elf/symtab.h"
 
-/* A process's memory. */
-struct jit_memory {
-	/* All of it, or a negative errno. */
-	int (*read)(void *context, uint64_t address, void *out, size_t size);
-	void *context;
-};
-
 /* Shared by a process and its forks, within one thread. */
 struct jit_object {
 	unsigned references;
@@ -26,11 +19,11 @@ struct jit_object {
 };
 
 /* Copies an image out of the process. Fails only if that memory can't be read. */
-int jit_object_read(const struct jit_memory *memory, uint64_t address, uint64_t size,
+int jit_object_read(const struct process_memory *memory, uint64_t address, uint64_t size,
 		    struct jit_object **ret);
 
 struct jit_object *jit_object_ref(struct jit_object *object);
 void jit_object_unref(struct jit_object *object);
 
 /* Whether the process is seen to have put another image in its place. */
-bool jit_object_replaced(const struct jit_object *object, const struct jit_memory *memory);
+bool jit_object_replaced(const struct jit_object *object, const struct process_memory *memory);

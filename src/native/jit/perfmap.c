@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/root.h"
 #include "base/text.h"
@@ -16,35 +15,32 @@
 #define STEP_SIZE KIB(64)
 #define CLOCK_SLACK_NS NS_PER_S /* a file system's times may be rounded down */
 
-static int open_checked(const struct perf_map_place *place)
+static int open_checked(const struct perf_map_path *path)
 {
-	autofree char *name = xasprintf("perf-%" PRIu32 ".map", place->pid);
-	autoclose int fd = root_open(place->folder.fd, name, ROOT_REFUSE_LINK);
+	autofree char *name = xasprintf("perf-%" PRIu32 ".map", path->pid);
 	struct stat status;
+	autoclose int fd = open_regular(root_find(path->folder.fd, name, O_NOFOLLOW), &status);
 
 	if (fd < 0)
 		return fd;
-	if (fstat(fd, &status) < 0)
-		return -errno;
 
 	/* Through a hard link, a user could have brood quote from a file of root's. */
 	if (status.st_nlink > 1)
 		return -EMEDIUMTYPE;
-	if (status.st_uid != place->uid && status.st_uid != 0)
+	if (status.st_uid != path->uid && status.st_uid != 0)
 		return -EPERM;
-	if (status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec + CLOCK_SLACK_NS <
-	    place->started_ns)
+	if (timespec_to_ns(status.st_mtim) + CLOCK_SLACK_NS < path->started_ns)
 		return -ESTALE;
 	return (size_t)status.st_size > MAX_FILE_SIZE ? -EFBIG : TAKE_FD(fd);
 }
 
 static int open_job(struct cursor request, struct message *reply)
 {
-	struct perf_map_place place;
+	struct perf_map_path path;
 	struct held_fd map;
 
-	message_take(&request, place);
-	map = held_fd_of(open_checked(&place));
+	message_take(&request, path);
+	map = held_fd_of(open_checked(&path));
 	if (map.fd < 0)
 		return map.fd;
 	helper_hand_over(map.fd);
@@ -52,11 +48,11 @@ static int open_job(struct cursor request, struct message *reply)
 	return 0;
 }
 
-int perf_map_open(const struct perf_map_place *place, struct held_fd *ret)
+int perf_map_open(const struct perf_map_path *path, struct held_fd *ret)
 {
-	if (place->folder.fd < 0)
-		return place->folder.fd == -ETIMEDOUT ? -ETIMEDOUT : -ENOENT;
-	return helper_call_into(open_job, message_of(*place), ret, sizeof(*ret));
+	if (path->folder.fd < 0)
+		return path->folder.fd == -ETIMEDOUT ? -ETIMEDOUT : -ENOENT;
+	return helper_call_into(open_job, message_of(*path), ret, sizeof(*ret));
 }
 
 static bool take_number(char **text, uint64_t *number)

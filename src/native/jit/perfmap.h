@@ -1,14 +1,13 @@
 /* /tmp/perf-PID.map, in which a JIT writes a line for each piece of code: `start size name`. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/held.h"
 #include "elf/symtab.h"
 
 /* Where a process's map is, or will be. */
-struct perf_map_place {
+struct perf_map_path {
 	struct held_fd folder; /* the process's own /tmp, if that is known */
 	uint32_t pid;	       /* as the process itself knows it */
 	uid_t uid;
@@ -19,7 +18,7 @@ struct perf_map_place {
  * -ENOENT if there is none, -ESTALE for an older file, -EMEDIUMTYPE for a link or anything
  * else but a plain file, -EPERM unless it is the user's or root's, -EFBIG past 256 MiB.
  */
-int perf_map_open(const struct perf_map_place *place, struct held_fd *ret);
+int perf_map_open(const struct perf_map_path *path, struct held_fd *ret);
 
 struct perf_entry {
 	struct span span;

@@ -12,7 +12,7 @@
 struct debuginfo {
 	Dwarf *dwarf, *shared;
 	const address_list *addresses;
-	place_list *places; /* one for each address */
+	location_list *locations; /* one for each address */
 	struct interner paths;
 	Dwarf_Die unit; /* the one being read */
 };
@@ -69,7 +69,7 @@ static const char *full_path(struct debuginfo *info, const char *path)
 	return interner_get(&info->paths, interner_add(&info->paths, joined, strlen(joined)), NULL);
 }
 
-static void set_call_site(struct debuginfo *info, struct place *caller, Dwarf_Die *inlined)
+static void set_call_site(struct debuginfo *info, struct location *caller, Dwarf_Die *inlined)
 {
 	Dwarf_Files *files;
 	Dwarf_Word number;
@@ -81,7 +81,7 @@ static void set_call_site(struct debuginfo *info, struct place *caller, Dwarf_Di
 		caller->file = full_path(info, dwarf_filesrc(files, number, NULL, NULL));
 }
 
-static struct place place_of(Dwarf_Die *function)
+static struct location location_of(Dwarf_Die *function)
 {
 	const char *linkage_name = text_of(function, DW_AT_linkage_name);
 	const char *name = text_of(function, DW_AT_name);
@@ -92,7 +92,7 @@ static struct place place_of(Dwarf_Die *function)
 	    (!name || strncmp(linkage_name, "_Z", 2) == 0 || strncmp(linkage_name, "_R", 2) == 0))
 		name = linkage_name;
 	dwarf_decl_line(function, &line);
-	return (struct place){.symbol = name, .start_line = line};
+	return (struct location){.symbol = name, .start_line = line};
 }
 
 static void visit_function(struct debuginfo *info, Dwarf_Die *function, bool is_inlined)
@@ -100,15 +100,15 @@ static void visit_function(struct debuginfo *info, Dwarf_Die *function, bool is_
 	struct matches matches = {.die = function};
 
 	for (size_t i; next_match(info, &matches, &i);) {
-		place_list *places = &info->places[i];
+		location_list *locations = &info->locations[i];
 
 		if (!is_inlined)
-			places->count = 0;
-		else if (places->count && places->count <= MAX_INLINED)
-			set_call_site(info, &places->items[places->count - 1], function);
+			locations->count = 0;
+		else if (locations->count && locations->count <= MAX_INLINED)
+			set_call_site(info, &locations->items[locations->count - 1], function);
 		else
 			continue;
-		array_push(places, place_of(function));
+		array_push(locations, location_of(function));
 	}
 }
 
@@ -135,17 +135,17 @@ static void visit_unit(struct debuginfo *info)
 static void set_line(struct debuginfo *info, size_t index)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(&info->unit, info->addresses->items[index]);
-	place_list *places = &info->places[index];
-	struct place *innermost;
+	location_list *locations = &info->locations[index];
+	struct location *innermost;
 	int line;
 
 	if (!row || dwarf_lineno(row, &line) < 0)
 		return;
 
 	/* Assembly code has lines but no functions. */
-	if (!places->count)
-		array_push(places, (struct place){});
-	innermost = &places->items[places->count - 1];
+	if (!locations->count)
+		array_push(locations, (struct location){});
+	innermost = &locations->items[locations->count - 1];
 	innermost->file = full_path(info, dwarf_linesrc(row, NULL, NULL));
 	innermost->line = line;
 }
@@ -195,7 +195,7 @@ struct debuginfo *debuginfo_read(Elf *elf, Elf *shared, const address_list *addr
 	GElf_Shdr header;
 
 	info->addresses = addresses;
-	info->places = xcalloc(addresses->count, sizeof(*info->places));
+	info->locations = xcalloc(addresses->count, sizeof(*info->locations));
 	info->shared = begin(shared);
 
 	/* Left without the shared file, libdw would open whichever path the link names. */
@@ -218,15 +218,15 @@ void debuginfo_free(struct debuginfo *info)
 	if (!info)
 		return;
 	for (size_t i = 0; i < info->addresses->count; i++)
-		array_free(&info->places[i]);
-	free(info->places);
+		array_free(&info->locations[i]);
+	free(info->locations);
 	interner_clear(&info->paths);
 	dwarf_end(info->dwarf);
 	dwarf_end(info->shared);
 	free(info);
 }
 
-const place_list *debuginfo_places(const struct debuginfo *info, size_t index)
+const location_list *debuginfo_locations(const struct debuginfo *info, size_t index)
 {
-	return &info->places[index];
+	return &info->locations[index];
 }

@@ -4,14 +4,14 @@
 #include "native/symbols/names.h"
 
 /* A function that is running at some address, and where in its source. Strings may be NULL. */
-struct place {
+struct location {
 	const char *symbol; /* mangled, if its language does that */
 	const char *file;
 	uint32_t line, start_line;
 };
 
 /* The function that was compiled, then those inlined in it, ending with the innermost. */
-typedef ARRAY(struct place) place_list;
+typedef ARRAY(struct location) location_list;
 
 struct debuginfo;
 
@@ -26,4 +26,4 @@ void debuginfo_free(struct debuginfo *info);
 DEFINE_CLEANUP(struct debuginfo *, debuginfo_free);
 
 /* What was found for the address with this index; possibly nothing. */
-const place_list *debuginfo_places(const struct debuginfo *info, size_t index);
+const location_list *debuginfo_locations(const struct debuginfo *info, size_t index);

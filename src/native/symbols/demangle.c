@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <setjmp.h>
-#include <stdbool.h>
 #include <string.h>
 
 #include "base/alloc.h"

@@ -9,18 +9,16 @@
 void kallsyms_clear(struct kallsyms *kallsyms)
 {
 	kernel_table_clear(&kallsyms->table);
-	array_free(&kallsyms->loaded);
+	array_free(&kallsyms->modules);
 	names_clear(&kallsyms->names);
 }
 
-static int read_proc(struct kallsyms *kallsyms, const loaded_list *code)
+static int read_proc(struct kallsyms *kallsyms, const module_list *code)
 {
-	FILE *file = fopen("/proc/kallsyms", "re");
+	cleanup(fclosep) FILE *file = fopen("/proc/kallsyms", "re");
 	int r = file ? kernel_table_read(&kallsyms->table, file, code) : -errno;
 
-	if (file)
-		fclose(file);
-	else
+	if (!file)
 		kernel_table_clear(&kallsyms->table);
 	if (r == 0 || TAKE(kallsyms->has_warned, true))
 		return r;
@@ -32,36 +30,36 @@ static int read_proc(struct kallsyms *kallsyms, const loaded_list *code)
 	return r;
 }
 
-static bool is_same_list(const loaded_list *a, const loaded_list *b)
+static bool is_same_list(const module_list *a, const module_list *b)
 {
 	return a->count == b->count &&
 	       (!a->count || memcmp(a->items, b->items, a->count * sizeof(*a->items)) == 0);
 }
 
 /* A name outside all that is listed is a trampoline's, and those come and go with programs. */
-static bool is_outdated(const struct kallsyms *kallsyms, const loaded_list *now, uint64_t address)
+static bool is_outdated(const struct kallsyms *kallsyms, const module_list *now, uint64_t address)
 {
-	uint64_t identity = loaded_at(now, address).identity;
+	uint64_t identity = kernel_module_at(now, address).identity;
 
-	return identity != loaded_at(&kallsyms->loaded, address).identity ||
+	return identity != kernel_module_at(&kallsyms->modules, address).identity ||
 	       (!identity && kernel_table_find(&kallsyms->table, address) &&
-		!is_same_list(now, &kallsyms->loaded));
+		!is_same_list(now, &kallsyms->modules));
 }
 
 static int refresh(struct kallsyms *kallsyms, const address_list *addresses)
 {
-	autoarray loaded_list now = {};
+	autoarray module_list now = {};
 	bool listed = false;
 
 	array_each(address, addresses) {
 		if (span_contains(kallsyms->table.core, *address))
 			continue;
 		if (!TAKE(listed, true))
-			now = loaded_list_read();
+			now = kernel_modules_read();
 		if (!kallsyms->table.core.end || is_outdated(kallsyms, &now, *address)) {
-			array_free(&kallsyms->loaded);
-			kallsyms->loaded = TAKE(now, (loaded_list){});
-			return read_proc(kallsyms, &kallsyms->loaded);
+			array_free(&kallsyms->modules);
+			kallsyms->modules = TAKE(now, (module_list){});
+			return read_proc(kallsyms, &kallsyms->modules);
 		}
 	}
 	return 0;

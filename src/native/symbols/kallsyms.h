@@ -7,8 +7,8 @@
 /* A zeroed one is empty. */
 struct kallsyms {
 	struct kernel_table table;
-	loaded_list loaded; /* the modules and BPF programs that the table has */
-	struct names names; /* from the last look-up */
+	module_list modules; /* those that the table has */
+	struct names names;  /* from the last look-up */
 	bool has_warned;
 };
 

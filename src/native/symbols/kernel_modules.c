@@ -1,23 +1,21 @@
 #include "native/symbols/kernel_modules.h"
 
-#include <linux/bpf.h>
-#include <stdio.h>
+#include <bpf/bpf.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #define MAX_PROGRAMS 65536
 #define MAX_FUNCTIONS 256 /* in one program; the verifier's limit */
 
-static void add(loaded_list *code, struct span span, const void *identity, size_t size)
+static void add(module_list *code, struct span span, const void *identity, size_t size)
 {
-	array_push(code, (struct loaded){span, XXH3_64bits_withSeed(identity, size, span.end) | 1});
+	array_push(code, (struct kernel_module){
+				 span, XXH3_64bits_withSeed(identity, size, span.end) | 1});
 }
 
 /* A module may be rebuilt and come back at its old address. Its folder in /sys is new each time. */
-static void add_module(loaded_list *code, struct span span, const char *name, int length)
+static void add_module(module_list *code, struct span span, const char *name, int length)
 {
 	autofree char *folder = xasprintf("/sys/module/%.*s", length, name), *identity = NULL;
 	struct stat status;
@@ -27,15 +25,13 @@ static void add_module(loaded_list *code, struct span span, const char *name, in
 }
 
 /* A line is `name size users dependents state address`. */
-static void list_modules(loaded_list *code)
+static void list_modules(module_list *code)
 {
-	FILE *file = fopen("/proc/modules", "re");
+	cleanup(fclosep) FILE *file = fopen("/proc/modules", "re");
 	autofree char *line = NULL;
 	size_t capacity;
 
-	if (!file)
-		return;
-	while (getline(&line, &capacity, file) > 0) {
+	while (file && getline(&line, &capacity, file) > 0) {
 		const char *size = strchr(line, ' '), *address = strstr(line, " 0x");
 		uint64_t start = address ? strtoull(address, NULL, 16) : 0;
 
@@ -43,15 +39,9 @@ static void list_modules(loaded_list *code)
 			add_module(code, (struct span){start, start + strtoull(size, NULL, 10)},
 				   line, (int)(size - line));
 	}
-	fclose(file);
 }
 
-static int bpf(enum bpf_cmd command, union bpf_attr *attributes)
-{
-	return (int)syscall(SYS_bpf, command, attributes, sizeof(*attributes));
-}
-
-static void list_program(loaded_list *code, uint32_t id)
+static void list_program(module_list *code, uint32_t id)
 {
 	uint64_t starts[MAX_FUNCTIONS] = {};
 	uint32_t sizes[MAX_FUNCTIONS] = {};
@@ -61,42 +51,31 @@ static void list_program(loaded_list *code, uint32_t id)
 		.nr_jited_func_lens = MAX_FUNCTIONS,
 		.jited_func_lens = (uintptr_t)sizes,
 	};
-	autoclose int fd = -1;
-	union bpf_attr request;
+	autoclose int fd = bpf_prog_get_fd_by_id(id);
 
-	/* The kernel wants zeros in all of the union, which no initializer promises. */
-	memset(&request, 0, sizeof(request));
-	request.prog_id = id;
-	fd = bpf(BPF_PROG_GET_FD_BY_ID, &request);
-	request.info.bpf_fd = fd;
-	request.info.info_len = sizeof(info);
-	request.info.info = (uintptr_t)&info;
-	if (fd < 0 || bpf(BPF_OBJ_GET_INFO_BY_FD, &request) < 0)
+	if (fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)}) < 0)
 		return;
 	for (size_t i = 0; i < MAX_FUNCTIONS && starts[i]; i++)
 		add(code, (struct span){starts[i], starts[i] + sizes[i]}, &id, sizeof(id));
 }
 
-loaded_list loaded_list_read(void)
+module_list kernel_modules_read(void)
 {
-	loaded_list code = {};
-	union bpf_attr request;
+	module_list code = {};
+	uint32_t id = 0;
 
 	list_modules(&code);
-	memset(&request, 0, sizeof(request));
-	for (int i = 0; i < MAX_PROGRAMS && bpf(BPF_PROG_GET_NEXT_ID, &request) == 0; i++) {
-		request.start_id = request.next_id;
-		list_program(&code, request.next_id);
-	}
+	for (int i = 0; i < MAX_PROGRAMS && bpf_prog_get_next_id(id, &id) == 0; i++)
+		list_program(&code, id);
 	return code;
 }
 
-struct loaded loaded_at(const loaded_list *list, uint64_t address)
+struct kernel_module kernel_module_at(const module_list *list, uint64_t address)
 {
-	struct loaded found = {};
+	struct kernel_module found = {};
 
-	array_each(loaded, list)
-		if (span_contains(loaded->span, address) && loaded->span.start >= found.span.start)
-			found = *loaded;
+	array_each(module, list)
+		if (span_contains(module->span, address) && module->span.start >= found.span.start)
+			found = *module;
 	return found;
 }

@@ -80,11 +80,11 @@ static int compare_functions(const void *left, const void *right)
 }
 
 /* Between loaded things lies code without symbols, such as seccomp filters. */
-static uint64_t end_of_loaded(const loaded_list *code, const char *name, uint64_t start)
+static uint64_t end_of_module(const module_list *code, const char *name, uint64_t start)
 {
 	if (text_after(name, "bpf_trampoline_") || text_after(name, "ftrace_trampoline"))
 		return start + MAX_TRAMPOLINE_SIZE;
-	return loaded_at(code, start).span.end ?: start;
+	return kernel_module_at(code, start).span.end ?: start;
 }
 
 static bool is_better(const struct kernel_table *table, const struct kernel_function *a,
@@ -95,7 +95,7 @@ static bool is_better(const struct kernel_table *table, const struct kernel_func
 }
 
 /* Leaves of the sorted symbols one for each function, which reaches to the next symbol. */
-static void measure(struct kernel_table *table, const loaded_list *code)
+static void measure(struct kernel_table *table, const module_list *code)
 {
 	struct kernel_function *all = table->functions.items;
 	size_t count = TAKE(table->functions.count, 0);
@@ -111,13 +111,13 @@ static void measure(struct kernel_table *table, const loaded_list *code)
 			continue;
 		end = next < count ? all[next].start : UINT64_MAX;
 		if (!span_contains(table->core, best.start))
-			end = MIN(end, end_of_loaded(code, name_of(table, &best), best.start));
+			end = MIN(end, end_of_module(code, name_of(table, &best), best.start));
 		best.size = MIN(end - best.start, UINT32_MAX);
 		all[table->functions.count++] = best;
 	}
 }
 
-int kernel_table_read(struct kernel_table *table, FILE *file, const loaded_list *code)
+int kernel_table_read(struct kernel_table *table, FILE *file, const module_list *code)
 {
 	int r;
 
@@ -134,20 +134,10 @@ int kernel_table_read(struct kernel_table *table, FILE *file, const loaded_list 
 	return 0;
 }
 
-static int compare_address(const void *key, const void *item)
-{
-	const struct kernel_function *function = item;
-	uint64_t address = *(const uint64_t *)key;
-
-	return address < function->start ? -1 : address - function->start >= function->size;
-}
-
 const char *kernel_table_find(const struct kernel_table *table, uint64_t address)
 {
-	const struct kernel_function *function = NULL;
+	size_t count = array_count_up_to(&table->functions, address);
+	const struct kernel_function *last = count ? &table->functions.items[count - 1] : NULL;
 
-	if (table->functions.count)
-		function = bsearch(&address, table->functions.items, table->functions.count,
-				   sizeof(*function), compare_address);
-	return function ? name_of(table, function) : NULL;
+	return last && address - last->start < last->size ? name_of(table, last) : NULL;
 }

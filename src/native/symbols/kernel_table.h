@@ -24,7 +24,7 @@ struct kernel_table {
 void kernel_table_clear(struct kernel_table *table);
 
 /* Replaces the table by a listing like /proc/kallsyms. -EPERM if that hides the addresses. */
-int kernel_table_read(struct kernel_table *table, FILE *file, const loaded_list *code);
+int kernel_table_read(struct kernel_table *table, FILE *file, const module_list *code);
 
 /* The symbol of the function around an address, or NULL. */
 const char *kernel_table_find(const struct kernel_table *table, uint64_t address);

@@ -96,12 +96,12 @@ static int read_perf_map(struct symbol_source *source)
 {
 	names_clear(&source->names);
 	address_list_sort(&source->wanted);
-	return late_names_read(&source->perf_map, &source->wanted, &source->names);
+	return perf_map_names_read(&source->perf_map, &source->wanted, &source->names);
 }
 
 static void read_file(struct helper **helper, struct symbol_source *source)
 {
-	if (TAKE(source->is_makeshift, false))
+	if (TAKE(source->is_provisional, false))
 		names_clear(&source->names);
 	forget_if_changed(source);
 	drop_known_addresses(source);
@@ -111,7 +111,7 @@ static void read_file(struct helper **helper, struct symbol_source *source)
 	/* If it is the debug file that stalls, the file's own symbols do for this profile. */
 	if (read_names(helper, source) == -ETIMEDOUT && source->debug.separate &&
 	    !source->names.entries.count) {
-		source->is_makeshift = true;
+		source->is_provisional = true;
 		ask_for_names(helper, source, false);
 	}
 	forget_if_changed(source);

@@ -12,11 +12,11 @@ struct symbol_source {
 	struct elf_file *file; /* NULL for a perf map */
 	struct debug_files debug;
 	char *path;
-	struct perf_map_place perf_map;
+	struct perf_map_path perf_map;
 
 	enum detail detail;  /* lowered for good each time the file proves too much */
 	struct names names;  /* lasts from one profile to the next */
-	bool is_makeshift;   /* they were read without the debug files, and do not last */
+	bool is_provisional; /* they were read without the debug files, and do not last */
 	address_list wanted; /* only while a profile is symbolized */
 };
 

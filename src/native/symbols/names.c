@@ -52,16 +52,8 @@ void names_sort(struct names *names)
 size_t names_find(const struct names *names, uint64_t address, const struct name **first)
 {
 	const struct name *entries = names->entries.items;
-	size_t low = 0, end = names->entries.count, start;
+	size_t end = array_count_up_to(&names->entries, address), start;
 
-	while (low < end) {
-		size_t middle = low + (end - low) / 2;
-
-		if (entries[middle].span.start <= address)
-			low = middle + 1;
-		else
-			end = middle;
-	}
 	if (!end || address >= entries[end - 1].span.end)
 		return 0;
 	for (start = end - 1; start && entries[start].depth;)

@@ -1,8 +1,6 @@
 /*
- * Numba mangles like C++, and is told from it by the ABI tag that numbers its functions, here `v2`:
- *
- *	_ZN7cpython4shop5totalB2v2B38c8tJ...	unpacks the arguments of shop.total, and calls
- *	_ZN4shop5totalB2v2B38c8tJ...
+ * Numba mangles like C++, and is told from it by the ABI tag that numbers its functions: the `v2`
+ * in _ZN4shop5totalB2v2B38c8tJ... A wrapper, which unpacks the arguments, has a prefix as well.
  */
 #include "native/symbols/numba.h"
 

@@ -36,12 +36,12 @@ static int scan_all(struct held_fd map, struct search *search)
 	return r;
 }
 
-int late_names_read(const struct perf_map_place *place, const address_list *addresses,
-		    struct names *names)
+int perf_map_names_read(const struct perf_map_path *path, const address_list *addresses,
+			struct names *names)
 {
 	autofree struct perf_entry *latest = xcalloc(addresses->count, sizeof(*latest));
 	cleanup(held_close) struct held_fd map = HELD_NONE;
-	int r = perf_map_open(place, &map) ?: scan_all(map, &(struct search){addresses, latest});
+	int r = perf_map_open(path, &map) ?: scan_all(map, &(struct search){addresses, latest});
 
 	for (size_t i = 0; i < addresses->count; i++) {
 		autofree char *text = r == 0 && latest[i].span.end

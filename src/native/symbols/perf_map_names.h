@@ -5,5 +5,5 @@
 #include "native/symbols/names.h"
 
 /* Adds an entry for each address of a sorted list, `[unknown]` if need be, even when it fails. */
-int late_names_read(const struct perf_map_place *place, const address_list *addresses,
-		    struct names *names);
+int perf_map_names_read(const struct perf_map_path *path, const address_list *addresses,
+			struct names *names);

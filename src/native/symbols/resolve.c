@@ -47,7 +47,7 @@ static struct function find_function(struct resolver *resolver, uint64_t address
 
 	if (plt_find(resolver->elf, &resolver->symbols, address, &code, &function.symbol)) {
 		function.is_stub = true;
-	} else if (cfi_function(resolver->cfi, address, &code.start, &code.end)) {
+	} else if ((code = cfi_function(resolver->cfi, address)).end) {
 		/* A symbol without a size reaches as far as the unwind rules that start with it. */
 		symbol = symtab_at(&resolver->symbols, code.start);
 		function.symbol = symbol && !symbol->size ? symbol->name : NULL;
@@ -60,19 +60,19 @@ static struct function find_function(struct resolver *resolver, uint64_t address
 }
 
 /* Adds the next frame inwards. It takes the place of the last one if that only leads to it. */
-static void add_frame(struct resolver *resolver, struct name *name, const struct place *place,
+static void add_frame(struct resolver *resolver, struct name *name, const struct location *location,
 		      bool is_stub)
 {
-	struct readable_name readable = readable_name(place->symbol ?: "", &resolver->symbols);
+	struct readable_name readable = readable_name(location->symbol ?: "", &resolver->symbols);
 	autofree char *text = readable.text;
 	autofree char *stub = is_stub && text[0] ? xasprintf("%s@plt", text) : NULL;
 	struct names *names = resolver->names;
 
 	name->text = stub ?: text;
 	name->stage = readable.stage;
-	name->file = place->file;
-	name->line = place->line;
-	name->start_line = place->start_line;
+	name->file = location->file;
+	name->line = location->line;
+	name->start_line = location->start_line;
 	if (name->depth) {
 		const struct name *caller = &names->entries.items[names->entries.count - 1];
 
@@ -91,10 +91,12 @@ static void add_frame(struct resolver *resolver, struct name *name, const struct
 	name->depth++;
 }
 
-static void resolve_address(struct resolver *resolver, uint64_t address, const place_list *places)
+static void resolve_address(struct resolver *resolver, uint64_t address,
+			    const location_list *locations)
 {
 	struct function function = find_function(resolver, address);
-	struct place outermost = places && places->count ? places->items[0] : (struct place){};
+	struct location outermost =
+		locations && locations->count ? locations->items[0] : (struct location){};
 	struct name name = {
 		.span = resolver->by_address ? (struct span){address, address + 1} : function.same,
 		.function = function.start,
@@ -107,8 +109,8 @@ static void resolve_address(struct resolver *resolver, uint64_t address, const p
 	if (function.symbol)
 		outermost.symbol = function.symbol;
 	add_frame(resolver, &name, &outermost, function.is_stub);
-	for (size_t i = 1; places && i < places->count; i++)
-		add_frame(resolver, &name, &places->items[i], false);
+	for (size_t i = 1; locations && i < locations->count; i++)
+		add_frame(resolver, &name, &locations->items[i], false);
 	resolver->done = name.span.end;
 }
 
@@ -159,7 +161,7 @@ enum detail resolve_addresses(struct elf_file *file, const struct debug_files *d
 	for (size_t i = 0; i < addresses->count; i++)
 		if (addresses->items[i] >= resolver.done)
 			resolve_address(&resolver, addresses->items[i],
-					info ? debuginfo_places(info, i) : NULL);
+					info ? debuginfo_locations(info, i) : NULL);
 	array_free(&resolver.symbols);
 	return detail;
 }

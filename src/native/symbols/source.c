@@ -14,12 +14,12 @@ struct symbol_source *symbol_source_new(struct elf_file *file, struct debug_file
 	return source;
 }
 
-struct symbol_source *symbol_source_from_perf_map(const struct perf_map_place *place)
+struct symbol_source *symbol_source_from_perf_map(const struct perf_map_path *path)
 {
 	struct symbol_source *source = xnew(struct symbol_source);
 
 	source->references = 1;
-	source->perf_map = *place;
+	source->perf_map = *path;
 	return source;
 }
 

@@ -11,7 +11,7 @@ struct symbol_source *symbol_source_new(struct elf_file *file, struct debug_file
 					const char *path);
 
 /* For addresses in a process's JIT code. Takes over the folder, and opens no map yet. */
-struct symbol_source *symbol_source_from_perf_map(const struct perf_map_place *place);
+struct symbol_source *symbol_source_from_perf_map(const struct perf_map_path *path);
 
 /* Any thread may take and drop references. */
 struct symbol_source *symbol_source_ref(struct symbol_source *source);

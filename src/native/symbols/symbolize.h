@@ -1,8 +1,6 @@
 /* Turning the addresses in a profile into names. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "native/symbols/source.h"
 #include "profile/profile.h"
 

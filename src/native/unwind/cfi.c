@@ -1,4 +1,4 @@
-#include "native/unwind/cfi_rules.h"
+#include "native/unwind/cfi.h"
 
 #include "base/stall.h"
 #include "base/units.h"
@@ -84,29 +84,20 @@ static bool find_go_function(struct cfi *cfi, uint64_t address, struct go_functi
 	return go_table_find(&cfi->go, address, function);
 }
 
-static bool find_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end)
-{
-	struct go_function function;
-	struct fde fde;
-
-	if (find_go_function(cfi, address, &function)) {
-		*start = function.start;
-		*end = function.end;
-	} else if (find_fde(cfi, false, address, &fde) || find_fde(cfi, true, address, &fde)) {
-		*start = fde.start;
-		*end = fde.end;
-	} else {
-		return false;
-	}
-	return true;
-}
-
-bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end)
+struct span cfi_function(struct cfi *cfi, uint64_t address)
 {
 	uint64_t stalls = stall_count();
-	bool found = !has_changed(cfi) && find_function(cfi, address, start, end);
+	struct go_function function;
+	struct span code = {};
+	struct fde fde;
 
-	return !forget_if_stalled(cfi, stalls) && found;
+	if (!has_changed(cfi)) {
+		if (find_go_function(cfi, address, &function))
+			code = (struct span){function.start, function.end};
+		else if (find_fde(cfi, false, address, &fde) || find_fde(cfi, true, address, &fde))
+			code = (struct span){fde.start, fde.end};
+	}
+	return forget_if_stalled(cfi, stalls) ? (struct span){} : code;
 }
 
 static bool find_rule(struct cfi *cfi, uint64_t address, struct rule *rule)

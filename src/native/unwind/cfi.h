@@ -4,11 +4,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "base/addresses.h"
 #include "elf/file.h"
+#include "native/unwind/rule.h"
 
 struct cfi;
 
@@ -17,11 +15,22 @@ struct cfi *cfi_new(struct elf_file *file);
 void cfi_free(struct cfi *cfi);
 DEFINE_CLEANUP(struct cfi *, cfi_free);
 
-/* The range of the function, or of the part of one, that the file describes at this address. */
-bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end);
+/* The function, or the part of one, that the file describes at this address; or zeros. */
+struct span cfi_function(struct cfi *cfi, uint64_t address);
 
 /* Gives back the memory that holds parts of the file. Rules already worked out stay. */
 void cfi_release(struct cfi *cfi);
 
 /* Forgets the rules, if there are many. */
 void cfi_trim(struct cfi *cfi);
+
+/* An answer to one of these lasts until the same is next asked, or until cfi_trim(). */
+
+/* The rule that the file states for this address, or that is known for the code there. */
+const struct rule *cfi_rule(struct cfi *cfi, uint64_t address);
+
+/* See arch_infer_rule(). What this leads to is a guess until it has been verified. */
+const struct rule *cfi_inferred_rule(struct cfi *cfi, uint64_t pc, bool in_call);
+
+/* See arch_call_targets(). */
+struct span cfi_call_targets(struct cfi *cfi, uint64_t return_address);

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "base/array.h"
+#include "base/addresses.h"
 #include "base/units.h"
 #include "elf/section.h"
 
@@ -90,7 +90,7 @@ static bool read_row(const struct frame_table *table, size_t number, struct row 
 
 static bool use_linker_index(struct frame_table *table)
 {
-	uint64_t address = elf_file_unwind_index(table->file);
+	uint64_t address = elf_file_info(table->file)->eh_frame_hdr;
 	struct linker_index index;
 
 	if (!address || elf_file_read(table->file, address, &index, sizeof(index)) < 0 ||
@@ -101,11 +101,6 @@ static bool use_linker_index(struct frame_table *table)
 	table->index_address = address;
 	table->count = index.count;
 	return true;
-}
-
-static int compare_rows(const void *a, const void *b)
-{
-	return COMPARE(((const struct row *)a)->start, ((const struct row *)b)->start);
 }
 
 static void index_section(struct frame_table *table)
@@ -125,7 +120,7 @@ static void index_section(struct frame_table *table)
 		if (read_fde(table, at, &fde) && fde.start && fde.start < fde.end)
 			array_push(&table->rows, (struct row){.start = fde.start, .entry = at});
 	}
-	array_sort(&table->rows, compare_rows);
+	array_sort(&table->rows, address_compare);
 	table->count = table->rows.count;
 }
 

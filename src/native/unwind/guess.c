@@ -1,7 +1,6 @@
 #include "native/unwind/guess.h"
 
 #include "native/unwind/arch.h"
-#include "native/unwind/cfi_rules.h"
 
 /* Stacks are full of return addresses from finished calls, so following a call is not enough. */
 static bool could_have_called(const struct state *caller, const struct state *callee)

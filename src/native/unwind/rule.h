@@ -1,9 +1,7 @@
 /* The compact form that rules from every source are brought into. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #include "arch/arch.h"
 

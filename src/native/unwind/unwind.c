@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/stall.h"
-#include "native/unwind/cfi_rules.h"
 #include "native/unwind/guess.h"
 
 static outcome step_in_file(const struct unwind_input *input, struct state *callee,

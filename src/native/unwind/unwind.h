@@ -1,10 +1,6 @@
 /* From a thread's registers and a copy of its stack to its native frames. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "arch/arch.h"
 #include "native/unwind/cfi.h"
 

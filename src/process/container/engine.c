@@ -12,7 +12,7 @@
 #define MAX_COMMAND_BYTES KIB(16)
 #define MAX_TRIES 4
 
-struct inquiry {
+struct query {
 	storage_list *seen;
 	const cgroup_list *cgroups;
 	const char *id; /* the container to ask about; NULL for the supervisor's own */
@@ -32,13 +32,13 @@ static const char *option_of(struct cursor command, const char *name)
 }
 
 /* Its bundle is FOLDER/ID/userdata, or lies below that for an exec. */
-static void ask_conmon(const struct inquiry *inquiry, struct container *container)
+static void ask_conmon(const struct query *query, struct container *container)
 {
-	const char *id = option_of(inquiry->command, "-c");
-	const char *bundle = option_of(inquiry->command, "-b"), *end;
+	const char *id = option_of(query->command, "-c");
+	const char *bundle = option_of(query->command, "-b"), *end;
 
 	/* With no cgroup, only a PID namespace tells a container from conmon's helpers. */
-	if (!id || (inquiry->id ? strcmp(id, inquiry->id) != 0 : inquiry->who.shares_pid_namespace))
+	if (!id || (query->id ? strcmp(id, query->id) != 0 : query->who.shares_pid_namespace))
 		return;
 	container_fill(&container->id, id);
 	if (!container->id)
@@ -48,22 +48,22 @@ static void ask_conmon(const struct inquiry *inquiry, struct container *containe
 	if (end) {
 		autofree char *folder = xstrndup(bundle, end - bundle);
 
-		storages_read(inquiry->seen, inquiry->root_fd,
+		storages_read(query->seen, query->root_fd,
 			      &(struct storage){STORAGE_USERDATA, folder}, container);
 	}
-	container_fill(&container->name, option_of(inquiry->command, "-n"));
+	container_fill(&container->name, option_of(query->command, "-n"));
 }
 
 /* It runs in its bundle. A pod has one shim, and the bundles of its containers lie beside that. */
-static void ask_shim(const struct inquiry *inquiry, struct container *container)
+static void ask_shim(const struct query *query, struct container *container)
 {
-	const char *id = inquiry->id ?: option_of(inquiry->command, "-id");
-	autoclose int bundles = proc_open((pid_t)inquiry->who.pid, "cwd/..", O_PATH | O_DIRECTORY);
+	const char *id = query->id ?: option_of(query->command, "-id");
+	autoclose int bundles = proc_open((pid_t)query->who.pid, "cwd/..", O_PATH | O_DIRECTORY);
 	autofree char *path = xasprintf("%s/config.json", id ?: ""), *docker = NULL;
 	cleanup(json_decrefp) json_t *config = metadata_load(bundles, path);
 
 	if (!id || !config ||
-	    !(inquiry->id || cgroups_lie_in(inquiry->cgroups, metadata_cgroup(config) ?: "")))
+	    !(query->id || cgroups_lie_in(query->cgroups, metadata_cgroup(config) ?: "")))
 		return;
 	container_fill(&container->id, id);
 	if (!container->id)
@@ -71,14 +71,14 @@ static void ask_shim(const struct inquiry *inquiry, struct container *container)
 
 	docker = metadata_docker_folder(config, id);
 	if (docker)
-		storages_read(inquiry->seen, inquiry->root_fd,
+		storages_read(query->seen, query->root_fd,
 			      &(struct storage){STORAGE_DOCKER, docker}, container);
 	metadata_from_bundle(config, container);
 	if (strlen(id) != CONTAINER_ID_DIGITS)
 		container_fill(&container->name, id); /* as `ctr run` has it */
 }
 
-static void ask(struct inquiry *inquiry, struct outer_ancestor who, struct container *container)
+static void ask(struct query *query, struct outer_ancestor who, struct container *container)
 {
 	autofree char *command = NULL;
 	autoclose int root_fd = -1;
@@ -93,21 +93,21 @@ static void ask(struct inquiry *inquiry, struct outer_ancestor who, struct conta
 
 	command = xmalloc(MAX_COMMAND_BYTES);
 	size = proc_read((pid_t)who.pid, "cmdline", command, MAX_COMMAND_BYTES);
-	inquiry->who = who;
-	inquiry->command = cursor_of(command, size < 0 ? 0 : size);
-	inquiry->root_fd = root_fd = proc_open((pid_t)who.pid, "root", O_PATH | O_DIRECTORY);
-	(is_conmon ? ask_conmon : ask_shim)(inquiry, container);
+	query->who = who;
+	query->command = cursor_of(command, size < 0 ? 0 : size);
+	query->root_fd = root_fd = proc_open((pid_t)who.pid, "root", O_PATH | O_DIRECTORY);
+	(is_conmon ? ask_conmon : ask_shim)(query, container);
 }
 
 /* The farthest first, since a nearer one may be the container's own process in disguise. */
-static bool ask_supervisors(struct inquiry *inquiry, const struct outer_ancestor *outer_ancestors,
+static bool ask_supervisors(struct query *query, const struct outer_ancestor *outer_ancestors,
 			    struct container *container)
 {
 	struct container answer = {};
 
 	for (size_t i = MAX_OUTER_ANCESTORS; i-- > 0 && !answer.id;)
 		if (outer_ancestors[i].pid)
-			ask(inquiry, outer_ancestors[i], &answer);
+			ask(query, outer_ancestors[i], &answer);
 	if (!answer.id)
 		return false;
 	container_clear(container);
@@ -134,11 +134,11 @@ static void identify(storage_list *seen, const cgroup_list *cgroups,
 		     const struct outer_ancestor outer_ancestors[static MAX_OUTER_ANCESTORS],
 		     struct container *container)
 {
-	struct inquiry inquiry = {.seen = seen, .cgroups = cgroups, .id = container->id};
+	struct query query = {.seen = seen, .cgroups = cgroups, .id = container->id};
 
-	if (!inquiry.id || !ask_supervisors(&inquiry, outer_ancestors, container)) {
-		inquiry.id = NULL;
-		ask_supervisors(&inquiry, outer_ancestors, container);
+	if (!query.id || !ask_supervisors(&query, outer_ancestors, container)) {
+		query.id = NULL;
+		ask_supervisors(&query, outer_ancestors, container);
 	}
 
 	/* The supervisor has gone, or is of another kind. brood may have a root of its own. */

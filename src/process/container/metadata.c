@@ -1,7 +1,6 @@
 #include "process/container/metadata.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -56,12 +55,12 @@ void container_clear(struct container *container)
 
 json_t *metadata_load(int root_fd, const char *path)
 {
-	autoclose int fd = root_open(root_fd, path, ROOT_FOLLOW_LINKS);
-	autofree char *text = NULL;
 	struct stat status;
+	autoclose int fd = open_regular(root_find(root_fd, path, 0), &status);
+	autofree char *text = NULL;
 	ssize_t size;
 
-	if (fd < 0 || fstat(fd, &status) < 0 || (size_t)status.st_size > MAX_FILE_BYTES)
+	if (fd < 0 || (size_t)status.st_size > MAX_FILE_BYTES)
 		return NULL;
 	text = xmalloc(status.st_size + 1);
 	size = read(fd, text, status.st_size);

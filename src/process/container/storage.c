@@ -29,7 +29,7 @@ static void read_file(int folder, const char *id, const char *name,
 
 static void read_folder(int root_fd, const struct storage *storage, struct container *container)
 {
-	autoclose int folder = root_open_folder(root_fd, storage->path);
+	autoclose int folder = root_find(root_fd, storage->path, O_DIRECTORY);
 
 	if (folder < 0)
 		return;

@@ -13,8 +13,7 @@ static void find_cold_loop(struct cpython_interpreter *interpreter)
 {
 	uint64_t stalls = stall_count();
 
-	cfi_function(interpreter->common.cfi, interpreter->in_cold_loop,
-		     &interpreter->cold_loop.start, &interpreter->cold_loop.end);
+	interpreter->cold_loop = cfi_function(interpreter->common.cfi, interpreter->in_cold_loop);
 	if (stall_count() == stalls)
 		interpreter->in_cold_loop = 0;
 }

@@ -117,7 +117,7 @@ static void find_gil(const struct elf_file *file, const struct symbols *symbols,
 	} else if (layout->gil_size == CPYTHON_ABSENT) {
 		/* 3.6 keeps it in static variables, and no other lock. */
 		cpython->gil = cpython->header;
-		cpython->gil_size = (uint32_t)(elf_file_end_address(file) - cpython->header);
+		cpython->gil_size = (uint32_t)(elf_file_info(file)->end - cpython->header);
 	} else {
 		cpython->gil = runtime_field(symbols, layout->runtime_gil);
 		cpython->gil_size = layout->gil_size;

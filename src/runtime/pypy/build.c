@@ -179,7 +179,7 @@ const char *pypy_examine(const struct elf_file *file, struct interpreter *interp
 	if (!program.data.left)
 		return "its data section is missing, or larger than 128 MiB";
 	read_name(&program, interpreter);
-	pypy->end = elf_file_end_address(file);
+	pypy->end = elf_file_info(file)->end;
 	pypy->built_in_base = interpreter->fingerprint;
 
 	if (!rpython_read_types(&program))

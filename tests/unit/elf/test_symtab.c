@@ -24,7 +24,7 @@ TEST(agrees_with_a_full_search_over_all_of_the_span)
 		autoarray symtab table = {};
 
 		for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-			array_push(&table, (struct symbol){names[i], rand_r(&seed) % 20 * 8,
+			array_push(&table, (struct symbol){rand_r(&seed) % 20 * 8, names[i],
 							   rand_r(&seed) % 40, rand_r(&seed) % 2});
 		symtab_sort(&table);
 		for (uint64_t address = 0; address < SPACE; address++) {
@@ -42,9 +42,9 @@ TEST(agrees_with_a_full_search_over_all_of_the_span)
 TEST(the_public_alias_wins)
 {
 	struct symbol aliases[] = {
-		{"__GI___libc_free", 16, 8, true}, {"f", 16, 8, true},
-		{"__libc_free", 16, 8, false},	   {"free@@GLIBC_2.2.5", 16, 8, false},
-		{"cfree", 16, 8, false},
+		{16, "__GI___libc_free", 8, true}, {16, "f", 8, true},
+		{16, "__libc_free", 8, false},	   {16, "free@@GLIBC_2.2.5", 8, false},
+		{16, "cfree", 8, false},
 	};
 	symtab table = {aliases, ARRAY_SIZE(aliases), 0};
 	struct span same;

@@ -40,7 +40,7 @@ static int read_own(void *context __attribute__((unused)), uint64_t address, voi
 		       : -EFAULT;
 }
 
-static const struct jit_memory memory = {.read = read_own};
+static const struct process_memory memory = {.read = read_own};
 
 static uint64_t code_of(size_t index)
 {

@@ -22,10 +22,10 @@ static const char listing[] = "0000000000000000 A fixed_percpu_data\n"
 
 static int read_text(struct kernel_table *table, const char *text)
 {
-	struct loaded loaded[] = {{{LOADED + 0x1000, LOADED + 0x2000}, 1},
-				  {{LOADED + 0x100, LOADED + 0x140}, 3}};
+	struct kernel_module loaded[] = {{{LOADED + 0x1000, LOADED + 0x2000}, 1},
+					 {{LOADED + 0x100, LOADED + 0x140}, 3}};
 	FILE *file = fmemopen((char *)text, strlen(text), "r");
-	int r = kernel_table_read(table, file, &(loaded_list){loaded, 2, 0});
+	int r = kernel_table_read(table, file, &(module_list){loaded, 2, 0});
 
 	fclose(file);
 	return r;
@@ -83,7 +83,8 @@ TEST(the_list_is_read_again_only_for_loaded_code_that_has_changed)
 	cleanup(kallsyms_clear) struct kallsyms kallsyms = {};
 
 	assert_int_equal(read_text(&kallsyms.table, listing), 0);
-	array_push(&kallsyms.loaded, (struct loaded){{LOADED + 0x1000, LOADED + 0x2000}, 1});
+	array_push(&kallsyms.modules,
+		   (struct kernel_module){{LOADED + 0x1000, LOADED + 0x2000}, 1});
 	assert_string_equal(name_at(&kallsyms, UINT64_C(0xffff800000000000)), "none");
 	assert_string_equal(name_at(&kallsyms, CORE + 0x100), "schedule");
 	assert_string_equal(name_at(&kallsyms, CORE + 0x200), "copy_page");
@@ -92,13 +93,13 @@ TEST(the_list_is_read_again_only_for_loaded_code_that_has_changed)
 
 TEST(a_module_that_seems_to_reach_into_the_next_does_not_own_its_code)
 {
-	struct loaded modules[] = {{{LOADED + 0x2000, LOADED + 0x6000}, 1},
-				   {{LOADED, LOADED + 0x3000}, 3}};
-	loaded_list list = {modules, ARRAY_SIZE(modules), 0};
+	struct kernel_module modules[] = {{{LOADED + 0x2000, LOADED + 0x6000}, 1},
+					  {{LOADED, LOADED + 0x3000}, 3}};
+	module_list list = {modules, ARRAY_SIZE(modules), 0};
 
-	assert_int_equal(loaded_at(&list, LOADED + 0x1fff).identity, 3);
-	assert_int_equal(loaded_at(&list, LOADED + 0x2000).identity, 1);
-	assert_int_equal(loaded_at(&list, LOADED + 0x6000).identity, 0);
+	assert_int_equal(kernel_module_at(&list, LOADED + 0x1fff).identity, 3);
+	assert_int_equal(kernel_module_at(&list, LOADED + 0x2000).identity, 1);
+	assert_int_equal(kernel_module_at(&list, LOADED + 0x6000).identity, 0);
 }
 
 int main(void)

@@ -14,7 +14,7 @@
 
 struct fixture {
 	char folder[32];
-	struct perf_map_place place;
+	struct perf_map_path place;
 	int fd; /* for appending */
 	struct perf_table *table;
 };
@@ -26,7 +26,7 @@ static int set_up(void **state)
 
 	assert_non_null(mkdtemp(strcpy(fixture->folder, "/tmp/brood-test-XXXXXX")));
 	fixture->place =
-		(struct perf_map_place){held_fd_of(open(fixture->folder, O_PATH)), 7, getuid(), 0};
+		(struct perf_map_path){held_fd_of(open(fixture->folder, O_PATH)), 7, getuid(), 0};
 	fixture->fd = openat(fixture->place.folder.fd, MAP, O_WRONLY | O_CREAT | O_APPEND, 0600);
 	assert_int_equal(perf_map_open(&fixture->place, &map), 0);
 	fixture->table = perf_table_new(map);
@@ -53,8 +53,8 @@ static const char *name_at(struct fixture *fixture, uint64_t address)
 	assert_int_equal(perf_table_refresh(fixture->table), 0);
 	function = perf_table_find(fixture->table, address);
 	name = function ? function->name : "[unknown]";
-	assert_int_equal(late_names_read(&fixture->place, &(address_list){&address, 1, 0}, &names),
-			 0);
+	assert_int_equal(
+		perf_map_names_read(&fixture->place, &(address_list){&address, 1, 0}, &names), 0);
 	assert_string_equal(names.entries.items[0].text, name);
 	return name;
 }
@@ -113,7 +113,7 @@ static void a_rewritten_map_is_noticed(void **state)
 static void unfit_files_are_refused(void **state)
 {
 	struct fixture *fixture = *state;
-	struct perf_map_place later = fixture->place;
+	struct perf_map_path later = fixture->place;
 	int folder = fixture->place.folder.fd;
 	struct held_fd map;
 

@@ -9,7 +9,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "native/unwind/cfi_rules.h"
+#include "native/unwind/cfi.h"
 #include "native/unwind/memo.h"
 #include "unit/unit.h"
 
@@ -127,7 +127,6 @@ TEST(debug_frame_plain_and_compressed)
 
 	for (int round = 0; round < 2; round++) {
 		cleanup(cfi_freep) struct cfi *cfi = NULL;
-		uint64_t start, end;
 
 		if (round)
 			compress_image(&image, sizeof(struct entries));
@@ -136,11 +135,10 @@ TEST(debug_frame_plain_and_compressed)
 		cfi_release(cfi);
 		assert_frame_size(cfi, START + 4, 24);
 
-		assert_true(cfi_function(cfi, START + LENGTH - 1, &start, &end));
-		assert_int_equal(start, START);
-		assert_int_equal(end, START + LENGTH);
-		assert_false(cfi_function(cfi, START + LENGTH, &start, &end));
-		assert_false(cfi_function(cfi, START - 1, &start, &end));
+		assert_int_equal(cfi_function(cfi, START + LENGTH - 1).start, START);
+		assert_int_equal(cfi_function(cfi, START).end, START + LENGTH);
+		assert_int_equal(cfi_function(cfi, START + LENGTH).end, 0);
+		assert_int_equal(cfi_function(cfi, START - 1).end, 0);
 	}
 }
 

@@ -13,10 +13,10 @@
 #include <sys/types.h>
 
 /* Set `pid`, and zero the rest. */
-struct patience {
+struct wait_budget {
 	pid_t pid;
 	uint64_t limit_ns, slept_ns, cpu_ns;
 };
 
 /* As poll(). False once the process has slept too long, and after each short wait from then on. */
-bool patience_poll(struct patience *patience, struct pollfd *fds, nfds_t count);
+bool wait_budget_poll(struct wait_budget *budget, struct pollfd *fds, nfds_t count);

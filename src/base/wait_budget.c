@@ -1,4 +1,4 @@
-#include "base/patience.h"
+#include "base/wait_budget.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,27 +37,27 @@ static bool is_runnable(pid_t pid)
 	return fd >= 0 && read(fd, start, sizeof(start) - 1) > 0 && strstr(start, ") R ");
 }
 
-static bool slept_since_last_look(struct patience *patience)
+static bool slept_since_last_look(struct wait_budget *budget)
 {
-	uint64_t cpu_ns = process_cpu_ns(patience->pid);
+	uint64_t cpu_ns = process_cpu_ns(budget->pid);
 
-	return TAKE(patience->cpu_ns, cpu_ns) == cpu_ns && !is_runnable(patience->pid);
+	return TAKE(budget->cpu_ns, cpu_ns) == cpu_ns && !is_runnable(budget->pid);
 }
 
-bool patience_poll(struct patience *patience, struct pollfd *fds, nfds_t count)
+bool wait_budget_poll(struct wait_budget *budget, struct pollfd *fds, nfds_t count)
 {
-	uint64_t limit_ns = patience->limit_ns ?: MAX(allowance_left() / 2, SHORTEST_LOOK_NS);
+	uint64_t limit_ns = budget->limit_ns ?: MAX(allowance_left() / 2, SHORTEST_LOOK_NS);
 	uint64_t look_ns = MAX(limit_ns / LOOKS, SHORTEST_LOOK_NS);
 	struct timespec timeout = ns_to_timespec(look_ns);
 
-	patience->limit_ns = limit_ns;
+	budget->limit_ns = limit_ns;
 	while (TEMP_FAILURE_RETRY(ppoll(fds, count, &timeout, NULL)) <= 0) {
-		if (!slept_since_last_look(patience))
+		if (!slept_since_last_look(budget))
 			continue;
 		allowance_left();
 		spent_ns += look_ns;
-		patience->slept_ns += look_ns;
-		if (patience->slept_ns >= limit_ns)
+		budget->slept_ns += look_ns;
+		if (budget->slept_ns >= limit_ns)
 			return false;
 	}
 	return true;

@@ -1,10 +1,6 @@
-#include "elf/from_memory.h"
+#include "elf/gnu_hash.h"
 
-#include <errno.h>
-#include <gelf.h>
 #include <string.h>
-
-#include "arch/arch.h"
 
 #define MAX_DYNAMIC_ENTRIES 256
 #define MAX_CHAIN_LENGTH 256
@@ -21,31 +17,9 @@ struct hash_head {
 	uint32_t bucket_count, first_symbol, filter_words, filter_shift;
 };
 
-int elf_file_from_loaded(struct elf_memory *memory, uint64_t header, struct elf_file **ret)
-{
-	cleanup(elf_file_unrefp) struct elf_file *file = NULL;
-	uint64_t address;
-	union {
-		Elf64_Ehdr header;
-		char page[BASE_PAGE_SIZE];
-	} start;
-	int r = memory->read(memory->context, header, &start, sizeof(start));
-
-	if (r < 0)
-		return r;
-	start.header.e_shoff = start.header.e_shnum = start.header.e_shstrndx = 0;
-	if (elf_file_from_memory(&start, sizeof(start), &file) < 0 ||
-	    elf_file_header_address(file, &address) < 0)
-		return -ENOEXEC;
-	memory->bias = header - address;
-	elf_file_read_from(file, memory);
-	*ret = TAKE_PTR(file);
-	return 0;
-}
-
 static struct tables find_tables(const struct elf_file *file, uint64_t bias)
 {
-	uint64_t at = elf_file_dynamic_address(file);
+	uint64_t at = elf_file_info(file)->dynamic;
 	struct tables tables = {};
 	Elf64_Dyn entry;
 
@@ -100,10 +74,10 @@ static void look_up(const struct elf_file *file, const struct tables *tables,
 	}
 }
 
-void elf_loaded_lookup(const struct elf_file *file, const struct elf_memory *memory,
-		       struct elf_lookup *lookups, size_t count)
+void gnu_hash_lookup(const struct elf_file *file, uint64_t bias, struct elf_lookup *lookups,
+		     size_t count)
 {
-	struct tables tables = find_tables(file, memory->bias);
+	struct tables tables = find_tables(file, bias);
 	struct hash_head head;
 
 	if (!tables.hash || !READ(file, tables.hash, head) || !head.bucket_count)
