@@ -1,10 +1,16 @@
 #include "arch/x86_64/decode.h"
 
-static ZydisDecoder decoder;
+#include <string.h>
 
-__attribute__((constructor)) static void start_decoder(void)
+#include "base/text.h"
+
+static ZydisDecoder decoder;
+static ZydisFormatter formatter;
+
+__attribute__((constructor)) static void start_zydis(void)
 {
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
 }
 
 static enum flow flow_of(const struct instruction *instruction)
@@ -58,4 +64,27 @@ ZydisRegister instruction_register(const struct instruction *instruction, unsign
 	instruction_operands(instruction, all);
 	return all[operand].type == ZYDIS_OPERAND_TYPE_REGISTER ? all[operand].reg.value
 								: ZYDIS_REGISTER_NONE;
+}
+
+bool instruction_is(const struct instruction *instruction, const char *assembly)
+{
+	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	char text[32];
+
+	if (!text_after(assembly, ZydisMnemonicGetString(decoded->mnemonic)))
+		return false;
+	instruction_operands(instruction, operands);
+	return ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+		       &formatter, decoded, operands, decoded->operand_count_visible, text,
+		       sizeof(text), ZYDIS_RUNTIME_ADDRESS_NONE, NULL)) &&
+	       strcmp(text, assembly) == 0;
+}
+
+unsigned register_number(ZydisRegister name)
+{
+	static const uint8_t numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+	unsigned index = name - ZYDIS_REGISTER_RAX;
+
+	return index < sizeof(numbers) ? numbers[index] : NO_REGISTER;
 }

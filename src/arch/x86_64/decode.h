@@ -3,7 +3,10 @@
 
 #include <Zydis/Zydis.h>
 
+#include "arch/arch.h"
 #include "base/cursor.h"
+
+#define NO_REGISTER REGISTER_PC
 
 enum flow {
 	FLOW_ON,
@@ -33,3 +36,9 @@ void instruction_operands(const struct instruction *instruction,
 
 /* The register that this operand is, or ZYDIS_REGISTER_NONE. */
 ZydisRegister instruction_register(const struct instruction *instruction, unsigned operand);
+
+/* Whether Zydis writes it so, in Intel's syntax: "mov rdi, [rsp]", "jz +0x03". */
+bool instruction_is(const struct instruction *instruction, const char *assembly);
+
+/* The DWARF number of a whole general-purpose register, or NO_REGISTER. */
+unsigned register_number(ZydisRegister name);

@@ -2,18 +2,6 @@
 
 #include "base/alloc.h"
 
-#define NO_REGISTER REGISTER_PC
-
-/* The DWARF number of a whole general-purpose register. */
-static unsigned number_of(ZydisRegister name)
-{
-	static const uint8_t numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-
-	return name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15
-		       ? numbers[name - ZYDIS_REGISTER_RAX]
-		       : NO_REGISTER;
-}
-
 void emulator_start(struct emulator *emulator)
 {
 	for (unsigned i = 0; i < ARRAY_SIZE(emulator->registers); i++)
@@ -54,7 +42,7 @@ static void store(struct emulator *emulator, struct term address, struct term va
 
 static struct term register_value(const struct emulator *emulator, ZydisRegister name)
 {
-	unsigned number = number_of(name);
+	unsigned number = register_number(name);
 
 	return number == NO_REGISTER ? TERM_UNKNOWN : emulator->registers[number];
 }
@@ -84,7 +72,7 @@ static void set(struct emulator *emulator, const ZydisDecodedOperand *operand, s
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 		store(emulator, address_of(emulator, operand), value, false);
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-		unsigned number = number_of(ZydisRegisterGetLargestEnclosing(
+		unsigned number = register_number(ZydisRegisterGetLargestEnclosing(
 			ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value));
 
 		if (number != NO_REGISTER)

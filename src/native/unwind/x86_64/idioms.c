@@ -1,15 +1,11 @@
 /* The few places where the C libraries' assembly leaves out its rules and breaks convention. */
-#include <string.h>
 #include <sys/ucontext.h>
 
 #include "elf/x86_64_text.h"
 #include "native/unwind/arch.h"
 
-#define MAX_IDIOM_SIZE 24
 #define MAX_ENTRY_SIZE 96
-
-#define XOR_EBP "\x31\xed"
-#define SYSCALL "\x0f\x05"
+#define IDIOM_REACH 14 /* the farthest that an idiom holds from its start, either way */
 
 enum meaning {
 	IS_ROOT,
@@ -17,37 +13,49 @@ enum meaning {
 	IS_CLONE_RETURN, /* the parent is about to return, and the child has no caller */
 };
 
-/* These are searched for as bytes, since they may start before the pc, where decoding can't. */
 static const struct idiom {
-	const char *bytes;
-	int size;
-	int from, to; /* the offsets that it holds for; -1 is for a made-up return address */
 	enum meaning meaning;
+	int from, to; /* the offsets that it holds for; -1 is for a made-up return address */
+	const char *code[7];
 } idioms[] = {
-#define BYTES(text) text, sizeof(text) - 1
-	/* The restorers of musl: mov $SYS_rt_sigreturn, %rax; syscall */
-	{BYTES("\x48\xc7\xc0\x0f\0\0\0" SYSCALL), -1, 9, IS_SIGNAL_RETURN},
-	{BYTES("\xb8\x0f\0\0\0" SYSCALL), -1, 7, IS_SIGNAL_RETURN},
-	/* musl's clone: syscall; test; jnz parent; xor %ebp, %ebp; pop %rdi; call *%r9; exit */
-	{BYTES(SYSCALL "\x85\xc0\x75\x0f" XOR_EBP "\x5f\x41\xff\xd1"), 2, 5, IS_CLONE_RETURN},
-	{BYTES(XOR_EBP "\x5f\x41\xff\xd1\x89\xc7"), 0, 14, IS_ROOT},
-	/* glibc's clone and clone3, after syscall; test; jl error: jz child; ret; xor %ebp, %ebp */
-	{BYTES("\x74\x01\xc3" XOR_EBP), -7, 2, IS_CLONE_RETURN},
+	/* musl's restorers, which call rt_sigreturn */
+	{IS_SIGNAL_RETURN, -1, 9, {"mov rax, 0x0F", "syscall"}},
+	{IS_SIGNAL_RETURN, -1, 7, {"mov eax, 0x0F", "syscall"}},
+	/* musl's clone */
+	{IS_CLONE_RETURN,
+	 2,
+	 5,
+	 {"syscall", "test eax, eax", "jnz +0x11", "xor ebp, ebp", "pop rdi", "call r9"}},
+	{IS_ROOT, 0, 14, {"xor ebp, ebp", "pop rdi", "call r9", "mov edi, eax"}},
+	/* glibc's clone and clone3, from the system call on */
+	{IS_CLONE_RETURN, -7, 2, {"jz +0x03", "ret", "xor ebp, ebp"}},
 	/* glibc's __start_context, which functions started by makecontext() return to */
-	{BYTES("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"), -5, -1, IS_ROOT},
-#undef BYTES
+	{IS_ROOT, -5, -1, {"mov rsp, rbx", "mov rdi, [rsp]", "test rdi, rdi"}},
 };
 
-static const struct idiom *find_idiom(const struct elf_file *file, uint64_t address)
+static bool code_is(struct text *text, struct instruction next, const char *const *code)
 {
-	uint8_t bytes[MAX_IDIOM_SIZE];
-	size_t size;
+	while (instruction_is(&next, *code)) {
+		if (!*++code)
+			return true;
+		if (!instruction_read(text, next.next, &next))
+			break;
+	}
+	return false;
+}
 
-	for (const struct idiom *idiom = idioms; idiom < idioms + ARRAY_SIZE(idioms); idiom++) {
-		size = elf_file_read_some(file, address - idiom->to, bytes,
-					  idiom->to - idiom->from + idiom->size);
-		if (memmem(bytes, size, idiom->bytes, idiom->size))
-			return idiom;
+/* Code can't be decoded backwards, so each byte is tried as the start. */
+static const struct idiom *find_idiom(struct text *text, uint64_t address)
+{
+	struct instruction first;
+
+	for (int offset = IDIOM_REACH; offset >= -IDIOM_REACH; offset--) {
+		if (!instruction_read(text, address - offset, &first))
+			continue;
+		for (const struct idiom *each = idioms; each < idioms + ARRAY_SIZE(idioms); each++)
+			if (offset >= each->from && offset <= each->to &&
+			    code_is(text, first, each->code))
+				return each;
 	}
 	return NULL;
 }
@@ -67,62 +75,36 @@ static struct rule signal_rule(void)
 	return rule;
 }
 
-static bool instruction_is(const struct instruction *instruction, ZydisMnemonic mnemonic,
-			   ZydisRegister to, ZydisRegister from)
-{
-	return instruction->decoded.mnemonic == mnemonic &&
-	       instruction_register(instruction, 0) == to &&
-	       instruction_register(instruction, 1) == from;
-}
-
-static uint64_t entry_point(const struct elf_file *file)
-{
-	Elf64_Ehdr header;
-	uint64_t address;
-
-	if (elf_file_header_address(file, &address) < 0 ||
-	    elf_file_read(file, address, &header, sizeof(header)) < 0)
-		return 0;
-	return header.e_entry;
-}
-
 /* The straight run of code from the entry point. In a library that may be any function. */
-static bool is_entry_code(const struct elf_file *file, uint64_t address)
+static bool is_entry_code(struct text *text, uint64_t address)
 {
-	struct text text = {.file = file};
-	struct instruction instruction;
-	uint64_t entry = entry_point(file);
+	uint64_t entry = elf_file_info(text->file)->entry;
+	struct instruction next;
 	bool is_loader;
 
-	if (address - entry >= MAX_ENTRY_SIZE || !instruction_read(&text, entry, &instruction) ||
-	    (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64 &&
-	     !instruction_read(&text, instruction.next, &instruction)))
+	if (address - entry >= MAX_ENTRY_SIZE || !instruction_read(text, entry, &next) ||
+	    (instruction_is(&next, "endbr64") && !instruction_read(text, next.next, &next)))
 		return false;
 
 	/* ld.so goes on after its calls. The others' only call is followed by another function. */
-	is_loader = instruction_is(&instruction, ZYDIS_MNEMONIC_MOV, ZYDIS_REGISTER_RDI,
-				   ZYDIS_REGISTER_RSP);
-	if (!is_loader &&
-	    !instruction_is(&instruction, ZYDIS_MNEMONIC_XOR, ZYDIS_REGISTER_EBP,
-			    ZYDIS_REGISTER_EBP) &&
-	    !instruction_is(&instruction, ZYDIS_MNEMONIC_XOR, ZYDIS_REGISTER_RBP,
-			    ZYDIS_REGISTER_RBP))
+	is_loader = instruction_is(&next, "mov rdi, rsp");
+	if (!is_loader && !instruction_is(&next, "xor ebp, ebp") &&
+	    !instruction_is(&next, "xor rbp, rbp"))
 		return false;
 
-	for (; instruction_read(&text, entry, &instruction); entry = instruction.next) {
-		if (address < instruction.next)
-			return true;
-		if (instruction.flow != FLOW_ON && !(is_loader && instruction.flow == FLOW_CALL))
-			break;
-	}
-	return false;
+	while (address >= next.next)
+		if ((next.flow != FLOW_ON && !(is_loader && next.flow == FLOW_CALL)) ||
+		    !instruction_read(text, next.next, &next))
+			return false;
+	return true;
 }
 
 bool arch_idiom_rule(const struct elf_file *file, uint64_t address, struct rule *rule)
 {
-	const struct idiom *idiom = find_idiom(file, address);
+	struct text text = {.file = file};
+	const struct idiom *idiom = find_idiom(&text, address);
 
-	if (idiom ? idiom->meaning == IS_ROOT : is_entry_code(file, address))
+	if (idiom ? idiom->meaning == IS_ROOT : is_entry_code(&text, address))
 		*rule = (struct rule){.kind = RULE_ROOT};
 	else if (!idiom)
 		return false;

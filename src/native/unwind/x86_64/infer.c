@@ -98,22 +98,28 @@ static int64_t frame_from(struct search *search, uint64_t start, uint64_t pc, bo
 	return 0;
 }
 
-/*
- * A push of a register that must be saved or of rax, which pads, or a subtraction from sp. This
- * only picks the bytes to start decoding at: decoding at each of them makes inference a third
- * slower.
- */
-static bool may_start_frame(const uint8_t bytes[static 3])
+/* A subtraction from sp, or a push of a register that must be saved or of rax, which pads. */
+static bool may_start_frame(struct cursor code)
 {
-	return bytes[0] == 0x50 || bytes[0] == 0x53 || bytes[0] == 0x55 ||
-	       (bytes[0] == 0x41 && (bytes[1] & 0xfc) == 0x54) ||
-	       (bytes[0] == 0x48 && (bytes[1] & 0xfd) == 0x81 && bytes[2] == 0xec);
+	struct instruction first;
+	ZydisRegister name;
+
+	/* A stray byte in front can pass for a prefix, and would spend the budget twice. */
+	if (!instruction_decode(code, 0, &first) || first.decoded.raw.prefix_count > 1)
+		return false;
+	if (first.decoded.mnemonic == ZYDIS_MNEMONIC_SUB)
+		return instruction_register(&first, 0) == ZYDIS_REGISTER_RSP;
+	if (first.decoded.mnemonic != ZYDIS_MNEMONIC_PUSH)
+		return false;
+	name = instruction_register(&first, 0);
+	return first.decoded.length == 1 + (name >= ZYDIS_REGISTER_R8) &&
+	       (name == ZYDIS_REGISTER_RAX || CALLEE_SAVED >> register_number(name) & 1);
 }
 
 /* For functions that never return. Starts within the prologue give too small a frame. */
 static bool rule_from_prologue(struct search *search, uint64_t pc, bool in_call, struct rule *rule)
 {
-	uint8_t bytes[PROLOGUE_REACH + 2] = {0};
+	uint8_t bytes[PROLOGUE_REACH];
 	size_t reach = PROLOGUE_REACH;
 	int64_t largest = 0;
 
@@ -121,7 +127,7 @@ static bool rule_from_prologue(struct search *search, uint64_t pc, bool in_call,
 		reach -= reach / 8 + 1;
 
 	for (size_t back = 1; back <= reach && search->budget; back++) {
-		int64_t size = may_start_frame(bytes + reach - back)
+		int64_t size = may_start_frame(cursor_of(bytes + reach - back, back))
 				       ? frame_from(search, pc - back, pc, in_call)
 				       : 0;
 
