@@ -10,6 +10,7 @@
 struct sighting {
 	labels_id labels;
 	uint32_t pid, tid;
+	const char *process, *name, *state; /* the name is the task's, or else the thread's */
 	struct stack stack;
 	uint64_t time;
 	size_t track;
@@ -42,13 +43,12 @@ static void keep_latest_holder(sighting_list *sightings)
 			holder = NULL;
 		if (!sighting->holds_gil)
 			continue;
-		if (holder && holder->time > sighting->time) {
+		if (holder && holder->time > sighting->time)
 			sighting->holds_gil = false;
-			continue;
-		}
-		if (holder)
-			holder->holds_gil = false;
-		holder = sighting;
+		else if (holder)
+			TAKE(holder, sighting)->holds_gil = false;
+		else
+			holder = sighting;
 	}
 }
 
@@ -59,14 +59,20 @@ static sighting_list last_sightings(const struct profile *profile, const struct 
 	for (size_t track = 0; track < timeline_track_count(timeline); track++) {
 		struct moment moment = timeline_last(timeline, track);
 		const struct sample *sample = profile_descendant(profile, moment.sample);
+		labels_id labels = sample->labels;
+		bool is_task = profile_label(profile, labels, LABEL_TASK);
 		struct sighting sighting = {
-			.labels = sample->labels,
-			.pid = profile_label_number(profile, sample->labels, LABEL_PID),
-			.tid = profile_label_number(profile, sample->labels, LABEL_TID),
+			.labels = labels,
+			.pid = profile_label_number(profile, labels, LABEL_PID),
+			.tid = profile_label_number(profile, labels, LABEL_TID),
+			.process = profile_label_text(profile, labels, LABEL_PROCESS),
+			.name = profile_label_text(profile, labels,
+						   is_task ? LABEL_TASK : LABEL_THREAD),
+			.state = profile_label_text(profile, labels, LABEL_STATE),
 			.stack = profile_stack(profile, sample->stack),
 			.time = moment.time,
 			.track = track,
-			.is_task = profile_label(profile, sample->labels, LABEL_TASK),
+			.is_task = is_task,
 			.holds_gil = moment.holds_gil,
 		};
 
@@ -84,20 +90,16 @@ int snapshot_write_text(const struct profile *profile, const struct timeline *ti
 	array_each(sighting, &sightings) {
 		const char *container =
 			profile_label_text(profile, sighting->labels, LABEL_CONTAINER);
-		const char *task = profile_label_text(profile, sighting->labels, LABEL_TASK);
 
 		if (starts_process(&sightings, sighting))
 			fprintf(out, "%sProcess %s (%u)%s%s\n",
-				sighting == sightings.items ? "" : "\n",
-				profile_label_text(profile, sighting->labels, LABEL_PROCESS),
+				sighting == sightings.items ? "" : "\n", sighting->process,
 				sighting->pid, *container ? " in container " : "", container);
-		if (*task)
-			fprintf(out, "\n  Task %s", task);
+		if (sighting->is_task)
+			fprintf(out, "\n  Task %s", sighting->name);
 		else
-			fprintf(out, "\n  Thread %s (%u)",
-				profile_label_text(profile, sighting->labels, LABEL_THREAD),
-				sighting->tid);
-		fprintf(out, ": %s%s\n", profile_label_text(profile, sighting->labels, LABEL_STATE),
+			fprintf(out, "\n  Thread %s (%u)", sighting->name, sighting->tid);
+		fprintf(out, ": %s%s\n", sighting->state,
 			sighting->holds_gil ? ", holds the GIL" : "");
 
 		for (size_t i = sighting->stack.depth; i-- > 0;) {
@@ -137,8 +139,7 @@ static json_t *frames_json(const struct profile *profile, struct stack stack)
 
 static json_t *process_json(const struct profile *profile, const struct sighting *sighting)
 {
-	json_t *process = json_pack("{s:i, s:s}", "pid", sighting->pid, "name",
-				    profile_label_text(profile, sighting->labels, LABEL_PROCESS));
+	json_t *process = json_pack("{s:i, s:s}", "pid", sighting->pid, "name", sighting->process);
 
 	for (string_id key = LABEL_CONTAINER; key <= LABEL_UNIT; key++)
 		json_object_set_new(
@@ -157,11 +158,8 @@ int snapshot_write_json(const struct profile *profile, const struct timeline *ti
 
 	array_each(sighting, &sightings) {
 		bool is_task = sighting->is_task;
-		json_t *entry = json_pack(
-			"{s:i, s:s, s:s}", "tid", sighting->tid, "name",
-			profile_label_text(profile, sighting->labels,
-					   is_task ? LABEL_TASK : LABEL_THREAD),
-			"state", profile_label_text(profile, sighting->labels, LABEL_STATE));
+		json_t *entry = json_pack("{s:i, s:s, s:s}", "tid", sighting->tid, "name",
+					  sighting->name, "state", sighting->state);
 
 		if (starts_process(&sightings, sighting)) {
 			process = process_json(profile, sighting);

@@ -45,7 +45,7 @@ char *loss_describe_all(const struct profile_info *info, const char *separator)
 		if (!count)
 			continue;
 		one = i < LOSS_COUNT
-			      ? text_counted(count, losses[i].meaning)
+			      ? loss_describe(i, count)
 			      : xasprintf("%" PRIu64 " for a reason that a later brood calls %s",
 					  count, name);
 		free(TAKE(text, xasprintf("%s%s%s", text, *text ? separator : "", one)));

@@ -102,8 +102,9 @@ size_t timeline_track_count(const struct timeline *timeline)
 
 struct moment timeline_last(const struct timeline *timeline, size_t track)
 {
-	return timeline->tracks.items[track]
-		.recent.items[timeline->tracks.items[track].recent.count - 1];
+	const struct track *own = &timeline->tracks.items[track];
+
+	return own->recent.items[own->recent.count - 1];
 }
 
 int timeline_read(const struct timeline *timeline, size_t track,

@@ -70,7 +70,7 @@ static void read_sample(struct profile *profile, const frame_id *frames)
 	struct sample sample = {.count = read_number()};
 	autoarray ARRAY(struct label_pair) labels = {};
 
-	for (string_id key = LABEL_PID; key < FIRST_OTHER_KEY; key++) {
+	for (string_id key = LABEL_PID; key <= LABEL_STATE; key++) {
 		struct label_pair label = key <= LABEL_TID
 						  ? NUMBER_LABEL(key, (int64_t)read_number())
 						  : TEXT_LABEL(key, read_string(profile));
