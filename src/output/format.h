@@ -64,5 +64,3 @@ const struct format *format_for_path(const char *path);
 
 /* Flushes the stream. Returns 0, or a negative errno if any write to it has failed. */
 int format_finish(FILE *out);
-
-#include "output/timeline/formats.h"

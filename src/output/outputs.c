@@ -41,13 +41,13 @@ static char *unused_name(const char *folder, const struct format *format, uint64
 
 static int refuse_ending(const char *path)
 {
-	autofree char *endings = xstrdup("");
+	autofree char *endings = NULL;
 
 	format_each(format)
-		free(TAKE(endings, xasprintf("%s%s, ", endings, format->endings[0])));
+		text_list_add(&endings, "", format->endings[0]);
 	return log_failure(-EINVAL,
-			   "cannot tell a format from the ending of '%s'. Use %sor --format", path,
-			   endings);
+			   "cannot tell a format from the ending of '%s'. Use %s, or --format",
+			   path, endings);
 }
 
 bool outputs_need_timeline(const struct outputs *outputs)

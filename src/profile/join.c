@@ -118,9 +118,6 @@ int join_add(struct join *join, const struct profile *profile)
 	join->lacks_accounting |= profile_sample_count(profile) && !info->accounted_ns;
 	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
 		wanted[id] = !options->selects || options->selects(profile, id, options->context);
-		if (options->wants) /* FORMER */
-			wanted[id] = options->wants(profile, profile_labels(profile, id),
-						    options->context);
 		/* The kernel's figure is for all processes together. */
 		join->lacks_accounting |= !wanted[id];
 	}

@@ -7,7 +7,6 @@
 struct join_options {
 	/* If set, samples are left out unless it accepts their labels. */
 	bool (*selects)(const struct profile *profile, labels_id labels, void *context);
-	bool (*wants)(const struct profile *, const struct labels *, void *); /* FORMER */
 	void *context;
 
 	/* If set, it is filled unless a time is missing, and samples stay apart by slice. */

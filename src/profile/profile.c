@@ -15,11 +15,22 @@ struct profile {
 	ARRAY(uint32_t) descendants; /* empty in a first profile */
 };
 
+static const char *const first_strings[FIRST_OTHER_KEY] = {
+	[0] = "",
+	[LABEL_PID] = "pid",
+	[LABEL_TID] = "tid",
+	[LABEL_PROCESS] = "process",
+	[LABEL_THREAD] = "thread",
+	[LABEL_CONTAINER] = "container",
+	[LABEL_POD] = "pod",
+	[LABEL_NAMESPACE] = "namespace",
+	[LABEL_UNIT] = "unit",
+	[LABEL_TASK] = "task",
+	[LABEL_STATE] = "state",
+};
+
 struct profile *profile_new(const struct profile_info *info)
 {
-	static const char *const first_strings[FIRST_OTHER_KEY] = {
-		"",    "pid",	    "tid",  "process", "thread", "container",
-		"pod", "namespace", "unit", "task",    "state"};
 	struct profile *profile = xnew(struct profile);
 
 	profile->info = *info;
@@ -89,7 +100,7 @@ frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 	return interner_add(&profile->frames, frame, sizeof(*frame));
 }
 
-frame_id(profile_add_marker)(struct profile *profile, enum frame_kind kind, const char *name)
+frame_id profile_add_marker(struct profile *profile, enum frame_kind kind, const char *name)
 {
 	struct frame frame = {
 		.mapping = profile_add_mapping(profile, &(struct mapping){.kind = kind}),
@@ -106,15 +117,7 @@ stack_id profile_add_stack(struct profile *profile, struct stack stack)
 
 labels_id profile_add_labels(struct profile *profile, const struct labels *labels)
 {
-	/* FORMER */
-	if (!labels->items) {
-		struct label_pair all[LABEL_STATE] = {NUMBER_LABEL(LABEL_PID, labels->pid),
-						      NUMBER_LABEL(LABEL_TID, labels->tid)};
-
-		for (string_id key = LABEL_PROCESS; key <= LABEL_STATE; key++)
-			all[key - 1] = TEXT_LABEL(key, labels->text[key]);
-		return interner_add(&profile->labels, all, sizeof(all));
-	}
+	assert(labels->count <= MAX_LABELS);
 	return interner_add(&profile->labels, labels->items,
 			    labels->count * sizeof(struct label_pair));
 }
@@ -123,7 +126,7 @@ static const struct label_pair *find_label(const struct profile *profile, labels
 					   string_id key, bool is_number)
 {
 	static const struct label_pair none;
-	struct labels labels = profile_label_pairs(profile, id);
+	struct labels labels = profile_labels(profile, id);
 
 	for (size_t i = labels.count; i-- > 0;)
 		if (labels.items[i].key == key && labels.items[i].is_number == is_number)
@@ -186,7 +189,7 @@ struct stack profile_stack(const struct profile *profile, stack_id id)
 	return (struct stack){.frames = frames, .depth = size / sizeof(frame_id)};
 }
 
-struct labels profile_label_pairs(const struct profile *profile, labels_id id)
+struct labels profile_labels(const struct profile *profile, labels_id id)
 {
 	size_t size;
 	const struct label_pair *items = interner_get(&profile->labels, id, &size);
@@ -291,16 +294,4 @@ size_t profile_memory(const struct profile *profile)
 	return profile->strings.bytes + profile->mappings.bytes + profile->frames.bytes +
 	       profile->stacks.bytes + profile->labels.bytes + profile->sample_keys.bytes +
 	       profile->samples.capacity * sizeof(struct sample);
-}
-
-/* FORMER */
-const struct labels *profile_labels(const struct profile *profile, labels_id id)
-{
-	static _Thread_local struct labels labels;
-
-	labels.pid = profile_label_number(profile, id, LABEL_PID);
-	labels.tid = profile_label_number(profile, id, LABEL_TID);
-	for (string_id key = LABEL_PROCESS; key <= LABEL_STATE; key++)
-		labels.text[key] = profile_label(profile, id, key);
-	return &labels;
 }

@@ -57,8 +57,7 @@ struct frame {
 	uint32_t unused; /* always 0: frames are compared as bytes */
 };
 
-/* The keys of brood's own labels. Every profile starts with these strings; any other will do too.
- */
+/* The keys of brood's own labels: the first strings of every profile. Any string can be a key. */
 enum label {
 	LABEL_PID = 1,
 	LABEL_TID,
@@ -94,16 +93,7 @@ struct label_pair {
 struct labels {
 	const struct label_pair *items;
 	size_t count;
-
-	/* FORMER: read if there are no items. */
-	uint32_t pid, tid;
-	string_id text[FIRST_OTHER_KEY];
 };
-
-/* For profile_add_labels(). */
-#define LABELS(...)                                           \
-	(&(struct labels){(struct label_pair[]){__VA_ARGS__}, \
-			  ARRAY_SIZE(((struct label_pair[]){__VA_ARGS__}))})
 
 struct stack {
 	const frame_id *frames; /* from the root to the leaf */
@@ -141,12 +131,7 @@ struct base_info {
 };
 
 struct profile_info {
-	union {
-		struct measure measure;
-		struct {
-			char type[32], unit[16];
-		}; /* FORMER */
-	};
+	struct measure measure;
 	char host[72];	 /* as the kernel has it: not yet printable */
 	uint64_t period; /* the weight of one sample */
 	uint64_t start_ns;
@@ -187,7 +172,7 @@ const struct mapping *profile_mapping(const struct profile *profile, mapping_id 
 const struct frame *profile_frame(const struct profile *profile, frame_id id);
 enum frame_kind profile_frame_kind(const struct profile *profile, frame_id id);
 struct stack profile_stack(const struct profile *profile, stack_id id);
-struct labels profile_label_pairs(const struct profile *profile, labels_id id);
+struct labels profile_labels(const struct profile *profile, labels_id id);
 
 /* The last value of that type under a key; 0, "" and 0 if there is none. */
 string_id profile_label(const struct profile *profile, labels_id id, string_id key);
@@ -239,13 +224,3 @@ uint64_t loss_at(const struct profile_info *info, size_t index, const char **nam
 /* Counts a loss by its name in profiles. Unknown reasons that find no room are called `other`. */
 void loss_add_named(struct profile_info *info, const char *name, uint64_t count);
 void loss_add_all(struct profile_info *sum, const struct profile_info *info);
-
-/* FORMER: the earlier forms, until their callers have moved. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-#define LABEL_COUNT FIRST_OTHER_KEY
-const struct labels *profile_labels(const struct profile *profile, labels_id id);
-#define marker_of_kind(profile, kind, name, ...) (profile_add_marker)(profile, kind, name)
-#define marker_of_no_kind(profile, name) (profile_add_marker)(profile, FRAME_MARKER, name)
-#define fourth(a, b, c, d, ...) d
-#define profile_add_marker(...) \
-	fourth(__VA_ARGS__, marker_of_kind, marker_of_no_kind, )(__VA_ARGS__)

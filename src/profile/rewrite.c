@@ -72,7 +72,7 @@ static frame_id copy_frame(struct copier *copier, frame_id id)
 
 static labels_id copy_labels(struct copier *copier, labels_id id)
 {
-	struct labels old = profile_label_pairs(copier->rewrite->from, id);
+	struct labels old = profile_labels(copier->rewrite->from, id);
 	struct label_pair items[MAX_LABELS];
 	size_t count = 0;
 

@@ -39,10 +39,3 @@ struct moment timeline_last(const struct timeline *timeline, size_t track);
 /* Visits a track's moments in the order of their times. */
 int timeline_read(const struct timeline *timeline, size_t track,
 		  void (*visit)(void *context, struct moment moment), void *context);
-
-/* FORMER */
-#define timeline_add(timeline, labels, moment)                                                \
-	timeline_append(                                                                      \
-		timeline,                                                                     \
-		(struct track_key){(labels)->pid, (labels)->tid, (labels)->text[LABEL_TASK]}, \
-		moment)

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "output/timeline/snapshot.h"
+#include "output/snapshot.h"
 #include "session/session.h"
 
 #define DUMP_NS (100 * NS_PER_MS)

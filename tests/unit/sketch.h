@@ -9,6 +9,11 @@
 
 #define autoprofile cleanup(profile_freep)
 
+/* For profile_add_labels(). */
+#define LABELS(...)                                           \
+	(&(struct labels){(struct label_pair[]){__VA_ARGS__}, \
+			  ARRAY_SIZE(((struct label_pair[]){__VA_ARGS__}))})
+
 /* One sample is worth 10 ms. */
 static inline struct profile *sketch_new(void)
 {
@@ -37,14 +42,14 @@ static inline frame_id sketch_frame(struct profile *profile, char *word)
 static inline void sketch_add(struct profile *profile, const char *process, uint64_t count,
 			      const char *frames)
 {
-	struct label_pair label = TEXT_LABEL(LABEL_PROCESS, profile_add_string(profile, process));
+	string_id name = profile_add_string(profile, process);
 	struct sample sample = {.count = count, .weight = count * profile_info(profile)->period};
 	autofree char *copy = xstrdup(frames);
 	autoarray ARRAY(frame_id) stack = {};
 
 	for (char *rest = *copy ? copy : NULL; rest;)
 		array_push(&stack, sketch_frame(profile, strsep(&rest, " ")));
-	sample.labels = profile_add_labels(profile, &(struct labels){&label, 1});
+	sample.labels = profile_add_labels(profile, LABELS(TEXT_LABEL(LABEL_PROCESS, name)));
 	sample.stack = profile_add_stack(profile, (struct stack){stack.items, stack.count});
 	profile_add_sample(profile, &sample);
 }

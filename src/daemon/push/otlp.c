@@ -26,7 +26,7 @@ static Otlp__Sample *new_sample(const struct encoder *encoder, const struct samp
 				uint64_t value)
 {
 	const struct profile *profile = encoder->part->profile;
-	struct labels labels = profile_label_pairs(profile, sample->labels);
+	struct labels labels = profile_labels(profile, sample->labels);
 	Otlp__Sample *message = pool_message(encoder->pool, &otlp__sample__descriptor);
 
 	message->stack = dictionary_stack(encoder->dictionary, sample->stack);

@@ -42,7 +42,7 @@ static int compare_entries(const void *left, const void *right)
 
 static labels_id keep_labels(struct profile *profile, labels_id id, unsigned keys)
 {
-	struct labels all = profile_label_pairs(profile, id);
+	struct labels all = profile_labels(profile, id);
 	struct label_pair kept[MAX_LABELS];
 	size_t count = 0;
 
@@ -173,7 +173,7 @@ static size_t frame_bytes(struct parts *parts, frame_id id)
 /* What the sample adds to its series. */
 static size_t sample_bytes(struct parts *parts, const struct sample *sample)
 {
-	struct labels labels = profile_label_pairs(parts->profile, sample->labels);
+	struct labels labels = profile_labels(parts->profile, sample->labels);
 	struct stack stack = profile_stack(parts->profile, sample->stack);
 	size_t bytes = SAMPLE_BYTES;
 

@@ -64,13 +64,11 @@ static int compare_ids(const void *left, const void *right)
 /* Ids may be any numbers, but most writers count from 1. */
 static const struct entry *find(struct reader *reader, const table *entries, uint64_t id)
 {
-	const struct entry *found = NULL;
+	const struct entry *found;
 
 	if (id - 1 < entries->count && entries->items[id - 1].id == id)
 		return &entries->items[id - 1];
-	if (entries->count)
-		found = bsearch(&(struct entry){.id = id}, entries->items, entries->count,
-				sizeof(*found), compare_ids);
+	found = array_find(entries, &(struct entry){.id = id}, compare_ids);
 	reader->message.broken |= !found;
 	return found;
 }

@@ -153,7 +153,7 @@ static Pprof__Label label_message(struct encoder *encoder, struct label_pair lab
 
 static void pack_sample(struct encoder *encoder, const struct sample *sample)
 {
-	struct labels labels = profile_label_pairs(encoder->profile, sample->labels);
+	struct labels labels = profile_labels(encoder->profile, sample->labels);
 	struct stack stack = profile_stack(encoder->profile, sample->stack);
 	int64_t values[] = {(int64_t)sample->count, (int64_t)sample->weight};
 	Pprof__Sample message = PPROF__SAMPLE__INIT;
