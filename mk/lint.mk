@@ -8,7 +8,8 @@ JAVASCRIPT := $(call files,src,-name '*.js')
 SHELL_SCRIPTS := $(call files,.ci packaging scripts tests,-exec grep -qE '^\#!.*\b(ba)?sh$$' {} \; -print)
 
 TIDY := $(addprefix tidy/,$(call sources,bpf src tests,*.c))
-LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc $(TIDY)
+ALONE := $(addprefix alone/,$(call sources,bpf include src,*.h))
+LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc $(TIDY) $(ALONE)
 
 .PHONY: lint lint-tools format $(LINTERS)
 
@@ -53,3 +54,10 @@ tidy/bpf/%: TIDY_OPTIONS = $(BPF_OPTIONS)
 
 $(TIDY): tidy/%: % | $(GENERATED)
 	$(call step,LINT) clang-tidy --quiet $< -- $(TIDY_OPTIONS) -fno-caret-diagnostics
+
+# Each header compiles by itself, whatever was included before it.
+alone/%: ALONE_OPTIONS = $(C_OPTIONS)
+alone/bpf/% alone/include/%: ALONE_OPTIONS = $(BPF_OPTIONS)
+
+$(ALONE): alone/%: % | $(GENERATED)
+	@$(CLANG) $(ALONE_OPTIONS) -fsyntax-only -include $< -x c /dev/null
