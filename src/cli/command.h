@@ -5,22 +5,6 @@
 
 #define EXIT_USAGE 2
 
-/* A table of options, and where its settings lie within a command's. */
-struct topic {
-	const struct option_spec *options; /* NULL ends a list */
-	size_t offset;
-	enum option_need lacks;
-};
-
-/* The topics of the member `session` of `struct tag`. */
-#define SESSION_TOPICS(tag, lacking)                                                           \
-	{selection_options, FIELD(tag, session.selection, struct process_selection), lacking}, \
-		{sampling_options, FIELD(tag, session.sampling, struct sampling), lacking},    \
-		{kernel_options, FIELD(tag, session.sampling, struct sampling), lacking},      \
-	{                                                                                      \
-		frame_options, FIELD(tag, session.filter, struct frame_filter), lacking        \
-	}
-
 enum operands {
 	OPERANDS_NONE,
 	OPERANDS_COMMAND,

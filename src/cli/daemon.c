@@ -40,12 +40,11 @@ static int run(struct command_line *line)
 }
 
 static const struct topic topics[] = {
-	SESSION_TOPICS(daemon_settings, 0),
-	{grouping_options,
-	 .offset = FIELD(daemon_settings, format_options.groups, struct grouping)},
-	{push_options, .offset = FIELD(daemon_settings, push, struct push_settings)},
-	{overhead_options, .offset = 0},
-	{daemon_options, .offset = 0},
+	SESSION_TOPICS(daemon_settings),
+	{.options = overhead_options},
+	TOPIC(grouping, daemon_settings, format_options.groups),
+	{.options = daemon_options},
+	TOPIC(push, daemon_settings, push),
 	{},
 };
 

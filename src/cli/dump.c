@@ -22,8 +22,8 @@ static int run(struct command_line *line)
 }
 
 static const struct topic topics[] = {
-	SESSION_TOPICS(dump_settings, NEEDS_TIME),
-	{dump_options, .offset = 0},
+	SESSION_TOPICS(dump_settings, .lacks = NEEDS_TIME),
+	{.options = dump_options},
 	{},
 };
 

@@ -6,8 +6,8 @@
 
 const char *option_set(const struct option_spec *spec, void *field, const char *value)
 {
-	uint64_t *ns = field;
-	bool is_right = *value;
+	uint64_t *number = field;
+	bool is_right = value[0] != '\0';
 
 	switch (spec->type) {
 	case OPTION_NO_FIELD:
@@ -16,11 +16,11 @@ const char *option_set(const struct option_spec *spec, void *field, const char *
 		*(bool *)field = strcmp(value, "yes") == 0;
 		break;
 	case OPTION_NUMBER:
-		is_right = parse_number(value, spec->least, spec->most, field) == 0;
+		is_right = parse_number(value, spec->least, spec->most, number) == 0;
 		break;
 	case OPTION_DURATION:
-		is_right =
-			parse_duration(value, ns) == 0 && *ns >= spec->least && *ns <= spec->most;
+		is_right = parse_duration(value, number) == 0 && *number >= spec->least &&
+			   *number <= spec->most;
 		break;
 	case OPTION_TEXT:
 		*(const char **)field = value;

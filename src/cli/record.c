@@ -28,10 +28,9 @@ static int run(struct command_line *line)
 }
 
 static const struct topic topics[] = {
-	SESSION_TOPICS(record_settings, 0),
-	{grouping_options,
-	 .offset = FIELD(record_settings, outputs.options.groups, struct grouping)},
-	{record_output_options, .offset = FIELD(record_settings, outputs, struct outputs)},
+	SESSION_TOPICS(record_settings),
+	TOPIC(grouping, record_settings, outputs.options.groups),
+	TOPIC(record_output, record_settings, outputs),
 	{},
 };
 

@@ -120,8 +120,9 @@ static void flags_clear(struct report_flags *flags)
 
 static int run(struct command_line *line)
 {
-	cleanup(flags_clear) struct report_flags flags = {.settings.outputs.options =
-								  FORMAT_OPTIONS_DEFAULT};
+	cleanup(flags_clear) struct report_flags flags = {
+		.settings.outputs.options = FORMAT_OPTIONS_DEFAULT,
+	};
 
 	if (!command_line_begin(line, &flags, NULL))
 		return line->status;
@@ -136,13 +137,11 @@ static int run(struct command_line *line)
 }
 
 static const struct topic topics[] = {
-	{selection_options, FIELD(report_flags, settings.selection, struct process_selection),
-	 NEEDS_LIVE_PROCESSES},
-	{frame_options, .offset = FIELD(report_flags, settings.filter, struct frame_filter)},
-	{grouping_options,
-	 .offset = FIELD(report_flags, settings.outputs.options.groups, struct grouping)},
-	{report_output_options, .offset = FIELD(report_flags, settings.outputs, struct outputs)},
-	{report_options, .offset = 0},
+	TOPIC(selection, report_flags, settings.selection, .lacks = NEEDS_LIVE_PROCESSES),
+	TOPIC(frame, report_flags, settings.filter),
+	TOPIC(grouping, report_flags, settings.outputs.options.groups),
+	TOPIC(report_output, report_flags, settings.outputs),
+	{.options = report_options},
 	{},
 };
 

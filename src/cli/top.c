@@ -36,9 +36,9 @@ static int run(struct command_line *line)
 }
 
 static const struct topic topics[] = {
-	SESSION_TOPICS(top_settings, 0),
-	{grouping_options, .offset = FIELD(top_settings, columns, struct grouping)},
-	{top_options, .offset = 0},
+	SESSION_TOPICS(top_settings),
+	TOPIC(grouping, top_settings, columns),
+	{.options = top_options},
 	{},
 };
 

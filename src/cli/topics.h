@@ -1,22 +1,44 @@
-/* The tables of options, each with the settings that it writes to. */
+/* The topics: each is a table of options, and the type of the settings that it writes to. */
 #pragma once
 
 #include "cli/option.h"
 #include "session/settings.h"
 
-extern const struct option_spec selection_options[];	 /* struct process_selection */
-extern const struct option_spec sampling_options[];	 /* struct sampling */
-extern const struct option_spec kernel_options[];	 /* struct sampling */
-extern const struct option_spec frame_options[];	 /* struct frame_filter */
-extern const struct option_spec grouping_options[];	 /* struct grouping */
-extern const struct option_spec record_output_options[]; /* struct outputs */
-extern const struct option_spec report_output_options[]; /* struct outputs */
-extern const struct option_spec overhead_options[];	 /* struct daemon_settings */
-extern const struct option_spec daemon_options[];	 /* struct daemon_settings */
-extern const struct option_spec push_options[];		 /* struct push_settings */
+#define DECLARE_TOPIC(name, tag)          \
+	typedef struct tag name##_target; \
+	extern const struct option_spec name##_options[]
 
-/* These are in the files of their commands. */
-extern const struct option_spec dump_options[], report_options[], top_options[];
+DECLARE_TOPIC(selection, process_selection);
+DECLARE_TOPIC(sampling, sampling);
+DECLARE_TOPIC(kernel, sampling);
+DECLARE_TOPIC(frame, frame_filter);
+DECLARE_TOPIC(grouping, grouping);
+DECLARE_TOPIC(record_output, outputs);
+DECLARE_TOPIC(report_output, outputs);
+DECLARE_TOPIC(push, push_settings);
+
+/* These write to the whole of one command's settings. */
+extern const struct option_spec overhead_options[], daemon_options[], dump_options[],
+	report_options[], top_options[];
+
+/* A topic as a command takes it: where its settings lie within the command's. */
+struct topic {
+	const struct option_spec *options; /* NULL ends a list */
+	size_t offset;
+	enum option_need lacks;
+};
+
+#define TOPIC(name, tag, member, ...)                                                   \
+	{                                                                               \
+		.options = name##_options, .offset = FIELD(tag, member, name##_target), \
+		__VA_ARGS__                                                             \
+	}
+
+#define SESSION_TOPICS(tag, ...)                                     \
+	TOPIC(selection, tag, session.selection, __VA_ARGS__),       \
+		TOPIC(sampling, tag, session.sampling, __VA_ARGS__), \
+		TOPIC(kernel, tag, session.sampling, __VA_ARGS__),   \
+		TOPIC(frame, tag, session.filter, __VA_ARGS__)
 
 /* Each logs what is wrong with the options as a whole, if anything is. */
 int frame_options_check(const struct frame_filter *filter);

@@ -165,9 +165,8 @@ static int add_next(struct gathering *gathering, struct readers *readers, const 
 
 static int join_all(struct gathering *gathering, const input_list *inputs)
 {
-	struct read_options read_options = {.folded_frequency =
-						    gathering->settings->folded_frequency};
-	cleanup(readers_stopp) struct readers *readers = readers_start(inputs, &read_options);
+	struct read_options options = {.folded_frequency = gathering->settings->folded_frequency};
+	cleanup(readers_stopp) struct readers *readers = readers_start(inputs, &options);
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < inputs->count; i++) {
