@@ -1,16 +1,15 @@
 #include "report/readers.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <sys/param.h>
 
 /* One thread does all the adding up, and it can't keep pace with more. */
-#define READ_AHEAD 4
+#define MOST_THREADS 4
+#define READ_AHEAD (2 * MOST_THREADS)
 
-struct reading {
-	const char *path;
-	const struct read_options *options;
-	pthread_t thread;
-	bool has_thread; /* or else it is read when its turn comes */
-
+struct result {
+	bool ready;
 	int status;
 	struct profile *profile;
 	char *why;
@@ -19,64 +18,99 @@ struct reading {
 struct readers {
 	const input_list *inputs;
 	const struct read_options *options;
-	struct reading ring[READ_AHEAD];
-	size_t taken;
+	pthread_t threads[MOST_THREADS];
+	size_t thread_count;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct result results[READ_AHEAD]; /* a ring */
+	size_t started, taken, end;
 };
 
-static void *read_one(void *context)
+/* Called with the lock held, which it lets go of meanwhile. */
+static void read_one(struct readers *readers)
 {
-	struct reading *reading = context;
+	size_t index = readers->started++;
+	struct result result = {.ready = true};
 
-	reading->status =
-		profile_read(reading->path, reading->options, &reading->profile, &reading->why);
-	return NULL;
+	pthread_mutex_unlock(&readers->lock);
+	result.status = profile_read(readers->inputs->items[index].path, readers->options,
+				     &result.profile, &result.why);
+	pthread_mutex_lock(&readers->lock);
+	readers->results[index % READ_AHEAD] = result;
+	pthread_cond_broadcast(&readers->changed);
 }
 
-static void start_reading(struct readers *readers, size_t index)
+static void *read_ahead(void *context)
 {
-	struct reading *reading = &readers->ring[index % READ_AHEAD];
+	struct readers *readers = context;
 
-	*reading = (struct reading){.options = readers->options};
-	if (index >= readers->inputs->count)
-		return;
-	reading->path = readers->inputs->items[index].path;
-	reading->has_thread = index && !pthread_create(&reading->thread, NULL, read_one, reading);
+	pthread_mutex_lock(&readers->lock);
+	while (readers->started < readers->end) {
+		if (readers->started < readers->taken + READ_AHEAD)
+			read_one(readers);
+		else
+			pthread_cond_wait(&readers->changed, &readers->lock);
+	}
+	pthread_mutex_unlock(&readers->lock);
+	return NULL;
 }
 
 struct readers *readers_start(const input_list *inputs, const struct read_options *options)
 {
 	struct readers *readers = xnew(struct readers);
+	size_t wanted = inputs->count > 1 ? MIN(inputs->count, MOST_THREADS) : 0;
+	cpu_set_t cpus;
 
-	readers->inputs = inputs;
-	readers->options = options;
-	for (size_t i = 0; i < READ_AHEAD; i++)
-		start_reading(readers, i);
+	*readers = (struct readers){
+		.inputs = inputs,
+		.options = options,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+		.end = inputs->count,
+	};
+	if (sched_getaffinity(0, sizeof(cpus), &cpus) == 0)
+		wanted = MIN(wanted, (size_t)CPU_COUNT(&cpus));
+	while (readers->thread_count < wanted &&
+	       pthread_create(&readers->threads[readers->thread_count], NULL, read_ahead,
+			      readers) == 0)
+		readers->thread_count++;
 	return readers;
 }
 
 int readers_next(struct readers *readers, struct profile **ret, char **why)
 {
-	struct reading *reading = &readers->ring[readers->taken % READ_AHEAD];
-	int status;
+	struct result *slot = &readers->results[readers->taken % READ_AHEAD], result;
 
-	if (reading->has_thread)
-		pthread_join(reading->thread, NULL);
-	else
-		read_one(reading);
-	*ret = reading->profile;
-	*why = reading->why;
-	status = reading->status;
-	start_reading(readers, readers->taken++ + READ_AHEAD);
-	return status;
+	pthread_mutex_lock(&readers->lock);
+	if (readers->started == readers->taken)
+		read_one(readers);
+	while (!slot->ready)
+		pthread_cond_wait(&readers->changed, &readers->lock);
+	result = TAKE(*slot, (struct result){});
+	readers->taken++;
+	pthread_cond_broadcast(&readers->changed);
+	pthread_mutex_unlock(&readers->lock);
+
+	*ret = result.profile;
+	*why = result.why;
+	return result.status;
 }
 
 void readers_stop(struct readers *readers)
 {
+	if (!readers)
+		return;
+	pthread_mutex_lock(&readers->lock);
+	readers->end = 0;
+	pthread_cond_broadcast(&readers->changed);
+	pthread_mutex_unlock(&readers->lock);
+
+	for (size_t i = 0; i < readers->thread_count; i++)
+		pthread_join(readers->threads[i], NULL);
 	for (size_t i = 0; i < READ_AHEAD; i++) {
-		if (readers->ring[i].has_thread)
-			pthread_join(readers->ring[i].thread, NULL);
-		profile_free(readers->ring[i].profile);
-		free(readers->ring[i].why);
+		profile_free(readers->results[i].profile);
+		free(readers->results[i].why);
 	}
 	free(readers);
 }
