@@ -94,7 +94,7 @@ static struct jit_list *search_list(const struct process *process)
 	const struct region *regions = space_regions(process->space, &count);
 	bool has_generated_code = false;
 
-	/* The vsyscall page is anonymous too, and lies in the kernel's half. */
+	/* A page that the kernel maps in its own half is anonymous too. */
 	for (size_t i = 0; i < count; i++)
 		has_generated_code |= !regions[i].file && regions[i].start <= INT64_MAX;
 	if (!has_generated_code || !process->has_pid)
