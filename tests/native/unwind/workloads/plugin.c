@@ -1,5 +1,5 @@
 /* A library whose names and frame sizes are set when it is built, with -DNAME and -DFRAME. */
-#include "../../workloads/spin.h"
+#include "../../../workloads/spin.h"
 
 #ifndef FRAME
 #define FRAME 8
