@@ -62,7 +62,7 @@ static int compare_ids(const void *left, const void *right)
 	} while (0)
 
 /* Ids may be any numbers, but most writers count from 1. */
-static const struct entry *find(struct reader *reader, const table *entries, uint64_t id)
+static inline const struct entry *find(struct reader *reader, const table *entries, uint64_t id)
 {
 	const struct entry *found;
 
@@ -73,17 +73,24 @@ static const struct entry *find(struct reader *reader, const table *entries, uin
 	return found;
 }
 
-static string_id string_at(struct reader *reader, int64_t index)
+static string_id add_string(struct reader *reader, int64_t index)
 {
 	const char *text = pprof_message_text(&reader->message, index);
 
 	if (!*text || reader->long_name)
 		return 0;
-	if (!reader->strings[index]) {
-		reader->long_name = strlen(text) > READ_MAX_NAME;
-		reader->strings[index] = profile_add_string(reader->profile, text);
-	}
-	return reader->strings[index];
+	reader->long_name = strlen(text) > READ_MAX_NAME;
+	return reader->strings[index] = profile_add_string(reader->profile, text);
+}
+
+/* Every label takes three of these, so the usual cases cost no call. */
+static inline string_id string_at(struct reader *reader, int64_t index)
+{
+	if (!index)
+		return 0;
+	if ((uint64_t)index < reader->message.root->n_strings && reader->strings[index])
+		return reader->strings[index];
+	return add_string(reader, index);
 }
 
 static mapping_id read_mapping(struct reader *reader, const Pprof__Mapping *message)
