@@ -80,8 +80,8 @@ struct python_frame {
 	__u64 code;	   /* 0 if it could not be read */
 	__s32 instruction; /* bytes into the bytecode; negative before the first */
 	/*
-	 * From 3.11, in a frame that was called from C: how far above the stack pointer the
-	 * interpreter's loop keeps its record of that call. Otherwise 0.
+	 * In a frame that was called from C, if the interpreter's loop keeps a record of that call:
+	 * how far above the stack pointer. Otherwise 0.
 	 */
 	__u32 entry;
 };
@@ -130,8 +130,8 @@ struct sample_record {
 	__u32 kernel_frames;
 	__u32 python_frames;
 	__u32 stack_bytes;
-	__u64 thread_pointer; /* which is also Python's ident for the thread */
-	__u64 thread_state;   /* the runtime's own record of the thread, or 0 */
+	__u64 thread_ident; /* with SAMPLE_INTERPRETER: as threading.get_ident() gives it */
+	__u64 thread_state; /* the runtime's own record of the thread, or 0 */
 	struct registers registers;
 };
 

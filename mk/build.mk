@@ -8,7 +8,9 @@ LDFLAGS ?= -Wl,-z,relro,-z,now -Wl,--as-needed
 # A file with an architecture's name in its path is built only for that one.
 ARCH := $(shell uname -m)
 LIBBPF_ARCH_x86_64 := x86
+LIBRARIES_x86_64 := -lZydis
 ARCHITECTURES := $(notdir $(patsubst %/abi.h,%,$(wildcard include/*/abi.h)))
+$(if $(filter $(ARCH),$(ARCHITECTURES)),,$(error brood runs on $(ARCHITECTURES), not on $(ARCH)))
 OTHER_ARCHITECTURES := $(patsubst %,! -path '*%*',$(filter-out $(ARCH),$(ARCHITECTURES)))
 sources = $(sort $(shell find $(1) -name '$(2)' $(OTHER_ARCHITECTURES)))
 
@@ -22,8 +24,8 @@ BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(LIBBPF_ARCH_$(ARCH)) -O2 -
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
 SANITIZE_THREADS := -O1 -gline-tables-only -fsanitize=thread
-LIBRARIES := -pthread -lbpf -ldw -lelf -lZydis -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
-LIBRARIES += -lsystemd -lncursesw -ltinfo
+LIBRARIES := -pthread -lbpf -ldw -lelf -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
+LIBRARIES += -lsystemd -lncursesw -ltinfo $(LIBRARIES_$(ARCH))
 
 # The daemon decodes objects with the walkers' code. Tests and fuzzers run all that needs no kernel.
 SOURCES := $(call sources,src,*.c) $(call sources,bpf/runtimes,decode.c)

@@ -4,11 +4,15 @@
 
 #include "abi.h"
 #include "lib/kernel.h"
+#include "lib/memory.h"
 
 struct bpf_perf_event_data;
 
-/* What pthread_self() returns, with glibc and with musl. The thread's stack ends below it. */
+/* The register through which a thread finds its variables. Its stack ends below that address. */
 __u64 thread_pointer(struct task_struct *task);
+
+/* What pthread_self() returns, with glibc and with musl. */
+__u64 thread_ident(const struct target *target, struct task_struct *task);
 
 /* The address that the task is waiting on, if it is in futex(). Otherwise 0. */
 __u64 awaited_futex(const struct registers *registers);

@@ -17,6 +17,11 @@ __u64 thread_pointer(struct task_struct *task)
 	return ((struct task_struct___x86_64 *)task)->thread.fsbase;
 }
 
+__u64 thread_ident(const struct target *target, struct task_struct *task)
+{
+	return thread_pointer(task);
+}
+
 __u64 awaited_futex(const struct registers *registers)
 {
 	return registers->orig_ax == __NR_futex ? registers->di : 0;

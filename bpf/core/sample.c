@@ -52,7 +52,7 @@ static void take_python_stack(const struct target *target, struct task_struct *t
 	struct sample_record *record = &space->record;
 	struct python_thread *thread = &space->python;
 
-	thread->id = record->thread_pointer;
+	thread->id = record->thread_ident = thread_ident(target, task);
 	thread->stack_pointer = record->registers.sp;
 	thread->instruction_pointer = record->registers.ip;
 	thread->futex = awaited_futex(&record->registers);
@@ -60,7 +60,7 @@ static void take_python_stack(const struct target *target, struct task_struct *t
 	thread->image = process->who.image;
 	thread->walk_number++;
 	thread->wants_gil = settings.mode != MODE_CPU;
-	thread->at_leisure = task != bpf_get_current_task_btf();
+	thread->may_sleep = task != bpf_get_current_task_btf();
 	thread->state = thread->flags = thread->frame_count = 0;
 
 	load_thread_memo(task, process, &space->memo);
@@ -99,7 +99,6 @@ void take_sample(const struct target *target, struct task_struct *task, struct p
 				  (void *)bpf_task_pt_regs(task)))
 		return;
 	record->flags = SAMPLE_USER;
-	record->thread_pointer = thread_pointer(task);
 	if (find_build(target, task, process, space))
 		take_python_stack(target, task, process, space);
 	if (settings.copy_stacks)

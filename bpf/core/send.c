@@ -17,7 +17,7 @@ static void append(const struct copy *copy, const void *data, __u64 size)
 static long append_page(__u32 index, struct copy *copy)
 {
 	struct copy_space *space = copy->space;
-	struct span *source = &space->source;
+	struct extent *source = &space->source;
 	__u64 size =
 		at_most(at_most(source->size, BASE_PAGE_SIZE - source->address % BASE_PAGE_SIZE),
 			BASE_PAGE_SIZE);
@@ -87,7 +87,7 @@ bool send_sample(const struct target *target, struct sample_space *space, bool u
 	append(&copy, space->kernel_frames, kernel);
 	append(&copy, space->python.frames, python);
 	/* The budget leaves room for the stack, so this doesn't ask it. */
-	space->copy.source = (struct span){head->registers.sp - RED_ZONE, head->stack_bytes};
+	space->copy.source = (struct extent){head->registers.sp - RED_ZONE, head->stack_bytes};
 	repeat(MAX_STACK_BYTES / BASE_PAGE_SIZE + 1, append_page, &copy);
 	return submit_record(target, &record, space->copy.written,
 			     wake_flags(urgent || head->flags & SAMPLE_NEW_THREAD));

@@ -26,14 +26,14 @@ static bool runs_on(const struct goroutine *goroutine, __u64 sp)
  * and the thread-local variable is found only if it is the only one. 0 if this isn't Go.
  */
 static __noinline __u64 go_stack_end(const struct target *target,
-				     const struct sample_record *record)
+				     const struct sample_record *record, __u64 thread_pointer)
 {
 	struct goroutine goroutine;
 	__u64 sp = record->registers.sp;
 
 	if (!read_goroutine(target, &goroutine, goroutine_register(&record->registers)) &&
 	    !read_goroutine(target, &goroutine,
-			    read_word(target, goroutine_variable(record->thread_pointer))))
+			    read_word(target, goroutine_variable(thread_pointer))))
 		return 0;
 	if (!runs_on(&goroutine, sp) &&
 	    !read_goroutine(target, &goroutine, read_word(target, goroutine.thread)))
@@ -46,14 +46,14 @@ void measure_stack(const struct target *target, struct task_struct *task,
 		   struct sample_record *record)
 {
 	__u64 start = record->registers.sp - RED_ZONE;
-	__u64 size = at_most(task->mm->start_stack - start, record->thread_pointer - start);
+	__u64 size = at_most(task->mm->start_stack - start, thread_pointer(task) - start);
 
 	if (control.shed_stacks) {
 		record->flags |= SAMPLE_STACK_CUT | SAMPLE_STACK_SHED | SAMPLE_OVERHEAD;
 		return;
 	}
 	if (size > MAX_STACK_BYTES && !(record->flags & SAMPLE_INTERPRETER))
-		size = at_most(size, go_stack_end(target, record) - start);
+		size = at_most(size, go_stack_end(target, record, thread_pointer(task)) - start);
 	if (size > MAX_STACK_BYTES)
 		record->flags |= SAMPLE_STACK_CUT;
 	record->stack_bytes = at_most(size, MAX_STACK_BYTES);

@@ -9,14 +9,14 @@
 /* The thread that is being sampled. */
 struct python_thread {
 	/* Set before the walk. */
-	__u64 id; /* its thread pointer */
+	__u64 id; /* see thread_ident() */
 	__u64 stack_pointer, instruction_pointer;
 	__u64 futex;	   /* the address that it waits on, or 0 */
 	__u64 bias;	   /* of the interpreter's file */
 	__u64 image;	   /* see struct identity */
 	__u64 walk_number; /* which no earlier walk in the same scratch space had */
 	bool wants_gil;	   /* whether to look into what it has to do with the GIL */
-	bool at_leisure;   /* rather than in an interrupt */
+	bool may_sleep;	   /* the walk is not in an interrupt */
 
 	/* The results, which start at 0. */
 	__u32 flags; /* of enum sample_flag */
@@ -26,7 +26,7 @@ struct python_thread {
 };
 
 /* A run of bytes in the target. */
-struct span {
+struct extent {
 	__u64 address;
 	__u64 size;
 };
@@ -34,12 +34,12 @@ struct span {
 /* A code record whose parts are still in the target. Its type and sizes are filled in when sent. */
 struct code_description {
 	struct code_record record;
-	struct span parts[CODE_PART_COUNT];
+	struct extent parts[CODE_PART_COUNT];
 };
 
 /* A copy on its way from the target to the ring buffer. */
 struct copy_space {
-	struct span source;
+	struct extent source;
 	__u64 written;
 	bool holes;
 	__u8 page[BASE_PAGE_SIZE];

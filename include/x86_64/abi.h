@@ -4,11 +4,17 @@
 
 #include <linux/types.h>
 
-/* Memory is readable, or not, in pieces of at least this size. */
+/* The smallest page size: memory is readable, or not, in pieces of at least this. */
 #define BASE_PAGE_SIZE 4096UL
 
 /* A function may keep data this far below the stack pointer. */
 #define RED_ZONE 128
+
+/*
+ * How far above pthread_self() a thread's own data ends, with the C library's first keys. Below
+ * those lie the thread-locals, and then the outermost frames of the stack.
+ */
+#define THREAD_DATA_END 0x600
 
 /* The kernel's struct pt_regs. Other code uses only `ip` and `sp`. */
 struct registers {

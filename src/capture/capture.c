@@ -150,7 +150,7 @@ static struct capture *capture_new(const struct capture_options *options, struct
 	if (options->tasks)
 		capture->tasks = suspended_rounds_new(capture->threads, capture->queries,
 						      capture->code, capture->aggregator,
-						      options->period, options->each_task);
+						      options->period, options->waiting_tasks);
 
 	capture->info.measure = measure_of(sample_type(options), options->event->unit);
 	gethostname(capture->info.host, sizeof(capture->info.host) - 1);
@@ -222,7 +222,7 @@ int capture_keep_times(struct capture *capture, struct timeline **ret)
 			"cannot make a temporary file: %s. Set TMPDIR to a folder that can be written",
 			strerror(-r));
 	if (capture->tasks)
-		suspended_rounds_keep_apart(capture->tasks);
+		suspended_rounds_use_unique_names(capture->tasks);
 	aggregator_keep_times(capture->aggregator, *ret);
 	return 0;
 }

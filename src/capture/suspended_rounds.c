@@ -16,7 +16,7 @@ struct suspended_rounds {
 	struct code_table *code;
 	struct aggregator *aggregator;
 	uint64_t period;
-	bool each, unique_names, has_warned;
+	bool with_waiters, unique_names, has_warned;
 	uint64_t next_round, rested_at, queries_out;
 };
 
@@ -26,14 +26,15 @@ typedef ARRAY(uint32_t) name_uses;
 struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 					      struct query_queue *queries, struct code_table *code,
 					      struct aggregator *aggregator, uint64_t period,
-					      bool each)
+					      bool with_waiters)
 {
-	struct suspended_rounds rounds = {threads, queries, code, aggregator, period, .each = each};
+	struct suspended_rounds rounds = {threads,    queries, code,
+					  aggregator, period,  .with_waiters = with_waiters};
 
 	return xmemdup(&rounds, sizeof(rounds));
 }
 
-void suspended_rounds_keep_apart(struct suspended_rounds *rounds)
+void suspended_rounds_use_unique_names(struct suspended_rounds *rounds)
 {
 	rounds->unique_names = true;
 }
@@ -58,7 +59,7 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 	autoarray frame_list frames = suspended_list_frames(list, rounds->code, profile);
 	autoarray labelled_thread_list threads = thread_table_labelled_threads(query->process);
 	struct record_head head = {.time = query->job.time, .who = query->process->who};
-	uint64_t added = 0, homeless = 0;
+	uint64_t added = 0, threadless = 0;
 	autoarray name_uses uses = {};
 
 	array_each(stack, &list->stacks) {
@@ -66,9 +67,9 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 		const char *name = suspended_list_text(list, stack->name);
 		struct trace trace = {.pid = head.who.pid};
 
-		if (stack->is_parent && !rounds->each)
+		if (stack->is_waiting && !rounds->with_waiters)
 			continue;
-		homeless += !thread;
+		threadless += !thread;
 		if (!thread)
 			continue;
 		trace.tid = head.tid = thread->tid;
@@ -84,7 +85,7 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 		added++;
 	}
 	if (added)
-		aggregator_lose(rounds->aggregator, LOSS_TASK_UNREAD, homeless * periods);
+		aggregator_lose(rounds->aggregator, LOSS_TASK_UNREAD, threadless * periods);
 	return added;
 }
 

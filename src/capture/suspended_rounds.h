@@ -1,7 +1,7 @@
 /*
  * Samples of suspended stacks, which users know as tasks, taken in rounds from outside. Each comes
  * on top of its thread's own, and stands for the time since its process was last read. A stack that
- * waits for others is a part of theirs, and gives no sample of its own but with `each`.
+ * waits for others is a part of theirs, and gives no sample of its own unless `with_waiters`.
  */
 #pragma once
 
@@ -14,10 +14,10 @@ struct suspended_rounds;
 struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 					      struct query_queue *queries, struct code_table *code,
 					      struct aggregator *aggregator, uint64_t period,
-					      bool each);
+					      bool with_waiters);
 
 /* Numbers the stacks that share a name, so that each has a track of its own in a timeline. */
-void suspended_rounds_keep_apart(struct suspended_rounds *rounds);
+void suspended_rounds_use_unique_names(struct suspended_rounds *rounds);
 
 /* Starts a round if one is due. Its samples arrive in query_queue_collect(). */
 void suspended_rounds_tick(struct suspended_rounds *rounds, uint64_t now);

@@ -177,7 +177,7 @@ void thread_table_sampled(struct thread_table *table, const struct process *proc
 	if (!thread || !sample->thread_state)
 		return;
 
-	thread->ident = sample->thread_pointer;
+	thread->ident = sample->thread_ident;
 	thread->in_doubt =
 		thread->process->instance.runtime || attach(table, thread->process, process->space);
 	want_if_due(table, thread, sample->head.time);

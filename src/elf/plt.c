@@ -43,20 +43,16 @@ static const char *name_of_slot(Elf *elf, const symtab *symbols, uint64_t slot)
 bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *stub,
 	      const char **name)
 {
-	static const char *const sections[] = {".plt", ".plt.sec", ".plt.got"};
 	GElf_Shdr header;
 
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		Elf_Scn *section = elf_section_find(elf, sections[i], &header);
+	for (const char *const *each = plt_sections; *each; each++) {
+		Elf_Scn *section = elf_section_find(elf, *each, &header);
 		struct cursor code;
-		size_t size;
 
 		if (!section || address - header.sh_addr >= header.sh_size)
 			continue;
 
-		size = plt_stub_size(&header);
-		stub->start = address - (address - header.sh_addr) % size;
-		stub->end = stub->start + size;
+		*stub = plt_stub_at(&header, address);
 		code = elf_section_bytes(section, MAX_TABLE_SIZE);
 		*name = cursor_take(&code, stub->start - header.sh_addr)
 				? name_of_slot(elf, symbols, plt_stub_slot(code, stub->start))

@@ -13,6 +13,8 @@
 bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *stub,
 	      const char **name);
 
-/* From each architecture: the size of a section's stubs; the GOT slot that one jumps by, or 0. */
-size_t plt_stub_size(const GElf_Shdr *section);
+/* From each architecture: where stubs are; the range of one; the GOT slot that it jumps by, or 0.
+ */
+extern const char *const plt_sections[]; /* ended by NULL */
+struct span plt_stub_at(const GElf_Shdr *section, uint64_t address);
 uint64_t plt_stub_slot(struct cursor code, uint64_t address);

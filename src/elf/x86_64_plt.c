@@ -4,11 +4,16 @@
 #define STUB_SIZE 16
 #define SHORT_STUB_SIZE 8
 
+const char *const plt_sections[] = {".plt", ".plt.sec", ".plt.got", NULL};
+
 /* Not every linker states the size, but the short stubs need less alignment. */
-size_t plt_stub_size(const GElf_Shdr *section)
+struct span plt_stub_at(const GElf_Shdr *section, uint64_t address)
 {
-	return (section->sh_entsize ?: section->sh_addralign) == SHORT_STUB_SIZE ? SHORT_STUB_SIZE
-										 : STUB_SIZE;
+	bool is_short = (section->sh_entsize ?: section->sh_addralign) == SHORT_STUB_SIZE;
+	uint64_t size = is_short ? SHORT_STUB_SIZE : STUB_SIZE;
+	uint64_t start = address - (address - section->sh_addr) % size;
+
+	return (struct span){start, start + size};
 }
 
 uint64_t plt_stub_slot(struct cursor code, uint64_t address)

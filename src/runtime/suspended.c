@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define MAX_DEPTH 2048
+#define MAX_FRAMES (1 << 22)
 
 void suspended_list_clear(struct suspended_list *list)
 {
@@ -12,12 +13,45 @@ void suspended_list_clear(struct suspended_list *list)
 	array_free(&list->code);
 }
 
-size_t suspended_list_add_text(struct suspended_list *list, const char *text)
+static size_t add_text(struct suspended_list *list, const char *text)
 {
 	size_t at = list->texts.count;
 
 	message_add_bytes(&list->texts, text, strlen(text) + 1);
 	return at;
+}
+
+bool suspended_list_add(struct suspended_list *list, struct suspended_stack stack, const char *name,
+			const char *marker, const python_frames *frames)
+{
+	if (list->frames.count >= MAX_FRAMES) {
+		list->incomplete = true;
+		return false;
+	}
+	stack.waiter = NO_WAITER;
+	stack.top = list->stacks.count;
+	stack.name = add_text(list, name);
+	stack.marker = add_text(list, marker);
+	stack.first_frame = list->frames.count;
+	stack.frame_count = frames->count;
+	array_each(frame, frames)
+		array_push(&list->frames, *frame);
+	array_push(&list->stacks, stack);
+	return true;
+}
+
+void suspended_list_link(struct suspended_list *list, size_t waiter, size_t awaited)
+{
+	struct suspended_stack *stacks = list->stacks.items;
+	size_t top = waiter;
+
+	while (stacks[top].top != top)
+		top = stacks[top].top = stacks[stacks[top].top].top;
+	if (stacks[awaited].waiter != NO_WAITER || top == awaited)
+		return;
+	stacks[awaited].waiter = waiter;
+	stacks[awaited].top = top;
+	stacks[waiter].is_waiting = true;
 }
 
 const char *suspended_list_text(const struct suspended_list *list, size_t at)
@@ -74,7 +108,7 @@ bool suspended_stack_build(const struct suspended_list *list, const frame_list *
 	frame_id ids[MAX_DEPTH]; /* filled from its end */
 	size_t start = MAX_DEPTH;
 
-	for (size_t at = leaf; at != NO_PARENT && start; at = list->stacks.items[at].parent) {
+	for (size_t at = leaf; at != NO_WAITER && start; at = list->stacks.items[at].waiter) {
 		const struct suspended_stack *stack = &list->stacks.items[at];
 
 		if (stack->is_cut || !stack->frame_count)

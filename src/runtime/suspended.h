@@ -8,19 +8,21 @@
 #include "profile/rewrite.h"
 #include "runtime/code.h"
 
-#define NO_PARENT SIZE_MAX
+#define NO_WAITER SIZE_MAX
 
 typedef ARRAY(struct python_frame) python_frames;
 
 struct suspended_stack {
 	uint64_t ident; /* of the thread on which it runs, when it does */
 	enum thread_state state;
-	size_t name, marker;		 /* in the list's texts; the marker is its root frame */
-	size_t first_frame, frame_count; /* in the list's frames, from the outermost on */
-	bool is_cut;			 /* it goes on beyond these */
+	bool is_cut; /* it goes on beyond its frames */
 
-	size_t parent; /* the index of one that waits for it. Parents never form a ring */
-	bool is_parent;
+	/* The rest is the list's own. */
+	bool is_waiting;		 /* for another, whose samples then show this one too */
+	size_t waiter;			 /* the index of one that waits for it */
+	size_t top;			 /* leads to the last of its waiters, in fewer steps */
+	size_t name, marker;		 /* in the list's texts */
+	size_t first_frame, frame_count; /* in the list's frames */
 };
 
 /* A zeroed one is empty. */
@@ -36,8 +38,16 @@ struct suspended_list {
 
 void suspended_list_clear(struct suspended_list *list);
 
-/* Returns where among the texts it has put a copy. */
-size_t suspended_list_add_text(struct suspended_list *list, const char *text);
+/* The marker becomes its root frame, and the frames go from there. False if the list is full. */
+bool suspended_list_add(struct suspended_list *list, struct suspended_stack stack, const char *name,
+			const char *marker, const python_frames *frames);
+
+/*
+ * Notes that one stack can't go on before another has finished; having started it is not enough.
+ * Does nothing if the other has a waiter already, or if that would close a ring, as in a deadlock.
+ */
+void suspended_list_link(struct suspended_list *list, size_t waiter, size_t awaited);
+
 const char *suspended_list_text(const struct suspended_list *list, size_t at);
 
 void suspended_list_give(const struct suspended_list *list, struct message *to);

@@ -108,19 +108,20 @@ static size_t visit(struct cpython_process *runtime, uint64_t budget, char **nam
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
 	cleanup(code_table_freep) struct code_table *code = code_table_new();
 	cleanup(suspended_list_clear) struct suspended_list list = {};
+	cleanup(code_cache_clear) struct code_cache cache = {.sent = &list.code};
 	autoarray frame_list frames = {};
 	struct thread_name thread = {.ident = damaged.image->ident};
 
 	target->read = read_image;
 	thread_names_read(target, &thread, 1);
 	*name = thread.name;
-	asyncio_read_tasks(target, &list);
+	asyncio_read_tasks(target, &cache, &list);
 	frames = suspended_list_frames(&list, code, profile);
 	for (size_t leaf = 0; leaf < list.stacks.count; leaf++) {
 		size_t chain = 0;
 		stack_id stack;
 
-		for (size_t at = leaf; at != NO_PARENT; at = list.stacks.items[at].parent) {
+		for (size_t at = leaf; at != NO_WAITER; at = list.stacks.items[at].waiter) {
 			chain++;
 			assert(chain <= list.stacks.count);
 		}

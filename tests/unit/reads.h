@@ -48,7 +48,7 @@ static inline bool send_mock(const struct target *target, struct code_table *tab
 	memset(space, 0xaa, sizeof(*space));
 	code->record.type = RECORD_CODE;
 	for (int i = 0; i < CODE_PART_COUNT; i++) {
-		struct span part = code->parts[i];
+		struct extent part = code->parts[i];
 
 		array_reserve(&bytes, part.size);
 		if (part.size && (__wrap_out_of_budget(target) ||

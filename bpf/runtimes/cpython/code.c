@@ -9,7 +9,7 @@ static bool window_fill(const struct cpython_walk *walk, struct window *window, 
 {
 	bool filled = read_memory(walk->target, window->word, at_most(size, WINDOW_SIZE), address);
 
-	window->span = (struct span){address, filled ? size : 0};
+	window->span = (struct extent){address, filled ? size : 0};
 	return filled;
 }
 
@@ -58,7 +58,7 @@ static bool find_part(const struct cpython_walk *walk, enum code_part part)
 	else if (!str_contents(walk->target, layout, head, object, &contents))
 		return false;
 	space->code.parts[part] =
-		(struct span){contents.address, at_most(contents.size, code_part_limit(part))};
+		(struct extent){contents.address, at_most(contents.size, code_part_limit(part))};
 	space->code.record.width[part] = contents.width;
 	return true;
 }
@@ -67,7 +67,7 @@ static bool find_part(const struct cpython_walk *walk, enum code_part part)
 static __u64 hash_part(const struct cpython_walk *walk, enum code_part part)
 {
 	struct cpython_space *space = walk->space;
-	const struct span *span = &space->code.parts[part];
+	const struct extent *span = &space->code.parts[part];
 	struct window *text = &space->text;
 	__u64 start, size, hash, *last;
 

@@ -4,12 +4,6 @@
 
 #include "runtimes/cpython/walk.h"
 
-/*
- * Above the thread pointer lie the C library's first keys. Below it lie the thread-locals, and then
- * the outermost frames of the stack, which is where 2.7 has the state.
- */
-#define HIGHEST_SLOT 0x600
-
 /* A thread that waits on one of musl's condition variables sleeps on a list node in its stack. */
 #define MUSL_WAITER_NEXT 8
 #define MUSL_WAITER_FUTEX 20

@@ -84,7 +84,7 @@ static __u64 state_mark(const struct cpython_walk *walk, __u64 state, __u64 seed
 static long try_slot(__u32 index, struct cpython_walk *walk)
 {
 	struct cpython_space *space = walk->space;
-	__s64 slot = HIGHEST_SLOT - (__s64)(index * sizeof(__u64));
+	__s64 slot = THREAD_DATA_END - (__s64)(index * sizeof(__u64));
 	__u64 word = FINGERPRINT_WORDS - 1 - index % FINGERPRINT_WORDS;
 
 	if (index % FINGERPRINT_WORDS == 0)

@@ -30,7 +30,7 @@ struct cpython_thread_memo {
 
 /* A copy of some of the target's memory. It has room for any object to start anywhere in it. */
 struct window {
-	struct span span;
+	struct extent span;
 	__u64 word[(WINDOW_SIZE + sizeof(struct words)) / sizeof(__u64)];
 };
 

@@ -140,7 +140,7 @@ static bool find_text(const struct pypy_walk *walk, __u16 field, enum code_part 
 	__u64 string =
 		find_object(walk, word_at(walk, space->found + field), walk->pypy->string_type);
 
-	space->code.parts[part] = (struct span){
+	space->code.parts[part] = (struct extent){
 		string + RPYTHON_STRING_BYTES,
 		at_most(word_at(walk, string + RPYTHON_STRING_LENGTH), PYPY_TEXT_MAX)};
 	return string;
@@ -200,7 +200,7 @@ void name_frames(struct pypy_walk *walk)
 	if (sweep->family != thread->bias)
 		*sweep = (struct sweep){.family = thread->bias};
 	sweep->debt -= at_most(sweep->debt, SLOTS_PER_SAMPLE);
-	walk->space->max_slots = thread->at_leisure ? SLOTS_AT_LEISURE : SLOTS_IN_INTERRUPT;
+	walk->space->max_slots = thread->may_sleep ? SLOTS_IN_TASK : SLOTS_IN_INTERRUPT;
 	walk->space->named_id = walk->space->named_key = 0;
 	repeat(thread->frame_count, name_step, walk);
 }

@@ -21,7 +21,7 @@
 
 /* How much of a registry one sample may search: with interrupts off, and where it may sleep. */
 #define SLOTS_IN_INTERRUPT 4096UL
-#define SLOTS_AT_LEISURE (1UL << 20)
+#define SLOTS_IN_TASK (1UL << 20)
 
 /* An id that is not there must not cost a search on every sample. */
 #define SLOTS_PER_SAMPLE 64
@@ -72,8 +72,8 @@ __u64 inlined_at(const struct nesting *nesting, __u32 level);
 /* Of a trace's C frame, with the return address. */
 __u64 trace_frame_bytes(void);
 
-/* Where a call leaves its return address, if the trace has pushed so many words first. */
-__u64 return_address_slot(__u64 trace_stack_pointer, __u32 pushed);
+/* Sets the space's `place`, and its trace, to where the node at hand is running. 0 if unknown. */
+void find_place(struct pypy_walk *walk);
 
 /*
  * Calls into the collector stand at a trace's end, outside the range of the function that

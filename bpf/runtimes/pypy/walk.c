@@ -4,7 +4,7 @@
 #define MAX_THREADS 32768
 #define MAX_NODES (4 * MAX_PYTHON_FRAMES)
 
-#define NEAR_THREAD_POINTER 16384 /* no stack is smaller */
+#define NEAR_IDENT 16384UL /* on either side; no stack is smaller */
 
 static bool is_our_thread(const struct pypy_walk *walk, __u64 variables)
 {
@@ -28,15 +28,15 @@ static long thread_step(__u32 index, struct pypy_walk *walk)
 }
 
 /*
- * Unless PyPy came by dlopen(), all threads have their variables equally far below their thread
- * pointers. If the ring's first two do, returns where this thread's are.
+ * Unless PyPy came by dlopen(), all threads have their variables equally far from their
+ * idents. If the ring's first two do, returns where this thread's are.
  */
 static __u64 static_variables(const struct pypy_walk *walk, __u64 first)
 {
 	__u64 second = word_at(walk, first + RPYTHON_THREAD_NEXT);
 	__u64 distance = word_at(walk, first + walk->pypy->thread_id) - first;
 
-	if (second == first || distance >= NEAR_THREAD_POINTER ||
+	if (second == first || distance + NEAR_IDENT >= 2 * NEAR_IDENT ||
 	    distance != word_at(walk, second + walk->pypy->thread_id) - second)
 		return 0;
 	return walk->thread->id - distance;
@@ -111,22 +111,6 @@ static void meet_callback(const struct pypy_walk *walk, __u64 id)
 		space->entered = 0;
 }
 
-/* A trace that is not the leaf is in a call, before which it may have pushed one word. */
-static long try_return_address(__u32 index, struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-	__u64 slot = return_address_slot(space->node.value, index);
-
-	if (slot < walk->thread->stack_pointer)
-		space->place = index ? 0 : walk->thread->instruction_pointer;
-	else
-		space->place = word_at(walk, slot);
-	if (find_trace(walk, space->place))
-		return LOOP_BREAK;
-	space->place = 0;
-	return LOOP_CONTINUE;
-}
-
 static long push_inlined(__u32 index, struct pypy_walk *walk)
 {
 	struct pypy_space *space = walk->space;
@@ -185,7 +169,7 @@ static void visit_compiled(struct pypy_walk *walk)
 
 	space->is_generator = false;
 	space->sure_frames = thread->frame_count;
-	repeat(2, try_return_address, walk);
+	find_place(walk);
 	if (!space->place) {
 		/* The leaf passes through shared code, as when a guard fails. Others never do. */
 		if (thread->frame_count || space->entered)

@@ -29,9 +29,25 @@ __u64 trace_frame_bytes(void)
 	return 192;
 }
 
-__u64 return_address_slot(__u64 trace_stack_pointer, __u32 pushed)
+/* A trace that is not the leaf is in a call, before which it may have pushed one word. */
+static long try_return_address(__u32 index, struct pypy_walk *walk)
 {
-	return trace_stack_pointer - (pushed + 1) * WORD_BYTES;
+	struct pypy_space *space = walk->space;
+	__u64 slot = space->node.value - (index + 1) * WORD_BYTES;
+
+	if (slot < walk->thread->stack_pointer)
+		space->place = index ? 0 : walk->thread->instruction_pointer;
+	else
+		space->place = word_at(walk, slot);
+	if (find_trace(walk, space->place))
+		return LOOP_BREAK;
+	space->place = 0;
+	return LOOP_CONTINUE;
+}
+
+void find_place(struct pypy_walk *walk)
+{
+	repeat(2, try_return_address, walk);
 }
 
 static bool is_code(__u64 word, __u64 pattern, __u64 mask)

@@ -15,6 +15,10 @@ bool arch_infer_rule(const struct elf_file *file, uint64_t pc, bool in_call, str
 /* The rule if the function keeps a frame pointer. Its frame record may not be complete. */
 struct rule arch_frame_pointer_rule(const struct unwind_input *input, const struct state *state);
 
+/* A function without a frame pointer often leaves its caller's in place, which skips the caller. */
+bool arch_may_skip_a_frame(const struct unwind_input *input, const struct state *callee,
+			   uint64_t caller_sp);
+
 /* The rule for a function of Go's that has moved sp down by this much. */
 struct rule arch_go_rule(int32_t frame_size);
 

@@ -2,8 +2,7 @@
 
 #include "native/unwind/arch.h"
 
-/* Stacks are full of return addresses from finished calls, so following a call is not enough. */
-static bool could_have_called(const struct state *caller, const struct state *callee)
+bool could_have_called(const struct state *caller, const struct state *callee)
 {
 	const struct code *code = &caller->code;
 	uint64_t pc = caller->values[REGISTER_PC], target = state_pc(callee) - code->bias;
@@ -42,27 +41,6 @@ outcome guess_from_code(const struct unwind_input *input, struct state *callee,
 	return try_rule(input, rule, callee, caller);
 }
 
-/*
- * A function that keeps no frame pointer often leaves its caller's in place, and following
- * that would skip the caller. Then the true return address lies between sp and the record.
- */
-static bool may_skip_a_frame(const struct unwind_input *input, const struct state *callee,
-			     uint64_t caller_sp)
-{
-	struct state skipped = {0};
-	uint64_t *word = &skipped.values[REGISTER_PC];
-
-	for (uint64_t at = callee->values[REGISTER_SP]; at + sizeof(*word) < caller_sp;
-	     at += sizeof(*word)) {
-		if (stack_read(input, at, word, sizeof(*word)) != STEPPED)
-			return true;
-		code_at(input, *word - 1, &skipped.code);
-		if (skipped.code.kind != CODE_NONE && could_have_called(&skipped, callee))
-			return true;
-	}
-	return false;
-}
-
 outcome guess_from_frame_pointer(const struct unwind_input *input, struct state *callee,
 				 struct state *caller)
 {
@@ -72,7 +50,7 @@ outcome guess_from_frame_pointer(const struct unwind_input *input, struct state 
 	/* Between two frames of a JIT, an old return address is far likelier than a skipped one. */
 	if (result == STEPPED &&
 	    (callee->code.kind == CODE_FILE || caller->code.kind == CODE_FILE) &&
-	    may_skip_a_frame(input, callee, caller->values[REGISTER_SP]))
+	    arch_may_skip_a_frame(input, callee, caller->values[REGISTER_SP]))
 		return UNWIND_NO_RULES;
 	return result;
 }

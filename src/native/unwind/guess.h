@@ -12,3 +12,6 @@ outcome guess_from_code(const struct unwind_input *input, struct state *callee,
 
 outcome guess_from_frame_pointer(const struct unwind_input *input, struct state *callee,
 				 struct state *caller);
+
+/* Stacks are full of return addresses from finished calls, so following a call is not enough. */
+bool could_have_called(const struct state *caller, const struct state *callee);

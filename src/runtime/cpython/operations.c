@@ -8,6 +8,13 @@
 #define THREAD_NAMES_BUDGET (UINT64_C(1) << 23)
 #define SUSPENDED_BUDGET (UINT64_C(1) << 26)
 
+static const struct {
+	bool (*is_supported)(const struct cpython_build *build);
+	void (*read)(struct target *target, struct code_cache *code, struct suspended_list *list);
+} suspended_kinds[] = {
+	{asyncio_supported, asyncio_read_tasks},
+};
+
 static struct cpython_process *process_of(const struct instance *instance)
 {
 	_Static_assert(sizeof(struct cpython_process) <= sizeof(instance->state), "it must fit");
@@ -45,8 +52,9 @@ static char *why_no_suspended(const struct instance *instance)
 {
 	const struct cpython_build *build = &process_of(instance)->build;
 
-	if (asyncio_supported(build))
-		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(suspended_kinds); i++)
+		if (suspended_kinds[i].is_supported(build))
+			return NULL;
 	return xasprintf("Python %u.%u, whose tasks can't be shown. --tasks needs 3.10 or later",
 			 build->version.major, build->version.minor);
 }
@@ -55,9 +63,13 @@ static void list_suspended(struct instance *instance, struct suspended_list *lis
 {
 	struct cpython_process *process = process_of(instance);
 	autofree struct target *target = target_new(process, instance->tid, SUSPENDED_BUDGET);
+	cleanup(code_cache_clear) struct code_cache code = {.sent = &list->code};
 
 	process->own_pid = process->own_pid ?: proc_own_pid(instance->pid);
-	asyncio_read_tasks(target, list);
+	for (size_t i = 0; i < ARRAY_SIZE(suspended_kinds); i++)
+		if (suspended_kinds[i].is_supported(&process->build))
+			suspended_kinds[i].read(target, &code, list);
+	list->incomplete |= out_of_budget(target);
 }
 
 const struct runtime cpython_runtime = {

@@ -64,7 +64,7 @@ def scenes(request):
 
 
 @with_asyncio
-def test_each_task_has_its_await_chain_below_those_that_await_it(scenes, python):
+def test_waiting_tasks_has_its_await_chain_below_those_that_await_it(scenes, python):
     scenes[python].check_stacks()
 
 

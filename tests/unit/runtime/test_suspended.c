@@ -7,12 +7,9 @@
 
 /* Each function is named by a letter, which is also its code's id. `?` is never described. */
 static size_t add_stack(struct suspended_list *list, const char *marker, const char *functions,
-			size_t parent)
+			size_t waiter)
 {
-	struct suspended_stack stack = {.marker = suspended_list_add_text(list, marker),
-					.first_frame = list->frames.count,
-					.frame_count = strlen(functions),
-					.parent = parent};
+	autoarray python_frames frames = {};
 
 	for (const char *name = functions; *name; name++) {
 		struct code_record head = {.id = *name, .size[CODE_PART_NAME] = 1};
@@ -22,9 +19,11 @@ static size_t add_stack(struct suspended_list *list, const char *marker, const c
 		message_add(&record, *name);
 		if (*name != '?')
 			message_add_array(&list->code, &record);
-		array_push(&list->frames, (struct python_frame){.code = head.id});
+		array_push(&frames, (struct python_frame){.code = head.id});
 	}
-	array_push(&list->stacks, stack);
+	assert_true(suspended_list_add(list, (struct suspended_stack){}, "", marker, &frames));
+	if (waiter != NO_WAITER)
+		suspended_list_link(list, waiter, list->stacks.count - 1);
 	return list->stacks.count - 1;
 }
 
@@ -56,19 +55,32 @@ static size_t check(const struct suspended_list *sent, size_t leaf, const char *
 TEST(a_stack_goes_below_those_that_wait_for_it)
 {
 	cleanup(suspended_list_clear) struct suspended_list list = {};
-	size_t root = add_stack(&list, "[root]", "ab", NO_PARENT);
-	size_t other = add_stack(&list, "[other]", "x", NO_PARENT);
+	size_t root = add_stack(&list, "[root]", "ab", NO_WAITER);
+	size_t other = add_stack(&list, "[other]", "x", NO_WAITER);
 	size_t leaf = add_stack(&list, "[leaf]", "ca", root);
 
 	assert_int_equal(check(&list, leaf, "[root]ab[leaf]ca", true), 6);
 	assert_int_equal(check(&list, other, "[other]x", true), 2);
 }
 
+TEST(a_ring_stays_open_and_the_first_waiter_counts)
+{
+	cleanup(suspended_list_clear) struct suspended_list list = {};
+	size_t a = add_stack(&list, "[a]", "a", NO_WAITER);
+	size_t b = add_stack(&list, "[b]", "b", a);
+	size_t c = add_stack(&list, "[c]", "c", b);
+
+	suspended_list_link(&list, c, a);
+	suspended_list_link(&list, a, c);
+	assert_int_equal(check(&list, c, "[a]a[b]b[c]c", true), 6);
+	assert_false(list.stacks.items[c].is_waiting);
+}
+
 TEST(what_is_missing_is_marked)
 {
 	cleanup(suspended_list_clear) struct suspended_list list = {};
-	size_t frameless = add_stack(&list, "[frameless]", "", NO_PARENT);
-	size_t cut = add_stack(&list, "[cut]", "a?b", NO_PARENT);
+	size_t frameless = add_stack(&list, "[frameless]", "", NO_WAITER);
+	size_t cut = add_stack(&list, "[cut]", "a?b", NO_WAITER);
 
 	list.stacks.items[cut].is_cut = true;
 	assert_int_equal(check(&list, frameless, "[frameless][unknown]", true), 2);
@@ -78,7 +90,7 @@ TEST(what_is_missing_is_marked)
 TEST(a_stack_that_reaches_2048_frames_is_truncated_at_its_root)
 {
 	cleanup(suspended_list_clear) struct suspended_list list = {};
-	size_t leaf = NO_PARENT;
+	size_t leaf = NO_WAITER;
 
 	for (int i = 0; i < 2000; i++)
 		leaf = add_stack(&list, "[t]", "a", leaf);
@@ -90,6 +102,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stack_goes_below_those_that_wait_for_it),
+		cmocka_unit_test(a_ring_stays_open_and_the_first_waiter_counts),
 		cmocka_unit_test(what_is_missing_is_marked),
 		cmocka_unit_test(a_stack_that_reaches_2048_frames_is_truncated_at_its_root),
 	};

@@ -1,6 +1,7 @@
 #include "native/unwind/x86_64/frames.h"
 
 #include "base/units.h"
+#include "native/unwind/guess.h"
 
 /* A frame pointer further than this beyond the copy is taken for some other value. */
 #define MAX_FRAME_SIZE KIB(64)
@@ -41,6 +42,24 @@ struct rule arch_frame_pointer_rule(const struct unwind_input *input, const stru
 	rule = rule_with_cfa(term_at(REGISTER_FP, sizeof(record)));
 	rule_restore(&rule, REGISTER_FP, term_load(term_at(REGISTER_FP, 0)));
 	return rule;
+}
+
+/* Then the true return address lies between sp and the record. */
+bool arch_may_skip_a_frame(const struct unwind_input *input, const struct state *callee,
+			   uint64_t caller_sp)
+{
+	struct state skipped = {0};
+	uint64_t *word = &skipped.values[REGISTER_PC];
+
+	for (uint64_t at = callee->values[REGISTER_SP]; at + sizeof(*word) < caller_sp;
+	     at += sizeof(*word)) {
+		if (stack_read(input, at, word, sizeof(*word)) != STEPPED)
+			return true;
+		code_at(input, *word - 1, &skipped.code);
+		if (skipped.code.kind != CODE_NONE && could_have_called(&skipped, callee))
+			return true;
+	}
+	return false;
 }
 
 struct rule arch_go_rule(int32_t frame_size)

@@ -11,7 +11,6 @@
 #include "runtime/cpython/asyncio/event_loops.h"
 
 #define MAX_READINGS 5
-#define MAX_FRAMES (1 << 22)
 #define MAX_WAITS (1 << 20)
 #define MAX_NESTING 16
 
@@ -21,17 +20,18 @@ struct fields {
 
 /* A task awaits another. Addresses are reused at once, so the other's name is part of who it is. */
 struct task_wait {
-	size_t parent;
-	uint64_t child, name_hash;
+	size_t waiter;
+	uint64_t awaited, name_hash;
 };
 
 struct reader {
 	struct target *target;
+	struct code_cache *code;
 	struct suspended_list *list;
+	bool list_is_full;
 	size_t first;	   /* the index there of the first task */
 	address_list kept; /* the tasks from that one on, which are sorted */
 	struct event_loops loops;
-	struct code_cache code;
 	uint64_t context_offset; /* in a task written in C */
 	struct await_chain chain, again;
 	ARRAY(struct task_wait) waits;
@@ -131,29 +131,17 @@ static char *marker_for(const char *name)
 	return is_named ? xasprintf("[task %s]", name) : xstrdup("[task]");
 }
 
-static void keep(struct reader *reader, uint64_t ident, const char *name, uint64_t waiter)
+static bool keep(struct reader *reader, uint64_t ident, const char *name, uint64_t waiter)
 {
 	const struct await_chain *chain = &reader->chain;
-	struct suspended_list *list = reader->list;
 	autofree char *marker = marker_for(name);
-	struct suspended_stack task = {
-		.ident = ident,
-		.state = STATE_SLEEPING,
-		.first_frame = list->frames.count,
-		.frame_count = chain->frames.count,
-		.is_cut = chain->cut,
-		.parent = NO_PARENT,
-	};
+	struct suspended_stack task = {ident, STATE_SLEEPING, .is_cut = chain->cut};
 
 	if (chain->state == COROUTINE_EXECUTING)
 		task.state = STATE_RUNNING;
 	else if (object_kind(reader->target, waiter) <= KIND_NONE)
 		task.state = STATE_RUNNABLE;
-	task.name = suspended_list_add_text(list, name);
-	task.marker = suspended_list_add_text(list, marker);
-	array_each(frame, &chain->frames)
-		array_push(&list->frames, *frame);
-	array_push(&list->stacks, task);
+	return suspended_list_add(reader->list, task, name, marker, &chain->frames);
 }
 
 /* The only sign that a foreign coroutine has finished is that it waits for nothing. */
@@ -176,7 +164,7 @@ static bool try_task(struct reader *reader, uint64_t address)
 
 	if (!loop)
 		return true;
-	await_chain_read(target, &reader->code, fields.coroutine, loop->thread_state,
+	await_chain_read(target, reader->code, fields.coroutine, loop->thread_state,
 			 &reader->chain);
 	if (is_finished(reader, &fields))
 		return true;
@@ -184,8 +172,7 @@ static bool try_task(struct reader *reader, uint64_t address)
 
 	target_refresh(target);
 	again = read_fields(reader, address);
-	await_chain_read(target, &reader->code, again.coroutine, loop->thread_state,
-			 &reader->again);
+	await_chain_read(target, reader->code, again.coroutine, loop->thread_state, &reader->again);
 	name_again = read_name(target, again.name);
 	if (!name || !name_again || strcmp(name, name_again) != 0 ||
 	    fields.coroutine != again.coroutine || fields.waiter != again.waiter ||
@@ -202,8 +189,11 @@ static bool try_task(struct reader *reader, uint64_t address)
 			return false;
 		}
 	}
-	keep(reader, loop->ident, name, fields.waiter);
-	array_push(&reader->kept, address);
+	reader->list_is_full = !keep(reader, loop->ident, name, fields.waiter);
+	if (reader->list_is_full)
+		reader->waits.count = waits;
+	else
+		array_push(&reader->kept, address);
 	return true;
 }
 
@@ -217,51 +207,34 @@ static void read_task(struct reader *reader, uint64_t address)
 	reader->list->torn++;
 }
 
-/* Tasks that are deadlocked await each other in a ring. `roots` finds the top of a tree quickly. */
-static size_t root_of(size_t *roots, size_t index)
-{
-	while (roots[index] != index)
-		index = roots[index] = roots[roots[index]];
-	return index;
-}
-
 static void link_tasks(struct reader *reader)
 {
 	const address_list *kept = &reader->kept;
-	autofree size_t *roots = xcalloc(kept->count, sizeof(*roots));
+	struct suspended_list *list = reader->list;
 
-	for (size_t i = 0; i < kept->count; i++)
-		roots[i] = i;
 	array_each(wait, &reader->waits) {
-		struct suspended_stack *tasks = reader->list->stacks.items + reader->first;
-		size_t child = address_list_rank(kept, wait->child);
+		size_t rank = address_list_rank(kept, wait->awaited), at = reader->first + rank;
 
-		if (child == kept->count || kept->items[child] != wait->child ||
-		    tasks[child].parent != NO_PARENT || root_of(roots, wait->parent) == child ||
-		    hash_name(suspended_list_text(reader->list, tasks[child].name)) !=
+		if (rank < kept->count && kept->items[rank] == wait->awaited &&
+		    hash_name(suspended_list_text(list, list->stacks.items[at].name)) ==
 			    wait->name_hash)
-			continue;
-		tasks[child].parent = reader->first + wait->parent;
-		tasks[wait->parent].is_parent = true;
-		roots[child] = wait->parent;
+			suspended_list_link(list, reader->first + wait->waiter, at);
 	}
 }
 
-void asyncio_read_tasks(struct target *target, struct suspended_list *list)
+void asyncio_read_tasks(struct target *target, struct code_cache *code, struct suspended_list *list)
 {
-	struct reader reader = {target, list, list->stacks.count, .code = {.sent = &list->code}};
+	struct reader reader = {target, code, list, .first = list->stacks.count};
 
 	event_loops_read(target, &reader.loops);
 	array_each(task, &reader.loops.tasks)
-		if (list->frames.count < MAX_FRAMES)
+		if (!reader.list_is_full)
 			read_task(&reader, *task);
 	link_tasks(&reader);
-	list->incomplete |= reader.loops.incomplete || list->frames.count >= MAX_FRAMES ||
-			    out_of_budget(target);
+	list->incomplete |= reader.loops.incomplete;
 
 	array_free(&reader.kept);
 	event_loops_clear(&reader.loops);
-	code_cache_clear(&reader.code);
 	array_free(&reader.chain.frames);
 	array_free(&reader.again.frames);
 	array_free(&reader.waits);

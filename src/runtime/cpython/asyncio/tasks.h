@@ -7,4 +7,5 @@
 bool asyncio_supported(const struct cpython_build *build);
 
 /* Appends them to the list. */
-void asyncio_read_tasks(struct target *target, struct suspended_list *list);
+void asyncio_read_tasks(struct target *target, struct code_cache *code,
+			struct suspended_list *list);

@@ -250,7 +250,7 @@ TEST(a_thread_that_had_no_state_is_found_once_it_has_one)
 /* Each thread of the crowd has its state just below its thread pointer, as ours does. */
 static void give_them_slots(struct mock *mock)
 {
-	const size_t slot = 24, block = 2 * HIGHEST_SLOT;
+	const size_t slot = 24, block = 2 * THREAD_DATA_END;
 	uint64_t pointer = mock_allocate(mock, 201 * block);
 
 	for (int i = 0; i < 200; i++) {
