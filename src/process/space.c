@@ -52,17 +52,9 @@ static struct space *unshare_space(struct space *shared)
 
 static size_t first_ending_after(const struct space *space, uint64_t address)
 {
-	size_t low = 0, high = space->regions.count;
+	size_t started = array_count_up_to(&space->regions, address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (space->regions.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return started - (started && space->regions.items[started - 1].end > address);
 }
 
 const struct region *space_find(const struct space *space, uint64_t address)

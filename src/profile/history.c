@@ -17,17 +17,7 @@ static uint64_t step_after(unsigned widenings)
 
 size_t history_find(const struct history *history, uint32_t number)
 {
-	size_t low = 0, high = history->slices.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (history->slices.items[middle].number < number)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return number ? array_count_up_to(&history->slices, number - 1) : 0;
 }
 
 static void add_slice(struct history *history, const struct slice *slice)

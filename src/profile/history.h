@@ -3,11 +3,11 @@
 
 #include <stdint.h>
 
-#include "base/array.h"
+#include "base/addresses.h"
 
 /* The profiles whose middles fall into one step of the clock. */
 struct slice {
-	uint32_t number; /* what their samples have as `slice` */
+	uint64_t number; /* what their samples have as `slice` */
 	uint64_t start_ns, end_ns;
 	uint64_t covered_ns; /* the sum of their durations */
 };

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "native/symbols/cython.h"
 #include "native/symbols/demangle.h"
 #include "native/symbols/numba.h"
