@@ -7,9 +7,11 @@
 
 #include "base/held.h"
 #include "base/log.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "output/summary.h"
+#include "proc/loader.h"
 #include "record/child.h"
 #include "session/session.h"
 
@@ -128,7 +130,20 @@ static int wait_for_command(struct recording *recording)
 	return child_status(&recording->child);
 }
 
-static int select_child(struct session *session, const struct child *child)
+static void preload_program(struct capture *capture, const struct child *child,
+			    char *const *command)
+{
+	autoarray struct message words = {};
+	struct cursor arguments;
+
+	for (; *command; command++)
+		message_add_bytes(&words, *command, strlen(*command) + 1);
+	arguments = message_cursor(&words);
+	capture_preload(capture,
+			loader_program(path_basename(child->path), &arguments) ?: child->path);
+}
+
+static int select_child(struct session *session, const struct child *child, char *const *command)
 {
 	int r = exit_watch_add_process(session->watch, child->pid);
 
@@ -136,7 +151,7 @@ static int select_child(struct session *session, const struct child *child)
 		return log_failure(
 			r, "cannot watch for signals and exits: %s. brood needs Linux 6.1 or later",
 			strerror(-r));
-	capture_preload(session->capture, child->path);
+	preload_program(session->capture, child, command);
 	return capture_select(session->capture, child->pid, true);
 }
 
@@ -151,7 +166,7 @@ static int start(struct recording *recording)
 	if (r == 0 && outputs_need_timeline(&settings->outputs))
 		r = capture_keep_times(session->capture, &recording->timeline);
 	if (r == 0 && recording->command)
-		r = select_child(session, &recording->child);
+		r = select_child(session, &recording->child, recording->command);
 	return r ?: session_start(session);
 }
 

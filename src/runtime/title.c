@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "proc/loader.h"
 #include "runtime/runtime.h"
 
 /* python, python3.13t, platform-python; not python-lsp-server. */
@@ -74,6 +75,10 @@ static char *python_title(const char *comm, struct cursor arguments)
 
 char *process_title(const char *comm, struct cursor arguments)
 {
+	const char *loaded = loader_program(comm, &arguments);
+
+	if (loaded)
+		comm = path_basename(loaded);
 	if (is_python(comm) && cursor_string(&arguments))
 		return python_title(comm, arguments);
 

@@ -36,6 +36,15 @@ TEST(names_say_what_runs_and_nothing_else)
 		{"a-rather-long-s", "/usr/bin/python3|-u|/bin/a-rather-long-script|x|",
 		 "a-rather-long-script"},
 		{"celeryd: worker", "celeryd: worker --broker=secret|", "celeryd: worker"},
+		{"ld-linux-x86-64", "/lib64/ld-linux-x86-64.so.2|/bin/python3|-u|a.py|", "a.py"},
+		{"ld.so", "ld.so|--argv0|b.py|--inhibit-cache|--preload|--|python|-mc|", "c"},
+		{"ld-musl-x86_64.", "ld-musl|--library-path=/lib|--|./python|a.py|", "a.py"},
+		{"libc.so", "libc.so|/bin/a-rather-long-program|secret|", "a-rather-long-program"},
+		{"ld.so", "ld.so|--option-to-come|secret|python|a.py|", "ld.so"},
+		{"ld.so", "ld.so|--preloaded|secret|python|a.py|", "ld.so"},
+		{"ld.so", "ld.so|--library-path|/cut/sho", "ld.so"},
+		{"ld.so", "ld.so|--list|python|", "ld.so"},
+		{"ld", "ld|secret.o|", "ld"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
