@@ -26,13 +26,14 @@ enter_scratch() {
 }
 
 # Fills the array `apt` with options that give apt fresh lists of TYPE, deb or deb-src, for the
-# machine's own Debian mirrors. The machine's lists and sources stay as they are.
+# machine's own Debian mirrors. The machine's lists and sources stay as they are. Further arguments
+# are options for apt.
 use_private_apt_lists() {
 	local type=$1 state=$PWD/apt
 
 	mkdir -p "$state/lists/partial" "$state/cache"
 	apt=(-o Dir::State::lists="$state/lists" -o Dir::Cache="$state/cache"
-		-o APT::Sandbox::User=root -o Acquire::Languages=none)
+		-o APT::Sandbox::User=root -o Acquire::Languages=none "${@:2}")
 
 	# shellcheck disable=SC2016 # these are apt's placeholders
 	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' \

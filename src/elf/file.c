@@ -94,14 +94,26 @@ static int read_at(const struct elf_file *file, uint64_t offset, void *out, size
 	return held_read(file->state.held, out, size, offset, NULL) == (ssize_t)size ? 0 : -EFAULT;
 }
 
+#define COUNTS_ARE_SANE(header)                                                  \
+	((header).e_phnum <= MAX_SEGMENTS && (header).e_shnum <= MAX_SECTIONS && \
+	 ((header).e_shnum || !(header).e_shoff))
+
 /* Checked before libelf sees the file, since it allocates for every section that is claimed. */
-static bool header_is_sane(const struct elf_file *file, Elf64_Ehdr *header)
+static bool header_is_sane(const struct elf_file *file)
 {
-	return read_at(file, 0, header, sizeof(*header)) == 0 &&
-	       memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-	       header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB &&
-	       header->e_machine == ELF_MACHINE && header->e_phnum <= MAX_SEGMENTS &&
-	       header->e_shnum <= MAX_SECTIONS && (header->e_shnum || !header->e_shoff);
+	union {
+		unsigned char ident[EI_NIDENT];
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} header;
+
+	if (read_at(file, 0, &header, sizeof(header)) < 0 ||
+	    memcmp(header.ident, ELFMAG, SELFMAG) != 0 || header.ident[EI_DATA] != ELFDATA2LSB)
+		return false;
+	if (header.ident[EI_CLASS] == ELFCLASS32)
+		return !file->image && COUNTS_ARE_SANE(header.narrow);
+	return header.ident[EI_CLASS] == ELFCLASS64 && header.wide.e_machine == ELF_MACHINE &&
+	       COUNTS_ARE_SANE(header.wide);
 }
 
 /* A sparse file can claim gigabytes of notes, and libdw would read them all. */
@@ -156,6 +168,7 @@ static int read_headers(struct elf_file *file)
 		return -ENOEXEC;
 
 	info->is_program = header.e_type == ET_EXEC;
+	info->is_32_bit = gelf_getclass(elf) == ELFCLASS32;
 	info->entry = header.e_entry;
 	for (int i = 0; i < header.e_phnum && gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD) {
@@ -294,10 +307,8 @@ void elf_file_unref(struct elf_file *file)
 
 static Elf *begin(const struct elf_file *file, Elf_Cmd command)
 {
-	Elf64_Ehdr header;
-
 	assert(file->image || !helpers_in_use());
-	if (!header_is_sane(file, &header))
+	if (!header_is_sane(file))
 		return NULL;
 	return file->image ? elf_memory(file->image, file->state.size)
 			   : elf_begin(file->state.held.fd, command, NULL);
@@ -333,6 +344,9 @@ const struct elf_info *elf_file_info(const struct elf_file *file)
 int elf_file_bias(const struct elf_file *file, uint64_t start, uint64_t offset, uint64_t *bias)
 {
 	uint64_t page_mask = (uint64_t)getpagesize() - 1;
+
+	if (file->state.info.is_32_bit)
+		return -ENOEXEC;
 
 	/* Segments can share a page of the file, so only the flag tells which one is meant. */
 	array_each(segment, &file->segments) {

@@ -18,10 +18,10 @@ DEFINE_CLEANUP(Elf *, elf_end);
 
 struct elf_file;
 
-/* Takes over the descriptor, also on failure. -ENOEXEC unless it is 64-bit ELF for this machine. */
+/* Takes over the descriptor, also on failure. -ENOEXEC unless this machine can run such a file. */
 int elf_file_open(int fd, struct elf_file **ret);
 
-/* The same for a copy of an image in memory: the vDSO, or an object that a JIT compiled. */
+/* The same for a copy of a 64-bit image in memory: the vDSO, or an object that a JIT compiled. */
 int elf_file_from_memory(const void *image, size_t size, struct elf_file **ret);
 
 /* A process's memory. A read gives all that was asked for, or a negative errno. */
@@ -72,7 +72,8 @@ bool elf_file_changed_by(const struct elf_file *file, uint64_t time);
 
 /* What its headers say. */
 struct elf_info {
-	bool is_program;		       /* rather than a library */
+	bool is_program; /* rather than a library */
+	bool is_32_bit;	 /* it has data and symbols, but no code that brood can follow */
 	uint64_t entry, eh_frame_hdr, dynamic; /* addresses, or 0 */
 	uint64_t end;			       /* the address just past all that is loaded */
 	char build_id[2 * MAX_BUILD_ID + 1];   /* in hexadecimal; empty if it has none */

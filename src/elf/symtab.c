@@ -23,14 +23,28 @@ struct elf_symbols elf_symbols_of(Elf *elf, unsigned type, size_t limit)
 	/* With a NUL at its end, a string starts at every offset. */
 	if (!strings.left || strings.next[strings.left - 1])
 		return (struct elf_symbols){};
-	return (struct elf_symbols){elf_section_bytes(section, limit), strings};
+	return (struct elf_symbols){elf_section_bytes(section, limit), strings,
+				    gelf_getclass(elf) == ELFCLASS32};
+}
+
+static bool read_entry(struct elf_symbols *symbols, Elf64_Sym *entry)
+{
+	Elf32_Sym narrow;
+
+	if (!symbols->is_32_bit)
+		return cursor_read(&symbols->entries, entry, sizeof(*entry));
+	if (!cursor_read(&symbols->entries, &narrow, sizeof(narrow)))
+		return false;
+	*entry = (Elf64_Sym){narrow.st_name,  narrow.st_info,  narrow.st_other,
+			     narrow.st_shndx, narrow.st_value, narrow.st_size};
+	return true;
 }
 
 const char *elf_symbols_next(struct elf_symbols *symbols, Elf64_Sym *entry)
 {
 	const struct cursor *strings = &symbols->strings;
 
-	if (!cursor_read(&symbols->entries, entry, sizeof(*entry)))
+	if (!read_entry(symbols, entry))
 		return NULL;
 	return entry->st_name < strings->left ? (const char *)strings->next + entry->st_name : "";
 }

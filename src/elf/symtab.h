@@ -9,6 +9,7 @@
 /* The entries of a file's table that have yet to be read. */
 struct elf_symbols {
 	struct cursor entries, strings;
+	bool is_32_bit;
 };
 
 /* SHT_SYMTAB or SHT_DYNSYM. Empty if there is none, or if a section of it exceeds the limit. */

@@ -107,7 +107,10 @@ static void insert(struct space *space, struct region region)
 
 static bool is_interpreter(const struct region *region)
 {
-	return region && region->readable && region->file->interpreter;
+	const struct interpreter *interpreter =
+		region && region->file ? region->file->interpreter : NULL;
+
+	return interpreter && (region->readable || interpreter->problem);
 }
 
 const struct region *space_interpreter(const struct space *space)

@@ -321,8 +321,9 @@ bool tracker_missed_interpreter(struct tracker *tracker, struct process *process
 
 	if (file->interpreter->problem && !file->reported) {
 		file->reported = true;
-		log_warning("%s (%s) will show native frames only: %s", file->path,
-			    file->interpreter->name, file->interpreter->problem);
+		log_warning("%s (%s) will show %s frames only: %s", file->path,
+			    file->interpreter->name, region->readable ? "native" : "kernel",
+			    file->interpreter->problem);
 	} else if (!file->interpreter->problem && now > process->hinted_at + RETRY_NS) {
 		process->hinted_at = now;
 		hint(tracker, process, region);

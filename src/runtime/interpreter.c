@@ -1,10 +1,11 @@
 #include "runtime/interpreter.h"
 
+#include "elf/section.h"
 #include "fingerprint.h"
 #include "runtime/runtime.h"
 
 /* One pass serves all runtimes, as nearly every file holds none. RUNTIME_COUNT then. */
-static enum runtime_kind recognise(const struct elf_file *file, unsigned table)
+static enum runtime_kind by_symbols(const struct elf_file *file, unsigned table)
 {
 	struct elf_lookup symbols[RUNTIME_COUNT][2] = {};
 
@@ -15,6 +16,18 @@ static enum runtime_kind recognise(const struct elf_file *file, unsigned table)
 	elf_file_lookup(file, table, (struct elf_lookup *)symbols, 2 * (size_t)RUNTIME_COUNT);
 	for (size_t kind = 0; kind < RUNTIME_COUNT; kind++)
 		if (symbols[kind][0].address && symbols[kind][1].address)
+			return kind;
+	return RUNTIME_COUNT;
+}
+
+static enum runtime_kind by_section(const struct elf_file *file)
+{
+	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
+	GElf_Shdr header;
+
+	for (size_t kind = 0; kind < RUNTIME_COUNT; kind++)
+		if (runtimes[kind]->section &&
+		    elf_section_find(elf, runtimes[kind]->section, &header))
 			return kind;
 	return RUNTIME_COUNT;
 }
@@ -34,13 +47,15 @@ static bool take_fingerprint(const struct elf_file *file, struct interpreter *in
 
 struct interpreter *interpreter_identify(const struct elf_file *file)
 {
-	enum runtime_kind kind = recognise(file, SHT_DYNSYM);
+	enum runtime_kind kind = by_symbols(file, SHT_DYNSYM);
 	struct interpreter *interpreter;
 	bool has_header;
 
-	/* A program that embeds Python and loads no extension modules needn't export it. */
+	/* What embeds Python and loads no extension modules needn't export it. */
+	if (kind == RUNTIME_COUNT)
+		kind = by_section(file);
 	if (kind == RUNTIME_COUNT && elf_file_info(file)->is_program)
-		kind = recognise(file, SHT_SYMTAB);
+		kind = by_symbols(file, SHT_SYMTAB);
 	if (kind == RUNTIME_COUNT)
 		return NULL;
 
@@ -49,7 +64,9 @@ struct interpreter *interpreter_identify(const struct elf_file *file)
 	interpreter->build.kind = kind;
 	has_header = take_fingerprint(file, interpreter);
 	interpreter->problem = runtimes[kind]->examine(file, interpreter);
-	if (!interpreter->problem && !has_header)
+	if (elf_file_info(file)->is_32_bit)
+		interpreter->problem = "it is a 32-bit build";
+	else if (!interpreter->problem && !has_header)
 		interpreter->problem = "its ELF header is not loaded with it";
 	return interpreter;
 }

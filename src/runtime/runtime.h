@@ -37,6 +37,7 @@ struct runtime {
 	 * Data alone proves nothing: a program may hold copies of its library's variables.
 	 */
 	const char *function, *variable;
+	const char *section;	 /* optional: one that gives it away without any symbols */
 	bool loads_all_it_needs; /* so a process's memory can stand in for the file */
 	size_t interpreter_size; /* of its own struct, which starts with a `struct interpreter` */
 

@@ -152,6 +152,10 @@ const char *cpython_examine(const struct elf_file *file, struct interpreter *com
 	struct cpython_version version = {};
 	const char *problem;
 
+	if (!symbols.at[SYMBOL_HEAD].address || !symbols.at[SYMBOL_CODE_TYPE].address) {
+		snprintf(common->name, sizeof(common->name), "CPython");
+		return "its symbols have been stripped";
+	}
 	if (!read_version(file, &symbols, common, &version))
 		return "it is an alpha or beta release";
 	cpython->code_type = symbols.at[SYMBOL_CODE_TYPE].address;

@@ -78,6 +78,7 @@ const struct runtime cpython_runtime = {
 
 	.function = "PyInterpreterState_Head",
 	.variable = "PyCode_Type",
+	.section = ".PyRuntime",
 	.loads_all_it_needs = true,
 	.interpreter_size = sizeof(struct cpython_interpreter),
 	.examine = cpython_examine,

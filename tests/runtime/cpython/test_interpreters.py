@@ -6,13 +6,14 @@ import sys
 
 import pytest
 
-from harness import interpreters
+from harness import beds, interpreters
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
 from harness.retake import statistical
 
 LIBPYTHON = "/usr/lib/x86_64-linux-gnu/libpython3.11.so.1.0"
 EMBEDDING = ["-I/usr/include/python3.11", "-lpython3.11"]
+LINKED_IN = [EMBEDDING[0], "-no-pie", "-l:libpython3.11.a", "-lexpat", "-lz", "-lm"]
 
 
 def environment_of(python):
@@ -109,6 +110,14 @@ def offset_of_symbol(host, path, name):
     raise LookupError(name)
 
 
+def as_command(host, python, image):
+    """Runs an edited copy of the interpreter."""
+    path = host.folder / "python3"
+    path.write_bytes(image)
+    path.chmod(0o755)
+    return ["env", *(f"{name}={value}" for name, value in environment_of(python).items()), path]
+
+
 @pytest.fixture
 def python_from_the_future(host):
     """A 3.13 that says it is 3.99, in Py_Version and in the offsets that it publishes."""
@@ -119,10 +128,7 @@ def python_from_the_future(host):
         assert image[offset + 2 : offset + 4] == bytes([13, 3])
         image[offset + 2] = 99
 
-    path = host.folder / "python-next"
-    path.write_bytes(image)
-    path.chmod(0o755)
-    return ["env", *(f"{name}={value}" for name, value in environment_of(python).items()), path]
+    return as_command(host, python, image)
 
 
 def test_unknown_version_gets_one_warning_and_no_guesses(host, python_from_the_future):
@@ -156,3 +162,50 @@ def test_check_lists_each_python_and_why_one_cannot_be_read(host, python_from_th
         assert re.search(r"waiting\.py .*\b{}\.{}.* ok$".format(*python.version), rows[process.pid])
     assert "3.99" in rows[unreadable.pid]
     assert not rows[unreadable.pid].endswith(" ok")
+
+
+def thirty_two_bits(host):
+    bed = beds.BEDS / "i386"
+    program, libraries = bed / "usr/bin/python3.11", bed / "lib/i386-linux-gnu"
+    beds.require(program.exists(), "a 32-bit Python")
+    loader = [libraries / "ld-linux.so.2", "--library-path", libraries]
+    return ["env", "PYTHONHOME=/usr", *loader, program]
+
+
+def stripped(host):
+    return [host.compile("embedded.c", "python3", *LINKED_IN, "-s")]
+
+
+def beta(host):
+    python = interpreters.named("3.12")
+    image = bytearray(python.path.read_bytes())
+    image[offset_of_symbol(host, python, "Py_Version")] = 0xB1
+    return as_command(host, python, image)
+
+
+UNREADABLE = {
+    thirty_two_bits: (r"CPython 3\.11\.\d+", "it is a 32-bit build"),
+    stripped: ("CPython", "its symbols have been stripped"),
+    beta: (r"CPython 3\.12\.\d+", "it is an alpha or beta release"),
+}
+
+
+@pytest.mark.parametrize("kind", UNREADABLE)
+def test_unreadable_python_gets_one_warning_and_a_line_in_check(host, kind):
+    command, (name, reason) = [*kind(host), "-S", "waiting.py", 0.1], UNREADABLE[kind]
+    older = host.start(*command).wait_for_line("ready")
+    recording = host.record(hz=999)
+    newer = host.start(*command).wait_for_line("ready")
+    listing = host.run(host.brood, "check").stdout
+    runs = [run.tell().finish() for run in (older, newer)]
+    profile = recording.stop()
+
+    [warning] = recording.brood.messages("warning")
+    assert re.search(rf"\({name}\) will show \w+ frames only: {reason}$", warning)
+    for run in runs:
+        assert re.search(rf"^ *{run.pid} +waiting\.py +{name} +{reason}$", listing, re.MULTILINE)
+    own = profile.labelled(process="waiting.py")
+    assert own.label_values("pid") == {run.pid for run in runs}
+    assert not any(sample.python for sample in own.samples)
+    with statistical:
+        assert profile.losses["python_unsupported"] == pytest.approx(own.count, rel=0.05)
