@@ -12,6 +12,7 @@
 #define MAX_WATCHED_THREADS 32768
 #define MAX_WOKEN_THREADS 64
 #define MAX_WALL_WORKERS 4
+#define MAX_INSTANCES 8 /* interpreters in one process */
 
 enum mode {
 	MODE_CPU,  /* time on a CPU */
@@ -97,8 +98,13 @@ enum selection {
 	SELECT_CHILDREN = 1 << 1,
 };
 
-/* Where a process has its interpreter. */
+/* Where a process has an interpreter. */
 struct runtime_ref {
 	__u64 fingerprint; /* 0 if it has none */
 	__u64 header;	   /* the address of its ELF header in the process */
+};
+
+struct instance_list {
+	__u64 count;
+	struct runtime_ref refs[MAX_INSTANCES];
 };

@@ -39,7 +39,8 @@
 	X(KERNEL_CUT, "kernel_cut", "stack{s} cut to {its|their} innermost 127 kernel frames") \
 	X(SYMBOLS, "symbols", "file{s} whose symbols or debug information could not be read") \
 	X(SYMBOLS_STALLED, "symbols_stalled", "file{s} whose symbols or debug information did not answer") \
-	X(NATIVE_ORDER, "native_order", "stack{s} whose native frames could not be placed among Python's")
+	X(NATIVE_ORDER, "native_order", "stack{s} whose native frames could not be placed among Python's") \
+	X(PYTHON_ORDER, "python_order", "stack{s} through several interpreters whose calls could not be put in order")
 /* clang-format on */
 
 enum loss {

@@ -86,10 +86,17 @@ struct python_frame {
 	__u32 entry;
 };
 
+/* What a sample has of one of its process's interpreters. */
+struct instance_frames {
+	__u64 header;  /* see struct runtime_ref */
+	__u32 runtime; /* an enum runtime_kind */
+	__u32 count;   /* unless the sample has no Python frames at all */
+};
+
 enum sample_flag {
 	SAMPLE_USER = 1 << 0,	     /* it has an address space, and user registers */
 	SAMPLE_STACK_CUT = 1 << 1,   /* the stack goes on beyond the copy */
-	SAMPLE_INTERPRETER = 1 << 2, /* the kernel knows the process's interpreter */
+	SAMPLE_INTERPRETER = 1 << 2, /* the kernel knows an interpreter of the process's */
 	SAMPLE_PYTHON_CUT = 1 << 3,  /* there were more than MAX_PYTHON_FRAMES */
 	SAMPLE_NO_THREAD = 1 << 4,   /* the thread's state could not be read */
 	SAMPLE_NO_FRAMES = 1 << 5,   /* its frames could not be read, or made no sense */
@@ -105,6 +112,7 @@ enum sample_flag {
 	SAMPLE_OVERHEAD = 1 << 15,    /* with that: or rather, to keep within --max-overhead */
 	SAMPLE_OVER_BUDGET = 1 << 16, /* what it lacks would have taken too long to read */
 	SAMPLE_UNCOUNTED = 1 << 17, /* in this mode; it is only sent to tell the daemon something */
+	SAMPLE_NESTED = 1 << 23,    /* it has frames in more than one interpreter */
 };
 
 enum thread_state {
@@ -117,21 +125,22 @@ enum thread_state {
 };
 
 /*
- * Followed by the kernel's return addresses and the Python frames, both from the leaf on, and then
- * by the user stack from RED_ZONE below its pointer, with zeros for pages that aren't present.
+ * Followed by its instances; by the kernel's return addresses and the Python frames, both from the
+ * leaf on, and the last instance's first; and then by the user stack from RED_ZONE below its
+ * pointer, with zeros for pages that aren't present.
  */
 struct sample_record {
 	struct record_head head;
 	char thread_comm[COMM_SIZE];
 	__u32 periods; /* how many of the sampling period it stands for */
 	__u16 state;
-	__u16 runtime; /* with SAMPLE_INTERPRETER: an enum runtime_kind */
+	__u16 instances;
 	__u32 flags;
 	__u32 kernel_frames;
 	__u32 python_frames;
 	__u32 stack_bytes;
 	__u64 thread_ident; /* with SAMPLE_INTERPRETER: as threading.get_ident() gives it */
-	__u64 thread_state; /* the runtime's own record of the thread, or 0 */
+	__u64 thread_state; /* a runtime's own record of the thread, or 0 */
 	struct registers registers;
 };
 

@@ -256,12 +256,15 @@ void locate_interpreter(const struct target *target, struct mm_struct *mm, struc
 {
 	struct locate locate = {target, space};
 	struct search *search = &process->search;
-	struct runtime_ref *hint;
+	const struct instance_list *hint;
 
 	if (search_is_settled(search, mm))
 		return;
-	if (!search_is_current(search, mm))
-		*search = (struct search){mm->exec_vm, search->r_debug, control.generation, 0};
+	if (!search_is_current(search, mm)) {
+		search->exec_vm = mm->exec_vm;
+		search->generation = control.generation;
+		search->looks = 0;
+	}
 	search->looks++;
 
 	space->found = (struct runtime_ref){};
@@ -279,12 +282,13 @@ void locate_interpreter(const struct target *target, struct mm_struct *mm, struc
 	}
 	search->r_debug = space->r_debug;
 
-	/* A forked child lacks the pages that only its parent has touched, but has its result. */
-	if (space->unsure && process->runtime_ref.fingerprint)
-		return;
 	hint = bpf_map_lookup_elem(&hints, &process->who.image);
-	if (space->found.fingerprint)
+	if (hint)
+		search->listed_under = hint->count > 1 ? process->who.image : 0;
+
+	/* A forked child lacks the pages that only its parent has touched, but has its result. */
+	if (space->found.fingerprint && !(space->unsure && process->runtime_ref.fingerprint))
 		process->runtime_ref = space->found;
 	else if (hint)
-		process->runtime_ref = *hint;
+		process->runtime_ref = hint->refs[0];
 }

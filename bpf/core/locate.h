@@ -2,7 +2,8 @@
 /*
  * Finds a process's interpreter without the daemon, among the images that the dynamic loader has
  * listed for debuggers. Any interpreter that the daemon has read before is recognised at once,
- * whichever program loads it, and whenever.
+ * whichever program loads it, and whenever. The search ends at the first. Few processes have more,
+ * and the daemon lists those.
  */
 #pragma once
 

@@ -7,8 +7,10 @@
 
 /* How far the search for a process's interpreter has come. */
 struct search {
-	__u64 exec_vm; /* how much was mapped executable at the last look */
-	__u64 r_debug; /* the dynamic loader's list of libraries, once it is known */
+	__u64 exec_vm;	    /* how much was mapped executable at the last look */
+	__u64 r_debug;	    /* the dynamic loader's list of libraries, once it is known */
+	__u64 listed_under; /* if it has several: the key of their hint, which may be an ancestor's
+			     */
 	__u32 generation;
 	__u32 looks; /* since either `exec_vm` or `generation` changed */
 };

@@ -4,28 +4,19 @@
 
 #include "core/budget.h"
 #include "core/locate.h"
-
-#define CACHED_THREADS 16384
-
-struct cached_thread {
-	__u64 owner;
-	union thread_memo memo;
-};
-
-/*
- * A counter's overflow is an NMI, which can interrupt the holder of any lock. So what the samplers
- * remember is in plain arrays rather than LRU maps. To lose an entry only costs time.
- */
-DEFINE_MAP(thread_memos, ARRAY, __u32, struct cached_thread, CACHED_THREADS, 0);
+#include "core/memo.h"
 
 struct sample_space {
 	struct sample_record record;
+	struct instance_frames instances[MAX_INSTANCES]; /* sent in one piece with it */
 	__u64 kernel_frames[MAX_KERNEL_FRAMES];
 	struct python_thread python;
 	struct budget budget;
-	struct runtime_build build; /* a copy, since its entry may be reused any time */
-	union thread_memo memo;
-	union { /* for one step after the other */
+	struct instance_list list; /* copies, since their entries may be reused any time */
+	struct runtime_build build;
+	struct memos memos;
+	__u32 parked; /* see instances.c */
+	union {	      /* for one step after the other */
 		struct locate_space locate;
 		union walker_space walker;
 		struct copy_space copy;
@@ -46,6 +37,10 @@ void start_sample(struct task_struct *task, struct process *process, struct samp
 /* Fills in the record. Its periods, its state and the kernel's frames are up to the caller. */
 void take_sample(const struct target *target, struct task_struct *task, struct process *process,
 		 struct sample_space *space);
+
+/* For a process that has an interpreter: adds the instances, their frames and their flags. */
+void take_python_stack(const struct target *target, struct task_struct *task,
+		       struct process *process, struct sample_space *space);
 
 /* Decides how much of the native stack goes into the sample. */
 void measure_stack(const struct target *target, struct task_struct *task,

@@ -77,13 +77,15 @@ bool send_sample(const struct target *target, struct sample_space *space, bool u
 	struct sample_record *head = &space->record;
 	struct bpf_dynptr record;
 	struct copy copy = {target, &space->copy, &record};
+	__u64 start = sizeof(*head) +
+		      at_most(head->instances, MAX_INSTANCES) * sizeof(struct instance_frames);
 	__u64 kernel = at_most(head->kernel_frames, MAX_KERNEL_FRAMES) * sizeof(__u64);
 	__u64 python =
 		at_most(head->python_frames, MAX_PYTHON_FRAMES) * sizeof(struct python_frame);
 
-	if (!begin_record(&copy, sizeof(*head) + kernel + python + head->stack_bytes))
+	if (!begin_record(&copy, start + kernel + python + head->stack_bytes))
 		return false;
-	append(&copy, head, sizeof(*head));
+	append(&copy, head, start);
 	append(&copy, space->kernel_frames, kernel);
 	append(&copy, space->python.frames, python);
 	/* The budget leaves room for the stack, so this doesn't ask it. */

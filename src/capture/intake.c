@@ -49,14 +49,15 @@ static void give_up_stack(struct intake *intake, struct trace *trace, enum loss 
 
 /* A sample that doesn't count in this mode still shows whether the kernel can read its process. */
 static void take_notice(struct intake *intake, struct process *process,
-			const struct sample_record *record)
+			const struct raw_sample *raw)
 {
+	const struct sample_record *record = raw->record;
 	enum loss loss = record->flags & SAMPLE_OVER_BUDGET ? LOSS_READ_BUDGET : LOSS_PYTHON_THREAD;
 
 	if (record->flags & SAMPLE_NO_THREAD)
 		aggregator_lose(intake->aggregator, loss, record->periods);
-	if (record->flags & SAMPLE_USER && !(record->flags & SAMPLE_INTERPRETER) &&
-	    tracker_missed_interpreter(intake->tracker, process, record->head.time, &loss))
+	if (record->flags & SAMPLE_USER &&
+	    tracker_missed_interpreter(intake->tracker, process, record, raw->instances, &loss))
 		aggregator_lose(intake->aggregator, loss, record->periods);
 	if (record->flags & SAMPLE_NO_GIL && !TAKE(intake->told_no_gil, true))
 		log_warning(
@@ -100,7 +101,7 @@ void intake_sample(struct intake *intake, const struct raw_sample *raw)
 
 	thread_table_sampled(intake->threads, process, record);
 	if (record->flags & SAMPLE_UNCOUNTED) {
-		take_notice(intake, process, record);
+		take_notice(intake, process, raw);
 		return;
 	}
 	if (profile) {

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "control.h"
+
 #define CACHE_LINE_BYTES 64
 #define PREFETCH_BYTES 8192
 
@@ -17,12 +19,15 @@ bool raw_sample_parse(struct cursor record, struct raw_sample *ret)
 	struct raw_sample sample = {.record = cursor_take(&record, sizeof(*sample.record))};
 
 	prefetch(record);
-	if (!sample.record || sample.record->python_frames > MAX_PYTHON_FRAMES)
+	if (!sample.record || sample.record->python_frames > MAX_PYTHON_FRAMES ||
+	    sample.record->instances > MAX_INSTANCES)
 		return false;
+	sample.instances =
+		cursor_take(&record, sample.record->instances * sizeof(*sample.instances));
 	sample.kernel = cursor_take(&record, sample.record->kernel_frames * sizeof(*sample.kernel));
 	sample.python = cursor_take(&record, sample.record->python_frames * sizeof(*sample.python));
 	sample.stack = cursor_take(&record, sample.record->stack_bytes);
-	if (!sample.kernel || !sample.python || !sample.stack)
+	if (!sample.instances || !sample.kernel || !sample.python || !sample.stack)
 		return false;
 	*ret = sample;
 	return true;

@@ -8,6 +8,7 @@
 /* Points into the record, which must be 8-aligned. */
 struct raw_sample {
 	const struct sample_record *record;
+	const struct instance_frames *instances;
 	const uint64_t *kernel;
 	const struct python_frame *python;
 	const uint8_t *stack;

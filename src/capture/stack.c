@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "process/jit.h"
 #include "profile/rewrite.h"
-#include "runtime/runtime.h"
+#include "runtime/nesting.h"
 
 #define MAX_NATIVE_FRAMES 1024
 
@@ -30,8 +30,10 @@ struct stack_builder {
 	struct process *process;
 	const struct raw_sample *sample;
 	const struct sample_record *record; /* the sample's */
-	const struct runtime *runtime;	    /* NULL unless it has Python frames */
+	const struct runtime *runtime;	    /* the first with Python frames, or NULL */
 	struct thread_stacks stacks;
+	struct nesting nesting;
+	size_t innermost; /* the index of that Python frame */
 	loss_set losses;
 
 	struct python_frame shown[MAX_PYTHON_FRAMES];
@@ -105,7 +107,7 @@ static void push_python(struct stack_builder *builder, size_t index)
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
 		note_loss(builder, LOSS_PYTHON_CODE);
 	}
-	if (index == 0 && builder->record->flags & SAMPLE_GC)
+	if (index == builder->innermost && builder->record->flags & SAMPLE_GC)
 		push_marker(builder, FRAME_PYTHON, MARKER_GC);
 }
 
@@ -235,6 +237,7 @@ static enum unwind_end unwind_sample(struct stack_builder *builder)
 		builder->c_frames[i] = (struct c_frame){
 			.sp = frame->sp,
 			.address = frame->pc - frame->code.bias,
+			.bias = frame->code.bias,
 			.path = file ? file->path : NULL,
 			.interpreter = mapped_file_interpreter(file),
 			.is_generated = frame->code.kind == CODE_ANONYMOUS,
@@ -245,13 +248,30 @@ static enum unwind_end unwind_sample(struct stack_builder *builder)
 	return end;
 }
 
+static enum placement place_python_frames(struct stack_builder *builder)
+{
+	enum placement placement;
+
+	if (builder->record->instances == 1)
+		return builder->runtime->place_frames(&builder->stacks, &builder->slots);
+	placement = nesting_place_frames(&builder->nesting, &builder->stacks, &builder->slots);
+	for (size_t i = builder->slots.count; i-- > 0;)
+		if (builder->slots.items[i].kind == SLOT_PYTHON)
+			builder->innermost = builder->slots.items[i].index;
+	if (placement == PLACED_IN_PART) {
+		note_loss(builder, LOSS_PYTHON_ORDER);
+		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
+	}
+	return placement;
+}
+
 static enum placement place_frames(struct stack_builder *builder)
 {
 	const struct thread_stacks *stacks = &builder->stacks;
 
 	builder->slots.count = 0;
 	if (stacks->python_count)
-		return builder->runtime->place_frames(stacks, &builder->slots);
+		return place_python_frames(builder);
 	slots_add(&builder->slots, SLOT_NATIVE, 0, stacks->native_count);
 	slots_add(&builder->slots, SLOT_GAP, 0, !stacks->native_whole && !stacks->python_cut);
 	return PLACED;
@@ -290,6 +310,22 @@ static void push_mixed_frames(struct stack_builder *builder)
 	}
 }
 
+/* With --python-only, the native frames serve just to put those of several interpreters in order.
+ */
+static void push_python_frames(struct stack_builder *builder)
+{
+	if (builder->nesting.count <= 1) {
+		for (size_t i = builder->stacks.python_count; i-- > 0;)
+			push_python(builder, i);
+		return;
+	}
+	builder->stacks.native_whole = unwind_sample(builder) == UNWIND_ROOT;
+	place_frames(builder);
+	for (size_t i = builder->slots.count; i-- > 0;)
+		if (builder->slots.items[i].kind == SLOT_PYTHON)
+			push_python(builder, builder->slots.items[i].index);
+}
+
 /* While the dynamic loader starts a program, its interpreter is mapped but has run nothing. */
 static bool is_loading(const struct stack_builder *builder)
 {
@@ -312,35 +348,60 @@ static void push_python_root(struct stack_builder *builder)
 		note_loss(builder, record->flags & SAMPLE_NO_THREAD ? LOSS_PYTHON_THREAD
 								    : LOSS_PYTHON_FRAME);
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
-	} else if (!(record->flags & SAMPLE_INTERPRETER) && !is_loading(builder) &&
-		   tracker_missed_interpreter(builder->tracker, builder->process, record->head.time,
-					      &loss)) {
+	} else if (tracker_missed_interpreter(builder->tracker, builder->process, record,
+					      builder->sample->instances, &loss) &&
+		   !is_loading(builder)) {
 		note_loss(builder, loss);
 	}
 }
 
+/* Adds the frames of one instance that are to be shown. */
+static void choose_frames(struct stack_builder *builder, const struct instance_frames *instance,
+			  const struct python_frame *frames)
+{
+	const struct region *region =
+		space_interpreter_at(builder->process->space, instance->header);
+	const struct runtime *runtime = runtimes[instance->runtime];
+	struct thread_stacks *all = &builder->stacks;
+	struct thread_stacks own = {.python = frames, .python_count = instance->count};
+	struct python_frame *shown = builder->shown + all->python_count;
+
+	if (region && region->file->interpreter->runtime == runtime)
+		own.interpreter = region->file->interpreter;
+	if (runtime->choose_frames)
+		own.python_count = runtime->choose_frames(&own, builder->code, shown);
+	else
+		memcpy(shown, frames, own.python_count * sizeof(*frames));
+
+	if (!builder->runtime) {
+		builder->runtime = runtime;
+		all->interpreter = own.interpreter;
+	}
+	if (own.python_count)
+		builder->nesting.stacks[builder->nesting.count++] =
+			(struct instance_stack){runtime, own.interpreter, region ? region->bias : 0,
+						all->python_count, own.python_count};
+	all->python_count += own.python_count;
+}
+
 static void choose_python_frames(struct stack_builder *builder)
 {
-	const struct sample_record *record = builder->record;
-	struct thread_stacks *stacks = &builder->stacks;
-	const struct interpreter *interpreter;
-	const struct region *region;
+	const struct raw_sample *sample = builder->sample;
+	size_t taken = 0;
 
-	*stacks = (struct thread_stacks){.python = builder->sample->python,
-					 .python_count = record->python_frames,
-					 .python_cut = record->flags & SAMPLE_PYTHON_CUT,
-					 .native = builder->c_frames};
-	builder->runtime = stacks->python_count ? runtimes[record->runtime] : NULL;
-	if (!builder->runtime)
-		return;
-	region = space_interpreter(builder->process->space);
-	interpreter = region ? mapped_file_interpreter(region->file) : NULL;
-	if (interpreter && interpreter->runtime == builder->runtime)
-		stacks->interpreter = interpreter;
-	if (builder->runtime->choose_frames) {
-		stacks->python_count =
-			builder->runtime->choose_frames(stacks, builder->code, builder->shown);
-		stacks->python = builder->shown;
+	builder->stacks =
+		(struct thread_stacks){.python = builder->shown,
+				       .python_cut = sample->record->flags & SAMPLE_PYTHON_CUT,
+				       .native = builder->c_frames};
+	builder->runtime = NULL;
+	builder->nesting.count = builder->innermost = 0;
+	for (size_t i = sample->record->instances; i-- > 0;) {
+		const struct instance_frames *instance = &sample->instances[i];
+
+		if (!instance->count || instance->count > sample->record->python_frames - taken)
+			continue;
+		choose_frames(builder, instance, sample->python + taken);
+		taken += instance->count;
 	}
 }
 
@@ -373,10 +434,10 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 
 	if (sample->record->flags & SAMPLE_USER) {
 		push_python_root(builder);
-		if (!builder->python_only)
+		if (builder->python_only)
+			push_python_frames(builder);
+		else
 			push_mixed_frames(builder);
-		for (size_t i = builder->python_only ? builder->stacks.python_count : 0; i-- > 0;)
-			push_python(builder, i);
 	}
 	if (sample->record->flags & SAMPLE_GC && !builder->stacks.python_count)
 		push_marker(builder, FRAME_PYTHON, MARKER_GC);

@@ -151,9 +151,10 @@ static void want_if_due(struct thread_table *table, struct sampled_thread *threa
 static bool attach(struct thread_table *table, struct sampled_process *process,
 		   const struct space *space)
 {
-	const struct region *region = space_interpreter(space);
+	size_t count;
+	const struct region *region = space_interpreters(space, &count);
 	const struct interpreter *interpreter =
-		region ? mapped_file_interpreter(region->file) : NULL;
+		count ? mapped_file_interpreter(region->file) : NULL;
 	const struct instance *like = &table->last_queried;
 
 	if (!interpreter || !interpreter->runtime->attach)

@@ -330,11 +330,16 @@ void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
 		look_for_interpreters(sampler);
 }
 
-void sampler_hint(struct sampler *sampler, uint64_t image, const struct runtime_ref *runtime_ref)
+void sampler_hint(struct sampler *sampler, uint64_t image, const struct instance_list *instances)
 {
-	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.hints), &image, runtime_ref,
+	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.hints), &image, instances,
 				BPF_ANY) == 0)
 		look_for_interpreters(sampler);
+}
+
+void sampler_forget_waits(struct sampler *sampler)
+{
+	wall_workers_forget_stacks(sampler_wall_workers(sampler));
 }
 
 void sampler_forget_code(struct sampler *sampler)

@@ -79,8 +79,11 @@ void sampler_drain(struct sampler *sampler, const struct sampler_handlers *handl
 void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
 			     const struct runtime_build *build);
 
-/* Tells the kernel where one process has its interpreter. */
-void sampler_hint(struct sampler *sampler, uint64_t image, const struct runtime_ref *runtime_ref);
+/* Tells the kernel where one process has its interpreters. */
+void sampler_hint(struct sampler *sampler, uint64_t image, const struct instance_list *instances);
+
+/* Makes the kernel send the stacks of waiting threads again, though they have not run. */
+void sampler_forget_waits(struct sampler *sampler);
 
 /* Makes the kernel describe each code object again when it next meets it. */
 void sampler_forget_code(struct sampler *sampler);

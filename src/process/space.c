@@ -2,13 +2,18 @@
 
 #include <errno.h>
 
+#include "control.h"
+
 /* The kernel's own default limit on mappings of all kinds. */
 #define MAX_REGIONS 65530
 
+/* Far more than are read, so that the rest can be told of. */
+#define MAX_INTERPRETERS 64
+
 struct space {
 	unsigned references;
-	ARRAY(struct region) regions; /* sorted, and disjoint */
-	uint64_t interpreter;	      /* an address in it, or 0 */
+	ARRAY(struct region) regions;	   /* sorted, and disjoint */
+	ARRAY(struct region) interpreters; /* copies, which hold no references */
 	bool is_stalled;
 };
 
@@ -26,6 +31,7 @@ void space_unref(struct space *space)
 	array_each(region, &space->regions)
 		mapped_file_unref(region->file);
 	array_free(&space->regions);
+	array_free(&space->interpreters);
 	free(space);
 }
 
@@ -40,7 +46,8 @@ static struct space *unshare_space(struct space *shared)
 	own->references = 1;
 	if (!shared)
 		return own;
-	own->interpreter = shared->interpreter;
+	array_each(region, &shared->interpreters)
+		array_push(&own->interpreters, *region);
 	own->is_stalled = shared->is_stalled;
 	array_each(region, &shared->regions) {
 		array_push(&own->regions, *region);
@@ -107,17 +114,60 @@ static void insert(struct space *space, struct region region)
 
 static bool is_interpreter(const struct region *region)
 {
-	const struct interpreter *interpreter =
-		region && region->file ? region->file->interpreter : NULL;
+	const struct interpreter *interpreter = region->file ? region->file->interpreter : NULL;
 
 	return interpreter && (region->readable || interpreter->problem);
 }
 
-const struct region *space_interpreter(const struct space *space)
+static bool is_same_image(const struct region *a, const struct region *b)
 {
-	const struct region *region = space ? space_find(space, space->interpreter) : NULL;
+	return a && a->file == b->file && a->bias == b->bias;
+}
 
-	return is_interpreter(region) ? region : NULL;
+static void drop_unmapped_interpreters(struct space *space)
+{
+	size_t kept = 0;
+
+	array_each(region, &space->interpreters)
+		if (is_same_image(space_find(space, region->start), region))
+			space->interpreters.items[kept++] = *region;
+	space->interpreters.count = kept;
+}
+
+static void add_interpreter(struct space *space, const struct region *region)
+{
+	array_each(known, &space->interpreters)
+		if (is_same_image(known, region))
+			return;
+	if (space->interpreters.count < MAX_INTERPRETERS &&
+	    is_same_image(space_find(space, region->start), region))
+		array_push(&space->interpreters, *region);
+}
+
+const struct region *space_interpreters(const struct space *space, size_t *count)
+{
+	*count = space ? space->interpreters.count : 0;
+	return space ? space->interpreters.items : NULL;
+}
+
+const char *instance_problem(const struct region *interpreters, size_t index)
+{
+	_Static_assert(MAX_INSTANCES == 8, "as the message says");
+	return interpreters[index].file->interpreter->problem
+		       ?: index < MAX_INSTANCES ? NULL
+						: "only a process's first 8 interpreters are read";
+}
+
+const struct region *space_interpreter_at(const struct space *space, uint64_t header)
+{
+	for (size_t i = 0; space && i < space->interpreters.count; i++) {
+		const struct region *region = &space->interpreters.items[i];
+		const struct interpreter *interpreter = mapped_file_interpreter(region->file);
+
+		if (interpreter && region->bias + interpreter->build.header == header)
+			return region;
+	}
+	return NULL;
 }
 
 bool space_is_stalled(const struct space *space)
@@ -143,9 +193,9 @@ void space_map(struct space **space, struct files *files, const struct map_entry
 	insert(*space, region);
 	(*space)->is_stalled |= region.file && region.file->is_stalled;
 
-	/* With one built in and another loaded, the loader binds every call to the first. */
-	if (is_interpreter(&region) && !space_interpreter(*space))
-		(*space)->interpreter = region.start;
+	drop_unmapped_interpreters(*space);
+	if (is_interpreter(&region))
+		add_interpreter(*space, &region);
 	mapped_file_unref(region.file);
 }
 
@@ -212,4 +262,5 @@ void space_prune(struct space **space, pid_t tid)
 			mapped_file_unref(regions[i].file);
 	}
 	(*space)->regions.count = kept;
+	drop_unmapped_interpreters(*space);
 }

@@ -27,9 +27,17 @@ int space_read(struct files *files, const struct search_roots *where, struct spa
 /* Drops what a live process has unmapped, of which perf tells nothing. */
 void space_prune(struct space **space, pid_t tid);
 
-/* Each is valid until the space changes, and NULL if there is none. */
+/* Valid until the space changes, and NULL if there is none. */
 const struct region *space_find(const struct space *space, uint64_t address);
-const struct region *space_interpreter(const struct space *space);
+
+/* One region of each interpreter, readable or not, as they were mapped. Valid for as long. */
+const struct region *space_interpreters(const struct space *space, size_t *count);
+
+/* Why the one at this index is not read, or NULL. */
+const char *instance_problem(const struct region *interpreters, size_t index);
+
+/* The one of them that can be read and has its ELF header here, or NULL. */
+const struct region *space_interpreter_at(const struct space *space, uint64_t header);
 
 /* Whether a file that was mapped into it did not answer. */
 bool space_is_stalled(const struct space *space);

@@ -152,21 +152,29 @@ static bool read_space(struct tracker *tracker, struct process *process, uint64_
 	return true;
 }
 
-static void hint(struct tracker *tracker, struct process *process, const struct region *region)
+static void hint(struct tracker *tracker, const struct process *process)
 {
-	const struct interpreter *interpreter = region->file->interpreter;
-	struct runtime_ref runtime_ref = {interpreter->fingerprint,
-					  region->bias + interpreter->build.header};
+	struct instance_list list = {};
+	size_t count;
+	const struct region *regions = space_interpreters(process->space, &count);
 
-	publish(tracker->sampler, interpreter);
-	sampler_hint(tracker->sampler, process->who.image, &runtime_ref);
+	for (size_t i = 0; i < count; i++) {
+		const struct interpreter *interpreter = regions[i].file->interpreter;
+
+		if (instance_problem(regions, i))
+			continue;
+		publish(tracker->sampler, interpreter);
+		list.refs[list.count++] = (struct runtime_ref){
+			interpreter->fingerprint, regions[i].bias + interpreter->build.header};
+	}
+	if (list.count)
+		sampler_hint(tracker->sampler, process->who.image, &list);
 }
 
 /* For a process whose start we didn't see, or whose last exec we didn't hear of. */
 static struct process *discover(struct tracker *tracker, const struct record_head *head)
 {
 	struct process *process = find(tracker, &head->who) ?: add(tracker, &head->who);
-	const struct region *region;
 
 	process->who.image = head->who.image;
 	jit_forget(process);
@@ -174,9 +182,7 @@ static struct process *discover(struct tracker *tracker, const struct record_hea
 	read_space(tracker, process, head->time);
 
 	/* The pages that the kernel's own search reads may long since have been reclaimed. */
-	region = space_interpreter(process->space);
-	if (region && mapped_file_interpreter(region->file))
-		hint(tracker, process, region);
+	hint(tracker, process);
 	return process;
 }
 
@@ -244,6 +250,7 @@ void tracker_mapping(struct tracker *tracker, const struct mapping_event *event)
 {
 	struct process *process = find_pid(tracker, event->pid);
 	struct search_roots where;
+	size_t before, after;
 
 	if (!process)
 		return;
@@ -257,7 +264,11 @@ void tracker_mapping(struct tracker *tracker, const struct mapping_event *event)
 	where = process->where;
 	where.tid = event->tid;
 	where.time = event->time;
+	space_interpreters(process->space, &before);
 	space_map(&process->space, tracker->files, &event->entry, &where);
+	space_interpreters(process->space, &after);
+	if (after != before)
+		process->hinted_at = 0;
 }
 
 void tracker_mappings_missed(struct tracker *tracker)
@@ -307,28 +318,53 @@ bool tracker_refresh(struct tracker *tracker, struct process *process, uint64_t 
 	return now > process->read_at + RETRY_NS && read_space(tracker, process, now);
 }
 
-bool tracker_missed_interpreter(struct tracker *tracker, struct process *process, uint64_t now,
-				enum loss *loss)
+static void report_problem(const struct region *region, const char *problem)
 {
-	const struct region *region = space_interpreter(process->space);
-	struct mapped_file *file;
+	struct mapped_file *file = region->file;
 
-	*loss = LOSS_STALLED;
-	if (!region)
-		return lacks_answers(process);
-	file = region->file;
-	*loss = file->interpreter->problem ? LOSS_PYTHON_UNSUPPORTED : LOSS_PYTHON_NEW;
-
-	if (file->interpreter->problem && !file->reported) {
-		file->reported = true;
+	if (!TAKE(file->reported, true))
 		log_warning("%s (%s) will show %s frames only: %s", file->path,
 			    file->interpreter->name, region->readable ? "native" : "kernel",
-			    file->interpreter->problem);
-	} else if (!file->interpreter->problem && now > process->hinted_at + RETRY_NS) {
-		process->hinted_at = now;
-		hint(tracker, process, region);
+			    problem);
+}
+
+static bool was_walked(const struct region *region, const struct instance_frames *walked,
+		       size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (walked[i].header == region->bias + region->file->interpreter->build.header)
+			return true;
+	return false;
+}
+
+bool tracker_missed_interpreter(struct tracker *tracker, struct process *process,
+				const struct sample_record *sample,
+				const struct instance_frames *walked, enum loss *loss)
+{
+	size_t count, readable = 0, missed = 0;
+	const struct region *regions = space_interpreters(process->space, &count);
+
+	*loss = LOSS_STALLED;
+	if (!count)
+		return !sample->instances && lacks_answers(process);
+	for (size_t i = 0; i < count; i++) {
+		const char *problem = instance_problem(regions, i);
+
+		if (problem)
+			report_problem(&regions[i], problem);
+		readable += !problem;
+		missed += !problem && !was_walked(&regions[i], walked, sample->instances);
 	}
-	return true;
+
+	if ((missed || sample->instances > readable) &&
+	    sample->head.time > process->hinted_at + RETRY_NS) {
+		process->hinted_at = sample->head.time;
+		hint(tracker, process);
+		if (sample->state != STATE_RUNNING)
+			sampler_forget_waits(tracker->sampler);
+	}
+	*loss = missed ? LOSS_PYTHON_NEW : LOSS_PYTHON_UNSUPPORTED;
+	return missed || readable < count;
 }
 
 void tracker_preload(struct tracker *tracker, const char *path)
@@ -358,10 +394,13 @@ static void mark_ended(struct tracker *tracker)
 
 static void forget_unmapped(struct process *process)
 {
-	size_t count;
+	size_t count, interpreters;
 
+	/* The kernel goes on reading an interpreter that was unloaded, if there is another. */
+	space_interpreters(process->space, &interpreters);
 	space_regions(process->space, &count);
-	if (!process->has_pid || !has_doubled(count, process->checked_regions))
+	if (!process->has_pid ||
+	    !(interpreters > 1 || has_doubled(count, process->checked_regions)))
 		return;
 	space_prune(&process->space, proc_live_thread((pid_t)process->who.pid));
 	space_regions(process->space, &process->checked_regions);

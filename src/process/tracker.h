@@ -42,9 +42,11 @@ struct process *tracker_sampled(struct tracker *tracker, const struct sample_rec
 /* Reads the mappings again after meeting code outside all of them, unless that was just done. */
 bool tracker_refresh(struct tracker *tracker, struct process *process, uint64_t now);
 
-/* For a sample in which the kernel knew no interpreter: puts that right, and says what was lost. */
-bool tracker_missed_interpreter(struct tracker *tracker, struct process *process, uint64_t now,
-				enum loss *loss);
+/* Whether the kernel has missed an interpreter in a sample. Puts that right, and says what was
+ * lost. */
+bool tracker_missed_interpreter(struct tracker *tracker, struct process *process,
+				const struct sample_record *sample,
+				const struct instance_frames *walked, enum loss *loss);
 
 /* Examines a program that is about to run. */
 void tracker_preload(struct tracker *tracker, const char *path);

@@ -50,8 +50,6 @@ static const char *verdict(pid_t tid, const struct region *region)
 {
 	const struct interpreter *interpreter = region->file->interpreter;
 
-	if (interpreter->problem)
-		return interpreter->problem;
 	if (interpreter->runtime->is_unstarted(interpreter, tid, region->bias))
 		return "ok, but Python has not been started in it";
 	return "ok";
@@ -69,20 +67,23 @@ static void list_pythons(void)
 		struct search_roots where = {.tid = proc_live_thread(*pid), .time = now};
 		cleanup(space_unrefp) struct space *space = NULL;
 		autofree char *name = NULL;
-		const struct region *region;
+		const struct region *regions;
+		size_t count;
 		int r = where.tid > 0 ? space_read(files, &where, &space) : -ESRCH;
 
 		refused += r == -EACCES;
 		stalled += r == -ETIMEDOUT || space_is_stalled(space);
-		region = space_interpreter(space);
-		if (!region)
+		regions = space_interpreters(space, &count);
+		if (!count)
 			continue;
 		if (!found++)
 			printf("\n%7s  %-24s %-32s %s\n", "PID", "PROCESS", "INTERPRETER",
 			       "FRAMES");
 		name = printable_name(*pid, where.tid);
-		printf("%7d  %-24s %-32s %s\n", *pid, name, region->file->interpreter->name,
-		       verdict(where.tid, region));
+		for (size_t i = 0; i < count; i++)
+			printf("%7d  %-24s %-32s %s\n", *pid, name,
+			       regions[i].file->interpreter->name,
+			       instance_problem(regions, i) ?: verdict(where.tid, &regions[i]));
 	}
 	if (!found)
 		puts("No Python process was found.");

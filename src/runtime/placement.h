@@ -9,6 +9,7 @@
 struct c_frame {
 	uint64_t sp;
 	uint64_t address;		 /* in its file */
+	uint64_t bias;			 /* which tells copies of that apart */
 	const char *path;		 /* of that, or NULL */
 	struct interpreter *interpreter; /* if the file holds one that can be read */
 	bool is_generated;
@@ -42,6 +43,7 @@ enum placement {
 	PLACED,
 	PLACED_ON_LEAF, /* the native stack's outer frames weren't needed, so none is missed */
 	PLACED_APART,	/* the stacks contradict each other, so only the last C calls are shown */
+	PLACED_IN_PART, /* the outer Python frames are left out, since their order is unknown */
 };
 
 /* Appends the frames of one kind from `start` up to `end`. */

@@ -1,0 +1,141 @@
+"""Several Pythons in one process; see workloads/runtimes.c and workloads/routes.py."""
+
+import re
+import shutil
+
+import pytest
+
+from harness import interpreters, matrix
+from harness.host import Host
+from harness.interpreters import MUSL
+from harness.ledger import Ledger
+from harness.retake import statistical
+
+LIBPYTHON = "/usr/lib/x86_64-linux-gnu/libpython3.11.so.1.0"
+
+# On the main thread in and out of each other, and on in a child; on two more threads, one each.
+BOTH_WAYS = "0w1w0w1w,0w,1w"
+FORKING = "0w1wfw0w1w"
+
+
+def libraries(*names):
+    for name in names:
+        home = interpreters.named(name).path.parent.parent
+        yield from (home, *home.glob("lib/libpython*.so.1.0"))
+
+
+def copies(host, count):
+    for number in range(count):
+        yield from ("/usr", shutil.copy(LIBPYTHON, host.folder / f"libpython-{number}.so"))
+
+
+def start(host, how, routes, *homes_and_libraries):
+    return host.start(host.compile("runtimes.c", "runtimes"), how, routes, *homes_and_libraries)
+
+
+def assert_exact(profile, *runs):
+    ledger = Ledger(profile, [report for run in runs for report in run.reports])
+    ledger.assert_share_found(0.97)
+    with statistical:
+        assert ledger.found.keys() >= ledger.true.keys(), ledger
+
+
+@pytest.fixture(scope="module")
+def as_host(request):
+    """The guests are one whose frames tell where they are on the C stack, and one whose don't."""
+    with Host() as host:
+        host.compile("runtimes.c", "runtimes.so", "-shared", "-fPIC")
+        command = ["routes.py", "dlmopen", "0w1w2w0w2w1w,1w", "", "", *libraries("3.9", "3.12")]
+        recording = host.record(hz=1999)
+        runs = {
+            python: host.run(python, *command) for python in matrix.interpreters_wanted(request)
+        }
+        return recording.stop(), runs
+
+
+@interpreters.where(lambda python: python != MUSL)  # which has no dlmopen()
+def test_each_python_with_two_guests(as_host, python):
+    profile, runs = as_host
+
+    assert_exact(profile, runs[python])
+
+
+@pytest.mark.parametrize("flags", [[], ["--python-only"], ["--mode=gil"], ["--mode=wall"]], ids=str)
+def test_threads_nesting_and_fork(host, flags):
+    recording = host.record(*flags, hz=1999)
+    runs = [
+        start(host, "dlopen", BOTH_WAYS, *libraries("3.10", "3.14")).finish(),
+        start(host, "dlopen", FORKING, *copies(host, 2)).finish(),
+        start(host, "dlmopen", FORKING, *libraries("2.7", "2.7")).finish(),
+    ]
+    profile = recording.stop().where(lambda s: s.labels.get("state", "running") == "running")
+
+    assert len({report["pid"] for run in runs for report in run.reports}) == 5
+    assert_exact(profile, *runs)
+
+
+def test_native_frames_lie_between(host):
+    recording = host.record()
+    start(host, "dlopen", "01w0w", *libraries("3.8", "3.13")).finish()
+    profile = recording.stop().under("spin")
+
+    orders = {tuple(n for n in s.names if n in ("follow", "enter")) for s in profile.samples}
+    once = ("follow", "enter", "follow")
+    assert {order[-3:] for order in orders} == {once}
+    assert {order.count("enter") for order in orders} == {1, 2}
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_waits(host, is_older):
+    recording = None if is_older else host.record("--mode=wall", hz=199)
+    run = start(host, "dlopen", "0p1s0s", *libraries("3.7", "3.13")).wait_for_line("ready")
+    recording = recording or host.record("--mode=wall", hz=199)
+    run.tell().finish()
+    profile = recording.stop().under("doze")
+
+    def callers(sample):
+        return [[frame.name, frame.file, frame.line] for frame in sample.python[:-1]]
+
+    first, second = run.reports
+    assert all(
+        callers(s)[: len(first["callers"]) - 1] == first["callers"][:-1] for s in profile.samples
+    )
+    for report in first, second:
+        found = profile.where(lambda sample, true=report["callers"]: callers(sample) == true)
+        with statistical:
+            assert found.seconds == pytest.approx(report["wall"], rel=0.03), profile
+
+
+def test_eight_are_read_and_a_ninth_is_told_of(host):
+    recording = host.record(hz=1999)
+    run = start(host, "dlopen", "0p" + "".join(f"{n}w" for n in range(1, 8)), *copies(host, 9))
+    run.wait_for_line("ready")
+    listing = host.run(host.brood, "check").stdout
+    run.tell().finish()
+    profile = recording.stop()
+
+    reason = "only a process's first 8 interpreters are read"
+    [warning] = recording.brood.messages("warning")
+    assert re.search(rf"libpython-8\.so .*{reason}$", warning)
+    verdicts = re.findall(rf"^ *{run.pid} .* CPython \S+ +(.*)", listing, re.MULTILINE)
+    assert verdicts == 8 * ["ok"] + [reason]
+    assert profile.losses["python_unsupported"] >= profile.under("spin").count
+    assert_exact(profile, run)
+
+
+@pytest.mark.parametrize(
+    ("route", "versions", "loss", "marker"),
+    [
+        ("0d1dw", ("3.12", "3.13"), "python_depth", "[truncated]"),
+        ("01dw", ("3.8", "3.9"), "python_order", "[unknown]"),  # too deep for the native stack
+    ],
+)
+def test_what_cannot_be_put_in_order_is_left_out(host, route, versions, loss, marker):
+    recording = host.record("--python-only", hz=999)
+    start(host, "dlopen", route, *libraries(*versions)).finish()
+    profile = recording.stop()
+
+    assert all(sample.names[0] == marker for sample in profile.under("spin").samples)
+    assert all("<module>" not in sample.names for sample in profile.under("spin").samples)
+    with statistical:
+        assert profile.losses[loss] >= 0.9 * 0.04 * 999
