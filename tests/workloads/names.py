@@ -14,6 +14,7 @@ FILES = [
     "two\nlines.py",
     "</script><b>.py",
     "\x1b[31mred.py",
+    'say "hi"\\.py',
     "with space (1).py",
     "deep/" * 60 + "file.py",
 ]

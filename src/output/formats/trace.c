@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/interner.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "output/display.h"
 #include "output/format.h"
@@ -30,16 +31,26 @@ struct trace {
 	struct interner calls;
 	uint32_t *call_of_frame, *call_of_state; /* plus one */
 
-	/* The track at hand. */
+	/* The track at hand. Its times are whole microseconds since the origin, as in the file. */
 	uint32_t pid, tid;
 	uint64_t end;
 	ARRAY(struct open_slice) open;
 };
 
+/* A name as JSON. Perfetto 52 takes every `\"` for a quote within a string, even in `"C:\\"`. */
+static char *quote(const char *name)
+{
+	autofree char *text = json_text(json_string(name), 0);
+
+	if (!text_ends_with(name, "\\"))
+		return TAKE_PTR(text);
+	return xasprintf("%.*su005c\"", (int)(strlen(text) - strlen("\\\"")), text);
+}
+
 static uint32_t add_call(struct trace *trace, const char *category, const char *name)
 {
-	autofree char *text =
-		json_text(json_pack("{s:s, s:s}", "cat", category, "name", name), JSON_EMBED);
+	autofree char *quoted = quote(name);
+	autofree char *text = xasprintf("\"cat\":\"%s\",\"name\":%s", category, quoted);
 
 	return interner_add(&trace->calls, text, strlen(text));
 }
@@ -66,20 +77,22 @@ static uint32_t state_call(struct trace *trace, string_id state)
 	return trace->call_of_state[state] - 1;
 }
 
-/* In whole microseconds, so that a slice never seems to stick out of its parent. */
+/*
+ * Of slices with one start and length, Perfetto takes the first in the file as the parent. Those
+ * end in one call of this, since every moment moves the end by a microsecond or more.
+ */
 static void close_slices(struct trace *trace, size_t depth)
 {
-	for (; trace->open.count > depth; trace->open.count--) {
-		struct open_slice slice = trace->open.items[trace->open.count - 1];
-		uint64_t start = (slice.start - trace->origin) / NS_PER_US;
+	for (size_t i = depth; i < trace->open.count; i++) {
+		struct open_slice slice = trace->open.items[i];
 
 		fprintf(trace->out,
 			",\n{\"ph\":\"X\",\"pid\":%u,\"tid\":%u,\"ts\":%" PRIu64 ",\"dur\":%" PRIu64
 			",%s}",
-			trace->pid, trace->tid, start,
-			(trace->end - trace->origin) / NS_PER_US - start,
+			trace->pid, trace->tid, slice.start, trace->end - slice.start,
 			(const char *)interner_get(&trace->calls, slice.call, NULL));
 	}
+	trace->open.count = depth;
 }
 
 static void continue_slice(struct trace *trace, size_t depth, uint32_t call)
@@ -96,13 +109,14 @@ static void add_moment(void *context, struct moment moment)
 	const struct sample *sample = profile_descendant(trace->profile, moment.sample);
 	string_id state = profile_label(trace->profile, sample->labels, LABEL_STATE);
 	struct stack stack = profile_stack(trace->profile, sample->stack);
-	uint64_t start =
-		moment.time - MIN(moment.count * trace->period, moment.time - trace->origin);
+	uint64_t end_ns = moment.time - trace->origin;
+	uint64_t start = (end_ns - MIN(moment.count * trace->period, end_ns)) / NS_PER_US;
+	uint64_t end = end_ns / NS_PER_US;
 	size_t depth = 0;
 
-	if (moment.time <= trace->end)
+	if (end <= MAX(start, trace->end))
 		return;
-	if (!trace->open.count || start > trace->end + trace->longest_gap) {
+	if (!trace->open.count || start > trace->end + trace->longest_gap / NS_PER_US) {
 		close_slices(trace, 0);
 		trace->end = MAX(start, trace->end);
 	}
@@ -112,12 +126,12 @@ static void add_moment(void *context, struct moment moment)
 	if (state)
 		continue_slice(trace, depth++, state_call(trace, state));
 	close_slices(trace, depth);
-	trace->end = moment.time;
+	trace->end = end;
 }
 
 static void write_name(struct trace *trace, const char *what, const char *name)
 {
-	autofree char *quoted = json_text(json_string(name), 0);
+	autofree char *quoted = quote(name);
 
 	fprintf(trace->out,
 		",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"%s\",\"args\":{\"name\":%s}}",
@@ -136,7 +150,7 @@ static int write_track(struct trace *trace, const struct timeline *timeline, siz
 	trace->tid = profile_label_number(profile, labels, LABEL_TID);
 	if (profile_label(profile, labels, LABEL_TASK))
 		trace->tid = FIRST_TASK_TID + track;
-	trace->end = trace->origin;
+	trace->end = 0;
 	write_name(trace, "process_name", profile_label_text(profile, labels, LABEL_PROCESS));
 	write_name(trace, "thread_name", name);
 
@@ -149,7 +163,7 @@ static int trace_write(const struct profile *profile, const struct format_option
 		       FILE *out)
 {
 	const struct profile_info *info = profile_info(profile);
-	autofree char *title = display_title(profile), *quoted = json_text(json_string(title), 0);
+	autofree char *title = display_title(profile), *quoted = quote(title);
 	struct trace trace = {
 		.profile = profile,
 		.out = out,
