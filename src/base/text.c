@@ -144,3 +144,12 @@ const char *path_basename(const char *path)
 
 	return slash ? slash + 1 : path;
 }
+
+const char *path_tail(const char *path, unsigned count)
+{
+	const char *slash = strchr(path, '\0');
+
+	while (slash && count--)
+		slash = memrchr(path, '/', slash - path);
+	return slash ? slash + 1 : path;
+}

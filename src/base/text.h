@@ -42,3 +42,6 @@ bool path_has_ending(const char *path, const char *ending);
 
 /* What follows the last slash. */
 const char *path_basename(const char *path);
+
+/* The last `count` components, or the whole path if it has fewer. */
+const char *path_tail(const char *path, unsigned count);

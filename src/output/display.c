@@ -6,34 +6,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* If the text starts with a folder that modules are imported from, what follows that. */
-static const char *after_import_root(const char *text)
-{
-	const char *rest = text_after(text, "site-packages/") ?: text_after(text, "dist-packages/");
-	size_t version_length;
-
-	if (rest)
-		return rest;
-	rest = text_after(text, "lib/python") ?: text_after(text, "lib64/python");
-	version_length = rest ? strspn(rest, DIGITS ".") : 0;
-	if (!version_length)
-		return NULL;
-	return text_after(rest + version_length, "/") ?: text_after(rest + version_length, "t/");
-}
-
-const char *display_path(const char *path)
-{
-	const char *module = NULL, *folder = path, *component = path;
-
-	for (const char *slash; (slash = strchr(component, '/')); component = slash + 1) {
-		module = after_import_root(component) ?: module;
-		folder = component;
-	}
-	if (module && *module)
-		return module;
-	return *path == '/' ? folder : path;
-}
-
 char *display_name(const struct profile *profile, frame_id id)
 {
 	const struct frame *frame = profile_frame(profile, id);
@@ -45,25 +17,46 @@ char *display_name(const struct profile *profile, frame_id id)
 	return xasprintf("0x%" PRIx64, frame->address);
 }
 
-char *display_frame(const struct profile *profile, frame_id id, bool with_line)
+static char *frame_text(const struct profile *profile, frame_id id, const char *file,
+			bool with_line)
 {
-	const struct frame *frame = profile_frame(profile, id);
-	const struct mapping *mapping = profile_mapping(profile, frame->mapping);
+	uint32_t line = profile_frame(profile, id)->line;
+	enum frame_kind kind = profile_frame_kind(profile, id);
 	autofree char *name = display_name(profile, id);
 
-	if (mapping->kind == FRAME_KERNEL)
+	if (kind == FRAME_KERNEL)
 		return xasprintf("%s_[k]", name);
-	if (mapping->kind == FRAME_PYTHON && frame->file) {
-		const char *file = display_path(profile_string(profile, frame->file));
+	if (!file_of_frame(profile, id))
+		return TAKE_PTR(name);
+	if (kind == FRAME_PYTHON && with_line && line)
+		return xasprintf("%s (%s:%" PRIu32 ")", name, file, line);
+	return xasprintf("%s (%s)", name, file);
+}
 
-		if (with_line && frame->line)
-			return xasprintf("%s (%s:%" PRIu32 ")", name, file, frame->line);
-		return xasprintf("%s (%s)", name, file);
+char *display_frame(const struct profile *profile, const char *const *files, frame_id id,
+		    bool with_line)
+{
+	const char *file = files ? files[file_of_frame(profile, id)] : file_usual_name(profile, id);
+
+	return frame_text(profile, id, file, with_line);
+}
+
+bool display_frame_can_read(const struct profile *profile, frame_id id, const char *text)
+{
+	const char *file = profile_string(profile, file_of_frame(profile, id));
+	const char *shortest = file_usual_name(profile, id);
+
+	if (!strstr(text, shortest))
+		return false;
+	for (;; file = strchr(file, '/') + 1) {
+		autofree char *function = frame_text(profile, id, file, false);
+		autofree char *line = frame_text(profile, id, file, true);
+
+		if (strcmp(text, function) == 0 || strcmp(text, line) == 0)
+			return true;
+		if (file == shortest)
+			return false;
 	}
-	if (mapping->path)
-		return xasprintf("%s (%s)", name,
-				 path_basename(profile_string(profile, mapping->path)));
-	return TAKE_PTR(name);
 }
 
 const char *display_kind(enum frame_kind kind)

@@ -3,16 +3,20 @@
 
 #include <stdbool.h>
 
-#include "profile/profile.h"
-
-/* The part of a Python file's path that is worth showing: `flask/app.py`. It can't shrink again. */
-const char *display_path(const char *path);
+#include "output/file_names.h"
 
 /* A frame's bare name, or its address if it has none. */
 char *display_name(const struct profile *profile, frame_id id);
 
-/* `Ledger.settle (app/ledger.py:41)`, `dgemm (libopenblas.so.0)`, `do_syscall_64_[k]`. */
-char *display_frame(const struct profile *profile, frame_id id, bool with_line);
+/*
+ * `Ledger.settle (app/ledger.py:41)`, `dgemm (libopenblas.so.0)`, `do_syscall_64_[k]`. `files` is
+ * from file_names_of(), or NULL for the usual names.
+ */
+char *display_frame(const struct profile *profile, const char *const *files, frame_id id,
+		    bool with_line);
+
+/* Whether another profile, in which other files need telling apart, could show the frame so. */
+bool display_frame_can_read(const struct profile *profile, frame_id id, const char *text);
 
 /* `python`, `native`, `interpreter`, `kernel` or `marker`. */
 const char *display_kind(enum frame_kind kind);

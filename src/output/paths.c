@@ -18,10 +18,11 @@ static uint32_t add_name(struct paths *paths, const char *text, enum frame_kind 
 static uint32_t *name_frames(struct paths *paths, const struct profile *profile)
 {
 	uint32_t *names = xcalloc(profile_frame_count(profile), sizeof(*names));
+	autofree const char **files = file_names_of(profile);
 
 	for (frame_id id = 0; id < profile_frame_count(profile); id++) {
 		/* An edit moves the lines below it, and all of those would seem to have changed. */
-		autofree char *text = display_frame(profile, id, !profile_is_diff(profile));
+		autofree char *text = display_frame(profile, files, id, !profile_is_diff(profile));
 
 		names[id] = add_name(paths, text, profile_frame_kind(profile, id));
 	}

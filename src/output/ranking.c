@@ -56,17 +56,32 @@ static uint32_t add_function(struct tally *tally, const char *name, enum frame_k
 	return id;
 }
 
+/* More or less of its path is shown as files of the same name come and go. */
+static uint32_t find_function(struct tally *tally, const char *name)
+{
+	uint32_t function;
+
+	if (interner_find(&tally->ranking->functions, name, strlen(name), &function))
+		return function;
+	for (frame_id id = 0; id < profile_frame_count(tally->profile); id++)
+		if (display_frame_can_read(tally->profile, id, name))
+			return tally->call_of_frame.items[id].function;
+	return add_function(tally, name, FRAME_MARKER);
+}
+
 static void list_functions(struct tally *tally)
 {
+	autofree const char **files = file_names_of(tally->profile);
+
 	for (frame_id id = 0; id < profile_frame_count(tally->profile); id++) {
-		autofree char *name = display_frame(tally->profile, id, false);
+		autofree char *name = display_frame(tally->profile, files, id, false);
 		enum frame_kind kind = profile_frame_kind(tally->profile, id);
 
 		array_push(&tally->call_of_frame,
 			   (struct call){add_function(tally, name, kind), kind});
 	}
 	array_each(name, &tally->query->chain)
-		array_push(&tally->chain, add_function(tally, *name, FRAME_MARKER));
+		array_push(&tally->chain, find_function(tally, *name));
 }
 
 static uint32_t add_group(struct tally *tally, labels_id labels)

@@ -86,6 +86,7 @@ static sighting_list last_sightings(const struct profile *profile, const struct 
 int snapshot_write_text(const struct profile *profile, const struct timeline *timeline, FILE *out)
 {
 	autoarray sighting_list sightings = last_sightings(profile, timeline);
+	autofree const char **files = file_names_of(profile);
 
 	array_each(sighting, &sightings) {
 		const char *container =
@@ -104,7 +105,7 @@ int snapshot_write_text(const struct profile *profile, const struct timeline *ti
 
 		for (size_t i = sighting->stack.depth; i-- > 0;) {
 			autofree char *frame =
-				display_frame(profile, sighting->stack.frames[i], true);
+				display_frame(profile, files, sighting->stack.frames[i], true);
 
 			fprintf(out, "    %s\n", frame);
 		}

@@ -110,6 +110,23 @@ def hostile():
     return profile
 
 
+NAMESAKES = {
+    "get (billing/api/views.py)": python("get", 0, "/srv/billing/api/views.py"),
+    "get (search/api/views.py)": python("get", 0, "/srv/search/api/views.py"),
+    "scan (json/_fast.so)": Frame(NATIVE, "scan", library="/opt/json/_fast.so", build_id="01"),
+    "scan (yaml/_fast.so)": Frame(NATIVE, "scan", library="/opt/yaml/_fast.so", build_id="02"),
+}
+
+
+def namesakes():
+    """Each of NAMESAKES has a sixth of the time, and two copies of one library share the rest."""
+    profile = Profile()
+    copies = (Frame(NATIVE, "crc", library=f"/{at}/libz.so", build_id="03") for at in "ab")
+    for frame in *NAMESAKES.values(), *copies:
+        profile.add(100, frame)
+    return profile
+
+
 def deep(depth):
     return Profile().add(1, *(python(f"level_{level}") for level in range(depth)))
 

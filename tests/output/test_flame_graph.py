@@ -236,3 +236,9 @@ def test_a_hundred_thousand_stacks(show):
     assert page.text("#more") == "Show more of 5,000"
     page.tab.click("#more")
     assert len(page.rows("functions")) == 200
+
+
+def test_files_of_one_name_stay_apart(show):
+    page = show(profiles.namesakes())
+    assert {row[-1] for row in page.rows("functions")} == {*profiles.NAMESAKES, "crc (libz.so)"}
+    assert "16.7%" in page.search("billing/api")

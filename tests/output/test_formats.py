@@ -132,3 +132,20 @@ def test_text_of_a_deep_stack_stays_narrow(write):
     lines = write(profiles.deep(2500), ".txt").read_text().splitlines()
     assert lines[-1].endswith(" 2500: level_2499 (shop/app.py:1)")
     assert max(map(len, lines)) < 200
+
+
+@pytest.mark.parametrize(
+    ("ending", "pattern"),
+    [
+        (".folded", "(?m)^{} {count}$"),
+        (".txt", r"(?s){seconds} s  {}\n.*Calls of.*{seconds} s +\S+% +{}\n"),
+        (".svg", r"<title>{}: \S+ {seconds} s</title>"),
+    ],
+)
+def test_files_of_one_name_stay_apart(write, ending, pattern):
+    text = write(profiles.namesakes(), ending).read_text()
+    for name, count in (dict.fromkeys(profiles.NAMESAKES, 100) | {"crc (libz.so)": 200}).items():
+        name = re.escape(name)
+        assert re.search(
+            pattern.format(name, name, count=count, seconds=f"{count / 100:.2f}"), text
+        )

@@ -75,3 +75,14 @@ def test_a_thread_that_is_running(host):
 def test_nothing_to_show(host):
     assert dump(host) == []
     assert "not running" in host.run(host.brood, "dump", "-p", 4000, status=1).stderr
+
+
+def test_files_of_one_name_stay_apart(host):
+    waiting = host.start(DEBIAN, "namesakes.py").wait_for_line("ready")
+
+    lines = host.run(host.brood, "dump", "-p", waiting.pid, "--python-only").stdout.splitlines()
+
+    assert [line.strip() for line in lines if "get (" in line] == [
+        "get (search/api/views.py:2)",
+        "get (billing/api/views.py:2)",
+    ]

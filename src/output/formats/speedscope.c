@@ -79,10 +79,11 @@ static int write_track(const struct profile *profile, const struct timeline *tim
 	return r;
 }
 
-static void write_frame(const struct profile *profile, frame_id id, FILE *out)
+static void write_frame(const struct profile *profile, const char *const *files, frame_id id,
+			FILE *out)
 {
 	const struct frame *frame = profile_frame(profile, id);
-	autofree char *name = display_frame(profile, id, true);
+	autofree char *name = display_frame(profile, files, id, true);
 	json_t *json = json_pack("{s:s}", "name", name);
 	autofree char *text = NULL;
 
@@ -100,6 +101,7 @@ static int speedscope_write(const struct profile *profile, const struct format_o
 			    FILE *out)
 {
 	autofree char *title = display_title(profile), *quoted = json_text(json_string(title), 0);
+	autofree const char **files = file_names_of(profile);
 	int r = 0;
 
 	fprintf(out,
@@ -108,7 +110,7 @@ static int speedscope_write(const struct profile *profile, const struct format_o
 		"\"shared\":{\"frames\":[",
 		quoted);
 	for (frame_id id = 0; id < profile_frame_count(profile); id++)
-		write_frame(profile, id, out);
+		write_frame(profile, files, id, out);
 	fputs("]},\n\"profiles\":[", out);
 	for (size_t track = 0; r == 0 && track < timeline_track_count(options->timeline); track++)
 		r = write_track(profile, options->timeline, track, out);

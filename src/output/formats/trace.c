@@ -24,6 +24,7 @@ struct open_slice {
 
 struct trace {
 	const struct profile *profile;
+	const char **files;
 	FILE *out;
 	uint64_t origin, period, longest_gap;
 
@@ -58,7 +59,7 @@ static uint32_t add_call(struct trace *trace, const char *category, const char *
 static uint32_t frame_call(struct trace *trace, frame_id frame)
 {
 	if (!trace->call_of_frame[frame]) {
-		autofree char *name = display_frame(trace->profile, frame, false);
+		autofree char *name = display_frame(trace->profile, trace->files, frame, false);
 
 		trace->call_of_frame[frame] =
 			1 + add_call(trace, display_kind(profile_frame_kind(trace->profile, frame)),
@@ -166,6 +167,7 @@ static int trace_write(const struct profile *profile, const struct format_option
 	autofree char *title = display_title(profile), *quoted = quote(title);
 	struct trace trace = {
 		.profile = profile,
+		.files = file_names_of(profile),
 		.out = out,
 		.origin = timeline_start(options->timeline, info->period),
 		.period = info->period,
@@ -188,6 +190,7 @@ static int trace_write(const struct profile *profile, const struct format_option
 
 	interner_clear(&trace.calls);
 	array_free(&trace.open);
+	free(trace.files);
 	free(trace.call_of_frame);
 	free(trace.call_of_state);
 	return r < 0 ? r : format_finish(out);

@@ -71,9 +71,14 @@ TEST(paths_are_shortened)
 		{"<frozen runpy>", "<frozen runpy>"},
 		{"", ""},
 	};
+	autoprofile struct profile *profile = sketch_new();
 
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_string_equal(display_path(cases[i][0]), cases[i][1]);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		autofree char *frame = xasprintf("p:f:%s", cases[i][0]);
+
+		assert_string_equal(file_usual_name(profile, sketch_frame(profile, frame)),
+				    cases[i][1]);
+	}
 }
 
 TEST(folded_lines_are_merged_and_in_byte_order)

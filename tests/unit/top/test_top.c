@@ -84,6 +84,32 @@ TEST(the_cursor_stays_with_its_row)
 	assert_rows(&view, "a\tf 3/3, b\tg 2/2, >b\tf 1/1, ");
 }
 
+static struct profile *views(bool with_search)
+{
+	struct profile *profile = sketch_new();
+
+	sketch_add(profile, "a", 2, "p:pay p:get:/srv/billing/api/views.py");
+	if (with_search)
+		sketch_add(profile, "a", 1, "p:find p:get:/srv/search/api/views.py");
+	return profile;
+}
+
+TEST(callers_stay_while_a_file_of_the_same_name_comes_and_goes)
+{
+	autoview struct view view = {};
+
+	view_show(&view, views(false));
+	view_enter(&view);
+	view_show(&view, views(true));
+	assert_rows(&view, ">pay 2/2, ");
+	view_leave(&view);
+	assert_rows(&view, ">get (billing/api/views.py) 2/2, get (search/api/views.py) 1/1, "
+			   "pay 0/2, find 0/1, ");
+	view_enter(&view);
+	view_show(&view, views(false));
+	assert_rows(&view, ">pay 2/2, ");
+}
+
 TEST(columns_that_would_be_empty_are_passed_over)
 {
 	autoview struct view view = {.query.columns = TOP_COLUMNS};
@@ -132,6 +158,7 @@ int main(void)
 		cmocka_unit_test(recursion_counts_once_and_groups_stay_apart),
 		cmocka_unit_test(callers_lead_to_the_root_and_back),
 		cmocka_unit_test(the_cursor_stays_with_its_row),
+		cmocka_unit_test(callers_stay_while_a_file_of_the_same_name_comes_and_goes),
 		cmocka_unit_test(columns_that_would_be_empty_are_passed_over),
 		cmocka_unit_test(old_slices_fall_out),
 	};

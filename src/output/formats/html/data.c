@@ -66,13 +66,13 @@ static json_t *labels_json(const struct profile *profile, labels_id id)
 	return texts;
 }
 
-static json_t *frame_json(const struct profile *profile, frame_id id)
+static json_t *frame_json(const struct profile *profile, const char *const *files, frame_id id)
 {
 	const struct frame *frame = profile_frame(profile, id);
 	const struct mapping *mapping = profile_mapping(profile, frame->mapping);
 	autofree char *name = display_name(profile, id);
-	autofree char *function = display_frame(profile, id, false);
-	autofree char *text = display_frame(profile, id, true);
+	autofree char *function = display_frame(profile, files, id, false);
+	autofree char *text = display_frame(profile, files, id, true);
 
 	return json_pack("[i, s, s, s, s]", mapping->kind, name, function + strlen(name),
 			 text + strlen(name),
@@ -175,6 +175,7 @@ static void write_slices(const struct history *history, FILE *out)
 void page_data_write(const struct profile *profile, const struct format_options *options, FILE *out)
 {
 	autofree uint32_t *places = xcalloc(profile_stack_count(profile), sizeof(*places));
+	autofree const char **files = file_names_of(profile);
 	const struct history *history =
 		options->history && options->history->slices.count > 1 ? options->history : NULL;
 
@@ -184,7 +185,7 @@ void page_data_write(const struct profile *profile, const struct format_options 
 		write_json(comma(id), labels_json(profile, id), 0, out);
 	fputs("],\n\"frames\":[", out);
 	for (frame_id id = 0; id < profile_frame_count(profile); id++)
-		write_json(comma(id), frame_json(profile, id), 0, out);
+		write_json(comma(id), frame_json(profile, files, id), 0, out);
 	fputc(']', out);
 	write_stacks(profile, places, out);
 	write_samples(profile, history, places, out);

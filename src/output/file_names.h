@@ -1,0 +1,19 @@
+/* How much of a file's path is shown. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* What follows the innermost folder that modules are installed in: `flask/app.py`. Else NULL. */
+const char *file_module_path(const char *path);
+
+/* The file that a frame's text names: its source if it is Python's, else its library. Or 0. */
+string_id file_of_frame(const struct profile *profile, frame_id id);
+
+/* The end of that file's path that is shown unless another file would read the same. */
+const char *file_usual_name(const struct profile *profile, frame_id id);
+
+/*
+ * A new array of what is shown of each file, by the string of its path: the usual name, or as much
+ * more as tells it from all others. It points into the profile.
+ */
+const char **file_names_of(const struct profile *profile);
