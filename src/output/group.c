@@ -51,7 +51,11 @@ char *group_text(const struct profile *profile, labels_id labels, enum group_key
 
 	if (number) {
 		text = *text ? text : profile_label_text(profile, labels, LABEL_PROCESS);
-		return xasprintf("%s (%" PRId64 ")", *text ? text : MARKER_UNKNOWN, number);
+		text = *text ? text : MARKER_UNKNOWN;
+
+		/* IDs differ between runs. */
+		return profile_is_diff(profile) ? xstrdup(text)
+						: xasprintf("%s (%" PRId64 ")", text, number);
 	}
 	text = *text ? text : group->if_absent;
 	return text ? xstrdup(text) : NULL;

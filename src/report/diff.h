@@ -10,6 +10,8 @@ struct diff_side {
 
 /*
  * A profile with the stacks and losses of both, each sample with the base's value beside its own.
+ * Code that has moved gets one path; see matching.h.
+ *
  * The base is scaled to the same duration, or to the same total if either has no duration. Gives
  * -EMEDIUMTYPE if they measure different things, and -EOVERFLOW if the scaled base is too large.
  */

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "output/display.h"
 #include "profile/join.h"
-#include "report/focus.h"
 #include "report/readers.h"
 
 #define PROGRESS_EVERY 64 /* profiles */
@@ -226,11 +225,7 @@ int report_gather(const struct report_settings *settings, const struct report_si
 	if (!profile)
 		return refuse_nothing(&side->paths, side->range);
 	profile_edit_info(profile)->losses[LOSS_PROFILE_SKIPPED] += gathering.skipped;
-
-	/* Before frames are dropped, so that a native function leads to its Python callers. */
-	if (settings->focus.count)
-		profile_free(TAKE(profile, profile_focus(profile, &settings->focus)));
-	result.profile = profile_filter(profile, &settings->filter);
+	result.profile = TAKE_PTR(profile);
 	*ret = TAKE(result, (struct gathered){});
 	return 0;
 }

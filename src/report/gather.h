@@ -10,7 +10,7 @@ struct gathered {
 	struct interner files; /* the struct file_id of each that was added */
 };
 
-/* Joins what lies in the range, and applies the selection, --focus and the frame options. */
+/* Joins what lies in the range, and applies the selection. */
 int report_gather(const struct report_settings *settings, const struct report_side *side,
 		  struct history *history, struct gathered *ret);
 

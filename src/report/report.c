@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "output/display.h"
 #include "report/diff.h"
+#include "report/focus.h"
 #include "report/gather.h"
 
 #define DESCRIPTORS_NEEDED 8 /* for the readers, and for an output and its folder */
@@ -42,6 +43,10 @@ static int compare(const struct report_settings *settings, struct gathered *show
 	if (r < 0)
 		return r;
 	warn_of_overlap(shown, &base);
+	if (settings->selection.pids.count && profile_sample_count(now) &&
+	    !profile_sample_count(base.profile))
+		log_warning(
+			"no sample of the base matches the selection. PIDs differ between runs, so give --pids those of both");
 	r = profile_diff((struct diff_side){now, shown->unfiltered_total},
 			 (struct diff_side){base.profile, base.unfiltered_total}, &shown->profile);
 	base_measure = display_measure(base.profile);
@@ -53,6 +58,14 @@ static int compare(const struct report_settings *settings, struct gathered *show
 		return log_failure(
 			r, "scaled to the same duration, the base adds up to more than 2^63");
 	return 0;
+}
+
+/* --focus comes first, so that a native function leads to its Python callers. */
+static void apply_filters(const struct report_settings *settings, struct profile **profile)
+{
+	if (settings->focus.count)
+		profile_free(TAKE(*profile, profile_focus(*profile, &settings->focus)));
+	profile_free(TAKE(*profile, profile_filter(*profile, &settings->filter)));
 }
 
 static void warn_of_emptiness(const struct report_settings *settings)
@@ -82,6 +95,7 @@ int report_run(const struct report_settings *settings)
 		r = compare(settings, &shown);
 	if (r < 0)
 		return r;
+	apply_filters(settings, &shown.profile);
 	if (!profile_sample_count(shown.profile))
 		warn_of_emptiness(settings);
 	outputs.options.history = &history;

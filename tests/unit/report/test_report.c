@@ -2,7 +2,9 @@
 #include <sys/stat.h>
 
 #include "base/units.h"
+#include "output/paths.h"
 #include "output/read.h"
+#include "report/diff.h"
 #include "report/report.h"
 #include "unit/scratch.h"
 #include "unit/sketch.h"
@@ -128,6 +130,93 @@ TEST(a_base_is_scaled_to_the_same_duration)
 				  "main (a.py);parse (a.py) 5 2\n");
 }
 
+static void store_deployment(const char *path, const char *root, unsigned minor)
+{
+	autoprofile struct profile *profile = minutes_new(0, 1);
+	autofree char *program = xasprintf("p:main:%s/main.py p:get:%s/api/views.py", root, root);
+	autofree char *module =
+		xasprintf("n:scan:%s/lib/python3.%u/site-packages/fast/_scan.cpython-3%u.so", root,
+			  minor, minor);
+	autofree char *library = xasprintf("n:hash:%s/lib/libcrypto.so.%u", root, minor);
+	autofree char *other = xasprintf("n:scan:%s/part%u/_scan.so", root, minor);
+
+	sketch_add(profile, "web", 1, program);
+	sketch_add(profile, "web", 2, module);
+	sketch_add(profile, "web", 3, library);
+	sketch_add(profile, "web", 4, other);
+	store(path, profile);
+}
+
+TEST(libraries_match_across_versions_but_not_across_packages)
+{
+	autosettings settings = settings_for("new.pb.gz", "out.folded");
+
+	store_deployment("old.pb.gz", "/srv/blue", 11);
+	store_deployment("new.pb.gz", "/srv/green", 12);
+	array_push(&settings.base.paths, "old.pb.gz");
+	assert_int_equal(report_run(&settings), 0);
+	assert_file("out.folded", "hash (libcrypto.so.12) 3 3\n"
+				  "main (green/main.py);get (api/views.py) 1 1\n"
+				  "scan (_scan.cpython-312.so) 2 2\n"
+				  "scan (part11/_scan.so) 4 0\n"
+				  "scan (part12/_scan.so) 0 4\n");
+}
+
+static struct profile *with_odd_paths(unsigned seed)
+{
+	static const char *const parts[] = {
+		"/",
+		"/",
+		"/",
+		".",
+		"-",
+		"1",
+		"2",
+		"v",
+		"a",
+		".so",
+		"bin/",
+		"lib/python3/",
+		"site-packages/",
+	};
+	struct profile *profile = minutes_new(0, 1);
+
+	for (int i = 0; i < 200; i++) {
+		autofree char *frames = xstrdup("p:main:<string>");
+
+		for (int depth = 0; depth < 3; depth++) {
+			free(TAKE(frames, xasprintf("%s %c:f%d:", frames, "ppn"[depth], i % 3)));
+			for (int left = rand_r(&seed) % 7; left > 0; left--)
+				free(TAKE(frames,
+					  xasprintf("%s%s", frames,
+						    parts[rand_r(&seed) % ARRAY_SIZE(parts)])));
+		}
+		sketch_add(profile, "web", 1, frames);
+	}
+	return profile;
+}
+
+TEST(any_paths_keep_their_totals_and_equal_themselves)
+{
+	for (unsigned seed = 0; seed < 20; seed++) {
+		autoprofile struct profile *now = with_odd_paths(seed);
+		autoprofile struct profile *base = with_odd_paths(seed / 2 * 2);
+		autoprofile struct profile *diff = NULL;
+		cleanup(paths_clear) struct paths paths = {};
+		size_t changed = 0;
+
+		assert_int_equal(profile_diff((struct diff_side){.profile = now},
+					      (struct diff_side){.profile = base}, &diff),
+				 0);
+		assert_int_equal(profile_total_weight(diff), profile_total_weight(now));
+		assert_int_equal(profile_total_base(diff), profile_total_weight(base));
+		paths = paths_of(diff, &(struct grouping){});
+		array_each(path, &paths.all)
+			changed += path->base != path->weight;
+		assert_int_equal(changed > 0, seed % 2);
+	}
+}
+
 TEST(a_damaged_file_is_counted_in_a_folder_and_refused_if_it_is_named)
 {
 	autosettings settings = settings_for("in", "out.pb.gz");
@@ -174,6 +263,8 @@ int main(void)
 		test_in_scratch(the_focus_sees_frames_that_the_filter_then_drops),
 		test_in_scratch(a_selection_keeps_the_samples_of_its_processes_and_units),
 		test_in_scratch(a_base_is_scaled_to_the_same_duration),
+		test_in_scratch(libraries_match_across_versions_but_not_across_packages),
+		cmocka_unit_test(any_paths_keep_their_totals_and_equal_themselves),
 		test_in_scratch(a_damaged_file_is_counted_in_a_folder_and_refused_if_it_is_named),
 		test_in_scratch(different_measures_are_neither_added_nor_compared),
 	};
