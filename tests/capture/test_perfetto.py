@@ -29,13 +29,13 @@ def own_times(slices):
 
 
 @pytest.fixture(scope="module")
-def names():
+def odd_names():
     with Host() as host:
         yield host, *record(host, "--", DEBIAN, "names.py")
 
 
-def test_each_stack_is_one_that_was_sampled(names):
-    host, slices, _ = names
+def test_each_stack_is_one_that_was_sampled(odd_names):
+    host, slices, _ = odd_names
     lines = (host.folder / "run.folded").read_text().split("\n")[:-1]
     folded = {tuple(line.rpartition(" ")[0].split(";")) for line in lines}
 
@@ -43,8 +43,8 @@ def test_each_stack_is_one_that_was_sampled(names):
     assert own_times(slices).keys() <= folded
 
 
-def test_callers_are_parents_and_names_are_text(names):
-    _, slices, reports = names
+def test_callers_are_parents_and_names_are_text(odd_names):
+    _, slices, reports = odd_names
     found = {tuple(n for n in each.stack if n.endswith(".py)")) for each in slices}
 
     assert reports

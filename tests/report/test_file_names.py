@@ -25,7 +25,7 @@ def shown(report, *arguments):
 
 
 @pytest.mark.parametrize(
-    "names",
+    "expected",
     [
         {BILLING: "api/views.py", "/srv/search/web/views.py": "web/views.py"},
         {BILLING: "billing/api/views.py", SEARCH: "search/api/views.py", "/a/b/c.py": "b/c.py"},
@@ -39,8 +39,8 @@ def shown(report, *arguments):
         {f"/usr/lib/python3.{n}/os.py": f"python3.{n}/os.py" for n in (9, 12)},
     ],
 )
-def test_files_are_told_apart_by_as_little_as_does_it(report, tmp_path, names):
-    assert shown(report, store(tmp_path / "a.pb.gz", names)) == list(names.values())
+def test_files_are_told_apart_by_as_little_as_does_it(report, tmp_path, expected):
+    assert shown(report, store(tmp_path / "a.pb.gz", expected)) == list(expected.values())
 
 
 @pytest.mark.parametrize("seed", range(3))
