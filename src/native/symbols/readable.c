@@ -5,6 +5,7 @@
 
 #include "native/symbols/cython.h"
 #include "native/symbols/demangle.h"
+#include "native/symbols/mypyc.h"
 #include "native/symbols/numba.h"
 
 #define MAX_SYMBOL_LENGTH 16384
@@ -57,7 +58,7 @@ struct readable_name readable_name(const char *symbol, const symtab *others)
 		*strchrnul(bare + 1, '@') = '\0';
 	is_part = cut_suffixes(bare);
 
-	if (!numba_name(bare, &name)) {
+	if (!numba_name(bare, &name) && !mypyc_name(bare, others, &name)) {
 		/* Cython's output may have been compiled as C++. */
 		plain = demangle(bare) ?: TAKE_PTR(bare);
 		if (!cython_name(plain, others, &name))

@@ -11,6 +11,8 @@ SYMBOLS = [
     "_RNvCs1234_4shop5total",
     "__pyx_fuse_0__pyx_pf_4shop_4cart_total",
     "__pyx_gb_4shop_2generator__pyx_pw_4shop_1prices",
+    "CPyDef_shop_____mypyc_lambda__3_a___3_b_Cart_obj_____call__",
+    "CPyDunder___len__shop___Cart___total__Base_glue",
     "_ZN7cpython4shop12_3clocals_3e9caf_c3_a9B2v3B2c8Ex",
 ]
 

@@ -1,4 +1,4 @@
-"""Cython and Numba, under their Python names and with no setting in the target."""
+"""Cython, mypyc and Numba, under their Python names and with no setting in the target."""
 
 import sysconfig
 
@@ -46,6 +46,36 @@ def test_cython_functions_appear_once_under_their_python_names(host, generated, 
         call = profile.where(lambda s, line=line: s.python and s.python[0].line == line)
         chain = usual_chain(call, lambda frame: "shop." in frame.name or "__pyx_" in frame.name)
         assert names(chain) == [name]
+
+
+MYPYC_CALLS = {
+    "till.add_tax()": ["add_tax"],
+    "till.Drawer().total()": ["Drawer.total", "add_tax"],
+    "len(till.Drawer())": ["Drawer.__len__", "add_tax"],
+    "next(till.Drawer().all_coins())": ["Drawer.all_coins", "add_tax"],
+    "till.close_up()": ["close_up", "close_up.count_out", "add_tax"],
+    "till.descend(2)": ["descend"] * 3 + ["add_tax"],
+}
+
+
+def test_mypyc_functions_appear_once_under_their_python_names(host):
+    package = host.folder / "store"
+    package.mkdir()
+    (package / "__init__.py").touch()
+    (host.folder / "till.py").rename(package / "till.py")
+    host.run(VENV / "mypyc", *package.iterdir(), env={"MYPYC_OPT_LEVEL": "0"})
+    recording = host.record("--no-lines")
+    program = [f"def call_{n}(): {call}" for n, call in enumerate(MYPYC_CALLS)]
+    program += [f"call_{n}()" for n in range(len(MYPYC_CALLS))]
+    host.run(VENV / "python", "-c", "\n".join(["from store import till", *program]))
+    profile = recording.stop()
+
+    def is_generated(frame):
+        return frame.name.startswith(("store.", "CPyDef", "CPyPy", "CPyDunder"))
+
+    for n, expected in enumerate(MYPYC_CALLS.values()):
+        chain = usual_chain(profile.under(f"call_{n}"), is_generated, share=0.97)
+        assert names(chain) == [f"store.till.{name}" for name in expected]
 
 
 @pytest.mark.parametrize("origin", NUMBA)

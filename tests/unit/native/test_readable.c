@@ -127,6 +127,48 @@ TEST(cython_functions_have_their_python_names)
 	check(examples, ARRAY_SIZE(examples), &(symtab){wrappers, ARRAY_SIZE(wrappers), 0});
 }
 
+TEST(mypyc_functions_have_their_python_names)
+{
+	struct symbol symbols[] = {
+		{.name = "CPyInit_shop"},
+		{.name = "CPyInit_shop___cart"},
+		{.name = "CPyInit_shop___eu___tax"},
+		{.name = "CPyInit_shop___us___tax"},
+		{.name = "PyInit_c3c6d6eb__mypyc"},
+		{.name = "CPyDef_cart___Cart"},
+		{.name = "CPyDef_cart___Cart___all_items"},
+		{.name = "CPyDef_cart___all_prices"},
+		{.name = "CPyDef_cart___prices"},
+	};
+	static const struct example examples[] = {
+		{"CPyDef_cart___Cart___total", "shop.cart.Cart.total"},
+		{"CPyPy_cart___Cart___total.cold", "shop.cart.Cart.total"},
+		{"CPyDef_us___tax___rate", "shop.us.tax.rate"},
+		{"CPyDef_shop___open", "shop.open"},
+		{"CPyDef_cart_____top_level__", "shop.cart.<module>"},
+		{"CPyDef_cart___Cart_____init__", "shop.cart.Cart.__init__"},
+		{"CPyDef_cart____private", "shop.cart._private"},
+		{"CPyDef_cart___a___3_b", "shop.cart.a___b"},
+		{"CPyDunder___len__cart___Cart", "shop.cart.Cart.__len__"},
+		{"CPyDef_cart___Cart___total__Base_glue", "shop.cart.Cart.total"},
+		{"CPyDef_cart___Cart_____mypyc_setter__size", "shop.cart.Cart.size"},
+		{"CPyDef_cart___all_prices_gen_____mypyc_generator_helper__",
+		 "shop.cart.all_prices"},
+		{"CPyPy_cart___all_items_Cart_gen___send", "shop.cart.Cart.all_items"},
+		{"CPyDunder_am_sendcart___prices_gen", "shop.cart.prices"},
+		{"CPyDef_cart___by_size_all_prices_obj_____call__", "shop.cart.all_prices.by_size"},
+		{"CPyDef_cart_____mypyc_lambda__3_all_items_Cart_obj_____call__",
+		 "shop.cart.Cart.all_items.<lambda>"},
+		{"CPyDef_cart___cached_obj_____call__", "shop.cart.cached"},
+		{"CPyDef_", "CPyDef_"},
+		{"CPyTagged_Add", "CPyTagged_Add"},
+	};
+
+	check(examples, ARRAY_SIZE(examples), &(symtab){symbols, ARRAY_SIZE(symbols), 0});
+	check(&(struct example){"CPyDef_total", "shop.total"}, 1,
+	      &(symtab){&(struct symbol){.name = "PyInit_shop"}, 1, 0});
+}
+
 TEST(numba_functions_have_their_python_names)
 {
 	static const struct example examples[] = {
@@ -159,6 +201,7 @@ int main(void)
 		cmocka_unit_test(a_name_that_keeps_doubling_stays_mangled),
 		cmocka_unit_test(rust_has_no_hashes),
 		cmocka_unit_test(cython_functions_have_their_python_names),
+		cmocka_unit_test(mypyc_functions_have_their_python_names),
 		cmocka_unit_test(numba_functions_have_their_python_names),
 		cmocka_unit_test(stages_rise_from_wrapper_to_body),
 	};
