@@ -113,6 +113,7 @@ enum sample_flag {
 	SAMPLE_OVER_BUDGET = 1 << 16, /* what it lacks would have taken too long to read */
 	SAMPLE_UNCOUNTED = 1 << 17, /* in this mode; it is only sent to tell the daemon something */
 	SAMPLE_NESTED = 1 << 23,    /* it has frames in more than one interpreter */
+	SAMPLE_VFORKED = 1 << 24,   /* it has the memory and thread state of a parent that waits */
 };
 
 enum thread_state {

@@ -16,6 +16,15 @@ void start_sample(struct task_struct *task, struct process *process, struct samp
 	record->instances = 0;
 }
 
+/* A child of vfork() lets its parent go on a moment before it gives up their memory. */
+static __noinline bool has_left_program(struct task_struct *task, const struct process *process)
+{
+	if ((__u64)task->mm != process->mm)
+		return true;
+	return !task->vfork_done && (__u64)BPF_CORE_READ(task, real_parent, mm) == process->mm &&
+	       (task->flags & PF_EXITING || BPF_CORE_READ_BITFIELD_PROBED(task, in_execve));
+}
+
 void take_sample(const struct target *target, struct task_struct *task, struct process *process,
 		 struct sample_space *space)
 {
@@ -24,7 +33,7 @@ void take_sample(const struct target *target, struct task_struct *task, struct p
 	start_sample(task, process, record);
 	if (task->flags & (PF_KTHREAD | PF_IO_WORKER) || !task->mm)
 		return;
-	if ((__u64)task->mm != process->mm) {
+	if (has_left_program(task, process)) {
 		record->flags = SAMPLE_IN_EXEC;
 		return;
 	}
@@ -32,7 +41,7 @@ void take_sample(const struct target *target, struct task_struct *task, struct p
 	if (bpf_probe_read_kernel(&record->registers, sizeof(record->registers),
 				  (void *)bpf_task_pt_regs(task)))
 		return;
-	record->flags = SAMPLE_USER;
+	record->flags = SAMPLE_USER | (task->vfork_done ? SAMPLE_VFORKED : 0);
 	if (has_interpreter(target, task, process, space))
 		take_python_stack(target, task, process, space);
 	/* Only the native stack tells in which order interpreters have called each other. */

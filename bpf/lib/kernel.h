@@ -86,7 +86,7 @@ struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
 	int on_cpu;
-	unsigned int in_iowait : 1;
+	unsigned int in_execve : 1, in_iowait : 1;
 	struct sched_info sched_info;
 	struct sched_entity se;
 	struct mm_struct *mm;
@@ -98,6 +98,7 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct list_head thread_node;
+	struct completion *vfork_done;
 	char comm[16];
 	struct signal_struct *signal;
 	struct nsproxy *nsproxy;

@@ -111,15 +111,13 @@ static void push_python(struct stack_builder *builder, size_t index)
 		push_marker(builder, FRAME_PYTHON, MARKER_GC);
 }
 
-/* An interpreter that can't be read has nothing to show but its own frames, so those count as
- * native. */
 static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file *file)
 {
 	struct batch *batch = builder->batch;
 
 	if (file->profile != batch->number) {
 		struct mapping mapping = {
-			.kind = mapped_file_interpreter(file) ? FRAME_INTERPRETER : FRAME_NATIVE,
+			.kind = FRAME_NATIVE,
 			.path = profile_add_string(batch->profile, file->path),
 			.build_id = file->elf
 					    ? profile_add_string(batch->profile,
@@ -135,16 +133,26 @@ static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file
 	return file->mapping;
 }
 
+/* A file can hold both an interpreter and its host, and then has a mapping for each. */
+static mapping_id as_interpreter(struct stack_builder *builder, mapping_id id)
+{
+	struct mapping mapping = *profile_mapping(builder->profile, id);
+
+	mapping.kind = FRAME_INTERPRETER;
+	return profile_add_mapping(builder->profile, &mapping);
+}
+
 /* What the perf map doesn't list yet keeps its address, and gets another try later. */
-static void push_generated(struct stack_builder *builder, uint64_t pc)
+static void push_generated(struct stack_builder *builder, const struct native_frame *native)
 {
 	struct profile *profile = builder->profile;
 	const struct perf_function *function;
 	struct frame frame = {};
 
-	if (builder->runtime && builder->runtime->has_jit && !builder->interpreter_frames)
+	if (!builder->interpreter_frames &&
+	    (native->is_known || (builder->runtime && builder->runtime->has_jit)))
 		return;
-	function = jit_function_at(builder->process, pc, builder->record->head.time);
+	function = jit_function_at(builder->process, native->pc, builder->record->head.time);
 	frame.mapping = file_mapping(builder, jit_other_code(builder->process));
 	if (function && !builder->interpreter_frames && runtime_is_trampoline(function->name))
 		return;
@@ -152,10 +160,28 @@ static void push_generated(struct stack_builder *builder, uint64_t pc)
 		frame.name = profile_add_string(profile, function->name);
 		frame.file = profile_add_string(profile, function->file);
 		frame.start_line = function->start_line;
+	} else if (native->is_known) {
+		frame.name = profile_add_string(profile, MARKER_JIT);
+		frame.mapping = as_interpreter(builder, frame.mapping);
 	} else {
-		frame.address = pc;
+		frame.address = native->pc;
 	}
 	push(builder, &frame);
+}
+
+/* An interpreter that can't be read has only its own frames to show, so those count as native. */
+static void push_in_file(struct stack_builder *builder, struct mapped_file *file, uint64_t address)
+{
+	const struct interpreter *interpreter = mapped_file_interpreter(file);
+	bool is_interpreters = interpreter && interpreter_owns(interpreter, address);
+	mapping_id mapping;
+
+	if (is_interpreters && !builder->interpreter_frames)
+		return;
+	mapping = file_mapping(builder, file);
+	if (is_interpreters)
+		mapping = as_interpreter(builder, mapping);
+	push(builder, &(struct frame){.address = address, .mapping = mapping});
 }
 
 static void push_native(struct stack_builder *builder, size_t index)
@@ -164,12 +190,11 @@ static void push_native(struct stack_builder *builder, size_t index)
 	struct mapped_file *file = frame->code.owner;
 
 	if (frame->code.kind == CODE_ANONYMOUS)
-		push_generated(builder, frame->pc);
+		push_generated(builder, frame);
 	else if (!file)
 		push_marker(builder, FRAME_MARKER, MARKER_UNKNOWN);
-	else if (builder->interpreter_frames || !mapped_file_interpreter(file))
-		push(builder, &(struct frame){.address = frame->pc - frame->code.bias,
-					      .mapping = file_mapping(builder, file)});
+	else
+		push_in_file(builder, file, frame->pc - frame->code.bias);
 }
 
 static void push_kernel_frames(struct stack_builder *builder)
@@ -215,10 +240,29 @@ static void find_code(void *context, uint64_t pc, struct code *code)
 		code->owner = region->file;
 }
 
+static bool find_rule(const struct unwind_input *input, const struct state *state,
+		      const struct native_frame *callee, struct rule *rule)
+{
+	const struct stack_builder *builder = input->context;
+
+	for (size_t i = 0; i < builder->nesting.count; i++) {
+		const struct instance_stack *stack = &builder->nesting.stacks[i];
+		struct thread_stacks own = {.interpreter = stack->interpreter,
+					    .python = builder->stacks.python + stack->start,
+					    .python_count = stack->count};
+
+		if (stack->interpreter && stack->runtime->generated_rule &&
+		    stack->runtime->generated_rule(&own, input, state, callee, rule))
+			return true;
+	}
+	return false;
+}
+
 static enum unwind_end unwind_sample(struct stack_builder *builder)
 {
 	const struct sample_record *record = builder->record;
-	struct unwind_input input = {.find_code = find_code, .context = builder};
+	struct unwind_input input = {
+		.find_code = find_code, .find_rule = find_rule, .context = builder};
 	enum unwind_end end;
 
 	if (!raw_sample_unwind_input(builder->sample, &input))
@@ -265,15 +309,29 @@ static enum placement place_python_frames(struct stack_builder *builder)
 	return placement;
 }
 
+/* posix_spawn() gives its child a new stack, on which that works for the parent's Python frames. */
+static bool is_spawning(const struct stack_builder *builder)
+{
+	const struct thread_stacks *stacks = &builder->stacks;
+
+	if (!(builder->record->flags & SAMPLE_VFORKED) || !stacks->native_whole)
+		return false;
+	for (size_t i = 0; i < stacks->native_count; i++)
+		if (stacks->native[i].interpreter)
+			return false;
+	return true;
+}
+
 static enum placement place_frames(struct stack_builder *builder)
 {
 	const struct thread_stacks *stacks = &builder->stacks;
 
 	builder->slots.count = 0;
-	if (stacks->python_count)
+	if (stacks->python_count && !is_spawning(builder))
 		return place_python_frames(builder);
 	slots_add(&builder->slots, SLOT_NATIVE, 0, stacks->native_count);
 	slots_add(&builder->slots, SLOT_GAP, 0, !stacks->native_whole && !stacks->python_cut);
+	slots_add(&builder->slots, SLOT_PYTHON, 0, stacks->python_count);
 	return PLACED;
 }
 

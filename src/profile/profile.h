@@ -32,6 +32,7 @@ enum frame_kind {
 #define MARKER_TRUNCATED "[truncated]"
 #define MARKER_UNKNOWN "[unknown]"
 #define MARKER_GC "[gc]"
+#define MARKER_JIT "[jit]"
 #define MARKER_NATIVE "[native]"
 
 /* Where code comes from. Only native and interpreter code has a path. */

@@ -70,3 +70,11 @@ struct interpreter *interpreter_identify(const struct elf_file *file)
 		interpreter->problem = "its ELF header is not loaded with it";
 	return interpreter;
 }
+
+bool interpreter_owns(const struct interpreter *interpreter, uint64_t address)
+{
+	for (size_t i = 0; i < interpreter->host_code_count; i++)
+		if (span_contains(interpreter->host_code[i], address))
+			return false;
+	return true;
+}

@@ -1,8 +1,11 @@
 /* Recognising a Python interpreter in a file: by its symbols and data, not by name or by a run. */
 #pragma once
 
+#include "base/addresses.h"
 #include "elf/file.h"
 #include "runtimes.h"
+
+#define MAX_HOST_SPANS 64
 
 /*
  * The start of a struct of the runtime's own. A helper makes it and sends it as plain bytes, so it
@@ -16,6 +19,10 @@ struct interpreter {
 	uint64_t fingerprint;
 	struct runtime_build build;
 
+	/* If it was linked into a program or library, the code that is that one's own. */
+	struct span host_code[MAX_HOST_SPANS];
+	size_t host_code_count;
+
 	/* Lent afterwards, by whoever keeps the file open. */
 	const struct elf_file *elf;
 	struct cfi *cfi;
@@ -23,3 +30,6 @@ struct interpreter {
 
 /* NULL if the file holds no interpreter. The caller frees it. */
 struct interpreter *interpreter_identify(const struct elf_file *file);
+
+/* Whether the code at an address of its file is the interpreter's, rather than its host's. */
+bool interpreter_owns(const struct interpreter *interpreter, uint64_t address);

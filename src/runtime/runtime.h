@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "native/unwind/state.h"
 #include "runtime/interpreter.h"
 #include "runtime/line_table.h"
 #include "runtime/placement.h"
@@ -54,6 +55,14 @@ struct runtime {
 	/* Optional. Copies the Python frames that are to be shown, and returns how many. */
 	size_t (*choose_frames)(const struct thread_stacks *stacks, struct code_table *code,
 				struct python_frame *shown);
+
+	/*
+	 * Optional. The rule for a frame in anonymous memory, if that code is the interpreter's.
+	 * Of `stacks`, the interpreter and the Python frames are known.
+	 */
+	bool (*generated_rule)(const struct thread_stacks *stacks, const struct unwind_input *input,
+			       const struct state *state, const struct native_frame *callee,
+			       struct rule *rule);
 
 	/* Lists all Python frames, and the native ones that can be put among them. */
 	enum placement (*place_frames)(const struct thread_stacks *stacks, slot_list *slots);

@@ -31,8 +31,20 @@ static outcome step_in_file(const struct unwind_input *input, struct state *call
 	return result == UNWIND_NO_RULES ? stated : result;
 }
 
+static outcome step_in_anonymous(const struct unwind_input *input, struct state *callee,
+				 struct state *caller, struct native_frame *frame)
+{
+	struct rule rule;
+
+	frame->is_known =
+		input->find_rule &&
+		input->find_rule(input, callee, callee->in_call ? frame - 1 : NULL, &rule);
+	return frame->is_known ? state_step(input, &rule, callee, caller)
+			       : guess_from_frame_pointer(input, callee, caller);
+}
+
 static outcome step(const struct unwind_input *input, struct state *callee, struct state *caller,
-		    bool *guessed)
+		    bool *guessed, struct native_frame *frame)
 {
 	/* A handler on a stack of its own: the interrupted stack wasn't copied. */
 	if (callee->values[REGISTER_SP] - input->stack_start > input->stack_size &&
@@ -44,7 +56,7 @@ static outcome step(const struct unwind_input *input, struct state *callee, stru
 		return step_in_file(input, callee, caller, guessed);
 	case CODE_ANONYMOUS:
 		*guessed = true;
-		return guess_from_frame_pointer(input, callee, caller);
+		return step_in_anonymous(input, callee, caller, frame);
 	case CODE_UNREADABLE:
 		return UNWIND_NO_FILE;
 	case CODE_STALLED:
@@ -74,7 +86,7 @@ enum unwind_end unwind(const struct unwind_input *input, struct native_frame *fr
 			.sp = callee->values[REGISTER_SP],
 			.code = callee->code,
 		};
-		result = step(input, callee, caller, &guessed);
+		result = step(input, callee, caller, &guessed, &frames[n]);
 		if (stall_count() != stalls)
 			result = UNWIND_STALLED;
 		if (guessed && result == STEPPED)

@@ -20,6 +20,9 @@ struct code {
 	void *owner;	 /* the caller's own */
 };
 
+struct native_frame;
+struct state;
+
 struct unwind_input {
 	uint64_t registers[REGISTER_COUNT]; /* by DWARF's numbers */
 
@@ -31,6 +34,11 @@ struct unwind_input {
 
 	/* Is given a zeroed `code`, and is also asked about words that turn out not to be code. */
 	void (*find_code)(void *context, uint64_t pc, struct code *code);
+
+	/* Optional: the rule for known code in anonymous memory. `callee` is NULL outside a call.
+	 */
+	bool (*find_rule)(const struct unwind_input *input, const struct state *state,
+			  const struct native_frame *callee, struct rule *rule);
 	void *context;
 };
 
@@ -38,6 +46,7 @@ struct native_frame {
 	uint64_t pc; /* inside the instruction: a return address less one, unless interrupted */
 	uint64_t sp; /* the lowest address of this function's frame */
 	struct code code;
+	bool is_known; /* to find_rule() */
 };
 
 enum unwind_end {

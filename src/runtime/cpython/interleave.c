@@ -85,7 +85,7 @@ static void stack_apart(const struct thread_stacks *stacks, slot_list *slots)
 	slots_add(slots, SLOT_PYTHON, 0, stacks->python_count);
 }
 
-enum placement cpython_place_frames(const struct thread_stacks *stacks, slot_list *slots)
+enum placement cpython_interleave(const struct thread_stacks *stacks, slot_list *slots)
 {
 	const struct cpython_interpreter *interpreter =
 		(const struct cpython_interpreter *)stacks->interpreter;

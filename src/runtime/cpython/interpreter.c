@@ -2,6 +2,7 @@
 #include <semaphore.h>
 #include <string.h>
 
+#include "runtime/cpython/host_code.h"
 #include "runtime/cpython/machine_code.h"
 #include "runtime/cpython/operations.h"
 
@@ -18,6 +19,7 @@ enum symbol {
 	SYMBOL_CURRENT,
 	SYMBOL_GET_CURRENT,
 	SYMBOL_RELEASE_LOCK,
+	SYMBOL_JIT_SHIM,
 	SYMBOL_MARKS,
 };
 
@@ -55,6 +57,7 @@ static struct symbols find_symbols(const struct elf_file *file)
 		[SYMBOL_CURRENT] = {.name = "_PyThreadState_Current"},
 		[SYMBOL_GET_CURRENT] = {.name = "_PyThreadState_UncheckedGet"},
 		[SYMBOL_RELEASE_LOCK] = {.name = "PyEval_ReleaseLock"},
+		[SYMBOL_JIT_SHIM] = {.name = "_PyJIT_Entry"},
 	}};
 
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
@@ -144,6 +147,16 @@ static void find_loop(const struct elf_file *file, const struct symbols *symbols
 	interpreter->in_cold_loop = cpython_cold_part(file, loop);
 }
 
+static void find_jit(const struct symbols *symbols, struct cpython_version version,
+		     struct cpython_interpreter *interpreter)
+{
+	const struct elf_lookup *shim = &symbols->at[SYMBOL_JIT_SHIM];
+
+	interpreter->has_trampolines = version.major == 3 && version.minor >= 12;
+	interpreter->may_have_jit = version.major == 3 && version.minor >= 13;
+	interpreter->jit_shim = (struct span){shim->address, shim->address + shim->size};
+}
+
 const char *cpython_examine(const struct elf_file *file, struct interpreter *common)
 {
 	struct cpython_interpreter *interpreter = (struct cpython_interpreter *)common;
@@ -172,5 +185,7 @@ const char *cpython_examine(const struct elf_file *file, struct interpreter *com
 	find_gil(file, &symbols, version, cpython);
 	if (cpython->layout.frame_lasti_unit)
 		find_loop(file, &symbols, interpreter);
+	find_jit(&symbols, version, interpreter);
+	cpython_find_host_code(file, interpreter);
 	return NULL;
 }

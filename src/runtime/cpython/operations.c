@@ -86,6 +86,7 @@ const struct runtime cpython_runtime = {
 
 	.decode_lines = cpython_decode_lines,
 	.place_frames = cpython_place_frames,
+	.generated_rule = cpython_generated_rule,
 
 	.attach = attach,
 	.name_threads = name_threads,

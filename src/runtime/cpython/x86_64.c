@@ -34,3 +34,48 @@ uint64_t cpython_cold_part(const struct elf_file *file, const struct elf_lookup 
 	array_sort(&targets, address_compare);
 	return targets.count < MIN_COLD_BRANCHES ? 0 : targets.items[targets.count / 2];
 }
+
+static uint64_t immediate(const struct instruction *instruction)
+{
+	return instruction->decoded.raw.imm[0].value.u;
+}
+
+uint64_t cpython_started_function(const struct elf_file *file)
+{
+	struct elf_lookup start = {.address = elf_file_info(file)->entry, .size = MAX_GETTER_SIZE};
+	struct text text = {.file = file};
+
+	each_instruction(each, &text, &start) {
+		if (each.flow != FLOW_ON)
+			break;
+		if (instruction_register(&each, 0) == ZYDIS_REGISTER_RDI ||
+		    instruction_register(&each, 0) == ZYDIS_REGISTER_EDI)
+			return each.decoded.mnemonic == ZYDIS_MNEMONIC_LEA ? each.global
+									   : immediate(&each);
+	}
+	return 0;
+}
+
+uint64_t cpython_next_target(const struct elf_file *file, uint64_t *address)
+{
+	struct elf_lookup code = {.address = *address, .size = MAX_GETTER_SIZE};
+	struct text text = {.file = file};
+
+	each_instruction(each, &text, &code) {
+		*address = each.next;
+		if (each.flow != FLOW_ON)
+			return each.target ?: each.address;
+	}
+	return 0;
+}
+
+uint64_t cpython_first_referred(const struct elf_file *file, struct span code, struct span targets)
+{
+	struct elf_lookup functions = {.address = code.start, .size = code.end - code.start};
+	struct text text = {.file = file};
+
+	each_instruction(each, &text, &functions)
+		if (span_contains(targets, each.target ?: each.global))
+			targets.end = each.target ?: each.global;
+	return targets.end;
+}

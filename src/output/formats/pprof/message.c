@@ -39,6 +39,7 @@ void pprof_message_clear(struct pprof_message *message)
 		free(*block);
 	array_free(&message->blocks);
 	interner_clear(&message->interpreters);
+	interner_clear(&message->embedders);
 }
 
 const char *pprof_message_text(struct pprof_message *message, int64_t index)
@@ -132,6 +133,8 @@ static int read_comment(struct pprof_message *message, const char *comment,
 		snprintf(info->host, sizeof(info->host), "%s", value);
 	} else if (text_after(key, "interpreter=")) {
 		interner_add(&message->interpreters, value, strlen(value));
+	} else if (text_after(key, "embedder=")) {
+		interner_add(&message->embedders, &number, sizeof(number));
 	} else if (text_after(key, "accounted_ns=")) {
 		info->accounted_ns += number;
 		message->broken |= !is_number;

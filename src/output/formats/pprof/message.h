@@ -24,6 +24,7 @@ struct pprof_message {
 	ssize_t count_index; /* -1 if there is no count of samples */
 
 	struct interner interpreters; /* paths of mappings */
+	struct interner embedders; /* IDs of those with such a path that are native all the same */
 
 	ARRAY(void *) blocks; /* all of `root` lies in these */
 	char *spare;

@@ -107,7 +107,9 @@ static mapping_id read_mapping(struct reader *reader, const Pprof__Mapping *mess
 	else
 		mapping.path = string_at(reader, message->file);
 	if (mapping.path &&
-	    interner_find(&reader->message.interpreters, path, strlen(path), &(uint32_t){0}))
+	    interner_find(&reader->message.interpreters, path, strlen(path), &(uint32_t){0}) &&
+	    !interner_find(&reader->message.embedders, &message->id, sizeof(message->id),
+			   &(uint32_t){0}))
 		mapping.kind = FRAME_INTERPRETER;
 	mapping.build_id = string_at(reader, message->build_id);
 	return profile_add_mapping(reader->profile, &mapping);

@@ -102,9 +102,30 @@ static void pack_mapping(struct encoder *encoder, mapping_id id)
 	message.has_functions = message.has_files = true;
 	message.has_lines = message.has_inline_frames = true;
 	PACK_ONE(encoder, mappings, &message);
+}
 
-	if (mapping->kind == FRAME_INTERPRETER)
-		comment(encoder, xasprintf("brood.interpreter=%s", path));
+/* A file that holds an interpreter and its host has a mapping for each. */
+static void pack_mappings(struct encoder *encoder)
+{
+	const struct profile *profile = encoder->profile;
+	autofree bool *has_interpreter = xcalloc(profile_string_count(profile), sizeof(bool));
+
+	for (mapping_id id = 0; id < profile_mapping_count(profile); id++) {
+		const struct mapping *mapping = profile_mapping(profile, id);
+
+		pack_mapping(encoder, id);
+		if (mapping->kind != FRAME_INTERPRETER)
+			continue;
+		has_interpreter[mapping->path] = true;
+		comment(encoder,
+			xasprintf("brood.interpreter=%s", profile_string(profile, mapping->path)));
+	}
+	for (mapping_id id = 0; id < profile_mapping_count(profile); id++) {
+		const struct mapping *mapping = profile_mapping(profile, id);
+
+		if (mapping->kind == FRAME_NATIVE && has_interpreter[mapping->path])
+			comment(encoder, xasprintf("brood.embedder=%u", id + 1));
+	}
 }
 
 /* Returns the id of the frame's function, which is packed when it is first seen. */
@@ -208,8 +229,7 @@ static int pprof_write(const struct profile *profile,
 
 	text_index(&encoder, "");
 	comment_on_profile(&encoder);
-	for (mapping_id id = 0; id < profile_mapping_count(profile); id++)
-		pack_mapping(&encoder, id);
+	pack_mappings(&encoder);
 	for (frame_id id = 0; id < profile_frame_count(profile); id++)
 		pack_location(&encoder, id);
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)

@@ -110,9 +110,11 @@ static inline __attribute__((always_inline)) void from_jit(int keeps_frame_point
 {
 	static const char with[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
 	static const char without[] = "\x55\x31\xed\x90\xff\xd7\x5d\xc3";
-	void *code = mmap(NULL, sizeof(with), PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	static void *code;
 
+	if (!code)
+		code = mmap(NULL, sizeof(with), PROT_READ | PROT_WRITE | PROT_EXEC,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	memcpy(code, keeps_frame_pointer ? with : without, sizeof(with));
 	((void (*)(void (*)(void)))code)(burn);
 }
