@@ -19,7 +19,7 @@ C_FILES = [path for path in FILES if path.suffix in {".c", ".h"}]
 # What only the files with that name in their path may say, in code or comments.
 RUNTIMES = {
     "cpython": r"(?<!_ZN7)cpython|libpython|(?-i:\b_?Py([A-Z]\w*)?_\w)",  # _ZN7cpython is Numba's
-    "pypy": r"pypy|rpython",
+    "pypy": r"(?<!C)pypy|rpython",  # CPyPy_ is mypyc's
 }
 ARCHITECTURES = {
     "x86_64": r"x86|amd64|zydis|\b(r[abcd]x|r[sb]p|r[sd]i|rip|fs_?base)\b",
