@@ -7,8 +7,6 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-#define NO_BREAK_SPACE "\u00a0"
-
 int text_file_read(int fd, size_t most, char **text)
 {
 	autofree char *bytes = xmalloc(most + 1);
@@ -67,10 +65,26 @@ char *text_file_skip_blanks(char *text)
 
 char *text_file_trim(char *text)
 {
-	char *start = text_file_skip_blanks(text), *end = start;
+	char *start = text_file_skip_blanks(text), *end = strchr(start, '\0');
 
+	while (end > start && strchr(TEXT_FILE_BLANKS NO_BREAK_SPACE BYTE_ORDER_MARK, end[-1]))
+		end--;
 	for (char *next; *(next = text_file_skip_blanks(end));)
 		end = next + 1;
 	*end = '\0';
 	return start;
+}
+
+char *text_file_squeeze(const char *text)
+{
+	char *copy = xstrdup(text), *end = copy;
+
+	for (char *c = copy; (c = strpbrk(c, "\r\n"));)
+		*c = ' ';
+	for (char *c = text_file_trim(copy), *next; *c; c = next) {
+		next = text_file_skip_blanks(c);
+		*end++ = (char)(next > c ? ' ' : *next++);
+	}
+	*end = '\0';
+	return copy;
 }

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #define TEXT_FILE_BLANKS " \t\f\v"
+#define NO_BREAK_SPACE "\u00a0"
 
 /* Reads to the end and decodes. -EFBIG past `most` bytes, and the errors of text_file_decode(). */
 int text_file_read(int fd, size_t most, char **text);
@@ -19,3 +20,6 @@ char *text_file_skip_blanks(char *text);
 
 /* Takes the blanks off both ends, in place. */
 char *text_file_trim(char *text);
+
+/* A new string of the words, with one space between them and none around. */
+char *text_file_squeeze(const char *text);

@@ -21,11 +21,15 @@ double ns_to_seconds(uint64_t ns);
 struct timespec ns_to_timespec(uint64_t ns);
 uint64_t timespec_to_ns(struct timespec time);
 
-/* `30`, `30s`, `1.5m`, `2h`, `7d` or `500ms`. -EINVAL, or -ERANGE past a hundred years. */
+/* `30`, `500ms`, `10min`, `1.5 hours`, `1h30m` or `2w`. -EINVAL, or -ERANGE past a hundred years.
+ */
 int parse_duration(const char *text, uint64_t *ns);
 
 /* `4096`, `500K`, `1.5G`, `20 MiB` or `1TB`, all in powers of 1024. -EINVAL, or -ERANGE. */
 int parse_size(const char *text, uint64_t *bytes);
+
+/* `99`, `1.5k` or `2M`, perhaps followed by the unit's name. -EINVAL, or -ERANGE. */
+int parse_count(const char *text, const char *unit, uint64_t *number);
 
 /* Decimal digits and nothing else. -EINVAL, or -ERANGE outside `least` to `most`. */
 int parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *number);

@@ -94,7 +94,8 @@ static int parse(struct command_line *line, void *settings)
 			array_push(&line->inputs, *line->words++);
 		} else {
 			return log_failure(
-				-EINVAL, "unexpected argument '%s'. %s", word,
+				-EINVAL,
+				"unexpected argument '%s'. %s. Quote a value that has spaces", word,
 				operands == OPERANDS_COMMAND
 					? "Put -- before a COMMAND, and commas between PIDs"
 					: "This command takes options only");

@@ -75,17 +75,30 @@ static int take_flags(struct config *config, const assignment_list *flags)
 	return 0;
 }
 
+/* A file of variables may leave its line ends in them, and Docker's leaves its quotes. */
+static char *variable_value(const char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && strchr("\r\n", text[length - 1]))
+		length--;
+	if (length >= 2 && strchr("\"'", *text) && strchr(text + 1, *text) == text + length - 1)
+		return xstrndup(text + 1, length - 2);
+	return xstrndup(text, length);
+}
+
 static int take_environment(struct config *config)
 {
 	config->stronger = config->assignments.count;
 	for (char **entry = environ; *entry; entry++) {
-		const char *value = strchrnul(*entry, '=');
-		autofree char *variable = xstrndup(*entry, value - *entry);
+		const char *sign = strchrnul(*entry, '=');
+		autofree char *variable = xstrndup(*entry, sign - *entry);
+		autofree char *value = variable_value(*sign ? sign + 1 : "");
 		const char *name = text_after(variable, VARIABLE_PREFIX);
 		const struct option_spec *spec;
 		size_t edits;
 
-		if (!name || !value[0] || !value[1])
+		if (!name || !*value)
 			continue;
 		spec = config_match_name(name, &edits);
 		if (edits > NEAR_MISS_EDITS || is_a_request(spec))
@@ -93,7 +106,7 @@ static int take_environment(struct config *config)
 		if (edits)
 			log_warning("%s is ignored, since it names no option. The nearest is %s",
 				    variable, spec->name);
-		else if (assign(config, variable, spec, value + 1) < 0)
+		else if (assign(config, variable, spec, value) < 0)
 			return -EINVAL;
 	}
 	return 0;

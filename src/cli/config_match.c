@@ -5,27 +5,19 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "cli/command.h"
 #include "daemon/settings.h"
 
 #define LONGEST_NAME 64
 
-static char *in_lower_case(const char *text)
-{
-	char *copy = xstrdup(text);
-
-	for (char *c = copy; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	return copy;
-}
-
 static char *usual_name(const char *name)
 {
-	autofree char *start = xstrndup(text_after(name, "--") ?: name, LONGEST_NAME);
+	char *start = xstrndup(text_after(name, "--") ?: name, LONGEST_NAME);
 
-	for (char *c = start; (c = strpbrk(c, "_ "));)
-		*c = '-';
-	return in_lower_case(start);
+	for (char *c = start; *c; c++)
+		*c = (char)(*c == '_' || *c == ' ' ? '-' : tolower((unsigned char)*c));
+	return start;
 }
 
 /* Levenshtein's distance. `a` has at most LONGEST_NAME bytes. */
@@ -71,9 +63,10 @@ const struct option_spec *config_match_name(const char *name, size_t *edits)
 static const char *mend_switch(const char *value, char **ret)
 {
 	static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+	autofree char *word = text_file_squeeze(value ?: "yes");
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (strcasecmp(value ?: "yes", words[i]) == 0) {
+		if (strcasecmp(word, words[i]) == 0) {
 			*ret = xstrdup(words[i % 2]);
 			return NULL;
 		}
@@ -81,43 +74,16 @@ static const char *mend_switch(const char *value, char **ret)
 	return "yes or no";
 }
 
-static char *without_blanks_at_commas(const char *list)
-{
-	char *copy = in_lower_case(list), *end = copy;
-
-	for (const char *c = copy; *c; c++) {
-		size_t blanks = strspn(c, " \t");
-
-		if (blanks && (c[blanks] == ',' || (end > copy && end[-1] == ',')))
-			c += blanks - 1;
-		else
-			*end++ = *c;
-	}
-	*end = '\0';
-	return copy;
-}
-
-static const char *try_value(const struct option_spec *spec, const char *value)
-{
-	cleanup(daemon_settings_unrefp) struct daemon_settings *scratch = daemon_settings_new();
-
-	return option_set(spec, command_field(&daemon_command, spec, scratch), value);
-}
-
 const char *config_match_value(const struct option_spec *spec, const char *value, char **ret)
 {
-	autofree char *mended = NULL;
+	cleanup(daemon_settings_unrefp) struct daemon_settings *scratch = daemon_settings_new();
+	autofree char *tidy = option_tidy(spec, value ?: "");
 	const char *expected;
 
 	if (!spec->value)
 		return mend_switch(value, ret);
-	mended = xstrdup(value ?: "");
-	expected = try_value(spec, mended);
-	if (expected) {
-		free(TAKE(mended, without_blanks_at_commas(value ?: "")));
-		if (try_value(spec, mended))
-			return expected;
-	}
-	*ret = TAKE_PTR(mended);
-	return NULL;
+	expected = option_set(spec, command_field(&daemon_command, spec, scratch), tidy);
+	if (!expected)
+		*ret = TAKE_PTR(tidy);
+	return expected;
 }

@@ -7,7 +7,7 @@
 const struct option_spec *config_match_name(const char *name, size_t *edits);
 
 /*
- * The value as the option takes it: a switch's as "yes" or "no", and capitals or blanks around
- * commas mended where they are refused. Returns NULL, or what the value should have been.
+ * The value as the option takes it: a switch's as "yes" or "no", and any other's tidied. Returns
+ * NULL, or what the value should have been.
  */
 const char *config_match_value(const struct option_spec *spec, const char *value, char **ret);

@@ -17,6 +17,8 @@ enum option_type {
 	OPTION_TEXT,
 	OPTION_LIST,
 	OPTION_CUSTOM,
+	OPTION_AMOUNT,	 /* custom, and its blanks don't matter */
+	OPTION_KEYWORDS, /* custom, and neither its blanks nor its capitals matter */
 };
 
 /* Why a command may take a topic, but not all of it. */
@@ -37,7 +39,7 @@ struct option_spec {
 	uint64_t least, most;
 	const char *expected; /* completes "It takes ..." */
 
-	/* For OPTION_CUSTOM. Returns NULL, or what the value should have been. */
+	/* For the custom types. Returns NULL, or what the value should have been. */
 	const char *(*parse)(void *field, const char *value);
 
 	/* How the value was understood, as new text, where it could mean something else. */
@@ -66,11 +68,23 @@ struct option_spec {
 #define CUSTOM(tag, member, function) \
 	.type = OPTION_CUSTOM, .offset = offsetof(struct tag, member), .parse = (function)
 
+/* The functions of these are given a tidied copy of the value, which they can't keep. */
+#define AMOUNT(tag, member, function) \
+	.type = OPTION_AMOUNT, .offset = offsetof(struct tag, member), .parse = (function)
+#define KEYWORDS(tag, member, function) \
+	.type = OPTION_KEYWORDS, .offset = offsetof(struct tag, member), .parse = (function)
+
 /* For one that sets several fields: its functions are given the whole of the topic's settings. */
-#define CUSTOM_WHOLE(function) .type = OPTION_CUSTOM, .parse = (function)
+#define KEYWORDS_WHOLE(function) .type = OPTION_KEYWORDS, .parse = (function)
 
 /* A switch takes "yes" or "no". Returns NULL, or what the value should have been. */
 const char *option_set(const struct option_spec *spec, void *field, const char *value);
+
+/* New text: the value as option_set() understands it. `HTML, svg,` gives `html,svg`. */
+char *option_tidy(const struct option_spec *spec, const char *value);
+
+/* What a refused time or amount should have been: `expected`, unless it has two meanings. */
+const char *option_name_ambiguity(const char *value, const char *expected);
 
 char *option_describe_duration(const void *field);
 char *option_describe_path(const void *field);

@@ -67,16 +67,18 @@ static char *describe_formats(const void *others)
 	return text;
 }
 
-static bool has_no_unit(const char *value)
+static const char *unit_of(const char *value)
 {
-	return !value[strspn(value, DIGITS ". ")];
+	return value + strspn(value, DIGITS ". ");
 }
 
 /* To backup tools `30` is days or copies, and `6M` and `6m` are months. */
 static bool may_mean_longer(const char *value, uint64_t ns)
 {
-	return has_no_unit(value) || text_ends_with(value, "M") ||
-	       (text_ends_with(value, "m") && ns <= NS_PER_S * 60 * MOST_MONTHS);
+	const char *unit = unit_of(value);
+
+	return !*unit || strcmp(unit, "M") == 0 ||
+	       (strcmp(unit, "m") == 0 && ns <= NS_PER_S * 60 * MOST_MONTHS);
 }
 
 static const char *set_keep(void *field, const char *value)
@@ -84,7 +86,7 @@ static const char *set_keep(void *field, const char *value)
 	struct limit *keep = field;
 
 	if (parse_duration(value, &keep->value) < 0 || keep->value < NS_PER_S)
-		return "a time of 1s or more, such as 90m, 12h or 7d";
+		return "a time of 1s or more, such as 90m, 12h, 7d or 2w";
 	keep->is_ambiguous = may_mean_longer(value, keep->value);
 	return NULL;
 }
@@ -96,7 +98,7 @@ static const char *set_max_size(void *field, const char *value)
 	/* Whoever writes `500` means megabytes, and would lose every profile. */
 	if (parse_size(value, &size->value) < 0 || size->value < KIB(1))
 		return "a size of 1K or more, such as 500M or 1.5G";
-	size->is_ambiguous = has_no_unit(value) && size->value < MIB(1);
+	size->is_ambiguous = !*unit_of(value) && size->value < MIB(1);
 	return NULL;
 }
 
@@ -120,7 +122,7 @@ static const char *set_metrics_file(void *path, const char *value)
 const struct option_spec overhead_options[] = {
 	{"max-overhead", 0, "PERCENT",
 	 "the most that brood may cost, of all CPUs (1; with -F or --mode, no limit)",
-	 CUSTOM(daemon_settings, max_overhead, set_max_overhead), .describe = describe_overhead},
+	 AMOUNT(daemon_settings, max_overhead, set_max_overhead), .describe = describe_overhead},
 	{},
 };
 
@@ -131,11 +133,11 @@ const struct option_spec daemon_options[] = {
 	 DURATION(daemon_settings, interval_ns, NS_PER_S, UINT64_MAX,
 		  "a time of 1s or more, such as 60, 60s, 1.5m or 2h")},
 	{"formats", 0, "LIST", "formats to write beside pprof, such as folded,html (pprof)",
-	 CUSTOM(daemon_settings, other_formats, set_formats), .describe = describe_formats},
+	 KEYWORDS(daemon_settings, other_formats, set_formats), .describe = describe_formats},
 	{"keep", 0, "TIME", "delete profiles older than this (7d)",
-	 CUSTOM(daemon_settings, retention.keep_ns, set_keep), .describe = describe_keep},
+	 AMOUNT(daemon_settings, retention.keep_ns, set_keep), .describe = describe_keep},
 	{"max-size", 0, "SIZE", "delete the oldest profiles once all take more than this (1G)",
-	 CUSTOM(daemon_settings, retention.max_size, set_max_size), .describe = describe_max_size},
+	 AMOUNT(daemon_settings, retention.max_size, set_max_size), .describe = describe_max_size},
 	{"metrics-file", 0, "FILE",
 	 "write samples, losses and brood's own costs there, as Prometheus text",
 	 CUSTOM(daemon_settings, metrics_file, set_metrics_file), .describe = option_describe_path},

@@ -45,7 +45,7 @@ const struct option_spec frame_options[] = {
 const struct option_spec grouping_options[] = {
 	{"group-by", 0, "LIST",
 	 "root frames of folded, text and flame graph output: container, unit, process, pid, thread, task, state, or none (process)",
-	 CUSTOM_WHOLE(set_groups)},
+	 KEYWORDS_WHOLE(set_groups)},
 	{},
 };
 
@@ -54,7 +54,7 @@ const struct option_spec record_output_options[] = {
 	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, .trace.json, .speedscope.json, or - for standard output (brood-TIME.pb.gz and brood-TIME.html)",
 	 LIST(outputs, paths, "a file's name, or - for standard output")},
 	{"format", 0, "NAME", "whatever the ending: pprof, folded, html, svg, text, trace, speedscope",
-	 CUSTOM(outputs, format, set_format)},
+	 KEYWORDS(outputs, format, set_format)},
 	{},
 };
 
@@ -63,7 +63,7 @@ const struct option_spec report_output_options[] = {
 	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, or - for folded stacks on standard output (a top list on standard output)",
 	 LIST(outputs, paths, "a file's name, or - for standard output")},
 	{"format", 0, "NAME", "whatever the ending: pprof, folded, html, svg, text",
-	 CUSTOM(outputs, format, set_report_format)},
+	 KEYWORDS(outputs, format, set_report_format)},
 	{},
 };
 /* clang-format on */

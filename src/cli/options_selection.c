@@ -2,37 +2,36 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "base/units.h"
 #include "cli/topics.h"
 #include "control.h"
 
 #define MAX_PID 4194304 /* the kernel's PID_MAX_LIMIT */
 
-/* Spaces and line ends separate too, so that `--pids "$(pgrep gunicorn)"` works. */
+/*
+ * Spaces and line ends separate too, so that `--pids "$(pgrep gunicorn)"` works. A comma may stand
+ * at either end, but two in a row have lost something between them.
+ */
 static const char *add_pids(void *field, const char *value)
 {
 	static const char expected[] = "process IDs separated by commas, such as 4711,4712";
+	autofree char *copy = text_file_squeeze(value);
 	pid_list *pids = field;
-	autofree char *copy = xstrdup(value);
 
-	for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
-		bool any = false;
+	if (!strpbrk(copy, DIGITS) || strstr(copy, ",,") || strstr(copy, ", ,"))
+		return expected;
+	for (char *rest = copy, *word; (word = strsep(&rest, ", "));) {
+		uint64_t pid;
 
-		for (char *word; (word = strsep(&item, " \t\r\n"));) {
-			uint64_t pid;
-
-			if (!*word)
-				continue;
-			if (parse_number(word, 1, MAX_PID, &pid) < 0)
-				return expected;
-			if (!pid_list_has(pids, (pid_t)pid))
-				array_push(pids, (pid_t)pid);
-			if (pids->count >= MAX_NAMED_PIDS)
-				return "at most 4,095 processes; for more, use --children or no selection";
-			any = true;
-		}
-		if (!any)
+		if (!*word)
+			continue;
+		if (parse_number(word, 1, MAX_PID, &pid) < 0)
 			return expected;
+		if (!pid_list_has(pids, (pid_t)pid))
+			array_push(pids, (pid_t)pid);
+		if (pids->count >= MAX_NAMED_PIDS)
+			return "at most 4,095 processes; for more, use --children or no selection";
 	}
 	return NULL;
 }

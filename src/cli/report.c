@@ -1,10 +1,14 @@
 #include "report/report.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/log.h"
+#include "base/text_file.h"
 #include "base/units.h"
 #include "cli/command_line.h"
 
@@ -18,15 +22,22 @@ struct report_flags {
 /* Times are kept as text: what `14:05` means depends on the other end of its range. */
 static const char *set_moment(void *text, const char *value)
 {
+	static const char expected[] =
+		"how long ago (10m, 1h30m, 2 days ago), today, yesterday, a local time of day (14:05), ISO 8601 (2026-12-25T14:05:00Z), or @ and seconds since 1970";
+	autofree char *words = text_file_squeeze(value);
+
 	*(const char **)text = value;
-	if (time_range_parse(value, NULL, clock_ns(CLOCK_REALTIME), &(struct time_range){}) < 0)
-		return "how long ago (10m, 2h, 1d), a local time of day (14:05), or ISO 8601 (2026-12-25T14:05:00Z)";
-	return NULL;
+	if (time_range_parse(value, NULL, clock_ns(CLOCK_REALTIME), &(struct time_range){}) == 0)
+		return NULL;
+	if (fnmatch("[0-9]?([0-9])[-/.][0-9]?([0-9])[-/.][0-9]*", words, FNM_EXTMATCH) == 0)
+		return "a date with the year first, as in ISO 8601 (2026-12-25), since either number could be the month";
+	/* Here a colon has one meaning: 25:00 is wrong, not ambiguous. */
+	return strchr(words, ':') ? expected : option_name_ambiguity(words, expected);
 }
 
 /* clang-format off */
 const struct option_spec report_options[] = {
-	{"since", 0, "WHEN", "only profiles from then on: 10m (ago), 14:05, 2026-12-25T14:05:00Z",
+	{"since", 0, "WHEN", "only profiles from then on: 10m (ago), 14:05, yesterday, 2026-12-25T14:05:00Z",
 	 CUSTOM(report_flags, since, set_moment)},
 	{"until", 0, "WHEN", "only profiles up to then", CUSTOM(report_flags, until, set_moment)},
 	{"focus", 0, "PATTERN",
@@ -59,12 +70,19 @@ static int choose_sides(struct report_flags *flags)
 		return log_failure(
 			-EINVAL,
 			"brood report needs an INPUT: a profile, or a daemon's folder such as /var/lib/brood");
+	array_each(path, &shown->paths)
+		if (strcasecmp(*path, "ago") == 0 && access(*path, F_OK) < 0)
+			return log_failure(
+				-EINVAL,
+				"'%s' is no INPUT. Quote a time that has spaces: --since '10m ago'",
+				*path);
 	if (!base->paths.count && (base_has_range || ago))
 		array_each(path, &shown->paths)
 			array_push(&base->paths, *path);
 
 	if (time_range_parse(flags->since, flags->until, now, &shown->range) < 0)
-		return log_failure(-EINVAL, "--until must be later than --since");
+		return log_failure(
+			-EINVAL, "--until must be later than --since. A day stands for its start");
 	if (time_range_parse(flags->diff_since, flags->diff_until, now, &base->range) < 0)
 		return log_failure(-EINVAL, "--diff-until must be later than --diff-since");
 	if (!ago)

@@ -1,16 +1,20 @@
 #include "report/time_range.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "base/units.h"
 
 #define LAST_SECOND (INT64_MAX / NS_PER_S)
 
-static const char *const time_forms[] = {"%H:%M:%S", "%H:%M", "%H%M%S", "%H%M", NULL};
-static const char *const date_forms[] = {"%Y-%m-%d", "%Y%m%d", NULL};
+static const char *const time_forms[] = {"%I:%M:%S %p", "%I:%M %p", "%I %p", "%H:%M:%S",
+					 "%H:%M",	"%H%M%S",   "%H%M",  NULL};
+static const char *const date_forms[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", NULL};
 
 /* Takes the first form that fits. Returns what follows it, or NULL. */
 static const char *take_form(const char *text, const char *const *forms, struct tm *fields)
@@ -47,7 +51,8 @@ static int finish_time(struct tm fields, const char *rest, uint64_t *ns)
 	fields.tm_isdst = -1;
 	if (!*rest)
 		seconds = mktime(&fields);
-	else if (strcmp(rest, " UTC") == 0 || ((rest = strptime(rest, "%z", &zone)) && !*rest))
+	else if (strcmp(rest, " UTC") == 0 || strcmp(rest, " GMT") == 0 ||
+		 ((rest = strptime(rest, "%z", &zone)) && !*rest))
 		seconds = timegm(&fields) - zone.tm_gmtoff;
 	else
 		return -EINVAL;
@@ -72,6 +77,7 @@ static int parse_date(const char *text, uint64_t *ns)
 	return rest ? finish_time(fields, rest, ns) : -EINVAL;
 }
 
+/* No text means the day's start. */
 static int parse_time_of_day(const char *text, uint64_t now, int days_ago, uint64_t *ns)
 {
 	time_t seconds = (time_t)(now / NS_PER_S);
@@ -80,33 +86,77 @@ static int parse_time_of_day(const char *text, uint64_t now, int days_ago, uint6
 
 	localtime_r(&seconds, &fields);
 	fields.tm_mday -= days_ago;
-	fields.tm_sec = 0;
-	rest = take_form(text, time_forms, &fields);
+	fields.tm_hour = fields.tm_min = fields.tm_sec = 0;
+	rest = *text ? take_form(text, time_forms, &fields) : text;
 	return rest ? finish_time(fields, rest, ns) : -EINVAL;
 }
 
-/* A time of day that is still to come means yesterday's, if that is later than `after`. */
-static int parse_moment(const char *text, uint64_t now, uint64_t after, uint64_t *ns)
+static bool is_time_of_day(const char *text)
 {
 	size_t digits = strspn(text, DIGITS);
+	const char *rest = text + digits + (text[digits] == ' ');
+
+	return digits && (text[digits] == ':' || text_after(rest, "AM") || text_after(rest, "PM"));
+}
+
+/* One that is still to come means yesterday's, if that is later than `after`. */
+static int parse_last_time_of_day(const char *text, uint64_t now, uint64_t after, uint64_t *ns)
+{
+	uint64_t yesterday;
+
+	if (parse_time_of_day(text, now, 0, ns) < 0 ||
+	    parse_time_of_day(text, now, 1, &yesterday) < 0)
+		return -EINVAL;
+	if (*ns > now && yesterday > after)
+		*ns = yesterday;
+	return 0;
+}
+
+/* `10M` or `10M AGO`; journalctl's `-10M`, and Grafana's `NOW-10M`. */
+static int parse_age(const char *text, uint64_t *ns)
+{
+	const char *start = text_after(text, "NOW-") ?: text_after(text, "-") ?: text;
+	size_t suffix = text_ends_with(start, " AGO") ? strlen(" AGO") : 0;
+	autofree char *duration = xstrndup(start, strlen(start) - suffix);
+
+	return strspn(start, DIGITS) < strlen("20261225") ? parse_duration(duration, ns) : -EINVAL;
+}
+
+/* The text is in capitals, as ISO 8601 has them. */
+static int parse_capitals(const char *text, uint64_t now, uint64_t after, uint64_t *ns)
+{
+	static const char *const days[] = {"TODAY", "YESTERDAY"};
 	uint64_t number;
 
-	if (digits && text[digits] == ':') {
-		if (parse_time_of_day(text, now, 0, ns) < 0 ||
-		    parse_time_of_day(text, now, 1, &number) < 0)
-			return -EINVAL;
-		if (*ns > now && number > after)
-			*ns = number;
-	} else if (*text == '@' && parse_number(text + 1, 0, LAST_SECOND, &number) == 0) {
-		*ns = number * NS_PER_S;
-	} else if (strcmp(text, "now") == 0) {
-		*ns = now;
-	} else if (digits < strlen("20261225") && parse_duration(text, &number) == 0) {
-		*ns = now - MIN(number, now);
-	} else {
-		return parse_date(text, ns);
+	for (int ago = 0; ago < (int)ARRAY_SIZE(days); ago++) {
+		const char *rest = text_after(text, days[ago]);
+
+		if (rest && *rest == ' ')
+			rest = text_after(rest, " AT ") ?: rest + 1;
+		if (rest && (!*rest || is_time_of_day(rest)))
+			return parse_time_of_day(rest, now, ago, ns);
 	}
+	if (is_time_of_day(text))
+		return parse_last_time_of_day(text, now, after, ns);
+
+	if (*text == '@' && parse_number(text + 1, 0, LAST_SECOND, &number) == 0)
+		*ns = number * NS_PER_S;
+	else if (strcmp(text, "NOW") == 0)
+		*ns = now;
+	else if (parse_age(text, &number) == 0)
+		*ns = now - MIN(number, now);
+	else
+		return parse_date(text, ns);
 	return 0;
+}
+
+static int parse_moment(const char *text, uint64_t now, uint64_t after, uint64_t *ns)
+{
+	autofree char *words = text_file_squeeze(text);
+
+	for (char *c = words; *c; c++)
+		*c = (char)toupper((unsigned char)*c);
+	return parse_capitals(words, now, after, ns);
 }
 
 int time_range_parse(const char *since, const char *until, uint64_t now, struct time_range *ret)

@@ -12,8 +12,8 @@ struct time_range {
 #define ALL_TIME ((struct time_range){0, UINT64_MAX})
 
 /*
- * Each end is NULL, `now`, a duration before now, a local time of day, `@SECONDS`, or ISO 8601,
- * which is local unless it has a zone. Gives -EINVAL, or -ERANGE if the range would be empty.
+ * Each end is NULL, or a WHEN as docs/report.md lists them. Gives -EINVAL, or -ERANGE if the range
+ * would be empty.
  */
 int time_range_parse(const char *since, const char *until, uint64_t now, struct time_range *ret);
 

@@ -4,10 +4,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/text_file.h"
 
 #define MAX_ITEMS 1024
 #define MAX_ITEM_BYTES 1024
 #define MAX_PATTERN_STATES 20000
+
+#define BETWEEN_PATHS ",\r\n"
+#define BETWEEN_NAMES BETWEEN_PATHS " \t" /* which no name has */
 
 /* What follows the bracket expression that starts here, as in `[]a,[:digit:]]`. */
 static const char *skip_brackets(const char *text)
@@ -31,32 +35,38 @@ static const char *skip_atom(const char *text)
 	return text + (*text == '\\' && text[1] ? 2 : 1);
 }
 
-/* Line ends separate too, so that `--containers "$(docker ps -q)"` works. */
-static const char *add_list(struct selector *selector, const char *list, const char *expected,
+/*
+ * Line ends separate too, so that `--containers "$(docker ps -q)"` works. A comma may stand at
+ * either end, but two in a row have lost something between them.
+ */
+static const char *add_list(struct selector *selector, const char *list, const char *separators,
+			    const char *expected,
 			    const char *(*add)(struct selector *, const char *))
 {
-	for (const char *end = list;; list = ++end) {
-		autofree char *item = NULL;
-		const char *problem;
-		size_t length;
+	const char *problem = expected;
+	size_t commas = 0; /* since the last item */
 
-		while (*end && *end != ',' && *end != '\n')
+	for (const char *end = list; *end; commas += *end == ',', list = end += *end != '\0') {
+		autofree char *copy = NULL;
+		const char *item;
+
+		while (!strchr(separators, *end))
 			end = skip_atom(end);
-		list += strspn(list, " \t");
-		for (length = end - list; length && strchr(" \t\r", list[length - 1]);)
-			length--;
-		if (!length)
+		copy = xstrndup(list, end - list);
+		item = text_file_trim(copy);
+		if (!*item)
+			continue;
+		if (TAKE(commas, 0) > 1)
 			return expected;
-		if (length > MAX_ITEM_BYTES ||
+		if (strlen(item) > MAX_ITEM_BYTES ||
 		    selector->containers.count + selector->units.count + selector->cgroups.count >=
 			    MAX_ITEMS)
 			return "at most 1,024 names of at most 1,024 bytes each";
-
-		item = xstrndup(list, length);
 		problem = add(selector, item);
-		if (problem || !*end || strcmp(end, "\n") == 0)
+		if (problem)
 			return problem;
 	}
+	return commas > 1 ? expected : problem;
 }
 
 /* regcomp() writes repeats out, so a few nested ones would take all memory. */
@@ -139,20 +149,20 @@ static const char *add_cgroup(struct selector *selector, const char *item)
 
 const char *selector_add_containers(struct selector *selector, const char *list)
 {
-	return add_list(selector, list, "containers separated by commas, such as web-1,db",
-			add_container);
+	return add_list(selector, list, BETWEEN_NAMES,
+			"containers separated by commas, such as web-1,db", add_container);
 }
 
 const char *selector_add_units(struct selector *selector, const char *list)
 {
-	return add_list(selector, list, "units separated by commas, such as gunicorn.service",
-			add_unit);
+	return add_list(selector, list, BETWEEN_NAMES,
+			"units separated by commas, such as gunicorn.service", add_unit);
 }
 
 const char *selector_add_cgroups(struct selector *selector, const char *list)
 {
-	return add_list(selector, list, "cgroup paths separated by commas, such as /system.slice",
-			add_cgroup);
+	return add_list(selector, list, BETWEEN_PATHS,
+			"cgroup paths separated by commas, such as /system.slice", add_cgroup);
 }
 
 struct selector selector_copy(const struct selector *selector)

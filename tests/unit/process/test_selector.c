@@ -53,6 +53,8 @@ TEST(commas_split_only_outside_braces_and_brackets)
 	assert_true(selects("a[],[:digit:],]b,db", "db", NULL, NULL));
 	assert_true(selects(" web , db\r\n", "db", NULL, NULL));
 	assert_true(selects("web\ndb", "web", NULL, NULL));
+	assert_true(selects("web db", "db", NULL, NULL));
+	assert_true(selects(",web,\n\ndb, ", "db", NULL, NULL));
 }
 
 TEST(an_id_takes_twelve_digits_or_more)
@@ -88,6 +90,8 @@ TEST(a_cgroup_covers_all_below_it)
 	assert_true(selects_cgroup(selector_add_cgroups, "a//./b/", "/a/b/c"));
 	assert_true(selects_cgroup(selector_add_cgroups, "/sys/fs/cgroup/a", "/a/b"));
 	assert_true(selects_cgroup(selector_add_cgroups, "/", ""));
+	assert_true(selects_cgroup(selector_add_cgroups, "/x, /a b,", "/a b"));
+	assert_false(selects_cgroup(selector_add_cgroups, "/x,", "/a"));
 	assert_false(selects_cgroup(selector_add_cgroups, "/a/b", "/a/bc"));
 	assert_false(selects_cgroup(selector_add_cgroups, "/a/b", "/a"));
 }
@@ -97,7 +101,9 @@ TEST(bad_lists_are_refused)
 	static const char *const lists[] = {
 		"",
 		",",
-		"a,",
+		" \n",
+		"a,,",
+		"a, ,b",
 		"a,,b",
 		"(",
 		"[a",
