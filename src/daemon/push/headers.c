@@ -7,6 +7,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "base/log.h"
+#include "base/text.h"
 #include "base/text_file.h"
 #include "base/units.h"
 #include "daemon/push/protocol.h"
@@ -53,6 +55,7 @@ static const char *explain(int error)
 static char *header_of(char *line)
 {
 	char *value = line, *name = text_file_trim(strsep(&value, ":"));
+	autofree char *pasted = NULL;
 
 	if (!value || !*name || !*(value = text_file_skip_blanks(value)))
 		return NULL;
@@ -62,6 +65,8 @@ static char *header_of(char *line)
 	for (const char *c = value; *c; c++)
 		if (*c != '\t' && iscntrl((unsigned char)*c))
 			return NULL;
+	if (strstr(value, NO_BREAK_SPACE))
+		value = pasted = text_file_squeeze(value);
 	return xasprintf("%s: %s", name, value);
 }
 
@@ -88,7 +93,7 @@ int headers_read(const char *path, const char *protocol, header_list *headers, c
 	for (char *line, *rest = text; (line = text_file_next_line(&rest)); number++) {
 		autofree char *header = NULL;
 
-		if (!*line || *line == '#')
+		if (strchr("#;", *line))
 			continue;
 		if (section_of(line)) {
 			section = section_of(line);
@@ -101,6 +106,19 @@ int headers_read(const char *path, const char *protocol, header_list *headers, c
 		}
 	}
 	return 0;
+}
+
+void headers_warn_of_ambiguity(const header_list *headers)
+{
+	array_each(header, headers) {
+		const char *value = strchr(*header, ':') + strlen(": ");
+
+		if (strchr("\"'", *value) || text_after(value, "“"))
+			log_warning("--push-headers: a value is sent with the quotes around it");
+		else if (strstr(value, " #") || strstr(value, "\t#"))
+			log_warning(
+				"--push-headers: a value is sent with its # and what follows. A comment needs a line of its own");
+	}
 }
 
 void headers_hide(const header_list *headers, char *text)

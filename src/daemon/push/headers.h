@@ -1,5 +1,5 @@
 /*
- * The file of --push-headers: `Name: value` lines, `#` comments, and `[pyroscope]` or `[otlp]`
+ * The file of --push-headers: `Name: value` lines, comments, and `[pyroscope]` or `[otlp]`
  * before lines that are for that server alone. No message ever quotes any of it.
  */
 #pragma once
@@ -12,6 +12,9 @@ void headers_clear(header_list *headers);
 
 /* Appends the lines for one protocol. A failure sets `why` to new text. */
 int headers_read(const char *path, const char *protocol, header_list *headers, char **why);
+
+/* Of values that the configuration file would read another way. */
+void headers_warn_of_ambiguity(const header_list *headers);
 
 /* Stars out whatever a server's text repeats of their values, even in part. */
 void headers_hide(const header_list *headers, char *text);

@@ -1,11 +1,13 @@
 #include "daemon/push/settings.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "daemon/push/http.h"
 #include "daemon/push/libcurl.h"
 
@@ -22,26 +24,31 @@ const struct protocol *target_protocol(const char *target)
 	return sign ? protocol_by_name(target, sign - target) : NULL;
 }
 
+static char *url_as_given(const char *target)
+{
+	return text_file_squeeze(strchr(target, '=') + 1);
+}
+
 char *target_url(const char *target)
 {
 	const char *path = target_protocol(target)->path;
-	autofree char *base = xstrdup(strchr(target, '=') + 1);
+	autofree char *base = url_as_given(target);
 
 	while (text_ends_with(base, "/"))
 		*strrchr(base, '/') = '\0';
 	return xasprintf("%s%s", base, text_ends_with(base, path) ? "" : path);
 }
 
-static int check_url(const char *protocol, const char *url)
+static int check_url(const char *protocol, const char *target)
 {
-	const char *host = text_after(url, "https://") ?: text_after(url, "http://");
+	autofree char *url = url_as_given(target);
 
 	if (strpbrk(url, "@?#"))
 		return log_failure(
 			-EINVAL,
 			"the URL of --push %s can't hold @, ? or #. Put credentials in a file, and name it with --push-headers",
 			protocol);
-	if (!host || *host == '/' || !http_is_url(url))
+	if (fnmatch("http?(s)://[!/]*", url, FNM_EXTMATCH | FNM_CASEFOLD) != 0 || !http_is_url(url))
 		return log_failure(
 			-EINVAL, "--push %s needs a URL like https://HOST:PORT or http://HOST:PORT",
 			protocol);
@@ -65,7 +72,8 @@ static int check_target(const struct push_settings *settings, const char *const 
 	if (settings->headers_file &&
 	    headers_read(settings->headers_file, protocol->name, &headers, &why) < 0)
 		return log_failure(-EINVAL, "--push-headers: %s", why);
-	return check_url(protocol->name, strchr(*target, '=') + 1);
+	headers_warn_of_ambiguity(&headers);
+	return check_url(protocol->name, *target);
 }
 
 int push_settings_check(const struct push_settings *settings)

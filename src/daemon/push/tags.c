@@ -66,9 +66,12 @@ const char *tags_add(tag_list *tags, const char *text)
 {
 	size_t length = strspn(text, LETTERS ".0123456789");
 	autofree char *name = xstrndup(text, length), *printable = NULL;
-	const char *value = text + length + 1;
+	const char *sign = text + length + strspn(text + length, " "),
+		   *value = text_after(sign, "=");
 
-	if (!strspn(text, LETTERS) || text_after(text, "__") || text[length] != '=' || !*value)
+	if (value && sign > text + length) /* `NAME = VALUE` */
+		value += strspn(value, " ");
+	if (!strspn(text, LETTERS) || text_after(text, "__") || !value || !*value)
 		return "NAME=VALUE, where NAME has letters, digits, _ and ., and starts with neither a digit, . nor __";
 	printable = text_printable(value, strlen(value));
 	if (length > MAX_TAG_SIZE || strlen(value) > MAX_TAG_SIZE || strcmp(printable, value) != 0)

@@ -257,6 +257,8 @@ HEADERS = "# Ours\nX-Scope-OrgID: team-blue\n[otlp]\nAuthorization: Bearer abc\n
 HEADERS_AS_SAVED = {
     "CR": HEADERS.replace("\n", "\r").encode(),
     "UTF-16": HEADERS.replace("\n", "\r\n").encode("utf-16"),
+    "no-break spaces": HEADERS.replace(" ", "\N{NO-BREAK SPACE}").encode(),
+    "typed": HEADERS.replace("#", ";").replace("[otlp]", "[ OTLP ]").encode(),
     "pasted": HEADERS.replace(": ", " :\N{NO-BREAK SPACE}").replace("\n", " \n\t").encode(),
 }
 
@@ -270,6 +272,25 @@ def test_a_headers_file_however_it_was_saved(host, daemon, folder, receiver, for
 
     headers = server.wait_for(1)[0].headers
     assert (headers["X-Scope-OrgID"], headers["Authorization"]) == ("team-blue", "Bearer abc")
+
+
+@pytest.mark.parametrize(("value", "doubt"), [('"{}"', "the quotes"), ("{} # ours", "its #")])
+def test_a_header_that_may_hold_more_than_is_meant(host, value, doubt):
+    (host.folder / "headers").write_text(f"X-Key: {value.format(SECRET)}")
+    options = "--push=otlp=http://127.0.0.1:1", "--push-headers=headers", "--check-config"
+
+    [message] = host.run(host.brood, "daemon", *options).messages("warning")
+
+    assert f"a value is sent with {doubt}" in message
+    assert SECRET not in message
+
+
+def test_a_target_and_a_label_as_people_type_them(daemon, folder, receiver):
+    stored.leave(folder, "otlp")
+    server = receiver().listen()
+    daemon("--push", f"OTLP = {server.url.upper()} ", "--label", "env = prod", *IDLE)
+
+    assert server.wait_for(1)[0].series[0].tags["env"] == "prod"
 
 
 def test_a_credential_is_hidden_where_a_long_answer_is_cut(host, daemon, folder, receiver):
