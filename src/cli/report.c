@@ -35,6 +35,19 @@ static const char *set_moment(void *text, const char *value)
 	return strchr(words, ':') ? expected : option_name_ambiguity(words, expected);
 }
 
+static const char *set_folded_mode(void *field, const char *value)
+{
+	static const char *const modes[] = {"cpu", "wall", "gil"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		if (strcmp(value, modes[i]) == 0) {
+			*(const char **)field = modes[i];
+			return NULL;
+		}
+	}
+	return "cpu, wall or gil";
+}
+
 /* clang-format off */
 const struct option_spec report_options[] = {
 	{"since", 0, "WHEN", "only profiles from then on: 10m (ago), 14:05, yesterday, 2026-12-25T14:05:00Z",
@@ -53,9 +66,12 @@ const struct option_spec report_options[] = {
 	{"diff-ago", 0, "TIME",
 	 "compare with the range of --since and --until this much earlier, such as 1d",
 	 DURATION(report_flags, diff_ago_ns, 1, UINT64_MAX, "a time above zero, such as 30m, 1d or 7d")},
-	{"frequency", 'F', "HZ", "the rate at which folded inputs were sampled (99)",
-	 NUMBER(report_flags, settings.folded_frequency, 1, NS_PER_S,
+	{"frequency", 'F', "HZ", "the rate at which folded inputs were sampled (99; from Python's profiler: 1000)",
+	 NUMBER(report_flags, settings.reading.folded_frequency, 1, NS_PER_S,
 		"a whole number of samples a second, such as 100")},
+	{"folded-mode", 0, "MODE",
+	 "what folded inputs measure, unless they say: cpu, wall or gil (cpu; from Austin or Python's profiler: wall)",
+	 KEYWORDS(report_flags, settings.reading.folded_mode, set_folded_mode)},
 	{},
 };
 /* clang-format on */

@@ -37,7 +37,8 @@ struct format {
 
 	/*
 	 * For a format that can be read: whether a file's contents are in it, and filling an empty
-	 * profile from them. That fails as profile_parse() does.
+	 * profile from them. That fails as profile_parse() does. If it succeeds, it may set `why`
+	 * to a caveat: what it had to assume, or to leave out.
 	 */
 	bool (*recognises)(struct cursor bytes);
 	int (*read)(struct cursor bytes, const struct read_options *options,

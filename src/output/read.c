@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "output/format.h"
 #include "output/gzip.h"
@@ -21,19 +22,30 @@ int read_add_sample(struct profile *profile, const struct sample *sample, char *
 	return 0;
 }
 
-static const char *other_packer(struct cursor bytes)
+#define PACKED_WITH(packer) "packed with " packer ", and brood reads only gzip. Unpack it"
+#define MOJO "in Austin's binary format. Convert it with mojo2austin"
+
+/* What a file is, and what to do about it, if it is of a known kind that can't be read. */
+static const char *other_kind(struct cursor bytes)
 {
 	static const char *const signatures[][2] = {
-		{"xz", "\3757zXZ"},	 {"zstd", "\x28\xb5\x2f\xfd"},
-		{"bzip2", "BZh91AY&SY"}, {"lz4", "\x04\x22\x4d\x18"},
-		{"zip", "PK\3\4"},
+		{"\3757zXZ", PACKED_WITH("xz")},
+		{"\x28\xb5\x2f\xfd", PACKED_WITH("zstd")},
+		{"BZh91AY&SY", PACKED_WITH("bzip2")},
+		{"\x04\x22\x4d\x18", PACKED_WITH("lz4")},
+		{"PK\3\4", PACKED_WITH("zip")},
+		{"MOJ\3", MOJO},
+		{"MOJ\4", MOJO},
+		{"HCAT\1",
+		 "in Python's binary format. Convert it with `python -m profiling.sampling replay --collapsed`"},
+		{"PERFILE2", "perf's own data. Convert it with `perf script report stackcollapse`"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(signatures); i++) {
-		size_t size = strlen(signatures[i][1]);
+		size_t size = strlen(signatures[i][0]);
 
-		if (bytes.left >= size && memcmp(bytes.next, signatures[i][1], size) == 0)
-			return signatures[i][0];
+		if (bytes.left >= size && memcmp(bytes.next, signatures[i][0], size) == 0)
+			return signatures[i][1];
 	}
 	return NULL;
 }
@@ -53,13 +65,23 @@ static const struct format *format_of(struct cursor bytes)
 	return &pprof_format;
 }
 
-static int parse(const void *bytes, size_t size, bool may_be_empty,
+/* A folded file of no samples is empty. Any other empty file has lost its contents. */
+static bool is_named_as_folded(const char *path)
+{
+	autofree char *unpacked =
+		xstrndup(path, strlen(path) - (path_has_ending(path, ".gz") ? strlen(".gz") : 0));
+
+	return format_for_path(unpacked) == &folded_format;
+}
+
+/* `path` is NULL for what is no file. */
+static int parse(const void *bytes, size_t size, const char *path,
 		 const struct read_options *options, struct profile **ret, char **why)
 {
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
 	struct cursor contents = cursor_of(bytes, size);
 	autoarray byte_list unpacked = {};
-	const char *packer;
+	const char *kind;
 	int r;
 
 	if (gzip_is_packed(bytes, size)) {
@@ -70,32 +92,27 @@ static int parse(const void *bytes, size_t size, bool may_be_empty,
 			return refuse(why, "it is %s", r == -ENODATA ? "cut short" : "corrupt");
 		contents = cursor_of(unpacked.items, unpacked.count);
 	}
-	if (!contents.left && !may_be_empty)
+	if (!contents.left && path && !is_named_as_folded(path))
 		return refuse(why, "it is empty");
 
-	packer = other_packer(contents);
-	if (packer)
-		return refuse(why, "it is packed with %s, and brood reads only gzip. Unpack it",
-			      packer);
+	kind = other_kind(contents);
+	if (kind)
+		return refuse(why, "it is %s", kind);
+	*why = NULL;
 	r = format_of(contents)->read(contents, options ?: &(struct read_options){}, profile, why);
-	if (r == 0)
-		*ret = TAKE_PTR(profile);
-	return r;
+	if (r < 0)
+		return r;
+	if (*why && path)
+		log_warning("%s: %s", path, *why);
+	free(TAKE_PTR(*why));
+	*ret = TAKE_PTR(profile);
+	return 0;
 }
 
 int profile_parse(const void *bytes, size_t size, const struct read_options *options,
 		  struct profile **ret, char **why)
 {
-	return parse(bytes, size, true, options, ret, why);
-}
-
-/* A folded file of no samples is empty. Any other empty file has lost its contents. */
-static bool is_named_as_folded(const char *path)
-{
-	autofree char *unpacked =
-		xstrndup(path, strlen(path) - (path_has_ending(path, ".gz") ? strlen(".gz") : 0));
-
-	return format_for_path(unpacked) == &folded_format;
+	return parse(bytes, size, NULL, options, ret, why);
 }
 
 static int read_all(int fd, byte_list *bytes)
@@ -131,7 +148,7 @@ int profile_read_fd(int fd, const char *path, const struct read_options *options
 		*why = xstrdup(strerror(-r));
 		return r;
 	}
-	return parse(bytes.items, bytes.count, is_named_as_folded(path), options, ret, why);
+	return parse(bytes.items, bytes.count, path, options, ret, why);
 }
 
 int profile_read(const char *path, const struct read_options *options, struct profile **ret,

@@ -17,14 +17,16 @@
 
 /* A zeroed one, or NULL, gives the defaults. */
 struct read_options {
-	/* A folded file says neither what a sample is worth, nor of what. The first goes first. */
+	/* For a folded file that says neither what a sample is worth, nor of what. */
 	uint64_t folded_frequency;
-	const struct profile_info *folded_like;
+	const char *folded_mode;
+	const struct profile_info *folded_like; /* gives whichever of those is missing */
 };
 
 /*
  * The contents tell the format; `-` is standard input. On failure returns a negative errno, and
- * sets `why` to new text that can follow the file's name and a colon. Any thread may call this.
+ * sets `why` to new text that can follow the file's name and a colon. What had to be assumed is
+ * logged. Any thread may call this.
  */
 int profile_read(const char *path, const struct read_options *options, struct profile **ret,
 		 char **why);
@@ -33,7 +35,7 @@ int profile_read(const char *path, const struct read_options *options, struct pr
 int profile_read_fd(int fd, const char *path, const struct read_options *options,
 		    struct profile **ret, char **why);
 
-/* The same for a file that is in memory. */
+/* The same for a file that is in memory, but nothing is logged. */
 int profile_parse(const void *bytes, size_t size, const struct read_options *options,
 		  struct profile **ret, char **why);
 

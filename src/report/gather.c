@@ -98,9 +98,11 @@ static int read_copy(const struct gathering *gathering, const struct input *inpu
 {
 	const struct profile_info *like =
 		input->start && gathering->neighbour.period ? &gathering->neighbour : NULL;
-	struct read_options options = {gathering->settings->folded_frequency, like};
-	int r = profile_read(path, &options, ret, why);
+	struct read_options options = gathering->settings->reading;
+	int r;
 
+	options.folded_like = like;
+	r = profile_read(path, &options, ret, why);
 	if (r < 0 || profile_info(*ret)->start_ns)
 		return r;
 	profile_edit_info(*ret)->start_ns = input->start * NS_PER_S;
@@ -164,8 +166,8 @@ static int add_next(struct gathering *gathering, struct readers *readers, const 
 
 static int join_all(struct gathering *gathering, const input_list *inputs)
 {
-	struct read_options options = {.folded_frequency = gathering->settings->folded_frequency};
-	cleanup(readers_stopp) struct readers *readers = readers_start(inputs, &options);
+	cleanup(readers_stopp) struct readers *readers =
+		readers_start(inputs, &gathering->settings->reading);
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < inputs->count; i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/outputs.h"
+#include "output/read.h"
 #include "process/selection.h"
 #include "profile/filter.h"
 #include "report/time_range.h"
@@ -14,7 +15,7 @@ struct report_side {
 
 struct report_settings {
 	struct report_side shown, base; /* without paths for the base, nothing is compared */
-	uint64_t folded_frequency;	/* 0 for the usual */
+	struct read_options reading;
 	struct process_selection selection;
 	string_list focus; /* see focus.h */
 	struct frame_filter filter;

@@ -6,16 +6,26 @@
 
 #include "base/interner.h"
 #include "base/text.h"
+#include "base/text_file.h"
+#include "output/formats/folded/austin.h"
+#include "output/formats/folded/frame.h"
+#include "output/formats/folded/root.h"
 
-#define BLANKS " \t"
+#define PYTHONS_FREQUENCY 1000
 
 struct reader {
 	struct profile *profile;
+	const struct read_options *options;
 	struct interner texts;	/* of the frames seen so far */
 	ARRAY(frame_id) frames; /* numbered like `texts` */
 	ARRAY(frame_id) stack;
 	ARRAY(char) line;
 	bool has_one_count, has_two_counts; /* on any line */
+
+	/* The first stack tells who wrote them all. */
+	bool has_begun;
+	enum folded_writer first_root, writer;
+	struct austin austin;
 };
 
 static void reader_clear(struct reader *reader)
@@ -24,100 +34,6 @@ static void reader_clear(struct reader *reader)
 	array_free(&reader->frames);
 	array_free(&reader->stack);
 	array_free(&reader->line);
-}
-
-static bool cut_suffix(char *text, const char *suffix)
-{
-	bool found = text_ends_with(text, suffix);
-
-	if (found)
-		text[strlen(text) - strlen(suffix)] = '\0';
-	return found;
-}
-
-/* A script may have no ending at all, but then only its line tells it from a program. */
-static bool is_python_file(const char *file, bool has_line)
-{
-	const char *ending = strrchr(path_basename(file), '.');
-
-	if (*file == '<')
-		return true;
-	if (!ending)
-		return has_line;
-	return text_after(ending, ".py") || strcmp(ending, ".wsgi") == 0;
-}
-
-/* Takes `:LINE` off a file's name. 0 if it has none. */
-static uint32_t cut_line(char *file)
-{
-	char *colon = strrchr(file, ':');
-	uint64_t line;
-
-	if (!colon || parse_number(colon + 1, 0, UINT32_MAX, &line) < 0)
-		return 0;
-	*colon = '\0';
-	return line;
-}
-
-/* `name (file)` or `name (file:line)`, after which gProfiler may put ` [package==version]`. */
-static bool parse_python(struct profile *profile, const char *text, bool certain,
-			 struct frame *frame)
-{
-	autofree char *name = xstrdup(text);
-	char *file = strstr(name, " ("), *package;
-	uint32_t line;
-
-	if (!file || file == name || !cut_suffix(file, ")"))
-		return false;
-	*file = '\0';
-	file += strlen(" (");
-	if (text_ends_with(file, "]") && (package = strstr(file, " [")))
-		*package = '\0';
-	line = cut_line(file);
-	if (!certain && !is_python_file(file, line))
-		return false;
-
-	frame->name = profile_add_string(profile, name);
-	frame->file = profile_add_string(profile, file);
-	frame->line = line;
-	return true;
-}
-
-/*
- * Takes ` (library)` off a name, or py-spy's ` (file:line)`. A whole path stays, since only its end
- * would be shown again.
- */
-static const char *cut_library(char *text, uint32_t *line)
-{
-	char *open = strrchr(text, '(');
-
-	if (!open || open < text + 2 || open[-1] != ' ' || open[1] == ')' || strchr(open, '/') ||
-	    !cut_suffix(open, ")"))
-		return "";
-	open[-1] = '\0';
-	*line = cut_line(open + 1);
-	return open + 1;
-}
-
-static frame_id parse_frame(struct profile *profile, char *text)
-{
-	struct mapping mapping = {.kind = FRAME_NATIVE};
-	struct frame frame = {};
-	bool python = cut_suffix(text, "_[p]");
-
-	if (cut_suffix(text, "_[k]"))
-		mapping.kind = FRAME_KERNEL;
-	else if (!cut_suffix(text, "_[pn]") &&
-		 (parse_python(profile, text, python, &frame) || python))
-		mapping.kind = FRAME_PYTHON;
-	else if (*text == '[' && text_ends_with(text, "]"))
-		mapping.kind = FRAME_MARKER;
-	else
-		mapping.path = profile_add_string(profile, cut_library(text, &frame.line));
-
-	frame.name = frame.name ?: profile_add_string(profile, *text ? text : MARKER_UNKNOWN);
-	frame.mapping = profile_add_mapping(profile, &mapping);
-	return profile_add_frame(profile, &frame);
 }
 
 static int parse_stack(struct reader *reader, char *rest, char **why)
@@ -138,69 +54,147 @@ static int parse_stack(struct reader *reader, char *rest, char **why)
 				      READ_MAX_DEPTH);
 		id = interner_add(&reader->texts, text, size);
 		if (id == reader->frames.count)
-			array_push(&reader->frames, parse_frame(reader->profile, text));
+			array_push(&reader->frames,
+				   folded_add_frame(reader->profile, text,
+						    reader->writer != WRITER_UNKNOWN));
 		array_push(&reader->stack, reader->frames.items[id]);
 	}
 	return 0;
 }
 
-static char *trim_end(const char *start, char *end)
+/* Where the last word starts, or NULL if no blank comes before it. */
+static char *last_word(char *text)
 {
-	while (end > start && isblank((unsigned char)end[-1]))
-		end--;
-	*end = '\0';
-	return end;
+	for (char *c = strchr(text, '\0'); c > text; c--)
+		if (isblank((unsigned char)c[-1]))
+			return c;
+	return NULL;
 }
 
-static bool ends_with_count(const char *stack)
+static bool ends_with_count(char *text)
 {
-	const char *blank = strrchr(stack, ' ');
-	uint64_t count;
+	return parse_number(last_word(text) ?: "", 0, UINT64_MAX, &(uint64_t){0}) == 0;
+}
 
-	return blank && parse_number(blank + 1, 0, UINT64_MAX, &count) == 0;
+static int cut_count(struct reader *reader, char *line, struct sample *sample, char **why)
+{
+	char *count = last_word(line);
+
+	if (!count || parse_number(count, 0, UINT64_MAX, &sample->count) < 0)
+		return refuse(
+			why,
+			"'%.40s' is no count of samples. A folded line is 'root;...;leaf COUNT'",
+			count ?: line);
+	*count = '\0';
+	if (ends_with_count(text_file_trim(line)))
+		reader->has_two_counts = true;
+	else
+		reader->has_one_count = true;
+	if (__builtin_mul_overflow(sample->count, profile_info(reader->profile)->period,
+				   &sample->weight))
+		sample->weight = UINT64_MAX;
+	return 0;
+}
+
+/* A file of counts says neither what a sample is worth, nor of what. */
+static void begin(struct reader *reader, enum folded_writer root)
+{
+	const struct read_options *options = reader->options;
+	const struct profile_info *like = options->folded_like;
+	struct profile_info *info = profile_edit_info(reader->profile);
+	const char *usual_mode = root == WRITER_PYTHON ? "wall" : "cpu";
+	uint64_t usual_rate = root == WRITER_PYTHON ? PYTHONS_FREQUENCY : READ_FOLDED_FREQUENCY;
+	uint64_t rate = options->folded_frequency ?: usual_rate;
+
+	reader->has_begun = true;
+	reader->first_root = root;
+	reader->writer = reader->austin.has_header ? WRITER_AUSTIN : root;
+	info->measure = like && !options->folded_mode
+				? like->measure
+				: measure_of(options->folded_mode ?: usual_mode, UNIT_NANOSECONDS);
+	info->period =
+		like && !options->folded_frequency ? like->period : (NS_PER_S + rate / 2) / rate;
+}
+
+static labels_id add_labels(struct profile *profile, struct folded_root root, const char *state)
+{
+	struct label_pair pairs[3];
+	size_t count = 0;
+
+	if (root.pid)
+		pairs[count++] = NUMBER_LABEL(LABEL_PID, root.pid);
+	if (root.tid)
+		pairs[count++] = NUMBER_LABEL(LABEL_TID, root.tid);
+	if (state)
+		pairs[count++] = TEXT_LABEL(LABEL_STATE, profile_add_string(profile, state));
+	return profile_add_labels(profile, &(struct labels){pairs, count});
+}
+
+static int parse_sample(struct reader *reader, struct folded_root root, char *line, char **why)
+{
+	struct profile *profile = reader->profile;
+	struct austin_metrics metrics = {};
+	struct sample sample = {};
+	int r;
+
+	if (!reader->has_begun)
+		begin(reader, root.writer);
+	if (root.writer != reader->first_root)
+		return refuse(
+			why,
+			"it doesn't start as the first stack does, so its count may mean something else. Give each profiler's stacks a file of their own");
+	if (reader->writer == WRITER_AUSTIN) {
+		r = austin_cut_metrics(&reader->austin, line, &metrics, why);
+		sample.weight = metrics.weight;
+	} else {
+		r = cut_count(reader, line, &sample, why);
+	}
+	r = r ?: parse_stack(reader, text_file_trim(line), why);
+	if (r < 0 || !sample.weight)
+		return r;
+
+	sample.labels = add_labels(profile, root, metrics.state);
+	sample.stack = profile_add_stack(profile,
+					 (struct stack){reader->stack.items, reader->stack.count});
+	return read_add_sample(profile, &sample, why);
 }
 
 static int parse_line(struct reader *reader, char *line, char **why)
 {
-	struct profile *profile = reader->profile;
-	struct sample sample = {};
-	char *count, *stack;
-	bool counted;
+	char *text = text_file_trim(line);
+	struct folded_root root;
 
-	/* Files that were joined with cat have a mark on later lines too. */
-	line = (char *)text_after(line, BYTE_ORDER_MARK) ?: line;
-	stack = line + strspn(line, BLANKS);
-	for (count = trim_end(line, strchr(line, '\0'));
-	     count > line && !isblank((unsigned char)count[-1]);)
-		count--;
-	counted = count > line && parse_number(count, 0, UINT64_MAX, &sample.count) == 0;
-
+	if (!*text)
+		return 0;
 	/* The name of a process may start with # too. */
-	if (!*line ||
-	    (*stack == '#' && !(counted && isalnum((unsigned char)stack[1]) && strchr(stack, ';'))))
-		return 0;
-	if (!counted)
-		return refuse(
-			why,
-			"'%.40s' is no count of samples. A folded line is 'root;...;leaf COUNT'",
-			count);
+	if (*text == '#' &&
+	    !(isalnum((unsigned char)text[1]) && strchr(text, ';') && ends_with_count(text)))
+		return austin_read_comment(&reader->austin, text, why);
 
-	*count = '\0';
-	trim_end(stack, count);
-	if (ends_with_count(stack))
-		reader->has_two_counts = true;
-	else
-		reader->has_one_count = true;
-	if (parse_stack(reader, stack, why) < 0)
-		return -EBADMSG;
-	if (!sample.count)
-		return 0;
-	if (__builtin_mul_overflow(sample.count, profile_info(profile)->period, &sample.weight))
-		sample.weight = UINT64_MAX;
-	sample.labels = profile_add_labels(profile, &(struct labels){});
-	sample.stack = profile_add_stack(profile,
-					 (struct stack){reader->stack.items, reader->stack.count});
-	return read_add_sample(profile, &sample, why);
+	/* A stack of no frames leaves only the blank before its count. */
+	if (text > line && isblank((unsigned char)text[-1]) && !text[strspn(text, DIGITS)])
+		text--;
+	root = folded_take_root(&text);
+	return parse_sample(reader, root, text, why);
+}
+
+/* Returns a caveat as new text, or NULL. */
+static char *finish(struct reader *reader)
+{
+	const struct read_options *options = reader->options;
+	const struct profile_info *info = profile_info(reader->profile);
+	autofree char *measure = NULL;
+
+	if (!reader->has_begun)
+		begin(reader, WRITER_UNKNOWN);
+	if (reader->writer == WRITER_AUSTIN)
+		return austin_finish(&reader->austin, options, reader->profile);
+	if (reader->writer != WRITER_PYTHON || (options->folded_mode && options->folded_frequency))
+		return NULL;
+	measure = measure_title(&info->measure);
+	return xasprintf(
+		"Python's profiler stores neither its mode nor its rate, so it is read as %s at %.0f Hz. --folded-mode and -F set them",
+		measure, 1 / ns_to_seconds(info->period));
 }
 
 /* A line ends in LF, CRLF or CR, or with the file. */
@@ -217,19 +211,18 @@ static char *take_line(struct reader *reader, struct cursor *text)
 	return reader->line.items;
 }
 
-static int read_lines(struct cursor text, struct profile *profile, char **why)
+static int read_lines(struct reader *reader, struct cursor text, char **why)
 {
-	cleanup(reader_clear) struct reader reader = {.profile = profile};
-
 	for (size_t number = 1; text.left; number++) {
 		autofree char *fault = NULL;
 
-		if (parse_line(&reader, take_line(&reader, &text), &fault) < 0)
+		if (parse_line(reader, take_line(reader, &text), &fault) < 0)
 			return refuse(why, "line %zu: %s", number, fault);
 	}
-	if (reader.has_two_counts && !reader.has_one_count)
+	if (reader->has_two_counts && !reader->has_one_count)
 		return refuse(why,
 			      "each line ends in two counts, so it is a comparison, not a profile");
+	*why = finish(reader);
 	return 0;
 }
 
@@ -259,7 +252,7 @@ static enum encoding encoding_of(struct cursor bytes)
 	return memchr(bytes.next, 0, bytes.left) ? ENCODING_BINARY : ENCODING_UTF8;
 }
 
-static int read_utf16(struct cursor bytes, enum encoding encoding, struct profile *profile,
+static int read_utf16(struct reader *reader, struct cursor bytes, enum encoding encoding,
 		      char **why)
 {
 	autofree char *text = NULL;
@@ -273,7 +266,7 @@ static int read_utf16(struct cursor bytes, enum encoding encoding, struct profil
 					   : strerror((int)-r));
 	if (strlen(text) != size)
 		return refuse(why, "it is neither pprof nor folded stacks");
-	return read_lines(cursor_of(text, size), profile, why);
+	return read_lines(reader, cursor_of(text, size), why);
 }
 
 bool folded_recognises(struct cursor bytes)
@@ -284,14 +277,9 @@ bool folded_recognises(struct cursor bytes)
 int folded_read(struct cursor bytes, const struct read_options *options, struct profile *profile,
 		char **why)
 {
-	const struct profile_info *like = options->folded_like;
-	uint64_t frequency = options->folded_frequency ?: READ_FOLDED_FREQUENCY;
-	struct profile_info *info = profile_edit_info(profile);
+	cleanup(reader_clear) struct reader reader = {.profile = profile, .options = options};
 	enum encoding encoding = encoding_of(bytes);
 
-	info->measure = like ? like->measure : measure_of("cpu", UNIT_NANOSECONDS);
-	info->period = like && !options->folded_frequency ? like->period
-							  : (NS_PER_S + frequency / 2) / frequency;
-	return encoding == ENCODING_UTF8 ? read_lines(bytes, profile, why)
-					 : read_utf16(bytes, encoding, profile, why);
+	return encoding == ENCODING_UTF8 ? read_lines(&reader, bytes, why)
+					 : read_utf16(&reader, bytes, encoding, why);
 }

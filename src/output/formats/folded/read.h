@@ -1,4 +1,4 @@
-/* Reading folded stacks, as brood, py-spy, gProfiler and perf's scripts write them. */
+/* Reading folded stacks: those of brood, py-spy, Austin, Python, gProfiler and perf. */
 #pragma once
 
 #include "output/read.h"
