@@ -65,6 +65,15 @@ static bool first_without_gil(__u32 flags, struct process *process)
 	return true;
 }
 
+/* Out of line, so that the walkers have its stack. */
+static __noinline void send_running(const struct target *target, struct sample_space *space,
+				    bool urgent)
+{
+	shed_stack_if_crowded(&space->record);
+	if (!send_sample(target, space, urgent) && !(space->record.flags & SAMPLE_UNCOUNTED))
+		count_losses(LOSS_RING_FULL, space->record.periods);
+}
+
 void sample_on_cpu(struct bpf_perf_event_data *event, __u64 now)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -93,7 +102,5 @@ void sample_on_cpu(struct bpf_perf_event_data *event, __u64 now)
 	if (settings.copy_stacks && interrupted_kernel(event))
 		space->record.kernel_frames = frames_in(bpf_get_stack(
 			event, space->kernel_frames, sizeof(space->kernel_frames), 0));
-	shed_stack_if_crowded(&space->record);
-	if (!send_sample(target, space, urgent) && !(space->record.flags & SAMPLE_UNCOUNTED))
-		count_losses(LOSS_RING_FULL, space->record.periods);
+	send_running(target, space, urgent);
 }

@@ -15,7 +15,7 @@ static bool is_in(const struct c_frame *frame, const struct instance_stack *inst
 	       frame->bias == instance->bias;
 }
 
-/* To the runtime, the other instances are libraries like any other. */
+/* To the runtime, the other instances and the code that they generate are like any library. */
 static enum placement place_alone(const struct instance_stack *instance,
 				  const struct thread_stacks *all, slot_list *slots)
 {
@@ -26,6 +26,8 @@ static enum placement place_alone(const struct instance_stack *instance,
 		native[i] = all->native[i];
 		if (!is_in(&native[i], instance))
 			native[i].interpreter = NULL;
+		if (i && all->native[i].interpreter && !native[i].interpreter)
+			native[i - 1].is_generated = false;
 	}
 	own.interpreter = instance->interpreter;
 	own.python += instance->start;
@@ -42,6 +44,8 @@ static enum placement find_homes(const struct instance_stack *instance,
 	enum placement placement = place_alone(instance, all, &slots);
 	uint32_t home = UNPLACED;
 
+	if (placement == PLACED_ON_LEAF) /* where they follow it */
+		home = slots.items[slots.count - instance->count - 1].index;
 	for (size_t i = slots.count; i-- > 0;) {
 		if (slots.items[i].kind == SLOT_NATIVE)
 			home = slots.items[i].index;

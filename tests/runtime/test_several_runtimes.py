@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import interpreters, matrix
+from harness import beds, interpreters, matrix
 from harness.host import Host
 from harness.interpreters import MUSL
 from harness.ledger import Ledger
@@ -83,6 +83,22 @@ def test_native_frames_lie_between(host):
     once = ("follow", "enter", "follow")
     assert {order[-3:] for order in orders} == {once}
     assert {order.count("enter") for order in orders} == {1, 2}
+
+
+def test_cpython_called_by_pypy(host):
+    pypy = beds.require_command("pypy3")
+    host.compile("runtimes.c", "runtimes.so", "-shared", "-fPIC")
+    recording = host.record(hz=1999)
+    run = host.run(pypy, "routes.py", "dlmopen", "0www", *libraries("3.12"))
+    profile = recording.stop().under("spin")
+
+    [guest] = {tuple(name for name, _, _ in report["stack"]) for report in run.reports}
+    stacks = {tuple(frame.name for frame in sample.python) for sample in profile.samples}
+    callers = {stack[: stack.index("work")] for stack in stacks}
+    assert [(stack[0], stack[-len(guest) :]) for stack in callers] == [("<module>", guest)]
+    assert {sample.python[0].file.rpartition("/")[2] for sample in profile.samples} == {"routes.py"}
+    with statistical:
+        assert profile.seconds >= 0.97 * sum(r["seconds"] - r["stalled"] for r in run.reports)
 
 
 @pytest.mark.parametrize("is_older", [False, True])
