@@ -136,6 +136,14 @@ static void list_calls(struct tally *tally, struct stack stack, bool python_only
 	}
 }
 
+/* The frames with which the kernel sets a thread aside are nothing that its code has called. */
+static bool awaits_its_turn(const struct profile *profile, const struct sample *sample)
+{
+	const char *state = profile_label_text(profile, sample->labels, LABEL_STATE);
+
+	return strcmp(state, "runnable") == 0 || strcmp(state, "gil-wait") == 0;
+}
+
 static void charge(struct tally *tally, uint32_t id, const struct sample *sample, bool is_self)
 {
 	struct function *function = &tally->functions.items[id];
@@ -157,7 +165,8 @@ static void charge(struct tally *tally, uint32_t id, const struct sample *sample
 	if (is_self) {
 		row->self += sample->weight;
 		row->base_self += sample->base;
-		row->native += tally->ends_in_native ? sample->weight : 0;
+		if (tally->ends_in_native && !awaits_its_turn(tally->profile, sample))
+			row->native += sample->weight;
 	}
 	if (TAKE(function->last_member, tally->member + 1) != tally->member + 1) {
 		row->total += sample->weight;

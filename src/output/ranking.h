@@ -33,7 +33,9 @@ struct ranking_row {
 	/* For a caller, the self and total time of the chain's first function when called so. */
 	uint64_t self, total;
 	uint64_t base_self, base_total;
-	uint64_t native; /* the part of `self` spent in native and kernel code that it called */
+
+	/* The part of `self` in native and kernel code, without waits for a CPU or the GIL. */
+	uint64_t native;
 };
 
 /* A zeroed one is empty. It doesn't refer to its profile. */
