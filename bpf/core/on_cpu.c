@@ -20,8 +20,14 @@ static void read_run_queue(struct task_struct *task, struct tick *tick)
 	tick->uncharged = tick->clock - queue->clock_task;
 }
 
-/* How many periods this tick stands for. A timer's `period` stays the one it was opened with. */
-static __u32 count_periods(struct task_struct *task, bool is_sampled, __u64 now, __u64 period)
+/* The context's own `sample_period` stays what a timer was opened with. */
+static __u64 interval_of(struct bpf_perf_event_data *event)
+{
+	return BPF_CORE_READ((struct bpf_perf_event_data_kern *)event, event, hw.sample_period);
+}
+
+/* How many periods this tick stands for. */
+static __u32 count_periods(struct task_struct *task, bool is_sampled, __u64 now, __u64 interval)
 {
 	struct cpu_timer *cpu = bpf_map_lookup_elem(&cpu_timers, &(__u32){0});
 	struct periods periods;
@@ -34,8 +40,10 @@ static __u32 count_periods(struct task_struct *task, bool is_sampled, __u64 now,
 
 	cpu->tick.time = now;
 	cpu->tick.task = task->pid;
+	cpu->tick.interval = interval;
+	cpu->tick.random = bpf_get_prandom_u32();
 	read_run_queue(task, &cpu->tick);
-	periods = tick_periods(&cpu->timer, &cpu->tick, period, control.stride);
+	periods = tick_periods(&cpu->timer, &cpu->tick, settings.period);
 	if (periods.lost && cpu->was_sampled)
 		count_losses(LOSS_TIMER_LATE, periods.lost);
 	cpu->was_sampled = is_sampled;
@@ -79,7 +87,7 @@ void sample_on_cpu(struct bpf_perf_event_data *event, __u64 now)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct process *process = control.sampling ? process_of(task) : NULL;
 	struct sample_space *space = bpf_map_lookup_elem(&cpu_space, &(__u32){0});
-	__u32 periods = settings.by_timer ? count_periods(task, process, now, event->sample_period)
+	__u32 periods = settings.by_timer ? count_periods(task, process, now, interval_of(event))
 					  : control.stride;
 	const struct target *target;
 	bool urgent;

@@ -2,14 +2,33 @@
 #include "core/tick.h"
 
 /* The timer keeps to its grid however late a tick is, and no tick is early. */
-static __u64 periods_passed(struct timer *timer, __u64 now, __u64 period)
+static __u64 time_passed(struct timer *timer, const struct tick *tick)
 {
-	__u64 periods;
+	__u64 passed = timer->due ? tick->time - timer->due : tick->interval;
 
-	if (!timer->due || now < timer->due)
-		timer->due = now;
-	periods = (now - timer->due) / period + 1;
-	timer->due += periods * period;
+	timer->due = tick->time;
+	if (tick->interval != timer->last.interval || passed < tick->interval)
+		return passed;
+	timer->due -= passed % tick->interval;
+	return passed - passed % tick->interval;
+}
+
+/*
+ * Rounds a time to periods, and carries the rest. Without the dither, the ticks that get one more
+ * would all follow a multiple of the period, and so keep step with work at that rate. No tick
+ * gives up a period that it has mostly seen pass, which would leave a hole in a timeline.
+ */
+static __u64 round_to_periods(struct timer *timer, const struct tick *tick, __u64 ns, __u64 period)
+{
+	__s64 dithered = timer->carry_ns + (__s64)(ns + timer->dither_ns);
+	__u64 periods = dithered > 0 ? (__u64)dithered / period : 0;
+	__u64 least = at_most((ns + period / 4 * 3) / period, 2);
+
+	if (periods < least)
+		periods = least;
+	timer->carry_ns += (__s64)(ns - periods * period);
+	if (periods > 1)
+		timer->dither_ns = tick->random * period >> 32;
 	return periods;
 }
 
@@ -64,28 +83,32 @@ static void note_theft(struct timer *timer, const struct tick *tick, __u64 *late
 	cancel_out(&timer->debt_ns, late_ns);
 }
 
-struct periods tick_periods(struct timer *timer, const struct tick *tick, __u64 period,
-			    __u64 stride)
+struct periods tick_periods(struct timer *timer, const struct tick *tick, __u64 period)
 {
-	__u64 passed = periods_passed(timer, tick->time, period);
-	/* A change of stride starts the timer afresh, in the middle of the old one. */
-	__u64 periods = at_most(passed, stride + (stride == timer->stride ? 0 : timer->stride));
-	__u64 late_ns = (passed - periods) * period, overdue = 0;
-	bool same_task = tick->task == timer->last.task;
+	const struct tick *last = &timer->last;
+	__u64 passed = time_passed(timer, tick);
+	/* A timer that is set anew starts in the middle of its old interval. */
+	__u64 timely_ns = at_most(
+		passed, tick->interval + (tick->interval == last->interval ? 0 : last->interval));
+	__u64 late_ns = at_most(passed - timely_ns, busy_ns(timer, tick) / period * period);
+	__u64 periods, overdue = 0;
+	bool same_task = tick->task == last->task;
 
-	late_ns = at_most(late_ns, busy_ns(timer, tick) / period * period);
-	if (timer->last.time)
+	if (last->time)
 		note_theft(timer, tick, &late_ns);
-	periods -= take_periods(&timer->debt_ns, period, periods);
 
 	/* Whether the CPU was away may not be known yet. Otherwise the time is this tick's. */
-	if (!tick->stolen && late_ns <= LONGEST_GAP_NS)
-		periods += take_periods(&late_ns, period, passed);
-	if (!tick->stolen || tick->clock != timer->last.clock || !same_task)
+	if (!tick->stolen && late_ns <= LONGEST_GAP_NS) {
+		timely_ns += late_ns;
+		late_ns = 0;
+	}
+	periods = round_to_periods(timer, tick, timely_ns, period);
+	periods -= take_periods(&timer->debt_ns, period, periods);
+
+	if (!tick->stolen || tick->clock != last->clock || !same_task)
 		overdue = take_periods(&timer->late_ns, period, ~0U);
 	timer->late_ns += late_ns;
 	timer->last = *tick;
-	timer->stride = stride;
 
 	if (same_task && overdue * period <= LONGEST_GAP_NS)
 		return (struct periods){periods + overdue, 0};

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * How many periods a tick of the sampling clock stands for. A timer that fires late skips periods,
- * and their time goes to the task that it finds. But in a virtual machine the clock runs on while
- * the host has the CPU, and the kernel charges no task for that, so a tick is dropped for each
- * period that was stolen. This needs no kernel.
+ * How many periods a tick of the sampling clock stands for. The timer is set a little slow, so that
+ * no work keeps step with it, and now and then a tick stands for one period more. A timer that
+ * fires late skips periods, and their time goes to the task that it finds. But in a virtual machine
+ * the clock runs on while the host has the CPU, and the kernel charges no task for that, so a tick
+ * is dropped for each period that was stolen. This needs no kernel.
  */
 #pragma once
 
@@ -23,14 +24,18 @@ struct tick {
 	__u64 uncharged; /* all time for which the kernel has charged no task */
 	__u64 idle_switches;
 	__u64 arrived; /* when the task got the CPU, by that clock; or 0 */
+
+	__u64 interval; /* that the timer is set to; with each change it starts afresh */
+	__u32 random;
 };
 
 struct timer {
 	struct tick last;
-	__u64 due;     /* of the next tick */
-	__u64 stride;  /* at the last tick */
-	__u64 debt_ns; /* stolen, and yet sampled */
-	__u64 late_ns; /* skipped in the last tick's task, and not known to be stolen */
+	__u64 due;	 /* when the last tick was, without its lateness */
+	__s64 carry_ns;	 /* what rounding to periods has left over */
+	__u64 dither_ns; /* added for rounding only */
+	__u64 debt_ns;	 /* stolen, and yet sampled */
+	__u64 late_ns;	 /* skipped in the last tick's task, and not known to be stolen */
 };
 
 struct periods {
@@ -38,6 +43,4 @@ struct periods {
 	__u32 lost; /* skipped in the last tick's task, for which this tick can't stand */
 };
 
-/* The timer is set to fire once in `stride` periods. */
-struct periods tick_periods(struct timer *timer, const struct tick *tick, __u64 period,
-			    __u64 stride);
+struct periods tick_periods(struct timer *timer, const struct tick *tick, __u64 period);

@@ -53,6 +53,11 @@ struct cfs_rq { struct rq *rq; };
 struct sched_entity { struct cfs_rq *cfs_rq; __u64 sum_exec_runtime; };
 struct sched_info { unsigned long pcount; __u64 run_delay, last_arrival, last_queued; };
 
+/* Perf. A program's context is really the last of these. */
+struct hw_perf_event { __u64 sample_period; };
+struct perf_event { struct hw_perf_event hw; };
+struct bpf_perf_event_data_kern { struct perf_event *event; };
+
 /* Cgroups. */
 struct kernfs_node { struct kernfs_node *parent; const char *name; __u64 id; };
 struct kernfs_node___6_15 { struct kernfs_node *__parent; };

@@ -289,6 +289,7 @@ static uint64_t next_look(struct capture *capture, uint64_t now)
 
 	pause = MIN(pause, thread_table_pause_ns(capture->threads, now));
 	pause = MIN(pause, scopes_pause_ns(capture->scopes));
+	pause = MIN(pause, sampler_retune(capture->sampler, now) - now);
 	if (capture->wall)
 		pause = MIN(pause, wall_tick(capture->wall, now) - now);
 	return now + MIN(pause, capture->is_idle ? IDLE_DRAIN_EVERY_NS : DRAIN_EVERY_NS);

@@ -7,19 +7,24 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "base/units.h"
 
 #define MANY_CPUS 32
 
 /*
- * A sample that wakes brood has it running on another CPU a moment later. If that CPU's timer kept
- * step, it would find brood there always or never. So the timers start apart, and then drift.
+ * A timer at any fixed rate keeps step with some work, and with the other CPUs' timers. So each is
+ * set anew at a random moment, to run slow by a random amount: over one tuning it slips by some
+ * periods. The sampler makes up for those.
  */
-#define LONGEST_STAGGER (2 * NS_PER_MS)
-#define DRIFT 2000 /* a period is off by at most one part in this many */
+#define LEAST_SLIP 2
+#define MOST_SLIP 8
+#define LEAST_TUNING_PERIODS 64
+#define MOST_SLIP_PERIODS 1000 /* a timer that is faster than this slips more often */
+#define LEAST_TUNING_NS NS_PER_S
+#define QUIET_TUNING_NS (60 * NS_PER_S)
 
 struct cpu {
 	int fd;
@@ -30,17 +35,15 @@ struct cpus {
 	struct perf_event_attr attributes;
 	int program_fd, epoll_fd;
 	size_t mapped_size;
-	size_t online;
 	uint32_t stride;
-	uint64_t stagger, next_start, drift; /* in nanoseconds; 0 for a counter */
-	ARRAY(struct cpu) all;		     /* every CPU that the machine could ever have */
+	bool is_timer;
+	ARRAY(struct cpu) all; /* every CPU that the machine could ever have */
 };
 
 struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd, int epoll_fd)
 {
 	struct cpus *cpus = xnew(struct cpus);
-	size_t online = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
-	size_t buffer_size = online > MANY_CPUS ? KIB(64) : KIB(256);
+	size_t buffer_size = sysconf(_SC_NPROCESSORS_ONLN) > MANY_CPUS ? KIB(64) : KIB(256);
 
 	cpus->attributes = (struct perf_event_attr){
 		.size = sizeof(cpus->attributes),
@@ -54,12 +57,8 @@ struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd
 	cpus->program_fd = program_fd;
 	cpus->epoll_fd = epoll_fd;
 	cpus->mapped_size = getpagesize() + buffer_size;
-	cpus->online = online;
 	cpus->stride = 1;
-	if (event == &event_cpu_time && online > 1) {
-		cpus->stagger = MIN(period / online, LONGEST_STAGGER);
-		cpus->drift = period / DRIFT;
-	}
+	cpus->is_timer = event == &event_cpu_time;
 	for (int i = 0; i < libbpf_num_possible_cpus(); i++)
 		array_push(&cpus->all, (struct cpu){.fd = -1});
 	return cpus;
@@ -83,38 +82,31 @@ void cpus_free(struct cpus *cpus)
 	free(cpus);
 }
 
-static int cpu_start(struct cpus *cpus, const struct cpu *cpu)
+static uint64_t plain_interval(const struct cpus *cpus)
 {
-	struct timespec start = ns_to_timespec(cpus->next_start);
-
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &start, NULL) == EINTR)
-		continue;
-	if (ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
-		return -errno;
-	cpus->next_start = clock_ns(CLOCK_MONOTONIC) + cpus->stagger;
-	return 0;
+	return cpus->attributes.sample_period * cpus->stride;
 }
 
-static uint64_t period_of(const struct cpus *cpus, size_t number)
+static uint64_t tuning_ns(const struct cpus *cpus)
 {
-	uint64_t step = 2 * cpus->drift / MAX(cpus->online - 1, 1);
-
-	return cpus->attributes.sample_period + number % cpus->online * step - cpus->drift;
+	return MAX(LEAST_TUNING_NS, LEAST_TUNING_PERIODS * plain_interval(cpus));
 }
 
-/* The sampler is told the period that an event was opened with, so that is always the plain one. */
-static void apply_stride(const struct cpus *cpus, const struct cpu *cpu)
+static uint64_t draw_interval(const struct cpus *cpus)
 {
-	uint64_t period = period_of(cpus, cpu - cpus->all.items) * cpus->stride;
+	uint64_t plain = plain_interval(cpus), slip;
 
-	ioctl(cpu->fd, PERF_EVENT_IOC_PERIOD, &period);
+	if (!cpus->is_timer)
+		return plain;
+	slip = LEAST_SLIP * plain + random_below((MOST_SLIP - LEAST_SLIP) * plain);
+	return plain + slip / MIN(tuning_ns(cpus) / plain, MOST_SLIP_PERIODS);
 }
 
 static int open_event(const struct cpus *cpus, size_t number)
 {
 	struct perf_event_attr attributes = cpus->attributes;
 
-	attributes.sample_period = period_of(cpus, number);
+	attributes.sample_period = draw_interval(cpus);
 	return (int)syscall(SYS_perf_event_open, &attributes, -1, (int)number, -1,
 			    PERF_FLAG_FD_CLOEXEC);
 }
@@ -134,9 +126,7 @@ static int cpu_open(struct cpus *cpus, struct cpu *cpu)
 	if (epoll_ctl(cpus->epoll_fd, EPOLL_CTL_ADD, cpu->fd,
 		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
 		return -errno;
-	if (cpus->stride > 1)
-		apply_stride(cpus, cpu);
-	return cpu_start(cpus, cpu);
+	return ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0) < 0 ? -errno : 0;
 }
 
 /* An event whose CPU has been offline stays open, but its clock stands still. */
@@ -172,12 +162,24 @@ int cpus_cover(struct cpus *cpus, struct sideband *sideband)
 	return opened + live ? opened : -ENODEV;
 }
 
+void cpus_retune(struct cpus *cpus)
+{
+	array_each(cpu, &cpus->all)
+		if (cpu->buffer)
+			ioctl(cpu->fd, PERF_EVENT_IOC_PERIOD, &(uint64_t){draw_interval(cpus)});
+}
+
+uint64_t cpus_next_retune(const struct cpus *cpus, uint64_t now, bool is_quiet)
+{
+	uint64_t tuning = MAX(tuning_ns(cpus), is_quiet ? QUIET_TUNING_NS : 0);
+
+	return cpus->is_timer ? now + tuning + random_below(tuning) : UINT64_MAX;
+}
+
 void cpus_set_stride(struct cpus *cpus, uint32_t stride)
 {
 	cpus->stride = stride;
-	array_each(cpu, &cpus->all)
-		if (cpu->buffer)
-			apply_stride(cpus, cpu);
+	cpus_retune(cpus);
 }
 
 void cpus_collect(struct cpus *cpus, struct sideband *sideband)

@@ -16,4 +16,10 @@ int cpus_cover(struct cpus *cpus, struct sideband *sideband);
 /* Makes each event, present or future, overflow once in this many of its periods. */
 void cpus_set_stride(struct cpus *cpus, uint32_t stride);
 
+/* Starts each timer afresh, at a slightly different rate. */
+void cpus_retune(struct cpus *cpus);
+
+/* A random moment for that: much later on a quiet host, and for a counter never. */
+uint64_t cpus_next_retune(const struct cpus *cpus, uint64_t now, bool is_quiet);
+
 void cpus_collect(struct cpus *cpus, struct sideband *sideband);

@@ -31,6 +31,9 @@ struct sampler {
 	int epoll_fd;
 	uint32_t cpu_changes;
 
+	uint64_t retune_at;
+	bool is_quiet; /* no record has come since the timers were last retuned */
+
 	struct sideband sideband;
 	uint64_t collected_at; /* every mapping before this time is in `sideband` */
 
@@ -83,6 +86,7 @@ static int take_record(void *context, void *data, size_t size)
 	const struct record_head *head = data;
 	uint64_t time = size >= sizeof(*head) && head->type != RECORD_CODE ? head->time : 0;
 
+	sampler->is_quiet = false;
 	if (time > sampler->collected_at)
 		collect_mappings(sampler);
 	sideband_deliver(&sampler->sideband, time, handlers->mapping, handlers->context);
@@ -118,7 +122,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 		.by_scope = options->by_scope,
 		.mode = options->mode,
 		.by_timer = options->event == &event_cpu_time,
-		.wall_period_ns = options->period,
+		.period = options->period,
 		.wake_bytes = size / 8,
 		.crowded_bytes = size / 4 * 3,
 	};
@@ -174,6 +178,7 @@ int sampler_open(const struct sampler_options *options, struct sampler **ret, ch
 		*why = host_explain_perf(r, options->event);
 		return r;
 	}
+	sampler->retune_at = cpus_next_retune(sampler->cpus, clock_ns(CLOCK_MONOTONIC), false);
 	if (options->mode == MODE_WALL)
 		sampler->workers = wall_workers_new(
 			bpf_program__fd(sampler->bpf->progs.sample_waiting),
@@ -251,6 +256,16 @@ void sampler_restrain(struct sampler *sampler, struct restraint restraint)
 	sampler->control->shed_stacks = restraint.shed_stacks;
 	if (TAKE(sampler->control->stride, restraint.stride) != restraint.stride)
 		cpus_set_stride(sampler->cpus, restraint.stride);
+}
+
+uint64_t sampler_retune(struct sampler *sampler, uint64_t now)
+{
+	if (now >= sampler->retune_at) {
+		cpus_retune(sampler->cpus);
+		sampler->retune_at =
+			cpus_next_retune(sampler->cpus, now, TAKE(sampler->is_quiet, true));
+	}
+	return sampler->retune_at;
 }
 
 uint32_t sampler_stride(const struct sampler *sampler)

@@ -63,6 +63,12 @@ void sampler_set_sampling(struct sampler *sampler, bool sampling);
 void sampler_restrain(struct sampler *sampler, struct restraint restraint);
 uint32_t sampler_stride(const struct sampler *sampler);
 
+/*
+ * Keeps the timers out of step with the work. Returns when to call it next, which must not wait for
+ * a record: then the timers would follow the work after all.
+ */
+uint64_t sampler_retune(struct sampler *sampler, uint64_t now);
+
 /* What the programs have cost on all CPUs since the start, without the wall workers. */
 int sampler_cost(const struct sampler *sampler, struct kernel_cost *ret);
 

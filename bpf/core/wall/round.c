@@ -23,8 +23,7 @@ static __noinline void note_sent(const struct target *target)
 
 	if (!waiter)
 		return;
-	*credit_of(waiter, state) -=
-		(__s64)(space->sample.record.periods * settings.wall_period_ns);
+	*credit_of(waiter, state) -= (__s64)(space->sample.record.periods * settings.period);
 	waiter->sent_at = waiter->seen.now;
 	if (!space->sent)
 		return;

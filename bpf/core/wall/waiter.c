@@ -48,7 +48,7 @@ enum thread_state state_of(struct task_struct *task)
 static void waiter_start(struct waiter *waiter, const struct clocks *clocks,
 			 enum thread_state state)
 {
-	__u64 period = settings.wall_period_ns;
+	__u64 period = settings.period;
 
 	waiter->seen = *clocks;
 	waiter->was_blocked = is_blocked(state);
@@ -63,7 +63,7 @@ static void waiter_advance(struct waiter *waiter, const struct clocks *clocks,
 	const struct clocks *seen = &waiter->seen;
 	__s64 away = (__s64)(clocks->now - seen->now - (clocks->running - seen->running));
 	__s64 queued = (__s64)(clocks->queued - seen->queued);
-	__s64 blocked, most = (__s64)(LATE_NS + 2 * settings.wall_period_ns * control.stride);
+	__s64 blocked, most = (__s64)(LATE_NS + 2 * settings.period * control.stride);
 	bool has_slept = waiter->was_blocked || clocks->sleeps != seen->sleeps;
 
 	if (!clocks->queued && !has_slept)
@@ -81,7 +81,7 @@ static void waiter_advance(struct waiter *waiter, const struct clocks *clocks,
 
 __u32 periods_in(__s64 ns)
 {
-	return ns > 0 ? (__u64)ns / settings.wall_period_ns : 0;
+	return ns > 0 ? (__u64)ns / settings.period : 0;
 }
 
 struct waiter *waiter_of(struct task_struct *task, const struct process *process)
@@ -135,7 +135,7 @@ void send_repeat(struct waiter *waiter, __s64 *credit, enum thread_state state)
 		control.wall.deferred++;
 		return;
 	}
-	*credit -= (__s64)(record.periods * settings.wall_period_ns);
+	*credit -= (__s64)(record.periods * settings.period);
 	waiter->sent_at = waiter->seen.now;
 }
 
@@ -159,7 +159,7 @@ void end_wait(struct waiter *waiter)
 	still_blocked_at(waiter, control.wall.watched_at);
 	send_repeat(waiter, &waiter->blocked_ns, state);
 	unsent = periods_in(waiter->blocked_ns);
-	waiter->blocked_ns -= (__s64)(unsent * settings.wall_period_ns);
+	waiter->blocked_ns -= (__s64)(unsent * settings.period);
 	if (unsent)
 		count_losses(LOSS_RING_FULL, unsent);
 }

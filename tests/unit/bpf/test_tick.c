@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/alloc.h"
 #include "core/tick.h"
 #include "unit/unit.h"
 
@@ -23,7 +24,7 @@ static void assert_samples_add_up(struct lateness lateness)
 	__u64 stolen = lateness.reports_theft, uncharged = 0;
 
 	while (due < TICKS * step) {
-		struct tick tick = {due, 1, due, stolen, uncharged, 0, 0};
+		struct tick tick = {due, 1, due, stolen, uncharged, .interval = step};
 		struct periods found;
 
 		if (rand_r(&seed) % 10 == 0) {
@@ -33,7 +34,7 @@ static void assert_samples_add_up(struct lateness lateness)
 			stolen += lateness.reports_theft ? absence : 0;
 			uncharged += rand_r(&seed) % 100 < lateness.percent_charged ? 0 : absence;
 		}
-		found = tick_periods(&timer, &tick, PERIOD, lateness.stride);
+		found = tick_periods(&timer, &tick, PERIOD);
 		assert_int_equal(found.lost, 0);
 		samples += found.sampled;
 		due = (tick.time / step + 1) * step;
@@ -69,8 +70,10 @@ TEST(fewer_ticks_weigh_more)
 
 static void expect(struct timer *timer, struct tick tick, __u32 periods, __u32 lost)
 {
-	struct periods found = tick_periods(timer, &tick, PERIOD, 1);
+	struct periods found;
 
+	tick.interval = tick.interval ?: PERIOD;
+	found = tick_periods(timer, &tick, PERIOD);
 	assert_int_equal(found.sampled, periods);
 	assert_int_equal(found.lost, lost);
 }
@@ -79,18 +82,19 @@ TEST(a_tick_that_was_late_to_wake_the_cpu_does_not_cost_the_next)
 {
 	struct timer timer = {};
 
-	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 1, 0, 0}, 1, 0);
-	expect(&timer, (struct tick){3 * PERIOD - 1, 1, 2, PERIOD, PERIOD, 1, 0}, 1, 0);
-	expect(&timer, (struct tick){3 * PERIOD, 1, 3, PERIOD + 1, PERIOD + 1, 1, 0}, 1, 0);
+	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 1, 0, .arrived = 0}, 1, 0);
+	expect(&timer, (struct tick){3 * PERIOD - 1, 1, 2, PERIOD, PERIOD, 1, .arrived = 0}, 1, 0);
+	expect(&timer, (struct tick){3 * PERIOD, 1, 3, PERIOD + 1, PERIOD + 1, 1, .arrived = 0}, 1,
+	       0);
 }
 
 TEST(skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap)
 {
 	struct timer timer = {};
 
-	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 0, 0, 0}, 1, 0);
-	expect(&timer, (struct tick){5 * PERIOD, 1, 2, 1, 0, 0, 0}, 1, 0);
-	expect(&timer, (struct tick){6 * PERIOD, 2, 3, 1, 0, 0, 0}, 1, 3);
+	expect(&timer, (struct tick){PERIOD, 1, 1, 1, 0, 0, .arrived = 0}, 1, 0);
+	expect(&timer, (struct tick){5 * PERIOD, 1, 2, 1, 0, 0, .arrived = 0}, 1, 0);
+	expect(&timer, (struct tick){6 * PERIOD, 2, 3, 1, 0, 0, .arrived = 0}, 1, 3);
 
 	timer = (struct timer){};
 	expect(&timer, (struct tick){.time = PERIOD, .task = 1}, 1, 0);
@@ -101,11 +105,40 @@ TEST(skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap)
 TEST(a_change_of_stride_loses_nothing)
 {
 	struct timer timer = {};
-	struct periods found;
 
-	tick_periods(&timer, &(struct tick){.time = PERIOD, .task = 1}, PERIOD, 512);
-	found = tick_periods(&timer, &(struct tick){.time = 601 * PERIOD, .task = 1}, PERIOD, 128);
-	assert_int_equal(found.sampled, 600);
+	expect(&timer, (struct tick){.time = PERIOD, .task = 1, .interval = 512 * PERIOD}, 512, 0);
+	expect(&timer, (struct tick){.time = 601 * PERIOD, .task = 1, .interval = 128 * PERIOD},
+	       600, 0);
+}
+
+/* Work that repeats once a period, in ten equal parts, under a slow timer that is often set anew.
+ */
+TEST(a_slow_timer_adds_up_exactly_and_favours_no_part_of_a_period)
+{
+	unsigned seed = 1;
+	struct timer timer = {};
+	struct tick tick = {.task = 1};
+	__u64 parts[10] = {}, samples = 0, ticks = 10 * TICKS;
+
+	for (__u64 i = 0; i < ticks; i++) {
+		__u64 before = tick.time;
+		struct periods found;
+
+		if (i % 64 == 0) {
+			tick.time += i ? rand_r(&seed) % tick.interval : 0;
+			tick.interval = PERIOD + PERIOD / 32 + rand_r(&seed) % (PERIOD * 3 / 32);
+		}
+		tick.time += tick.interval;
+		tick.random = 2U * rand_r(&seed);
+		found = tick_periods(&timer, &tick, PERIOD);
+		samples += found.sampled;
+		parts[tick.time % PERIOD * 10 / PERIOD] += found.sampled;
+
+		assert_true(tick.time - before <= found.sampled * PERIOD + PERIOD / 4);
+		assert_in_range(samples + 2, tick.time / PERIOD, tick.time / PERIOD + 4);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		assert_in_range(parts[i], samples / 10 * 0.99, samples / 10 * 1.01);
 }
 
 TEST(what_an_idle_cpu_skips_is_nobodys)
@@ -138,6 +171,7 @@ int main(void)
 		cmocka_unit_test(
 			skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap),
 		cmocka_unit_test(a_change_of_stride_loses_nothing),
+		cmocka_unit_test(a_slow_timer_adds_up_exactly_and_favours_no_part_of_a_period),
 		cmocka_unit_test(a_task_gets_only_its_own_part_of_a_gap_that_began_on_an_idle_cpu),
 		cmocka_unit_test(what_an_idle_cpu_skips_is_nobodys),
 	};

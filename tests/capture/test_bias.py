@@ -1,0 +1,35 @@
+"""What the sampler's rhythm and brood's own place on a CPU must not do to the numbers.
+
+These are the quick forms of tests/bench/bias.py.
+"""
+
+import os
+
+import pytest
+
+from harness.host import FAVOURED, Recording
+from harness.interpreters import DEBIAN
+from harness.retake import statistical
+
+ONE_CPU = ("taskset", "-c", max(os.sched_getaffinity(0)))
+
+
+def record_on_one_cpu(host, *options, hz, priority=FAVOURED):
+    output = host.folder / "profile.pb.gz"
+    brood = host.start(*ONE_CPU, *priority, host.brood, "record", "-F", hz, "-o", output, *options)
+    recording = Recording(brood.wait_for_sampling(), output)
+    host.introduce(DEBIAN)
+    return recording
+
+
+@pytest.mark.parametrize("mode", ["cpu", "gil", "wall"])
+def test_work_at_the_very_rate_of_sampling_does_not_keep_step(host, mode):
+    recording = record_on_one_cpu(host, "--mode", mode, hz=200)
+    (report,) = host.run(*ONE_CPU, "nice", "-n", -15, DEBIAN, "clockwork.py", 200, 3).reports
+    running = recording.stop().where(lambda s: s.labels.get("state", "running") == "running")
+
+    found = {job: running.under(job).seconds for job in report["spent"]}
+    assert len(found) == 10
+    with statistical:
+        assert found == pytest.approx(report["spent"], rel=0.4)
+        assert sum(found.values()) == pytest.approx(sum(report["spent"].values()), rel=0.05)
