@@ -150,7 +150,7 @@ static struct capture *capture_new(const struct capture_options *options, struct
 	if (options->tasks)
 		capture->tasks = suspended_rounds_new(capture->threads, capture->queries,
 						      capture->code, capture->aggregator,
-						      options->period, options->waiting_tasks);
+						      options->period, options->all_tasks);
 
 	capture->info.measure = measure_of(sample_type(options), options->event->unit);
 	gethostname(capture->info.host, sizeof(capture->info.host) - 1);

@@ -16,7 +16,7 @@ struct suspended_rounds {
 	struct code_table *code;
 	struct aggregator *aggregator;
 	uint64_t period;
-	bool with_waiters, unique_names, has_warned;
+	bool lists_all, unique_names, has_warned;
 	uint64_t next_round, rested_at, queries_out;
 };
 
@@ -26,10 +26,10 @@ typedef ARRAY(uint32_t) name_uses;
 struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 					      struct query_queue *queries, struct code_table *code,
 					      struct aggregator *aggregator, uint64_t period,
-					      bool with_waiters)
+					      bool lists_all)
 {
 	struct suspended_rounds rounds = {threads,    queries, code,
-					  aggregator, period,  .with_waiters = with_waiters};
+					  aggregator, period,  .lists_all = lists_all};
 
 	return xmemdup(&rounds, sizeof(rounds));
 }
@@ -51,6 +51,12 @@ static string_id unique_name(struct profile *profile, name_uses *uses, string_id
 	return profile_add_string(profile, numbered);
 }
 
+/* The time of one that waits is in those that it waits for, and of one that runs in its thread. */
+static bool has_own_time(const struct suspended_stack *stack)
+{
+	return !stack->is_waiting && stack->state != STATE_RUNNING;
+}
+
 /* Returns false, having counted nothing, if none of their threads has been sampled yet. */
 static bool add_samples(const struct query *query, const struct suspended_list *list,
 			struct profile *profile, uint32_t periods)
@@ -67,7 +73,7 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 		const char *name = suspended_list_text(list, stack->name);
 		struct trace trace = {.pid = head.who.pid};
 
-		if (stack->is_waiting && !rounds->with_waiters)
+		if (!has_own_time(stack) && !rounds->lists_all)
 			continue;
 		threadless += !thread;
 		if (!thread)
@@ -84,9 +90,10 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 		aggregator_add(rounds->aggregator, &head, &trace, periods, stack->state);
 		added++;
 	}
-	if (added)
-		aggregator_lose(rounds->aggregator, LOSS_TASK_UNREAD, threadless * periods);
-	return added;
+	if (threadless && !added)
+		return false;
+	aggregator_lose(rounds->aggregator, LOSS_TASK_UNREAD, threadless * periods);
+	return true;
 }
 
 /* Returns whether those periods are accounted for. */

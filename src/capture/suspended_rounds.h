@@ -1,7 +1,8 @@
 /*
  * Samples of suspended stacks, which users know as tasks, taken in rounds from outside. Each comes
  * on top of its thread's own, and stands for the time since its process was last read. A stack that
- * waits for others is a part of theirs, and gives no sample of its own unless `with_waiters`.
+ * waits for others is a part of theirs, and one that runs is a part of its thread's. Neither gives
+ * a sample of its own unless `lists_all`.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ struct suspended_rounds;
 struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 					      struct query_queue *queries, struct code_table *code,
 					      struct aggregator *aggregator, uint64_t period,
-					      bool with_waiters);
+					      bool lists_all);
 
 /* Numbers the stacks that share a name, so that each has a track of its own in a timeline. */
 void suspended_rounds_use_unique_names(struct suspended_rounds *rounds);

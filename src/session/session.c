@@ -95,7 +95,7 @@ int session_open(const struct session_settings *settings, struct session *ret)
 		.period = sampling_period(sampling),
 		.every_process = session_samples_all(&session),
 		.tasks = sampling->tasks,
-		.waiting_tasks = sampling->waiting_tasks,
+		.all_tasks = sampling->all_tasks,
 		.selector = &settings->selection.selector,
 		.filter = settings->filter,
 	};

@@ -13,7 +13,7 @@ struct sampling {
 	uint64_t usual_frequency;
 	uint64_t frequency, period, duration_ns; /* 0 unless given */
 	bool tasks;
-	bool waiting_tasks; /* as in struct capture_options */
+	bool all_tasks; /* as in struct capture_options */
 	bool any_kernel;
 };
 

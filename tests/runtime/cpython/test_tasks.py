@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import beds, interpreters, matrix
+from harness import beds, folded, interpreters, matrix
 from harness.host import Host
 from harness.retake import statistical
 
@@ -75,7 +75,7 @@ def test_the_tasks_are_those_of_running_loops_that_await_no_other(scenes, python
     numbered = {name for name in names if name.removeprefix("Task-").isdigit()}
 
     assert len(numbered) == 2
-    assert names - numbered in ({"blocking", "deadlocked 1"}, {"blocking", "deadlocked 2"})
+    assert names - numbered in ({"deadlocked 1"}, {"deadlocked 2"})
     assert scene.profile.under("[task deadlocked 1]").under("[task deadlocked 2]").count
     assert scene.whole.labelled(pid=scene.report["child"]).label_values("task") == {None}
 
@@ -83,15 +83,13 @@ def test_the_tasks_are_those_of_running_loops_that_await_no_other(scenes, python
 @with_asyncio
 def test_a_task_has_a_state_and_its_loops_thread(scenes, python):
     scene = scenes[python]
-    states = {"blocking": "running", "not started": "runnable", "sleeping": "sleeping"}
+    states = {"not started": "runnable", "sleeping": "sleeping"}
     elsewhere = scene.task("in another thread")
 
     assert {name: scene.task(name).label_values("state") for name in states} == {
         name: {state} for name, state in states.items()
     }
-    assert {s.names for s in scene.task("blocking").samples} == {
-        ("[task blocking]", "main", "blocks")
-    }
+    assert scene.profile.under("blocks").label_values("task") == {None}
     assert scene.task("sleeping").label_values("thread") == {"MainThread"}
     assert elsewhere.label_values("thread") == {"second"}
     assert elsewhere.label_values("tid") == {scene.second_thread["tid"]}
@@ -150,6 +148,40 @@ def test_a_thread_keeps_its_own_time_beside_that_of_its_tasks(times, python):
         assert own.under("run").seconds == pytest.approx(slow["seconds"], rel=0.05, abs=0.1)
 
 
+def listed(text, function):
+    """The total in seconds that a list of hot functions has for one."""
+    return float(re.search(rf"% +([\d.]+) s +(\d+% +)?{function} \(", text)[1])
+
+
+def test_a_function_that_blocks_the_loop_is_counted_once(host):
+    workload = host.start(interpreters.DEBIAN, "blocked_loop.py").wait_for_line("ready")
+    outputs = ("-o", "run.txt", "-o", "run.folded", "-o", "run.trace.json")
+    recording = host.record(*TASKS, *outputs, "-p", workload.pid, hz=199)
+    hurry(recording.brood)
+    true = {r["name"]: r["seconds"] for r in workload.tell().wait_for_line("done").reports}
+    profile = recording.stop()
+    text, lines = (host.folder / "run.txt").read_text(), folded.read(host.folder / "run.folded", 199)
+    events = json.loads((host.folder / "run.trace.json").read_text())["traceEvents"]
+
+    assert true.keys() == {"sleeps", "computes", "awaits"}
+    assert profile.under("sleeps").label_values("task") == {None}
+    assert profile.under("awaits").labelled(task="handler").count
+    for name, seconds in true.items():
+        slices = (event for event in events if event["name"].startswith(f"{name} ("))
+        found = {
+            "pprof": profile.under(name).seconds,
+            "folded": lines.under(name).seconds,
+            "trace": sum(event["dur"] for event in slices) / 1e6,
+            "text": listed(text, name),
+        }
+        with statistical:
+            assert found == pytest.approx(dict.fromkeys(found, seconds), rel=0.15), name
+    with statistical:
+        assert listed(recording.brood.stderr, "computes") == pytest.approx(
+            true["computes"], rel=0.15
+        )
+
+
 @interpreters.only("3.10", "3.12", "3.15", "3.14t")
 def test_tasks_that_come_and_go_never_show_a_wrong_stack(host, python):
     workload = host.start(python, "task_churn.py").wait_for_line("ready")
@@ -166,9 +198,7 @@ def test_tasks_that_come_and_go_never_show_a_wrong_stack(host, python):
             rf"\[task {colour} parent\];{colour}_parent",
             rf"\[task {colour} child\];{colour}_child(;{colour}_step(;{colour}_work)?)?",
         )
-        # Calling a coroutine function runs its frame for a moment, to make the coroutine.
-        making = f"(;{colour}_child)?" if sample.labels["state"] == "running" else ""
-        assert re.fullmatch(rf"{parent}{making}|({parent};)?{child}", ";".join(ours)), sample
+        assert re.fullmatch(rf"{parent}|({parent};)?{child}", ";".join(ours)), sample
 
 
 def test_tasks_that_are_nested_too_deeply_keep_their_leaf_end(host):
@@ -200,14 +230,17 @@ def test_dump_waits_for_as_many_tasks_as_it_may_show(host):
     assert "100,000" in dump.messages("warning")[0]
 
 
-def test_dump_lists_every_task(host):
-    scene = Scene(host.start(interpreters.DEBIAN, "tasks.py"))
+@with_asyncio
+def test_dump_lists_every_task(host, python):
+    scene = Scene(host.start(python, "tasks.py"))
     dump = host.run(host.brood, "dump", "--tasks", "--json", "--pids", scene.report["pid"])
     [process] = json.loads(dump.stdout)["processes"]
     tasks = {task["name"]: task for task in process["tasks"]}
 
     assert {thread["name"] for thread in process["threads"]} == {"MainThread", "second"}
     assert {"awaits", "groups", "deadlocked 1", "deadlocked 2", "twin", "twin #2"} <= set(tasks)
+    assert tasks["blocking"]["state"] == "running"
+    assert [f["name"] for f in tasks["blocking"]["frames"]] == ["blocks", "main", "[task blocking]"]
     for name, stack in scene.report["stacks"].items():
         frames = tasks[shown(name)]["frames"][::-1]
         assert [(f["name"], f["line"] or 0) for f in frames] == [(shown(f), n) for f, n in stack]
