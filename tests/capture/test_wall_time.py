@@ -1,6 +1,7 @@
 """Wall time and its states, against the workloads' own clocks."""
 
 import os
+import re
 import signal
 import subprocess
 
@@ -118,6 +119,22 @@ def test_four_busy_processes_on_one_core_wait_for_it_three_quarters_of_the_time(
     with statistical:
         assert work.labelled(state="running").seconds == pytest.approx(2, rel=0.15), work
         assert 0.68 < share(work, "runnable") < 0.95, work  # more, if others want the core too
+
+
+def test_waiting_for_a_cpu_or_the_gil_is_not_native_code(host):
+    recording = host.record(*WALL, hz=HZ)
+    host.introduce(DEBIAN)
+    core = max(os.sched_getaffinity(0))
+    rivals = [host.start("taskset", "-c", core, DEBIAN, "gil_bound.py", 0.5) for _ in range(3)]
+    for rival in rivals:
+        rival.finish()
+    loop = recording.stop().where(lambda s: s.python and s.python[-1].name == "count")
+    row = re.search(r" s +(?:(\d+)% +)?count \(", recording.brood.stderr)
+
+    assert row, recording.brood
+    assert int(row[1] or 0) <= 100 * (1 - share(loop, "runnable", "gil-wait")) + 1
+    with statistical:
+        assert min(share(loop, "runnable"), share(loop, "gil-wait")) > 0.1, loop
 
 
 def test_waiting_for_the_disk(host):
