@@ -45,11 +45,26 @@ struct wall_wait {
 	__u32 failed; /* the worker's answer */
 };
 
+/* Each period has one look at the waiting threads, at a random moment in it. */
+struct look {
+	__u64 due;
+	__u64 first_due; /* earlier, if brood has slept through some */
+	__u64 period_end;
+};
+
+/* When a look was due, by the clock of the run queue that its worker is on. */
+struct queue_time {
+	__u64 queue; /* 0 until the round's first visit */
+	__u64 clock;
+};
+
 /*
  * A wall worker is a child of the daemon's that makes rounds. A full round goes over all
  * threads and draws up the watch list; the others visit only those on it that have woken.
  */
 struct wall_control {
+	struct look look;
+	struct queue_time due_on;
 	__u64 round_started_at;
 	__u32 worker; /* the ID of the one in charge */
 	__u32 slot;   /* its scratch space */
@@ -58,7 +73,7 @@ struct wall_control {
 	__u32 progress;
 	__u32 deferred; /* how often the ring buffer had no room */
 
-	__u64 watched_at; /* when the list was last looked at */
+	__u64 watched_at, watched_until; /* the last look at the list, and its period's end */
 	__u32 watched_count;
 	__u32 next_watched;  /* where the next thread that is visited goes */
 	__u32 list_is_stale; /* threads may have come or gone */

@@ -1,5 +1,6 @@
 #include "capture/wall.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -9,9 +10,14 @@
 #define FLUSH_DEADLINE_NS (3 * NS_PER_S)
 #define FLUSH_POLL_US 500
 
+/* A round that a thread has held up ends early in that thread's wait, and mustn't hide it. */
+#define GRACE_NS 300000
+
 struct wall {
 	struct sampler *sampler;
-	uint64_t period, next_round;
+	uint64_t period;
+	struct look last, next; /* the last that was due */
+	bool last_is_taken;
 	bool warned;
 };
 
@@ -24,9 +30,26 @@ struct wall *wall_new(struct sampler *sampler, uint64_t period)
 	return wall;
 }
 
-static bool start_round(struct wall *wall, bool flush)
+/* When looks are due doesn't depend on when earlier ones were taken, which a thread can sway. */
+static void catch_up(struct wall *wall, uint64_t now)
 {
-	bool started = wall_workers_start_round(sampler_wall_workers(wall->sampler), flush);
+	uint64_t period = wall->period * sampler_stride(wall->sampler);
+
+	while (wall->next.due <= now) {
+		uint64_t start = MAX(wall->next.period_end, now - MIN(2 * period, now));
+		uint64_t due = start + random_below(period);
+
+		if (!wall->last_is_taken)
+			wall->next.first_due = wall->last.first_due;
+		wall->last = wall->next;
+		wall->last_is_taken = false;
+		wall->next = (struct look){due, due, start + period};
+	}
+}
+
+static bool start_round(struct wall *wall, struct look look, bool flush)
+{
+	bool started = wall_workers_start_round(sampler_wall_workers(wall->sampler), look, flush);
 
 	if (!started && !wall->warned)
 		log_warning(
@@ -38,18 +61,17 @@ static bool start_round(struct wall *wall, bool flush)
 
 uint64_t wall_tick(struct wall *wall, uint64_t now)
 {
-	uint64_t period = wall->period * sampler_stride(wall->sampler);
-
-	if (now < wall->next_round)
-		return wall->next_round;
+	catch_up(wall, now);
+	if (wall->last_is_taken)
+		return wall->next.due;
 
 	/* A round that is skipped loses nothing: the next accounts for all time since the last. */
 	if (!wall_workers_busy(sampler_wall_workers(wall->sampler)))
-		start_round(wall, false);
-
-	/* At a fixed point in the period, the switches that rounds cause would bias the sampler. */
-	wall->next_round = (now / period + 1) * period + random_below(period);
-	return wall->next_round;
+		start_round(wall, wall->last, false);
+	else if (now < wall->last.due + GRACE_NS)
+		return MIN(wall->last.due + GRACE_NS, wall->next.due);
+	wall->last_is_taken = true;
+	return wall->next.due;
 }
 
 void wall_end_batch(struct wall *wall, void (*drain)(void *context), void *context)
@@ -58,7 +80,7 @@ void wall_end_batch(struct wall *wall, void (*drain)(void *context), void *conte
 	struct wall_workers *workers = sampler_wall_workers(wall->sampler);
 	bool flushed = false;
 
-	while (clock_ns(CLOCK_MONOTONIC) < deadline) {
+	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
 		bool busy = wall_workers_busy(workers);
 
 		drain(context);
@@ -66,7 +88,9 @@ void wall_end_batch(struct wall *wall, void (*drain)(void *context), void *conte
 			usleep(FLUSH_POLL_US);
 			continue;
 		}
-		if ((wall_workers_round_was_whole(workers) && flushed) || !start_round(wall, true))
+		catch_up(wall, now);
+		if ((wall_workers_round_was_whole(workers) && flushed) ||
+		    !start_round(wall, (struct look){now, now, wall->last.period_end}, true))
 			break;
 		flushed = true;
 	}

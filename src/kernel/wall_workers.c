@@ -240,11 +240,14 @@ static enum round choose_round(struct wall_workers *workers, bool flush, uint64_
 	return ROUND_FULL;
 }
 
-bool wall_workers_start_round(struct wall_workers *workers, bool flush)
+bool wall_workers_start_round(struct wall_workers *workers, struct look look, bool flush)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	uint8_t round = choose_round(workers, flush, now);
+	uint8_t round;
 
+	workers->control->look = look;
+	workers->control->due_on.queue = 0;
+	round = choose_round(workers, flush, now);
 	for (uint32_t slot = 0; round != ROUND_NONE && slot < MAX_WALL_WORKERS; slot++) {
 		struct worker *worker = &workers->all[slot];
 

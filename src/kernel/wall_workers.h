@@ -24,7 +24,7 @@ void wall_workers_free(struct wall_workers *workers);
 bool wall_workers_busy(struct wall_workers *workers);
 
 /* Starts a round, unless no thread has woken. None must be under way. False if all are stuck. */
-bool wall_workers_start_round(struct wall_workers *workers, bool flush);
+bool wall_workers_start_round(struct wall_workers *workers, struct look look, bool flush);
 
 /* Whether the last round got to its end, and found room in the ring buffer for every record. */
 bool wall_workers_round_was_whole(const struct wall_workers *workers);

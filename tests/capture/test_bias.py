@@ -32,4 +32,18 @@ def test_work_at_the_very_rate_of_sampling_does_not_keep_step(host, mode):
     assert len(found) == 10
     with statistical:
         assert found == pytest.approx(report["spent"], rel=0.4)
+        assert sum(found.values()) == pytest.approx(sum(report["spent"].values()), rel=0.1)
+
+
+@pytest.mark.parametrize("niceness", [-19, -15, -10], ids=["above", "level", "below"])
+def test_a_short_wait_after_work_on_broods_cpu_gets_its_own_time(host, niceness):
+    recording = record_on_one_cpu(host, "--mode", "wall", hz=499, priority=("nice", "-n", -15))
+    workload = (DEBIAN, "short_wait.py", 5, "work=3", "cache=1", "database=4")
+    (report,) = host.run(*ONE_CPU, "nice", "-n", niceness, *workload).reports
+    profile = recording.stop()
+
+    found = {step: profile.under(step).seconds for step in report["spent"]}
+    assert len(found) == 3
+    with statistical:
+        assert found == pytest.approx(report["spent"], rel=0.2)
         assert sum(found.values()) == pytest.approx(sum(report["spent"].values()), rel=0.05)

@@ -160,6 +160,17 @@ static __noinline bool send_unread(struct target *target, enum sample_flag why)
 	return send_time(target, target->space->sample.record.periods, target->space->state, why);
 }
 
+static __noinline bool send_torn(struct target *target)
+{
+	struct wall_space *space = target->space;
+	struct waiter *waiter = waiter_of(target->task, &space->process);
+
+	if (!waiter || !is_blocked(space->state) || !put_off_look(waiter))
+		return send_time(target, space->sample.record.periods, space->state, SAMPLE_TORN);
+	space->sample.record.periods = 0;
+	return true;
+}
+
 bool send_stack(struct target *target)
 {
 	struct wall_space *space = target->space;
@@ -177,7 +188,7 @@ bool send_stack(struct target *target)
 	/* In a loop here, the verifier would walk all of the reading several times over. */
 	space->visit_again =
 		++space->torn_reads < MAX_TORN_READS && state_of(target->task) != STATE_RUNNING;
-	return !space->visit_again && send_unread(target, SAMPLE_TORN);
+	return !space->visit_again && send_torn(target);
 }
 
 static __noinline void locate(struct target *target, struct mm_struct *mm)

@@ -105,6 +105,7 @@ static __noinline struct wall_space *begin_visit(struct task_struct *task)
 	struct waiter *waiter;
 
 	control.wall.progress++;
+	place_look();
 	if (!process) {
 		forget_waiter(key); /* it may have left the selection */
 		return NULL;
@@ -174,4 +175,5 @@ void list_woken_threads(void)
 	control.wall.woken_count = 0;
 	repeat(control.wall.watched_count, look_at_thread, NULL);
 	control.wall.watched_at = now;
+	control.wall.watched_until = control.wall.look.period_end;
 }

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * How long a thread has been off the CPU, by the scheduler's own clocks. Counting ticks instead
- * would be wrong whenever brood is late, and for every thread that brood itself has displaced.
- * One that stays blocked has its last stack counted again, and nothing of it is read.
+ * How long a thread has been off the CPU, by the scheduler's own clocks. Counting looks alone would
+ * be wrong whenever brood is late, and for every thread that brood itself has displaced. So the
+ * looks say in which stacks it was blocked, and the clocks for how long in all. One that stays
+ * blocked has its last stack counted again, and nothing of it is read.
  */
 #pragma once
 
 #include "core/process.h"
+#include "core/wall/look.h"
 
 /* A thread's clocks at one moment. */
 struct clocks {
@@ -18,11 +20,13 @@ struct clocks {
 struct waiter {
 	struct identity who;
 	struct clocks seen;
+	struct look_history looks;
 	__u32 tid;
 	__u32 was_blocked;
 
 	/* Time that no sample stands for yet. */
-	__s64 blocked_ns, queued_ns;
+	__s64 blocked_ns, queued_ns; /* for the next stack that is sent in such a state */
+	__s64 balance_ns;	     /* blocked by the clocks, less what the looks have found */
 	__s64 unseen_ns; /* blocked, in stacks that have come and gone between looks far apart */
 
 	/* The last stack that was sent. It holds for as long as the thread doesn't run. */
@@ -34,24 +38,21 @@ struct waiter {
 
 DEFINE_MAP(waiters, HASH, __u32, struct waiter, MAX_WAITING_THREADS, BPF_F_NO_PREALLOC);
 
-static inline bool is_blocked(enum thread_state state)
-{
-	return state == STATE_SLEEPING || state == STATE_IO_WAIT;
-}
-
 static inline enum thread_state shown_state(enum thread_state state, __u32 flags)
 {
 	return flags & SAMPLE_GIL_WAIT ? STATE_GIL_WAIT : state;
 }
 
 __u64 switches_of(struct task_struct *task);
-enum thread_state state_of(struct task_struct *task);
 __u32 periods_in(__s64 ns);
 struct waiter *waiter_of(struct task_struct *task, const struct process *process);
 
 /* Brings the thread's clocks up to date, after accounting for all that its last stack stood for. */
 struct waiter *meet_thread(struct task_struct *task, const struct process *process,
 			   enum thread_state state);
+
+/* Takes back one look's time from a wait that has ended unread. False if it has to be sent. */
+bool put_off_look(struct waiter *waiter);
 
 /* The common case by far: it is where it was. This reads neither its memory nor any clock. */
 bool visit_unchanged(struct task_struct *task, struct waiter *waiter);

@@ -160,7 +160,10 @@ def test_a_function_that_blocks_the_loop_is_counted_once(host):
     hurry(recording.brood)
     true = {r["name"]: r["seconds"] for r in workload.tell().wait_for_line("done").reports}
     profile = recording.stop()
-    text, lines = (host.folder / "run.txt").read_text(), folded.read(host.folder / "run.folded", 199)
+    text, lines = (
+        (host.folder / "run.txt").read_text(),
+        folded.read(host.folder / "run.folded", 199),
+    )
     events = json.loads((host.folder / "run.trace.json").read_text())["traceEvents"]
 
     assert true.keys() == {"sleeps", "computes", "awaits"}

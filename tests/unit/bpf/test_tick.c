@@ -138,7 +138,7 @@ TEST(a_slow_timer_adds_up_exactly_and_favours_no_part_of_a_period)
 		assert_in_range(samples + 2, tick.time / PERIOD, tick.time / PERIOD + 4);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		assert_in_range(parts[i], samples / 10 * 0.99, samples / 10 * 1.01);
+		assert_in_range(parts[i], samples * 99 / 1000, samples * 101 / 1000);
 }
 
 TEST(what_an_idle_cpu_skips_is_nobodys)
