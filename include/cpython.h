@@ -26,7 +26,8 @@ struct cpython_layout {
 
 	__u16 interpreter_next;
 	__u16 interpreter_threads;
-	__u16 interpreter_gil; /* a pointer to it */
+	__u16 interpreter_runner; /* set while Py_RunMain() runs; only where it counts co_version */
+	__u16 interpreter_gil;	  /* a pointer to it */
 	__u16 interpreter_gc;
 	__u16 interpreter_stopper; /* without a GIL: the thread that has stopped the world */
 
@@ -45,17 +46,26 @@ struct cpython_layout {
 	__u16 thread_attached_mask;
 
 	__u16 cframe_frame;
-	__u16 cframe_previous; /* only where frames have `is_entry` */
+	__u16 cframe_previous;
 
 	__u16 frame_size; /* how much of a frame to read */
 	__u16 frame_previous;
 	__u16 frame_code;
+	__u16 frame_function;
 	__u16 frame_instruction;
 	__u16 frame_lasti_unit; /* bytes per step of f_lasti; 0 if the instruction is a pointer */
 	__u16 frame_is_entry;
 	__u16 frame_owner;
 	__u16 frame_entry_owner; /* owners from this value on mark where C called Python */
+	__u16 frame_generator;
 	__u16 frame_tlbc_index;
+	__u16 frame_executing; /* these two only where throw() leaves frames without a caller */
+	__u16 frame_stack_top;
+
+	__u16 generator_frame;	 /* a pointer, where frames have one to their generator */
+	__u16 generator_resumer; /* a pointer that is set while its own code runs */
+	__u16 generator_state;
+	__u16 generator_executing; /* the state, also while it only passes on a throw() */
 
 	__u16 code_size; /* how much of a code object to read */
 	__u16 code_name;
@@ -90,8 +100,8 @@ struct cpython {
 	__u64 current;	    /* up to 3.11, where the state of the GIL's holder is noted */
 	__u64 gil;	    /* up to 3.11: the start of memory in which nothing else is waited on */
 	__u32 gil_size;
-	__u32 gil_is_pointer;
+	__u16 gil_is_pointer;
 	struct cpython_layout layout;
 };
 
-_Static_assert(sizeof(struct cpython) == 152, "struct cpython must have no padding");
+_Static_assert(sizeof(struct cpython) == 168, "struct cpython must have no padding");

@@ -76,12 +76,15 @@ struct code_record {
 /* The frame was entered from C, but not on the stack that the thread is using now. */
 #define ENTRY_ELSEWHERE 0xffffffffU
 
+/* No loop runs the frame: it is a generator's that passes a throw() on to the one it awaits. */
+#define ENTRY_DELEGATING 0xfffffffeU
+
 struct python_frame {
 	__u64 code;	   /* 0 if it could not be read */
 	__s32 instruction; /* bytes into the bytecode; negative before the first */
 	/*
 	 * In a frame that was called from C, if the interpreter's loop keeps a record of that call:
-	 * how far above the stack pointer. Otherwise 0.
+	 * how far above the stack pointer. Otherwise 0, or ENTRY_DELEGATING.
 	 */
 	__u32 entry;
 };

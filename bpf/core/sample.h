@@ -42,6 +42,9 @@ void take_sample(const struct target *target, struct task_struct *task, struct p
 void take_python_stack(const struct target *target, struct task_struct *task,
 		       struct process *process, struct sample_space *space);
 
+/* How far it is from an address in the thread's stack to the stack's end. */
+__u64 stack_size_from(struct task_struct *task, __u64 address);
+
 /* Decides how much of the native stack goes into the sample. */
 void measure_stack(const struct target *target, struct task_struct *task,
 		   struct sample_record *record);

@@ -42,11 +42,16 @@ static __noinline __u64 go_stack_end(const struct target *target,
 }
 
 /* A thread's stack ends below its thread pointer, and so does that of a child that it forked. */
+__u64 stack_size_from(struct task_struct *task, __u64 address)
+{
+	return at_most(task->mm->start_stack - address, thread_pointer(task) - address);
+}
+
 void measure_stack(const struct target *target, struct task_struct *task,
 		   struct sample_record *record)
 {
 	__u64 start = record->registers.sp - RED_ZONE;
-	__u64 size = at_most(task->mm->start_stack - start, thread_pointer(task) - start);
+	__u64 size = stack_size_from(task, start);
 
 	if (control.shed_stacks) {
 		record->flags |= SAMPLE_STACK_CUT | SAMPLE_STACK_SHED | SAMPLE_OVERHEAD;

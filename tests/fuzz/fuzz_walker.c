@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void walk_damaged(const struct cpython_layout *layout, struct cursor damage)
 {
-	struct sampled sampled = {.thread = {.wants_gil = true, .stack_pointer = MEMORY_START}};
+	struct sampled sampled = {.thread = {.wants_gil = true}};
 	struct python_thread *thread = &sampled.thread;
 	cleanup(mock_clear) struct mock mock = mock_process(layout, 3);
 	cleanup(code_table_freep) struct code_table *code = code_table_new();

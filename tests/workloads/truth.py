@@ -78,7 +78,7 @@ def stalled(readings):
     return sum(lap for lap in laps if lap > limit)
 
 
-def work(seconds, step=count):
+def work(seconds, step=count, stack_of=stack_of):
     """Spins, and reports the time with the stack that a profiler must show above this function."""
     readings = []
     spent = spin(seconds, step, readings)

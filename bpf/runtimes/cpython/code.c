@@ -33,6 +33,16 @@ bool read_frame(const struct cpython_walk *walk, __u64 address)
 		window_fill(walk, stack, address - below, below + layout->frame_size));
 }
 
+__u64 stack_word(const struct cpython_walk *walk, __u64 height)
+{
+	struct window *text = &walk->space->text;
+	__u64 address = walk->thread->stack_pointer + height;
+
+	if (!window_has(text, address, 1))
+		window_fill(walk, text, address - address % WINDOW_SIZE, WINDOW_SIZE);
+	return *(__u64 *)window_at(text, address);
+}
+
 /* Fills the text window with the head of a string, and with what follows it within the page. */
 static bool read_head(const struct cpython_walk *walk, __u64 object, __u64 head_size)
 {
@@ -89,6 +99,8 @@ static __u64 hash_part(const struct cpython_walk *walk, enum code_part part)
 /*
  * The allocator hands out a freed address again at once, so a generated function can have every
  * pointer in common with the one before. Only a version number or the contents tell them apart.
+ * From 3.13 each interpreter counts versions anew, and so does the main one if a program that
+ * embeds it starts it again.
  */
 static __u64 code_identity(const struct cpython_walk *walk)
 {
@@ -96,7 +108,7 @@ static __u64 code_identity(const struct cpython_walk *walk)
 	struct cpython_space *space = walk->space;
 	const struct object *code = &space->code_object;
 	__u64 file = field(code, layout->code_file), name, lines;
-	__u32 version = present(layout->code_version) ? field(code, layout->code_version) : 0;
+	__u32 version = space->versions_hold ? field(code, layout->code_version) : 0;
 
 	/* After a fork, parent and child count versions on from the same number. */
 	if (version)

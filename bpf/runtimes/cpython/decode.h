@@ -79,6 +79,15 @@ static inline bool frame_is_entry(const struct cpython_layout *layout, const str
 	       (__u8)field(frame, layout->frame_owner) >= layout->frame_entry_owner;
 }
 
+/* Compiled code, such as Nuitka's, links frames of its own making. */
+static inline bool frame_is_compiled(const struct cpython_layout *layout,
+				     const struct object *frame)
+{
+	if (present(layout->frame_function))
+		return !(field(frame, layout->frame_function) & ~REFERENCE_TAGS);
+	return (__s32)field(frame, layout->frame_instruction) < 0;
+}
+
 static inline __u64 frame_code(const struct cpython_layout *layout, const struct object *frame)
 {
 	return field(frame, layout->frame_code) & ~REFERENCE_TAGS;

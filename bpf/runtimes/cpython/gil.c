@@ -22,6 +22,14 @@ static bool holds_gil(const struct cpython_walk *walk)
 	return thread_flag(walk, python->layout.thread_gil, python->layout.thread_gil_mask);
 }
 
+void prefer_state(const struct cpython_walk *walk, __u64 state, __u64 interpreter)
+{
+	if (walk->thread->state && holds_gil(walk))
+		return;
+	walk->thread->state = state;
+	walk->space->thread_interpreter = interpreter;
+}
+
 static __u64 gil_address(const struct cpython_walk *walk)
 {
 	const struct cpython *python = walk->python;

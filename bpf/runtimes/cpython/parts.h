@@ -14,14 +14,49 @@ static inline void *window_at(struct window *window, __u64 address)
 	return &window->word[at_most(address - window->span.address, WINDOW_SIZE) / 8];
 }
 
-/* Sets the thread's `state`, and the space's `frame` to its innermost. */
+/* Fills in the space's chains. */
 void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo);
+
+/* Sets the space's `frame` and `cframe` to a state's innermost, and says whether there is one. */
+bool enter_state(const struct cpython_walk *walk, __u64 state);
+
+/* Moves the space's `cframe` to the one before, and returns the innermost frame of that. */
+__u64 leave_cframe(const struct cpython_walk *walk);
+
+/* Adds the state that was just entered. False if there are too many. */
+bool add_chain(const struct cpython_walk *walk, __u64 state, __u64 height);
+
+/* No height on the C stack: the frames are on another, or are changing. */
+#define HEIGHT_ELSEWHERE (~0ULL)
+#define HEIGHT_UNKNOWN (~1ULL)
+
+/* How far up the C stack the run that starts at the space's `frame` was called. */
+__u64 locate_run(struct cpython_walk *walk);
+
+/* Sets the space's `frame` to the innermost run that is left, or to 0. False if none can tell. */
+bool next_run(struct cpython_walk *walk);
+
+/* The C stack is searched this far at most. */
+#define MAX_HEIGHT (256UL << 10)
+
+/* A word of the C stack. It comes through the text window, so a search starts by emptying that. */
+__u64 stack_word(const struct cpython_walk *walk, __u64 height);
+
+/* If no loop is running this frame, the generator that it belongs to. Otherwise 0. */
+__u64 delegating_generator(const struct cpython_walk *walk, const struct object *frame,
+			   __u64 address);
+
+/* Sets the space's `frame` to what called a delegating frame without a link. False if in doubt. */
+bool find_thrower(struct cpython_walk *walk, __u64 generator);
 
 /* Brings a frame into the stack window. From 3.11 its callers mostly lie right below it. */
 bool read_frame(const struct cpython_walk *walk, __u64 address);
 
 /* Fills in `code_object`, and `code_id` or 0 if it has no name yet. False if this isn't code. */
 bool visit_code(const struct cpython_walk *walk, __u64 address);
+
+/* Makes this the thread's `state`, unless it holds the GIL under another. */
+void prefer_state(const struct cpython_walk *walk, __u64 state, __u64 interpreter);
 
 /* Adds to the flags of a thread that has a state. */
 void note_gil_and_gc(struct cpython_walk *walk);

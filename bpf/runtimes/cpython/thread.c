@@ -10,28 +10,6 @@
 
 #define SLOT_COUNT (8 * FINGERPRINT_WORDS)
 
-/* Makes the walk start at this state's innermost frame, and says whether there is one. */
-static bool enter_thread(const struct cpython_walk *walk, __u64 state)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	struct cpython_space *space = walk->space;
-	const struct object *frame;
-
-	walk->thread->state = state;
-	space->thread_interpreter = space->searched;
-	space->frame = space->cframe = read_word(walk->target, state + layout->thread_frame);
-	if (space->cframe && present(layout->cframe_frame))
-		space->frame = read_word(walk->target, space->cframe + layout->cframe_frame);
-
-	/* From 3.15 the chain of a thread that runs no Python is one entry frame. */
-	if (!space->frame || !present(layout->frame_owner) || !read_frame(walk, space->frame))
-		return space->frame;
-	frame = window_at(&space->stack, space->frame);
-	if (frame_is_entry(layout, frame) && !field(frame, layout->frame_previous))
-		space->frame = 0;
-	return space->frame;
-}
-
 static __u64 state_in_slot(const struct cpython_walk *walk, __u64 thread_id)
 {
 	__s64 slot = walk->space->process.state_slot;
@@ -39,13 +17,15 @@ static __u64 state_in_slot(const struct cpython_walk *walk, __u64 thread_id)
 	return slot ? read_word(walk->target, thread_id + slot) : 0;
 }
 
+static bool is_own(const struct cpython_walk *walk, __u64 state)
+{
+	return read_word(walk->target, state + walk->python->layout.thread_id) == walk->thread->id;
+}
+
 /* Whether the thread runs Python under this state, which any pointer may claim to be. */
 static bool enter_guess(const struct cpython_walk *walk, __u64 guess)
 {
-	return guess &&
-	       read_word(walk->target, guess + walk->python->layout.thread_id) ==
-		       walk->thread->id &&
-	       enter_thread(walk, guess);
+	return guess && is_own(walk, guess) && enter_state(walk, guess);
 }
 
 /* The state at hand was read into the space's `state_object`. */
@@ -168,10 +148,24 @@ static void meet_stretch(const struct cpython_walk *walk, __u64 seal)
 		space->passed_over = memo->skip_length;
 }
 
-static long end_search(const struct cpython_walk *walk)
+/* Past the newest states, a guess saves the rest of the only list. True if the search ends there.
+ */
+static bool take_shortcut(const struct cpython_walk *walk)
 {
-	walk->thread->flags = 0;
-	return LOOP_BREAK;
+	struct cpython_space *space = walk->space;
+	__u64 guess = space->memo.state;
+
+	if (!space->one_interpreter || space->memo.has_several || space->own_states > 1)
+		return false;
+	if (!guess || !walk->python->layout.thread_cached)
+		guess = state_in_slot(walk, walk->thread->id);
+	if (guess == space->oldest || !enter_guess(walk, guess))
+		guess = 0;
+	if (!guess && !space->chain_count)
+		return false;
+	space->state = guess;
+	space->stretch = 0;
+	return space->is_last = true;
 }
 
 static long pass_over(struct cpython_walk *walk)
@@ -195,52 +189,118 @@ static long pass_over(struct cpython_walk *walk)
 		space->stretch = mark;
 		space->stretch_seal = state_seal(walk, mark);
 		learn_slot(walk);
-		if (space->one_interpreter &&
-		    enter_guess(walk, state_in_slot(walk, walk->thread->id)))
-			return end_search(walk);
+		if (take_shortcut(walk))
+			return LOOP_CONTINUE;
 	}
 	space->state = space->until_skip && !--space->until_skip ? space->memo.skip_to : next;
 	return LOOP_CONTINUE;
 }
 
-/* Both lists have their newest first, and a thread in two interpreters entered the newer last. */
-static long search_step(__u32 index, struct cpython_walk *walk)
+/*
+ * A subinterpreter comes with a state, which keeps its creator's ID whichever thread runs it. So
+ * while that is its only one, it belongs to the thread whose C stack has its frames.
+ */
+static bool may_be_lent(const struct cpython_walk *walk)
+{
+	const struct cpython_space *space = walk->space;
+
+	return space->interpreter && !space->passed_over &&
+	       !state_field(walk, walk->python->layout.thread_next);
+}
+
+/* Takes the frames of the state at hand, if they are this thread's. False if it has too many. */
+static bool take_state(struct cpython_walk *walk, bool has_own_id)
+{
+	struct cpython_space *space = walk->space;
+	bool lent = may_be_lent(walk);
+	__u64 height = 0;
+
+	if (!has_own_id && !lent)
+		return true;
+	if (!enter_state(walk, space->state)) {
+		if (has_own_id)
+			prefer_state(walk, space->state, space->searched);
+		return true;
+	}
+	if (lent || space->chain_count)
+		height = locate_run(walk);
+	if (lent && (has_own_id ? height == HEIGHT_ELSEWHERE : height > MAX_HEIGHT))
+		return true;
+	return add_chain(walk, space->state, height);
+}
+
+static long next_list(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
-	__u64 state = space->state;
 
-	if (!state) {
-		end_stretch(walk, 0);
-		if (!space->interpreter)
-			return end_search(walk);
-		space->searched = space->interpreter;
-		space->state =
-			read_word(walk->target, space->interpreter + layout->interpreter_threads);
-		space->interpreter =
-			read_word(walk->target, space->interpreter + layout->interpreter_next);
-		return out_of_budget(walk->target) ? LOOP_BREAK : LOOP_CONTINUE;
+	end_stretch(walk, 0);
+	if (!space->interpreter) {
+		walk->thread->flags = 0;
+		return LOOP_BREAK;
 	}
+	space->own_states = 0;
+	space->searched = space->interpreter;
+	space->state = read_word(walk->target, space->interpreter + layout->interpreter_threads);
+	space->interpreter = read_word(walk->target, space->interpreter + layout->interpreter_next);
+	return out_of_budget(walk->target) ? LOOP_BREAK : LOOP_CONTINUE;
+}
 
+/*
+ * A thread's second state in a list is made for one call, so it starts out among the newest. A
+ * state that is found further on ends the list's search, unless the thread is known to have
+ * several.
+ */
+static long search_step(__u32 index, struct cpython_walk *walk)
+{
+	struct cpython_space *space = walk->space;
+	__u64 state = space->state;
+	bool own, is_new = !space->stretch;
+
+	if (!state)
+		return next_list(walk);
 	if (!read_state(walk, state))
 		return LOOP_BREAK;
 	if (out_of_budget(walk->target)) {
 		end_stretch(walk, state);
 		return LOOP_BREAK;
 	}
-	if (state_field(walk, layout->thread_id) != walk->thread->id || is_unstarted(walk))
+	own = state_field(walk, walk->python->layout.thread_id) == walk->thread->id &&
+	      !is_unstarted(walk);
+	if (!take_state(walk, own))
+		return LOOP_BREAK;
+	if (own) {
+		space->oldest = state;
+		space->has_several |= ++space->own_states > 1;
+	}
+	if (!own || (is_new && !space->is_last))
 		return pass_over(walk);
+
 	end_stretch(walk, state);
-	space->state = 0;
-	return enter_thread(walk, state) ? end_search(walk) : LOOP_CONTINUE;
+	space->state =
+		space->memo.has_several ? state_field(walk, walk->python->layout.thread_next) : 0;
+	return LOOP_CONTINUE;
+}
+
+/* Whether the thread has no state but the one that it had. A new one would head the list. */
+static bool memo_holds(const struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct cpython_thread_memo *memo = &walk->space->memo;
+	__u64 before = memo->newest;
+
+	memo->newest =
+		read_word(walk->target, walk->space->interpreter + layout->interpreter_threads);
+	return layout->thread_cached && !memo->has_several && memo->newest == before &&
+	       (before == memo->state || !is_own(walk, before));
 }
 
 /*
- * The runtime's own lists lead to a thread's state whatever the C library, however the interpreter
+ * The runtime's own lists lead to a thread's states whatever the C library, however the interpreter
  * was loaded, and with or without the GIL. While there is one interpreter, a guess saves the
  * search.
  */
-static __noinline void find_state(struct cpython_walk *walk)
+static __noinline void find_states(struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct python_thread *thread = walk->thread;
@@ -250,27 +310,33 @@ static __noinline void find_state(struct cpython_walk *walk)
 				   thread->bias + walk->python->interpreters);
 
 	space->searched = space->interpreter;
+	space->chain_count = space->has_several = 0;
 	space->one_interpreter =
 		started && !read_word(walk->target, space->interpreter + layout->interpreter_next);
-	if (space->one_interpreter && layout->thread_cached &&
-	    enter_guess(walk, known ?: state_in_slot(walk, thread->id)))
+	if (space->one_interpreter && memo_holds(walk) && enter_guess(walk, known)) {
+		space->oldest = known;
+		add_chain(walk, known, 0);
 		return;
+	}
 
 	/* Until Python starts, the head's page may never have been touched. That is no loss. */
 	thread->flags = started || known ? SAMPLE_NO_THREAD : 0;
-	thread->state = space->state = space->frame = space->stretch = 0;
-	space->memo_is_kept = false;
+	space->state = space->oldest = space->stretch = 0;
+	space->memo_is_kept = space->is_last = false;
 	space->memo.searches++;
 	if (started)
 		repeat(MAX_THREAD_STATES, search_step, walk);
 	if (!space->memo_is_kept)
 		space->memo.skip_length = 0;
+	if (thread->flags)
+		thread->state = space->chain_count = space->oldest = 0;
 }
 
 void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo)
 {
 	walk->space->memo = *memo;
-	find_state(walk);
+	find_states(walk);
 	*memo = walk->space->memo;
-	memo->state = walk->thread->state;
+	memo->state = walk->space->oldest;
+	memo->has_several = walk->space->has_several;
 }

@@ -1,28 +1,20 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "runtimes/cpython/parts.h"
 
+static struct python_frame *last_frame(struct python_thread *thread)
+{
+	return &thread->frames[at_most(thread->frame_count - 1, MAX_PYTHON_FRAMES - 1)];
+}
+
 /* Notes where on the C stack the frames so far were called from. */
 static void mark_entry(const struct cpython_walk *walk, __u64 address)
 {
 	struct python_thread *thread = walk->thread;
-	struct python_frame *last;
+	struct python_frame *last = last_frame(thread);
 
-	if (!thread->frame_count)
-		return;
-	last = &thread->frames[at_most(thread->frame_count - 1, MAX_PYTHON_FRAMES - 1)];
-	if (!last->entry)
+	if (thread->frame_count && !last->entry)
 		last->entry = at_most(address - thread->stack_pointer, ENTRY_ELSEWHERE) ?: 1;
-}
-
-/* 3.11 has a second chain, on the C stack. Where the two disagree, a call is being set up. */
-static bool leave_cframe(const struct cpython_walk *walk)
-{
-	const struct cpython_layout *layout = &walk->python->layout;
-	struct cpython_space *space = walk->space;
-
-	mark_entry(walk, space->cframe);
-	space->cframe = read_word(walk->target, space->cframe + layout->cframe_previous);
-	return read_word(walk->target, space->cframe + layout->cframe_frame) == space->frame;
+	walk->space->run_ended = true;
 }
 
 static long stop_walk(const struct cpython_walk *walk, enum sample_flag why)
@@ -31,43 +23,114 @@ static long stop_walk(const struct cpython_walk *walk, enum sample_flag why)
 	return LOOP_BREAK;
 }
 
-static long frame_step(__u32 index, struct cpython_walk *walk)
+/*
+ * While a frame is being linked or unlinked, the chain can break off at it. A true root was called
+ * from C, which from 3.11 leaves an entry, unless C linked the frame itself.
+ */
+static bool end_chain(struct cpython_walk *walk, const struct object *frame, __u64 delegating)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+
+	if (delegating && present(layout->frame_executing))
+		return find_thrower(walk, delegating);
+	if (layout->frame_lasti_unit || frame_is_compiled(layout, frame))
+		return true;
+	return delegating && walk->thread->frame_count > 1 &&
+	       (__u8)read_word(walk->target, delegating + layout->generator_state) ==
+		       layout->generator_executing;
+}
+
+/* Adds the frame at hand, whose code has been visited. False if the chain makes no sense there. */
+static bool add_frame(struct cpython_walk *walk, const struct object *frame)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
-	__u64 address = space->frame;
+	__u64 delegating = 0;
+
+	/* throw() is C, so it can't be the caller of a frame that was called from Python. */
+	if (layout->frame_lasti_unit || !thread->frame_count || last_frame(thread)->entry)
+		delegating = delegating_generator(walk, frame, space->root);
+	thread->frame_count++;
+	*last_frame(thread) = (struct python_frame){
+		space->code_id, frame_instruction(walk->target, layout, frame, &space->code_object),
+		delegating ? ENTRY_DELEGATING : 0};
+
+	/* 3.11 has a second chain, on the C stack. Where they disagree, a call is being set up. */
+	if (!delegating && present(layout->frame_is_entry) &&
+	    (__u8)field(frame, layout->frame_is_entry)) {
+		mark_entry(walk, space->cframe);
+		return leave_cframe(walk) == space->frame;
+	}
+	if (!space->frame && !end_chain(walk, frame, delegating))
+		return false;
+	space->run_ended = !space->frame;
+	return true;
+}
+
+static long frame_step(__u32 index, struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct cpython_space *space = walk->space;
 	const struct object *frame;
 
-	if (!address)
-		return stop_walk(walk, 0);
+	if (space->run_ended && space->chain_count > 1 && !next_run(walk))
+		return LOOP_BREAK;
+	if (!space->frame)
+		return stop_walk(walk, space->run_ended ? 0 : SAMPLE_NO_FRAMES);
 	if (out_of_budget(walk->target))
 		return stop_walk(walk, SAMPLE_PYTHON_CUT);
-	if (!read_frame(walk, address))
+	if (!read_frame(walk, space->frame))
 		return LOOP_BREAK;
-	frame = window_at(&space->stack, address);
+	frame = window_at(&space->stack, space->frame);
+	space->root = space->frame;
 	space->frame = field(frame, layout->frame_previous);
+	space->run_ended = false;
 
 	if (frame_is_entry(layout, frame)) {
-		mark_entry(walk, address);
+		mark_entry(walk, space->root);
 		return LOOP_CONTINUE;
 	}
 	if (!visit_code(walk, frame_code(layout, frame)))
 		return LOOP_BREAK;
 	if (code_is_shim(layout, &space->code_object))
 		return LOOP_CONTINUE;
-	if (thread->frame_count >= MAX_PYTHON_FRAMES)
+	if (walk->thread->frame_count >= MAX_PYTHON_FRAMES)
 		return stop_walk(walk, SAMPLE_PYTHON_CUT);
+	return add_frame(walk, frame) ? LOOP_CONTINUE : LOOP_BREAK;
+}
 
-	thread->frames[at_most(thread->frame_count, MAX_PYTHON_FRAMES - 1)] = (struct python_frame){
-		space->code_id, frame_instruction(walk->target, layout, frame, &space->code_object),
-		0};
-	thread->frame_count++;
+static bool versions_hold(const struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
 
-	if (present(layout->frame_is_entry) && (__u8)field(frame, layout->frame_is_entry) &&
-	    !leave_cframe(walk))
-		return LOOP_BREAK;
-	return LOOP_CONTINUE;
+	if (!present(layout->interpreter_runner))
+		return present(layout->code_version);
+	return walk->space->one_interpreter &&
+	       read_word(walk->target, walk->space->searched + layout->interpreter_runner);
+}
+
+static void walk_chains(struct cpython_walk *walk)
+{
+	struct python_thread *thread = walk->thread;
+	struct cpython_space *space = walk->space;
+	const struct chain *innermost;
+
+	space->versions_hold = versions_hold(walk);
+	space->frame = space->chains[0].frame;
+	space->cframe = space->chains[0].cframe;
+	space->chain_at_hand = space->innermost_chain = space->root = 0;
+	space->throw.breaks = space->throw.height = space->throw.root = 0;
+	space->run_ended = true;
+
+	thread->flags = SAMPLE_NO_FRAMES;
+	repeat(MAX_FRAME_STEPS, frame_step, walk);
+	if (thread->flags == SAMPLE_NO_FRAMES)
+		thread->frame_count = 0;
+
+	innermost = &space->chains[at_most(space->innermost_chain, MAX_CHAINS - 1)];
+	space->leaf = innermost->leaf;
+	prefer_state(walk, innermost->state, innermost->interpreter);
 }
 
 void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *process,
@@ -79,16 +142,11 @@ void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *proces
 	space->process = *process;
 	space->code_address = space->file_address = space->file_hash = space->stack.span.size = 0;
 	space->code_type = thread->bias + walk->python->code_type;
+	space->leaf = 0;
 
 	find_thread(walk, memo);
-	space->leaf = space->frame;
-	if (space->frame) {
-		thread->flags = SAMPLE_NO_FRAMES;
-		repeat(MAX_FRAME_STEPS, frame_step, walk);
-	}
-	if (thread->flags == SAMPLE_NO_FRAMES)
-		thread->frame_count = 0;
-
+	if (space->chain_count)
+		walk_chains(walk);
 	if (thread->state)
 		note_gil_and_gc(walk);
 	if (thread->state && !space->memo.state)

@@ -17,7 +17,9 @@ struct cpython_process_memo {
 };
 
 struct cpython_thread_memo {
-	__u64 state; /* its PyThreadState */
+	__u64 state;	  /* its oldest PyThreadState */
+	__u64 newest;	  /* the head of the list when that was found */
+	bool has_several; /* in one list */
 
 	/* A stretch of a list in which that is not: see end_stretch(). */
 	__u64 skip_from, skip_to, skip_check;
@@ -42,6 +44,30 @@ struct met_code {
 	__u64 id;
 };
 
+#define MAX_CHAINS 8
+
+/* The frames of one thread state. A run of them ends where C called Python. */
+struct chain {
+	__u64 state, interpreter;
+	__u64 leaf;
+	__u64 frame, cframe; /* of its next run */
+	__u64 height;	     /* of that run on the C stack, above the pointer */
+};
+
+#define MAX_NESTED_THROWS 2
+
+/* The search of the C stack for the frame that called throw(): see find_thrower(). */
+struct throw_search {
+	__u64 broken[MAX_NESTED_THROWS]; /* where the chain has broken off so far */
+	__u64 breaks;
+	__u64 frame_type;
+	__u64 generator; /* whose caller is wanted */
+	__u64 height;	 /* below which that isn't */
+	__u64 root;	 /* of the frames that lead to it */
+	bool in_throw;	 /* that root was itself entered by a throw */
+	bool doubt;
+};
+
 struct cpython_space {
 	struct cpython_process_memo process;
 	struct cpython_thread_memo memo; /* whose `state` stays the last walk's */
@@ -53,13 +79,22 @@ struct cpython_space {
 	__u64 passed_over;	     /* how many states in its list were others' */
 	__u64 stretch, stretch_seal; /* of the state from which the next search may skip */
 	__u64 until_skip;	     /* in states, or 0 */
-	bool one_interpreter;
+	__u64 oldest, own_states;    /* of the thread's that were found; in this list */
+	bool one_interpreter, has_several, is_last;
 	bool memo_is_of_list, memo_is_kept; /* the one at hand; through this search */
 	__u64 thread_interpreter;	    /* the one that the thread's state is in */
 	__u64 leaf;			    /* the innermost frame */
 
+	struct chain chains[MAX_CHAINS];
+	__u64 chain_count, chain_at_hand, innermost_chain;
+	bool run_ended;
+	__u64 root;		   /* the last frame that was visited */
+	__u64 probe, then, height; /* see locate_run() */
+	struct throw_search throw;
+
 	/* What the frames before had. Their references keep these objects alive while we walk. */
 	struct met_code met[MET_CODE];
+	bool versions_hold; /* see code_identity() */
 	__u64 code_type;
 	__u64 code_address, code_id;
 	__u64 file_address, file_hash;

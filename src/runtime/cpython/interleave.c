@@ -1,6 +1,7 @@
 /*
  * Puts Python's frames among the native ones, in the order of the calls. From 3.11 a frame that was
  * called from C has an `entry` on the C stack. Before that, each frame has a loop to itself.
+ * A frame that only passes on a throw() has neither, and goes with the one that it calls.
  */
 #include <string.h>
 
@@ -35,6 +36,18 @@ static bool is_greenlet(const struct c_frame *frame)
 	return frame->path && !frame->interpreter && strstr(path_basename(frame->path), "greenlet");
 }
 
+static bool is_delegating(const struct thread_stacks *stacks, size_t python)
+{
+	return python < stacks->python_count && stacks->python[python].entry == ENTRY_DELEGATING;
+}
+
+static size_t skip_delegating(const struct thread_stacks *stacks, size_t python)
+{
+	while (is_delegating(stacks, python))
+		python++;
+	return python;
+}
+
 /*
  * A loop that is just starting or ending has no Python frame, and can only be the leaf. But in a
  * greenlet the spare loops are the outer ones, of the greenlet that started it.
@@ -50,13 +63,16 @@ static bool has_idle_leaf(const struct thread_stacks *stacks)
 			return false;
 		loops += in_loop(&stacks->native[i]);
 	}
+	for (size_t i = 0; i < stacks->python_count; i++)
+		loops += is_delegating(stacks, i);
 	return loops == stacks->python_count + 1;
 }
 
 /* The first Python frame from this one on that was called from C, or else the number of frames. */
 static size_t next_entry(const struct thread_stacks *stacks, size_t python)
 {
-	while (python < stacks->python_count && !stacks->python[python].entry)
+	while (python < stacks->python_count &&
+	       (!stacks->python[python].entry || is_delegating(stacks, python)))
 		python++;
 	return python;
 }
@@ -95,12 +111,15 @@ enum placement cpython_interleave(const struct thread_stacks *stacks, slot_list 
 	size_t python = 0, placed_slots = 0;
 
 	for (size_t native = 0; native < stacks->native_count; native++) {
-		size_t end =
-			python + (counts_loops && python < all && !(idle_leaf && native == 0) &&
-				  in_loop(&stacks->native[native]));
+		size_t end = stacks->native[native].interpreter ? skip_delegating(stacks, python)
+								: python;
 
+		end += counts_loops && end < all && !(idle_leaf && native == 0) &&
+		       in_loop(&stacks->native[native]);
 		for (; entered_in(stacks, native, entry); entry = next_entry(stacks, entry + 1))
 			end = entry + 1;
+		if (end > python)
+			end = skip_delegating(stacks, end);
 		slots_add(slots, SLOT_PYTHON, python, end);
 		slots_add(slots, SLOT_NATIVE, native, native + 1);
 		if (end > python)

@@ -45,7 +45,9 @@ static bool measure_objects(struct cpython_layout *layout)
 {
 	const uint16_t frame[] = {layout->frame_previous,    layout->frame_code,
 				  layout->frame_instruction, layout->frame_is_entry,
-				  layout->frame_owner,	     layout->frame_tlbc_index};
+				  layout->frame_owner,	     layout->frame_tlbc_index,
+				  layout->frame_function,    layout->frame_generator,
+				  layout->frame_executing,   layout->frame_stack_top};
 	const uint16_t code[] = {layout->object_type, layout->code_name,       layout->code_file,
 				 layout->code_lines,  layout->code_first_line, layout->code_version,
 				 layout->code_tlbc};

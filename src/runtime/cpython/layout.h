@@ -40,8 +40,7 @@ struct object_layout {
 	uint16_t thread_loop, thread_tasks; /* counted from `thread_size` */
 	uint16_t interpreter_tasks;
 
-	uint16_t generator_frame; /* a pointer in 3.10, which has the state in the frame */
-	uint16_t generator_state, frame_state;
+	uint16_t frame_state; /* where the generator doesn't have it */
 	uint16_t frame_locals;
 	uint16_t frame_stack; /* where absent, the depth counts from the locals */
 	uint16_t frame_stack_depth, frame_stack_pointer;
@@ -49,7 +48,7 @@ struct object_layout {
 	uint16_t code_bytes, opcode_yield_from;
 
 	/* Values of the state, as bytes. Before 3.13 delegating is the same as being suspended. */
-	uint16_t state_created, state_suspended, state_delegating, state_executing, state_cleared;
+	uint16_t state_created, state_suspended, state_delegating, state_cleared;
 };
 
 struct cpython_build {

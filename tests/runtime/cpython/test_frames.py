@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import interpreters, matrix
+from harness import matrix
 from harness.ledger import callers_of_work
 from harness.retake import statistical
 
@@ -16,7 +16,6 @@ too_deep = matrix.recording("deep.py", 3000, hz=499)
 new_name = matrix.recording("generated.py", "name")
 new_file = matrix.recording("generated.py", "file")
 new_lines = matrix.recording("generated.py", "lines")
-subinterpreter = matrix.recording("subinterpreter.py")
 
 
 def assert_all_found(ledger):
@@ -94,8 +93,3 @@ def test_reused_code_address_with_another_file(new_file, python):
 
 def test_reused_code_address_with_another_line_table(new_lines, python):
     check_reuse(new_lines(python))
-
-
-@interpreters.where(lambda python: python.version >= (3, 8) and python.name != "musl")
-def test_subinterpreter(subinterpreter, python):
-    subinterpreter(python).assert_each_within(0.05)

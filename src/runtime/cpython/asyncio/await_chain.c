@@ -29,7 +29,7 @@ static uint64_t unwrap(struct target *target, uint64_t object)
 
 static uint64_t frame_of(struct target *target, uint64_t generator)
 {
-	uint64_t at = generator + target->objects->generator_frame;
+	uint64_t at = generator + target->layout->generator_frame;
 
 	return present(target->objects->frame_state) ? read_word(target, at) : at;
 }
@@ -40,7 +40,7 @@ static uint8_t state_of(struct target *target, uint64_t generator)
 	uint64_t frame = frame_of(target, generator);
 
 	if (!present(objects->frame_state))
-		return read_byte(target, generator + objects->generator_state);
+		return read_byte(target, generator + target->layout->generator_state);
 	return frame ? read_byte(target, frame + objects->frame_state) : objects->state_cleared;
 }
 
@@ -126,7 +126,7 @@ static enum coroutine_state read_frames(struct target *target, struct code_cache
 	if (is_waiting(target->objects, state))
 		return follow_awaits(target, cache, generator, chain) ? COROUTINE_SUSPENDED
 								      : COROUTINE_UNREADABLE;
-	if (state != target->objects->state_executing)
+	if (state != target->layout->generator_executing)
 		return COROUTINE_FINISHED;
 	return frames_read_from(target, cache, thread_state, frame_of(target, generator),
 				&chain->frames)

@@ -16,7 +16,8 @@ static struct cpython_interpreter with_entries = {.common.runtime = &cpython_run
 static struct cpython_interpreter with_loops = {
 	.common.runtime = &cpython_runtime, .counts_loops = true, .loop = {LOOP, LOOP + 1}};
 
-/* `python` has, for each frame, the number of the native frame that holds its entry, or `-`. */
+/* `python` has, for each frame, the number of the native frame that holds its entry, or `-`, or `d`
+ * if it delegates. */
 static bool check(struct thread_stacks input, const char *native, const char *python,
 		  const char *expected)
 {
@@ -40,7 +41,9 @@ static bool check(struct thread_stacks input, const char *native, const char *py
 	input.python = python_frames;
 	input.python_count = strlen(python);
 	for (size_t i = 0; python[i]; i++)
-		python_frames[i].entry = python[i] == '-' ? 0 : (python[i] - '0') * FRAME_SIZE + 8;
+		python_frames[i].entry = python[i] == '-'   ? 0
+					 : python[i] == 'd' ? ENTRY_DELEGATING
+							    : (python[i] - '0') * FRAME_SIZE + 8;
 
 	agree = cpython_runtime.place_frames(&input, &slots) != PLACED_APART;
 	array_each(slot, &slots)
@@ -63,6 +66,15 @@ TEST(by_entry_records)
 TEST(by_counting_loops)
 {
 	assert_true(check(counted, "nLniLn", "--", "n0Lni1Ln"));
+}
+
+TEST(frames_that_delegate_go_with_the_one_that_was_thrown_into)
+{
+	assert_true(check(whole, "LiniLn", "0dd4", "012Lini3Ln"));
+	assert_true(check(counted, "LiniLn", "-dd-", "012Lini3Ln"));
+	assert_true(check(whole, "niniLn", "dd4", "n01ini2Ln"));
+	assert_true(check(counted, "niniLn", "dd-", "n01ini2Ln"));
+	assert_true(check(counted, "LiniLn", "d-", "0Lini1Ln"));
 }
 
 TEST(a_loop_that_has_no_frame_yet)
@@ -100,6 +112,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(by_entry_records),
 		cmocka_unit_test(by_counting_loops),
+		cmocka_unit_test(frames_that_delegate_go_with_the_one_that_was_thrown_into),
 		cmocka_unit_test(a_loop_that_has_no_frame_yet),
 		cmocka_unit_test(in_a_greenlet_the_spare_loop_is_the_outermost),
 		cmocka_unit_test(a_native_failure_costs_no_python_frame),

@@ -62,8 +62,8 @@ static void break_it(struct mock *mock)
 {
 	mock_set(mock, mock->leaf, mock->layout->frame_previous, 8);
 	expect(mock, "", 0, SAMPLE_NO_FRAMES);
-	mock_set(mock, mock->leaf, mock->layout->frame_previous, 0);
-	expect(mock, "settle:8", 1, 0);
+	mock_set(mock, mock->leaf, mock->layout->frame_previous, mock->root);
+	expect(mock, "settle:8", 2, 0);
 	mock_set(mock, mock->code, mock->layout->object_type, mock->thread);
 	expect(mock, "", 0, SAMPLE_NO_FRAMES);
 }
@@ -71,6 +71,23 @@ static void break_it(struct mock *mock)
 TEST(a_wild_pointer_or_another_type_leaves_no_frames)
 {
 	on_every_layout(3, break_it);
+}
+
+static void unlink_it(struct mock *mock)
+{
+	const struct cpython_layout *layout = mock->layout;
+
+	if (layout->frame_lasti_unit)
+		return;
+	mock_set(mock, mock->leaf, layout->frame_previous, 0);
+	expect(mock, "", 0, SAMPLE_NO_FRAMES);
+	mock_set(mock, mock->leaf, layout->frame_function, 0); /* as Nuitka's frames are */
+	expect(mock, "settle:8", 1, 0);
+}
+
+TEST(a_chain_ends_only_where_c_called_it_or_made_the_frame)
+{
+	on_every_layout(3, unlink_it);
 }
 
 static void disown_it(struct mock *mock)
@@ -247,6 +264,27 @@ TEST(a_thread_that_had_no_state_is_found_once_it_has_one)
 	on_every_layout(1, hide_it_behind_a_pool);
 }
 
+static void nest_states(struct mock *mock)
+{
+	if (mock->layout->frame_lasti_unit)
+		return;
+	expect(mock, "settle:8", 1, 0);
+	for (size_t count = 2; count <= MAX_CHAINS + 1; count++) {
+		uint64_t state = add_state(mock, THREAD_ID);
+
+		mock_set(mock, state, mock->layout->thread_frame, mock_calls(mock, 1));
+		assert_int_equal(walk_again(mock), count <= MAX_CHAINS ? count : 0);
+		for (size_t i = 1; i < thread->frame_count; i++)
+			assert_true(thread->frames[i - 1].entry < thread->frames[i].entry);
+	}
+	assert_int_equal(thread->flags, SAMPLE_NO_THREAD);
+}
+
+TEST(a_thread_may_have_only_so_many_states)
+{
+	on_every_layout(1, nest_states);
+}
+
 /* Each thread of the crowd has its state just below its thread pointer, as ours does. */
 static void give_them_slots(struct mock *mock)
 {
@@ -324,6 +362,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stacks_are_whole_up_to_the_limit_and_cut_past_it),
 		cmocka_unit_test(a_wild_pointer_or_another_type_leaves_no_frames),
+		cmocka_unit_test(a_chain_ends_only_where_c_called_it_or_made_the_frame),
+		cmocka_unit_test(a_thread_may_have_only_so_many_states),
 		cmocka_unit_test(another_threads_state_is_passed_over_and_a_loop_of_them_ends),
 		cmocka_unit_test(a_long_search_saves_the_next_whether_or_not_it_finds_a_state),
 		cmocka_unit_test(the_longest_of_several_lists_is_the_one_that_is_skipped),

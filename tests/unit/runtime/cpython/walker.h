@@ -55,6 +55,8 @@ static inline void walk_memory(const struct target *target, const struct cpython
 
 	memset(&space, 1, sizeof(space)); /* others use it between walks */
 	thread->id = THREAD_ID;
+	thread->stack_pointer = MEMORY_START;
+	thread->stack_size = target->size;
 	thread->state = thread->flags = thread->frame_count = 0;
 	reads.made = 0;
 	cpython_walk(&(struct cpython_walk){target, &python, thread, &space}, &sampled->process,
@@ -65,7 +67,7 @@ static inline void walk_memory(const struct target *target, const struct cpython
 struct mock {
 	const struct cpython_layout *layout;
 	ARRAY(uint8_t) memory;
-	uint64_t thread, leaf, code, name;
+	uint64_t thread, root, leaf, code, name;
 };
 
 static inline void mock_clear(struct mock *mock)
@@ -136,10 +138,42 @@ static inline void mock_code(struct mock *mock)
 	mock_set(mock, code, layout->code_first_line, 7);
 }
 
+/* Calls the function from C, and has it call itself. Returns what a thread state points to. */
+static inline uint64_t mock_calls(struct mock *mock, size_t depth)
+{
+	const struct cpython_layout *layout = mock->layout;
+	uint64_t cframe;
+
+	mock->root = mock->leaf = 0;
+	if (present(layout->frame_entry_owner)) {
+		mock->leaf = mock_allocate(mock, layout->frame_size + 8);
+		mock_set(mock, mock->leaf, layout->frame_owner, layout->frame_entry_owner);
+	}
+	for (size_t i = 0; i < depth; i++) {
+		uint64_t frame = mock_allocate(mock, layout->frame_size + 8);
+
+		mock_set(mock, frame, layout->frame_previous, mock->leaf);
+		mock_set(mock, frame, layout->frame_code, mock->code);
+		mock_set(mock, frame, layout->frame_instruction,
+			 layout->frame_lasti_unit ? 2 : mock->code + layout->code_bytecode + 2);
+		if (present(layout->frame_function))
+			mock_set(mock, frame, layout->frame_function, mock->code);
+		if (present(layout->frame_is_entry))
+			mock_set(mock, frame, layout->frame_is_entry, i == 0);
+		mock->root = mock->root ?: frame;
+		mock->leaf = frame;
+	}
+	if (!present(layout->cframe_frame))
+		return mock->leaf;
+	cframe = mock_allocate(mock, 32);
+	mock_set(mock, cframe, layout->cframe_frame, mock->leaf);
+	return cframe;
+}
+
 static inline struct mock mock_process(const struct cpython_layout *layout, size_t depth)
 {
 	struct mock mock = {.layout = layout};
-	uint64_t interpreter, top;
+	uint64_t interpreter;
 
 	mock_allocate(&mock, 64);
 	/* Only as much of the interpreter as holds its two lists. */
@@ -152,21 +186,6 @@ static inline struct mock mock_process(const struct cpython_layout *layout, size
 	if (present(layout->thread_started))
 		mock_set(&mock, mock.thread, layout->thread_started, 1);
 	mock_code(&mock);
-
-	for (size_t i = 0; i < depth; i++) {
-		uint64_t frame = mock_allocate(&mock, layout->frame_size);
-
-		mock_set(&mock, frame, layout->frame_previous, mock.leaf);
-		mock_set(&mock, frame, layout->frame_code, mock.code);
-		mock_set(&mock, frame, layout->frame_instruction,
-			 layout->frame_lasti_unit ? 2 : mock.code + layout->code_bytecode + 2);
-		mock.leaf = frame;
-	}
-	top = mock.leaf;
-	if (present(layout->cframe_frame)) {
-		top = mock_allocate(&mock, 32);
-		mock_set(&mock, top, layout->cframe_frame, mock.leaf);
-	}
-	mock_set(&mock, mock.thread, layout->thread_frame, top);
+	mock_set(&mock, mock.thread, layout->thread_frame, mock_calls(&mock, depth));
 	return mock;
 }

@@ -1,0 +1,84 @@
+"""A thread has one stack, however many interpreters and thread states it passes through."""
+
+import pytest
+
+from harness import interpreters, matrix
+from harness.host import Host
+from harness.ledger import Ledger
+from harness.retake import statistical
+
+# The debug build forbids a thread a second state, and musl's has no ctypes.
+has_c_api = interpreters.where(lambda python: python.name not in ("debug", "musl", "debian"))
+SCENES = ["second_state", "in_either_order", "lent", "there_and_back"]
+
+by_library = matrix.recording("nesting.py", "library", "in_either_order")
+fresh = matrix.recording("nesting.py", "library", "fresh")
+
+
+@pytest.fixture(scope="module")
+def by_c_api(request):
+    """A function from an interpreter and a scene to their ledger."""
+    with Host() as host:
+        host.compile("libstates.c", "libstates.so", "-shared", "-fPIC")
+        recording, runs = host.record(), {}
+        for python in matrix.interpreters_wanted(request):
+            host.introduce(python)
+            for scene in SCENES:
+                runs[python, scene] = host.run(
+                    python, "-S", "nesting.py", "c_api", scene, status=None
+                )
+        profile = recording.stop()
+
+    def ledger_of(python, scene):
+        assert runs[python, scene].status == 0, runs[python, scene]
+        return Ledger(profile, runs[python, scene].reports)
+
+    return ledger_of
+
+
+def assert_exact(ledger):
+    ledger.assert_share_found(0.97)
+    assert ledger.found.keys() == ledger.true.keys(), str(ledger)
+
+
+@interpreters.where(lambda python: python.version >= (3, 8) and python.name != "musl")
+def test_subinterpreters_of_the_standard_library(by_library, python):
+    assert_exact(by_library(python))
+
+
+@interpreters.where(lambda python: python.version >= (3, 12))
+def test_fresh_interpreters_have_their_own_names(fresh, python):
+    assert_exact(fresh(python))
+
+
+@has_c_api
+@pytest.mark.parametrize("scene", SCENES[:-1])
+def test_states_that_c_swaps(by_c_api, python, scene):
+    assert_exact(by_c_api(python, scene))
+
+
+@has_c_api
+def test_a_call_back_into_the_first_interpreter(by_c_api, python):
+    ledger = by_c_api(python, "there_and_back")
+    if python.version >= (3, 11):
+        assert_exact(ledger)
+        return
+
+    lost = ledger.profile.where(lambda sample: sample.names[:1] == ("[unknown]",))
+    assert not ledger.found
+    assert ledger.profile.losses["python_frame"] >= lost.count
+    with statistical:
+        assert lost.seconds >= 0.9 * ledger.certain.total() > 0
+
+
+@interpreters.only("3.12", "3.13", "3.15")
+def test_a_python_that_is_started_again_has_its_own_names(host, python):
+    program = host.compile("restarting.c", "restarting")
+    home = python.path.parent.parent
+    sources = [f"import truth\ndef {name}(): truth.work(0.05)\n{name}()" for name in "abcdef"]
+    env = {"PYTHONHOME": str(home), "PYTHONPATH": str(host.folder)}
+
+    recording = host.record()
+    run = host.run(program, home / f"lib/libpython{python}.so", *sources, env=env)
+
+    Ledger(recording.stop(), run.reports).assert_share_found(0.9)
