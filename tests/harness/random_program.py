@@ -15,6 +15,7 @@ HEAD = """\
 import functools, os, sys, time, types
 start_thread = __import__("_thread" if sys.version_info >= (3,) else "thread").start_new_thread
 TWO, started, deadline = (0, 1), [], []
+ENDS = (KeyError, StopIteration) + ((StopAsyncIteration,) if sys.version_info >= (3,) else ())
 def tracer(frame, event, argument): return tracer
 def wait_for_test(seconds):
     while len(started) < 3: time.sleep(0.01)
@@ -35,7 +36,7 @@ def {name}():
 CALLS = [
     ("{0}()", None),
     ("{0}(*TWO[:1])", None),
-    ("sorted(TWO, key={0})", None),
+    ("list(map({0}, TWO))", None),
     ("functools.partial({0})()", None),
     ("{0}_init()", None),
     ("{0}_del()", None),
@@ -137,7 +138,7 @@ class Program:
         elif kind == "generator":
             end["exhaust"] = self.random.choice(["list(x)", "for _ in x: pass"])
         block.add(f"    x = {chain[0].name}(); {start}", "    try:")
-        block.add(f"        {end.get(way, start)}", "    except Exception: pass")
+        block.add(f"        {end.get(way, start)}", "    except ENDS: pass")
 
     def stack_of(self, sample):
         frames = [frame for frame in sample.python if frame.name != "[gc]"]
