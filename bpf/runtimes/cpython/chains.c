@@ -33,6 +33,7 @@ bool enter_state(const struct cpython_walk *walk, __u64 state)
 		/* A cframe is linked before it is filled in. */
 		if (!space->frame && leave_cframe(walk))
 			space->frame = UNREADABLE;
+		return space->frame;
 	}
 
 	/* From 3.15 the chain of a thread that runs no Python is one entry frame. */

@@ -33,11 +33,24 @@ static bool end_chain(struct cpython_walk *walk, const struct object *frame, __u
 
 	if (delegating && present(layout->frame_executing))
 		return find_thrower(walk, delegating);
-	if (layout->frame_lasti_unit || frame_is_compiled(layout, frame))
-		return true;
-	return delegating && walk->thread->frame_count > 1 &&
-	       (__u8)read_word(walk->target, delegating + layout->generator_state) ==
-		       layout->generator_executing;
+	if (!delegating)
+		return layout->frame_lasti_unit || frame_is_compiled(layout, frame);
+	return walk->thread->frame_count > 1 &&
+	       (!present(layout->generator_state) ||
+		(__u8)read_word(walk->target, delegating + layout->generator_state) ==
+			layout->generator_executing);
+}
+
+/* 3.12 also has the second chain of 3.11, but only its innermost link can be half made. */
+static bool leave_entry(const struct cpython_walk *walk)
+{
+	struct cpython_space *space = walk->space;
+	bool agree = !present(walk->python->layout.cframe_frame) || !space->cframe ||
+		     leave_cframe(walk) == space->frame;
+
+	mark_entry(walk, space->root);
+	space->cframe = 0;
+	return agree;
 }
 
 /* Adds the frame at hand, whose code has been visited. False if the chain makes no sense there. */
@@ -87,11 +100,9 @@ static long frame_step(__u32 index, struct cpython_walk *walk)
 	space->frame = field(frame, layout->frame_previous);
 	space->run_ended = false;
 
-	if (frame_is_entry(layout, frame)) {
-		mark_entry(walk, space->root);
-		return LOOP_CONTINUE;
-	}
-	if (!visit_code(walk, frame_code(layout, frame)))
+	if (frame_is_entry(layout, frame))
+		return leave_entry(walk) ? LOOP_CONTINUE : LOOP_BREAK;
+	if (space->frame == space->root || !visit_code(walk, frame_code(layout, frame)))
 		return LOOP_BREAK;
 	if (code_is_shim(layout, &space->code_object))
 		return LOOP_CONTINUE;
