@@ -50,7 +50,7 @@ static __noinline void begin_tour(struct tour *tour)
 
 	thread->id = record->thread_ident = thread_ident(tour->target, tour->task);
 	thread->stack_pointer = record->registers.sp;
-	thread->stack_size = stack_size_from(task, thread->stack_pointer);
+	thread->stack_size = stack_size_from(tour->task, thread->stack_pointer);
 	thread->instruction_pointer = record->registers.ip;
 	thread->futex = awaited_futex(&record->registers);
 	thread->image = process->who.image;
