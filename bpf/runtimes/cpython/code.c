@@ -161,28 +161,32 @@ static bool is_code_type(const struct cpython_walk *walk, __u64 type)
 	return true;
 }
 
-bool visit_code(const struct cpython_walk *walk, __u64 address)
+bool read_code(const struct cpython_walk *walk, __u64 address)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
-	__u64 key = hash_mix(hash_mix(0, walk->thread->walk_number), address);
-	struct met_code *met = &space->met[at_most(key % MET_CODE, MET_CODE - 1)];
 
 	if (address && address == space->code_address)
 		return true;
-	if (!read_object(walk->target, &space->code_object, layout->code_size, address) ||
-	    !is_code_type(walk, field(&space->code_object, layout->object_type)))
-		return false;
-
 	space->code_address = address;
-	space->code_id = met->id;
-	if (met->key == key)
-		return true;
-	met->key = key;
-	space->code_id = code_identity(walk);
-	if (space->code_id && !code_was_sent(space->code_id) &&
-	    !describe_code(walk, space->code_id))
-		space->code_id = 0;
-	met->id = space->code_id;
-	return true;
+	return read_object(walk->target, &space->code_object, layout->code_size, address) &&
+	       is_code_type(walk, field(&space->code_object, layout->object_type));
+}
+
+static __noinline __u64 meet_code(const struct cpython_walk *walk)
+{
+	__u64 id = code_identity(walk);
+
+	return id && (code_was_sent(id) || describe_code(walk, id)) ? id : 0;
+}
+
+__u64 name_code(const struct cpython_walk *walk)
+{
+	struct cpython_space *space = walk->space;
+	__u64 key = hash_mix(hash_mix(0, walk->thread->walk_number), space->code_address);
+	struct met_code *met = &space->met[at_most(key % MET_CODE, MET_CODE - 1)];
+
+	if (met->key != key)
+		*met = (struct met_code){key, meet_code(walk)};
+	return met->id;
 }

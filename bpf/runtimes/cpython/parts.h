@@ -46,14 +46,17 @@ __u64 stack_word(const struct cpython_walk *walk, __u64 height);
 __u64 delegating_generator(const struct cpython_walk *walk, const struct object *frame,
 			   __u64 address);
 
-/* Sets the space's `frame` to what called a delegating frame without a link. False if in doubt. */
-bool find_thrower(struct cpython_walk *walk, __u64 generator);
+/* Sets the space's `frame` to the caller of the throw search's generator. False if in doubt. */
+bool find_thrower(struct cpython_walk *walk);
 
 /* Brings a frame into the stack window. From 3.11 its callers mostly lie right below it. */
 bool read_frame(const struct cpython_walk *walk, __u64 address);
 
-/* Fills in `code_object`, and `code_id` or 0 if it has no name yet. False if this isn't code. */
-bool visit_code(const struct cpython_walk *walk, __u64 address);
+/* Fills in `code_object`. False if this isn't code. */
+bool read_code(const struct cpython_walk *walk, __u64 address);
+
+/* The id of that, which the daemon is told the meaning of. 0 if it can't be read. */
+__u64 name_code(const struct cpython_walk *walk);
 
 /* Makes this the thread's `state`, unless it holds the GIL under another. */
 void prefer_state(const struct cpython_walk *walk, __u64 state, __u64 interpreter);

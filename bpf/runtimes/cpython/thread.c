@@ -295,37 +295,45 @@ static bool memo_holds(const struct cpython_walk *walk)
 	       (before == memo->state || !is_own(walk, before));
 }
 
-/*
- * The runtime's own lists lead to a thread's states whatever the C library, however the interpreter
- * was loaded, and with or without the GIL. While there is one interpreter, a guess saves the
- * search.
- */
-static __noinline void find_states(struct cpython_walk *walk)
+/* While there is one interpreter, the last walk's state saves the search. False if it doesn't. */
+static __noinline bool guess_state(struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
 	__u64 known = space->memo.state;
-	bool started = read_memory(walk->target, &space->interpreter, sizeof(space->interpreter),
-				   thread->bias + walk->python->interpreters);
 
-	space->searched = space->interpreter;
-	space->chain_count = space->has_several = 0;
-	space->one_interpreter =
-		started && !read_word(walk->target, space->interpreter + layout->interpreter_next);
-	if (space->one_interpreter && memo_holds(walk) && enter_guess(walk, known)) {
-		space->oldest = known;
-		add_chain(walk, known, 0);
-		return;
+	space->chain_count = space->oldest = space->has_several = space->one_interpreter = 0;
+	if (!read_memory(walk->target, &space->interpreter, sizeof(space->interpreter),
+			 thread->bias + walk->python->interpreters)) {
+		/* Until Python starts, the head's page may never have been touched. That is no
+		 * loss. */
+		thread->flags = known ? SAMPLE_NO_THREAD : 0;
+		return true;
 	}
+	space->searched = space->interpreter;
+	space->one_interpreter =
+		!read_word(walk->target, space->interpreter + layout->interpreter_next);
+	if (!space->one_interpreter || !memo_holds(walk) || !enter_guess(walk, known))
+		return false;
+	space->oldest = known;
+	return add_chain(walk, known, 0);
+}
 
-	/* Until Python starts, the head's page may never have been touched. That is no loss. */
-	thread->flags = started || known ? SAMPLE_NO_THREAD : 0;
-	space->state = space->oldest = space->stretch = 0;
+/*
+ * The runtime's own lists lead to a thread's states whatever the C library, however the interpreter
+ * was loaded, and with or without the GIL.
+ */
+static void search_lists(struct cpython_walk *walk)
+{
+	struct python_thread *thread = walk->thread;
+	struct cpython_space *space = walk->space;
+
+	thread->flags = SAMPLE_NO_THREAD;
+	space->state = space->stretch = 0;
 	space->memo_is_kept = space->is_last = false;
 	space->memo.searches++;
-	if (started)
-		repeat(MAX_THREAD_STATES, search_step, walk);
+	repeat(MAX_THREAD_STATES, search_step, walk);
 	if (!space->memo_is_kept)
 		space->memo.skip_length = 0;
 	if (thread->flags)
@@ -335,7 +343,8 @@ static __noinline void find_states(struct cpython_walk *walk)
 void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo)
 {
 	walk->space->memo = *memo;
-	find_states(walk);
+	if (!guess_state(walk))
+		search_lists(walk);
 	*memo = walk->space->memo;
 	memo->state = walk->space->oldest;
 	memo->has_several = walk->space->has_several;

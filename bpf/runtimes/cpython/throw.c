@@ -133,26 +133,24 @@ static long seek_callee(__u32 index, struct cpython_walk *walk)
 }
 
 /* The caller is another generator that delegates, or else the innermost frame that is left. */
-bool find_thrower(struct cpython_walk *walk, __u64 generator)
+bool find_thrower(struct cpython_walk *walk)
 {
 	struct cpython_space *space = walk->space;
 	struct throw_search *search = &space->throw;
 	__u64 words = walk->thread->stack_size / sizeof(__u64);
 
-	if (space->root != search->root) {
-		if (!search->breaks)
-			search->broken[1] = 0;
+	if (space->root != search->root)
 		search->broken[search->breaks++ % MAX_NESTED_THROWS] = space->root;
-	}
 	if (search->breaks > MAX_NESTED_THROWS || walk->thread->stack_size > MAX_HEIGHT)
 		return false;
 	search->frame_type =
 		read_word(walk->target, space->root + walk->python->layout.object_type);
-	search->generator = generator;
 	search->root = search->in_throw = search->doubt = space->text.span.size = 0;
 
 	repeat(words, seek_delegator, walk);
 	if (!space->frame)
 		repeat(words, seek_callee, walk);
+	search->generator = 0;
+	space->run_ended = !space->frame;
 	return !search->doubt && !out_of_budget(walk->target);
 }

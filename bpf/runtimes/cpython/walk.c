@@ -27,14 +27,16 @@ static long stop_walk(const struct cpython_walk *walk, enum sample_flag why)
  * While a frame is being linked or unlinked, the chain can break off at it. A true root was called
  * from C, which from 3.11 leaves an entry, unless C linked the frame itself.
  */
-static bool end_chain(struct cpython_walk *walk, const struct object *frame, __u64 delegating)
+static bool end_chain(const struct cpython_walk *walk, const struct object *frame, __u64 delegating)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 
-	if (delegating && present(layout->frame_executing))
-		return find_thrower(walk, delegating);
 	if (!delegating)
 		return layout->frame_lasti_unit || frame_is_compiled(layout, frame);
+	if (present(layout->frame_executing)) {
+		walk->space->throw.generator = delegating;
+		return true;
+	}
 	return walk->thread->frame_count > 1 &&
 	       (!present(layout->generator_state) ||
 		(__u8)read_word(walk->target, delegating + layout->generator_state) ==
@@ -53,12 +55,13 @@ static bool leave_entry(const struct cpython_walk *walk)
 	return agree;
 }
 
-/* Adds the frame at hand, whose code has been visited. False if the chain makes no sense there. */
-static bool add_frame(struct cpython_walk *walk, const struct object *frame)
+/* Adds the frame that was just visited. False if the chain makes no sense there. */
+static __noinline bool add_frame(const struct cpython_walk *walk, __u64 code)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
+	const struct object *frame = window_at(&space->stack, space->root);
 	__u64 delegating = 0;
 
 	/* throw() is C, so it can't be the caller of a frame that was called from Python. */
@@ -66,7 +69,7 @@ static bool add_frame(struct cpython_walk *walk, const struct object *frame)
 		delegating = delegating_generator(walk, frame, space->root);
 	thread->frame_count++;
 	*last_frame(thread) = (struct python_frame){
-		space->code_id, frame_instruction(walk->target, layout, frame, &space->code_object),
+		code, frame_instruction(walk->target, layout, frame, &space->code_object),
 		delegating ? ENTRY_DELEGATING : 0};
 
 	/* 3.11 has a second chain, on the C stack. Where they disagree, a call is being set up. */
@@ -81,34 +84,53 @@ static bool add_frame(struct cpython_walk *walk, const struct object *frame)
 	return true;
 }
 
-static long frame_step(__u32 index, struct cpython_walk *walk)
+enum visit {
+	VISIT_FAILED,
+	VISIT_HIDDEN,
+	VISIT_SHOWN,
+};
+
+/* Makes the next frame the space's `root`, and reads its code. */
+static __noinline enum visit visit_frame(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
 	const struct object *frame;
 
-	if (space->run_ended && space->chain_count > 1 && !next_run(walk))
-		return LOOP_BREAK;
-	if (!space->frame)
-		return stop_walk(walk, space->run_ended ? 0 : SAMPLE_NO_FRAMES);
-	if (out_of_budget(walk->target))
-		return stop_walk(walk, SAMPLE_PYTHON_CUT);
 	if (!read_frame(walk, space->frame))
-		return LOOP_BREAK;
+		return VISIT_FAILED;
 	frame = window_at(&space->stack, space->frame);
 	space->root = space->frame;
 	space->frame = field(frame, layout->frame_previous);
 	space->run_ended = false;
 
 	if (frame_is_entry(layout, frame))
-		return leave_entry(walk) ? LOOP_CONTINUE : LOOP_BREAK;
-	if (space->frame == space->root || !visit_code(walk, frame_code(layout, frame)))
+		return leave_entry(walk) ? VISIT_HIDDEN : VISIT_FAILED;
+	if (space->frame == space->root || !read_code(walk, frame_code(layout, frame)))
+		return VISIT_FAILED;
+	return code_is_shim(layout, &space->code_object) ? VISIT_HIDDEN : VISIT_SHOWN;
+}
+
+static long frame_step(__u32 index, struct cpython_walk *walk)
+{
+	struct cpython_space *space = walk->space;
+	enum visit visit;
+
+	if (space->throw.generator && !find_thrower(walk))
 		return LOOP_BREAK;
-	if (code_is_shim(layout, &space->code_object))
-		return LOOP_CONTINUE;
+	if (space->run_ended && space->chain_count > 1 && !next_run(walk))
+		return LOOP_BREAK;
+	if (!space->frame)
+		return stop_walk(walk, space->run_ended ? 0 : SAMPLE_NO_FRAMES);
+	if (out_of_budget(walk->target))
+		return stop_walk(walk, SAMPLE_PYTHON_CUT);
+
+	visit = visit_frame(walk);
+	if (visit != VISIT_SHOWN)
+		return visit == VISIT_HIDDEN ? LOOP_CONTINUE : LOOP_BREAK;
 	if (walk->thread->frame_count >= MAX_PYTHON_FRAMES)
 		return stop_walk(walk, SAMPLE_PYTHON_CUT);
-	return add_frame(walk, frame) ? LOOP_CONTINUE : LOOP_BREAK;
+	return add_frame(walk, name_code(walk)) ? LOOP_CONTINUE : LOOP_BREAK;
 }
 
 static bool versions_hold(const struct cpython_walk *walk)
@@ -131,7 +153,7 @@ static void walk_chains(struct cpython_walk *walk)
 	space->frame = space->chains[0].frame;
 	space->cframe = space->chains[0].cframe;
 	space->chain_at_hand = space->innermost_chain = space->root = 0;
-	space->throw.breaks = space->throw.height = space->throw.root = 0;
+	space->throw = (struct throw_search){};
 	space->run_ended = true;
 
 	thread->flags = SAMPLE_NO_FRAMES;

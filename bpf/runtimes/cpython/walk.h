@@ -61,7 +61,7 @@ struct throw_search {
 	__u64 broken[MAX_NESTED_THROWS]; /* where the chain has broken off so far */
 	__u64 breaks;
 	__u64 frame_type;
-	__u64 generator; /* whose caller is wanted */
+	__u64 generator; /* whose caller is wanted, or 0 */
 	__u64 height;	 /* below which that isn't */
 	__u64 root;	 /* of the frames that lead to it */
 	bool in_throw;	 /* that root was itself entered by a throw */
@@ -96,7 +96,7 @@ struct cpython_space {
 	struct met_code met[MET_CODE];
 	bool versions_hold; /* see code_identity() */
 	__u64 code_type;
-	__u64 code_address, code_id;
+	__u64 code_address;
 	__u64 file_address, file_hash;
 
 	struct window stack;
