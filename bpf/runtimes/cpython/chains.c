@@ -5,7 +5,8 @@
  */
 #include "runtimes/cpython/parts.h"
 
-#define UNREADABLE 1 /* as a frame's address */
+#define BLOCK_SIZE 128UL /* less than one call of Python takes of the C stack */
+#define UNREADABLE 1	 /* as a frame's address */
 
 static struct chain *chain_at(struct cpython_space *space, __u64 index)
 {
@@ -76,18 +77,24 @@ static long seek_entry(__u32 index, struct cpython_walk *walk)
 	return LOOP_CONTINUE;
 }
 
+static bool block_has(const __u64 *block, __u64 word)
+{
+	for (__u64 i = 0; i < BLOCK_SIZE / sizeof(*block); i++)
+		if (block[i] == word)
+			return true;
+	return false;
+}
+
 static long seek_pointer(__u32 index, struct cpython_walk *walk)
 {
+	const struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
-	__u64 height = index * sizeof(__u64);
+	__u64 address = (thread->stack_pointer + (index + 1) * BLOCK_SIZE - 1) & -BLOCK_SIZE;
+	__u64 height = height_of(thread, address);
 
-	if (height >= walk->thread->stack_size) {
-		space->height = HEIGHT_ELSEWHERE;
-		return LOOP_BREAK;
-	}
-	if (stack_word(walk, height) != space->probe)
+	if (height != HEIGHT_ELSEWHERE && !block_has(stack_words(walk, address), space->probe))
 		return out_of_budget(walk->target) ? LOOP_BREAK : LOOP_CONTINUE;
-	if (!space->then) {
+	if (height == HEIGHT_ELSEWHERE || !space->then) {
 		space->height = height;
 		return LOOP_BREAK;
 	}
@@ -105,7 +112,7 @@ static __u64 find_pointer(struct cpython_walk *walk, __u64 frame, __u64 then)
 	space->then = then;
 	space->height = HEIGHT_UNKNOWN;
 	space->text.span.size = 0;
-	repeat(MAX_HEIGHT / sizeof(__u64), seek_pointer, walk);
+	repeat(MAX_HEIGHT / BLOCK_SIZE, seek_pointer, walk);
 	return space->height;
 }
 

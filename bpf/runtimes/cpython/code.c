@@ -33,14 +33,13 @@ bool read_frame(const struct cpython_walk *walk, __u64 address)
 		window_fill(walk, stack, address - below, below + layout->frame_size));
 }
 
-__u64 stack_word(const struct cpython_walk *walk, __u64 height)
+const __u64 *stack_words(const struct cpython_walk *walk, __u64 address)
 {
 	struct window *text = &walk->space->text;
-	__u64 address = walk->thread->stack_pointer + height;
 
 	if (!window_has(text, address, 1))
 		window_fill(walk, text, address - address % WINDOW_SIZE, WINDOW_SIZE);
-	return *(__u64 *)window_at(text, address);
+	return window_at(text, address);
 }
 
 /* Fills the text window with the head of a string, and with what follows it within the page. */

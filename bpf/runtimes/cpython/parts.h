@@ -39,8 +39,11 @@ bool next_run(struct cpython_walk *walk);
 /* The C stack is searched this far at most. */
 #define MAX_HEIGHT (256UL << 10)
 
-/* A word of the C stack. It comes through the text window, so a search starts by emptying that. */
-__u64 stack_word(const struct cpython_walk *walk, __u64 height);
+/*
+ * The C stack from here to the next multiple of WINDOW_SIZE. It comes through the text window, so a
+ * search starts by emptying that.
+ */
+const __u64 *stack_words(const struct cpython_walk *walk, __u64 address);
 
 /* If no loop is running this frame, the generator that it belongs to. Otherwise 0. */
 __u64 delegating_generator(const struct cpython_walk *walk, const struct object *frame,

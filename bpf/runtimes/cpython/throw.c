@@ -12,6 +12,7 @@
 #define MAX_WRAPPERS 4	    /* in a row, such as the awaitables of async generators */
 #define SAVED_REGISTERS 256 /* in bytes: how far out of order one call's variables may lie */
 #define LOWEST_OBJECT 0x10000
+#define OBJECT_ALIGNMENT 16
 
 __u64 delegating_generator(const struct cpython_walk *walk, const struct object *frame,
 			   __u64 address)
@@ -36,15 +37,23 @@ __u64 delegating_generator(const struct cpython_walk *walk, const struct object 
 static const struct object *frame_at(const struct cpython_walk *walk, __u64 address)
 {
 	struct cpython_space *space = walk->space;
-	const struct object *frame;
+	__u64 key = hash_mix(hash_mix(0, walk->thread->walk_number), address);
+	__u64 *rejected = &space->not_frames[at_most(key % NOT_FRAMES, NOT_FRAMES - 1)];
 
-	if (address < LOWEST_OBJECT ||
-	    address - walk->thread->stack_pointer < walk->thread->stack_size ||
-	    !read_frame(walk, address))
+	if (address < LOWEST_OBJECT || address % OBJECT_ALIGNMENT || *rejected == key ||
+	    address - walk->thread->stack_pointer < walk->thread->stack_size)
 		return NULL;
-	frame = window_at(&space->stack, address);
-	return field(frame, walk->python->layout.object_type) == space->throw.frame_type ? frame
-											 : NULL;
+	if (read_frame(walk, address) &&
+	    field(window_at(&space->stack, address), walk->python->layout.object_type) ==
+		    space->throw.frame_type)
+		return window_at(&space->stack, address);
+	*rejected = key;
+	return NULL;
+}
+
+static __u64 stack_word(const struct cpython_walk *walk, __u64 height)
+{
+	return *stack_words(walk, walk->thread->stack_pointer + height);
 }
 
 static bool is_executing(const struct cpython_layout *layout, const struct object *frame)

@@ -55,6 +55,7 @@ struct chain {
 };
 
 #define MAX_NESTED_THROWS 2
+#define NOT_FRAMES 256
 
 /* The search of the C stack for the frame that called throw(): see find_thrower(). */
 struct throw_search {
@@ -91,6 +92,7 @@ struct cpython_space {
 	__u64 root;		   /* the last frame that was visited */
 	__u64 probe, then, height; /* see locate_run() */
 	struct throw_search throw;
+	__u64 not_frames[NOT_FRAMES]; /* keys as in `met`, of what that search has looked at */
 
 	/* What the frames before had. Their references keep these objects alive while we walk. */
 	struct met_code met[MET_CODE];

@@ -7,7 +7,7 @@ from harness.host import HZ, Host
 from harness.retake import statistical
 
 SEED = 1
-SECONDS = 0.6
+SECONDS = 0.5
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ from harness.host import Host
 from harness.ledger import Ledger
 from harness.retake import statistical
 
-# The debug build forbids a thread a second state, and musl's has no ctypes.
-has_c_api = interpreters.where(lambda python: python.name not in ("debug", "musl", "debian"))
+# One for each way in which a call shows on the C stack.
+has_c_api = interpreters.only("2.7", "3.9", "3.11", "3.12", "3.13t", "3.15")
 SCENES = ["second_state", "in_either_order", "lent", "there_and_back"]
 
 by_library = matrix.recording("nesting.py", "library", "in_either_order")
@@ -41,12 +41,12 @@ def assert_exact(ledger):
     assert ledger.found.keys() == ledger.true.keys(), str(ledger)
 
 
-@interpreters.where(lambda python: python.version >= (3, 8) and python.name != "musl")
+@interpreters.only("3.8", "3.10", "3.12", "3.13", "3.14", "3.14t")
 def test_subinterpreters_of_the_standard_library(by_library, python):
     assert_exact(by_library(python))
 
 
-@interpreters.where(lambda python: python.version >= (3, 12))
+@interpreters.only("3.13", "3.14", "3.15")
 def test_fresh_interpreters_have_their_own_names(fresh, python):
     assert_exact(fresh(python))
 

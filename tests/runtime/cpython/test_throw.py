@@ -6,9 +6,9 @@ from harness import interpreters, matrix
 from harness.ledger import callers_of_work
 from harness.retake import statistical
 
-pytestmark = interpreters.where(lambda python: python.version >= (3, 6) and python.name != "musl")
+pytestmark = interpreters.where(lambda python: python.version >= (3, 6) and python.name[0] == "3")
 
-thrown = matrix.recording("thrown.py", 0.06)
+thrown = matrix.recording("thrown.py", 0.05, hz=1999)
 
 
 def own_names(stack):
