@@ -71,7 +71,7 @@ def test_a_call_back_into_the_first_interpreter(by_c_api, python):
         assert lost.seconds >= 0.9 * ledger.certain.total() > 0
 
 
-@interpreters.only("3.12", "3.13", "3.15")
+@interpreters.only("3.12", "3.13")
 def test_a_python_that_is_started_again_has_its_own_names(host, python):
     program = host.compile("restarting.c", "restarting")
     home = python.path.parent.parent

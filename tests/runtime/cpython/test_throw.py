@@ -24,7 +24,8 @@ def test_the_whole_chain(thrown, python, host):
 
     # The tracebacks of 3.9 break off at a throw, so the next version says what is right.
     true = [
-        report["stack"] for report in host.run(interpreters.named("3.10"), "thrown.py", 1e-6).reports
+        report["stack"]
+        for report in host.run(interpreters.named("3.10"), "thrown.py", 1e-6).reports
     ]
     assert sorted(map(own_names, ledger.found)) == sorted(map(own_names, true))
     with statistical:
