@@ -16,7 +16,8 @@ test-vm:
 
 testbeds:
 	@scripts/packages install build test
-	@scripts/set-up-testbeds venv conda musl i386 kernels engines pprof debian promtool speedscope perfetto
+	@scripts/set-up-testbeds venv conda musl i386 kernels engines pprof debian promtool \
+		speedscope perfetto
 
 test-programs: build/brood build/san/brood build/tsan/brood build/output/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

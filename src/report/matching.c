@@ -29,11 +29,15 @@ static const char *path_of(const struct profile *profile, frame_id id)
 /* From Python 3.11, the standard library's `runpy.py` is `<frozen runpy>`. */
 static char *thawed(const char *path)
 {
-	const char *module = text_after(path, "<frozen ");
+	const char *frozen = text_after(path, "<frozen ");
+	autofree char *module = NULL;
 
-	if (!module)
+	if (!frozen)
 		return xstrdup(path);
-	return xasprintf("<frozen>/lib/python3/%.*s.py", (int)strcspn(module, ">"), module);
+	module = xstrndup(frozen, strcspn(frozen, ">"));
+	for (char *dot = module; (dot = strchr(dot, '.'));)
+		*dot = '/';
+	return xasprintf("<frozen>/lib/python3/%s.py", module);
 }
 
 static struct compared_file describe(const char *key, enum frame_kind kind)

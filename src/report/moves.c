@@ -106,6 +106,14 @@ static void pair(struct compared_file *before, struct compared_file *now)
 	before->moved_to = now;
 }
 
+/* A frozen module is in every environment whose Python is new enough, so its folder says nothing.
+ */
+static bool has_environment(const struct compared_file *file)
+{
+	return (file->origin == ORIGIN_STANDARD_LIBRARY || file->origin == ORIGIN_PACKAGE) &&
+	       *file->key != '<';
+}
+
 static void consider_installed(struct search *search, struct compared_file *before,
 			       struct compared_file *now)
 {
@@ -115,7 +123,7 @@ static void consider_installed(struct search *search, struct compared_file *befo
 
 	if (before->origin != now->origin)
 		return;
-	if (before->origin == ORIGIN_STANDARD_LIBRARY || before->origin == ORIGIN_PACKAGE) {
+	if (has_environment(before) && has_environment(now)) {
 		/* Both environments were in use all along, and each file was just too rare to be
 		 * seen. */
 		if (folders[from].installed_sides == ON_BOTH &&

@@ -86,8 +86,6 @@ def test_a_package_does_not_match_its_successor(compare, old, new, gone, come):
         (installed("/a", "3.11", "six.py"), installed("/opt/b", "3.14t", "six.py")),
         ("/usr/lib/python3/dist-packages/six.py", installed("/venv", "3.12", "six.py")),
         ("/usr/lib64/python2.7/json/decoder.py", "/opt/conda/lib/python3.12/json/decoder.py"),
-        ("/usr/lib/python3.10/runpy.py", "<frozen runpy>"),
-        ("<frozen posixpath>", "/usr/lib/python3.9/posixpath.py"),
         ("/usr/bin/gunicorn", "/srv/venv/bin/gunicorn"),
         ("/srv/releases/1/app.py", "/srv/releases/2/app.py"),
         ("app.py", "/srv/shop/app.py"),
@@ -112,6 +110,14 @@ def test_files_that_match(compare, old, new):
 )
 def test_files_that_do_not(compare, old, new):
     assert compare(alone(old), alone(new)) == [(0, 1), (1, 0)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_frozen_module_matches_its_file(compare, order):
+    old, new = "/usr/lib/python3.10", "/usr/lib/python3.12"
+    files = f"{old}/re.py", "<frozen zipimport>", f"{old}/runpy.py", f"{old}/importlib/util.py"
+    frozen = f"{new}/re.py", "<frozen zipimport>", "<frozen runpy>", "<frozen importlib.util>"
+    assert compare(*[alone(*files), alone(*frozen)][::order]) == [(n, n) for n in (1, 2, 4, 8)]
 
 
 def test_programs_with_few_functions_in_common_do_not_match(compare):
@@ -218,9 +224,10 @@ def deploy(host, python, root):
     workloads = Path(__file__).with_name("workloads")
     shutil.copy(workloads / "deployed.py", host.folder / root)
     shutil.copy(workloads / "packer.py", packages)
-    command = f"{root}/venv/bin/python", host.folder / root / "deployed.py"
+    command = host.folder / root / "venv/bin/python", "-m", "deployed"
+    env = {"PYTHONPATH": str(host.folder / root)}
     output = host.folder / root / "run.pb.gz"
-    host.run(host.brood, "record", "-F", 999, "-o", output, "--", *command)
+    host.run(host.brood, "record", "-F", 999, "-o", output, "--", *command, env=env)
     return output
 
 
@@ -229,11 +236,11 @@ def test_a_real_deployment_on_a_newer_python(host, report, old, new):
     base = deploy(host, interpreters.named("3.10"), old)
     now = deploy(host, interpreters.named("3.12"), new)
 
-    options = "--group-by", "pid,thread", "--focus", "packer.py"
+    options = "--group-by", "pid,thread", "--focus", "^serve$"
     python = changes(report, now, base, *options, "--python-only")
     (stack,) = (stack for stack in python if stack.endswith("pack (packer.py)"))
     assert stack.split(";") == [
-        "deployed.py",
+        "deployed",
         "packing",
         "_bootstrap (threading.py)",
         "_bootstrap_inner (threading.py)",
@@ -242,6 +249,11 @@ def test_a_real_deployment_on_a_newer_python(host, report, old, new):
         "pack (packer.py)",
     ]
     assert min(python[stack]) > 0
+
+    main = changes(report, now, base, "--focus", "^warm_up$", "--python-only")
+    (stack,) = (stack for stack in main if stack.endswith("pack (packer.py)"))
+    assert "_run_code (<frozen runpy>)" in stack
+    assert min(main[stack]) > 0
 
     native = changes(report, now, base, *options)
     assert any("deflate (libz.so" in stack and min(counts) for stack, counts in native.items())

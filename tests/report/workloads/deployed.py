@@ -1,14 +1,19 @@
-"""A program whose work is done in a thread, by an installed package."""
+"""A program whose work is done by an installed package, in two threads."""
 
 import threading
-import time
 
 from packer import Packer
 
 
-def serve():
-    while time.thread_time() < 0.3:
+def warm_up():
+    for _ in range(30):
         Packer().pack()
 
 
+def serve():
+    for _ in range(30):
+        Packer().pack()
+
+
+warm_up()
 threading.Thread(target=serve, name="packing").start()
