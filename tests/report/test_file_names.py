@@ -89,3 +89,13 @@ def test_the_focus_takes_what_was_shown_beside_another_file(report, tmp_path, pa
     path = store(tmp_path / "a.pb.gz", [BILLING, SEARCH])
     assert report.stacks(path, "--pids", 1, "--focus", pattern) == {"get (api/views.py:3)": 1}
     assert report.stacks(path, "--pids", 2, "--focus", pattern) == {}
+
+
+def test_longer_names_are_read_back_as_what_they_were(report):
+    lines = {"get (billing/api/views.py);scan (json/_fast.so)": 1, "scan (yaml/_fast.so.1)": 2}
+    text = "".join(f"{stack} {count}\n" for stack, count in lines.items()).encode()
+    assert report.stacks("-", input=text) == lines
+    assert report.stacks("-", "--python-only", input=text) == {
+        "get (billing/api/views.py)": 1,
+        "[native]": 2,
+    }
