@@ -327,7 +327,8 @@ static enum placement place_frames(struct stack_builder *builder)
 	const struct thread_stacks *stacks = &builder->stacks;
 
 	builder->slots.count = 0;
-	if (stacks->python_count && !is_spawning(builder))
+	/* A spawning child's stack can't tell the order of several interpreters. */
+	if (builder->nesting.count > 1 || (stacks->python_count && !is_spawning(builder)))
 		return place_python_frames(builder);
 	slots_add(&builder->slots, SLOT_NATIVE, 0, stacks->native_count);
 	slots_add(&builder->slots, SLOT_GAP, 0, !stacks->native_whole && !stacks->python_cut);

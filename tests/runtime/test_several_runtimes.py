@@ -155,3 +155,13 @@ def test_what_cannot_be_put_in_order_is_left_out(host, route, versions, loss, ma
     assert all("<module>" not in sample.names for sample in profile.under("spin").samples)
     with statistical:
         assert profile.losses[loss] >= 0.9 * 0.04 * 999
+
+
+def test_a_spawning_child_has_no_order_to_show(host):
+    recording = host.record()
+    run = start(host, "dlopen", "010x", *libraries("3.12", "3.13")).finish()
+    profile = recording.stop()
+
+    children = profile.where(lambda sample: sample.labels["pid"] > run.pid and sample.python)
+    assert {frame.name for sample in children.samples for frame in sample.python} == {"[unknown]"}
+    assert profile.losses["python_order"] > 0

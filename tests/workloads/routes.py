@@ -1,7 +1,7 @@
 """What each Python in runtimes.c does. As a script, it makes this one a part of that.
 
 A route has a character for each step: a digit calls that runtime, `w` works, `s` sleeps, `p` waits
-for the test, `f` goes on in a child, and `d` goes on 600 calls deeper.
+for the test, `f` goes on in a child, `d` goes on 600 calls deeper, and `x` spawns programs.
 """
 
 import os
@@ -49,6 +49,8 @@ def follow(route, callers):
             truth.pause()
         if step == "w":
             work(callers)
+        for _ in range(40 * (step == "x")):
+            os.waitpid(os.posix_spawn("/bin/true", ["true"], {}), 0)
         if step == "s":
             doze(callers)
     return None
