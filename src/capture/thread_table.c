@@ -170,7 +170,8 @@ void thread_table_sampled(struct thread_table *table, const struct process *proc
 {
 	struct sampled_thread *thread;
 
-	if (!(sample->flags & SAMPLE_INTERPRETER))
+	/* A child of vfork() has only borrowed its thread state. */
+	if (!(sample->flags & SAMPLE_INTERPRETER) || sample->flags & SAMPLE_VFORKED)
 		return;
 	thread = find_or_add(table, sample);
 	if (!thread)

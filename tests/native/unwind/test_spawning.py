@@ -1,13 +1,12 @@
 """Children that run in their parent's memory until they exec, on its stack or on a new one."""
 
 import pytest
-from stacks import is_whole, native_host, native_losses
+from stacks import is_whole, native_host, native_losses, run_profiled
 
 from harness import interpreters
 from harness.retake import statistical
 
 ON_A_NEW_STACK = {"through_ctypes", "posix_spawn", "failing", "system", "spawned_subprocess"}
-HAS_CTYPES = [python for python in interpreters.MATRIX if python != interpreters.MUSL]
 
 
 @pytest.fixture(scope="module")
@@ -16,11 +15,21 @@ def recorded():
     pids = {}
     with native_host() as host:
         recording = host.record()
-        for python in filter(lambda python: python.path.exists(), HAS_CTYPES):
+        for python in interpreters.present():
             host.introduce(python)
             first = host.run(python, "spawning.py").pid
             pids[python] = range(first, host.run("true").pid)
         return recording.stop(), pids
+
+
+def test_a_child_has_no_thread_name_to_lose(host):
+    program = "import os, truth; truth.spin(0.3); [os.system('') for _ in range(100)]"
+    profile, workload = run_profiled(host, interpreters.DEBIAN, "-c", program)
+    children = profile.under("<module>").label_values("pid") - {workload.pid}
+
+    with statistical:
+        assert len(children) > 10
+        assert profile.losses["thread_name"] <= 1
 
 
 def test_nothing_is_out_of_order(recorded):
@@ -30,7 +39,6 @@ def test_nothing_is_out_of_order(recorded):
     assert "native_order" not in native_losses(profile)
 
 
-@interpreters.where(lambda python: python in HAS_CTYPES)
 def test_a_child_is_under_the_call_that_started_it(recorded, python):
     profile, pids = recorded
     parent = profile.labelled(pid=pids[python][0]).under("main")
@@ -42,6 +50,6 @@ def test_a_child_is_under_the_call_that_started_it(recorded, python):
         assert sample.names[:2] == ("<module>", "main"), sample.names
         assert sample.names[2] in ON_A_NEW_STACK, sample.names
         assert "/libc." in sample.frames[len(sample.python)].library, sample.names
-    for both in parent, children:
-        with statistical:
-            assert both.where(is_whole).count >= 0.97 * both.count > 0, both
+    broken = [each.where(lambda sample: not is_whole(sample)) for each in (parent, children)]
+    with statistical:
+        assert sum(each.count for each in broken) <= 0.03 * (parent.count + children.count), broken

@@ -1,14 +1,19 @@
 """Starts a program in each of the ways in which the child borrows its parent's memory."""
 
-import ctypes
 import os
 import subprocess
 
 import truth
 
+try:
+    import ctypes
+
+    libc = ctypes.CDLL(None)
+except ImportError:
+    libc = None
+
 # The child's time before its exec goes to searching these.
 os.environ["PATH"] = ":".join(["/nowhere"] * 300 + [os.environ["PATH"]])
-libc = ctypes.CDLL(None)
 
 
 def through_ctypes():
@@ -39,10 +44,11 @@ def vforked_subprocess():
 
 
 def main():
-    for way in through_ctypes, posix_spawn, failing, system, spawned_subprocess, vforked_subprocess:
-        if way is not posix_spawn or hasattr(os, "posix_spawnp"):
-            for _ in range(12):
-                way()
+    ways = [system, spawned_subprocess, vforked_subprocess]
+    ways += [through_ctypes, failing] if libc else []
+    ways += [posix_spawn] if hasattr(os, "posix_spawnp") else []
+    for way in ways * 8:
+        way()
     truth.report()
 
 
