@@ -50,22 +50,30 @@ static bool returns_to_interpreter(const struct generated *frame, int64_t place)
 	return caller.code.cfi == frame->interpreter->common.cfi && called_a_pointer(&caller);
 }
 
+/* Where a function's frame ends by its file's rules, or INT64_MAX. */
+static int64_t end_of(const struct generated *frame, struct state *function)
+{
+	const struct rule *rule =
+		cfi_rule(function->code.cfi, state_pc(function) - function->code.bias);
+	struct state outer;
+
+	if (rule->kind != RULE_STEP || state_step(frame->input, rule, function, &outer) != STEPPED)
+		return INT64_MAX;
+	return (int64_t)(outer.values[REGISTER_SP] - frame->state->values[REGISTER_SP]);
+}
+
 /* Unlike most stale return addresses, a live one leads on to another. */
 static bool returns_to_library(const struct generated *frame, int64_t place, int64_t limit)
 {
-	struct state library = caller_at(frame, place), outer;
+	struct state library = caller_at(frame, place);
 	uint64_t *fp = &library.values[REGISTER_FP];
-	const struct rule *rule;
 
 	if (library.code.cfi == frame->interpreter->common.cfi || !called_a_pointer(&library))
 		return false;
 	*fp = frame->state->values[REGISTER_FP];
 	if (*fp < library.values[REGISTER_SP])
 		*fp = caller_at(frame, place - WORD).values[REGISTER_PC];
-	rule = cfi_rule(library.code.cfi, state_pc(&library) - library.code.bias);
-	return rule->kind == RULE_STEP &&
-	       state_step(frame->input, rule, &library, &outer) == STEPPED &&
-	       outer.values[REGISTER_SP] <= frame->state->values[REGISTER_SP] + limit;
+	return end_of(frame, &library) <= limit;
 }
 
 /* Then it is some other JIT's, whatever its frames may have left of older ones. */
@@ -137,6 +145,17 @@ static bool trace_rule(const struct generated *frame, struct rule *rule)
 	return false;
 }
 
+/* Whether the rule leads straight into the frame that has the entry record. */
+static bool leads_to_loop(const struct generated *frame, const struct rule *rule)
+{
+	struct state callee = *frame->state, loop;
+	int64_t end = state_step(frame->input, rule, &callee, &loop) == STEPPED
+			      ? end_of(frame, &loop)
+			      : 0;
+
+	return frame->entry && end > frame->entry && end != INT64_MAX;
+}
+
 /* A trampoline or a generated shim, on its way in or out. */
 static bool leaf_rule(const struct generated *frame, struct rule *rule)
 {
@@ -148,7 +167,8 @@ static bool leaf_rule(const struct generated *frame, struct rule *rule)
 	     place += WORD) {
 		if (returns_to_interpreter(frame, place)) {
 			*rule = returning_at(frame, place, place - WORD);
-			return !is_called_by_library(frame, MIN(frame->entry, MAX_LOOP_FRAME));
+			return leads_to_loop(frame, rule) ||
+			       !is_called_by_library(frame, MIN(frame->entry, MAX_LOOP_FRAME));
 		}
 	}
 	return false;
