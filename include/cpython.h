@@ -96,12 +96,14 @@ struct cpython_layout {
 struct cpython {
 	__u64 header;	    /* the ELF header */
 	__u64 interpreters; /* the head of the list of interpreters */
-	__u64 code_type;    /* PyCode_Type */
-	__u64 current;	    /* up to 3.11, where the state of the GIL's holder is noted */
-	__u64 gil;	    /* up to 3.11: the start of memory in which nothing else is waited on */
+	/* A program that names _PyRuntime has a copy, which its library finds through a slot. */
+	__u64 runtime, runtime_slot;
+	__u64 code_type; /* PyCode_Type */
+	__u64 current;	 /* up to 3.11, where the state of the GIL's holder is noted */
+	__u64 gil;	 /* up to 3.11: the start of memory in which nothing else is waited on */
 	__u32 gil_size;
 	__u16 gil_is_pointer;
 	struct cpython_layout layout;
 };
 
-_Static_assert(sizeof(struct cpython) == 168, "struct cpython must have no padding");
+_Static_assert(sizeof(struct cpython) == 184, "struct cpython must have no padding");

@@ -17,7 +17,7 @@ static bool holds_gil(const struct cpython_walk *walk)
 	const struct cpython *python = walk->python;
 
 	if (python->current)
-		return read_word(walk->target, walk->thread->bias + python->current) ==
+		return read_word(walk->target, walk->space->runtime_bias + python->current) ==
 		       walk->thread->state;
 	return thread_flag(walk, python->layout.thread_gil, python->layout.thread_gil_mask);
 }
@@ -39,8 +39,8 @@ static __u64 gil_address(const struct cpython_walk *walk)
 		return read_word(walk->target,
 				 space->thread_interpreter + python->layout.interpreter_gil);
 	if (python->gil_is_pointer)
-		return read_word(walk->target, walk->thread->bias + python->gil);
-	return walk->thread->bias + python->gil;
+		return read_word(walk->target, walk->space->runtime_bias + python->gil);
+	return walk->space->runtime_bias + python->gil;
 }
 
 static long next_waiter(__u32 index, struct cpython_walk *walk)

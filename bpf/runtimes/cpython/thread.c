@@ -305,7 +305,7 @@ static __noinline bool guess_state(struct cpython_walk *walk)
 
 	space->chain_count = space->oldest = space->has_several = space->one_interpreter = 0;
 	if (!read_memory(walk->target, &space->interpreter, sizeof(space->interpreter),
-			 thread->bias + walk->python->interpreters)) {
+			 space->runtime_bias + walk->python->interpreters)) {
 		/* Until Python starts, the head's page may never have been touched. That is no
 		 * loss. */
 		thread->flags = known ? SAMPLE_NO_THREAD : 0;

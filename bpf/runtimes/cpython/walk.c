@@ -166,6 +166,16 @@ static void walk_chains(struct cpython_walk *walk)
 	prefer_state(walk, innermost->state, innermost->interpreter);
 }
 
+static __noinline void find_runtime(const struct cpython_walk *walk)
+{
+	const struct cpython *python = walk->python;
+	__u64 bias = walk->thread->bias;
+	__u64 runtime =
+		python->runtime_slot ? read_word(walk->target, bias + python->runtime_slot) : 0;
+
+	walk->space->runtime_bias = runtime ? runtime - python->runtime : bias;
+}
+
 void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *process,
 		  struct cpython_thread_memo *memo)
 {
@@ -176,6 +186,7 @@ void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *proces
 	space->code_address = space->file_address = space->file_hash = space->stack.span.size = 0;
 	space->code_type = thread->bias + walk->python->code_type;
 	space->leaf = 0;
+	find_runtime(walk);
 
 	find_thread(walk, memo);
 	if (space->chain_count)

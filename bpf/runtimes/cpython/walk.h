@@ -98,6 +98,7 @@ struct cpython_space {
 	struct met_code met[MET_CODE];
 	bool versions_hold; /* see code_identity() */
 	__u64 code_type;
+	__u64 runtime_bias; /* what to add to an address in the file's _PyRuntime */
 	__u64 code_address;
 	__u64 file_address, file_hash;
 

@@ -106,6 +106,23 @@ static uint64_t runtime_field(const struct symbols *symbols, uint16_t field)
 	return runtime && field != CPYTHON_ABSENT ? runtime + field : 0;
 }
 
+/* A library's way to its list of interpreters starts at its slot for _PyRuntime, if it has one. */
+static void find_runtime_slot(const struct elf_file *file, const struct symbols *symbols,
+			      struct cpython *cpython)
+{
+	const struct elf_lookup *runtime = &symbols->at[SYMBOL_RUNTIME];
+	uint64_t slot, unrelocated;
+
+	if (!runtime->address || elf_file_info(file)->is_program)
+		return;
+	slot = cpython_loaded_global(file, &symbols->at[SYMBOL_HEAD]);
+	if (slot && slot - runtime->address >= runtime->size &&
+	    elf_file_read(file, slot, &unrelocated, sizeof(unrelocated)) == 0) {
+		cpython->runtime = runtime->address;
+		cpython->runtime_slot = slot;
+	}
+}
+
 /* From 3.12 each interpreter points to its GIL, and each thread notes whether it holds it. */
 static void find_gil(const struct elf_file *file, const struct symbols *symbols,
 		     struct cpython_version version, struct cpython *cpython)
@@ -182,6 +199,7 @@ const char *cpython_examine(const struct elf_file *file, struct interpreter *com
 					?: cpython_loaded_global(file, &symbols.at[SYMBOL_HEAD]);
 	if (!cpython->interpreters)
 		return "its list of interpreters was not found";
+	find_runtime_slot(file, &symbols, cpython);
 	find_gil(file, &symbols, version, cpython);
 	if (cpython->layout.frame_lasti_unit)
 		find_loop(file, &symbols, interpreter);

@@ -21,10 +21,24 @@ static struct cpython_process *process_of(const struct instance *instance)
 	return (struct cpython_process *)instance->state;
 }
 
+/* As the walker finds it. */
+static uint64_t list_of_interpreters(const struct interpreter *interpreter, pid_t tid,
+				     uint64_t bias)
+{
+	const struct cpython *cpython = &interpreter->build.cpython;
+	uint64_t runtime;
+
+	if (cpython->runtime_slot &&
+	    proc_read_resident(tid, bias + cpython->runtime_slot, &runtime, sizeof(runtime)) == 0 &&
+	    runtime)
+		bias = runtime - cpython->runtime;
+	return bias + cpython->interpreters;
+}
+
 /* Its list of interpreters is empty then. */
 static bool is_unstarted(const struct interpreter *interpreter, pid_t tid, uint64_t bias)
 {
-	uint64_t head = bias + interpreter->build.cpython.interpreters, first;
+	uint64_t head = list_of_interpreters(interpreter, tid, bias), first;
 
 	return proc_read_resident(tid, head, &first, sizeof(first)) == 0 && !first;
 }
@@ -36,6 +50,10 @@ static void attach(struct instance *instance, const struct interpreter *interpre
 	*process_of(instance) = (struct cpython_process){
 		.build = ((const struct cpython_interpreter *)interpreter)->build,
 		.interpreters = instance->anchor,
+		.runtime = bias + interpreter->build.cpython.runtime,
+		.runtime_slot = interpreter->build.cpython.runtime_slot
+					? bias + interpreter->build.cpython.runtime_slot
+					: 0,
 		.hints = like ? process_of(like)->hints : (struct key_hints){},
 	};
 }

@@ -95,6 +95,10 @@ uint64_t read_linked_list(struct target *target, uint64_t node, uint16_t next, u
 
 void read_interpreters(struct target *target, address_list *states)
 {
-	read_linked_list(target, read_word(target, target->process->interpreters),
-			 target->layout->interpreter_next, 0, MAX_INTERPRETERS, states);
+	const struct cpython_process *process = target->process;
+	uint64_t runtime = process->runtime_slot ? read_word(target, process->runtime_slot) : 0;
+	uint64_t head = process->interpreters + (runtime ? runtime - process->runtime : 0);
+
+	read_linked_list(target, read_word(target, head), target->layout->interpreter_next, 0,
+			 MAX_INTERPRETERS, states);
 }

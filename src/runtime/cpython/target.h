@@ -29,8 +29,9 @@ struct key_hints {
 /* An interpreter as one process has loaded it. A plain value, so any thread may have a copy. */
 struct cpython_process {
 	struct cpython_build build;
-	uint64_t interpreters; /* the head of their list */
-	pid_t own_pid;	       /* its PID as it sees it, or 0 until that is needed */
+	uint64_t interpreters;		/* the head of their list */
+	uint64_t runtime, runtime_slot; /* as in struct cpython */
+	pid_t own_pid;			/* its PID as it sees it, or 0 until that is needed */
 	struct key_hints hints;
 };
 

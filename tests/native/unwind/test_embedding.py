@@ -143,3 +143,17 @@ def test_a_program_compiled_by_nuitka(host):
     print(f"{summing.seconds / true:.1%} of the true time")
     with statistical:
         assert summing.seconds >= 0.97 * true, profile
+
+
+@interpreters.only("3.8", "3.10", "3.12", "3.14", "3.14t")
+def test_a_program_with_its_own_copy_of_the_runtimes_state(host, python):
+    prefix = python.path.parent.parent
+    flags = [f"-I{prefix}/include/python{python}", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+    program = host.compile("copying_runtime.c", "copier", *flags, f"-lpython{python}")
+    script = "import threading as t, truth; t.Thread(None, truth.spin, 'till', [0.2]).start()"
+    profile, _, _ = record_known(host, [program, "-c", script], {"PYTHONHOME": str(prefix)})
+
+    assert re.search(r"COPY .* _PyRuntime ", host.run("readelf", "-rW", program).stdout)
+    with statistical:
+        assert profile.under("spin").seconds >= 0.97 * 0.2, profile
+        assert profile.under("spin").label_values("thread") == {"till"}
