@@ -18,6 +18,7 @@ struct folder {
 	unsigned own_sides,
 		installed_sides; /* of the files below it, and of those it is the root of */
 	size_t own_functions;
+	bool has_lasting_file; /* of the user's own, below it and on both sides */
 	const char *moved_to;
 };
 
@@ -25,7 +26,7 @@ struct folder {
 struct move {
 	uint32_t from, to;
 	size_t shared_functions;
-	bool has_outside_caller;
+	bool has_outside_caller, shares_a_telling_name;
 	const struct compared_file *example[SIDE_COUNT];
 };
 
@@ -70,6 +71,19 @@ static size_t count_shared(const struct compared_file *before, const struct comp
 	return MAX(forwards, backwards);
 }
 
+/* Any two programs share the others. */
+static bool share_a_telling_name(const struct compared_file *before,
+				 const struct compared_file *now)
+{
+	static const char *const usual[] = {"<module>", "main", "__init__"};
+	size_t count = count_shared(before, now);
+
+	for (size_t i = 0; i < ARRAY_SIZE(usual); i++)
+		count -= compared_file_has(before, SIDE_BASE, usual[i]) &&
+			 compared_file_has(now, SIDE_NOW, usual[i]);
+	return count > 0;
+}
+
 /* The folder that a file's key names up to `end`. */
 static uint32_t add_folder(struct search *search, const struct compared_file *file, const char *end)
 {
@@ -93,6 +107,7 @@ static void add_to_folders(struct search *search, const struct compared_file *fi
 	for (unsigned depth = 0; depth < MAX_PATH_DEPTH && (end = strchr(end, '/')); depth++) {
 		id = add_folder(search, file, ++end);
 		search->folders.items[id].own_sides |= file->sides;
+		search->folders.items[id].has_lasting_file |= file->sides == ON_BOTH;
 		search->folders.items[id].own_functions +=
 			interner_count(&file->functions[SIDE_BASE]) +
 			interner_count(&file->functions[SIDE_NOW]);
@@ -167,6 +182,7 @@ static void consider(struct search *search, struct compared_file *before, struct
 		array_push(&search->moves, (struct move){key[0], key[1], .example = {before, now}});
 	move = &search->moves.items[id];
 	move->shared_functions += count_shared(before, now);
+	move->shares_a_telling_name |= share_a_telling_name(before, now);
 	move->has_outside_caller |=
 		before->shared_with_callers < from || now->shared_with_callers < to;
 }
@@ -194,6 +210,14 @@ static void find_candidates(struct search *search, unsigned depth, bool *is_take
 	for (uint32_t id = 0; id < interner_count(&ends); id++) {
 		size_t before = groups[id].files[SIDE_BASE], now = groups[id].files[SIDE_NOW];
 
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			if (groups[id].counts[side] == 1 && groups[id].counts[!side] > 1 &&
+			    strcmp(files[groups[id].files[side]].key,
+				   interner_get(&ends, id, NULL)) == 0)
+				log_warning(
+					"%s could be any of %zu files on the other side, so it is compared with none",
+					files[groups[id].files[side]].path,
+					groups[id].counts[!side]);
 		if (groups[id].counts[SIDE_BASE] != 1 || groups[id].counts[SIDE_NOW] != 1)
 			continue;
 		is_taken[before] = is_taken[now] = true;
@@ -210,6 +234,20 @@ static int compare_moves(const void *left, const void *right)
 		COMPARE(a->to, b->to);
 }
 
+/* Whether both folders are in one where other code stays, as the apps of one program are. */
+static bool are_within_a_program(const struct search *search, const struct move *move)
+{
+	const char *from = interner_get(&search->folder_paths, move->from, NULL);
+	const char *to = interner_get(&search->folder_paths, move->to, NULL);
+	size_t parent = 0;
+	uint32_t id;
+
+	for (size_t i = 0; from[i] && from[i] == to[i]; i++)
+		parent = from[i] == '/' ? i + 1 : parent;
+	return parent > 1 && interner_find(&search->folder_paths, from, parent, &id) &&
+	       search->folders.items[id].has_lasting_file;
+}
+
 /* A program moves as a whole, leaves nothing behind, and keeps most of its functions. */
 static void judge(struct search *search, const struct move *move)
 {
@@ -218,6 +256,7 @@ static void judge(struct search *search, const struct move *move)
 
 	if (from->moved_to || move->has_outside_caller || from->own_sides & ON(SIDE_NOW) ||
 	    to->own_sides & ON(SIDE_BASE) || move->shared_functions < FEWEST_SHARED_FUNCTIONS ||
+	    !move->shares_a_telling_name || are_within_a_program(search, move) ||
 	    2 * move->shared_functions <= MIN(from->own_functions, to->own_functions))
 		return;
 	from->moved_to = interner_get(&search->folder_paths, move->to, NULL);

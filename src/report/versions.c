@@ -20,6 +20,7 @@ typedef ARRAY(struct component) component_list;
 struct family {
 	unsigned sides;
 	uint32_t last_member;
+	unsigned lasting_members; /* on both sides. Two are siblings rather than releases */
 	bool has_several, has_changed;
 };
 
@@ -64,6 +65,7 @@ static void blank_changed(component_list *components)
 {
 	cleanup(interner_clear) struct interner members = {}, texts = {};
 	autofree unsigned *member_sides = xcalloc(components->count, sizeof(*member_sides));
+	autofree bool *is_counted = xcalloc(components->count, sizeof(*is_counted));
 	autofree struct family *families = xcalloc(components->count, sizeof(*families));
 
 	array_each(component, components) {
@@ -78,6 +80,8 @@ static void blank_changed(component_list *components)
 
 		family->has_several |= family->sides && family->last_member != component->member;
 		family->has_changed |= member_sides[component->member] != ON_BOTH;
+		if (!TAKE(is_counted[component->member], true))
+			family->lasting_members += member_sides[component->member] == ON_BOTH;
 		family->last_member = component->member;
 		family->sides |= component->path->sides;
 	}
@@ -86,7 +90,8 @@ static void blank_changed(component_list *components)
 		const char *text = interner_get(&texts, component->family, NULL);
 		char **path = &component->path->text;
 
-		if (!family->has_changed || (family->has_several && family->sides != ON_BOTH))
+		if (!family->has_changed || family->lasting_members > 1 ||
+		    (family->has_several && family->sides != ON_BOTH))
 			continue;
 		free(TAKE(*path, xasprintf("%s%s", text, *path + component->end)));
 		component->end = strlen(text);

@@ -257,3 +257,30 @@ def test_a_real_deployment_on_a_newer_python(host, report, old, new):
 
     native = changes(report, now, base, *options)
     assert any("deflate (libz.so" in stack and min(counts) for stack, counts in native.items())
+
+
+def test_apps_that_a_framework_calls_do_not_match(compare):
+    def site(app):
+        handler = ("handle", installed("/venv", "3.12", "django/core.py"))
+        views = [[handler, (name, f"/srv/{app}/{VIEWS}")] for name in ("get", "post")]
+        return [*alone("/srv/manage.py"), *views]
+
+    assert compare(site("billing"), site("search")) == [(0, 2), (0, 4), (1, 1), (2, 0), (4, 0)]
+
+
+def test_names_that_every_script_has_match_no_files(compare):
+    before, now = (
+        alone(f"/jobs/{job}/main.py", functions=["<module>", "main"]) for job in ("backup", "mail")
+    )
+    assert compare(before, now) == [(0, 1), (1, 0)]
+
+
+def test_a_new_numbered_folder_merges_none_that_stay(compare):
+    before, now = (alone(*(f"/tax/{n}/rules.py" for n in ns)) for ns in ([24, 25], [24, 25, 26]))
+    assert compare(before, now) == [(0, 4), (1, 1), (2, 2)]
+
+
+def test_a_short_path_that_fits_several_files_is_named(report, store):
+    old = store("old", alone(VIEWS))
+    new = store("new", alone(f"/srv/billing/{VIEWS}", f"/srv/search/{VIEWS}"))
+    assert f"{VIEWS} could be any of 2 files" in report(new, "--diff", old).stderr

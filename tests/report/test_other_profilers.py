@@ -222,3 +222,10 @@ def test_the_real_python(read, report, tmp_path):
         assert profile.under(name).count == sum(int(line.split()[-1]) for line in lines) > 0
     with statistical:
         assert profile.under("asleep").seconds == pytest.approx(truth["asleep"], rel=0.3)
+
+
+@pytest.mark.parametrize("roots", [["Thread 140234567890"], ["P7;T7"], ["worker", "P1;T2"]])
+def test_a_given_rate_makes_the_numbers_samples(read, roots):
+    profile = read("".join(f"{root};main (a.py:1) 100\n" for root in roots), "-F", 100)
+
+    assert profile.seconds == len(roots)

@@ -90,7 +90,7 @@ def test_xz(host):
     profile = of(profile, workload).labelled(process="xz")
 
     assert_whole(
-        profile.where(lambda sample: sample.labels["tid"] != workload.pid),
+        profile.where(lambda sample: sample.labels.get("tid") != workload.pid),
         lambda frame: frame.library == LIBC and frame.name in thread_starts,
     )
     main = profile.labelled(tid=workload.pid).where(is_whole)

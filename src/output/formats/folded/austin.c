@@ -140,7 +140,7 @@ char *austin_finish(const struct austin *austin, const struct read_options *opti
 		return xstrdup("memory that was freed is left out");
 	if (!said && !options->folded_mode)
 		return xstrdup(
-			"it lacks Austin's header, and is read as microseconds of wall time. If it is CPU time, add --folded-mode cpu");
+			"it lacks Austin's header, and is read as microseconds of wall time. If it is CPU time, add --folded-mode cpu; if it counts samples, -F");
 	if (austin->mode == AUSTIN_WALL && total && total < info->duration_ns / 50)
 		return xstrdup(
 			"read as microseconds, it holds little of the run's time. If austin-compress made it, leave out --counts");

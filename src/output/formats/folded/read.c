@@ -130,6 +130,12 @@ static labels_id add_labels(struct profile *profile, struct folded_root root, co
 	return profile_add_labels(profile, &(struct labels){pairs, count});
 }
 
+/* Then the numbers are samples, whoever seems to have written them. */
+static bool has_given_rate(const struct reader *reader)
+{
+	return reader->options->folded_frequency && !reader->austin.has_header;
+}
+
 static int parse_sample(struct reader *reader, struct folded_root root, char *line, char **why)
 {
 	struct profile *profile = reader->profile;
@@ -139,11 +145,11 @@ static int parse_sample(struct reader *reader, struct folded_root root, char *li
 
 	if (!reader->has_begun)
 		begin(reader, root.writer);
-	if (root.writer != reader->first_root)
+	if (root.writer != reader->first_root && !has_given_rate(reader))
 		return refuse(
 			why,
 			"it doesn't start as the first stack does, so its count may mean something else. Give each profiler's stacks a file of their own");
-	if (reader->writer == WRITER_AUSTIN) {
+	if (reader->writer == WRITER_AUSTIN && !has_given_rate(reader)) {
 		r = austin_cut_metrics(&reader->austin, line, &metrics, why);
 		sample.weight = metrics.weight;
 	} else {
@@ -187,7 +193,7 @@ static char *finish(struct reader *reader)
 
 	if (!reader->has_begun)
 		begin(reader, WRITER_UNKNOWN);
-	if (reader->writer == WRITER_AUSTIN)
+	if (reader->writer == WRITER_AUSTIN && !has_given_rate(reader))
 		return austin_finish(&reader->austin, options, reader->profile);
 	if (reader->writer != WRITER_PYTHON || (options->folded_mode && options->folded_frequency))
 		return NULL;
