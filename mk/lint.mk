@@ -49,7 +49,7 @@ node_modules/.package-lock.json: package-lock.json
 tidy/%: TIDY_OPTIONS = $(C_OPTIONS)
 tidy/tests/%: TIDY_OPTIONS = $(C_OPTIONS) -Itests
 tidy/tests/workloads/% tidy/tests/native/unwind/workloads/%: \
-	TIDY_OPTIONS = $(C_OPTIONS) -isystem /usr/include/python3.11
+	TIDY_OPTIONS = $(C_OPTIONS) -Itests/workloads -isystem /usr/include/python3.11
 tidy/bpf/%: TIDY_OPTIONS = $(BPF_OPTIONS)
 
 $(TIDY): tidy/%: % | $(GENERATED)

@@ -4,10 +4,12 @@
 #include "spin.h"
 
 #define OPAQUE __attribute__((noinline))
+#define UNUSED __attribute__((unused))
 
 double render(void);
 double PyGame_Step(void);
 int play(void);
+PyMODINIT_FUNC PyInit_engine(void);
 
 static OPAQUE double collide(void)
 {
@@ -20,25 +22,25 @@ OPAQUE double PyGame_Step(void)
 	return collide();
 }
 
-static PyObject *physics(PyObject *module, PyObject *unused)
+static PyObject *physics(PyObject *module UNUSED, PyObject *arguments UNUSED)
 {
 	return PyFloat_FromDouble(PyGame_Step());
 }
 
-static PyObject *draw(PyObject *module, PyObject *unused)
+static PyObject *draw(PyObject *module UNUSED, PyObject *arguments UNUSED)
 {
 	return PyFloat_FromDouble(render());
 }
 
-static PyObject *call_back(PyObject *module, PyObject *function)
+static PyObject *call_back(PyObject *module UNUSED, PyObject *function)
 {
 	return PyObject_CallObject(function, NULL);
 }
 
 static PyMethodDef methods[] = {
-	{"physics", physics, METH_NOARGS},
-	{"draw", draw, METH_NOARGS},
-	{"call_back", call_back, METH_O},
+	{"physics", physics, METH_NOARGS, NULL},
+	{"draw", draw, METH_NOARGS, NULL},
+	{"call_back", call_back, METH_O, NULL},
 	{},
 };
 
@@ -50,7 +52,8 @@ PyMODINIT_FUNC PyInit_engine(void)
 #else
 PyMODINIT_FUNC PyInit_engine(void)
 {
-	static PyModuleDef module = {PyModuleDef_HEAD_INIT, "engine", NULL, -1, methods};
+	static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "engine",
+				     .m_methods = methods};
 
 	return PyModule_Create(&module);
 }
