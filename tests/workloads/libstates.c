@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #define METH_VARARGS 1
+#define UNUSED __attribute__((unused))
 
 struct method {
 	const char *name;
@@ -27,17 +28,17 @@ void *Py_NewInterpreter(void);
 
 void install(void);
 
-static void *this_state(void *self, void *arguments)
+static void *this_state(void *self UNUSED, void *arguments UNUSED)
 {
 	return Py_BuildValue("n", PyThreadState_Get());
 }
 
-static void *new_state(void *self, void *arguments)
+static void *new_state(void *self UNUSED, void *arguments UNUSED)
 {
 	return Py_BuildValue("n", PyThreadState_New(PyInterpreterState_Head()));
 }
 
-static void *create(void *self, void *arguments)
+static void *create(void *self UNUSED, void *arguments UNUSED)
 {
 	void *before = PyThreadState_Get();
 
@@ -46,7 +47,7 @@ static void *create(void *self, void *arguments)
 	return Py_BuildValue("n", PyThreadState_Swap(before));
 }
 
-static void *run_string(void *self, void *arguments)
+static void *run_string(void *self UNUSED, void *arguments)
 {
 	const char *source;
 	void *state;
