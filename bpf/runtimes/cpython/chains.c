@@ -6,20 +6,22 @@
 #include "runtimes/cpython/parts.h"
 
 #define BLOCK_SIZE 128UL /* less than one call of Python takes of the C stack */
-#define UNREADABLE 1	 /* as a frame's address */
+#define MAX_STATE_SIZE 1024
+#define UNREADABLE 1 /* as a frame's address */
 
 static struct chain *chain_at(struct cpython_space *space, __u64 index)
 {
 	return &space->chains[at_most(index, MAX_CHAINS - 1)];
 }
 
-__u64 leave_cframe(const struct cpython_walk *walk)
+/* A state holds the root of its cframes. A greenlet's first one comes right after that. */
+static bool is_outermost_cframe(const struct cpython_walk *walk, __u64 state)
 {
-	const struct cpython_layout *layout = &walk->python->layout;
-	struct cpython_space *space = walk->space;
+	__u64 cframe = walk->space->cframe;
 
-	space->cframe = read_word(walk->target, space->cframe + layout->cframe_previous);
-	return space->cframe ? read_word(walk->target, space->cframe + layout->cframe_frame) : 0;
+	return cframe - state < MAX_STATE_SIZE ||
+	       read_word(walk->target, cframe + walk->python->layout.cframe_previous) - state <
+		       MAX_STATE_SIZE;
 }
 
 bool enter_state(const struct cpython_walk *walk, __u64 state)
@@ -32,7 +34,7 @@ bool enter_state(const struct cpython_walk *walk, __u64 state)
 	if (space->cframe && present(layout->cframe_frame)) {
 		space->frame = read_word(walk->target, space->cframe + layout->cframe_frame);
 		/* A cframe is linked before it is filled in. */
-		if (!space->frame && leave_cframe(walk))
+		if (!space->frame && !is_outermost_cframe(walk, state))
 			space->frame = UNREADABLE;
 		return space->frame;
 	}

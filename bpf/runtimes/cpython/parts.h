@@ -20,9 +20,6 @@ void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo);
 /* Sets the space's `frame` and `cframe` to a state's innermost, and says whether there is one. */
 bool enter_state(const struct cpython_walk *walk, __u64 state);
 
-/* Moves the space's `cframe` to the one before, and returns the innermost frame of that. */
-__u64 leave_cframe(const struct cpython_walk *walk);
-
 /* Adds the state that was just entered. False if there are too many. */
 bool add_chain(const struct cpython_walk *walk, __u64 state, __u64 height);
 

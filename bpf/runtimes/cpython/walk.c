@@ -17,6 +17,16 @@ static void mark_entry(const struct cpython_walk *walk, __u64 address)
 	walk->space->run_ended = true;
 }
 
+/* Moves on to the cframe before, and returns the innermost frame of that. */
+static __u64 leave_cframe(const struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	struct cpython_space *space = walk->space;
+
+	space->cframe = read_word(walk->target, space->cframe + layout->cframe_previous);
+	return space->cframe ? read_word(walk->target, space->cframe + layout->cframe_frame) : 0;
+}
+
 static long stop_walk(const struct cpython_walk *walk, enum sample_flag why)
 {
 	walk->thread->flags = why;
