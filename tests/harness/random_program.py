@@ -9,6 +9,7 @@ from collections import Counter
 
 DEPTH = 4
 BLOCK = 24  # lines for each function
+REASONS = ["python_frame", "python_thread", "python_code", "read_budget"]
 THREADS = ["in_thread", "in_traced_thread", "in_main"]
 
 HEAD = """\
@@ -177,4 +178,7 @@ def judge(host, pythons, seed, seconds):
     profile = recording.stop()
     for run in runs.values():
         run.close()
-    return {p: Verdict(programs[p], profile.labelled(pid=runs[p].pid)) for p in pythons}
+    verdicts = {p: Verdict(programs[p], profile.labelled(pid=runs[p].pid)) for p in pythons}
+    lost = sum(verdict.lost for verdict in verdicts.values())
+    assert lost <= sum(profile.losses[reason] for reason in REASONS), f"uncounted losses\n{profile}"
+    return verdicts

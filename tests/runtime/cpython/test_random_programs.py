@@ -19,6 +19,6 @@ def verdicts(request):
 def test_every_stack_is_one_that_the_program_can_have(verdicts, python):
     verdict = verdicts[python]
 
+    assert verdict.impossible.total() <= 2, verdict.impossible
     with statistical:
-        assert verdict.impossible.total() <= 2, verdict.impossible
         assert verdict.count - verdict.lost > 0.9 * SECONDS * HZ
