@@ -97,6 +97,9 @@ static enum owner owner_of(const char *name, const struct interner *families, un
 {
 	const char *bare = name + strspn(name, "_");
 
+	/* Nuitka has its own. */
+	if (strcmp(name, "Py_Main") == 0 || strcmp(name, "Py_GetArgcArgv") == 0)
+		return OWNER_UNKNOWN;
 	if (text_after(bare, "Py"))
 		return interner_find(families, bare, family_length(bare), &(uint32_t){0})
 			       ? OWNER_CPYTHON

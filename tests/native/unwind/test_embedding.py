@@ -26,6 +26,7 @@ LINKS = {
     "3.7": (CONDA / "3.7", "python3.7m", f"{CONDA}/3.7/lib/libpython3.7m.nolto.a"),
 }
 FLAGS = ["-rdynamic", "-fno-lto", "-fno-optimize-sibling-calls", "-fno-ipa-sra"]
+FLAGS += ["-fno-toplevel-reorder", "-Wl,-z,muldefs"]  # for game.c's Py_Main
 LIBRARIES = ["-lm", "-lz", "-lexpat", "-lutil"]
 
 TO_THE_SCRIPT = ("play", "<module>", "play", "call_back", "tick")

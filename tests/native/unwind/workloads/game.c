@@ -11,6 +11,14 @@ double PyGame_Step(void);
 int play(void);
 PyMODINIT_FUNC PyInit_engine(void);
 
+#if PY_VERSION_HEX >= 0x030b0000
+/* In place of CPython's, as Nuitka has it. */
+int Py_Main(int argc UNUSED, wchar_t **argv UNUSED)
+{
+	return 0;
+}
+#endif
+
 static OPAQUE double collide(void)
 {
 	return spin(0.15);
