@@ -48,6 +48,19 @@ def test_a_slow_timer_is_found_among_other_interruptions():
     assert ns_lost_in_step(report(*others), 19) is None
 
 
+@pytest.mark.parametrize(("hz", "slowest"), [(19, 1.125), (499, 1.016)])
+def test_a_timer_is_found_although_it_is_set_anew(hz, slowest):
+    dice, ticks = random.Random(1), [(0, 15_000, False)]
+    while ticks[-1][0] < WATCHED:
+        step = dice.uniform((3 + slowest) / 4, slowest) * SECOND / hz
+        start = ticks[-1][0] + dice.random() * step
+        times = (start + n * step + dice.randrange(20_000) for n in range(1, max(hz, 64)))
+        ticks += [(round(at), 15_000, False) for at in times]
+    profiled = report(*timer(250, 40_000), *noise(1), *ticks)
+
+    assert ns_lost_in_step(profiled, hz) == pytest.approx(15e3, rel=0.1)
+
+
 def test_a_timer_that_brood_lets_drift_is_found():
     period = round(SECOND / 19)
     ticks = [(at, 15_000, False) for at in range(1_234_567, WATCHED, period - period // 2000)]

@@ -1,6 +1,6 @@
 """The time that a target loses, from the gaps that workloads/clock_watcher.py sees in its clock."""
 
-import os
+from bisect import bisect_left
 from collections import Counter
 from statistics import fmean
 
@@ -12,7 +12,10 @@ LONGEST_SAMPLE_NS = 500_000
 PHASE_NS = 100_000  # more than a timer is usually late
 TICK_CYCLE_NS = 20_000_000  # ticks at 100, 250, 300 and 1,000 Hz repeat; no rate used here does
 MOST_TICKS = 25  # in a cycle: the kernel's at 1,000 Hz, and the hypervisor's at 250
-DRIFT = 2000  # as in src/kernel/cpus.c
+
+SLOWEST = 1.13  # of brood's timers, in periods; see src/kernel/cpus.c
+LEAST_RUN = 40  # ticks at one rate
+MOST_UNSEEN = 3  # of a run's ticks in a row
 
 
 class ClockWatcher:
@@ -80,39 +83,41 @@ class Background:
         return self._share_lost(report) - self.share
 
 
-def timer_periods(hz):
-    """The nominal one, and those that brood gives the CPUs to keep their timers out of step."""
-    period, cpus = round(1e9 / hz), os.cpu_count()
-    drift = period // DRIFT
-    step = 2 * drift // max(cpus - 1, 1)
-    return [period, *(period - drift + cpu * step for cpu in range(cpus))]
-
-
 def ns_lost_in_step(report, hz):
     """The time lost to each tick of a strict timer, or None if there is no such timer.
 
-    Its gaps all start at one phase of its period, while the others are spread over all phases. So
+    Its gaps come in long runs of equal steps, though brood's changes its step from run to run. So
     this needs no unprofiled run, and works at rates whose cost would drown in the noise of one.
     """
-    return next(filter(None, (ns_lost_at(report, period) for period in timer_periods(hz))), None)
+    gaps, period = short_gaps(report), 1e9 / hz
+    starts = [at for at, _ in gaps]
+    ticks, first = [], 0
+    while first < len(starts):
+        earliest = bisect_left(starts, starts[first] + period - PHASE_NS / 2)
+        latest = bisect_left(starts, starts[first] + SLOWEST * period)
+        runs = (timer_run(starts, first, second) for second in range(earliest, latest))
+        run = max(runs, key=len, default=[])
+        ticks += run
+        first = (run[-1] if run else first) + 1
+    enough = len(ticks) > 0.6 * watched_ns(report) / period
+    return fmean(gaps[tick][1] for tick in ticks) if enough else None
 
 
-def ns_lost_at(report, period):
-    phases = period // PHASE_NS
-    counts, lengths = [0] * phases, [0] * phases
-    for at, ns in short_gaps(report):
-        phase = at % period * phases // period
-        counts[phase] += 1
-        lengths[phase] += ns
+def timer_run(starts, first, second):
+    """The gaps that go on in the step of these two, unless they are few or the kernel's ticks."""
+    run, steps, reached = [first, second], 1, 1
+    step = starts[second] - starts[first]
+    while steps - reached <= MOST_UNSEEN and steps - len(run) <= MOST_UNSEEN + steps / 4:
+        steps += 1
+        due = starts[first] + steps * step
+        index = bisect_left(starts, due - PHASE_NS / 2)
+        if index < len(starts) and starts[index] < due + PHASE_NS / 2:
+            run.append(index)
+            step, reached = (starts[index] - starts[first]) / steps, steps
+            if len(run) == LEAST_RUN and is_a_multiple_of_a_tick(step):
+                return []
+    return run if len(run) >= LEAST_RUN else []
 
-    def around(middle, values):
-        return sum(values[(middle + step) % phases] for step in (-1, 0, 1))
 
-    def excess(middle, values):
-        elsewhere = (sum(values) - around(middle, values)) / (phases - 3)
-        return around(middle, values) - 3 * elsewhere
-
-    peak = max(range(phases), key=lambda phase: around(phase, counts))
-    ticks, lost = excess(peak, counts), excess(peak, lengths)
-    expected = watched_ns(report) / period
-    return lost / ticks if ticks > 0.8 * expected else None
+def is_a_multiple_of_a_tick(step):
+    return any(min(step % tick, -step % tick) < 2000 for tick in (1e6, 1e9 / 300))
