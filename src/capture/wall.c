@@ -66,10 +66,12 @@ uint64_t wall_tick(struct wall *wall, uint64_t now)
 		return wall->next.due;
 
 	/* A round that is skipped loses nothing: the next accounts for all time since the last. */
-	if (!wall_workers_busy(sampler_wall_workers(wall->sampler)))
-		start_round(wall, wall->last, false);
-	else if (now < wall->last.due + GRACE_NS)
-		return MIN(wall->last.due + GRACE_NS, wall->next.due);
+	if (wall_workers_busy(sampler_wall_workers(wall->sampler))) {
+		uint64_t again = wall->last.due + GRACE_NS;
+
+		return now < again ? MIN(again, wall->next.due) : wall->next.due;
+	}
+	start_round(wall, wall->last, false);
 	wall->last_is_taken = true;
 	return wall->next.due;
 }

@@ -3,10 +3,10 @@
 
 #include "lib/bounded.h"
 
-/* A look that finds a wait this young makes up for a few that were missed. */
+/* A wait that is found this young gets a few of the looks that were missed. */
 #define YOUNG_NS 250000
-#define MOST_MADE_UP 2
-#define MOST_MISSED 8
+#define MOST_MADE_UP 4
+#define MOST_MISSED 16
 
 #define HAS_TIMESTAMPS (HAS_RUN_QUEUE && HAS_SCHED_INFO)
 
@@ -60,12 +60,29 @@ __u64 take_looks(struct look_history *history, __u64 until)
 	return until - before;
 }
 
-bool note_miss(struct look_history *history)
+static __u8 *missed_in(struct look_history *history, enum sighting sighting)
 {
-	if (!HAS_TIMESTAMPS || history->missed == MOST_MISSED)
+	return sighting == SEEN_ONCE ? &history->missed_once : &history->missed_again;
+}
+
+bool note_miss(struct look_history *history, enum sighting sighting)
+{
+	__u8 *missed = missed_in(history, sighting);
+
+	if (!HAS_TIMESTAMPS || *missed == MOST_MISSED)
 		return false;
-	history->missed++;
+	++*missed;
 	return true;
+}
+
+__u64 make_up(struct look_history *history, enum sighting sighting)
+{
+	__u8 *missed = missed_in(history, sighting);
+	__u64 count = history->found_young ? at_most(*missed, MOST_MADE_UP) : 0;
+
+	history->found_young = false;
+	*missed -= count;
+	return count * look_period();
 }
 
 /* Whether it was blocked when a look was due, and has had the CPU since. */
@@ -83,18 +100,19 @@ static __u64 weigh_in_hindsight(struct task_struct *task, enum thread_state stat
 				struct look_history *history, __u64 weight)
 {
 	__s64 left = left_after(task);
-	__u64 period = look_period(), made_up;
+	__u64 period = look_period();
+	bool was_found = task->nvcsw - history->wait <= is_blocked(state);
 
 	if (shares_cpu(task)) {
 		if (has_slipped_away(task, state, history))
-			note_miss(history);
+			note_miss(history, was_found ? SEEN_AGAIN : SEEN_ONCE);
 		weight = left > 0 ? 0 : at_most(weight, ((__u64)-left / period + 1) * period);
 	}
-	if (!weight || !is_blocked(state) || left < -YOUNG_NS)
-		return weight;
-	made_up = at_most(history->missed, MOST_MADE_UP);
-	history->missed -= made_up;
-	return weight + made_up * period;
+	if (weight && is_blocked(state)) {
+		history->wait = task->nvcsw;
+		history->found_young = left > -YOUNG_NS;
+	}
+	return weight;
 }
 
 __u64 weigh_look(struct task_struct *task, enum thread_state state, struct look_history *history)

@@ -9,11 +9,23 @@
 
 #include "core/globals.h"
 
+/*
+ * A look can be due in a wait that ends before it is read. Every wait loses about as much that way,
+ * so such looks are made up for to waits that are found at their very start. A wait that a second
+ * look has found needs no reading, and loses less. So the two kinds are kept apart.
+ */
+enum sighting {
+	SEEN_ONCE,
+	SEEN_AGAIN,
+};
+
 /* What one thread has had of the looks. */
 struct look_history {
 	__u64 until;	   /* the end of the last one's period */
 	__u64 preemptions; /* the thread's, by then */
-	__u64 missed;	   /* and not yet made up for */
+	__u64 wait;	   /* the last that was found, by the thread's count of them */
+	__u8 missed_once, missed_again;
+	bool found_young;
 };
 
 static inline bool is_blocked(enum thread_state state)
@@ -35,11 +47,11 @@ enum thread_state state_of(struct task_struct *task);
 /* The time of the looks up to then that the thread has not had yet. */
 __u64 take_looks(struct look_history *history, __u64 until);
 
-/*
- * A look was due in a wait that ended before it could be read. Every wait loses about as much that
- * way, so a later look at the start of one will count for it. False if too many wait for that.
- */
-bool note_miss(struct look_history *history);
+/* False if too many are waiting to be made up for. */
+bool note_miss(struct look_history *history, enum sighting sighting);
+
+/* What the last wait that was found gets for missed looks, once it is known which kind it is. */
+__u64 make_up(struct look_history *history, enum sighting sighting);
 
 /* What the present look gives to a thread's wait: nothing unless it is blocked. */
 __u64 weigh_look(struct task_struct *task, enum thread_state state, struct look_history *history);

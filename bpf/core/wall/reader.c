@@ -160,13 +160,13 @@ static __noinline bool send_unread(struct target *target, enum sample_flag why)
 	return send_time(target, target->space->sample.record.periods, target->space->state, why);
 }
 
-static __noinline bool send_torn(struct target *target)
+/* The next reading would be of another wait. */
+static __noinline bool put_off(struct wall_space *space, struct task_struct *task)
 {
-	struct wall_space *space = target->space;
-	struct waiter *waiter = waiter_of(target->task, &space->process);
+	struct waiter *waiter = waiter_of(task, &space->process);
 
 	if (!waiter || !is_blocked(space->state) || !put_off_look(waiter))
-		return send_time(target, space->sample.record.periods, space->state, SAMPLE_TORN);
+		return false;
 	space->sample.record.periods = 0;
 	return true;
 }
@@ -184,11 +184,13 @@ bool send_stack(struct target *target)
 	read_thread(target);
 	if (!end_reading(target) || space->sent || is_same_wait(target))
 		return space->sent;
+	if (put_off(space, target->task))
+		return true;
 
 	/* In a loop here, the verifier would walk all of the reading several times over. */
 	space->visit_again =
 		++space->torn_reads < MAX_TORN_READS && state_of(target->task) != STATE_RUNNING;
-	return !space->visit_again && send_torn(target);
+	return !space->visit_again && send_unread(target, SAMPLE_TORN);
 }
 
 static __noinline void locate(struct target *target, struct mm_struct *mm)

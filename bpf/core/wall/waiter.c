@@ -150,7 +150,7 @@ bool put_off_look(struct waiter *waiter)
 {
 	__s64 period = (__s64)look_period();
 
-	if (waiter->blocked_ns >= 2 * period || !note_miss(&waiter->looks))
+	if (waiter->blocked_ns >= 2 * period || !note_miss(&waiter->looks, SEEN_ONCE))
 		return false;
 	waiter->blocked_ns -= period;
 	waiter->balance_ns += period;
@@ -181,22 +181,29 @@ void send_repeat(struct waiter *waiter, __s64 *credit, enum thread_state state)
 /* Notes that a blocked thread was still blocked at this time, for the look that ends at `until`. */
 static void still_blocked_at(struct waiter *waiter, __u64 time, __u64 until)
 {
+	__u64 found_ns;
+
 	if (time <= waiter->seen.now)
 		return;
 	waiter->balance_ns += (__s64)(time - waiter->seen.now);
 	waiter->seen.now = time;
-	credit_wait(waiter, take_looks(&waiter->looks, until));
+	found_ns = take_looks(&waiter->looks, until);
+	credit_wait(waiter, found_ns + make_up(&waiter->looks, SEEN_AGAIN));
 }
 
 void end_wait(struct waiter *waiter)
 {
 	/* A round and the thread's own exit can get here at once. */
 	enum thread_state state = __sync_lock_test_and_set(&waiter->pending, 0);
+	__s64 made_up_ns;
 	__u32 unsent;
 
 	if (!state)
 		return;
 	still_blocked_at(waiter, control.wall.watched_at, control.wall.watched_until);
+	made_up_ns = (__s64)make_up(&waiter->looks, SEEN_ONCE);
+	waiter->blocked_ns += made_up_ns;
+	waiter->balance_ns -= made_up_ns;
 	send_repeat(waiter, &waiter->blocked_ns, state);
 	unsent = periods_in(waiter->blocked_ns);
 	waiter->blocked_ns -= (__s64)(unsent * settings.period);
