@@ -14,7 +14,7 @@ struct capture_options {
 	uint64_t period; /* in the event's unit */
 	bool every_process;
 	bool tasks;
-	bool all_tasks;			 /* for a listing: also those that run, or await others */
+	bool all_tasks;			 /* for a listing: each with its frames, whatever it does */
 	const struct selector *selector; /* NULL is empty */
 	struct frame_filter filter;
 };

@@ -51,12 +51,6 @@ static string_id unique_name(struct profile *profile, name_uses *uses, string_id
 	return profile_add_string(profile, numbered);
 }
 
-/* The time of one that waits is in those that it waits for, and of one that runs in its thread. */
-static bool has_own_time(const struct suspended_stack *stack)
-{
-	return !stack->is_waiting && stack->state != STATE_RUNNING;
-}
-
 /* Returns false, having counted nothing, if none of their threads has been sampled yet. */
 static bool add_samples(const struct query *query, const struct suspended_list *list,
 			struct profile *profile, uint32_t periods)
@@ -73,7 +67,7 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 		const char *name = suspended_list_text(list, stack->name);
 		struct trace trace = {.pid = head.who.pid};
 
-		if (!has_own_time(stack) && !rounds->lists_all)
+		if (stack->is_waiting && !rounds->lists_all)
 			continue;
 		threadless += !thread;
 		if (!thread)
@@ -102,7 +96,10 @@ static bool account(const struct query *query, struct aggregator *aggregator, ui
 	cleanup(suspended_list_clear) struct suspended_list list =
 		suspended_list_take(message_cursor(&query->answer));
 	struct profile *profile = aggregator_profile_with_room(aggregator);
+	const struct suspended_rounds *rounds = query->context;
 
+	array_each(stack, &list.stacks)
+		stack->is_bare = stack->state == STATE_RUNNING && !rounds->lists_all;
 	if (!profile)
 		aggregator_lose(aggregator, LOSS_TASK_UNREAD, list.stacks.count * periods);
 	else if (list.stacks.count && !add_samples(query, &list, profile, periods))

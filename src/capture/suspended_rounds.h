@@ -1,8 +1,8 @@
 /*
  * Samples of suspended stacks, which users know as tasks, taken in rounds from outside. Each comes
  * on top of its thread's own, and stands for the time since its process was last read. A stack that
- * waits for others is a part of theirs, and one that runs is a part of its thread's. Neither gives
- * a sample of its own unless `lists_all`.
+ * waits for others is a part of theirs, and gives no sample of its own. The frames of one that runs
+ * are its thread's, so its sample ends at its marker. With `lists_all`, neither is so.
  */
 #pragma once
 

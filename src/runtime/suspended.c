@@ -111,9 +111,9 @@ bool suspended_stack_build(const struct suspended_list *list, const frame_list *
 	for (size_t at = leaf; at != NO_WAITER && start; at = list->stacks.items[at].waiter) {
 		const struct suspended_stack *stack = &list->stacks.items[at];
 
-		if (stack->is_cut || !stack->frame_count)
+		if (!stack->is_bare && (stack->is_cut || !stack->frame_count))
 			ids[--start] = profile_add_marker(profile, FRAME_PYTHON, MARKER_UNKNOWN);
-		for (size_t i = stack->frame_count; start && i-- > 0;)
+		for (size_t i = stack->is_bare ? 0 : stack->frame_count; start && i-- > 0;)
 			ids[--start] = frames->items[stack->first_frame + i];
 		if (start)
 			ids[--start] = frames->items[list->frames.count + at];

@@ -15,7 +15,8 @@ typedef ARRAY(struct python_frame) python_frames;
 struct suspended_stack {
 	uint64_t ident; /* of the thread on which it runs, when it does */
 	enum thread_state state;
-	bool is_cut; /* it goes on beyond its frames */
+	bool is_cut;  /* it goes on beyond its frames */
+	bool is_bare; /* it is shown as its marker alone */
 
 	/* The rest is the list's own. */
 	bool is_waiting;		 /* for another, whose samples then show this one too */

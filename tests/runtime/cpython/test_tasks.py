@@ -75,7 +75,7 @@ def test_the_tasks_are_those_of_running_loops_that_await_no_other(scenes, python
     numbered = {name for name in names if name.removeprefix("Task-").isdigit()}
 
     assert len(numbered) == 2
-    assert names - numbered in ({"deadlocked 1"}, {"deadlocked 2"})
+    assert names - numbered in ({"blocking", "deadlocked 1"}, {"blocking", "deadlocked 2"})
     assert scene.profile.under("[task deadlocked 1]").under("[task deadlocked 2]").count
     assert scene.whole.labelled(pid=scene.report["child"]).label_values("task") == {None}
 
@@ -83,12 +83,13 @@ def test_the_tasks_are_those_of_running_loops_that_await_no_other(scenes, python
 @with_asyncio
 def test_a_task_has_a_state_and_its_loops_thread(scenes, python):
     scene = scenes[python]
-    states = {"not started": "runnable", "sleeping": "sleeping"}
+    states = {"blocking": "running", "not started": "runnable", "sleeping": "sleeping"}
     elsewhere = scene.task("in another thread")
 
     assert {name: scene.task(name).label_values("state") for name in states} == {
         name: {state} for name, state in states.items()
     }
+    assert {s.names for s in scene.task("blocking").samples} == {("[task blocking]",)}
     assert scene.profile.under("blocks").label_values("task") == {None}
     assert scene.task("sleeping").label_values("thread") == {"MainThread"}
     assert elsewhere.label_values("thread") == {"second"}
@@ -180,6 +181,9 @@ def test_a_function_that_blocks_the_loop_is_counted_once(host):
         with statistical:
             assert found == pytest.approx(dict.fromkeys(found, seconds), rel=0.15), name
     with statistical:
+        assert profile.labelled(task="handler").under("main").seconds == pytest.approx(
+            sum(true.values()), rel=0.15
+        )
         assert listed(recording.brood.stderr, "computes") == pytest.approx(
             true["computes"], rel=0.15
         )
@@ -201,7 +205,11 @@ def test_tasks_that_come_and_go_never_show_a_wrong_stack(host, python):
             rf"\[task {colour} parent\];{colour}_parent",
             rf"\[task {colour} child\];{colour}_child(;{colour}_step(;{colour}_work)?)?",
         )
-        assert re.fullmatch(rf"{parent}|({parent};)?{child}", ";".join(ours)), sample
+        if sample.labels["state"] == "running":
+            stacks = rf"\[task {colour} parent\]|({parent};)?\[task {colour} child\]"
+        else:
+            stacks = rf"{parent}|({parent};)?{child}"
+        assert re.fullmatch(stacks, ";".join(ours)), sample
 
 
 def test_tasks_that_are_nested_too_deeply_keep_their_leaf_end(host):
