@@ -64,6 +64,8 @@ def lent(api):
     """One thread runs the interpreter that another has made, while that one works too."""
     import threading
 
+    if sys.version_info < (3,):
+        sys.setcheckinterval(500000)  # or turns at the GIL would be shorter than a sampling period
     thread = threading.Thread(target=visit, args=(api, api.create()))
     thread.start()
     visit(api)
