@@ -7,11 +7,16 @@ import os
 
 import pytest
 
+from harness import beds
 from harness.host import FAVOURED, Recording
 from harness.interpreters import DEBIAN
 from harness.retake import statistical
 
 ONE_CPU = ("taskset", "-c", max(os.sched_getaffinity(0)))
+
+
+def real_time(priority):
+    return ("chrt", "--fifo", priority)
 
 
 def record_on_one_cpu(host, *options, hz, priority=FAVOURED):
@@ -35,11 +40,14 @@ def test_work_at_the_very_rate_of_sampling_does_not_keep_step(host, mode):
         assert sum(found.values()) == pytest.approx(sum(report["spent"].values()), rel=0.1)
 
 
-@pytest.mark.parametrize("niceness", [-19, -15, -10], ids=["above", "level", "below"])
-def test_a_short_wait_after_work_on_broods_cpu_gets_its_own_time(host, niceness):
-    recording = record_on_one_cpu(host, "--mode", "wall", hz=499, priority=("nice", "-n", -15))
+@pytest.mark.parametrize("priority", [3, 2, 1], ids=["above", "level", "below"])
+def test_a_short_wait_after_work_on_broods_cpu_gets_its_own_time(host, priority):
+    """Both run in real time, so that nothing else on the machine comes between them."""
+    allowed = host.run(*real_time(1), "true", status=None).status == 0
+    beds.require(allowed, "real-time scheduling", "give this cgroup a real-time share")
+    recording = record_on_one_cpu(host, "--mode", "wall", hz=499, priority=real_time(2))
     workload = (DEBIAN, "short_wait.py", 5, "work=3", "cache=1", "database=4")
-    (report,) = host.run(*ONE_CPU, "nice", "-n", niceness, *workload).reports
+    (report,) = host.run(*ONE_CPU, *real_time(priority), *workload).reports
     profile = recording.stop()
 
     found = {step: profile.under(step).seconds for step in report["spent"]}
