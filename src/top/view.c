@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-
 static const struct grouping column_choices[] = {
 	{2, {GROUP_CONTAINER, GROUP_PROCESS}},
 	{2, {GROUP_CONTAINER, GROUP_PID}},
