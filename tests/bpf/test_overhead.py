@@ -74,4 +74,4 @@ def test_the_default_is_one_percent_unless_a_rate_or_a_mode_is_chosen(host, sett
 def test_a_wrong_limit_is_refused(host, value):
     daemon = host.run(host.brood, "daemon", f"--max-overhead={value}", "--check-config", status=2)
 
-    assert "a percentage of all CPUs" in daemon.stderr
+    assert ("without a comma" if "," in value else "a percentage of all CPUs") in daemon.stderr
