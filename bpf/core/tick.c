@@ -54,6 +54,12 @@ static bool has_idled(const struct timer *timer, const struct tick *tick)
 	return !tick->task || !timer->last.task || tick->idle_switches != timer->last.idle_switches;
 }
 
+/* Since the task came, or since the clock began if the kernel doesn't note that. */
+static __u64 ns_on_cpu(const struct tick *tick)
+{
+	return tick->clock - at_most(tick->arrived, tick->clock);
+}
+
 /*
  * The most that can have been skipped in a task. An idle CPU has no scheduler ticks, so perf soon
  * throttles its timer, which then stands still until a task has come.
@@ -62,7 +68,7 @@ static __u64 busy_ns(const struct timer *timer, const struct tick *tick)
 {
 	if (!has_idled(timer, tick))
 		return ~0ULL;
-	return tick->task && tick->arrived ? tick->clock - at_most(tick->arrived, tick->clock) : 0;
+	return tick->task && tick->arrived ? ns_on_cpu(tick) : 0;
 }
 
 /*
@@ -91,7 +97,7 @@ struct periods tick_periods(struct timer *timer, const struct tick *tick, __u64 
 	__u64 timely_ns = at_most(
 		passed, tick->interval + (tick->interval == last->interval ? 0 : last->interval));
 	__u64 late_ns = at_most(passed - timely_ns, busy_ns(timer, tick) / period * period);
-	__u64 periods, overdue = 0;
+	__u64 periods, overdue = 0, own = 0;
 	bool same_task = tick->task == last->task;
 
 	if (last->time)
@@ -110,7 +116,8 @@ struct periods tick_periods(struct timer *timer, const struct tick *tick, __u64 
 	timer->late_ns += late_ns;
 	timer->last = *tick;
 
+	/* A tick that was held up can arrive just after a switch, in a task that was not there. */
 	if (same_task && overdue * period <= LONGEST_GAP_NS)
-		return (struct periods){periods + overdue, 0};
-	return (struct periods){periods, overdue};
+		own = at_most(overdue, ns_on_cpu(tick) / period);
+	return (struct periods){periods + own, overdue - own};
 }

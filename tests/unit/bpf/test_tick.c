@@ -102,6 +102,17 @@ TEST(skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap)
 	expect(&timer, (struct tick){.time = 503 * PERIOD, .task = 1}, 1, 500);
 }
 
+TEST(a_task_gets_no_skipped_time_from_before_it_came)
+{
+	struct timer timer = {};
+	__u64 arrived = 48 * PERIOD;
+
+	expect(&timer, (struct tick){PERIOD, 1, PERIOD, 1, .arrived = 1}, 1, 0);
+	expect(&timer, (struct tick){50 * PERIOD, 2, 50 * PERIOD, 1, .arrived = arrived}, 1, 0);
+	expect(&timer, (struct tick){51 * PERIOD, 2, 51 * PERIOD, 1, .arrived = arrived}, 1 + 3,
+	       45);
+}
+
 TEST(a_change_of_stride_loses_nothing)
 {
 	struct timer timer = {};
@@ -170,6 +181,7 @@ int main(void)
 		cmocka_unit_test(a_tick_that_was_late_to_wake_the_cpu_does_not_cost_the_next),
 		cmocka_unit_test(
 			skipped_time_goes_to_no_other_task_and_to_no_stack_after_a_long_gap),
+		cmocka_unit_test(a_task_gets_no_skipped_time_from_before_it_came),
 		cmocka_unit_test(a_change_of_stride_loses_nothing),
 		cmocka_unit_test(a_slow_timer_adds_up_exactly_and_favours_no_part_of_a_period),
 		cmocka_unit_test(a_task_gets_only_its_own_part_of_a_gap_that_began_on_an_idle_cpu),
