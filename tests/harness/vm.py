@@ -1,6 +1,7 @@
 """Runs a script on one of Debian's kernels in QEMU, with this machine's files as its root."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -75,8 +76,21 @@ def wait_for(qemu, timeout):
         qemu.kill()
 
 
+def is_emulators_fault(troubles):
+    """Whether a CPU has trapped on a breakpoint that the kernel's memory no longer holds.
+
+    The kernel patches its code by way of an int3, and QEMU can keep a translation of that moment.
+    """
+    first_oops = re.search(
+        r"int3: 0000 \[#1\].*?Code: [ 0-9a-f]*(\w\w) <", "\n".join(troubles), re.S
+    )
+    return bool(first_oops) and first_oops[1] != "cc"
+
+
 def run(*arguments, **options):
     """As `boot`, for a script that must succeed."""
     console = boot(*arguments, **options)
+    if SUCCESS not in console and is_emulators_fault(console.splitlines()):
+        console = boot(*arguments, **options)
     assert SUCCESS in console, console
     return console

@@ -29,7 +29,7 @@ for name in panic_on_{{warn,oops,rcu_stall}} soft_watchdog {{softlockup,hung_tas
 done
 require -x 0 /sys/module/rcupdate/parameters/rcu_cpu_stall_suppress
 
-# The first memory cgroup has the kernel patch its allocators; see `is_emulators_fault`.
+# The first memory cgroup has the kernel patch its allocators; see `vm.is_emulators_fault`.
 echo 0 >/sys/devices/system/cpu/cpu1/online
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/first
@@ -47,17 +47,6 @@ WARNING = re.compile(r"<[0-4]>\[ *\d+\.\d+\] .*")
 
 # All that these say is that the machine is slow, or is being switched off.
 HARMLESS = re.compile(r"hrtimer: interrupt took|clocksource: Long readout interval|reboot: Power")
-
-
-def is_emulators_fault(troubles):
-    """Whether a CPU has trapped on a breakpoint that the kernel's memory no longer holds.
-
-    The kernel patches its code by way of an int3, and QEMU can keep a translation of that moment.
-    """
-    first_oops = re.search(
-        r"int3: 0000 \[#1\].*?Code: [ 0-9a-f]*(\w\w) <", "\n".join(troubles), re.S
-    )
-    return bool(first_oops) and first_oops[1] != "cc"
 
 
 def run(kernel, script, folder, **options):

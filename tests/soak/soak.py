@@ -34,7 +34,7 @@ def in_guest(kernel, plan, show=False):
     timeout = SECONDS_TO_A_HANG * max(plan.scale, 0.4)
     troubles = guest.run(kernel, shlex.join(command), Path(plan.folder), timeout=timeout, show=show)
 
-    if guest.is_emulators_fault(troubles):
+    if vm.is_emulators_fault(troubles):
         verdict = Verdict()
         verdict.heading("the emulator")
         verdict.estimate("ran code that had been patched; try again", 1, ok=False)

@@ -6,6 +6,7 @@ import pytest
 import stress
 
 import soak
+from harness import vm
 from harness.host import scratch_folder
 from harness.retake import statistical
 
@@ -36,5 +37,5 @@ def test_only_a_breakpoint_that_is_gone_is_blamed_on_the_emulator(byte, is_emula
         f"<4>[  115.726824] Code: 24 10 4c 0f 45 e8 {byte} <90> 4d 8b 45 38",
     ]
 
-    assert guest.is_emulators_fault(oops) == is_emulators
-    assert not guest.is_emulators_fault(oops[1:])
+    assert vm.is_emulators_fault(oops) == is_emulators
+    assert not vm.is_emulators_fault(oops[1:])

@@ -249,7 +249,7 @@ def test_dump_lists_every_task(host, python):
     tasks = {task["name"]: task for task in process["tasks"]}
 
     assert {thread["name"] for thread in process["threads"]} == {"MainThread", "second"}
-    assert {"awaits", "groups", "deadlocked 1", "deadlocked 2", "twin", "twin #2"} <= set(tasks)
+    assert {"awaits", "waits", "deadlocked 1", "deadlocked 2", "twin", "twin #2"} <= set(tasks)
     assert tasks["blocking"]["state"] == "running"
     assert [f["name"] for f in tasks["blocking"]["frames"]] == ["blocks", "main", "[task blocking]"]
     for name, stack in scene.report["stacks"].items():
