@@ -2,7 +2,7 @@
 
 TESTS ?= --numprocesses=2
 
-.PHONY: test test-vm testbeds test-programs
+.PHONY: test test-vm test-pypy testbeds test-programs
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs
@@ -14,10 +14,15 @@ test-vm:
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) installable
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/vm
 
+test-pypy: export PYPYS ?= 3.6 3.7 3.8 testing
+test-pypy: testbeds
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
+	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/runtime/pypy
+
 testbeds:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv conda musl i386 kernels engines pprof debian promtool \
-		speedscope perfetto
+		speedscope perfetto pypy
 
 test-programs: build/brood build/san/brood build/tsan/brood build/output/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

@@ -10,7 +10,9 @@ import time
 
 CLOCK_THREAD_CPUTIME_ID = 3
 
-if not hasattr(time, "clock_gettime"):
+if sys.version_info[0] == 2 and "__pypy__" in sys.builtin_module_names:
+    from __pypy__ import time
+elif not hasattr(time, "clock_gettime"):
     import ctypes
 
     libc = ctypes.PyDLL(None)

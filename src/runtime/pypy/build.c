@@ -11,11 +11,13 @@
 
 #define MAX_DATA_BYTES MIB(128)
 #define MAX_THREAD_BYTES 256
+#define THREAD_READY 42
 #define MAX_FIRST_LINE 1000000
 #define SKIP_LIST_HEAD_BYTES 80
 
 /* The code map is written in C, and is linked after all that was translated. */
 #define RUNTIME_CODE_BYTES MIB(1)
+#define VMPROF_CODE_BYTES KIB(16)
 
 static void read_name(const struct rpython *program, struct interpreter *interpreter)
 {
@@ -132,24 +134,33 @@ static GElf_Shdr zeroed_section(Elf *elf, uint64_t flags)
 	return (GElf_Shdr){};
 }
 
-/* One struct is all that is thread-local. Its fields are sorted by name, and vmprof's is last. */
-static bool find_threads(const struct elf_file *file, Elf *elf, const struct rpython *program,
-			 struct pypy *pypy)
+/* Since 7.3.1 it holds its holder's ident, which is thread-local. */
+static bool find_gil(const struct elf_file *file, Elf *elf, const struct elf_lookup *start,
+		     struct pypy *pypy)
 {
-	GElf_Shdr locals = zeroed_section(elf, SHF_ALLOC | SHF_WRITE | SHF_TLS);
 	GElf_Shdr bss = zeroed_section(elf, SHF_ALLOC | SHF_WRITE);
-	struct elf_lookup start = {.name = "rpython_startup_code"};
-	struct field_swap lock;
+	struct field_swap lock = pypy_field_swap(file, start);
 
-	elf_file_lookup(file, SHT_DYNSYM, &start, 1);
-	lock = pypy_field_swap(file, &start);
 	pypy->gil = lock.global;
 	pypy->thread_id = lock.field;
-	pypy->thread_stack = (uint16_t)(locals.sh_size - WORD);
+	return in_section(&bss, pypy->gil, WORD) && pypy->thread_id > RPYTHON_THREAD_NEXT;
+}
+
+/*
+ * vmprof's own code, which lies around that function, reads its field. Where a compiler has hidden
+ * that, the field is the last word: one struct is all that is thread-local, sorted by name.
+ */
+static bool find_threads(const struct elf_file *file, Elf *elf, const struct rpython *program,
+			 const struct elf_lookup *vmprof, struct pypy *pypy)
+{
+	GElf_Shdr locals = zeroed_section(elf, SHF_ALLOC | SHF_WRITE | SHF_TLS);
+	uint16_t field = pypy_guarded_field(file, vmprof->address - VMPROF_CODE_BYTES / 2,
+					    VMPROF_CODE_BYTES, THREAD_READY);
+
+	pypy->thread_stack = field > pypy->thread_id ? field : (uint16_t)(locals.sh_size - WORD);
 	pypy->threads = rpython_find_threads(program);
-	return pypy->threads && in_section(&bss, pypy->gil, WORD) &&
-	       locals.sh_size <= MAX_THREAD_BYTES && pypy->thread_id > RPYTHON_THREAD_NEXT &&
-	       pypy->thread_id + 2 * WORD <= locals.sh_size;
+	return pypy->threads && pypy->thread_id < pypy->thread_stack &&
+	       pypy->thread_stack < MIN(locals.sh_size, MAX_THREAD_BYTES);
 }
 
 static bool find_codemap(const struct elf_file *file, Elf *elf, struct pypy *pypy)
@@ -160,7 +171,7 @@ static bool find_codemap(const struct elf_file *file, Elf *elf, struct pypy *pyp
 	if (!elf_section_find(elf, ".text", &text))
 		return false;
 	size = MIN(text.sh_size, RUNTIME_CODE_BYTES);
-	pypy->codemap = pypy_skip_list(file, text.sh_addr + text.sh_size - size, size);
+	pypy->codemap = pypy_skip_list(file, text.sh_addr + text.sh_size - size, size, bss.sh_addr);
 	return in_section(&bss, pypy->codemap, SKIP_LIST_HEAD_BYTES);
 }
 
@@ -169,6 +180,8 @@ const char *pypy_examine(const struct elf_file *file, struct interpreter *interp
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
 	cleanup(rpython_clear) struct rpython program = {};
 	struct pypy *pypy = &interpreter->build.pypy;
+	struct elf_lookup functions[] = {{.name = "rpython_startup_code"},
+					 {.name = "vmprof_enter_signal"}};
 	GElf_Shdr header;
 	Elf_Scn *data = elf ? elf_section_find(elf, ".data", &header) : NULL;
 
@@ -188,7 +201,11 @@ const char *pypy_examine(const struct elf_file *file, struct interpreter *interp
 		return "its code objects lack vmprof's ids, or are not laid out as it lists them";
 	if (!find_registry(&program, (struct pypy_interpreter *)interpreter))
 		return "its list of code objects was not found";
-	if (!find_threads(file, elf, &program, pypy))
+
+	elf_file_lookup(file, SHT_DYNSYM, functions, ARRAY_SIZE(functions));
+	if (!find_gil(file, elf, &functions[0], pypy))
+		return "its GIL was not found, or is of the kind before PyPy 7.3.1";
+	if (!find_threads(file, elf, &program, &functions[1], pypy))
 		return "its thread-local variables were not found";
 	if (!find_codemap(file, elf, pypy))
 		return "its map of JIT-compiled code was not found";

@@ -11,5 +11,13 @@ struct field_swap {
 /* What a short function swaps atomically: a struct's field, into a global. Zeros if it doesn't. */
 struct field_swap pypy_field_swap(const struct elf_file *file, const struct elf_lookup *function);
 
-/* The head of the one skip list of eight levels that this code searches in many places, or 0. */
-uint64_t pypy_skip_list(const struct elf_file *file, uint64_t start, uint64_t size);
+/* The one field that this code reads after comparing its struct's first int to `mark`, or 0. */
+uint16_t pypy_guarded_field(const struct elf_file *file, uint64_t start, uint64_t size,
+			    uint8_t mark);
+
+/*
+ * The head of the one skip list of eight levels that this code searches in many places, or 0. It is
+ * at `lowest` or above.
+ */
+uint64_t pypy_skip_list(const struct elf_file *file, uint64_t start, uint64_t size,
+			uint64_t lowest);

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from pypy_beds import BUILDS, WORKLOADS
+from pypy_beds import USUAL, WORKLOADS
 
 from harness.host import Host
 
@@ -13,6 +13,6 @@ def host():
         yield host
 
 
-@pytest.fixture(params=BUILDS, ids=str)
+@pytest.fixture(params=USUAL, ids=str)
 def pypy(request):
     return request.param.require()

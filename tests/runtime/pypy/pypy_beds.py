@@ -1,8 +1,8 @@
 """The builds of PyPy, and ways to judge their profiles."""
 
 import json
+import os
 import re
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import pytest
 from harness import beds
 from harness.interpreters import Interpreter
 from harness.ledger import Ledger
+from harness.process import output_of
 
 WORKLOADS = beds.TESTS / "runtime/pypy/workloads"
 
@@ -21,26 +22,57 @@ CONDA = Interpreter(
     (3, 9),
     f"put micromamba on PATH and {beds.SET_UP}",
 )
-BUILDS = [DEBIAN, CONDA]
+NEWEST = Interpreter("pypy-3.11", beds.BEDS / "pypy/3.11/usr/bin/pypy3", (3, 11))
+PYTHON_2 = Interpreter("pypy-2.7", beds.BEDS / "pypy/2.7/usr/bin/pypy", (2, 7))
 
 
-def only(build):
-    return pytest.mark.parametrize("pypy", [build], ids=str, indirect=True)
+def chosen(name):
+    """By its path, or by its name in scripts/testbeds/pypy."""
+    program = "pypy" if name == "2.7" else "pypy3"
+    path = Path(name) if "/" in name else beds.BEDS / "pypy" / name / "usr/bin" / program
+    version = output_of(path, "-Sc", "import sys; print(list(sys.version_info[:2]))")
+    return Interpreter(f"pypy-{name}", path, tuple(json.loads(version)))
+
+
+# $PYPYS takes the place of the usual builds.
+CHOSEN = [chosen(name) for name in os.environ.get("PYPYS", "").split()]
+BUILDS = CHOSEN or [DEBIAN, CONDA, NEWEST]
+USUAL = [build for build in CHOSEN or (DEBIAN, NEWEST) if build.version >= (3, 0)]
+
+
+def only(*builds, since=None):
+    """These builds, or else each chosen one that is as new as the oldest of them, or as `since`."""
+    oldest = since or min(build.version for build in builds)
+    builds = [build for build in CHOSEN if build.version >= oldest] if CHOSEN else builds
+    return pytest.mark.parametrize("pypy", builds, ids=str, indirect=True)
+
+
+# Unless it has this mark or `only`, a test that asks for `pypy` gets each of USUAL.
+every_build = only(*BUILDS, PYTHON_2)
+
+
+def methods_of(pypy):
+    """The ways in which short_lived.py can start its workers."""
+    return ["fork", "spawn", "forkserver", "exec"] if pypy.version >= (3, 0) else ["fork", "exec"]
 
 
 def library_of(pypy):
-    needed = subprocess.run(["ldd", pypy], check=True, capture_output=True, text=True).stdout
-    return Path(re.search(r"=> (\S*libpypy\S*)", needed)[1])
+    loaded = output_of(pypy, "-Sc", "print(open('/proc/self/maps').read())")
+    return Path(re.search(r"/.*/libpypy.*", loaded)[0])
 
 
 def ledger_by_function(profile, reports):
-    """PyPy's frames give a function's first line, where `truth` reports the line being run."""
+    """Compares bare names and files alone, where `truth` also reports lines and classes."""
+
+    def bare(name):
+        return name.rpartition(".")[2]
+
     samples = [
-        replace(sample, frames=tuple(replace(frame, line=0) for frame in sample.frames))
+        replace(sample, frames=tuple(replace(f, name=bare(f.name), line=0) for f in sample.frames))
         for sample in profile.samples
     ]
     reports = [
-        dict(report, stack=[(name, file, 0) for name, file, _ in report["stack"]])
+        dict(report, stack=[(bare(name), file, 0) for name, file, _ in report["stack"]])
         for report in reports
         if "stack" in report
     ]

@@ -5,9 +5,27 @@ import re
 
 import pytest
 from engines import Podman, isolated_host
-from pypy_beds import CONDA, DEBIAN, ledger_by_function, library_of, only
+from pypy_beds import (
+    CHOSEN,
+    CONDA,
+    DEBIAN,
+    NEWEST,
+    PYTHON_2,
+    every_build,
+    ledger_by_function,
+    library_of,
+    methods_of,
+    only,
+)
 
+from harness.process import output_of
 from harness.retake import statistical
+from harness.servers import serve
+
+ANY = (2, 7)
+WORKERS = [(build, way) for build in CHOSEN or (NEWEST, PYTHON_2) for way in methods_of(build)]
+if not CHOSEN:
+    WORKERS += [(DEBIAN, "exec"), (CONDA, "fork")]
 
 
 def test_a_pool_shows_all_its_workers(host, pypy):
@@ -20,19 +38,27 @@ def test_a_pool_shows_all_its_workers(host, pypy):
     ledger.assert_each_within(0.05)
 
 
-@pytest.mark.parametrize(
-    ("pypy", "method"),
-    [(DEBIAN, "fork"), (DEBIAN, "exec"), (CONDA, "forkserver")],
-    ids=str,
-    indirect=["pypy"],
-)
+@pytest.mark.parametrize(("pypy", "method"), WORKERS, ids=str, indirect=["pypy"])
 def test_workers_that_live_for_20_ms(host, pypy, method):
     recording = host.record(hz=1999)
     host.introduce(pypy)
     reports = host.run(pypy, "short_lived.py", method).reports
 
     assert len({report["pid"] for report in reports}) == 10
-    ledger_by_function(recording.stop(), reports).assert_share_found(0.95)
+    ledger_by_function(recording.stop(), reports).assert_share_found(0.97)
+
+
+@only(NEWEST, since=(3, 8))
+def test_gunicorn_with_threads_and_recycling(host, pypy):
+    command = "gunicorn -b fd://{fd} --workers 2 --threads 2 --max-requests 12 --preload wsgi"
+    env = {"PYTHONPATH": "/usr/lib/python3/dist-packages", "PYTHONDONTWRITEBYTECODE": "1"}
+    served = serve(host, command, pypy, env=env)
+    ledger = ledger_by_function(served.whole_profile, served.reports)
+
+    assert {stack[-1][0] for stack in ledger.true} == {"application"}
+    assert len(ledger.profile.label_values("pid")) > 2, "no worker was replaced"
+    assert all(name.startswith("gunicorn") for name in ledger.profile.label_values("process"))
+    ledger.assert_share_found(0.97)
 
 
 def run_threads(host, pypy, *options):
@@ -42,13 +68,13 @@ def run_threads(host, pypy, *options):
     return recording.finish(), reports
 
 
-@only(CONDA)
+@only(NEWEST, since=ANY)
 def test_threads_that_contend(host, pypy):
     # One that waits for the GIL wakes 10,000 times a second, for too short to sample exactly.
     ledger_by_function(*run_threads(host, pypy)).assert_each_within(0.25)
 
 
-@only(DEBIAN)
+@only(NEWEST, PYTHON_2)
 def test_time_without_the_gil_is_left_out(host, pypy):
     library = host.compile("libcrunch.c", "libcrunch.so", "-shared", "-fPIC")
     recording = host.record("--mode", "gil", hz=1999)
@@ -63,7 +89,7 @@ def test_time_without_the_gil_is_left_out(host, pypy):
     ledger_by_function(profile, holding).assert_share_found(0.5)
 
 
-@only(CONDA)
+@only(CONDA, NEWEST, since=ANY)
 def test_wall_time_of_threads(host, pypy):
     profile, reports = run_threads(host, pypy, "--mode", "wall")
     [slept] = [report["slept"] for report in reports if "slept" in report]
@@ -76,6 +102,7 @@ def test_wall_time_of_threads(host, pypy):
         assert waiting.under("first").seconds + waiting.under("second").seconds > 0.03, profile
 
 
+@every_build
 def test_dump_and_check(host, pypy):
     stuck = host.start(pypy, "stuck.py").wait_for_line("ready")
 
@@ -94,11 +121,11 @@ def test_dump_and_check(host, pypy):
     assert [name for name, _ in stacks[True][:2]] == ["pause", "<module>"]
 
     listed = host.run(host.brood, "check").stdout
-    assert re.search(rf"^ *{stuck.pid} +stuck\.py +PyPy 7\.\d+\.\d+ +ok$", listed, re.MULTILINE)
+    assert re.search(rf"^ *{stuck.pid} +stuck\.py +PyPy \d+\.\d+\.\d+ +ok$", listed, re.MULTILINE)
 
 
-@only(DEBIAN)
-def test_loaded_by_dlopen(host, pypy):
+def test_loaded_by_dlopen(host):
+    pypy = DEBIAN.require()  # the program has this machine's C library
     program = host.compile("embedding.c", "accounts", "-ldl")
     recording = host.record()
     host.introduce(pypy)
@@ -108,15 +135,18 @@ def test_loaded_by_dlopen(host, pypy):
     ledger_by_function(recording.stop(), reports).assert_each_within(0.05)
 
 
-@only(CONDA)
+@only(NEWEST)
 def test_in_a_container(pypy):
-    mounts = [
-        f"{pypy.path.parents[1]}:/opt/pypy",
-        "/usr/lib/x86_64-linux-gnu:/lib/x86_64-linux-gnu",
+    """Only the loader is where the host has it."""
+    loader = output_of("patchelf", "--print-interpreter", pypy).strip()
+    options = [
+        f"--volume={pypy.path.parents[1]}:/opt/pypy:ro",
+        f"--volume={loader}:{loader}:ro",
+        "--env=LD_LIBRARY_PATH=/opt/pypy/lib/x86_64-linux-gnu",
     ]
     with isolated_host() as host:
         podman = Podman(host, rootless=False)
-        words = podman.run_words("shop", [f"--volume={mount}:ro" for mount in mounts])
+        words = podman.run_words("shop", options)
         recording = host.record("--containers", "shop")
         [report] = podman.run(*words, "/opt/pypy/bin/pypy3", "/app/busy.py", 0.3).reports
         profile = recording.stop().labelled(container="shop")

@@ -22,7 +22,9 @@ def settle():
         take(turn)
 
 
-threading.Thread(target=settle, daemon=True).start()
+settling = threading.Thread(target=settle)
+settling.daemon = True
+settling.start()
 while len(arrived) <= TURNS:
     time.sleep(0.01)
 time.sleep(0.05)

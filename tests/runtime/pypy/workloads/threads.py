@@ -18,9 +18,9 @@ def second():
 
 
 def rest():
-    start = time.monotonic()
+    start = time.time()
     time.sleep(2 * SECONDS)
-    truth.report(slept=time.monotonic() - start)
+    truth.report(slept=time.time() - start)
 
 
 truth.pause()
