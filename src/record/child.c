@@ -13,6 +13,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/sudo.h"
+#include "record/caller.h"
 
 static int check_program(const char *path)
 {
@@ -26,9 +27,9 @@ static int check_program(const char *path)
 }
 
 /* As execvp() would, but ahead of time, so that the file can be read before it runs. */
-static int find_program(const char *name, char **ret)
+static int find_program(const char *name, const char *folders, char **ret)
 {
-	autofree char *search = xstrdup(getenv("PATH") ?: "/usr/bin:/bin");
+	autofree char *search = xstrdup(folders);
 	int error = -ENOENT;
 
 	if (strchr(name, '/')) {
@@ -61,7 +62,7 @@ static int refuse(const char *name, int error)
 	return log_failure(
 		EXIT_NOT_FOUND,
 		"cannot run %s: it was not found, or its interpreter was not. Give its full path%s",
-		name, getenv("SUDO_UID") ? ", since sudo has a PATH of its own" : "");
+		name, getenv("SUDO_UID") ? ", since sudo may have a PATH of its own" : "");
 }
 
 static bool become(const struct user *user)
@@ -77,8 +78,8 @@ static bool become(const struct user *user)
 	       setgid(user->gid) == 0 && setuid(user->uid) == 0;
 }
 
-__attribute__((noreturn)) static void wait_and_exec(int socket, const char *path,
-						    char *const *command)
+__attribute__((noreturn)) static void
+wait_and_exec(int socket, const char *path, char *const *command, const variable_list *variables)
 {
 	struct user caller;
 	int error = sudo_caller(&caller) && !become(&caller) ? errno : 0;
@@ -87,6 +88,8 @@ __attribute__((noreturn)) static void wait_and_exec(int socket, const char *path
 	if (read(socket, &go, 1) != 1)
 		_exit(EXIT_OWN_FAILURE);
 	if (!error) {
+		array_each(variable, variables)
+			putenv(*variable);
 		execvp(path, command);
 		error = errno;
 	}
@@ -96,7 +99,8 @@ __attribute__((noreturn)) static void wait_and_exec(int socket, const char *path
 
 int child_prepare(struct child *child, char *const *command)
 {
-	int sockets[2], r = find_program(command[0], &child->path);
+	cleanup(variables_clear) variable_list variables = caller_variables();
+	int sockets[2], r = find_program(command[0], caller_path(&variables), &child->path);
 
 	if (r < 0)
 		return refuse(command[0], r);
@@ -108,7 +112,7 @@ int child_prepare(struct child *child, char *const *command)
 				   strerror(errno));
 	close(sockets[child->pid ? 1 : 0]);
 	if (child->pid == 0)
-		wait_and_exec(sockets[1], child->path, command);
+		wait_and_exec(sockets[1], child->path, command, &variables);
 	child->socket = sockets[0];
 	return 0;
 }
@@ -118,6 +122,7 @@ int child_release(struct child *child)
 	autoclose int socket = TAKE_FD(child->socket);
 	int error;
 
+	log_info("starting %s", child->path);
 	send(socket, "", 1, MSG_NOSIGNAL);
 	if (read(socket, &error, sizeof(error)) != sizeof(error))
 		return 0;
