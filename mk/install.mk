@@ -40,7 +40,7 @@ install: installable
 		install -D -m 644 /dev/stdin '$(MANUAL)'
 	install -D -m 644 build/share/bash '$(BASH_COMPLETION)'
 	install -D -m 644 build/share/zsh '$(ZSH_COMPLETION)'
-	install -D -m 644 -t '$(DOCS)' README.md LICENSE
+	install -D -m 644 -t '$(DOCS)' README.md LICENSE packaging/alerts.yml
 	install -D -m 644 -t '$(DOCS)/docs' $(PAGES)
 	install -m 644 build/share/config '$(DOCS)/brood.conf'
 ifneq ($(CONFIG),)
@@ -54,7 +54,7 @@ ifneq ($(CONFIG),)
 	rmdir '$(DESTDIR)/etc/brood' 2>/dev/null || true
 endif
 	rm -f '$(PROGRAM)' '$(UNIT)' '$(MANUAL)' '$(BASH_COMPLETION)' '$(ZSH_COMPLETION)'
-	for name in README.md LICENSE brood.conf $(PAGES); do rm -f '$(DOCS)'/$$name; done
+	for name in README.md LICENSE alerts.yml brood.conf $(PAGES); do rm -f '$(DOCS)'/$$name; done
 	rmdir '$(DOCS)/docs' '$(DOCS)' 2>/dev/null || true
 
 deb: installable

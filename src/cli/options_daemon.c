@@ -139,7 +139,7 @@ const struct option_spec daemon_options[] = {
 	{"max-size", 0, "SIZE", "delete the oldest profiles once all take more than this (1G)",
 	 AMOUNT(daemon_settings, retention.max_size, set_max_size), .describe = describe_max_size},
 	{"metrics-file", 0, "FILE",
-	 "write samples, losses and brood's own costs there, as Prometheus text",
+	 "write samples, losses and brood's own costs there, as Prometheus text; node_exporter reads only *.prom",
 	 CUSTOM(daemon_settings, metrics_file, set_metrics_file), .describe = option_describe_path},
 	{"config", 0, "FILE",
 	 "lines of `name = value`, with these options' names; SIGHUP reads it again (/etc/brood/brood.conf)",
