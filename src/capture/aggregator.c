@@ -88,10 +88,9 @@ static size_t label_scope(struct profile *profile, const struct scope *scope,
 	const struct container *container = &scope->container;
 	char short_id[SHORT_ID_DIGITS + 1];
 	const char *texts[] = {
-		[LABEL_CONTAINER] = container->name,
-		[LABEL_POD] = container->pod,
-		[LABEL_NAMESPACE] = container->namespace,
-		[LABEL_UNIT] = scope->unit,
+		[LABEL_CONTAINER] = container->name,	  [LABEL_POD] = container->pod,
+		[LABEL_NAMESPACE] = container->namespace, [LABEL_UNIT] = scope->unit,
+		[LABEL_CONTAINER_ID] = container->id,
 	};
 	size_t count = 0;
 

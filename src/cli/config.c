@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/memstream.h"
 #include "base/text.h"
+#include "base/variable.h"
 #include "cli/config_match.h"
 #include "daemon/config_file.h"
 
@@ -75,30 +76,17 @@ static int take_flags(struct config *config, const assignment_list *flags)
 	return 0;
 }
 
-/* A file of variables may leave its line ends in them, and Docker's leaves its quotes. */
-static char *variable_value(const char *text)
-{
-	size_t length = strlen(text);
-
-	while (length && strchr("\r\n", text[length - 1]))
-		length--;
-	if (length >= 2 && strchr("\"'", *text) && strchr(text + 1, *text) == text + length - 1)
-		return xstrndup(text + 1, length - 2);
-	return xstrndup(text, length);
-}
-
 static int take_environment(struct config *config)
 {
 	config->stronger = config->assignments.count;
 	for (char **entry = environ; *entry; entry++) {
-		const char *sign = strchrnul(*entry, '=');
-		autofree char *variable = xstrndup(*entry, sign - *entry);
-		autofree char *value = variable_value(*sign ? sign + 1 : "");
+		autofree char *variable = xstrndup(*entry, strcspn(*entry, "="));
+		autofree char *value = variable_read(variable);
 		const char *name = text_after(variable, VARIABLE_PREFIX);
 		const struct option_spec *spec;
 		size_t edits;
 
-		if (!name || !*value)
+		if (!name || !value)
 			continue;
 		spec = config_match_name(name, &edits);
 		if (edits > NEAR_MISS_EDITS || is_a_request(spec))
@@ -146,7 +134,7 @@ static int take_all(struct config *config, const assignment_list *flags)
 {
 	if (take_flags(config, flags) < 0 || take_environment(config) < 0 ||
 	    take_file(config) < 0 || session_options_check(&config->settings->session) < 0 ||
-	    push_settings_check(&config->settings->push) < 0)
+	    push_settings_resolve(&config->settings->push) < 0)
 		return -EINVAL;
 	retention_warn_of_ambiguity(&config->settings->retention);
 	return 0;
@@ -223,6 +211,8 @@ int config_write(const assignment_list *flags, FILE *out)
 		return r;
 	command_each_option(spec, &daemon_command)
 		write_description(&config, spec, stderr);
+	array_each(server, &config.settings->push.servers)
+		fprintf(stderr, "# push: %s\n", server->url);
 	write_options(&config, config_allows, out);
 	return 0;
 }

@@ -25,6 +25,7 @@ static const char *const first_strings[FIRST_OTHER_KEY] = {
 	[LABEL_POD] = "pod",
 	[LABEL_NAMESPACE] = "namespace",
 	[LABEL_UNIT] = "unit",
+	[LABEL_CONTAINER_ID] = "container_id",
 	[LABEL_TASK] = "task",
 	[LABEL_STATE] = "state",
 };

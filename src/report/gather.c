@@ -36,7 +36,8 @@ static bool is_selected(const struct profile *profile, labels_id labels, void *c
 
 	return pid_list_has(&selection->pids, pid) ||
 	       selector_matches(&selection->selector,
-				label_or_null(profile, labels, LABEL_CONTAINER), NULL,
+				label_or_null(profile, labels, LABEL_CONTAINER),
+				label_or_null(profile, labels, LABEL_CONTAINER_ID),
 				label_or_null(profile, labels, LABEL_POD),
 				label_or_null(profile, labels, LABEL_NAMESPACE),
 				label_or_null(profile, labels, LABEL_UNIT));

@@ -70,6 +70,31 @@ static char *header_of(char *line)
 	return xasprintf("%s: %s", name, value);
 }
 
+bool headers_add(header_list *headers, const char *name, const char *value)
+{
+	autofree char *line = xasprintf("%s:%s", name, value);
+	char *header = strchr(name, ':') ? NULL : header_of(line);
+
+	if (header)
+		array_push(headers, header);
+	return header;
+}
+
+void headers_add_missing(header_list *headers, const header_list *others)
+{
+	size_t count = headers->count;
+
+	array_each(other, others) {
+		size_t i = 0;
+
+		while (i < count &&
+		       strncasecmp(headers->items[i], *other, strcspn(*other, ":") + 1) != 0)
+			i++;
+		if (i == count)
+			array_push(headers, xstrdup(*other));
+	}
+}
+
 static const struct protocol *section_of(char *line)
 {
 	char *end = line + strlen(line) - 1;

@@ -4,11 +4,19 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/array.h"
 
 typedef ARRAY(char *) header_list;
 
 void headers_clear(header_list *headers);
+
+/* False if that is no header. */
+bool headers_add(header_list *headers, const char *name, const char *value);
+
+/* Appends those whose names are not there yet. */
+void headers_add_missing(header_list *headers, const header_list *others);
 
 /* Appends the lines for one protocol. A failure sets `why` to new text. */
 int headers_read(const char *path, const char *protocol, header_list *headers, char **why);

@@ -12,6 +12,7 @@ struct http {
 	CURL *handle;
 	CURLM *multi; /* since curl_easy_perform() can take a second to notice a deadline */
 	char *type_header;
+	bool is_gzipped;
 	const char *const *headers;
 	const _Atomic uint64_t *deadline;
 	char trouble[CURL_ERROR_SIZE];
@@ -20,13 +21,24 @@ struct http {
 
 #define SET(http, option, value) libcurl()->easy_setopt((http)->handle, CURLOPT_##option, value)
 
-bool http_is_url(const char *text)
+/* libcurl's texts come from malloc(), unless it is given another allocator. */
+char *http_host(const char *url)
 {
-	CURLU *url = libcurl()->url();
-	bool valid = url && libcurl()->url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK;
+	CURLU *parts = libcurl()->url();
+	char *host = NULL;
 
-	libcurl()->url_cleanup(url);
-	return valid;
+	if (parts && libcurl()->url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK)
+		libcurl()->url_get(parts, CURLUPART_HOST, &host, 0);
+	libcurl()->url_cleanup(parts);
+	return host;
+}
+
+char *http_unescape(const char *text)
+{
+	int length;
+	autofree char *decoded = libcurl()->easy_unescape(NULL, text, 0, &length);
+
+	return decoded && strlen(decoded) == (size_t)length ? TAKE_PTR(decoded) : NULL;
 }
 
 static size_t keep_body(char *bytes, size_t one, size_t size, void *context)
@@ -51,6 +63,7 @@ struct http *http_new(const struct http_options *options)
 	if (!http->handle || !http->multi)
 		out_of_memory();
 	http->type_header = xasprintf("Content-Type: %s", options->type);
+	http->is_gzipped = options->is_gzipped;
 	http->headers = options->headers;
 	http->deadline = options->deadline;
 
@@ -69,6 +82,11 @@ struct http *http_new(const struct http_options *options)
 	if (options->ca_file) {
 		SET(http, CAINFO, options->ca_file);
 		SET(http, CAPATH, NULL);
+	}
+	if (options->certificate_file) {
+		SET(http, SSLCERT, options->certificate_file);
+		SET(http, SSLKEY, options->key_file);
+		SET(http, KEYPASSWD, ""); /* or OpenSSL would ask for one on the terminal */
 	}
 	return http;
 }
@@ -120,6 +138,8 @@ static CURLcode perform(struct http *http, const header_list *headers, struct by
 
 	append(&list, "Expect:"); /* which would cost a round trip */
 	append(&list, http->type_header);
+	if (http->is_gzipped)
+		append(&list, "Content-Encoding: gzip");
 	for (const char *const *header = http->headers; *header; header++)
 		append(&list, *header);
 	array_each(header, headers)

@@ -8,12 +8,16 @@
 #include "daemon/push/headers.h"
 
 #define HTTP_MAX_BODY KIB(64)
+#define HTTP_MAX_TIMEOUT_NS (600 * NS_PER_S)
 
 struct http_options {
 	const char *url;
-	const char *type;	    /* of what is posted */
+	const char *type; /* of what is posted */
+	bool is_gzipped;
 	const char *const *headers; /* for every request; ended by NULL */
 	const char *ca_file;	    /* NULL for the system's authorities */
+	const char *certificate_file,
+		*key_file; /* the client's, or NULL. The first may hold both */
 	uint64_t timeout_ns;
 
 	/* On CLOCK_MONOTONIC. If another thread brings it forward, that is seen in 0.1 s. */
@@ -31,7 +35,11 @@ struct http_answer {
 
 struct http;
 
-bool http_is_url(const char *text);
+/* New text, or NULL if that is no URL. */
+char *http_host(const char *url);
+
+/* New text with each `%20` decoded, or NULL if one is a NUL. */
+char *http_unescape(const char *text);
 
 /* Borrows the headers and the deadline. */
 struct http *http_new(const struct http_options *options);

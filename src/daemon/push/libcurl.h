@@ -9,6 +9,7 @@
 	X(easy_setopt)         \
 	X(easy_getinfo)        \
 	X(easy_strerror)       \
+	X(easy_unescape)       \
 	X(easy_cleanup)        \
 	X(multi_init)          \
 	X(multi_add_handle)    \
@@ -21,6 +22,7 @@
 	X(slist_free_all)      \
 	X(url)                 \
 	X(url_set)             \
+	X(url_get)             \
 	X(url_cleanup)
 
 struct libcurl {

@@ -2,10 +2,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/memstream.h"
 #include "daemon/push/dictionary.h"
 #include "daemon/push/protocol.h"
-#include "output/gzip.h"
 
 struct encoder {
 	const struct part *part;
@@ -120,17 +118,6 @@ static Otlp__ResourceProfiles *new_series(const struct encoder *encoder,
 	return message;
 }
 
-static struct bytes pack_gzipped(const Otlp__Request *request)
-{
-	struct bytes plain = message_pack(&request->base), packed;
-	FILE *out = memstream_open(&packed.data, &packed.size);
-
-	gzip_write(plain.data, plain.size, out);
-	fclose(out);
-	free(plain.data);
-	return packed;
-}
-
 static struct bytes encode(const struct part *part)
 {
 	cleanup(pool_clear) struct pool pool = {};
@@ -143,7 +130,7 @@ static struct bytes encode(const struct part *part)
 	array_each(series, &part->series)
 		REPEATED_ADD(&request, resource_profiles, new_series(&encoder, series));
 	request.dictionary = dictionary_message(dictionary);
-	return pack_gzipped(&request);
+	return message_pack(&request.base);
 }
 
 static enum receipt read_receipt(struct bytes body, char **remark)
@@ -180,7 +167,8 @@ const struct protocol protocol_otlp = {
 	.name = "otlp",
 	.path = "/v1development/profiles",
 	.type = "application/x-protobuf",
-	.headers = (const char *const[]){"Content-Encoding: gzip", NULL},
+	.headers = (const char *const[]){NULL},
+	.takes_gzip = true,
 	.naming = NAMING_OTLP,
 	.encode = encode,
 	.read_receipt = read_receipt,

@@ -23,6 +23,7 @@ struct protocol {
 	const char *path;
 	const char *type;	    /* the media type of requests and receipts */
 	const char *const *headers; /* ended by NULL */
+	bool takes_gzip;
 	enum tag_naming naming;
 
 	/* The body of a request, in new memory. */

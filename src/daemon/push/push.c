@@ -50,13 +50,12 @@ void push_configure(struct push *push, const struct push_settings *settings, con
 		free(TAKE_PTR(lane->url));
 	free(TAKE(push->folder, xstrdup(folder)));
 
-	array_each(target, &settings->targets) {
-		const struct protocol *protocol = target_protocol(*target);
-		struct lane *lane = &push->lanes[protocol->id];
+	array_each(server, &settings->servers) {
+		struct lane *lane = &push->lanes[server->protocol->id];
 
-		lane->url = target_url(*target);
-		lane->queue = (struct queue){push->folder, protocol->name};
-		lane->sender = sender_start(settings, *target, folder, &push->counts, lane->sender);
+		lane->url = xstrdup(server->url);
+		lane->queue = (struct queue){push->folder, server->protocol->name};
+		lane->sender = sender_start(server, folder, &push->counts, lane->sender);
 	}
 }
 

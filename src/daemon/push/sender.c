@@ -41,7 +41,7 @@ static void back_off(struct sender *sender, const struct failure *failure)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	bool is_news = !sender->pause_ns || now >= sender->remind_at;
 	enum log_level level = is_news ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG;
-	const char *url = sender->uploader.url;
+	const char *url = sender->uploader.server.url;
 
 	sender->uploader.counts->failed++;
 	sender->pause_ns = MIN(sender->pause_ns * 2 ?: FIRST_PAUSE_NS, LONGEST_PAUSE_NS);
@@ -73,7 +73,7 @@ static void send_one(struct sender *sender, const struct stored_name *name)
 		free(failure.why);
 	} else if (sender->pause_ns) {
 		sender->pause_ns = 0;
-		log_info("%s answers again", sender->uploader.url);
+		log_info("%s answers again", sender->uploader.server.url);
 	}
 }
 
@@ -112,9 +112,8 @@ static void *work(void *context)
 	}
 }
 
-struct sender *sender_start(const struct push_settings *settings, const char *target,
-			    const char *folder, struct push_counts *counts,
-			    struct sender *predecessor)
+struct sender *sender_start(const struct push_server *server, const char *folder,
+			    struct push_counts *counts, struct sender *predecessor)
 {
 	struct sender *sender = xnew(struct sender);
 	int error;
@@ -123,13 +122,13 @@ struct sender *sender_start(const struct push_settings *settings, const char *ta
 	if (predecessor && strcmp(predecessor->uploader.folder, folder) == 0)
 		predecessor->is_relieved = true;
 	sender->deadline = NEVER;
-	sender->uploader = uploader_for(settings, target, folder, counts, &sender->deadline);
+	sender->uploader = uploader_for(server, folder, counts, &sender->deadline);
 	sem_init(&sender->woken, false, 0);
 	error = pthread_create(&sender->thread, NULL, work, sender);
 	sender->running = !error;
 	if (error)
 		log_error("cannot start to send to %s: %s. Profiles wait on disk for a reload",
-			  sender->uploader.url, shortage_explain_thread(-error));
+			  sender->uploader.server.url, shortage_explain_thread(-error));
 	return sender;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/metrics.h"
-#include "daemon/push/settings.h"
+#include "daemon/push/server.h"
 
 struct sender;
 
@@ -10,9 +10,8 @@ struct sender;
  * Borrows only the counts. Takes over the predecessor, if any, which has been told to stop: the new
  * thread waits for it, so that the caller needn't, and yet no request is sent by both.
  */
-struct sender *sender_start(const struct push_settings *settings, const char *target,
-			    const char *folder, struct push_counts *counts,
-			    struct sender *predecessor);
+struct sender *sender_start(const struct push_server *server, const char *folder,
+			    struct push_counts *counts, struct sender *predecessor);
 
 /* Says that the queue has grown. */
 void sender_wake(struct sender *sender);

@@ -3,20 +3,22 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "daemon/push/workload.h"
 
 #define LETTERS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-/* brood's own tags. After the service and the host come those that are a label as it is. */
+/* brood's own tags that have two names. Those with a key are that label as it is. */
 static const struct own_tag {
 	const char *names[NAMING_COUNT];
 	string_id key;
 } own_tags[] = {
 	{.names = {"service_name", "service.name"}},
 	{.names = {"host", "host.name"}},
+	{.names = {"unit", "systemd.unit"}},
 	{{"container", "container.name"}, LABEL_CONTAINER},
+	{{"container_id", "container.id"}, LABEL_CONTAINER_ID},
 	{{"pod", "k8s.pod.name"}, LABEL_POD},
 	{{"namespace", "k8s.namespace.name"}, LABEL_NAMESPACE},
-	{{"unit", "systemd.unit"}, LABEL_UNIT},
 };
 
 void tags_clear(tag_list *tags)
@@ -84,7 +86,8 @@ const char *tags_add(tag_list *tags, const char *text)
 
 unsigned tags_source_keys(const struct profile *profile, labels_id labels)
 {
-	unsigned keys = KEY_BIT(LABEL_CONTAINER) | KEY_BIT(LABEL_POD) | KEY_BIT(LABEL_NAMESPACE);
+	unsigned keys = KEY_BIT(LABEL_CONTAINER) | KEY_BIT(LABEL_CONTAINER_ID) |
+			KEY_BIT(LABEL_POD) | KEY_BIT(LABEL_NAMESPACE);
 
 	/* Scopes are left out, since there is a new one for each login and each container. */
 	if (text_ends_with(profile_label_text(profile, labels, LABEL_UNIT), ".service"))
@@ -93,17 +96,16 @@ unsigned tags_source_keys(const struct profile *profile, labels_id labels)
 							       : keys | KEY_BIT(LABEL_PROCESS);
 }
 
-static char *service_of(const struct profile *profile, labels_id source)
+static char *service_of(const struct profile *profile, labels_id source, const char *unit)
 {
 	const char *container = profile_label_text(profile, source, LABEL_CONTAINER);
-	const char *unit = profile_label_text(profile, source, LABEL_UNIT);
 	const char *process = profile_label_text(profile, source, LABEL_PROCESS);
 	size_t length = strcspn(process, "/"); /* `kworker/3:1` is no service of its own */
 
 	if (*container)
 		return xstrdup(container);
 	if (*unit)
-		return xstrndup(unit, strrchr(unit, '.') - unit);
+		return xstrndup(unit, (strstr(unit, "@.service") ?: strrchr(unit, '.')) - unit);
 	return length ? xstrndup(process, length) : xstrdup(*process ? process : "unknown_service");
 }
 
@@ -116,6 +118,39 @@ static const char *translated(const char *name, enum tag_naming naming)
 	return name;
 }
 
+bool tags_add_missing(tag_list *tags, const tag_list *others)
+{
+	array_each(other, others) {
+		bool is_missing = true;
+
+		array_each(tag, tags)
+			is_missing &= strcmp(translated(tag->name, NAMING_OTLP),
+					     translated(other->name, NAMING_OTLP)) != 0;
+		if (is_missing && tags->count == MAX_USER_TAGS)
+			return false;
+		if (is_missing)
+			set(tags, other->name, other->value);
+	}
+	return true;
+}
+
+/* Pyroscope has no conventions for these, so it gets only the one that is no repeat. */
+static void set_of_pod(tag_list *tags, const char *pod, const char *container,
+		       enum tag_naming naming)
+{
+	enum workload_kind kind;
+	autofree char *workload = workload_of_pod(pod, &kind);
+
+	set(tags, "workload", workload);
+	if (naming != NAMING_OTLP)
+		return;
+	if (*container)
+		set(tags, "k8s.container.name", container);
+	if (kind != WORKLOAD_OTHER)
+		set(tags, kind == WORKLOAD_DEPLOYMENT ? "k8s.deployment.name" : "k8s.cronjob.name",
+		    workload);
+}
+
 static int compare_tags(const void *left, const void *right)
 {
 	return strcmp(((const struct tag *)left)->name, ((const struct tag *)right)->name);
@@ -126,13 +161,20 @@ tag_list tags_for(const struct profile *profile, labels_id source, const tag_lis
 {
 	const char *raw_host = profile_info(profile)->host;
 	autofree char *host = text_printable(raw_host, strlen(raw_host));
-	autofree char *service = service_of(profile, source);
+	const char *pod = profile_label_text(profile, source, LABEL_POD);
+	autofree char *unit = workload_of_unit(profile_label_text(profile, source, LABEL_UNIT));
+	autofree char *service = service_of(profile, source, unit);
 	tag_list tags = {};
 
 	if (*service)
 		set(&tags, translated("service_name", naming), service);
 	if (*host)
 		set(&tags, translated("host", naming), host);
+	if (*unit)
+		set(&tags, translated("unit", naming), unit);
+	if (*pod)
+		set_of_pod(&tags, pod, profile_label_text(profile, source, LABEL_CONTAINER),
+			   naming);
 	for (const struct own_tag *own = own_tags; own < own_tags + ARRAY_SIZE(own_tags); own++)
 		if (own->key && profile_label(profile, source, own->key))
 			set(&tags, own->names[naming],

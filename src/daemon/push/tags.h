@@ -30,6 +30,9 @@ char *tags_join(const tag_list *tags);
 /* Adds `NAME=VALUE`, or replaces NAME's value. Returns NULL, or what the text should have been. */
 const char *tags_add(tag_list *tags, const char *text);
 
+/* Adds those that aren't there by any of their names. False if some don't fit. */
+bool tags_add_missing(tag_list *tags, const tag_list *others);
+
 #define KEY_BIT(key) (1U << (key))
 
 /* The keys of those of a sample's labels that its tags follow from, as bits. */

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/memstream.h"
 #include "base/root.h"
 #include "daemon/push/verdict.h"
+#include "output/gzip.h"
 #include "output/read.h"
 
 #define USUAL_TIMEOUT_NS (30 * NS_PER_S)
@@ -14,26 +16,30 @@
 /* A server for which even this is too large is set up wrong, and the profile is not to blame. */
 #define MIN_PART_BYTES KIB(8)
 
-struct uploader uploader_for(const struct push_settings *settings, const char *target,
-			     const char *folder, struct push_counts *counts,
-			     const _Atomic uint64_t *deadline)
+static bool is_gzipped(const struct push_server *server)
+{
+	return server->protocol->takes_gzip && !server->is_uncompressed;
+}
+
+struct uploader uploader_for(const struct push_server *server, const char *folder,
+			     struct push_counts *counts, const _Atomic uint64_t *deadline)
 {
 	struct uploader uploader = {
-		.protocol = target_protocol(target),
-		.url = target_url(target),
+		.server = push_server_copy(server),
 		.folder = xstrdup(folder),
-		.headers_file = settings->headers_file ? xstrdup(settings->headers_file) : NULL,
-		.tags = tags_copy(&settings->tags),
 		.counts = counts,
 	};
 
-	uploader.queue = (struct queue){uploader.folder, uploader.protocol->name};
+	uploader.queue = (struct queue){uploader.folder, server->protocol->name};
 	uploader.http = http_new(&(struct http_options){
-		.url = uploader.url,
-		.type = uploader.protocol->type,
-		.headers = uploader.protocol->headers,
-		.ca_file = settings->ca_file,
-		.timeout_ns = settings->timeout_ns ?: USUAL_TIMEOUT_NS,
+		.url = server->url,
+		.type = server->protocol->type,
+		.is_gzipped = is_gzipped(server),
+		.headers = server->protocol->headers,
+		.ca_file = server->ca_file,
+		.certificate_file = server->certificate_file,
+		.key_file = server->key_file,
+		.timeout_ns = server->timeout_ns ?: USUAL_TIMEOUT_NS,
 		.deadline = deadline,
 	});
 	return uploader;
@@ -42,10 +48,22 @@ struct uploader uploader_for(const struct push_settings *settings, const char *t
 void uploader_clear(struct uploader *uploader)
 {
 	http_free(uploader->http);
-	tags_clear(&uploader->tags);
-	free(uploader->headers_file);
+	push_server_clear(&uploader->server);
 	free(uploader->folder);
-	free(uploader->url);
+}
+
+static struct bytes encode(const struct push_server *server, const struct part *part)
+{
+	struct bytes plain = server->protocol->encode(part), packed;
+	FILE *out;
+
+	if (!is_gzipped(server))
+		return plain;
+	out = memstream_open(&packed.data, &packed.size);
+	gzip_write(plain.data, plain.size, out);
+	fclose(out);
+	free(plain.data);
+	return packed;
 }
 
 /* One try at one profile. */
@@ -67,9 +85,9 @@ static enum outcome settle_too_large(const struct part *part, struct progress pr
 static bool send_part(struct uploader *uploader, struct delivery *delivery, const struct part *part,
 		      struct failure *failure)
 {
-	struct bytes body = uploader->protocol->encode(part);
+	struct bytes body = encode(&uploader->server, part);
 	struct http_answer answer = http_post(uploader->http, delivery->headers, body);
-	struct verdict verdict = verdict_on(&answer, uploader->protocol, delivery->headers);
+	struct verdict verdict = verdict_on(&answer, uploader->server.protocol, delivery->headers);
 	enum log_level level = delivery->warned ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING;
 	autofree char *why = verdict.why;
 
@@ -82,21 +100,21 @@ static bool send_part(struct uploader *uploader, struct delivery *delivery, cons
 		return false;
 	case OUTCOME_TOO_LARGE:
 		uploader->counts->failed++;
-		log_debug("%s gets %s in smaller requests, after %s", uploader->url, delivery->file,
-			  why);
+		log_debug("%s gets %s in smaller requests, after %s", uploader->server.url,
+			  delivery->file, why);
 		delivery->progress.max_bytes = part->bytes / 2;
 		return true;
 	case OUTCOME_REFUSED:
 		uploader->counts->refused++;
 		delivery->warned = true;
-		log_message(level, "%s refused %s, which won't be sent again: %s", uploader->url,
-			    delivery->file, why);
+		log_message(level, "%s refused %s, which won't be sent again: %s",
+			    uploader->server.url, delivery->file, why);
 		break;
 	case OUTCOME_ACCEPTED:
 		uploader->counts->accepted++;
 		if (why)
-			log_warning("%s took %s, but remarks: %s", uploader->url, delivery->file,
-				    why);
+			log_warning("%s took %s, but remarks: %s", uploader->server.url,
+				    delivery->file, why);
 		break;
 	}
 	delivery->progress = part->after;
@@ -139,7 +157,7 @@ static int read_stored(const char *folder, const char *file, struct profile **re
 bool uploader_deliver(struct uploader *uploader, const struct stored_name *name,
 		      struct failure *failure)
 {
-	const char *headers_file = uploader->headers_file;
+	const char *headers_file = uploader->server.headers_file;
 	autofree char *file = stored_name_format(name), *why = NULL;
 	autofree char *path = xasprintf("%s/%s", uploader->folder, file);
 	cleanup(headers_clear) header_list headers = {};
@@ -148,9 +166,10 @@ bool uploader_deliver(struct uploader *uploader, const struct stored_name *name,
 	int r;
 
 	/* Anew each time, so that a token can be renewed without telling brood. */
-	if (headers_file &&
-	    headers_read(headers_file, uploader->protocol->name, &headers, &failure->why) < 0)
+	if (headers_file && headers_read(headers_file, uploader->server.protocol->name, &headers,
+					 &failure->why) < 0)
 		return false;
+	headers_add_missing(&headers, &uploader->server.headers);
 
 	r = read_stored(uploader->folder, file, &profile, &why);
 	if (r == -ENOENT || r == -EMFILE || r == -ENFILE) {
@@ -158,10 +177,10 @@ bool uploader_deliver(struct uploader *uploader, const struct stored_name *name,
 		return false;
 	}
 	if (r < 0) {
-		log_warning("%s won't be sent to %s: %s", path, uploader->url, why);
+		log_warning("%s won't be sent to %s: %s", path, uploader->server.url, why);
 		uploader->counts->dropped++;
 		return true;
 	}
-	parts = parts_new(profile, &uploader->tags, uploader->protocol->naming);
+	parts = parts_new(profile, &uploader->server.tags, uploader->server.protocol->naming);
 	return send_parts(uploader, name, parts, &headers, failure);
 }

@@ -4,9 +4,8 @@
 #include <stdatomic.h>
 
 #include "daemon/metrics.h"
-#include "daemon/push/http.h"
 #include "daemon/push/queue.h"
-#include "daemon/push/settings.h"
+#include "daemon/push/server.h"
 
 /* Why a profile is to be tried again. */
 struct failure {
@@ -15,18 +14,16 @@ struct failure {
 };
 
 struct uploader {
-	const struct protocol *protocol;
-	char *url, *folder, *headers_file;
+	struct push_server server;
+	char *folder;
 	struct queue queue;
-	tag_list tags;
 	struct push_counts *counts;
 	struct http *http;
 };
 
 /* Borrows the last two. No request lasts beyond the deadline, which may be brought forward. */
-struct uploader uploader_for(const struct push_settings *settings, const char *target,
-			     const char *folder, struct push_counts *counts,
-			     const _Atomic uint64_t *deadline);
+struct uploader uploader_for(const struct push_server *server, const char *folder,
+			     struct push_counts *counts, const _Atomic uint64_t *deadline);
 void uploader_clear(struct uploader *uploader);
 
 /* Sends what the server has neither taken nor refused yet. Sets the failure only if it fails. */

@@ -83,8 +83,8 @@ def decode_pyroscope(request):
 
 
 def parse_otlp(request):
-    assert request.headers["Content-Encoding"] == "gzip"
-    message = ExportProfilesServiceRequest.FromString(gzip.decompress(request.body))
+    decode = {"gzip": gzip.decompress, None: bytes}[request.headers["Content-Encoding"]]
+    message = ExportProfilesServiceRequest.FromString(decode(request.body))
     size = message.ByteSize()
     message.DiscardUnknownFields()
     assert message.ByteSize() == size, "some field isn't the standard's"
@@ -171,7 +171,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class Receiver:
     """It has its port from the start, but refuses connections until it is told to `listen`."""
 
-    def __init__(self, *script, certificate=None, **limits):
+    def __init__(self, *script, certificate=None, clients=None, **limits):
         self.script, self.usual, self.requests = list(script), USUAL, []
         self.pyroscope = Pyroscope(**limits)
         self.changed = threading.Condition()
@@ -187,6 +187,9 @@ class Receiver:
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
+            if clients:
+                context.verify_mode = ssl.CERT_REQUIRED
+                context.load_verify_locations(clients)
             self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
 
     def listen(self):

@@ -21,6 +21,7 @@ OTLP_NAMES = {
     "service_name": "service.name",
     "host": "host.name",
     "container": "container.name",
+    "container_id": "container.id",
     "pod": "k8s.pod.name",
     "namespace": "k8s.namespace.name",
     "unit": "systemd.unit",
@@ -29,7 +30,8 @@ OTLP_NAMES = {
 
 def tags(protocol, name="process_cpu", **labels):
     if protocol == "otlp":
-        return {OTLP_NAMES.get(key, key): value for key, value in labels.items()}
+        of_pod = {"k8s.container.name": labels["container"]} if "pod" in labels else {}
+        return {OTLP_NAMES.get(key, key): value for key, value in labels.items()} | of_pod
     return {"__name__": name} | labels
 
 
@@ -85,6 +87,7 @@ def test_both_servers_get_every_stored_sample_once(host, daemon, folder, receive
         assert milliseconds / 1000 == pytest.approx(report["seconds"], rel=0.1)
 
     for request in servers["otlp"].requests:
+        assert request.headers["Content-Encoding"] == "gzip"
         tables = parse_otlp(request).dictionary.ListFields()
         assert len(tables) == 7
         for field, table in tables:
@@ -101,9 +104,11 @@ def test_the_labels_of_a_real_container(receiver):
     options = ["--output-dir=out", "--interval=1s", "-F999", "--python-only", "--containers=api"]
 
     with isolated_host() as host:
-        Podman(host, rootless=False).waiting("k8s_api", 1000, options=annotations).tell()
+        podman = Podman(host, rootless=False)
+        podman.waiting("k8s_api", 1000, options=[*annotations, "--cidfile=id"]).tell()
         host.start(host.brood, "daemon", *options, *pushes)
         own = {"service_name": "api", "container": "api", "pod": "shop-7", "namespace": "prod"}
+        own |= {"workload": "shop", "container_id": (host.folder / "id").read_text()}
         for protocol, server in servers.items():
             [series] = server.wait_for(1)[0].series
             assert series.tags == tags(protocol, host=socket.gethostname(), **own)
@@ -131,7 +136,7 @@ def test_labels(daemon, folder, receiver, protocol):
     ]
     expected = [
         (
-            tags(protocol, service_name="web", **pod, **common),
+            tags(protocol, service_name="web", workload="web-5d", **pod, **common),
             [({"process": "gunicorn"}, 3), ({"process": "sh"}, 4)],
         ),
         (
@@ -144,6 +149,37 @@ def test_labels(daemon, folder, receiver, protocol):
     assert len(found) == len(expected)
     for series in expected:
         assert series in found
+
+
+def test_containers_of_one_name_are_told_apart_by_workload(daemon, folder, receiver, protocol):
+    pods = {"shop-7d4b9c8f6d-x2k4p": 1, "shop-7d4b9c8f6d-m5tjh": 2, "mail-29975040-q7wzc": 4}
+    labels = {"process": "python", "container": "app", "namespace": "prod"}
+    stored.leave(
+        folder, protocol, samples=[(labels | {"pod": p}, ["f"], n) for p, n in pods.items()]
+    )
+    server = receiver().listen()
+    daemon("--push", f"{protocol}={server.url}")
+    server.wait_for(1)
+
+    def total(name, value):
+        return server.pyroscope.flame_graph(**{name: value}).total()
+
+    assert (total("workload", "shop"), total("workload", "mail")) == (3, 4)
+    if protocol == "otlp":
+        assert (total("k8s.deployment.name", "shop"), total("k8s.cronjob.name", "mail")) == (3, 4)
+        assert total("k8s.container.name", "app") == total("service.name", "app") == 7
+
+
+def test_the_units_of_connections_are_one_series(daemon, folder, receiver, protocol):
+    units = [f"sshd@{i}-10.0.0.5:22-10.0.0.9:{50000 + i}.service" for i in range(20)]
+    samples = [({"process": "sshd", "unit": unit}, ["f"], 1) for unit in units]
+    stored.leave(folder, protocol, samples=samples)
+    server = receiver().listen()
+    daemon("--push", f"{protocol}={server.url}")
+
+    [series] = server.wait_for(1)[0].series
+    assert series.tags == tags(protocol, service_name="sshd", unit="sshd@.service", host="node-7")
+    assert series.profile.count == 20
 
 
 def test_other_measures_and_labels_that_replace_broods(daemon, folder, receiver, protocol):

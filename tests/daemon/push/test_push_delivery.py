@@ -1,4 +1,4 @@
-"""Servers that are down, throttle or refuse; credentials and certificates."""
+"""Servers that are down, throttle or refuse; credentials."""
 
 import email.utils
 import json
@@ -302,37 +302,6 @@ def test_a_credential_is_hidden_where_a_long_answer_is_cut(host, daemon, folder,
     assert warning(brood, "HTTP 400").endswith(".*******")
 
 
-def make_certificate(path, address):
-    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "-"]
-    names = ["-subj", "/CN=test", "-addext", f"subjectAltName=IP:{address}"]
-    command = [beds.require_command("openssl"), "req", "-x509", *key, *names]
-    path.write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
-    return path
-
-
-@pytest.mark.parametrize(
-    ("address", "authority", "complaint"),
-    [
-        ("127.0.0.1", "own.pem", None),
-        ("127.0.0.1", None, "certificate"),
-        ("127.0.0.1", "other.pem", "certificate"),
-        ("127.0.0.2", "own.pem", "name"),
-    ],
-)
-def test_certificates_are_verified(host, daemon, folder, receiver, address, authority, complaint):
-    server = receiver(certificate=make_certificate(host.folder / "own.pem", address)).listen()
-    make_certificate(host.folder / "other.pem", address)
-    stored.leave(folder, "otlp")
-    brood = daemon("--push", f"otlp={server.url}", *["--push-ca", authority] * bool(authority))
-
-    if complaint:
-        assert complaint in warning(brood, "cannot send")
-        assert not server.requests
-        assert tickets(folder)
-    else:
-        assert server.wait_for(1)[0].series[0].profile.count == 1
-
-
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
@@ -347,6 +316,9 @@ def test_certificates_are_verified(host, daemon, folder, receiver, address, auth
         ("--push otlp=http://127.0.0.1 --push-headers missing", "No such file"),
         ("--push otlp=http://127.0.0.1 --push-headers /dev/zero", "no regular file"),
         ("--push otlp=http://127.0.0.1 --push-ca missing", "No such file"),
+        ("--push otlp=http://127.0.0.1 --push-cert missing", "No such file"),
+        ("--push otlp=http://127.0.0.1 --push-key token", "needs --push-cert"),
+        ("--push pyroscope", "pyroscope=URL or otlp=URL"),
         ("--label env", "NAME=VALUE"),
         ("--label env=", "NAME=VALUE"),
         ("--label __name__=x", "NAME=VALUE"),
