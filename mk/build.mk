@@ -15,12 +15,15 @@ OTHER_ARCHITECTURES := $(patsubst %,! -path '*%*',$(filter-out $(ARCH),$(ARCHITE
 sources = $(sort $(shell find $(1) -name '$(2)' $(OTHER_ARCHITECTURES)))
 
 SHARED_INCLUDES := -Ibpf -Iinclude -Iinclude/$(ARCH)
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
+
+# Only in CI, so that a newer compiler's warning fails no user's build.
+WERROR := $(if $(filter true,$(CI)),-Werror)
+WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
 C_OPTIONS := -std=gnu11 -pthread -D_GNU_SOURCE -DBROOD_VERSION='"$(VERSION)"' \
 	-Isrc -Isrc/arch/$(ARCH) $(SHARED_INCLUDES) -isystem build/gen $(WARNINGS)
 BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(LIBBPF_ARCH_$(ARCH)) -O2 -g -std=gnu11 \
 	$(SHARED_INCLUDES) -idirafter /usr/include/$(ARCH)-linux-gnu \
-	-Wall -Wextra -Werror -Wno-unused-parameter
+	-Wall -Wextra $(WERROR) -Wno-unused-parameter
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
 SANITIZE_THREADS := -O1 -gline-tables-only -fsanitize=thread
@@ -40,11 +43,10 @@ OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
 UNIT_TESTS := $(patsubst tests/%.c,build/%,$(call sources,tests/unit,test_*.c))
 FUZZERS := $(patsubst tests/%.c,build/%,$(wildcard tests/fuzz/fuzz_*.c))
 
-# Commands show as one short line each, unless V=1.
-ifeq ($(V),1)
-step =
-else
+# Unless V=1, a step shows as one short line, and so do all the commands of a stage together.
+ifneq ($(V),1)
 step = @printf '  %-6s %s\n' $(1) $@;
+stage = @$(if $(begun-$(2)),,$(eval begun-$(2) := yes)printf '  %-6s %s\n' $(1) $(2);)
 endif
 
 .SECONDARY:
@@ -60,7 +62,7 @@ build/brood: $(addprefix build/obj/,$(OBJECTS))
 # -MD rather than -MMD, since the generated headers count as the system's.
 build/obj/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
-	$(call step,CC) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+	$(call stage,CC,build/obj/) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
 $(patsubst %,build/%/src/output/formats/html/html.o,obj san tsan): $(wildcard src/output/formats/html/page/*)
@@ -75,36 +77,36 @@ build/bpf/%: export CCACHE_DISABLE := 1
 
 build/bpf/%.bc: bpf/%.c | build/packages-present
 	@mkdir -p $(@D)
-	$(call step,BPF) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -MMD -MP -c -o $@ $<
+	$(call stage,BPF,build/bpf/) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -MMD -MP -c -o $@ $<
 
 build/bpf/current.a.bc: $(filter-out build/bpf/core/wall/%,$(BPF_LIBRARY))
 build/bpf/wall.a.bc: $(filter-out build/bpf/core/current.bc,$(BPF_LIBRARY))
 build/bpf/%.a.bc:
-	$(call step,LINK) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -c -o $@ -x c /dev/null \
+	$(call stage,BPF,build/bpf/) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -c -o $@ -x c /dev/null \
 		$(patsubst %,-Xclang -mlink-bitcode-file -Xclang %,$^)
 
 READER = current
 build/bpf/triggers/wall.bpf.o: READER = wall
 build/bpf/%.bpf.o: bpf/%.bpf.c build/bpf/current.a.bc build/bpf/wall.a.bc
 	@mkdir -p $(@D)
-	$(call step,BPF) $(CLANG) $(BPF_OPTIONS) $(INLINE_ALL) -MMD -MP -c -o $@ $< \
+	$(call stage,BPF,build/bpf/) $(CLANG) $(BPF_OPTIONS) $(INLINE_ALL) -MMD -MP -c -o $@ $< \
 		-Xclang -mlink-builtin-bitcode -Xclang build/bpf/$(READER).a.bc
 
 build/bpf/brood.o: $(BPF_OBJECTS)
-	$(call step,LINK) $(BPFTOOL) gen object $@ $^
+	$(call stage,BPF,build/bpf/) $(BPFTOOL) gen object $@ $^
 
 build/gen/brood.skel.h: build/bpf/brood.o
 	@mkdir -p $(@D)
-	$(call step,SKEL) $(BPFTOOL) gen skeleton $< name brood_bpf > $@
+	$(call stage,GEN,build/gen/) $(BPFTOOL) gen skeleton $< name brood_bpf > $@
 
 vpath %.proto $(dir $(PROTOS))
 build/gen/%.pb-c.c: %.proto | build/packages-present
 	@mkdir -p $(@D)
-	$(call step,PROTO) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+	$(call stage,GEN,build/gen/) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
 build/san/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
-	$(call step,CC) $(CLANG) $(C_OPTIONS) $(SANITIZE) -MD -MP -c -o $@ $<
+	$(call stage,CC,build/san/) $(CLANG) $(C_OPTIONS) $(SANITIZE) -MD -MP -c -o $@ $<
 
 build/san/tests/%.o: C_OPTIONS += -Itests
 build/san/bpf/%.o: C_OPTIONS += -Wno-unused-parameter
@@ -120,14 +122,14 @@ build/san/brood: build/san/src/cli/main.o build/san/libbrood.a
 
 build/tsan/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
-	$(call step,CC) $(CLANG) $(C_OPTIONS) $(SANITIZE_THREADS) -MD -MP -c -o $@ $<
+	$(call stage,CC,build/tsan/) $(CLANG) $(C_OPTIONS) $(SANITIZE_THREADS) -MD -MP -c -o $@ $<
 
 build/tsan/brood: $(addprefix build/tsan/,$(OBJECTS))
 	$(call step,LINK) $(CLANG) $(SANITIZE_THREADS) -o $@ $^ $(LIBRARIES)
 
 build/unit/%: build/san/tests/unit/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
-	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
+	$(call stage,LINK,build/unit/) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
 
 build/output/make_profile: build/san/tests/output/make_profile.o \
 		$(addprefix build/san/,$(filter src/base/% src/profile/% src/output/% build/%,$(OBJECTS)))
@@ -136,6 +138,6 @@ build/output/make_profile: build/san/tests/output/make_profile.o \
 
 build/fuzz/%: build/san/tests/fuzz/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
-	$(call step,LINK) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
+	$(call stage,LINK,build/fuzz/) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
 
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -60,4 +60,4 @@ alone/%: ALONE_OPTIONS = $(C_OPTIONS)
 alone/bpf/% alone/include/%: ALONE_OPTIONS = $(BPF_OPTIONS)
 
 $(ALONE): alone/%: % | $(GENERATED)
-	@$(CLANG) $(ALONE_OPTIONS) -fsyntax-only -include $< -x c /dev/null
+	@$(CLANG) $(ALONE_OPTIONS) -Werror -fsyntax-only -include $< -x c /dev/null

@@ -28,9 +28,11 @@ def quiet_output_of(*command, **options):
 
 
 def make(*arguments, cwd=PROJECT):
-    """A make of its own, whatever the one that runs the tests was told."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    subprocess.run(["make", "--silent", *arguments], cwd=cwd, check=True, env=env)
+    """A user's make, whatever the one that runs the tests was told."""
+    env = {name: value for name, value in os.environ.items() if not re.match("MAKE|CI$", name)}
+    result = subprocess.run(["make", *arguments], cwd=cwd, env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result
 
 
 def install(destination, target="install"):
@@ -184,7 +186,10 @@ def test_installed_from_a_clone_it_profiles_a_host(host, tmp_path):
     clone, prefix = tmp_path / "clone", host.folder / "prefix"
     git = [beds.require_command("git"), "-c", "safe.directory=*"]
     subprocess.run([*git, "clone", "--quiet", "--depth=1", PROJECT.as_uri(), clone], check=True)
-    make("-j2", "install", f"PREFIX={prefix}", "CFLAGS=-O0", cwd=clone)
+    build = make("-j2", "CFLAGS=-O0 -Wswitch-default", cwd=clone)  # as a newer compiler might warn
+    assert "warning:" in build.stderr
+    assert 0 < len(build.stdout.splitlines()) < 10
+    make("install", f"PREFIX={prefix}", cwd=clone)
     shutil.rmtree(clone)
 
     daemon = host.start(prefix / "bin/brood", "daemon", "--output-dir", "out", "-F", HZ)
