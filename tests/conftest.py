@@ -7,13 +7,7 @@ pytest.register_assert_rewrite("harness")
 from harness import interpreters  # noqa: E402
 from harness.host import Host  # noqa: E402
 
-pytest_plugins = ["harness.retake"]
-
-
-def pytest_collection_modifyitems(items):
-    """The long modules go first, so that no worker is left alone with one at the end."""
-    for folder in ("tests/capture/", "tests/vm/", "tests/soak/"):
-        items.sort(key=lambda item: not item.nodeid.startswith(folder))
+pytest_plugins = ["harness.retake", "harness.schedule"]
 
 
 @pytest.fixture
