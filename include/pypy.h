@@ -24,11 +24,12 @@ enum {
 
 /* One interpreter file. Addresses are as the file counts them, and fields are offsets in bytes. */
 struct pypy {
-	__u64 header, end; /* of all that is loaded */
-	__u64 threads;	   /* the head of the ring of thread-local structs */
-	__u64 gil;	   /* holds the ident of its holder */
-	__u64 codemap;	   /* the head of the skip list of machine code */
-	__u64 registry;	   /* has a weak reference to each code object */
+	__u64 header, end;  /* of all that is loaded */
+	__u64 threads;	    /* the head of the ring of thread-local structs */
+	__u64 gil;	    /* holds the ident of its holder */
+	__u64 codemap;	    /* the head of the skip list of machine code */
+	__u64 registry;	    /* has a weak reference to each code object */
+	__u64 log_sections; /* a zero for each open section of its log; 0 if phases can't be told */
 
 	/* Code up to this id is in the file, and samples call it `built_in_base + id`. */
 	__u64 last_built_in, built_in_base;
@@ -41,4 +42,4 @@ struct pypy {
 	__u16 unused[2];
 };
 
-_Static_assert(sizeof(struct pypy) == 96, "struct pypy must have no padding");
+_Static_assert(sizeof(struct pypy) == 104, "struct pypy must have no padding");

@@ -117,6 +117,12 @@ enum sample_flag {
 	SAMPLE_UNCOUNTED = 1 << 17, /* in this mode; it is only sent to tell the daemon something */
 	SAMPLE_NESTED = 1 << 23,    /* it has frames in more than one interpreter */
 	SAMPLE_VFORKED = 1 << 24,   /* it has the memory and thread state of a parent that waits */
+
+	/* Where the runtime has a JIT of its own, what runs the innermost Python frame. */
+	SAMPLE_COMPILED = 1 << 26,
+	SAMPLE_INTERPRETED = 1 << 27,
+	SAMPLE_CALLS_OUT = 1 << 28,    /* neither: it has released the GIL */
+	SAMPLE_MAY_BE_ASIDE = 1 << 29, /* or the JIT or the collector; its native stack tells */
 };
 
 enum thread_state {

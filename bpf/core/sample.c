@@ -44,8 +44,8 @@ void take_sample(const struct target *target, struct task_struct *task, struct p
 	record->flags = SAMPLE_USER | (task->vfork_done ? SAMPLE_VFORKED : 0);
 	if (has_interpreter(target, task, process, space))
 		take_python_stack(target, task, process, space);
-	/* Only the native stack tells in which order interpreters have called each other. */
-	if (settings.copy_stacks || record->flags & SAMPLE_NESTED)
+	/* Only the native stack tells in which order interpreters, or their parts, were called. */
+	if (settings.copy_stacks || record->flags & (SAMPLE_NESTED | SAMPLE_MAY_BE_ASIDE))
 		measure_stack(target, task, record);
 }
 

@@ -123,6 +123,9 @@ static labels_id add_labels(const struct aggregator *aggregator, const struct he
 	if (aggregator->labels_states && held->state < STATE_COUNT)
 		pairs[count++] =
 			TEXT_LABEL(LABEL_STATE, profile_add_string(profile, states[held->state]));
+	if (trace->phase && held->state <= STATE_RUNNABLE)
+		pairs[count++] = TEXT_LABEL(LABEL_PHASE,
+					    profile_add_string(profile, phase_name(trace->phase)));
 	return profile_add_labels(profile, &(struct labels){pairs, count});
 }
 

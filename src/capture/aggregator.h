@@ -15,6 +15,7 @@ struct trace {
 	string_id process, thread, task;
 	stack_id stack;
 	loss_set losses; /* what the stack lacks */
+	enum phase phase;
 	bool holds_gil;
 };
 

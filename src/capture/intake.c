@@ -113,11 +113,13 @@ void intake_sample(struct intake *intake, const struct raw_sample *raw)
 		trace.process = profile_add_string(profile, process->name);
 		trace.thread = profile_add_string(profile, thread);
 	}
-	if (!profile || unread)
+	if (!profile || unread) {
 		give_up_stack(intake, &trace, profile ? why : LOSS_PROFILE_FULL);
-	else
+	} else {
 		trace.stack = stack_build(intake->stacks, aggregator_batch(intake->aggregator),
 					  process, raw, &trace.losses);
+		trace.phase = stack_builder_phase(intake->stacks);
+	}
 	if (record->state != STATE_RUNNING && !unread)
 		remember_wait(intake, &record->head, &trace);
 	aggregator_add(intake->aggregator, &record->head, &trace, record->periods, record->state);

@@ -4,6 +4,7 @@
 #include "process/jit.h"
 #include "profile/rewrite.h"
 #include "runtime/nesting.h"
+#include "runtime/phase.h"
 
 #define MAX_NATIVE_FRAMES 1024
 
@@ -34,6 +35,7 @@ struct stack_builder {
 	struct thread_stacks stacks;
 	struct nesting nesting;
 	size_t innermost; /* the index of that Python frame */
+	enum phase phase;
 	loss_set losses;
 
 	struct python_frame shown[MAX_PYTHON_FRAMES];
@@ -97,6 +99,15 @@ static bool find_python_frame(struct stack_builder *builder, const struct python
 	return true;
 }
 
+/* The interpreter's own work goes under the Python frame that set it off. */
+static void push_own_work(struct stack_builder *builder)
+{
+	if (builder->record->flags & SAMPLE_GC || builder->phase == PHASE_GC)
+		push_marker(builder, FRAME_PYTHON, MARKER_GC);
+	else if (builder->phase == PHASE_JIT)
+		push_marker(builder, FRAME_PYTHON, MARKER_JIT);
+}
+
 static void push_python(struct stack_builder *builder, size_t index)
 {
 	frame_id frame;
@@ -107,8 +118,8 @@ static void push_python(struct stack_builder *builder, size_t index)
 		push_marker(builder, FRAME_PYTHON, MARKER_UNKNOWN);
 		note_loss(builder, LOSS_PYTHON_CODE);
 	}
-	if (index == builder->innermost && builder->record->flags & SAMPLE_GC)
-		push_marker(builder, FRAME_PYTHON, MARKER_GC);
+	if (index == builder->innermost)
+		push_own_work(builder);
 }
 
 static mapping_id file_mapping(struct stack_builder *builder, struct mapped_file *file)
@@ -349,6 +360,7 @@ static void push_mixed_frames(struct stack_builder *builder)
 	enum placement placement;
 
 	builder->stacks.native_whole = end == UNWIND_ROOT;
+	builder->phase = phase_of_sample(record->flags, &builder->stacks);
 	placement = place_frames(builder);
 	if (end != UNWIND_ROOT && placement != PLACED_ON_LEAF)
 		note_loss(builder,
@@ -369,16 +381,17 @@ static void push_mixed_frames(struct stack_builder *builder)
 	}
 }
 
-/* With --python-only, the native frames serve just to put those of several interpreters in order.
- */
+/* With --python-only, the native frames serve just to tell the phase, or to order interpreters. */
 static void push_python_frames(struct stack_builder *builder)
 {
+	if (builder->nesting.count > 1 || builder->record->flags & SAMPLE_MAY_BE_ASIDE)
+		builder->stacks.native_whole = unwind_sample(builder) == UNWIND_ROOT;
+	builder->phase = phase_of_sample(builder->record->flags, &builder->stacks);
 	if (builder->nesting.count <= 1) {
 		for (size_t i = builder->stacks.python_count; i-- > 0;)
 			push_python(builder, i);
 		return;
 	}
-	builder->stacks.native_whole = unwind_sample(builder) == UNWIND_ROOT;
 	place_frames(builder);
 	for (size_t i = builder->slots.count; i-- > 0;)
 		if (builder->slots.items[i].kind == SLOT_PYTHON)
@@ -487,6 +500,7 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 	builder->process = process;
 	builder->sample = sample;
 	builder->record = sample->record;
+	builder->phase = PHASE_NONE;
 	builder->losses = 0;
 	builder->frames.count = 0;
 	choose_python_frames(builder);
@@ -498,11 +512,16 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 		else
 			push_mixed_frames(builder);
 	}
-	if (sample->record->flags & SAMPLE_GC && !builder->stacks.python_count)
-		push_marker(builder, FRAME_PYTHON, MARKER_GC);
+	if (!builder->stacks.python_count)
+		push_own_work(builder);
 	push_kernel_frames(builder);
 
 	*losses = root_causes(builder->losses, sample->record->flags);
 	return profile_add_stack(batch->profile,
 				 (struct stack){builder->frames.items, builder->frames.count});
+}
+
+enum phase stack_builder_phase(const struct stack_builder *builder)
+{
+	return builder->phase;
 }

@@ -4,6 +4,7 @@
 #include "capture/batch.h"
 #include "capture/sample.h"
 #include "process/tracker.h"
+#include "profile/phase.h"
 #include "runtime/code.h"
 
 typedef uint64_t loss_set;
@@ -20,3 +21,6 @@ void stack_builder_free(struct stack_builder *builder);
 
 stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct process *process,
 		     const struct raw_sample *sample, loss_set *losses);
+
+/* Of the sample whose stack was built last. */
+enum phase stack_builder_phase(const struct stack_builder *builder);

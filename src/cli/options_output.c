@@ -44,7 +44,7 @@ const struct option_spec frame_options[] = {
 
 const struct option_spec grouping_options[] = {
 	{"group-by", 0, "LIST",
-	 "root frames of folded, text and flame graph output: container, unit, process, pid, thread, task, state, or none (process)",
+	 "root frames of folded, text and flame graph output: container, unit, process, pid, thread, task, state, phase, or none (process)",
 	 KEYWORDS_WHOLE(set_groups)},
 	{},
 };

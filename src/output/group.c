@@ -17,6 +17,7 @@ static const struct group {
 	[GROUP_THREAD] = {"thread", LABEL_THREAD, .number = LABEL_TID},
 	[GROUP_TASK] = {"task", .text = LABEL_TASK},
 	[GROUP_STATE] = {"state", .text = LABEL_STATE},
+	[GROUP_PHASE] = {"phase", .text = LABEL_PHASE},
 };
 
 int grouping_parse(const char *list, struct grouping *ret)

@@ -11,6 +11,7 @@ enum group_key {
 	GROUP_THREAD,
 	GROUP_TASK,
 	GROUP_STATE,
+	GROUP_PHASE,
 	GROUP_KEY_COUNT,
 };
 

@@ -2,6 +2,7 @@
 
 #include "output/display.h"
 #include "output/hot_list.h"
+#include "profile/phase.h"
 
 #define HOTTEST 10
 
@@ -23,14 +24,52 @@ char *summary_coverage(const struct profile *profile)
 			 found, accounted, display_share(total, info->accounted_ns), end);
 }
 
+/* Returns their sum. */
+static uint64_t weigh_phases(const struct profile *profile, uint64_t *weights)
+{
+	uint64_t total = 0;
+
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
+		const struct sample *sample = profile_sample(profile, i);
+		enum phase phase =
+			phase_of_name(profile_label_text(profile, sample->labels, LABEL_PHASE));
+
+		weights[phase] += sample->weight;
+		total += phase ? sample->weight : 0;
+	}
+	return total;
+}
+
+char *summary_caption(const struct profile *profile, const char *separator)
+{
+	static const char *const words[PHASE_COUNT] = {
+		[PHASE_COMPILED] = "compiled",		 [PHASE_INTERPRETED] = "interpreted",
+		[PHASE_JIT] = "warm-up [jit]",		 [PHASE_GC] = "collecting [gc]",
+		[PHASE_NATIVE] = "in C without the GIL", [PHASE_UNKNOWN] = "unknown",
+	};
+	uint64_t weights[PHASE_COUNT] = {}, total = weigh_phases(profile, weights);
+	autofree char *coverage = summary_coverage(profile);
+	autofree char *amount = display_weight(profile, total);
+	autofree char *line = xasprintf("Phases: of %s", amount);
+
+	if (!total)
+		return TAKE_PTR(coverage);
+	for (enum phase phase = PHASE_COMPILED; phase < PHASE_COUNT; phase++)
+		if (phase <= PHASE_GC || weights[phase])
+			free(TAKE(line,
+				  xasprintf("%s, %.1f%% %s", line,
+					    display_share(weights[phase], total), words[phase])));
+	return xasprintf("%s.%s%s", line, separator, coverage);
+}
+
 void summary_write(const struct profile *profile, FILE *out)
 {
-	autofree char *coverage = summary_coverage(profile);
+	autofree char *caption = summary_caption(profile, "\n");
 
 	if (profile_sample_count(profile))
 		hot_list_write(profile, &(struct ranking_query){.python_first = true}, HOTTEST,
 			       out);
 	else
 		fputs("The profile has no samples.\n", out);
-	fprintf(out, "\n%s\n", coverage);
+	fprintf(out, "\n%s\n", caption);
 }

@@ -5,7 +5,7 @@
 
 #include "profile/profile.h"
 
-/* The ten hottest functions, then the coverage line. */
+/* The ten hottest functions, the phases if there are any, and the coverage line. */
 void summary_write(const struct profile *profile, FILE *out);
 
 /*
@@ -13,3 +13,6 @@ void summary_write(const struct profile *profile, FILE *out);
  * without a newline. The kernel's part is left out if it has accounted nothing, and for events.
  */
 char *summary_coverage(const struct profile *profile);
+
+/* The same, after a sentence on the phases and the separator if any sample has a phase. */
+char *summary_caption(const struct profile *profile, const char *separator);

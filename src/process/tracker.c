@@ -328,6 +328,13 @@ static void report_problem(const struct region *region, const char *problem)
 			    problem);
 }
 
+static void report_lacks(struct mapped_file *file)
+{
+	for (size_t i = 0; i < MAX_LACKS && file->interpreter->lacks[i]; i++)
+		log_warning("%s (%s) will show no %s", file->path, file->interpreter->name,
+			    TAKE(file->interpreter->lacks[i], NULL));
+}
+
 static bool was_walked(const struct region *region, const struct instance_frames *walked,
 		       size_t count)
 {
@@ -352,6 +359,8 @@ bool tracker_missed_interpreter(struct tracker *tracker, struct process *process
 
 		if (problem)
 			report_problem(&regions[i], problem);
+		else
+			report_lacks(regions[i].file);
 		readable += !problem;
 		missed += !problem && !was_walked(&regions[i], walked, sample->instances);
 	}

@@ -28,6 +28,7 @@ static const char *const first_strings[FIRST_OTHER_KEY] = {
 	[LABEL_CONTAINER_ID] = "container_id",
 	[LABEL_TASK] = "task",
 	[LABEL_STATE] = "state",
+	[LABEL_PHASE] = "phase",
 };
 
 struct profile *profile_new(const struct profile_info *info)

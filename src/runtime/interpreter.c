@@ -71,6 +71,13 @@ struct interpreter *interpreter_identify(const struct elf_file *file)
 	return interpreter;
 }
 
+void interpreter_lacks(struct interpreter *interpreter, const char *what_and_why)
+{
+	for (size_t i = 0; i < MAX_LACKS && what_and_why; i++)
+		if (!interpreter->lacks[i])
+			interpreter->lacks[i] = TAKE(what_and_why, NULL);
+}
+
 bool interpreter_owns(const struct interpreter *interpreter, uint64_t address)
 {
 	for (size_t i = 0; i < interpreter->host_code_count; i++)

@@ -6,6 +6,7 @@
 #include "runtimes.h"
 
 #define MAX_HOST_SPANS 64
+#define MAX_LACKS 4
 
 /*
  * The start of a struct of the runtime's own. A helper makes it and sends it as plain bytes, so it
@@ -13,8 +14,9 @@
  */
 struct interpreter {
 	const struct runtime *runtime;
-	char name[40];	     /* with its version */
-	const char *problem; /* why its frames can't be read; if set, the rest is not */
+	char name[40];		      /* with its version */
+	const char *problem;	      /* why its frames can't be read; if set, the rest is not */
+	const char *lacks[MAX_LACKS]; /* up to the first NULL; each is reported once */
 
 	uint64_t fingerprint;
 	struct runtime_build build;
@@ -30,6 +32,9 @@ struct interpreter {
 
 /* NULL if the file holds no interpreter. The caller frees it. */
 struct interpreter *interpreter_identify(const struct elf_file *file);
+
+/* Notes what this build has to do without, and why, in words that follow "will show no". */
+void interpreter_lacks(struct interpreter *interpreter, const char *what_and_why);
 
 /* Whether the code at an address of its file is the interpreter's, rather than its host's. */
 bool interpreter_owns(const struct interpreter *interpreter, uint64_t address);

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "native/unwind/state.h"
+#include "profile/phase.h"
 #include "runtime/interpreter.h"
 #include "runtime/line_table.h"
 #include "runtime/placement.h"
@@ -66,6 +67,12 @@ struct runtime {
 
 	/* Lists all Python frames, and the native ones that can be put among them. */
 	enum placement (*place_frames)(const struct thread_stacks *stacks, slot_list *slots);
+
+	/*
+	 * Optional. The phase that the function at an address of the interpreter's file stands for,
+	 * or PHASE_NONE if that is up to its callers.
+	 */
+	enum phase (*phase_at)(struct interpreter *interpreter, uint64_t address);
 
 	/*
 	 * Optional, together with all that follow, which read a live process's objects.

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "runtimes/pypy/parts.h"
+#include "runtimes/pypy/phase.h"
 
 #define MAX_THREADS 32768
 #define MAX_NODES (4 * MAX_PYTHON_FRAMES)
@@ -161,13 +162,14 @@ static void visit_trace(struct pypy_walk *walk)
 	space->entered = nesting->inherited ? nesting->ids[0] : UNKNOWN_ID;
 }
 
-static void visit_compiled(struct pypy_walk *walk)
+/* Returns whether the trace is running, rather than an interpreter that it has called. */
+static bool visit_compiled(struct pypy_walk *walk)
 {
 	struct python_thread *thread = walk->thread;
 	struct pypy_space *space = walk->space;
-	__u64 callee;
+	__u64 callee = 0;
 
-	space->is_generator = false;
+	space->is_generator = space->in_helper = false;
 	space->sure_frames = thread->frame_count;
 	find_place(walk);
 	if (!space->place) {
@@ -187,6 +189,7 @@ static void visit_compiled(struct pypy_walk *walk)
 		thread->frame_count = space->sure_frames;
 		thread->flags = SAMPLE_PYTHON_CUT;
 	}
+	return !callee && !space->in_helper;
 }
 
 static long node_step(__u32 index, struct pypy_walk *walk)
@@ -206,7 +209,7 @@ static long node_step(__u32 index, struct pypy_walk *walk)
 		push_id(walk, node->value ?: UNKNOWN_ID);
 		space->entered = space->inner_frame = 0;
 	} else if (node->kind == NODE_COMPILED && address - node->value < trace_frame_bytes()) {
-		visit_compiled(walk);
+		space->runs_compiled |= visit_compiled(walk) && !index;
 	} else {
 		walk->thread->flags = SAMPLE_NO_FRAMES;
 	}
@@ -238,6 +241,7 @@ void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo)
 		return;
 
 	space->entered = space->inner_frame = space->nesting.address = space->trace.size = 0;
+	space->runs_compiled = false;
 	space->node.next = word_at(walk, space->memo.variables + walk->pypy->thread_stack);
 	repeat(MAX_NODES, node_step, walk);
 	if (!thread->flags)
@@ -245,6 +249,7 @@ void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo)
 	if (thread->flags == SAMPLE_NO_FRAMES)
 		thread->frame_count = 0;
 	name_frames(walk);
+	note_phase(walk);
 	if (thread->wants_gil)
 		thread->flags |= gil_flags(walk);
 }

@@ -71,9 +71,10 @@ struct pypy_thread_memo {
 struct pypy_space {
 	struct pypy_thread_memo memo;
 	struct pypy_node node;
-	__u64 inner_frame; /* where the C frame of the JIT's last node starts, or 0 */
-	__u64 entered;	   /* that node's own function, which the next may stand for too */
-	__u32 sure_frames; /* how many there were before the node at hand */
+	__u64 inner_frame;  /* where the C frame of the JIT's last node starts, or 0 */
+	__u64 entered;	    /* that node's own function, which the next may stand for too */
+	__u32 sure_frames;  /* how many there were before the node at hand */
+	bool runs_compiled; /* the innermost frame does */
 
 	/* Of the node at hand, if it is the JIT's. */
 	__u64 place;	   /* the address that it has come to */

@@ -174,7 +174,7 @@ static int svg_write(const struct profile *profile, const struct format_options 
 		diff ? tree_of(profile, &options->groups, SIDE_BASE, least) : (struct tree){};
 	struct picture picture = {
 		profile, {&now, diff ? &before : NULL}, span, diff ? MAX(least, 1) : least};
-	autofree char *title = display_title(profile), *coverage = summary_coverage(profile);
+	autofree char *title = display_title(profile), *coverage = summary_caption(profile, " ");
 	autofree char *base = display_base(profile);
 	autofree char *footer = diff ? xasprintf("%s %s", base, coverage) : xstrdup(coverage);
 	size_t middle = GRAPH_TOP + graph_height(&picture, SIDE_NOW);

@@ -57,9 +57,9 @@ static int text_write(const struct profile *profile, const struct format_options
 		      FILE *out)
 {
 	autofree char *title = display_title(profile);
-	autofree char *coverage = summary_coverage(profile);
+	autofree char *caption = summary_caption(profile, "\n");
 
-	fprintf(out, "%s\n%s\n", title, coverage);
+	fprintf(out, "%s\n%s\n", title, caption);
 	if (profile_is_diff(profile)) {
 		autofree char *base = display_base(profile);
 

@@ -209,5 +209,6 @@ const char *pypy_examine(const struct elf_file *file, struct interpreter *interp
 		return "its thread-local variables were not found";
 	if (!find_codemap(file, elf, pypy))
 		return "its map of JIT-compiled code was not found";
+	pypy_examine_phases(file, elf, &program, interpreter);
 	return NULL;
 }

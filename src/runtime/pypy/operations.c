@@ -103,4 +103,5 @@ const struct runtime pypy_runtime = {
 
 	.choose_frames = choose_frames,
 	.place_frames = place_frames,
+	.phase_at = pypy_phase_at,
 };

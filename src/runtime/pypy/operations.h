@@ -1,6 +1,7 @@
 /* PyPy's entries in the table of runtime.h, which says what each does. */
 #pragma once
 
+#include "runtime/pypy/phases.h"
 #include "runtime/runtime.h"
 
 #define MAX_BUILT_IN_CODE 2048
@@ -10,6 +11,8 @@ struct pypy_interpreter {
 
 	/* Where the file has each of its own code objects, in the order of their ids. */
 	uint32_t built_in[MAX_BUILT_IN_CODE];
+
+	struct pypy_phases phases;
 };
 
 extern const struct runtime pypy_runtime;

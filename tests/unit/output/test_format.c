@@ -33,8 +33,8 @@ TEST(groups_are_parsed_in_order)
 {
 	struct grouping grouping;
 
-	assert_int_equal(grouping_parse("state,task,thread,pid,process,unit,container", &grouping),
-			 0);
+	assert_int_equal(
+		grouping_parse("state,task,thread,pid,process,unit,container,phase", &grouping), 0);
 	assert_int_equal(grouping.count, GROUP_KEY_COUNT);
 	assert_int_equal(grouping.keys[0], GROUP_STATE);
 	assert_int_equal(grouping.keys[6], GROUP_CONTAINER);

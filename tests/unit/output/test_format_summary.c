@@ -76,6 +76,42 @@ TEST(coverage_names_each_loss)
 			    "12 native stacks that end in code without unwind rules.");
 }
 
+static void add_in_phase(struct profile *profile, const char *phase, uint64_t count)
+{
+	labels_id labels = profile_add_labels(
+		profile, LABELS(TEXT_LABEL(LABEL_PHASE, profile_add_string(profile, phase))));
+
+	profile_add_sample(profile,
+			   &(struct sample){.labels = labels,
+					    .count = count,
+					    .weight = count * profile_info(profile)->period});
+}
+
+TEST(phases_are_shares_of_the_samples_that_have_one)
+{
+	autoprofile struct profile *profile = sketch_new();
+	autofree char *usual = NULL, *all = NULL;
+
+	sketch_add(profile, "nginx", 100, "n:send:/c.so");
+	add_in_phase(profile, "another tool's", 100);
+	add_in_phase(profile, "compiled", 75);
+	add_in_phase(profile, "jit", 25);
+	usual = summary_caption(profile, "|");
+	assert_string_equal(usual, "Phases: of 1.00 s, 75.0% compiled, 0.0% interpreted, "
+				   "25.0% warm-up [jit], 0.0% collecting [gc].|"
+				   "Coverage: 3.00 s in the profile; nothing lost.");
+
+	add_in_phase(profile, "interpreted", 10);
+	add_in_phase(profile, "gc", 20);
+	add_in_phase(profile, "native", 30);
+	add_in_phase(profile, "unknown", 40);
+	all = summary_caption(profile, "|");
+	assert_string_equal(all, "Phases: of 2.00 s, 37.5% compiled, 5.0% interpreted, "
+				 "12.5% warm-up [jit], 10.0% collecting [gc], "
+				 "15.0% in C without the GIL, 20.0% unknown.|"
+				 "Coverage: 4.00 s in the profile; nothing lost.");
+}
+
 TEST(an_empty_profile_says_so)
 {
 	autoprofile struct profile *profile = sketch_new();
@@ -102,6 +138,7 @@ int main(void)
 		cmocka_unit_test(native_time_is_charged_to_its_python_caller),
 		cmocka_unit_test(only_ten_functions_are_listed),
 		cmocka_unit_test(coverage_names_each_loss),
+		cmocka_unit_test(phases_are_shares_of_the_samples_that_have_one),
 		cmocka_unit_test(an_empty_profile_says_so),
 		cmocka_unit_test(events_are_not_seconds),
 	};

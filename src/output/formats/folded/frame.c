@@ -96,8 +96,9 @@ static bool as_marker(char *text, bool for_python, struct parts *parts)
 			return true;
 		}
 	}
-	*parts = (struct parts){strcmp(text, MARKER_GC) == 0 ? FRAME_PYTHON : FRAME_MARKER,
-				.name = text};
+	*parts = (struct parts){FRAME_MARKER, .name = text};
+	if (strcmp(text, MARKER_GC) == 0 || strcmp(text, MARKER_JIT) == 0)
+		parts->kind = FRAME_PYTHON;
 	return *text == '[' && text_ends_with(text, "]");
 }
 

@@ -42,7 +42,7 @@ static json_t *about_json(const struct profile *profile, const struct format_opt
 	autofree char *host = text_printable(info->host, strlen(info->host));
 	autofree char *unit = text_printable(info->measure.unit, strlen(info->measure.unit));
 	autofree char *measure = display_measure(profile);
-	autofree char *coverage = summary_coverage(profile);
+	autofree char *coverage = summary_caption(profile, " ");
 	autofree char *base = profile_is_diff(profile) ? display_base(profile) : NULL;
 
 	return json_pack("{s:s, s:s, s:s, s:s, s:s, s:f, s:I, s:I, s:o, s:o}", "measure", measure,
