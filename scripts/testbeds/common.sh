@@ -25,10 +25,10 @@ enter_scratch() {
 	cd "$scratch"
 }
 
-# Fills the array `apt` with options that give apt fresh lists of TYPE, deb or deb-src, for the
+# Fills the array `apt` with options that give apt sources of TYPE, deb or deb-src, for the
 # machine's own Debian mirrors. The machine's lists and sources stay as they are. Further arguments
 # are options for apt.
-use_private_apt_lists() {
+use_private_apt_sources() {
 	local type=$1 state=$PWD/apt
 
 	mkdir -p "$state/lists/partial" "$state/cache"
@@ -43,5 +43,10 @@ use_private_apt_lists() {
 	[[ -s $state/sources.list ]] || return 1
 
 	apt+=(-o Dir::Etc::sourcelist="$state/sources.list" -o Dir::Etc::sourceparts=-)
+}
+
+# The same, with their lists fetched.
+use_private_apt_lists() {
+	use_private_apt_sources "$@" || return
 	apt-get "${apt[@]}" update || exit
 }

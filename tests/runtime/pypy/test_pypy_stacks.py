@@ -4,6 +4,7 @@ import pytest
 from pypy_beds import (
     CONDA,
     DEBIAN,
+    NEWEST,
     judge_program,
     ledger_by_function,
     only,
@@ -61,7 +62,7 @@ def test_bridges_show_no_calls_that_have_returned(host, pypy, name):
         assert right + extra_leaf >= 0.95, profile.under("measured")
 
 
-@only(DEBIAN)
+@only(NEWEST, since=(2, 7))
 def test_c_frames_at_the_leaf(host, pypy):
     library = host.compile("libcrunch.c", "libcrunch.so", "-shared", "-fPIC")
     recording = host.record()
