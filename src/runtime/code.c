@@ -98,6 +98,14 @@ char *python_text(struct cursor units, size_t width)
 	return xreallocarray(text, end - text, 1);
 }
 
+bool code_file_ends_with(const struct code_record *code, const char *suffix)
+{
+	const char *file = (const char *)(code + 1) + code->size[CODE_PART_NAME];
+	size_t size = code->size[CODE_PART_FILE], length = strlen(suffix);
+
+	return size >= length && memcmp(file + size - length, suffix, length) == 0;
+}
+
 static void half_decode(struct half *half, const struct code_record *head,
 			const struct cursor *parts)
 {

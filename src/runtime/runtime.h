@@ -12,6 +12,7 @@
 #include "runtime/line_table.h"
 #include "runtime/placement.h"
 #include "runtime/suspended.h"
+#include "runtime/threading.h"
 
 /* An interpreter as one process has loaded it. Plain bytes: it goes to helpers, and comes back. */
 struct instance {
@@ -19,14 +20,6 @@ struct instance {
 	pid_t pid, tid;	 /* `tid` is the thread through which to read */
 	uint64_t anchor; /* an address that can be read for as long as the interpreter is there */
 	_Alignas(uint64_t) char state[512]; /* the runtime's own */
-};
-
-struct thread_name {
-	uint64_t ident; /* as threading.get_ident() gives it */
-	pid_t tid;
-	bool has_ended;
-	char *name; /* NULL if it has none; the caller's to free */
-	bool sure;  /* if not, the name was unreadable or changing, and means nothing */
 };
 
 struct runtime {

@@ -112,7 +112,7 @@ static size_t visit(struct cpython_process *runtime, uint64_t budget, char **nam
 	autoarray frame_list frames = {};
 	struct thread_name thread = {.ident = damaged.image->ident};
 
-	target->read = read_image;
+	target->memory.read = read_image;
 	thread_names_read(target, &thread, 1);
 	*name = thread.name;
 	asyncio_read_tasks(target, &cache, &list);

@@ -23,14 +23,6 @@ void code_cache_clear(struct code_cache *cache)
 	array_free(&cache->records);
 }
 
-bool code_file_ends_with(const struct code_record *code, const char *suffix)
-{
-	const char *file = (const char *)(code + 1) + code->size[CODE_PART_NAME];
-	size_t size = code->size[CODE_PART_FILE], length = strlen(suffix);
-
-	return size >= length && memcmp(file + size - length, suffix, length) == 0;
-}
-
 /* The id is a hash of all the rest, so it holds for any process. */
 static bool describe(struct target *target, const struct code_key *key, struct message *record)
 {

@@ -15,9 +15,6 @@ struct code_cache {
 
 void code_cache_clear(struct code_cache *cache);
 
-/* Whether the name of the record's file ends in this ASCII text. */
-bool code_file_ends_with(const struct code_record *code, const char *suffix);
-
 /* Appends a frame. Returns its code's record, which the cache owns, or NULL if it is unreadable. */
 const struct code_record *frame_read(struct target *target, struct code_cache *cache,
 				     uint64_t address, python_frames *frames);

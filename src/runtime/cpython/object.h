@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cpython/target.h"
+#include "runtime/threading.h"
 
 /* A subclass is of its base's kind. */
 enum object_kind {
@@ -36,8 +37,6 @@ bool object_contents(struct target *target, uint64_t object, struct contents *re
 
 /* Whether it is this ASCII string, of at most 64 characters. */
 bool object_is_text(struct target *target, uint64_t object, const char *text);
-
-#define MAX_NAME_LENGTH 256
 
 /* A string's first MAX_NAME_LENGTH characters in UTF-8, or NULL. The caller frees it. */
 char *object_text(struct target *target, uint64_t object);

@@ -4,10 +4,6 @@
 #include "runtime/cpython/asyncio/tasks.h"
 #include "runtime/cpython/threads.h"
 
-/* In small reads. */
-#define THREAD_NAMES_BUDGET (UINT64_C(1) << 23)
-#define SUSPENDED_BUDGET (UINT64_C(1) << 26)
-
 static const struct {
 	bool (*is_supported)(const struct cpython_build *build);
 	void (*read)(struct target *target, struct code_cache *code, struct suspended_list *list);

@@ -1,9 +1,7 @@
 /*
  * A running interpreter's memory: the daemon's side of the interface that the walker reads through.
- *
- * Nothing there holds still, and none of it can be trusted. A read that fails gives zeros, and
- * address 0 is of no type, so a chain of reads needs one check, at its end. Whatever is to be shown
- * is read again after target_refresh(), and kept only if it came out the same.
+ * A read that fails gives zeros, and address 0 is of no type, so a chain of reads needs one check,
+ * at its end.
  */
 #pragma once
 
@@ -11,11 +9,9 @@
 
 #include "base/addresses.h"
 #include "runtime/cpython/layout.h"
+#include "runtime/memory_cache.h"
 #include "runtimes/cpython/decode.h"
 
-/* A system call costs more than copying a line, and a line never reaches into another page. */
-#define TARGET_LINE_SIZE 1024
-#define TARGET_LINES 61
 #define TARGET_TYPES 127
 
 #define MAX_KEY_HINTS 20 /* further keys share the last, which makes them slow to find */
@@ -40,27 +36,13 @@ struct target {
 	const struct cpython_layout *layout;
 	const struct object_layout *objects;
 
-	/* proc_read_memory(), unless a test replaces it. It may block for ever. */
-	int (*read)(pid_t tid, uint64_t address, void *out, size_t size);
-	pid_t tid;
-	uint64_t budget;
-	uint64_t failures; /* how many reads have failed */
-
 	uint64_t types[TARGET_TYPES]; /* object_kind() remembers these types' kinds */
 	uint8_t kinds[TARGET_TYPES];
-	uint64_t line_starts[TARGET_LINES]; /* 0 for none */
-	uint8_t lines[][TARGET_LINE_SIZE];
+	struct memory_cache memory;
 };
 
-/*
- * For one query through any of the process's threads, which keeps its hints up to date. After
- * `budget` small reads every read fails: that bounds the work, whatever the memory holds. The
- * caller frees it.
- */
+/* For one query, which keeps the process's hints up to date. The caller frees it. */
 struct target *target_new(struct cpython_process *process, pid_t tid, uint64_t budget);
-
-/* Makes the reads that follow see the memory anew. */
-void target_refresh(struct target *target);
 
 /* An unsigned number of up to 8 bytes. */
 uint64_t read_narrow(struct target *target, uint64_t address, uint32_t size);

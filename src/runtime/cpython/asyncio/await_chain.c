@@ -1,8 +1,5 @@
 #include "runtime/cpython/asyncio/await_chain.h"
 
-#include <string.h>
-#include <sys/param.h>
-
 #include "base/units.h"
 
 #define MAX_WRAPPERS 8
@@ -105,17 +102,16 @@ static bool follow_awaits(struct target *target, struct code_cache *cache, uint6
 				   chain->frames.items[chain->frames.count - 1].instruction))
 			return true;
 		generator = unwrap(target, awaited_by(target, frame));
-		if (!generator && (code_file_ends_with(code, "asyncio/tasks.py") ||
-				   code_file_ends_with(code, "asyncio/taskgroups.py")))
+		if (!generator && asyncio_waits_for_tasks(code))
 			chain->subject =
 				read_reference(target, frame + target->objects->frame_locals);
 	}
 	return true;
 }
 
-static enum coroutine_state read_frames(struct target *target, struct code_cache *cache,
-					uint64_t coroutine, uint64_t thread_state,
-					struct await_chain *chain)
+enum coroutine_state await_chain_read(struct target *target, struct code_cache *cache,
+				      uint64_t coroutine, uint64_t thread_state,
+				      struct await_chain *chain)
 {
 	uint64_t generator = unwrap(target, coroutine);
 	uint8_t state;
@@ -132,31 +128,4 @@ static enum coroutine_state read_frames(struct target *target, struct code_cache
 				&chain->frames)
 		       ? COROUTINE_EXECUTING
 		       : COROUTINE_UNREADABLE;
-}
-
-void await_chain_read(struct target *target, struct code_cache *cache, uint64_t coroutine,
-		      uint64_t thread_state, struct await_chain *chain)
-{
-	chain->frames.count = 0;
-	chain->cut = false;
-	chain->subject = 0;
-	chain->state = read_frames(target, cache, coroutine, thread_state, chain);
-}
-
-bool await_chain_confirm(struct await_chain *chain, const struct await_chain *again)
-{
-	const struct python_frame *first = chain->frames.items, *second = again->frames.items;
-	size_t common = MIN(chain->frames.count, again->frames.count), same = 0;
-
-	if (chain->state != again->state || chain->state == COROUTINE_UNREADABLE)
-		return false;
-	while (same < common && memcmp(&first[same], &second[same], sizeof(*first)) == 0)
-		same++;
-	if (chain->state != COROUTINE_EXECUTING)
-		return same == chain->frames.count && same == again->frames.count &&
-		       chain->subject == again->subject;
-
-	/* A function that has moved on to another line is still the one that was called. */
-	chain->frames.count = same + (same < common && first[same].code == second[same].code);
-	return chain->frames.count;
 }

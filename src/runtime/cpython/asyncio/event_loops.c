@@ -42,14 +42,6 @@ static bool find_loops(struct target *target, const address_list *threads,
 	return loops->running.count > before;
 }
 
-static void add_task(struct event_loops *loops, uint64_t task)
-{
-	if (loops->tasks.count < MAX_TASKS)
-		array_push(&loops->tasks, task);
-	else
-		loops->incomplete = true;
-}
-
 /* Up to 3.13 this has all tasks, and after that those of the class written in Python. */
 static void read_weak_set(struct target *target, uint64_t interpreter, struct event_loops *loops)
 {
@@ -62,8 +54,9 @@ static void read_weak_set(struct target *target, uint64_t interpreter, struct ev
 	loops->incomplete |= !object_items(target, set, &references);
 	array_each(reference, &references)
 		if (object_kind(target, *reference) == KIND_WEAKREF)
-			add_task(loops,
-				 read_word(target, *reference + target->objects->weakref_object));
+			event_loops_add_task(
+				loops,
+				read_word(target, *reference + target->objects->weakref_object));
 }
 
 /* No header has the struct of a task, so its start is looked for. */
@@ -81,7 +74,7 @@ static bool follow_ring(struct target *target, uint64_t head, struct event_loops
 	for (uint64_t last = head, node; (node = read_word(target, last)) != head; last = node) {
 		if (read_word(target, node + WORD) != last)
 			return false;
-		add_task(loops, task_of_node(target, node, loops));
+		event_loops_add_task(loops, task_of_node(target, node, loops));
 		if (loops->tasks.count == MAX_TASKS)
 			return read_word(target, node) == head;
 	}
@@ -94,7 +87,7 @@ static void read_ring(struct target *target, uint64_t head, struct event_loops *
 	for (int i = 0; i < MAX_LIST_READINGS; i++) {
 		if (follow_ring(target, head, loops))
 			return;
-		target_refresh(target);
+		memory_cache_refresh(&target->memory);
 	}
 	loops->incomplete = true;
 }
@@ -128,10 +121,4 @@ void event_loops_read(struct target *target, struct event_loops *loops)
 		read_interpreter(target, *interpreter, loops);
 	array_sort(&loops->running, address_compare);
 	address_list_sort(&loops->tasks);
-}
-
-void event_loops_clear(struct event_loops *loops)
-{
-	array_free(&loops->running);
-	array_free(&loops->tasks);
 }
