@@ -79,6 +79,9 @@ struct code_record {
 /* No loop runs the frame: it is a generator's that passes a throw() on to the one it awaits. */
 #define ENTRY_DELEGATING 0xfffffffeU
 
+/* Nothing says how far the frame has come. It is past every line table, and so on no line. */
+#define NO_INSTRUCTION 0x7fffffff
+
 struct python_frame {
 	__u64 code;	   /* 0 if it could not be read */
 	__s32 instruction; /* bytes into the bytecode; negative before the first */

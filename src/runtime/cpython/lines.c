@@ -15,22 +15,6 @@ enum {
 	LOCATION_LONG = 14,
 };
 
-/* Pairs of "after this many bytes, the line changes by this much". The last line has no end. */
-static void decode_lnotab(struct line_table *table, struct cursor *bytes, bool is_signed,
-			  bool whole)
-{
-	uint32_t end = 0, line = table->first_line;
-	uint8_t pair[2];
-
-	while (cursor_read(bytes, pair, sizeof(pair))) {
-		end += pair[0];
-		line_table_add(table, end, line);
-		line += is_signed ? (int8_t)pair[1] : pair[1];
-	}
-	if (whole)
-		line_table_add(table, INT32_MAX, line);
-}
-
 /* Pairs of "the next bytes lie this many lines further on". */
 static void decode_ranges(struct line_table *table, struct cursor *bytes)
 {
@@ -92,5 +76,5 @@ void cpython_decode_lines(struct line_table *table, unsigned format, struct curs
 	else if (format == CPYTHON_LINES_RANGES)
 		decode_ranges(table, &bytes);
 	else
-		decode_lnotab(table, &bytes, format == CPYTHON_LINES_SIGNED, whole);
+		line_table_decode_lnotab(table, bytes, format == CPYTHON_LINES_SIGNED, whole);
 }
