@@ -22,6 +22,43 @@ enum {
 	RPYTHON_THREAD_NEXT = 24,
 };
 
+enum pypy_line_format {
+	PYPY_LINES_NONE,
+	PYPY_LINES_UNSIGNED,  /* co_lnotab in 2.7 */
+	PYPY_LINES_SIGNED,    /* co_lnotab from 3.6 */
+	PYPY_LINES_POSITIONS, /* co_linetable from 3.10, which is not CPython's */
+};
+
+/* A virtual reference, which stands for a frame that a trace has inlined. */
+#define PYPY_VREF_TOKEN 8
+#define PYPY_VREF_FRAME 16
+
+/* A running trace's variables. Its slots follow these fields and their own number. */
+#define PYPY_JIT_FRAME_FIELDS                                                              \
+	"{ jf_frame_info, jf_descr, jf_force_descr, jf_gcmap, jf_savedata, jf_guard_exc, " \
+	"jf_forward, jf_frame }"
+#define PYPY_JIT_FRAME_EXIT 16 /* 0 while it runs */
+#define PYPY_JIT_FRAME_GUARD 24
+#define PYPY_JIT_FRAME_FORWARD 56
+#define PYPY_JIT_FRAME_SLOTS 72
+
+/* The first slots are for saving x86-64's registers. A call leaves its variables in the others. */
+#define PYPY_JIT_REGISTER_SLOTS 28
+
+/* The longest part of a frame object that is read. */
+#define PYPY_FRAME_MAX 128
+
+/* What leads from a thread to the lines that it is running. A type or format is 0 if unknown. */
+struct pypy_frames {
+	__u64 root_stack_top; /* of the collector's shadow stack, for the thread with the GIL */
+	__u32 context_type, frame_type, vref_type, jit_frame_type;
+
+	__u16 thread_context, context_top;
+	__u16 frame_size, frame_token, frame_back, frame_instruction, frame_code;
+	__u16 code_lines, line_format;
+	__u16 unused[3];
+};
+
 /* One interpreter file. Addresses are as the file counts them, and fields are offsets in bytes. */
 struct pypy {
 	__u64 header, end;  /* of all that is loaded */
@@ -40,6 +77,8 @@ struct pypy {
 	__u16 registry_slots, registry_free;
 	__u16 code_id, code_name, code_file, code_first_line, code_flags, code_hidden;
 	__u16 unused[2];
+
+	struct pypy_frames frames;
 };
 
-_Static_assert(sizeof(struct pypy) == 104, "struct pypy must have no padding");
+_Static_assert(sizeof(struct pypy) == 152, "struct pypy must have no padding");

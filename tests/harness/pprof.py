@@ -71,7 +71,8 @@ def read(path):
         library = mapping if kind == "native" else ""
         for line in location.messages(4):
             function = functions[line.number(1)]
-            yield Frame(kind, text(function, 2), text(function, 4), line.number(2), library)
+            name, file = text(function, 2), text(function, 4)
+            yield Frame(kind, name, file, line.number(2), library, function.number(5))
 
     locations = {id: [*frames_of(location)] for id, location in profile.by_id(4).items()}
 

@@ -12,6 +12,7 @@ class Frame:
     file: str = ""
     line: int = 0
     library: str = ""
+    start_line: int = field(default=0, compare=False)  # of its function
 
     def __str__(self):
         return f"{self.name}:{self.line}" if self.line else self.name

@@ -134,7 +134,7 @@ static __u64 find_code_object(struct pypy_walk *walk, __u64 id)
 }
 
 /* Notes where the string in a field of the found code object has its bytes. */
-static bool find_text(const struct pypy_walk *walk, __u16 field, enum code_part part)
+static bool find_part(const struct pypy_walk *walk, __u16 field, enum code_part part)
 {
 	struct pypy_space *space = walk->space;
 	__u64 string =
@@ -142,7 +142,8 @@ static bool find_text(const struct pypy_walk *walk, __u16 field, enum code_part 
 
 	space->code.parts[part] = (struct extent){
 		string + RPYTHON_STRING_BYTES,
-		at_most(word_at(walk, string + RPYTHON_STRING_LENGTH), PYPY_TEXT_MAX)};
+		at_most(word_at(walk, string + RPYTHON_STRING_LENGTH),
+			part == CODE_PART_LINES ? MAX_LINE_TABLE_BYTES : PYPY_TEXT_MAX)};
 	return string;
 }
 
@@ -157,22 +158,30 @@ static bool describe_found(const struct pypy_walk *walk, __u64 key)
 		record->first_line = HIDDEN_CODE;
 	else
 		record->first_line = (__s32)word_at(walk, space->found + pypy->code_first_line);
-	return find_text(walk, pypy->code_name, CODE_PART_NAME) &&
-	       find_text(walk, pypy->code_file, CODE_PART_FILE) &&
+	if (pypy->frames.line_format && find_part(walk, pypy->frames.code_lines, CODE_PART_LINES))
+		record->line_format = pypy->frames.line_format;
+	return find_part(walk, pypy->code_name, CODE_PART_NAME) &&
+	       find_part(walk, pypy->code_file, CODE_PART_FILE) &&
 	       send_code(walk->target, &space->code, &space->copy);
 }
 
-/* What samples call this code, or 0. After a fork, parent and child give out the same ids. */
+/* After a fork, parent and child give out the same ids. */
+__u64 key_of(const struct pypy_walk *walk, __u64 id)
+{
+	if (id <= walk->pypy->last_built_in)
+		return walk->pypy->built_in_base + id;
+	return hash_mix(hash_mix(walk->thread->image << 32, id), walk->thread->bias);
+}
+
+/* The code's key, or 0 if the daemon can't be told its name. */
 static __u64 name_code(struct pypy_walk *walk, __u64 id)
 {
 	struct pypy_space *space = walk->space;
 
 	if (id == UNKNOWN_ID)
 		return 0;
-	if (id <= walk->pypy->last_built_in)
-		return walk->pypy->built_in_base + id;
-	space->named_key = hash_mix(hash_mix(walk->thread->image << 32, id), walk->thread->bias);
-	if (code_was_sent(space->named_key) ||
+	space->named_key = key_of(walk, id);
+	if (id <= walk->pypy->last_built_in || code_was_sent(space->named_key) ||
 	    (!out_of_budget(walk->target) && find_code_object(walk, id) &&
 	     describe_found(walk, space->named_key)))
 		return space->named_key;

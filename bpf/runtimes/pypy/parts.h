@@ -7,6 +7,9 @@
 /* In place of a code object's id: there is a frame, but nothing says whose. */
 #define UNKNOWN_ID 1
 
+/* In place of an instruction: no trace runs the frame, so its frame object is up to date. */
+#define INTERPRETED (-2)
+
 /* While the collector empties the nursery, an object that it has moved says so, and where to. */
 #define MOVED ((__u32)-42)
 
@@ -48,6 +51,12 @@ __u64 find_object(const struct pypy_walk *walk, __u64 object, __u32 type);
 
 /* Replaces the ids in the frames, and sends what the daemon lacks to name them. */
 void name_frames(struct pypy_walk *walk);
+
+/* What samples call the code with this id. */
+__u64 key_of(const struct pypy_walk *walk, __u64 id);
+
+/* Gives each named frame that is INTERPRETED the instruction of its frame object, or none. */
+void find_instructions(struct pypy_walk *walk);
 
 /* Makes the trace that has this address the space's. Recursion meets the same one again. */
 bool find_trace(struct pypy_walk *walk, __u64 pc);

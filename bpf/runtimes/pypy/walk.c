@@ -67,7 +67,7 @@ static __noinline void find_variables(struct pypy_walk *walk)
 	repeat(MAX_THREADS, thread_step, walk);
 }
 
-static void push_id(const struct pypy_walk *walk, __u64 id)
+static void push_frame(const struct pypy_walk *walk, __u64 id, __s32 instruction)
 {
 	struct python_thread *thread = walk->thread;
 
@@ -77,7 +77,12 @@ static void push_id(const struct pypy_walk *walk, __u64 id)
 		thread->flags = SAMPLE_PYTHON_CUT;
 	else
 		thread->frames[at_most(thread->frame_count++, MAX_PYTHON_FRAMES - 1)] =
-			(struct python_frame){.code = id, .instruction = -1};
+			(struct python_frame){.code = id, .instruction = instruction};
+}
+
+static void push_id(const struct pypy_walk *walk, __u64 id)
+{
+	push_frame(walk, id, NO_INSTRUCTION);
 }
 
 static void push_gap(const struct pypy_walk *walk)
@@ -205,8 +210,11 @@ static long node_step(__u32 index, struct pypy_walk *walk)
 	if (index == MAX_NODES - 1 || out_of_budget(walk->target)) {
 		walk->thread->flags = SAMPLE_PYTHON_CUT;
 	} else if (node->kind == NODE_INTERPRETED && node->value % PYPY_ID_STEP == 0) {
+		bool in_trace = space->entered == node->value || space->entered == UNKNOWN_ID;
+
 		meet_interpreter(walk, node->value);
-		push_id(walk, node->value ?: UNKNOWN_ID);
+		push_frame(walk, node->value ?: UNKNOWN_ID,
+			   in_trace ? NO_INSTRUCTION : INTERPRETED);
 		space->entered = space->inner_frame = 0;
 	} else if (node->kind == NODE_COMPILED && address - node->value < trace_frame_bytes()) {
 		space->runs_compiled |= visit_compiled(walk) && !index;
@@ -249,6 +257,7 @@ void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo)
 	if (thread->flags == SAMPLE_NO_FRAMES)
 		thread->frame_count = 0;
 	name_frames(walk);
+	find_instructions(walk);
 	note_phase(walk);
 	if (thread->wants_gil)
 		thread->flags |= gil_flags(walk);

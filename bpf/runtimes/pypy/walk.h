@@ -64,6 +64,24 @@ struct excerpt {
 	__u8 bytes[EXCERPT_BYTES + 2 * WORD_BYTES];
 };
 
+struct position {
+	__u32 code; /* the low half of its key */
+	__s32 instruction;
+};
+
+/* A walk along the frame objects. */
+struct frame_chain {
+	__u64 link; /* the next frame object, or a virtual reference to it */
+	__u64 jit_frame;
+	__u64 root, unused_roots; /* a place in the shadow stack, and a bit for each word below */
+	__u64 fields[PYPY_FRAME_MAX / WORD_BYTES];
+
+	bool is_whole;
+	__u32 frame; /* the one of the sample's that is being paired */
+	__u32 count;
+	struct position positions[MAX_PYTHON_FRAMES]; /* of those that no trace runs, leaf first */
+};
+
 struct pypy_thread_memo {
 	__u64 variables; /* its thread-local struct */
 };
@@ -96,7 +114,11 @@ struct pypy_space {
 	struct object_head head;
 	__u64 named_id, named_key;
 	struct code_description code;
-	struct copy_space copy;
+
+	union { /* for one step after the other */
+		struct copy_space copy;
+		struct frame_chain chain;
+	};
 };
 
 #define INDEX_SLOTS (1 << 18)

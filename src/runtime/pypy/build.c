@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "elf/section.h"
+#include "runtime/pypy/frame_layout.h"
 #include "runtime/pypy/machine_code.h"
 #include "runtime/pypy/operations.h"
 #include "runtime/pypy/rpython.h"
@@ -209,6 +210,9 @@ const char *pypy_examine(const struct elf_file *file, struct interpreter *interp
 		return "its thread-local variables were not found";
 	if (!find_codemap(file, elf, pypy))
 		return "its map of JIT-compiled code was not found";
+	if (!pypy_find_frames(file, elf, &program, (struct pypy_interpreter *)interpreter))
+		interpreter_lacks(interpreter,
+				  "lines: its frames or line tables are of an unknown kind");
 	pypy_examine_phases(file, elf, &program, interpreter);
 	return NULL;
 }

@@ -21,3 +21,6 @@ uint16_t pypy_guarded_field(const struct elf_file *file, uint64_t start, uint64_
  */
 uint64_t pypy_skip_list(const struct elf_file *file, uint64_t start, uint64_t size,
 			uint64_t lowest);
+
+/* The global that this code lowers by whole words again and again, or 0. */
+uint64_t pypy_root_stack_top(const struct elf_file *file, uint64_t start, uint64_t size);

@@ -1,27 +1,12 @@
 #include "runtime/pypy/operations.h"
 
-#include <sys/param.h>
-
-#include "base/text.h"
 #include "proc/proc.h"
+#include "runtime/pypy/description.h"
+#include "runtime/pypy/lines.h"
 
-/* Some of its functions hide themselves only as they run. */
-#define LAUNCHER "<builtin>/app_main.py"
-
-struct description {
-	struct code_record head;
-	char text[2 * PYPY_TEXT_MAX + 1];
-};
-
-static bool read_text(const struct elf_file *file, uint64_t field, char *text, uint32_t *size)
+static int read_file(void *file, uint64_t address, void *out, size_t size)
 {
-	uint64_t string, length;
-
-	if (elf_file_read(file, field, &string, sizeof(string)) < 0 ||
-	    elf_file_read(file, string + RPYTHON_STRING_LENGTH, &length, sizeof(length)) < 0)
-		return false;
-	*size = MIN(length, PYPY_TEXT_MAX);
-	return elf_file_read(file, string + RPYTHON_STRING_BYTES, text, *size) == 0;
+	return elf_file_read(file, address, out, size);
 }
 
 /* From the file, since a process rarely has the names of the interpreter's own code in memory. */
@@ -29,24 +14,12 @@ static void describe_built_in(struct code_table *table, const struct interpreter
 			      uint64_t id)
 {
 	const struct pypy *pypy = &interpreter->build.pypy;
-	const struct elf_file *file = interpreter->elf;
+	const struct process_memory file = {read_file, (void *)interpreter->elf};
 	uint64_t code = ((const struct pypy_interpreter *)interpreter)->built_in[id / PYPY_ID_STEP];
-	struct description record = {.head = {.type = RECORD_CODE,
-					      .id = pypy->built_in_base + id,
-					      .runtime = RUNTIME_PYPY}};
-	uint32_t *size = record.head.size;
-	uint8_t hidden;
+	autoarray struct message record = {};
 
-	if (!code || elf_file_read(file, code + pypy->code_hidden, &hidden, sizeof(hidden)) < 0 ||
-	    elf_file_read(file, code + pypy->code_first_line, &record.head.first_line,
-			  sizeof(record.head.first_line)) < 0 ||
-	    !read_text(file, code + pypy->code_name, record.text, &size[CODE_PART_NAME]) ||
-	    !read_text(file, code + pypy->code_file, record.text + size[CODE_PART_NAME],
-		       &size[CODE_PART_FILE]))
-		return;
-	if (hidden || text_ends_with(record.text, LAUNCHER))
-		record.head.first_line = HIDDEN_CODE;
-	code_table_add(table, cursor_of(&record, sizeof(record)));
+	if (code && pypy_describe_code(&file, pypy, code, pypy->built_in_base + id, &record))
+		code_table_add(table, message_cursor(&record));
 }
 
 /* Those that a traceback would show. */
@@ -101,6 +74,7 @@ const struct runtime pypy_runtime = {
 	.examine = pypy_examine,
 	.is_unstarted = is_unstarted,
 
+	.decode_lines = pypy_decode_lines,
 	.choose_frames = choose_frames,
 	.place_frames = place_frames,
 	.phase_at = pypy_phase_at,

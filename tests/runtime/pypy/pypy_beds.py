@@ -62,26 +62,31 @@ def library_of(pypy):
 
 
 def ledger_by_function(profile, reports):
-    """Compares bare names and files alone, where `truth` also reports lines and classes."""
+    """Compares names and files. A frame may lack its line, but must not have another."""
 
-    def bare(name):
-        return name.rpartition(".")[2]
+    def without_lines(stack):
+        return tuple((name, file, 0) for name, file, _ in stack)
+
+    def has_lines_of(stack, true):
+        return all(ours[2] in (0, line) for ours, (_, _, line) in zip(stack, true, strict=True))
+
+    exact = Ledger(profile, reports)
+    for stack in exact.found:
+        alike = [true for true in exact.true if without_lines(true) == without_lines(stack)]
+        assert not alike or any(has_lines_of(stack, true) for true in alike), exact
 
     samples = [
-        replace(sample, frames=tuple(replace(f, name=bare(f.name), line=0) for f in sample.frames))
+        replace(sample, frames=tuple(replace(frame, line=0) for frame in sample.frames))
         for sample in profile.samples
     ]
-    reports = [
-        dict(report, stack=[(bare(name), file, 0) for name, file, _ in report["stack"]])
-        for report in reports
-        if "stack" in report
-    ]
+    reports = [dict(r, stack=without_lines(r["stack"])) for r in reports if "stack" in r]
     return Ledger(replace(profile, samples=samples), reports)
 
 
 def stack_under(sample, name):
-    """The (name, file, first line) of each Python frame that this function has called."""
-    frames = [(frame.name, frame.file, frame.line) for frame in sample.python]
+    """The (bare name, file, first line) of each Python frame that this function has called."""
+    functions = [frame for frame in sample.python if frame.name not in ("[gc]", "[jit]")]
+    frames = [(f.name.rpartition(".")[2], f.file, f.start_line) for f in functions]
     return tuple(frames[[frame[0] for frame in frames].index(name) + 1 :])
 
 

@@ -111,3 +111,17 @@ def test_native_frames_and_one_warning(host, pypy, reason):
         assert any("libpypy" in frame.library for s in own.samples for frame in s.frames)
         with statistical:
             assert own.seconds >= 0.9 * run.reports[0]["seconds"]
+
+
+@only(NEWEST, since=(2, 7))
+def test_unknown_frame_objects_cost_only_the_lines(host, pypy):
+    change_library(host, pypy, edit_listing, b"inst_debugdata, inst_f_backref", b"inst_f_backref")
+    workload = host.start(pypy, "-S", "waiting.py", 0.1).wait_for_line("ready")
+    recording = host.record("-p", workload.pid)
+    reports = workload.tell().finish().reports
+    profile = recording.finish()
+
+    [warning] = recording.brood.messages("warning")
+    assert "will show no lines: its frames" in warning
+    assert not any(frame.line for sample in profile.samples for frame in sample.python)
+    ledger_by_function(profile, reports).assert_share_found(0.9)

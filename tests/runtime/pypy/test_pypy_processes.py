@@ -18,6 +18,7 @@ from pypy_beds import (
     only,
 )
 
+from harness.ledger import Ledger
 from harness.process import output_of
 from harness.retake import statistical
 from harness.servers import serve
@@ -45,7 +46,10 @@ def test_workers_that_live_for_20_ms(host, pypy, method):
     reports = host.run(pypy, "short_lived.py", method).reports
 
     assert len({report["pid"] for report in reports}) == 10
-    ledger_by_function(recording.stop(), reports).assert_share_found(0.97)
+    profile = recording.stop()
+    ledger_by_function(profile, reports).assert_share_found(0.97)
+    with statistical:
+        assert Ledger(profile, reports).share_found >= 0.95, "too few have their callers' lines"
 
 
 @only(NEWEST, since=(3, 8))
@@ -117,8 +121,9 @@ def test_dump_and_check(host, pypy):
         ]
         for thread in process["threads"]
     }
-    assert stacks[False][:2] == [("take", 13), ("settle", 20)]
-    assert [name for name, _ in stacks[True][:2]] == ["pause", "<module>"]
+    assert stacks[False][:2] == [("take", None), ("settle", None)]
+    assert stacks[True][0][0] == "pause"
+    assert stacks[True][1] == ("<module>", 31)
 
     listed = host.run(host.brood, "check").stdout
     assert re.search(rf"^ *{stuck.pid} +stuck\.py +PyPy \d+\.\d+\.\d+ +ok$", listed, re.MULTILINE)
