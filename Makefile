@@ -2,6 +2,7 @@
 # make run        install what is missing, build, and profile this host beside an example
 # make test       set up the test beds and run every test; TESTS='...' goes to pytest
 # make test-vm    only the tests that boot Debian's kernels
+# make test-pypy  PyPy's tests on every build that is to be had; PYPYS='...' names some
 # make bench      run the benchmarks; BENCH=tests/bench/NAME runs one
 # make soak       look for leaks and kernel faults, in a guest for each of SOAK_KERNELS (6.1 6.12)
 # make fuzz       fuzz each parser for FUZZ_SECONDS (600); FUZZ='...' names some

@@ -14,7 +14,7 @@ test-vm:
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) installable
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/vm
 
-test-pypy: export PYPYS ?= 3.6 3.7 3.8 testing
+test-pypy: export PYPYS ?= 2.7 3.6 3.7 3.8 debian conda 3.11 testing
 test-pypy: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/runtime/pypy

@@ -24,10 +24,13 @@ CONDA = Interpreter(
 )
 NEWEST = Interpreter("pypy-3.11", beds.BEDS / "pypy/3.11/usr/bin/pypy3", (3, 11))
 PYTHON_2 = Interpreter("pypy-2.7", beds.BEDS / "pypy/2.7/usr/bin/pypy", (2, 7))
+ANY = PYTHON_2.version
 
 
 def chosen(name):
-    """By its path, or by its name in scripts/testbeds/pypy."""
+    """One of the two builds of 3.9, a row of scripts/testbeds/pypy, or a path."""
+    if name in ("debian", "conda"):
+        return DEBIAN if name == "debian" else CONDA
     program = "pypy" if name == "2.7" else "pypy3"
     path = Path(name) if "/" in name else beds.BEDS / "pypy" / name / "usr/bin" / program
     version = output_of(path, "-Sc", "import sys; print(list(sys.version_info[:2]))")
@@ -59,6 +62,15 @@ def methods_of(pypy):
 def library_of(pypy):
     loaded = output_of(pypy, "-Sc", "print(open('/proc/self/maps').read())")
     return Path(re.search(r"/.*/libpypy.*", loaded)[0])
+
+
+def change_library(host, pypy, change, *arguments):
+    """Mounts a changed copy over it, for this host alone."""
+    library = library_of(pypy)
+    image = bytearray(library.read_bytes())
+    change(image, *arguments)
+    (host.folder / library.name).write_bytes(image)
+    host.run("mount", "--no-mtab", "--bind", host.folder / library.name, library)
 
 
 def ledger_by_function(profile, reports):

@@ -5,7 +5,7 @@ import struct
 import zlib
 
 import pytest
-from pypy_beds import NEWEST, ledger_by_function, library_of, only
+from pypy_beds import ANY, NEWEST, change_library, ledger_by_function, only
 
 from harness.retake import statistical
 
@@ -51,22 +51,13 @@ def add_a_thread_local(image):
     image[section_header(image, TBSS) + 32] += 8
 
 
-def change_library(host, pypy, change, *arguments):
-    """Mounts a changed copy over it, for this host alone."""
-    library = library_of(pypy)
-    image = bytearray(library.read_bytes())
-    change(image, *arguments)
-    (host.folder / library.name).write_bytes(image)
-    host.run("mount", "--no-mtab", "--bind", host.folder / library.name, library)
-
-
 HARMLESS = {
     "a further thread-local variable": (add_a_thread_local,),
     "vmprof's code is not found": (misplace_function, b"vmprof_enter_signal"),
 }
 
 
-@only(NEWEST, since=(2, 7))
+@only(NEWEST, since=ANY)
 @pytest.mark.parametrize("change", HARMLESS)
 def test_either_way_to_a_threads_stack_is_enough(host, pypy, change):
     change_library(host, pypy, *HARMLESS[change])
@@ -88,7 +79,7 @@ DAMAGE = {
 }
 
 
-@only(NEWEST, since=(2, 7))
+@only(NEWEST, since=ANY)
 @pytest.mark.parametrize("reason", DAMAGE)
 def test_native_frames_and_one_warning(host, pypy, reason):
     change_library(host, pypy, *DAMAGE[reason])
@@ -113,7 +104,7 @@ def test_native_frames_and_one_warning(host, pypy, reason):
             assert own.seconds >= 0.9 * run.reports[0]["seconds"]
 
 
-@only(NEWEST, since=(2, 7))
+@only(NEWEST, since=ANY)
 def test_unknown_frame_objects_cost_only_the_lines(host, pypy):
     change_library(host, pypy, edit_listing, b"inst_debugdata, inst_f_backref", b"inst_f_backref")
     workload = host.start(pypy, "-S", "waiting.py", 0.1).wait_for_line("ready")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from phase_truth import split_of
-from pypy_beds import BUILDS, NEWEST, WORKLOADS, every_build, library_of, only
+from pypy_beds import ANY, NEWEST, WORKLOADS, change_library, every_build, only
 
 from harness import pprof
 from harness.host import Host
@@ -95,7 +95,7 @@ def test_a_marker_is_the_last_python_frame_of_just_the_samples_in_its_phase(reco
         assert not markers or markers == names[-1:], sample
 
 
-@only(NEWEST)
+@only(NEWEST, since=ANY)
 @pytest.mark.parametrize(
     ("options", "env"),
     [
@@ -117,7 +117,7 @@ def test_under_other_settings(host, pypy, options, env):
         assert called.found["compiled"] > 0.7
 
 
-@only(NEWEST)
+@only(NEWEST, since=ANY)
 def test_workers_that_live_for_20_ms(host, pypy):
     recording = host.record("--python-only", hz=999)
     reports = host.run(pypy, "phases.py", 0.02, "workers", 30).reports
@@ -126,7 +126,7 @@ def test_workers_that_live_for_20_ms(host, pypy):
     assert_as_pypy_times_them(*(split_of(profile, reports, s) for s in ("warming", "collecting")))
 
 
-@only(NEWEST)
+@only(NEWEST, since=ANY)
 def test_without_the_jit_nothing_is_compiled_or_warming_up(host, pypy):
     recording = host.record()
     loop = (
@@ -143,7 +143,7 @@ def shares_in(text):
     return {words: float(share) for share, words in re.findall(r"([\d.]+)% ([^,]+)", line)}
 
 
-@only(NEWEST)
+@only(NEWEST, since=ANY)
 def test_the_split_is_in_the_summary_and_in_reports_of_the_stored_profile(host, pypy):
     scenes = ("compiled", "interpreted", "warming", "collecting", "reading")
     recording = host.record("--", pypy, "phases.py", 0.04, *scenes)
@@ -186,15 +186,16 @@ def test_cpython_has_no_phases(host):
     assert "Phases" not in recording.brood.stderr
 
 
-@only(BUILDS[0])
-def test_a_build_whose_collector_is_not_recognised_loses_its_phases_alone(host, pypy):
-    library = library_of(pypy)
-    image = library.read_bytes().replace(b"gc-minor\0", b"gc-young\0")
-    (host.folder / library.name).write_bytes(image)
+def rename_minor_collections(image):
+    image[:] = image.replace(b"gc-minor\0", b"gc-young\0")
 
+
+@only(NEWEST, since=ANY)
+def test_a_build_whose_collector_is_not_recognised_loses_its_phases_alone(host, pypy):
+    change_library(host, pypy, rename_minor_collections)
     recording = host.record(hz=999)
     for _ in range(2):
-        host.run(pypy, "phases.py", 0.05, "collecting", env={"LD_LIBRARY_PATH": str(host.folder)})
+        host.run(pypy, "phases.py", 0.05, "collecting")
     profile = recording.stop()
 
     [warning] = recording.brood.messages("warning")

@@ -6,8 +6,8 @@ import re
 import pytest
 from engines import Podman, isolated_host
 from pypy_beds import (
+    ANY,
     CHOSEN,
-    CONDA,
     DEBIAN,
     NEWEST,
     PYTHON_2,
@@ -23,12 +23,12 @@ from harness.process import output_of
 from harness.retake import statistical
 from harness.servers import serve
 
-ANY = (2, 7)
-WORKERS = [(build, way) for build in CHOSEN or (NEWEST, PYTHON_2) for way in methods_of(build)]
+WORKERS = [(build, way) for build in CHOSEN or [NEWEST] for way in methods_of(build)]
 if not CHOSEN:
-    WORKERS += [(DEBIAN, "exec"), (CONDA, "fork")]
+    WORKERS += [(DEBIAN, "fork"), (PYTHON_2, "exec")]
 
 
+@only(NEWEST, since=(3, 6))
 def test_a_pool_shows_all_its_workers(host, pypy):
     recording = host.record()
     host.introduce(pypy)
@@ -78,7 +78,7 @@ def test_threads_that_contend(host, pypy):
     ledger_by_function(*run_threads(host, pypy)).assert_each_within(0.25)
 
 
-@only(NEWEST, PYTHON_2)
+@only(NEWEST, since=ANY)
 def test_time_without_the_gil_is_left_out(host, pypy):
     library = host.compile("libcrunch.c", "libcrunch.so", "-shared", "-fPIC")
     recording = host.record("--mode", "gil", hz=1999)
@@ -93,7 +93,7 @@ def test_time_without_the_gil_is_left_out(host, pypy):
     ledger_by_function(profile, holding).assert_share_found(0.5)
 
 
-@only(CONDA, NEWEST, since=ANY)
+@only(NEWEST, since=ANY)
 def test_wall_time_of_threads(host, pypy):
     profile, reports = run_threads(host, pypy, "--mode", "wall")
     [slept] = [report["slept"] for report in reports if "slept" in report]

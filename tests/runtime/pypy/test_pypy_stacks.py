@@ -2,6 +2,7 @@
 
 import pytest
 from pypy_beds import (
+    ANY,
     CONDA,
     DEBIAN,
     NEWEST,
@@ -15,6 +16,7 @@ from pypy_beds import (
 from harness.retake import statistical
 
 
+@only(DEBIAN, NEWEST, since=ANY)
 @pytest.mark.parametrize("jit", ["off", "default"])
 def test_a_known_chain_has_its_time(host, pypy, jit):
     [(report, samples, right)] = run_shapes(host, pypy, "--jit", jit, "shapes.py", "chain")
@@ -30,6 +32,7 @@ def test_a_known_chain_has_its_time(host, pypy, jit):
         assert right.seconds <= 1.05 * report["seconds"], samples
 
 
+@only(DEBIAN, NEWEST, since=ANY)
 def test_compiled_shapes_have_their_exact_stacks(host, pypy):
     shapes = [
         "inlined",
@@ -62,7 +65,7 @@ def test_bridges_show_no_calls_that_have_returned(host, pypy, name):
         assert right + extra_leaf >= 0.95, profile.under("measured")
 
 
-@only(NEWEST, since=(2, 7))
+@only(NEWEST, since=ANY)
 def test_c_frames_at_the_leaf(host, pypy):
     library = host.compile("libcrunch.c", "libcrunch.so", "-shared", "-fPIC")
     recording = host.record()
@@ -75,12 +78,12 @@ def test_c_frames_at_the_leaf(host, pypy):
         return any(f.name == "crunch" and f.library.endswith("libcrunch.so") for f in callee)
 
     right = profile.where(is_right)
-    assert not profile.under("[unknown]").samples, profile
+    assert not any(f.name == "[unknown]" for s in profile.samples for f in s.python), profile
     with statistical:
         assert right.seconds >= 0.9 * report["seconds"], profile
 
 
-@only(CONDA)
+@only(CONDA, since=ANY)
 def test_deep_stacks_are_whole_or_marked(host, pypy):
     recording = host.record(hz=999)
     host.introduce(pypy)
@@ -95,7 +98,7 @@ def test_deep_stacks_are_whole_or_marked(host, pypy):
         assert cut.seconds >= 0.09, profile
 
 
-@only(DEBIAN)
+@only(NEWEST, since=(3, 6))
 def test_names_are_text(host, pypy):
     recording = host.record()
     host.introduce(pypy)
@@ -107,7 +110,7 @@ def test_names_are_text(host, pypy):
         assert ledger.found.keys() == ledger.true.keys()
 
 
-@only(CONDA)
+@only(CONDA, since=(3, 6))
 def test_generated_code_among_much_other_code(host, pypy):
     workload = host.start(pypy, "crowded.py").wait_for_line("ready")
     recording = host.record("-p", workload.pid)
@@ -116,7 +119,7 @@ def test_generated_code_among_much_other_code(host, pypy):
     ledger_by_function(recording.finish(), reports).assert_share_found(0.95)
 
 
-@only(DEBIAN)
+@only(DEBIAN, since=ANY)
 def test_greenlets(host, pypy):
     recording = host.record()
     host.introduce(pypy)
