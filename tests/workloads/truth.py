@@ -84,4 +84,7 @@ def work(seconds, step=count, stack_of=stack_of):
     """Spins, and reports the time with the stack that a profiler must show above this function."""
     readings = []
     spent = spin(seconds, step, readings)
-    report(seconds=spent, stalled=stalled(readings), stack=stack_of(sys._getframe(1)))
+    # A JIT may compile the way out of the loop, on either side of the return.
+    leaving = thread_time() - readings[-1]
+    stack = stack_of(sys._getframe(1))
+    report(seconds=spent + leaving, stalled=stalled(readings) + leaving, stack=stack)

@@ -47,8 +47,11 @@ def test_workers_that_live_for_20_ms(host, pypy, method):
 
     assert len({report["pid"] for report in reports}) == 10
     profile = recording.stop()
-    ledger_by_function(profile, reports).assert_share_found(0.97)
+    ledger = ledger_by_function(profile, reports)
+    ledger.assert_share_found(0.97)
     with statistical:
+        # Up to half is pauses of the JIT and the collector, which pass for stalls.
+        assert ledger.found.total() >= 0.9 * ledger.true.total(), ledger
         assert Ledger(profile, reports).share_found >= 0.95, "too few have their callers' lines"
 
 
