@@ -23,6 +23,7 @@ struct cpython_layout {
 	__u16 runtime_current;
 	__u16 runtime_gil;
 	__u16 gil_size;
+	__u16 gil_holder; /* or the last one */
 
 	__u16 interpreter_next;
 	__u16 interpreter_threads;
@@ -35,7 +36,9 @@ struct cpython_layout {
 	__u16 gc_frame;
 
 	__u16 thread_next;
+	__u16 thread_interpreter;
 	__u16 thread_id;
+	__u16 thread_origin;  /* set in the state that CPython itself has given a thread */
 	__u16 thread_serial;  /* which no later state of its interpreter has */
 	__u16 thread_started; /* until this is set, `thread_id` is that of the thread's creator */
 	__u16 thread_frame;   /* leads to a _PyCFrame if `cframe_frame` is present */
@@ -102,8 +105,8 @@ struct cpython {
 	__u64 current;	 /* up to 3.11, where the state of the GIL's holder is noted */
 	__u64 gil;	 /* up to 3.11: the start of memory in which nothing else is waited on */
 	__u32 gil_size;
-	__u16 gil_is_pointer;
+	__u32 gil_is_pointer;
 	struct cpython_layout layout;
 };
 
-_Static_assert(sizeof(struct cpython) == 184, "struct cpython must have no padding");
+_Static_assert(sizeof(struct cpython) == 192, "struct cpython must have no padding");

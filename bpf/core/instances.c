@@ -49,11 +49,15 @@ static __noinline void begin_tour(struct tour *tour)
 		space->list = *list;
 
 	thread->id = record->thread_ident = thread_ident(tour->target, tour->task);
+	thread->main_id = thread_ident(tour->target, tour->task->group_leader);
 	thread->stack_pointer = record->registers.sp;
 	thread->stack_size = stack_size_from(tour->task, thread->stack_pointer);
+	thread->stack_end = record->flags & SAMPLE_VFORKED ? 0 : own_stack_end(tour->task);
 	thread->instruction_pointer = record->registers.ip;
 	thread->futex = awaited_futex(&record->registers);
 	thread->image = process->who.image;
+	bpf_probe_read_kernel(thread->program, sizeof(thread->program),
+			      tour->task->mm->exe_file->f_path.dentry->d_name.name);
 	thread->wants_gil = settings.mode != MODE_CPU;
 	thread->may_sleep = tour->task != bpf_get_current_task_btf();
 	record->thread_state = thread->frame_count = space->parked = 0;

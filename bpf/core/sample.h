@@ -45,6 +45,9 @@ void take_python_stack(const struct target *target, struct task_struct *task,
 /* How far it is from an address in the thread's stack to the stack's end. */
 __u64 stack_size_from(struct task_struct *task, __u64 address);
 
+/* Where the stack ends that the thread started on. Wrong for a child that a thread has forked. */
+__u64 own_stack_end(struct task_struct *task);
+
 /* Decides how much of the native stack goes into the sample. */
 void measure_stack(const struct target *target, struct task_struct *task,
 		   struct sample_record *record);

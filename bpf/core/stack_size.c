@@ -47,6 +47,11 @@ __u64 stack_size_from(struct task_struct *task, __u64 address)
 	return at_most(task->mm->start_stack - address, thread_pointer(task) - address);
 }
 
+__u64 own_stack_end(struct task_struct *task)
+{
+	return task->pid == task->tgid ? task->mm->start_stack : thread_pointer(task);
+}
+
 void measure_stack(const struct target *target, struct task_struct *task,
 		   struct sample_record *record)
 {

@@ -9,13 +9,16 @@
 /* The thread that is being sampled. */
 struct python_thread {
 	/* Set before the walk. */
-	__u64 id; /* see thread_ident() */
+	__u64 id;      /* see thread_ident() */
+	__u64 main_id; /* that of the process's main thread */
 	__u64 stack_pointer, instruction_pointer;
 	__u64 stack_size; /* from its pointer on; any number if this isn't the thread's own stack */
+	__u64 stack_end;  /* of its own stack; 0 while it stands in for its parent, after vfork() */
 	__u64 futex;	  /* the address that it waits on, or 0 */
 	__u64 bias;	  /* of the interpreter's file */
 	__u64 image;	  /* see struct identity */
 	__u64 walk_number; /* which no earlier walk in the same scratch space had */
+	char program[8];   /* how the name of the program's file starts */
 	bool wants_gil;	   /* whether to look into what it has to do with the GIL */
 	bool may_sleep;	   /* the walk is not in an interrupt */
 

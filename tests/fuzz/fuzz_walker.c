@@ -20,6 +20,7 @@ static void walk_damaged(const struct cpython_layout *layout, struct cursor dama
 			change[2];
 
 	reads.allowed = 8192;
+	thread->stack_end = MEMORY_START + mock.memory.count;
 	thread->futex = mock.code + MUSL_WAITER_FUTEX;
 	walk_memory(&(struct target){mock.memory.items, mock.memory.count, code}, layout, &sampled);
 

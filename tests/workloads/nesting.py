@@ -60,16 +60,51 @@ def second_state(api):
     visit(api, api.new_state())
 
 
-def lent(api):
-    """One thread runs the interpreter that another has made, while that one works too."""
+def beside(api, *state):
+    """Has another thread work, under that state if one is given, while this one works too."""
     import threading
 
     if sys.version_info < (3,):
         sys.setcheckinterval(500000)  # or turns at the GIL would be shorter than a sampling period
-    thread = threading.Thread(target=visit, args=(api, api.create()))
+    thread = threading.Thread(target=visit, args=(api,) + state)
     thread.start()
     visit(api)
     thread.join()
+
+
+def lent(api):
+    beside(api, api.create())
+
+
+def lent_state(api):
+    beside(api, api.new_state())
+
+
+def on_thread(function, *arguments):
+    import threading
+
+    thread = threading.Thread(target=function, args=arguments)
+    thread.start()
+    thread.join()
+
+
+def lent_by_a_thread(api):
+    on_thread(lent_state, api)
+
+
+def bury(api):
+    import threading
+
+    state, end = api.new_state(), threading.Lock()
+    end.acquire()
+    for _ in range(40):
+        threading.Thread(target=end.acquire).start()
+    visit(api, state)
+
+
+def buried(api):
+    """Many threads start between the making of a thread's second state and its use."""
+    on_thread(bury, api)
 
 
 def fresh(api):

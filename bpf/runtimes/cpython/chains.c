@@ -6,8 +6,7 @@
 #include "runtimes/cpython/parts.h"
 
 #define BLOCK_SIZE 128UL /* less than one call of Python takes of the C stack */
-#define MAX_STATE_SIZE 1024
-#define UNREADABLE 1 /* as a frame's address */
+#define UNREADABLE 1	 /* as a frame's address */
 
 static struct chain *chain_at(struct cpython_space *space, __u64 index)
 {
@@ -55,6 +54,14 @@ bool add_chain(const struct cpython_walk *walk, __u64 state, __u64 height)
 	return ++space->chain_count <= MAX_CHAINS;
 }
 
+bool has_chain(const struct cpython_walk *walk, __u64 state)
+{
+	for (__u64 i = 0; i < MAX_CHAINS; i++)
+		if (walk->space->chains[i].state == state)
+			return i < walk->space->chain_count;
+	return false;
+}
+
 static __u64 height_of(const struct python_thread *thread, __u64 address)
 {
 	__u64 height = address - thread->stack_pointer;
@@ -66,22 +73,31 @@ static long seek_entry(__u32 index, struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
+	__u64 address = space->probe;
 	const struct object *frame;
 
-	if (!space->probe || out_of_budget(walk->target) || !read_frame(walk, space->probe))
+	if (!address || out_of_budget(walk->target) || !read_frame(walk, address))
 		return LOOP_BREAK;
-	frame = window_at(&space->stack, space->probe);
+	frame = window_at(&space->stack, address);
 	if (frame_is_entry(layout, frame)) {
-		space->height = height_of(walk->thread, space->probe);
+		space->entry = address;
 		return LOOP_BREAK;
 	}
 	space->probe = field(frame, layout->frame_previous);
 	return LOOP_CONTINUE;
 }
 
+__u64 find_entry(struct cpython_walk *walk, __u32 most_frames)
+{
+	walk->space->probe = walk->space->frame;
+	walk->space->entry = 0;
+	repeat(most_frames, seek_entry, walk);
+	return walk->space->entry;
+}
+
 static bool block_has(const __u64 *block, __u64 word)
 {
-	for (__u64 i = 0; i < BLOCK_SIZE / sizeof(*block); i++)
+	for (__u64 i = 0; word && i < BLOCK_SIZE / sizeof(*block); i++)
 		if (block[i] == word)
 			return true;
 	return false;
@@ -91,31 +107,42 @@ static long seek_pointer(__u32 index, struct cpython_walk *walk)
 {
 	const struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
+	struct pointer_search *search = &space->pointers;
 	__u64 address = (thread->stack_pointer + (index + 1) * BLOCK_SIZE - 1) & -BLOCK_SIZE;
 	__u64 height = height_of(thread, address);
 
-	if (height != HEIGHT_ELSEWHERE && !block_has(stack_words(walk, address), space->probe))
-		return out_of_budget(walk->target) ? LOOP_BREAK : LOOP_CONTINUE;
-	if (height == HEIGHT_ELSEWHERE || !space->then) {
+	if (height != HEIGHT_ELSEWHERE) {
+		const __u64 *block = stack_words(walk, address);
+
+		search->has_holes |= !space->text.span.size;
+		if (!block_has(block, search->to) && !block_has(block, search->or_to))
+			return out_of_budget(walk->target) ? LOOP_BREAK : LOOP_CONTINUE;
+	}
+	if (height == HEIGHT_ELSEWHERE || !search->then) {
 		space->height = height;
 		return LOOP_BREAK;
 	}
-	space->probe = space->then;
-	space->then = 0;
+	search->to = search->then;
+	search->then = 0;
 	return LOOP_CONTINUE;
 }
 
-/* The height of the first pointer to a frame, or of the first to another one above that. */
-static __u64 find_pointer(struct cpython_walk *walk, __u64 frame, __u64 then)
+__u64 find_pointer(struct cpython_walk *walk)
 {
 	struct cpython_space *space = walk->space;
 
-	space->probe = frame;
-	space->then = then;
 	space->height = HEIGHT_UNKNOWN;
 	space->text.span.size = 0;
-	repeat(MAX_HEIGHT / BLOCK_SIZE, seek_pointer, walk);
+	repeat(space->pointers.ceiling / BLOCK_SIZE, seek_pointer, walk);
 	return space->height;
+}
+
+/* The height of the first pointer to a frame, or of the first to another one above that. */
+static __u64 frame_height(struct cpython_walk *walk, __u64 frame, __u64 then)
+{
+	walk->space->pointers =
+		(struct pointer_search){.to = frame, .then = then, .ceiling = MAX_HEIGHT};
+	return find_pointer(walk);
 }
 
 /* Before 3.11 nothing marks a call on the C stack, but the caller keeps a pointer to the frame. */
@@ -123,15 +150,12 @@ __u64 locate_run(struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
+	__u64 entry;
 
 	if (layout->frame_lasti_unit)
-		return find_pointer(walk, space->frame, 0);
-	if (present(layout->frame_is_entry))
-		return height_of(walk->thread, space->cframe);
-	space->probe = space->frame;
-	space->height = HEIGHT_UNKNOWN;
-	repeat(MAX_FRAME_STEPS, seek_entry, walk);
-	return space->height;
+		return frame_height(walk, space->frame, 0);
+	entry = present(layout->frame_is_entry) ? space->cframe : find_entry(walk, MAX_FRAME_STEPS);
+	return entry ? height_of(walk->thread, entry) : HEIGHT_UNKNOWN;
 }
 
 static long prefer_lower(__u32 index, struct cpython_walk *walk)
@@ -170,5 +194,5 @@ bool next_run(struct cpython_walk *walk)
 	/* Before 3.11 a run is a whole chain, so the next must not have been called amid the last.
 	 */
 	return !walk->python->layout.frame_lasti_unit || !space->root || !space->frame ||
-	       find_pointer(walk, space->root, space->frame) < MAX_HEIGHT;
+	       frame_height(walk, space->root, space->frame) < MAX_HEIGHT;
 }

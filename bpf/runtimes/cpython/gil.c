@@ -7,19 +7,38 @@
 #define MAX_WAITERS 4096
 #define NEAR_STACK_POINTER 4096
 
-static bool thread_flag(const struct cpython_walk *walk, __u16 offset, __u16 mask)
+static bool state_flag(const struct cpython_walk *walk, __u64 state, __u16 offset, __u16 mask)
 {
-	return present(offset) && read_word(walk->target, walk->thread->state + offset) & mask;
+	return present(offset) && read_word(walk->target, state + offset) & mask;
 }
 
-static bool holds_gil(const struct cpython_walk *walk)
+/* Up to 3.11. */
+static __u64 current_state(const struct cpython_walk *walk)
+{
+	return read_word(walk->target, walk->space->runtime_bias + walk->python->current);
+}
+
+static bool state_holds_gil(const struct cpython_walk *walk, __u64 state)
 {
 	const struct cpython *python = walk->python;
 
 	if (python->current)
-		return read_word(walk->target, walk->space->runtime_bias + python->current) ==
-		       walk->thread->state;
-	return thread_flag(walk, python->layout.thread_gil, python->layout.thread_gil_mask);
+		return current_state(walk) == state;
+	return state_flag(walk, state, python->layout.thread_gil, python->layout.thread_gil_mask);
+}
+
+static bool holds_gil(const struct cpython_walk *walk)
+{
+	return state_holds_gil(walk, walk->thread->state);
+}
+
+bool is_attached(const struct cpython_walk *walk, __u64 state)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+
+	return present(layout->thread_status) ? state_flag(walk, state, layout->thread_status,
+							   layout->thread_attached_mask)
+					      : state_holds_gil(walk, state);
 }
 
 void prefer_state(const struct cpython_walk *walk, __u64 state, __u64 interpreter)
@@ -30,17 +49,25 @@ void prefer_state(const struct cpython_walk *walk, __u64 state, __u64 interprete
 	walk->space->thread_interpreter = interpreter;
 }
 
-static __u64 gil_address(const struct cpython_walk *walk)
+static __u64 gil_address(const struct cpython_walk *walk, __u64 interpreter)
 {
 	const struct cpython *python = walk->python;
-	const struct cpython_space *space = walk->space;
 
 	if (present(python->layout.interpreter_gil))
-		return read_word(walk->target,
-				 space->thread_interpreter + python->layout.interpreter_gil);
+		return read_word(walk->target, interpreter + python->layout.interpreter_gil);
 	if (python->gil_is_pointer)
 		return read_word(walk->target, walk->space->runtime_bias + python->gil);
 	return walk->space->runtime_bias + python->gil;
+}
+
+__u64 gil_holder(const struct cpython_walk *walk, __u64 interpreter)
+{
+	__u16 holder = walk->python->layout.gil_holder;
+	__u64 current = walk->python->current ? current_state(walk) : 0;
+
+	return current || !present(holder)
+		       ? current
+		       : read_word(walk->target, gil_address(walk, interpreter) + holder);
 }
 
 static long next_waiter(__u32 index, struct cpython_walk *walk)
@@ -68,7 +95,7 @@ static void note_gil_wait(struct cpython_walk *walk)
 {
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
-	__u64 gil = gil_address(walk), size = walk->python->gil_size;
+	__u64 gil = gil_address(walk, space->thread_interpreter), size = walk->python->gil_size;
 
 	if (thread->futex - gil < size) {
 		thread->flags |= SAMPLE_GIL_WAIT;
@@ -89,7 +116,8 @@ static __noinline void note_gil(struct cpython_walk *walk)
 
 	if (holds_gil(walk))
 		walk->thread->flags |= SAMPLE_HOLDS_GIL;
-	else if (thread_flag(walk, layout->thread_status, layout->thread_attached_mask))
+	else if (state_flag(walk, walk->thread->state, layout->thread_status,
+			    layout->thread_attached_mask))
 		walk->thread->flags |= SAMPLE_NO_GIL;
 	else if (walk->thread->futex)
 		note_gil_wait(walk);

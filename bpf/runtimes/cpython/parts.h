@@ -23,9 +23,36 @@ bool enter_state(const struct cpython_walk *walk, __u64 state);
 /* Adds the state that was just entered. False if there are too many. */
 bool add_chain(const struct cpython_walk *walk, __u64 state, __u64 height);
 
+/* Whether there is a chain of this state already. */
+bool has_chain(const struct cpython_walk *walk, __u64 state);
+
+/* Notes where the owner of the space's `state`, which is in its `state_object`, keeps it. */
+void learn_slot(struct cpython_walk *walk);
+
+/* What a thread has in that place, or 0. From 3.12 it mostly follows a swap of states. */
+__u64 state_in_slot(const struct cpython_walk *walk, __u64 thread_id);
+
+/* With what CPython keeps behind it. */
+#define MAX_STATE_SIZE 1024
+
+/* Of a state that was just entered and has this thread's ID: whether another thread runs it. */
+bool is_lent(struct cpython_walk *walk, __u64 state);
+
+/* Of any other that was just entered: whether this thread runs it. False if in doubt. */
+bool is_borrowed(struct cpython_walk *walk, __u64 state);
+
+/* Whether the copy of another thread's state makes that worth finding out. */
+bool may_be_borrowed(const struct cpython_walk *walk, const struct object *state);
+
 /* No height on the C stack: the frames are on another, or are changing. */
 #define HEIGHT_ELSEWHERE (~0ULL)
 #define HEIGHT_UNKNOWN (~1ULL)
+
+/* From 3.12: the entry frame that the run at the space's `frame` starts with, or 0. */
+__u64 find_entry(struct cpython_walk *walk, __u32 most_frames);
+
+/* The height on the C stack of what the space's `pointers` ask for. */
+__u64 find_pointer(struct cpython_walk *walk);
 
 /* How far up the C stack the run that starts at the space's `frame` was called. */
 __u64 locate_run(struct cpython_walk *walk);
@@ -57,6 +84,13 @@ bool read_code(const struct cpython_walk *walk, __u64 address);
 
 /* The id of that, which the daemon is told the meaning of. 0 if it can't be read. */
 __u64 name_code(const struct cpython_walk *walk);
+
+/* Whether some thread runs Python under this state, rather than waits or is in C without the GIL.
+ */
+bool is_attached(const struct cpython_walk *walk, __u64 state);
+
+/* The state that holds an interpreter's GIL, or from 3.9 the one that last did. It may be gone. */
+__u64 gil_holder(const struct cpython_walk *walk, __u64 interpreter);
 
 /* Makes this the thread's `state`, unless it holds the GIL under another. */
 void prefer_state(const struct cpython_walk *walk, __u64 state, __u64 interpreter);

@@ -8,14 +8,7 @@
 #define NEWEST_STATES 16
 #define MOST_RECHECKED 32 /* times as many: see doubted_states() */
 
-#define SLOT_COUNT (8 * FINGERPRINT_WORDS)
-
-static __u64 state_in_slot(const struct cpython_walk *walk, __u64 thread_id)
-{
-	__s64 slot = walk->space->process.state_slot;
-
-	return slot ? read_word(walk->target, thread_id + slot) : 0;
-}
+#define SLOT_TRIES 4 /* in so many of a thread's searches, with so many states */
 
 static bool is_own(const struct cpython_walk *walk, __u64 state)
 {
@@ -59,34 +52,6 @@ static __u64 state_mark(const struct cpython_walk *walk, __u64 state, __u64 seed
 		return seed;
 	return hash_mix(hash_mix(hash_mix(seed, state), state_field(walk, layout->thread_id)),
 			state_field(walk, layout->thread_next));
-}
-
-static long try_slot(__u32 index, struct cpython_walk *walk)
-{
-	struct cpython_space *space = walk->space;
-	__s64 slot = THREAD_DATA_END - (__s64)(index * sizeof(__u64));
-	__u64 word = FINGERPRINT_WORDS - 1 - index % FINGERPRINT_WORDS;
-
-	if (index % FINGERPRINT_WORDS == 0)
-		read_memory(walk->target, &space->buffer, sizeof(space->buffer),
-			    state_field(walk, walk->python->layout.thread_id) + slot -
-				    word * sizeof(__u64));
-	if (space->buffer.word[at_most(word, FINGERPRINT_WORDS - 1)] != space->state)
-		return LOOP_CONTINUE;
-	space->process.state_slot = slot;
-	return LOOP_BREAK;
-}
-
-/*
- * A long search for each of many threads would take quadratic time. So note how far from its thread
- * pointer the owner of the state at hand keeps it: the others do the same. Of two such slots, the
- * lower is cleared while the GIL is released.
- */
-static void learn_slot(struct cpython_walk *walk)
-{
-	if (state_in_slot(walk, state_field(walk, walk->python->layout.thread_id)) !=
-	    walk->space->state)
-		repeat(SLOT_COUNT, try_slot, walk);
 }
 
 /* A pool's threads can make their states again and again, with the same marks. */
@@ -148,6 +113,17 @@ static void meet_stretch(const struct cpython_walk *walk, __u64 seal)
 		space->passed_over = memo->skip_length;
 }
 
+/* Whether the thread can have no older state than this one, in the main interpreter. */
+static bool is_first(const struct cpython_walk *walk, __u64 state)
+{
+	__u16 origin = walk->python->layout.thread_origin;
+
+	if (state == walk->space->memo.state || walk->space->interpreter)
+		return true;
+	return present(origin) ? (__u32)read_word(walk->target, state + origin)
+			       : state == state_in_slot(walk, walk->thread->id);
+}
+
 /* Past the newest states, a guess saves the rest of the only list. True if the search ends there.
  */
 static bool take_shortcut(const struct cpython_walk *walk)
@@ -161,11 +137,20 @@ static bool take_shortcut(const struct cpython_walk *walk)
 		guess = state_in_slot(walk, walk->thread->id);
 	if (guess == space->oldest || !enter_guess(walk, guess))
 		guess = 0;
-	if (!guess && !space->chain_count)
+	if (!guess && !(space->chain_count && space->oldest && is_first(walk, space->oldest)))
 		return false;
 	space->state = guess;
 	space->stretch = 0;
 	return space->is_last = true;
+}
+
+/* Without a GIL, nothing else leads to a state that a thread has borrowed. */
+static bool needs_slot(const struct cpython_walk *walk)
+{
+	const struct cpython_space *space = walk->space;
+
+	return present(walk->python->layout.thread_status) && !space->process.state_slot &&
+	       space->memo.searches <= SLOT_TRIES && space->passed_over < SLOT_TRIES;
 }
 
 static long pass_over(struct cpython_walk *walk)
@@ -174,6 +159,8 @@ static long pass_over(struct cpython_walk *walk)
 	__u64 mark = state_mark(walk, space->state, walk->thread->id);
 	__u64 next = state_field(walk, walk->python->layout.thread_next);
 
+	if (needs_slot(walk))
+		learn_slot(walk);
 	space->passed_over += !space->until_skip;
 	if (is_unstarted(walk)) {
 		space->stretch = space->until_skip = 0;
@@ -196,37 +183,33 @@ static long pass_over(struct cpython_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-/*
- * A subinterpreter comes with a state, which keeps its creator's ID whichever thread runs it. So
- * while that is its only one, it belongs to the thread whose C stack has its frames.
- */
-static bool may_be_lent(const struct cpython_walk *walk)
+/* Adds the state that was just entered. False if the thread has too many. */
+static bool take_chain(struct cpython_walk *walk, __u64 state, bool has_own_id)
 {
-	const struct cpython_space *space = walk->space;
+	struct cpython_space *space = walk->space;
 
-	return space->interpreter && !space->passed_over &&
-	       !state_field(walk, walk->python->layout.thread_next);
+	if (!has_own_id) {
+		space->borrowed = state;
+		space->process.has_lent = true;
+	}
+	return add_chain(walk, state, space->chain_count ? locate_run(walk) : 0);
 }
 
 /* Takes the frames of the state at hand, if they are this thread's. False if it has too many. */
 static bool take_state(struct cpython_walk *walk, bool has_own_id)
 {
 	struct cpython_space *space = walk->space;
-	bool lent = may_be_lent(walk);
-	__u64 height = 0;
 
-	if (!has_own_id && !lent)
+	if (!has_own_id && !may_be_borrowed(walk, &space->state_object))
 		return true;
 	if (!enter_state(walk, space->state)) {
 		if (has_own_id)
 			prefer_state(walk, space->state, space->searched);
 		return true;
 	}
-	if (lent || space->chain_count)
-		height = locate_run(walk);
-	if (lent && (has_own_id ? height == HEIGHT_ELSEWHERE : height > MAX_HEIGHT))
+	if (has_own_id ? is_lent(walk, space->state) : !is_borrowed(walk, space->state))
 		return true;
-	return add_chain(walk, space->state, height);
+	return take_chain(walk, space->state, has_own_id);
 }
 
 static long next_list(const struct cpython_walk *walk)
@@ -247,9 +230,8 @@ static long next_list(const struct cpython_walk *walk)
 }
 
 /*
- * A thread's second state in a list is made for one call, so it starts out among the newest. A
- * state that is found further on ends the list's search, unless the thread is known to have
- * several.
+ * A thread's second state in a list is mostly made for one call, so it is among the newest. Its
+ * first, if that is found further on, ends the list's search unless it is known to have several.
  */
 static long search_step(__u32 index, struct cpython_walk *walk)
 {
@@ -277,8 +259,9 @@ static long search_step(__u32 index, struct cpython_walk *walk)
 		return pass_over(walk);
 
 	end_stretch(walk, state);
-	space->state =
-		space->memo.has_several ? state_field(walk, walk->python->layout.thread_next) : 0;
+	space->state = space->memo.has_several || !is_first(walk, state)
+			       ? state_field(walk, walk->python->layout.thread_next)
+			       : 0;
 	return LOOP_CONTINUE;
 }
 
@@ -308,6 +291,7 @@ static __noinline bool guess_state(struct cpython_walk *walk)
 			 space->runtime_bias + walk->python->interpreters)) {
 		/* Until Python starts, the head's page may never have been touched. That is no
 		 * loss. */
+		space->searched = 0;
 		thread->flags = known ? SAMPLE_NO_THREAD : 0;
 		return true;
 	}
@@ -317,7 +301,8 @@ static __noinline bool guess_state(struct cpython_walk *walk)
 	if (!space->one_interpreter || !memo_holds(walk) || !enter_guess(walk, known))
 		return false;
 	space->oldest = known;
-	return add_chain(walk, known, 0);
+	space->interpreter = 0;
+	return is_lent(walk, known) || add_chain(walk, known, 0);
 }
 
 /*
@@ -336,16 +321,64 @@ static void search_lists(struct cpython_walk *walk)
 	repeat(MAX_THREAD_STATES, search_step, walk);
 	if (!space->memo_is_kept)
 		space->memo.skip_length = 0;
-	if (thread->flags)
-		thread->state = space->chain_count = space->oldest = 0;
+}
+
+enum lead {
+	LEAD_MEMO,
+	LEAD_GIL,
+	LEAD_SLOT,
+	LEAD_COUNT,
+};
+
+static __u64 state_by_lead(const struct cpython_walk *walk, enum lead lead)
+{
+	const struct cpython_space *space = walk->space;
+
+	if (lead == LEAD_MEMO)
+		return space->memo.borrowed;
+	if (space->is_running)
+		return 0;
+	if (lead == LEAD_SLOT)
+		return state_in_slot(walk, walk->thread->id);
+	return walk->thread->futex ? 0 : gil_holder(walk, space->searched);
+}
+
+/* The search passes over most states, though one may be another's that this thread runs. */
+static long follow_lead(__u32 lead, struct cpython_walk *walk)
+{
+	struct cpython_space *space = walk->space;
+	__u64 state = state_by_lead(walk, lead), main = space->searched;
+	bool has_own_id;
+
+	if (!state || has_chain(walk, state) || !enter_state(walk, state) ||
+	    !is_borrowed(walk, state))
+		return LOOP_CONTINUE;
+	has_own_id = is_own(walk, state);
+	space->has_several |= has_own_id;
+	space->searched = read_word(walk->target, state + walk->python->layout.thread_interpreter);
+	if (!take_chain(walk, state, has_own_id))
+		walk->thread->flags = SAMPLE_NO_THREAD;
+	space->searched = main;
+	return walk->thread->flags ? LOOP_BREAK : LOOP_CONTINUE;
 }
 
 void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo)
 {
-	walk->space->memo = *memo;
+	struct python_thread *thread = walk->thread;
+	struct cpython_space *space = walk->space;
+
+	space->memo = *memo;
+	space->is_running = space->borrowed = 0;
+	space->own_height = MAX_HEIGHT;
 	if (!guess_state(walk))
 		search_lists(walk);
-	*memo = walk->space->memo;
-	memo->state = walk->space->oldest;
-	memo->has_several = walk->space->has_several;
+	if (space->searched && !thread->flags && (!space->is_running || memo->borrowed))
+		repeat(LEAD_COUNT, follow_lead, walk);
+	if (thread->flags)
+		thread->state = space->chain_count = space->oldest = 0;
+
+	*memo = space->memo;
+	memo->state = space->oldest;
+	memo->has_several = space->has_several;
+	memo->borrowed = space->borrowed ?: memo->borrowed;
 }

@@ -143,13 +143,22 @@ static long frame_step(__u32 index, struct cpython_walk *walk)
 	return add_frame(walk, name_code(walk)) ? LOOP_CONTINUE : LOOP_BREAK;
 }
 
+/* Any other program may start Python again, and nothing tells one such run from the next. */
+static bool is_python_itself(const struct python_thread *thread)
+{
+	const char *name = thread->program;
+
+	return name[0] == 'p' && name[1] == 'y' && name[2] == 't' && name[3] == 'h' &&
+	       name[4] == 'o' && name[5] == 'n' && (!name[6] || name[6] == '3');
+}
+
 static bool versions_hold(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 
 	if (!present(layout->interpreter_runner))
 		return present(layout->code_version);
-	return walk->space->one_interpreter &&
+	return walk->space->one_interpreter && is_python_itself(walk->thread) &&
 	       read_word(walk->target, walk->space->searched + layout->interpreter_runner);
 }
 
@@ -203,7 +212,7 @@ void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *proces
 		walk_chains(walk);
 	if (thread->state)
 		note_gil_and_gc(walk);
-	if (thread->state && !space->memo.state)
+	if (thread->state && !space->memo.state && !space->memo.borrowed)
 		thread->flags |= SAMPLE_NEW_THREAD;
 	*process = space->process;
 }

@@ -14,11 +14,13 @@ struct collection {
 struct cpython_process_memo {
 	struct collection collection;
 	__s64 state_slot; /* see learn_slot(). 0 if it has none */
+	bool has_lent;	  /* a state has been seen to run on another thread than its maker */
 };
 
 struct cpython_thread_memo {
 	__u64 state;	  /* its oldest PyThreadState */
 	__u64 newest;	  /* the head of the list when that was found */
+	__u64 borrowed;	  /* the last that it has run of those that others made */
 	bool has_several; /* in one list */
 
 	/* A stretch of a list in which that is not: see end_stretch(). */
@@ -54,6 +56,14 @@ struct chain {
 	__u64 height;	     /* of that run on the C stack, above the pointer */
 };
 
+/* A search of the C stack for the first pointer to a frame or a state: see find_pointer(). */
+struct pointer_search {
+	__u64 to, or_to;
+	__u64 then; /* if set, the result is the first pointer to this above that */
+	__u64 ceiling;
+	bool has_holes; /* some of the stack could not be read */
+};
+
 #define MAX_NESTED_THROWS 2
 #define NOT_FRAMES 256
 
@@ -83,14 +93,18 @@ struct cpython_space {
 	__u64 oldest, own_states;    /* of the thread's that were found; in this list */
 	bool one_interpreter, has_several, is_last;
 	bool memo_is_of_list, memo_is_kept; /* the one at hand; through this search */
+	bool is_running;		    /* under a state that was found, so under no other */
+	__u64 own_height;		    /* before 3.11: of the innermost frame that was found */
+	__u64 borrowed;			    /* as in the memo, if this walk has found one */
 	__u64 thread_interpreter;	    /* the one that the thread's state is in */
 	__u64 leaf;			    /* the innermost frame */
 
 	struct chain chains[MAX_CHAINS];
 	__u64 chain_count, chain_at_hand, innermost_chain;
 	bool run_ended;
-	__u64 root;		   /* the last frame that was visited */
-	__u64 probe, then, height; /* see locate_run() */
+	__u64 root;			   /* the last frame that was visited */
+	__u64 probe, maker, entry, height; /* of the search at hand */
+	struct pointer_search pointers;
 	struct throw_search throw;
 	__u64 not_frames[NOT_FRAMES]; /* keys as in `met`, of what that search has looked at */
 

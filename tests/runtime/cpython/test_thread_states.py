@@ -9,7 +9,15 @@ from harness.retake import statistical
 
 # One for each way in which a call shows on the C stack.
 has_c_api = interpreters.only("2.7", "3.9", "3.11", "3.12", "3.13t", "3.15")
-SCENES = ["second_state", "in_either_order", "lent", "there_and_back"]
+SCENES = [
+    "second_state",
+    "in_either_order",
+    "lent",
+    "lent_state",
+    "lent_by_a_thread",
+    "buried",
+    "there_and_back",
+]
 
 by_library = matrix.recording("nesting.py", "library", "in_either_order")
 fresh = matrix.recording("nesting.py", "library", "fresh")
@@ -71,14 +79,47 @@ def test_a_call_back_into_the_first_interpreter(by_c_api, python):
         assert lost.seconds >= 0.9 * ledger.certain.total() > 0
 
 
-@interpreters.only("3.12", "3.13")
-def test_a_python_that_is_started_again_has_its_own_names(host, python):
-    program = host.compile("restarting.c", "restarting")
+def embedded(host, python):
+    """The interpreter's library, and what that needs to find the rest."""
     home = python.path.parent.parent
-    sources = [f"import truth\ndef {name}(): truth.work(0.05)\n{name}()" for name in "abcdef"]
-    env = {"PYTHONHOME": str(home), "PYTHONPATH": str(host.folder)}
+    [library] = home.glob("lib/libpython*.so.1.0")
+    return library, {"PYTHONHOME": str(home), "PYTHONPATH": str(host.folder)}
+
+
+@pytest.mark.parametrize(
+    ("mode", "names"), [("cpu", ["2.7", "3.11", "3.13t", "3.14"]), ("wall", ["3.10", "3.12"])]
+)
+def test_states_that_a_program_hands_to_its_threads(host, mode, names):
+    program = host.compile("handing_over.c", "handing_over")
+    holding = "import truth; truth.work(0.05)"
+    releasing = "import truth, zlib; truth.work(0.05, lambda: zlib.compress(b'ab' * 50000))"
+    recording = host.record(f"--mode={mode}", hz=1999)
+    runs = []
+    for name in names:
+        library, env = embedded(host, interpreters.named(name))
+        runs.append(host.run(program, library, holding, releasing, releasing, env=env))
+    profile = recording.stop().where(lambda s: s.labels.get("state", "running") == "running")
+
+    for run in runs:
+        maker = profile.labelled(tid=run.pid).under("keep_busy")
+        with statistical:  # its samples before the first of another thread can't tell
+            assert maker.where(lambda sample: sample.python).count <= 2 < maker.count, maker
+        ledger = Ledger(profile, run.reports)
+        ledger.assert_no_wrong_stack()
+        with statistical:
+            assert ledger.share_found >= 0.9, ledger
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    [("3.12", "Py_BytesMain"), ("3.13", "PyRun_SimpleString"), ("3.14", "Py_BytesMain")],
+)
+def test_a_python_that_is_started_again_has_its_own_names(host, name, how):
+    program = host.compile("restarting.c", "restarting")
+    library, env = embedded(host, interpreters.named(name))
+    sources = [f"import truth\ndef {own}(): truth.work(0.03)\n{own}()" for own in "abcdef"]
 
     recording = host.record()
-    run = host.run(program, home / f"lib/libpython{python}.so", *sources, env=env)
+    run = host.run(program, library, how, *sources, env=env)
 
     Ledger(recording.stop(), run.reports).assert_share_found(0.9)

@@ -285,6 +285,23 @@ TEST(a_thread_may_have_only_so_many_states)
 	on_every_layout(1, nest_states);
 }
 
+static void bury_two(struct mock *mock)
+{
+	uint64_t second = add_state(mock, THREAD_ID);
+
+	if (mock->layout->frame_lasti_unit)
+		return;
+	mock_set(mock, second, mock->layout->thread_frame, mock_calls(mock, 1));
+	add_crowd(mock, 100);
+	expect(mock, "settle:8", 2, 0);
+	assert_int_equal(walk_again(mock), 2);
+}
+
+TEST(a_threads_second_state_does_not_hide_its_first)
+{
+	on_every_layout(1, bury_two);
+}
+
 /* Each thread of the crowd has its state just below its thread pointer, as ours does. */
 static void give_them_slots(struct mock *mock)
 {
@@ -332,7 +349,7 @@ TEST(a_spent_budget_cuts_the_stack_and_a_search_goes_on_in_the_next_sample)
 {
 	reads.allowed = 500;
 	on_every_layout(1, search_in_parts);
-	reads.allowed = 30;
+	reads.allowed = 100;
 	on_every_layout(MAX_PYTHON_FRAMES, cut_it);
 	reads.allowed = SIZE_MAX;
 }
@@ -364,6 +381,7 @@ int main(void)
 		cmocka_unit_test(a_wild_pointer_or_another_type_leaves_no_frames),
 		cmocka_unit_test(a_chain_ends_only_where_c_called_it_or_made_the_frame),
 		cmocka_unit_test(a_thread_may_have_only_so_many_states),
+		cmocka_unit_test(a_threads_second_state_does_not_hide_its_first),
 		cmocka_unit_test(another_threads_state_is_passed_over_and_a_loop_of_them_ends),
 		cmocka_unit_test(a_long_search_saves_the_next_whether_or_not_it_finds_a_state),
 		cmocka_unit_test(the_longest_of_several_lists_is_the_one_that_is_skipped),
