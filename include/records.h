@@ -10,6 +10,7 @@
 #define MAX_PYTHON_FRAMES 1024
 #define MAX_KERNEL_FRAMES 127
 #define MAX_STACK_BYTES (64 << 10)
+#define STACK_HOLE_START (24 << 10) /* in the copy: see struct sample_record */
 #define MAX_ARGUMENT_BYTES 1024
 #define MAX_TEXT_BYTES (16 << 10) /* of a function's name, and of its file's */
 #define MAX_LINE_TABLE_BYTES (1 << 20)
@@ -149,9 +150,10 @@ struct sample_record {
 	__u16 state;
 	__u16 instances;
 	__u32 flags;
-	__u32 kernel_frames;
-	__u32 python_frames;
+	__u16 kernel_frames;
+	__u16 python_frames;
 	__u32 stack_bytes;
+	__u32 stack_hole;   /* how many bytes the copy leaves out, from STACK_HOLE_START on */
 	__u64 thread_ident; /* with SAMPLE_INTERPRETER: as threading.get_ident() gives it */
 	__u64 thread_state; /* a runtime's own record of the thread, or 0 */
 	struct registers registers;

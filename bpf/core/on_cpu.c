@@ -104,7 +104,7 @@ void sample_on_cpu(struct bpf_perf_event_data *event, __u64 now)
 		    !first_without_gil(space->record.flags, process))
 			return;
 		space->record.flags |= SAMPLE_UNCOUNTED;
-		space->record.stack_bytes = 0;
+		space->record.stack_bytes = space->record.stack_hole = 0;
 	}
 
 	if (settings.copy_stacks && interrupted_kernel(event))

@@ -13,7 +13,7 @@ void start_sample(struct task_struct *task, struct process *process, struct samp
 	fill_head(&record->head, RECORD_SAMPLE, task, process);
 	bpf_core_read(record->thread_comm, sizeof(record->thread_comm), &task->comm);
 	record->flags = record->kernel_frames = record->python_frames = record->stack_bytes = 0;
-	record->instances = 0;
+	record->instances = record->stack_hole = 0;
 }
 
 /* A child of vfork() lets its parent go on a moment before it gives up their memory. */
@@ -46,7 +46,7 @@ void take_sample(const struct target *target, struct task_struct *task, struct p
 		take_python_stack(target, task, process, space);
 	/* Only the native stack tells in which order interpreters, or their parts, were called. */
 	if (settings.copy_stacks || record->flags & (SAMPLE_NESTED | SAMPLE_MAY_BE_ASIDE))
-		measure_stack(target, task, record);
+		measure_stack(target, task, space);
 }
 
 bool has_new_code(struct task_struct *task, struct process *process)

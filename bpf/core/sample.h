@@ -50,7 +50,7 @@ __u64 own_stack_end(struct task_struct *task);
 
 /* Decides how much of the native stack goes into the sample. */
 void measure_stack(const struct target *target, struct task_struct *task,
-		   struct sample_record *record);
+		   struct sample_space *space);
 
 /* The stack is most of a sample. Without it, the rest of the ring buffer lasts for many more. */
 void shed_stack_if_crowded(struct sample_record *record);

@@ -90,6 +90,12 @@ bool send_sample(const struct target *target, struct sample_space *space, bool u
 	append(&copy, space->python.frames, python);
 	/* The budget leaves room for the stack, so this doesn't ask it. */
 	space->copy.source = (struct extent){head->registers.sp - RED_ZONE, head->stack_bytes};
+	if (head->stack_hole) {
+		space->copy.source.size = STACK_HOLE_START;
+		repeat(STACK_HOLE_START / BASE_PAGE_SIZE + 1, append_page, &copy);
+		space->copy.source.address += head->stack_hole;
+		space->copy.source.size = head->stack_bytes - STACK_HOLE_START;
+	}
 	repeat(MAX_STACK_BYTES / BASE_PAGE_SIZE + 1, append_page, &copy);
 	return submit_record(target, &record, space->copy.written,
 			     wake_flags(urgent || head->flags & SAMPLE_NEW_THREAD));

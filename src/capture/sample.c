@@ -20,7 +20,8 @@ bool raw_sample_parse(struct cursor record, struct raw_sample *ret)
 
 	prefetch(record);
 	if (!sample.record || sample.record->python_frames > MAX_PYTHON_FRAMES ||
-	    sample.record->instances > MAX_INSTANCES)
+	    sample.record->instances > MAX_INSTANCES ||
+	    (sample.record->stack_hole && sample.record->stack_bytes < STACK_HOLE_START))
 		return false;
 	sample.instances =
 		cursor_take(&record, sample.record->instances * sizeof(*sample.instances));
@@ -39,7 +40,9 @@ bool raw_sample_unwind_input(const struct raw_sample *sample, struct unwind_inpu
 
 	input->stack = sample->stack;
 	input->stack_start = r->sp - RED_ZONE;
-	input->stack_size = sample->record->stack_bytes;
+	input->hole_start = STACK_HOLE_START;
+	input->hole_size = sample->record->stack_hole;
+	input->stack_size = sample->record->stack_bytes + input->hole_size;
 	input->stack_cut = sample->record->flags & SAMPLE_STACK_CUT;
 	return registers_to_dwarf(r, input->registers);
 }

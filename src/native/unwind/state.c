@@ -13,6 +13,10 @@ outcome stack_read(const struct unwind_input *input, uint64_t address, void *out
 	uint64_t offset = address - input->stack_start;
 
 	if (offset < input->stack_size && size <= input->stack_size - offset) {
+		if (offset >= input->hole_start + input->hole_size)
+			offset -= input->hole_size;
+		else if (input->hole_size && offset + size > input->hole_start)
+			return UNWIND_CUT;
 		memcpy(out, input->stack + offset, size);
 		return STEPPED;
 	}

@@ -29,8 +29,9 @@ struct unwind_input {
 	/* Starts with the red zone below sp. Pages that could not be read are zeros. */
 	const uint8_t *stack;
 	uint64_t stack_start;
-	size_t stack_size;
-	bool stack_cut; /* the live stack goes on beyond the copy */
+	size_t stack_size;	      /* with the hole */
+	size_t hole_start, hole_size; /* what the copy leaves out */
+	bool stack_cut;		      /* the live stack goes on beyond the copy */
 
 	/* Is given a zeroed `code`, and is also asked about words that turn out not to be code. */
 	void (*find_code)(void *context, uint64_t pc, struct code *code);

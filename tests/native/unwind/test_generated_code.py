@@ -103,3 +103,17 @@ def test_the_jit_is_among_the_interpreters_frames(play, python):
 
     with statistical:
         assert summing.where(is_shown).count > 0.8 * summing.count > 0, summing
+
+
+@interpreters.only("3.13", "3.14")
+def test_the_jits_optimizer_has_its_callers(host, python):
+    """Its frame is larger than the copy of the stack."""
+    source = "for _ in range(400): exec('def loop():\\n for n in range(4200): n + 1\\nloop()')"
+    recording = host.record("--interpreter-frames")
+    host.introduce(python)
+    workload = host.run(python, "-S", "-c", source, env=JIT)
+    optimizing = of(recording.stop(), workload).under("_PyJIT_Compile")
+
+    assert all(is_whole(sample) for sample in optimizing.samples), optimizing
+    with statistical:
+        assert optimizing.under("loop").count >= 5

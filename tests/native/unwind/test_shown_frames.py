@@ -128,3 +128,10 @@ def test_a_stack_larger_than_the_copy(play):
     assert native_losses(profile)["native_cut"] >= burning.count
     with statistical:
         assert burning.seconds >= MOST * seconds
+
+
+def test_one_frame_larger_than_the_copy(play):
+    profile, seconds = play("huge frame")
+
+    assert_chain(profile, [*PYTHON[:2], "elsewhere", "relay_burn", "with_huge_frame"], seconds)
+    assert {sample.names[0] for sample in profile.under("burn").samples} == {"__libc_start_main"}

@@ -11,6 +11,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "native/unwind/state.h"
 #include "native/unwind/unwind.h"
 #include "unit/unit.h"
 
@@ -170,6 +171,25 @@ TEST(a_short_copy_gives_the_leaf_end)
 	}
 }
 
+TEST(a_hole_in_the_copy_is_not_read)
+{
+	const uint64_t words[] = {1, 2, 3};
+	const struct unwind_input input = {.stack = (const uint8_t *)words,
+					   .stack_start = 1000,
+					   .stack_size = sizeof(words) + 100,
+					   .hole_start = 8,
+					   .hole_size = 100};
+	uint64_t word;
+
+	assert_int_equal(stack_read(&input, 1000, &word, 8), STEPPED);
+	assert_int_equal(word, 1);
+	for (uint64_t address = 1001; address < 1108; address++)
+		assert_int_equal(stack_read(&input, address, &word, 8), UNWIND_CUT);
+	assert_int_equal(stack_read(&input, 1116, &word, 8), STEPPED);
+	assert_int_equal(word, 3);
+	assert_int_equal(stack_read(&input, 1117, &word, 8), UNWIND_BAD_MEMORY);
+}
+
 /* Only the stack tells the parent, which has callers, from the child, which has none. */
 TEST(without_a_copy_the_return_from_clone_is_no_root)
 {
@@ -282,6 +302,7 @@ int main(void)
 		cmocka_unit_test(to_the_start_of_a_thread),
 		cmocka_unit_test(through_a_signal_frame),
 		cmocka_unit_test(a_short_copy_gives_the_leaf_end),
+		cmocka_unit_test(a_hole_in_the_copy_is_not_read),
 		cmocka_unit_test(without_a_copy_the_return_from_clone_is_no_root),
 		cmocka_unit_test(too_many_frames_are_cut),
 		cmocka_unit_test(a_page_of_zeros_is_no_root),

@@ -21,6 +21,7 @@ static double thread_time(void)
 OPAQUE void burn(void);
 OPAQUE PyObject *pass_on(PyObject *function);
 OPAQUE void descend(int levels);
+OPAQUE void with_huge_frame(void);
 
 void burn(void)
 {
@@ -105,6 +106,15 @@ void descend(int levels)
 		burn();
 }
 
+void with_huge_frame(void)
+{
+	volatile char frame[1 << 20];
+
+	frame[0] = 0;
+	descend(frame[0]);
+	frame[1] = 0;
+}
+
 /* Generated code that calls its argument, with a frame pointer or with no trace of its caller. */
 static inline __attribute__((always_inline)) void from_jit(int keeps_frame_pointer)
 {
@@ -132,6 +142,8 @@ static PyObject *relay_burn(PyObject *module __attribute__((unused)), PyObject *
 		in_thread(NULL);
 	} else if (strcmp(place, "deep") == 0) {
 		descend(64);
+	} else if (strcmp(place, "huge frame") == 0) {
+		with_huge_frame();
 	} else if (strstr(place, "jit")) {
 		from_jit(strcmp(place, "jit") == 0);
 	} else {
