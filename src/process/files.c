@@ -102,19 +102,41 @@ static void announce(struct files *files, const struct interpreter *interpreter)
 		files->found(files->context, interpreter);
 }
 
-/*
- * What the kernel needs for Python frames is mostly in the process's memory too. Only the name
- * tells which files to try, since each try may wait for a page.
- */
-static void announce_from_memory(struct files *files, const struct map_entry *entry, pid_t tid)
+/* Only the name tells which files to look for in memory, since each try may wait for a page. */
+static const struct runtime *runtime_by_name(const struct map_entry *entry)
 {
 	const char *name = path_basename(entry->path);
-	const struct runtime *runtime = runtime_of_program(text_after(name, "lib") ?: name);
-	autofree struct interpreter *interpreter = NULL;
+
+	return runtime_of_program(text_after(name, "lib") ?: name);
+}
+
+/* What the kernel needs for Python frames is mostly in the process's memory too. */
+static void announce_from_memory(struct files *files, const struct map_entry *entry, pid_t tid)
+{
+	const struct runtime *runtime = runtime_by_name(entry);
+	struct loaded_file loaded = {};
 
 	if (runtime && runtime->loads_all_it_needs)
-		interpreter = find_loaded_interpreter(entry, tid);
-	announce(files, interpreter);
+		read_loaded_file(entry, tid, runtime, &loaded);
+	announce(files, loaded.interpreter);
+	free(loaded.interpreter);
+}
+
+/* As on a user's own FUSE mount, such as an AppImage's, which refuses even root. */
+static void examine_unopened(struct files *files, struct mapped_file *file,
+			     const struct map_entry *entry, pid_t tid)
+{
+	const struct runtime *runtime = runtime_by_name(entry);
+	struct loaded_file loaded = {};
+	int r = runtime ? read_loaded_file(entry, tid, runtime, &loaded) : 0;
+
+	file->interpreter = loaded.interpreter;
+	file->header = loaded.header;
+	announce(files, file->interpreter);
+
+	/* A program of that name may do no more than load the library. */
+	if (r == -EFAULT && text_after(path_basename(entry->path), "lib"))
+		file->interpreter = interpreter_unreadable("Python", "its file can't be opened");
 }
 
 /* Only an open file is listed: nothing else keeps its inode from going to another. */
@@ -140,6 +162,8 @@ static struct mapped_file *open_file(struct files *files, const struct map_entry
 	file->is_stalled = r == -ETIMEDOUT;
 	if (file->is_stalled)
 		announce_from_memory(files, entry, where->tid);
+	else if (r < 0 && !shortage_explain(r))
+		examine_unopened(files, file, entry, where->tid);
 	if (shortage_explain(r) && !TAKE(files->told_of_shortage, true))
 		log_warning("some mapped files are not read: %s", shortage_explain(r));
 	if (r < 0) {

@@ -10,9 +10,10 @@
 
 struct mapped_file {
 	char *path;
-	struct elf_file *elf; /* NULL if it could not be opened, and then so are the next two */
+	struct elf_file *elf; /* NULL if it could not be opened, and then so is the next */
 	struct cfi *cfi;
 	struct interpreter *interpreter;
+	uint64_t header; /* where its process has it, if the interpreter was read from there */
 	bool is_stalled; /* it could not be opened for want of an answer */
 	bool reported;	 /* the user has been told why the interpreter can't be read */
 

@@ -57,7 +57,7 @@ static int examine(int opened, struct message *reply)
 		return -ETIMEDOUT;
 	elf_file_give(elf, reply);
 	if (interpreter)
-		message_add_bytes(reply, interpreter, interpreter->runtime->interpreter_size);
+		message_add_bytes(reply, interpreter, interpreter_size(interpreter));
 	return 0;
 }
 
@@ -128,33 +128,49 @@ static int read_memory(void *context, uint64_t address, void *out, size_t size)
 }
 
 /* A symbol that was missed could make it pass for another version, so every read must succeed. */
-static int loaded_interpreter_job(struct cursor request, struct message *reply)
+static int loaded_file_job(struct cursor request, struct message *reply)
 {
 	cleanup(elf_file_unrefp) struct elf_file *elf = NULL;
 	autofree struct interpreter *interpreter = NULL;
 	struct reader reader = {};
 	struct process_memory memory = {.read = read_memory, .context = &reader};
 	struct map_entry entry;
+	bool loads_all_it_needs;
+	uint64_t header;
 
 	message_take(&request, reader.tid);
+	message_take(&request, loads_all_it_needs);
 	map_entry_take(&request, &entry);
-	if (elf_file_from_process(&memory, maps_file_start(reader.tid, &entry), &elf) == 0)
+	header = maps_file_start(reader.tid, &entry);
+	if (!header || !loads_all_it_needs)
+		return header ? -EFAULT : -ESRCH;
+	if (elf_file_from_process(&memory, header, &elf) == 0)
 		interpreter = interpreter_identify(elf);
-	if (!interpreter || reader.has_failed)
-		return -ENOENT;
-	message_add_bytes(reply, interpreter, interpreter->runtime->interpreter_size);
+	if (reader.has_failed)
+		return -EFAULT;
+	message_add(reply, header);
+	if (interpreter)
+		message_add_bytes(reply, interpreter, interpreter_size(interpreter));
 	return 0;
 }
 
-struct interpreter *find_loaded_interpreter(const struct map_entry *entry, pid_t tid)
+int read_loaded_file(const struct map_entry *entry, pid_t tid, const struct runtime *expected,
+		     struct loaded_file *ret)
 {
 	autoarray struct message request = {}, reply = {};
+	struct cursor answer;
+	int r;
 
 	message_add(&request, tid);
+	message_add(&request, expected->loads_all_it_needs);
 	map_entry_add(&request, entry);
-	if (helper_call(loaded_interpreter_job, message_cursor(&request), &reply) < 0)
-		return NULL;
-	return xmemdup(reply.items, reply.count);
+	r = helper_call(loaded_file_job, message_cursor(&request), &reply);
+	if (r < 0)
+		return r;
+	answer = message_cursor(&reply);
+	message_take(&answer, ret->header);
+	ret->interpreter = answer.left ? xmemdup(answer.next, answer.left) : NULL;
+	return 0;
 }
 
 /* A process that has ended most likely had the root of its nearest ancestor that hasn't. */

@@ -23,8 +23,15 @@ int open_mapped_file(const struct map_entry *entry, const struct search_roots *w
 		     struct opened_file *ret);
 int open_program(const char *path, struct opened_file *ret);
 
-/* The interpreter in a mapped file, from the process's memory alone. To free, or NULL. */
-struct interpreter *find_loaded_interpreter(const struct map_entry *entry, pid_t tid);
+/* What a process's memory alone tells of a mapped file. */
+struct loaded_file {
+	uint64_t header;		 /* the address of its ELF header */
+	struct interpreter *interpreter; /* the caller's; NULL unless it holds one */
+};
+
+/* -ESRCH if the process has ended, and -EFAULT if the memory can't stand in for such a file. */
+int read_loaded_file(const struct map_entry *entry, pid_t tid, const struct runtime *expected,
+		     struct loaded_file *ret);
 
 /* `path` is the file's name under the process's root, which may be a container's. */
 struct debug_files open_debug_files(const struct elf_file *file, const char *path,

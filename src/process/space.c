@@ -116,7 +116,7 @@ static bool is_interpreter(const struct region *region)
 {
 	const struct interpreter *interpreter = region->file ? region->file->interpreter : NULL;
 
-	return interpreter && (region->readable || interpreter->problem);
+	return interpreter && (region->readable || interpreter->problem || region->file->header);
 }
 
 static bool is_same_image(const struct region *a, const struct region *b)
@@ -186,7 +186,9 @@ void space_map(struct space **space, struct files *files, const struct map_entry
 	region.readable =
 		region.file && region.file->elf &&
 		elf_file_bias(region.file->elf, entry->start, entry->offset, &region.bias) == 0;
-	if (!region.readable)
+	if (mapped_file_interpreter(region.file) && region.file->header)
+		region.bias = region.file->header - region.file->interpreter->build.header;
+	else if (!region.readable)
 		region.bias = entry->start - entry->offset;
 
 	*space = unshare_space(*space);

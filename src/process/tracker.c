@@ -3,7 +3,9 @@
 #include <errno.h>
 
 #include "base/helper.h"
+#include "base/interner.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "process/jit.h"
 #include "runtime/title.h"
@@ -21,6 +23,7 @@ struct tracker {
 	uint64_t missed_at;	  /* when mappings last went unreported */
 	uint64_t lost_events;	  /* as of the last sweep */
 	size_t checked_processes; /* how many were alive at the last look */
+	struct interner unopened; /* the names of such files that have been reported */
 };
 
 static void publish(void *context, const struct interpreter *interpreter)
@@ -52,6 +55,7 @@ void tracker_free(struct tracker *tracker)
 	HASH_CLEAR(by_pid, tracker->by_pid);
 	HASH_DESTROY(tracker->processes, process_free);
 	files_free(tracker->files);
+	interner_clear(&tracker->unopened);
 	free(tracker);
 }
 
@@ -318,14 +322,21 @@ bool tracker_refresh(struct tracker *tracker, struct process *process, uint64_t 
 	return now > process->read_at + RETRY_NS && read_space(tracker, process, now);
 }
 
-static void report_problem(const struct region *region, const char *problem)
+static void report_problem(struct tracker *tracker, const struct region *region,
+			   const char *problem)
 {
 	struct mapped_file *file = region->file;
+	const char *name = path_basename(file->path);
 
-	if (!TAKE(file->reported, true))
-		log_warning("%s (%s) will show %s frames only: %s", file->path,
-			    file->interpreter->name, region->readable ? "native" : "kernel",
-			    problem);
+	if (TAKE(file->reported, true))
+		return;
+	/* Each process has a mapped_file of its own for one that can't be opened. */
+	if (!file->elf && interner_find(&tracker->unopened, name, strlen(name), &(uint32_t){0}))
+		return;
+	if (!file->elf)
+		interner_add(&tracker->unopened, name, strlen(name));
+	log_warning("%s (%s) will show %s frames only: %s", file->path, file->interpreter->name,
+		    region->readable ? "native" : "kernel", problem);
 }
 
 static void report_lacks(struct mapped_file *file)
@@ -357,8 +368,11 @@ bool tracker_missed_interpreter(struct tracker *tracker, struct process *process
 	for (size_t i = 0; i < count; i++) {
 		const char *problem = instance_problem(regions, i);
 
+		/* The kernel may know it from a process in which it could be opened. */
+		if (problem && !regions[i].file->elf && sample->instances >= count)
+			return false;
 		if (problem)
-			report_problem(&regions[i], problem);
+			report_problem(tracker, &regions[i], problem);
 		else
 			report_lacks(regions[i].file);
 		readable += !problem;

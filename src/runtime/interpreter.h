@@ -25,7 +25,7 @@ struct interpreter {
 	struct span host_code[MAX_HOST_SPANS];
 	size_t host_code_count;
 
-	/* Lent afterwards, by whoever keeps the file open. */
+	/* Lent afterwards, by whoever keeps the file open. NULL if it was read from memory. */
 	const struct elf_file *elf;
 	struct cfi *cfi;
 };
@@ -35,6 +35,12 @@ struct interpreter *interpreter_identify(const struct elf_file *file);
 
 /* Notes what this build has to do without, and why, in words that follow "will show no". */
 void interpreter_lacks(struct interpreter *interpreter, const char *what_and_why);
+
+/* One of which only the name is known, and has no `runtime`. The caller frees it. */
+struct interpreter *interpreter_unreadable(const char *name, const char *problem);
+
+/* With what its runtime keeps behind it. */
+size_t interpreter_size(const struct interpreter *interpreter);
 
 /* Whether the code at an address of its file is the interpreter's, rather than its host's. */
 bool interpreter_owns(const struct interpreter *interpreter, uint64_t address);

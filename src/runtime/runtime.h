@@ -33,6 +33,7 @@ struct runtime {
 	 */
 	const char *function, *variable;
 	const char *section;	 /* optional: one that gives it away without any symbols */
+	const char *message;	 /* optional: a line of its text that does, in versions without */
 	bool loads_all_it_needs; /* so a process's memory can stand in for the file */
 	size_t interpreter_size; /* of its own struct, which starts with a `struct interpreter` */
 

@@ -25,7 +25,7 @@ static bool in_loop(const struct c_frame *frame)
 
 	if (!frame->interpreter || frame->interpreter->runtime != &cpython_runtime)
 		return false;
-	if (interpreter->in_cold_loop)
+	if (interpreter->in_cold_loop && interpreter->common.cfi)
 		find_cold_loop(interpreter);
 	return span_contains(interpreter->loop, frame->address) ||
 	       span_contains(interpreter->cold_loop, frame->address);

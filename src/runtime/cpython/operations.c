@@ -93,6 +93,7 @@ const struct runtime cpython_runtime = {
 	.function = "PyInterpreterState_Head",
 	.variable = "PyCode_Type",
 	.section = ".PyRuntime",
+	.message = "XXX lineno: %d, opcode: %d",
 	.loads_all_it_needs = true,
 	.interpreter_size = sizeof(struct cpython_interpreter),
 	.examine = cpython_examine,

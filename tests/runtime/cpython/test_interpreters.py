@@ -3,10 +3,12 @@
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from harness import beds, interpreters
+from harness.host import AS_NOBODY, NOBODY
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
 from harness.retake import statistical
@@ -176,6 +178,44 @@ def stripped(host):
     return [host.compile("embedded.c", "python3", *LINKED_IN, "-s")]
 
 
+def stripped_and_old(host):
+    """It has no section that gives it away."""
+    home = interpreters.named("3.7").path.parent.parent
+    flags = [f"-I{home}/include/python3.7m", home / "lib/libpython3.7m.nolto.a", "-lm", "-s"]
+    flags += ["-fno-lto", "-DPy_BytesMain=_Py_UnixMain", "-Wno-implicit-function-declaration"]
+    return ["env", f"PYTHONHOME={home}", host.compile("embedded.c", "python3", *flags)]
+
+
+def on_own_mount(host, folder):
+    """Shows the folder as `own`, to nobody alone."""
+    beds.require(Path("/dev/fuse").exists(), "/dev/fuse", "run `modprobe fuse`")
+    (host.folder / "own").mkdir()
+    server = [DEBIAN, beds.TESTS / "stall/workloads/mirror_fs.py", folder, "own"]
+    host.start(*server, env={"OWNER": str(NOBODY)}).wait_for_line("ready")
+    return [*AS_NOBODY, "env"]
+
+
+def pypy_that_cannot_be_opened(host):
+    pypy = beds.require_command("pypy3")
+    [folder] = re.findall(r"=> (\S+)/libpypy", host.run("ldd", pypy).stdout)
+    return [*on_own_mount(host, folder), f"LD_LIBRARY_PATH={host.folder}/own", pypy]
+
+
+@interpreters.only("3.9")
+def test_a_cpython_that_cannot_be_opened_is_read_from_memory(host, python):
+    home = [f"{name}={value}" for name, value in environment_of(python).items()]
+    command = [*on_own_mount(host, python.path.parent), *home, "own/python", "waiting.py", 0.2]
+    recording = host.record()
+    run = host.start(*command).wait_for_line("ready")
+    listing = host.run(host.brood, "check").stdout
+    run.tell().finish()
+    ledger = Ledger(recording.stop(), run.reports)
+
+    assert re.search(rf"^ *{run.pid} +waiting\.py +CPython {python} +ok$", listing, re.MULTILINE)
+    assert ledger.profile.losses["native_file"] > 0
+    ledger.assert_each_within(0.05)
+
+
 def beta(host):
     python = interpreters.named("3.12")
     image = bytearray(python.path.read_bytes())
@@ -186,6 +226,8 @@ def beta(host):
 UNREADABLE = {
     thirty_two_bits: (r"CPython 3\.11\.\d+", "it is a 32-bit build"),
     stripped: ("CPython", "its symbols have been stripped"),
+    stripped_and_old: ("CPython", "its symbols have been stripped"),
+    pypy_that_cannot_be_opened: ("Python", "its file can't be opened"),
     beta: (r"CPython 3\.12\.\d+", "it is an alpha or beta release"),
 }
 
@@ -207,5 +249,34 @@ def test_unreadable_python_gets_one_warning_and_a_line_in_check(host, kind):
     own = profile.labelled(process="waiting.py")
     assert own.label_values("pid") == {run.pid for run in runs}
     assert not any(sample.python for sample in own.samples)
+    loading = own.where(lambda sample: any("ld-linux" in f.library for f in sample.frames))
+    running = own.count - loading.count - own.under("do_exit").count
     with statistical:
-        assert profile.losses["python_unsupported"] == pytest.approx(own.count, rel=0.05)
+        assert 0.95 * running <= profile.losses["python_unsupported"] <= 1.05 * own.count
+
+
+def test_graalpy_is_known_by_its_launcher(host):
+    """Like the real one, this has the path of the library that it would load."""
+    source = """
+        #include <stdio.h>
+        #include "spin.h"
+        int main(void) {
+            puts("../lib/libpythonvm.so");
+            puts("ready");
+            fflush(stdout);
+            spin(0.05);
+            return getchar() == 0;
+        }
+    """
+    (host.folder / "launcher.c").write_text(source)
+    recording = host.record()
+    run = host.start(host.compile("launcher.c", "python3")).wait_for_line("ready")
+    listing = host.run(host.brood, "check").stdout
+    run.tell().finish()
+    profile = recording.stop()
+
+    reason = "this implementation is not supported"
+    [warning] = recording.brood.messages("warning")
+    assert warning.endswith(f"(GraalPy) will show native frames only: {reason}")
+    assert re.search(rf"^ *{run.pid} .* GraalPy +{reason}$", listing, re.MULTILINE)
+    assert profile.losses["python_unsupported"] > 0

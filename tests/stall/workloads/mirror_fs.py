@@ -3,6 +3,7 @@
 Lines on standard input control them. After `stall` they take requests and answer none, as sshfs
 does without its network; after `stall reads`, that goes for READ alone. `answer` catches up.
 It ends with its input, or after five minutes, and that frees all who wait for it.
+With OWNER set to a user's ID they refuse all others, root too, as that user's own mounts would.
 """
 
 import ctypes
@@ -64,7 +65,9 @@ def answer(device, request):
 
 def mount(folder):
     device = os.open("/dev/fuse", os.O_RDWR | os.O_NONBLOCK)
-    options = b"fd=%d,rootmode=40000,user_id=0,group_id=0,allow_other" % device
+    owner = int(os.environ.get("OWNER", "0"))
+    options = b"fd=%d,rootmode=40000,user_id=%d,group_id=%d" % (device, owner, owner)
+    options += b"" if owner else b",allow_other"
     libc = ctypes.CDLL(None, use_errno=True)
     if libc.mount(b"mirror", os.fsencode(folder), b"fuse", MS_RDONLY, options) != 0:
         raise OSError(ctypes.get_errno(), f"can't mount {folder}")
