@@ -130,28 +130,42 @@ static void finish_query(const struct query *query)
 static void read_stacks(struct instance *instance, struct cursor question, struct message *answer)
 {
 	cleanup(suspended_list_clear) struct suspended_list list = {};
+	autoarray instance_array guests = {};
 
-	(void)question;
+	message_take_array(&question, &guests);
 	instance->runtime->list_suspended(instance, &list);
+	array_each(guest, &guests) {
+		guest->tid = instance->tid;
+		guest->runtime->list_suspended(guest, &list);
+	}
 	suspended_list_give(&list, answer);
+}
+
+/* Warns of the first that can't. */
+static bool can_list(struct suspended_rounds *rounds, const struct instance *instance)
+{
+	autofree char *why_not = instance->runtime->why_no_suspended(instance);
+
+	if (why_not && !TAKE(rounds->has_warned, true))
+		log_warning("process %d runs %s", instance->pid, why_not);
+	return !why_not;
 }
 
 static void send_query(struct suspended_rounds *rounds, struct sampled_process *process,
 		       uint64_t now)
 {
-	const struct instance *instance = &process->instance;
-	autofree char *why_not = instance->runtime->why_no_suspended(instance);
-	struct query query = {.job = {.read = read_stacks, .instance = *instance},
+	bool has_any = can_list(rounds, &process->instance);
+	struct query query = {.job = {.read = read_stacks, .instance = process->instance},
 			      .finish = finish_query,
 			      .context = rounds,
 			      .process = process,
 			      .sent_at = now};
 
-	if (why_not) {
-		if (!TAKE(rounds->has_warned, true))
-			log_warning("process %u runs %s", process->who.pid, why_not);
+	array_each(guest, &process->guests)
+		has_any |= can_list(rounds, guest);
+	if (!has_any)
 		return;
-	}
+	message_add_array(&query.question, &process->guests);
 	/* Their time starts where its threads' does. */
 	if (!process->tick)
 		process->tick = process->first_sampled_at / rounds->period - process->first_periods;

@@ -68,6 +68,7 @@ static void thread_free(struct sampled_thread *thread)
 static void process_free(struct sampled_process *process)
 {
 	HASH_DESTROY(process->threads, thread_free);
+	array_free(&process->guests);
 	free(process);
 }
 
@@ -148,21 +149,31 @@ static void want_if_due(struct thread_table *table, struct sampled_thread *threa
 	want(table, thread);
 }
 
+/* Returns whether any interpreter's objects can be read. */
 static bool attach(struct thread_table *table, struct sampled_process *process,
 		   const struct space *space)
 {
-	size_t count;
-	const struct region *region = space_interpreters(space, &count);
-	const struct interpreter *interpreter =
-		count ? mapped_file_interpreter(region->file) : NULL;
+	size_t count, attached = 0;
+	const struct region *regions = space_interpreters(space, &count);
 	const struct instance *like = &table->last_queried;
 
-	if (!interpreter || !interpreter->runtime->attach)
-		return false;
-	process->instance = (struct instance){interpreter->runtime, .pid = (pid_t)process->who.pid};
-	interpreter->runtime->attach(&process->instance, interpreter, region->bias,
-				     like->runtime == interpreter->runtime ? like : NULL);
-	return true;
+	if (!count || TAKE(process->interpreter_count, count) == count)
+		return process->instance.runtime;
+	process->guests.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct interpreter *interpreter = regions[i].file->interpreter;
+		struct instance instance = {interpreter->runtime, .pid = (pid_t)process->who.pid};
+
+		if (instance_problem(regions, i) || !instance.runtime->attach)
+			continue;
+		instance.runtime->attach(&instance, interpreter, regions[i].bias,
+					 like->runtime == instance.runtime ? like : NULL);
+		if (attached++)
+			array_push(&process->guests, instance);
+		else
+			process->instance = instance;
+	}
+	return process->instance.runtime;
 }
 
 void thread_table_sampled(struct thread_table *table, const struct process *process,
@@ -180,8 +191,7 @@ void thread_table_sampled(struct thread_table *table, const struct process *proc
 		return;
 
 	thread->ident = sample->thread_ident;
-	thread->in_doubt =
-		thread->process->instance.runtime || attach(table, thread->process, process->space);
+	thread->in_doubt = attach(table, thread->process, process->space);
 	want_if_due(table, thread, sample->head.time);
 }
 
@@ -323,7 +333,9 @@ void thread_table_named(struct thread_table *table, struct sampled_process *proc
 void thread_table_keep_instance(struct thread_table *table, struct sampled_process *process,
 				const struct instance *instance)
 {
-	table->last_queried = process->instance = *instance;
+	table->last_queried = *instance;
+	if (process->instance.anchor == instance->anchor)
+		process->instance = *instance;
 }
 
 uint64_t thread_table_pause_ns(const struct thread_table *table, uint64_t now)

@@ -11,6 +11,8 @@
 
 typedef ARRAY(struct thread_name) thread_name_list;
 
+typedef ARRAY(struct instance) instance_array;
+
 struct labelled_thread {
 	uint64_t ident; /* first, for address_compare() */
 	pid_t tid;
@@ -23,6 +25,7 @@ typedef ARRAY(struct labelled_thread) labelled_thread_list;
 struct sampled_process {
 	struct identity who;
 	struct instance instance; /* without a runtime while its objects can't be read */
+	instance_array guests;	  /* the other interpreters whose objects can be read */
 	uint64_t first_sampled_at;
 	uint32_t first_periods; /* that its first sample stood for */
 
@@ -34,6 +37,7 @@ struct sampled_process {
 	/* The table's own. */
 	UT_hash_handle hh;
 	struct sampled_thread *threads;
+	size_t interpreter_count; /* when the instances were attached */
 	bool is_wanted, is_being_named;
 };
 

@@ -55,13 +55,13 @@ static enum placement find_homes(const struct instance_stack *instance,
 	return placement;
 }
 
-/* For one whose frames all have one home: whether it has called another, which has called it. */
-static bool is_reentered(const struct instance_stack *instance, const struct thread_stacks *all,
-			 const uint32_t *homes)
+/* For one whose frames all have one home: whether another that called it may be its callee too. */
+static bool may_be_reentered(const struct instance_stack *instance, const struct thread_stacks *all,
+			     const uint32_t *homes)
 {
-	size_t end = all->native_count;
+	size_t end = all->native_whole ? all->native_count : SIZE_MAX;
 
-	while (end && !is_in(&all->native[end - 1], instance))
+	while (all->native_whole && end && !is_in(&all->native[end - 1], instance))
 		end--;
 	for (size_t i = 0; i < all->python_count; i++)
 		if (homes[i] > homes[instance->start] && homes[i] < end)
@@ -79,7 +79,7 @@ static bool find_all_homes(const struct nesting *nesting, const struct thread_st
 	for (size_t i = 0; i < nesting->count; i++)
 		if (placements[i] == PLACED_APART ||
 		    (placements[i] == PLACED_ON_LEAF &&
-		     is_reentered(&nesting->stacks[i], all, homes)))
+		     may_be_reentered(&nesting->stacks[i], all, homes)))
 			return false;
 	return true;
 }

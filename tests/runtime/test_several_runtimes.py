@@ -101,6 +101,20 @@ def test_cpython_called_by_pypy(host):
         assert profile.seconds >= 0.97 * sum(r["seconds"] - r["stalled"] for r in run.reports)
 
 
+def test_pypy_called_back_by_cpython_has_no_order_to_show(host):
+    pypy = beds.require_command("pypy3")
+    host.compile("runtimes.c", "runtimes.so", "-shared", "-fPIC")
+    recording = host.record(hz=1999)
+    host.run(pypy, "routes.py", "dlmopen", "0bb", *libraries("3.12"))
+    profile = recording.stop()
+
+    lost = profile.where(lambda sample: sample.names[:1] == ("[unknown]",))
+    assert not profile.under("spin").count
+    assert profile.losses["python_order"] >= 0.9 * lost.count
+    with statistical:
+        assert lost.seconds >= 0.9 * 2 * 0.04, profile
+
+
 @pytest.mark.parametrize("is_older", [False, True])
 def test_waits(host, is_older):
     recording = None if is_older else host.record("--mode=wall", hz=199)
@@ -120,6 +134,18 @@ def test_waits(host, is_older):
         found = profile.where(lambda sample, true=report["callers"]: callers(sample) == true)
         with statistical:
             assert found.seconds == pytest.approx(report["wall"], rel=0.03), profile
+
+
+def test_each_has_its_threads_names_and_tasks(host):
+    recording = host.record("--mode=wall", "--tasks", hz=49)
+    start(host, "dlmopen", "0a1as", *libraries("3.11", "3.14")).finish()
+    tasks = recording.stop().where(lambda sample: "task" in sample.labels)
+
+    assert {(sample.labels["thread"], sample.labels["task"]) for sample in tasks.samples} == {
+        (f"thread {version}", f"task {version}") for version in ("3.11", "3.14")
+    }
+    with statistical:
+        assert tasks.under("sleep").seconds >= 2 * 0.45
 
 
 def test_eight_are_read_and_a_ninth_is_told_of(host):

@@ -94,6 +94,8 @@ TEST(no_order_is_guessed)
 	check("?", "ab", "!");
 	check("nBnAn", "aab", "n!");
 	check("PnAnPn", "ppa", "P!");
+	check("Pn?", "ppa", "P!");
+	check("PnAn?", "ppa", "P!");
 }
 
 int main(void)
