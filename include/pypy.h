@@ -26,7 +26,7 @@ enum pypy_line_format {
 	PYPY_LINES_NONE,
 	PYPY_LINES_UNSIGNED,  /* co_lnotab in 2.7 */
 	PYPY_LINES_SIGNED,    /* co_lnotab from 3.6 */
-	PYPY_LINES_POSITIONS, /* co_linetable from 3.10, which is not CPython's */
+	PYPY_LINES_POSITIONS, /* co_linetable from 3.10 */
 };
 
 /* A virtual reference, which stands for a frame that a trace has inlined. */
@@ -42,7 +42,7 @@ enum pypy_line_format {
 #define PYPY_JIT_FRAME_FORWARD 56
 #define PYPY_JIT_FRAME_SLOTS 72
 
-/* The first slots are for saving x86-64's registers. A call leaves its variables in the others. */
+/* The first slots are for saving the CPU's registers. A call leaves its variables in the others. */
 #define PYPY_JIT_REGISTER_SLOTS 28
 
 /* The longest part of a frame object that is read. */
@@ -57,6 +57,19 @@ struct pypy_frames {
 	__u16 frame_size, frame_token, frame_back, frame_instruction, frame_code;
 	__u16 code_lines, line_format;
 	__u16 unused[3];
+};
+
+/* Of the objects in a guard's list of constants. */
+#define PYPY_CONSTANT_VALUE 8
+
+/* What leads from a guard to the calls that are under way at it. */
+struct pypy_resume {
+	__u32 guard_type, call_guard_type, copied_guard_type;
+	__u16 guard_jump, guard_places, guard_constants, guard_numbers;
+
+	/* The numbers of the interpreter's functions that a Python call goes through, in order. */
+	__u16 vmprof_wrapper, execute_frame, dispatch, portal;
+	__u32 unused;
 };
 
 /* One interpreter file. Addresses are as the file counts them, and fields are offsets in bytes. */
@@ -79,6 +92,7 @@ struct pypy {
 	__u16 unused[2];
 
 	struct pypy_frames frames;
+	struct pypy_resume resume;
 };
 
-_Static_assert(sizeof(struct pypy) == 152, "struct pypy must have no padding");
+_Static_assert(sizeof(struct pypy) == 184, "struct pypy must have no padding");

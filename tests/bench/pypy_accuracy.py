@@ -9,14 +9,8 @@ from harness.host import Host
 
 sys.path.insert(0, str(beds.TESTS / "runtime/pypy"))
 
-from pypy_beds import (
-    BUILDS,
-    WORKLOADS,
-    judge_program,
-    ledger_by_function,
-    run_shapes,
-    stacks_of_program,
-)
+from pypy_beds import BUILDS, WORKLOADS, ledger_by_function, methods_of, run_shapes
+from pypy_programs import POSSIBLE, WRONG, can_run, run_program
 
 HZ = 999
 WARM_UP, SECONDS = 2, 1
@@ -31,10 +25,10 @@ SHAPES = [
 ]
 PROGRAMS = """
     tree difflib json_encoder tokenize ast_unparse regex_compiler fractions decimal html_parser
-    email pprint deepcopy asyncio
+    email pprint deepcopy asyncio minidom logging pickle configparser yield_from async_layers
 """.split()  # noqa: SIM905
 METHODS = ["fork", "spawn", "forkserver", "exec"]
-GOAL = 0.95  # for shapes and workers; real code is only reported
+GOAL = 0.95  # for shapes and workers
 
 
 def row(title, cells):
@@ -52,21 +46,19 @@ def shapes(host):
                 for report, samples, right in results
             ]
             row(f"  {name}, JIT {jit}", ("{:.1%} {:6.1%}".format(*pair) for pair in shares))
-            yield from (of_samples for of_samples, _ in shares)
-
-
-def judge(host, pypy, name, jit):
-    stacks = stacks_of_program(host, pypy, name)
-    recording = host.record("--python-only", hz=HZ)
-    host.run(pypy, "--jit", jit, "programs.py", name, "run", WARM_UP * (jit != "off"), SECONDS)
-    return "{:.1%} {:5.1%} {:5.1%}".format(*judge_program(recording.stop(), stacks))
+            yield from (of_samples >= GOAL for of_samples, _ in shares)
 
 
 def programs(host, jit="default"):
-    row(f"JIT {jit}", ["possible, +1 leaf, marked"] * len(BUILDS))
-    for name in PROGRAMS:
-        row(f"  {name}", [judge(host, pypy, name, jit) for pypy in BUILDS])
-    return []
+    options = {"jit": jit, "warm_up": WARM_UP * (jit != "off"), "seconds": SECONDS, "hz": HZ}
+    row(f"JIT {jit}: possible, marked, wrong", map(str, BUILDS))
+    for name in [word for word in sys.argv[1:] if word in PROGRAMS] or PROGRAMS:
+        cells = dict.fromkeys(BUILDS, "")
+        for pypy in (pypy for pypy in BUILDS if can_run(pypy, name)):
+            verdicts, _ = run_program(host, pypy, name, **options)
+            cells[pypy] = " ".join(f"{verdicts.share(each):6.1%}" for each in verdicts.counts)
+            yield verdicts.share("possible") >= POSSIBLE and verdicts.share("wrong") <= WRONG
+        row(f"  {name}", cells.values())
 
 
 def interpreted(host):
@@ -84,9 +76,10 @@ def share_of_workers(host, pypy, method, hz):
 def workers(host):
     row("50 workers of 20 ms, 499 Hz", map(str, BUILDS))
     for method in METHODS:
-        shares = [share_of_workers(host, pypy, method, 499) for pypy in BUILDS]
-        row(f"  {method}", (f"{share:.1%}" for share in shares))
-        yield from shares
+        able = [pypy for pypy in BUILDS if method in methods_of(pypy)]
+        shares = {pypy: share_of_workers(host, pypy, method, 499) for pypy in able}
+        row(f"  {method}", (f"{shares[pypy]:.1%}" if pypy in able else "" for pypy in BUILDS))
+        yield from (share >= GOAL for share in shares.values())
 
 
 PARTS = {part.__name__: part for part in (shapes, workers, programs, interpreted)}
@@ -94,5 +87,9 @@ PARTS = {part.__name__: part for part in (shapes, workers, programs, interpreted
 with Host() as host:
     shutil.copytree(WORKLOADS, host.folder, dirs_exist_ok=True)
     chosen = [PARTS[word] for word in sys.argv[1:] if word in PARTS] or PARTS.values()
-    worst = min((share for part in chosen for share in part(host)), default=1)
-sys.exit(0 if worst >= GOAL else f"shapes and workers should each be {GOAL:.0%} right")
+    missed = sum(not is_met for part in chosen for is_met in part(host))
+if missed:
+    sys.exit(
+        f"{missed} missed their goal: shapes and workers {GOAL:.0%} right, "
+        f"programs {POSSIBLE:.0%} possible and at most {WRONG:.0%} wrong"
+    )

@@ -1,7 +1,7 @@
 /* A sound PyPy with every kind of node, and the input as damage: a place and a byte, repeatedly. */
 #include <assert.h>
 
-#include "unit/runtime/pypy/walker.h"
+#include "unit/runtime/pypy/guards.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -13,9 +13,15 @@ static struct target sound_process(void)
 	uint64_t bridge = TRACE(&mock, RANGE(b, 0, TRACE_BYTES), RANGE(a, 0, TRACE_BYTES),
 				RANGE(b, 0, 400), RANGE(a, 100, 200));
 	uint64_t stub = add_stub(&mock, b);
+	uint64_t call;
 
-	make_calls(&mock, loop + 500, stub);
-	make_bridge(&mock, bridge, ENDING_RETURN);
+	give_guards(&mock);
+	put(&mock, mock.pypy.gil, THREAD_ID);
+	ADD_GUARD(&mock, loop, 200, GUARD, RESUMES(b));
+	call = ADD_GUARD(&mock, loop, 550, CALL_GUARD, RUNS(b), DELEGATES(PYPY_JIT_REGISTER_SLOTS));
+	ADD_GUARD(&mock, bridge, 300, COPIED_GUARD, RUNS(a));
+	ADD_GUARD(&mock, bridge, 500, GUARD, RUNS(a));
+	push_jit_frame(&mock, call, a);
 	interpret(&mock, a);
 	run_trace(&mock, loop + 500);
 	interpret(&mock, a);

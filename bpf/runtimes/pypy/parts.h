@@ -35,15 +35,28 @@ enum node_kind {
 	NODE_COMPILED = 3,    /* its value is the trace's stack pointer */
 };
 
-enum ending {
-	ENDING_JUMP,	/* to the head of a loop, in the outermost function */
-	ENDING_RETURN,	/* from the outermost function */
-	ENDING_UNKNOWN, /* or anywhere, since the trace grew too long */
+/* What a trace is doing. */
+enum activity {
+	ACTIVITY_RUNS,
+	ACTIVITY_CALLS_C,      /* or Python code that has no node */
+	ACTIVITY_CALLS_PYTHON, /* which has a node */
 };
 
 static inline __u64 word_at(const struct pypy_walk *walk, __u64 address)
 {
 	return read_word(walk->target, address);
+}
+
+/* Whether a word may be an object's address. A read that fails takes long. */
+static inline bool is_address(__u64 word)
+{
+	return word >> 16 && !(word >> 47) && word % WORD_BYTES == 0;
+}
+
+/* A call that can run Python code is followed by such a guard, which never gets a bridge. */
+static inline bool ends_call(const struct pypy_walk *walk, const struct guard *guard)
+{
+	return guard->type == walk->pypy->resume.call_guard_type;
 }
 
 /* Where the object is now, or 0 if it is not of this type. */
@@ -61,20 +74,31 @@ void find_instructions(struct pypy_walk *walk);
 /* Makes the trace that has this address the space's. Recursion meets the same one again. */
 bool find_trace(struct pypy_walk *walk, __u64 pc);
 
-/*
- * A trace calls a function that is not compiled yet through a stub, which has no id in the code
- * map. Its first constant is the code object, though. 0 if the trace is no stub.
- */
-__u64 stub_callee(const struct pypy_walk *walk);
+/* A trace calls a function that is not compiled yet through a stub, which calls the interpreter. */
+bool is_stub(const struct pypy_walk *walk);
 
-/* The function that a call to this address runs. Changes the space's trace. */
-__u64 callee_at(struct pypy_walk *walk, __u64 address);
+/* The id of the function that the trace was made for, or 0 if that is one of PyPy's own. */
+__u64 own_function(const struct pypy_walk *walk);
 
-/* Fills in the space's nesting, for this offset into its trace. */
+/* Fills in the space's nesting, for this offset into its trace and the guards that it has. */
 void find_nesting(struct pypy_walk *walk, __u64 offset);
 
-/* The id at this level, if that is a function inlined into the trace's own, and running. Or 0. */
-__u64 inlined_at(const struct nesting *nesting, __u32 level);
+/* Starts the space's guards anew, with the first past this offset that has resume data. */
+void find_guard_after(struct pypy_walk *walk, __u64 offset);
+void find_guard_before(struct pypy_walk *walk);
+
+/* Lists the calls at the guard of the space's `calls`. Returns false if the innermost are missing.
+ */
+bool read_resume_data(struct pypy_walk *walk);
+
+/* Gives each of those an id, which may be UNKNOWN_ID. */
+void identify_calls(struct pypy_walk *walk);
+
+/* Sets the `jit_frame` of the space's `calls`, unless it is out of reach. */
+bool find_jit_frame(struct pypy_walk *walk);
+
+/* Fills in the space's `calls` for its `place`. */
+void find_calls(struct pypy_walk *walk, enum activity activity);
 
 /* The rest read the JIT's machine code, in a file for each architecture. */
 
@@ -93,10 +117,5 @@ __u64 home_of_call(struct pypy_walk *walk, __u64 offset);
 /* Whether this is the return from the helper that interprets the rest of a trace that gave up. */
 bool returns_from_helper(struct pypy_walk *walk, __u64 offset);
 
-/* Whether the call at the space's `place` is the last thing that the innermost function does. */
-bool is_last_call(const struct pypy_space *space);
-
-/* Leaves in the excerpt where the last two calls before this offset lead. */
-void follow_calls(struct pypy_walk *walk, __u64 offset);
-
-enum ending bridge_ending(struct pypy_walk *walk);
+/* Whether a conditional jump has its target at this offset. */
+bool is_branch(const struct pypy_walk *walk, __u64 offset);

@@ -71,8 +71,6 @@ static void push_frame(const struct pypy_walk *walk, __u64 id, __s32 instruction
 {
 	struct python_thread *thread = walk->thread;
 
-	if (!id)
-		return;
 	if (thread->frame_count >= MAX_PYTHON_FRAMES)
 		thread->flags = SAMPLE_PYTHON_CUT;
 	else
@@ -85,116 +83,63 @@ static void push_id(const struct pypy_walk *walk, __u64 id)
 	push_frame(walk, id, NO_INSTRUCTION);
 }
 
-static void push_gap(const struct pypy_walk *walk)
+static long push_call(__u32 index, struct pypy_walk *walk)
 {
-	push_id(walk, walk->space->entered);
-	push_id(walk, UNKNOWN_ID);
-	walk->space->entered = 0;
-}
+	const struct calls *calls = &walk->space->calls;
 
-/* The interpreter enters a trace to go on with the function that it is running. */
-static void meet_interpreter(const struct pypy_walk *walk, __u64 id)
-{
-	struct pypy_space *space = walk->space;
-
-	if (space->entered != id && space->entered != UNKNOWN_ID)
-		push_id(walk, space->entered);
-	space->entered = id;
-}
-
-/* A trace has handed a function to the interpreter, which then pushes no node for it. */
-static void meet_callback(const struct pypy_walk *walk, __u64 id)
-{
-	struct pypy_space *space = walk->space;
-
-	if (id != UNKNOWN_ID || !space->entered)
-		meet_interpreter(walk, id);
-
-	/* But one stub is for resuming generators, which goes the ordinary way. */
-	if (space->is_generator && walk->thread->frame_count &&
-	    walk->thread->frames[at_most(walk->thread->frame_count - 1, MAX_PYTHON_FRAMES - 1)]
-			    .code == id)
-		space->entered = 0;
-}
-
-static long push_inlined(__u32 index, struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-	__u64 id = inlined_at(&space->nesting, space->nesting.count - 1 - index);
-
-	if (!id)
-		return LOOP_CONTINUE;
-	/* A function is inlined up to its first loop, and its range ends with a call to that. */
-	if (!space->calls_loop || (space->entered != id && space->entered != UNKNOWN_ID))
-		push_id(walk, space->entered);
-	space->entered = 0;
-	push_id(walk, id);
+	push_id(walk, calls->list[at_most(calls->count - 1 - index, MAX_NESTING - 1)].id);
 	return LOOP_CONTINUE;
 }
 
-/* Works out what a trace is calling, where the nodes so far have not said. */
-static void meet_callee(struct pypy_walk *walk, bool in_helper)
+/* A trace's own function is not among its calls. Whatever has called that stands for it. */
+static void visit_trace(struct pypy_walk *walk, bool is_innermost)
 {
 	struct pypy_space *space = walk->space;
-	__u64 id;
+	struct calls *calls = &space->calls;
+	enum activity activity = ACTIVITY_CALLS_PYTHON;
+	struct call *last;
 
-	follow_calls(walk, space->place - space->trace.start);
-	id = callee_at(walk, in_helper ? space->excerpt.call_before : space->excerpt.last_call);
-	if (id != UNKNOWN_ID || in_helper)
-		meet_callback(walk, id);
+	if (is_innermost) {
+		bool runs = space->node.value == walk->thread->stack_pointer;
+
+		activity = runs ? ACTIVITY_RUNS : ACTIVITY_CALLS_C;
+		space->runs_compiled =
+			runs || !returns_from_helper(walk, space->place - space->trace.start);
+	}
+	find_calls(walk, activity);
+
+	/* A generator whose id is out of reach may be going on in a trace of its own. */
+	last = &calls->list[at_most(calls->count - 1, MAX_NESTING - 1)];
+	if (last->id == UNKNOWN_ID && !last->has_range && space->inner_function &&
+	    space->inner_frame + trace_frame_bytes() == space->node.value)
+		last->id = space->inner_function;
+	repeat(calls->count, push_call, walk);
 }
 
-static void visit_trace(struct pypy_walk *walk)
-{
-	struct pypy_space *space = walk->space;
-	const struct nesting *nesting = &space->nesting;
-	bool is_leaf = space->node.value == walk->thread->stack_pointer;
-	bool calls_trace = space->inner_frame + trace_frame_bytes() == space->node.value;
-	__u64 offset = space->place - space->trace.start;
-
-	space->in_helper = !is_leaf && !calls_trace && returns_from_helper(walk, offset);
-	find_nesting(walk, is_leaf || calls_trace ? offset : home_of_call(walk, offset));
-	space->calls_loop = is_last_call(space);
-
-	if (space->in_helper || (calls_trace && space->entered == UNKNOWN_ID))
-		meet_callee(walk, space->in_helper);
-	if (nesting->count >= MAX_NESTING)
-		push_gap(walk);
-	repeat(nesting->count, push_inlined, walk);
-	push_id(walk, space->entered);
-
-	/* A bridge from a guard past the last range has inherited nothing. */
-	space->entered = nesting->inherited ? nesting->ids[0] : UNKNOWN_ID;
-}
-
-/* Returns whether the trace is running, rather than an interpreter that it has called. */
-static bool visit_compiled(struct pypy_walk *walk)
+static void visit_compiled(struct pypy_walk *walk, bool is_innermost)
 {
 	struct python_thread *thread = walk->thread;
 	struct pypy_space *space = walk->space;
-	__u64 callee = 0;
 
-	space->is_generator = space->in_helper = false;
 	space->sure_frames = thread->frame_count;
 	find_place(walk);
-	if (!space->place) {
-		/* The leaf passes through shared code, as when a guard fails. Others never do. */
-		if (thread->frame_count || space->entered)
-			push_gap(walk);
-		space->entered = UNKNOWN_ID;
-	} else if ((callee = stub_callee(walk))) {
-		meet_callback(walk, callee);
-	} else {
-		visit_trace(walk);
-	}
-	space->inner_frame = space->node.value;
 
-	/* Half of a trace's table would give wrong frames. */
+	/* The leaf passes through shared code, as when a guard fails. Others never do. */
+	if (!space->place && is_innermost)
+		space->runs_compiled = true;
+	else if (!space->place)
+		push_id(walk, UNKNOWN_ID);
+	else if (!is_stub(walk))
+		visit_trace(walk, is_innermost);
+	space->inner_frame = space->node.value;
+	space->inner_function = space->place ? own_function(walk) : UNKNOWN_ID;
+	space->traces++;
+
+	/* Half of a trace's records would give wrong frames. */
 	if (out_of_budget(walk->target)) {
 		thread->frame_count = space->sure_frames;
 		thread->flags = SAMPLE_PYTHON_CUT;
 	}
-	return !callee && !space->in_helper;
 }
 
 static long node_step(__u32 index, struct pypy_walk *walk)
@@ -210,14 +155,11 @@ static long node_step(__u32 index, struct pypy_walk *walk)
 	if (index == MAX_NODES - 1 || out_of_budget(walk->target)) {
 		walk->thread->flags = SAMPLE_PYTHON_CUT;
 	} else if (node->kind == NODE_INTERPRETED && node->value % PYPY_ID_STEP == 0) {
-		bool in_trace = space->entered == node->value || space->entered == UNKNOWN_ID;
-
-		meet_interpreter(walk, node->value);
 		push_frame(walk, node->value ?: UNKNOWN_ID,
-			   in_trace ? NO_INSTRUCTION : INTERPRETED);
-		space->entered = space->inner_frame = 0;
+			   space->inner_function ? NO_INSTRUCTION : INTERPRETED);
+		space->inner_function = 0;
 	} else if (node->kind == NODE_COMPILED && address - node->value < trace_frame_bytes()) {
-		space->runs_compiled |= visit_compiled(walk) && !index;
+		visit_compiled(walk, !index);
 	} else {
 		walk->thread->flags = SAMPLE_NO_FRAMES;
 	}
@@ -248,12 +190,11 @@ void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo)
 	if (!space->memo.variables)
 		return;
 
-	space->entered = space->inner_frame = space->nesting.address = space->trace.size = 0;
+	space->inner_function = space->calls.place = space->traces = space->trace.size = 0;
+	space->roots = (struct roots){};
 	space->runs_compiled = false;
 	space->node.next = word_at(walk, space->memo.variables + walk->pypy->thread_stack);
 	repeat(MAX_NODES, node_step, walk);
-	if (!thread->flags)
-		push_id(walk, space->entered);
 	if (thread->flags == SAMPLE_NO_FRAMES)
 		thread->frame_count = 0;
 	name_frames(walk);

@@ -10,7 +10,8 @@
 #define WORD_BYTES 8ULL
 
 #define MAX_NESTING 128 /* of inlined calls */
-#define EXCERPT_BYTES 320
+#define EXCERPT_BYTES 48
+#define NUMBERS_BYTES 128
 #define SLOTS_PER_READ 64
 
 struct object_head {
@@ -40,26 +41,75 @@ struct range {
 	__u64 after_callees; /* an index, in words */
 };
 
-/* The functions that are running at one place in a trace, outermost first. */
+/* The functions that the code map has at one place in a trace, from the trace's own inwards. */
 struct nesting {
-	__u64 address, offset;
+	__u64 offset;
 	__u64 next; /* the range to visit, in words */
 
 	__u32 count;
-	__u32 inherited; /* so many of them were running where the trace starts */
-	__u32 running;	 /* so many of those are at `offset` */
-	__u32 endless;	 /* so many of those never return */
-	__u64 first_callee;
-	__u64 innermost_end;
+	__u32 inherited;    /* so many of them were running where the trace starts */
+	__u32 since_before; /* and so many at the guard before the place */
+	__u32 until_after;  /* and at the one after it */
+	__u32 ids[MAX_NESTING];
+};
 
-	__u32 first_false, false_count; /* inherited ones that were not running at all */
-	__u64 ids[MAX_NESTING];
+struct guard {
+	__u64 address; /* of its descriptor, or 0 if there is none */
+	__u32 offset;  /* into the trace */
+	__u32 type;
+};
+
+/* A search for the guards around a place. */
+struct guards {
+	__u32 offset;
+	__u32 low, high, at; /* entries of the trace's table */
+	struct guard entry, before, after;
+	__u64 numbers; /* the resume data of `entry`, until an earlier guard is seen to have it */
+	bool is_next;  /* no other guard was seen on the way to `after` */
+};
+
+/* A pass through a guard's resume data. */
+struct numbers {
+	__u64 address, left; /* of all from `bytes` on */
+	__u32 at;
+	__u32 count, after_own_frame;
+	__u32 frame_objects; /* that inlined calls have put on the thread's chain */
+	__u32 of_portal;     /* so many more may be the innermost call's code */
+	__s16 earlier[3];    /* the last first */
+	bool is_read;
+	__u8 bytes[NUMBERS_BYTES];
+};
+
+struct call {
+	__u32 id;
+	__s16 variable, code; /* that have the id and the code object, in the resume data */
+	bool has_range;	      /* in the code map, as it has while the trace runs its bytecode */
+};
+
+/* What a trace has under way at one place, outermost first, without its own function. */
+struct calls {
+	__u64 place, guard;
+	__u64 jit_frame;  /* has the trace's variables; 0 until one is needed */
+	bool is_exact;	  /* the trace is in the call that the guard ends */
+	bool has_spilled; /* what the guard has in `jit_frame` is there already */
+	__u16 slot;
+
+	__u32 shared; /* so many ranges have both the place and the guard */
+	__u32 ended;  /* and so many the guard alone */
+	__u32 count, with_range;
+	bool differs; /* the code map, from those with a range */
+	struct call list[MAX_NESTING];
+};
+
+/* A search down the collector's shadow stack. */
+struct roots {
+	__u64 top;
+	__u32 visited, jit_frames;
 };
 
 /* A look through a few bytes of machine code. */
 struct excerpt {
 	__u64 pattern, mask;
-	__u64 scratch_register, last_call, call_before;
 	__u64 at, size;
 	__u8 bytes[EXCERPT_BYTES + 2 * WORD_BYTES];
 };
@@ -89,21 +139,18 @@ struct pypy_thread_memo {
 struct pypy_space {
 	struct pypy_thread_memo memo;
 	struct pypy_node node;
-	__u64 inner_frame;  /* where the C frame of the JIT's last node starts, or 0 */
-	__u64 entered;	    /* that node's own function, which the next may stand for too */
-	__u32 sure_frames;  /* how many there were before the node at hand */
-	bool runs_compiled; /* the innermost frame does */
+	__u32 sure_frames;    /* how many there were before the node at hand */
+	__u32 traces;	      /* and how many nodes of the JIT's */
+	__u64 inner_frame;    /* where the C frame of the last node starts, if that is a trace's */
+	__u64 inner_function; /* and that trace's own function */
+	bool runs_compiled;   /* the innermost frame does */
 
-	/* Of the node at hand, if it is the JIT's. */
-	__u64 place;	   /* the address that it has come to */
-	bool in_helper;	   /* the trace that it called gave up, and is being interpreted */
-	bool calls_loop;   /* in the innermost function that it has inlined */
-	bool is_generator; /* the stub that it is, or calls, is for one */
+	__u64 place; /* the address that the trace at hand has come to */
+	struct roots roots;
 
 	__u64 pc, link, level; /* a search of the code map */
 	struct trace trace;
 	struct range range;
-	struct nesting nesting;
 	struct excerpt excerpt;
 
 	/* A search of the registry. */
@@ -118,6 +165,12 @@ struct pypy_space {
 	union { /* for one step after the other */
 		struct copy_space copy;
 		struct frame_chain chain;
+		struct { /* while the nodes are walked */
+			struct nesting nesting;
+			struct guards guards;
+			struct numbers numbers;
+			struct calls calls;
+		};
 	};
 };
 

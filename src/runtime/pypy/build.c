@@ -8,6 +8,7 @@
 #include "runtime/pypy/frame_layout.h"
 #include "runtime/pypy/machine_code.h"
 #include "runtime/pypy/operations.h"
+#include "runtime/pypy/resume_layout.h"
 #include "runtime/pypy/rpython.h"
 
 #define MAX_DATA_BYTES MIB(128)
@@ -210,6 +211,8 @@ const char *pypy_examine(const struct elf_file *file, struct interpreter *interp
 		return "its thread-local variables were not found";
 	if (!find_codemap(file, elf, pypy))
 		return "its map of JIT-compiled code was not found";
+	if (!pypy_find_resume_layout(&program, pypy))
+		return "its JIT's guards are of an unknown kind";
 	if (!pypy_find_frames(file, elf, &program, (struct pypy_interpreter *)interpreter))
 		interpreter_lacks(interpreter,
 				  "lines: its frames or line tables are of an unknown kind");

@@ -10,7 +10,7 @@
 
 /*
  * An entry for each instruction: its line, counted from 1 at the first, and its columns if it has
- * any. As in CPython, one that the compiler gave no line counts to the line before it.
+ * any. One that the compiler gave no line counts to the line before it.
  */
 static void decode_positions(struct line_table *table, struct cursor bytes)
 {

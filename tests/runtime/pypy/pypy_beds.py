@@ -102,27 +102,6 @@ def stack_under(sample, name):
     return tuple(frames[[frame[0] for frame in frames].index(name) + 1 :])
 
 
-def stacks_of_program(host, pypy, name):
-    """Every stack that one of programs.py has, by PyPy's own profile hook."""
-    stacks = json.loads(host.run(pypy, "programs.py", name, "calls").stdout)["stacks"]
-    return {tuple(map(tuple, stack)) for stack in stacks}
-
-
-def judge_program(profile, stacks):
-    """The shares of samples with a stack that it has, with one more leaf, and with a marked gap."""
-    measured = profile.under("measured").under("repeat")
-    right = extra_leaf = marked = 0
-    for sample in measured.samples:
-        stack = stack_under(sample, "repeat")
-        if stack in stacks:
-            right += sample.count
-        elif "[unknown]" in [name for name, _, _ in stack]:
-            marked += sample.count
-        elif stack[:-1] in stacks:
-            extra_leaf += sample.count
-    return right / measured.count, extra_leaf / measured.count, marked / measured.count
-
-
 def run_shapes(host, pypy, *arguments, **options):
     """Yields for each shape its report, its samples, and those of them with the leaf's stack."""
     recording = host.record(**options)

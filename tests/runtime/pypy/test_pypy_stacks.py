@@ -6,11 +6,9 @@ from pypy_beds import (
     CONDA,
     DEBIAN,
     NEWEST,
-    judge_program,
     ledger_by_function,
     only,
     run_shapes,
-    stacks_of_program,
 )
 
 from harness.retake import statistical
@@ -49,20 +47,6 @@ def test_compiled_shapes_have_their_exact_stacks(host, pypy):
         with statistical:
             assert samples.seconds >= 0.9 * (report["seconds"] - report["stalled"]), samples
             assert right.count >= 0.95 * samples.count, samples
-
-
-@pytest.mark.parametrize(
-    ("pypy", "name"), [(DEBIAN, "tree"), (CONDA, "fractions")], ids=str, indirect=["pypy"]
-)
-def test_bridges_show_no_calls_that_have_returned(host, pypy, name):
-    stacks = stacks_of_program(host, pypy, name)
-    recording = host.record()
-    host.run(pypy, "programs.py", name, "run", 0.6, 0.2)
-    profile = recording.stop()
-
-    right, extra_leaf, _ = judge_program(profile, stacks)
-    with statistical:
-        assert right + extra_leaf >= 0.95, profile.under("measured")
 
 
 @only(NEWEST, since=ANY)

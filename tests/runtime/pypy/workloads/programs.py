@@ -1,9 +1,10 @@
 """programs.py NAME calls | NAME run WARM_UP SECONDS: deterministic work for the JIT to compile.
 
-`calls` prints every stack that the work has, by PyPy's own profile hook. `run` repeats the work,
-first to warm the JIT up and then under `measured`.
+`calls` prints every stack that the work has, and that the finalizers of its garbage have, by PyPy's
+own profile hook. `run` repeats the work, first to warm the JIT up and then under `measured`.
 """
 
+import gc
 import json
 import sys
 import time
@@ -152,6 +153,106 @@ def asyncio():
     return lambda: loop.run_until_complete(both())
 
 
+@program
+def minidom():
+    from xml.dom import minidom
+
+    page = "<orders>" + '<order id="1"><item>tea</item><item>rice</item></order>' * 30 + "</orders>"
+    return lambda: minidom.parseString(page).toprettyxml()
+
+
+@program
+def logging():
+    import io
+    import logging
+
+    logger = logging.Logger("shop")
+    handler = logging.StreamHandler(io.StringIO())
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    logger.addHandler(handler)
+
+    def log():
+        handler.stream.seek(0)
+        for n in range(50):
+            logger.log(10 * (n % 4 + 1), "order %d of %s", n, "tea")
+
+    return log
+
+
+@program
+def pickle():
+    import pickle
+
+    data = nested(3)
+    return lambda: pickle._loads(pickle._dumps(data))
+
+
+@program
+def configparser():
+    import configparser
+
+    text = "".join(f"[s{n}]\nroot = /srv\npath = %(root)s/{n}\n# note\n" for n in range(20))
+
+    def parse():
+        parser = configparser.ConfigParser()
+        parser.read_string(text)
+        return [dict(parser[name]) for name in parser]
+
+    return parse
+
+
+@program
+def yield_from():
+    def leaves(node):
+        if isinstance(node, dict):
+            yield from values(node)
+        elif isinstance(node, list):
+            for item in node:
+                yield from leaves(item)
+        else:
+            yield node
+
+    def values(node):
+        for value in node.values():
+            yield from leaves(value)
+
+    data = nested(3)
+    return lambda: sum(len(str(leaf)) for leaf in leaves(data))
+
+
+@program
+def async_layers():
+    import asyncio
+    import contextlib
+
+    @contextlib.asynccontextmanager
+    async def transaction(lock):
+        async with lock:
+            yield
+
+    async def rows(count):
+        for n in range(count):
+            await asyncio.sleep(0)
+            yield n
+
+    async def query(lock):
+        async with transaction(lock):
+            return [str(row) async for row in rows(5)]
+
+    async def view(lock):
+        return ",".join(await query(lock))
+
+    async def middleware(lock, depth):
+        return await (middleware(lock, depth - 1) if depth else view(lock))
+
+    async def serve():
+        lock = asyncio.Lock()
+        await asyncio.gather(*(middleware(lock, 2) for _ in range(10)))
+
+    loop = asyncio.new_event_loop()
+    return lambda: loop.run_until_complete(serve())
+
+
 def repeat(step, seconds):
     end = time.process_time() + seconds
     while time.process_time() < end:
@@ -177,7 +278,17 @@ def print_calls(step):
     for _ in range(3):
         step()
     sys.setprofile(None)
-    print(json.dumps({"stacks": sorted(stacks)}))
+    own = sorted(stacks)
+
+    # Finalizers are held back, or most would run inside the hook, where it doesn't see them.
+    stacks.clear()
+    for _ in range(3):  # an object that has one outlives a collection
+        gc.disable_finalizers()
+        gc.collect()
+        sys.setprofile(note)
+        gc.enable_finalizers()
+        sys.setprofile(None)
+    print(json.dumps({"stacks": own, "finalizers": sorted(stacks)}))
 
 
 def main(name, mode, warm_up=0, seconds=0):

@@ -13,9 +13,6 @@
 #define TRACE_BYTES 1024
 #define STUB_BYTES 480
 
-/* Where a bridge's own code ends, and its slow paths start. */
-#define BRIDGE_END 896
-
 struct target {
 	ARRAY(uint8_t) memory; /* at MEMORY_START */
 	struct code_table *code;
@@ -187,27 +184,6 @@ static inline uint64_t add_stub(struct target *mock, struct function callee)
 
 	put(mock, stub, callee.code);
 	return stub;
-}
-
-/* Gives a trace the first instructions of a bridge, and these last ones. */
-static inline void make_bridge(struct target *mock, uint64_t trace, enum ending ending)
-{
-	put_code(mock, trace + 32, "\x48\x81\x7d\x40\x30\0\0\0\x0f\x8c");
-	put(mock, trace + 42, BRIDGE_END - 46);
-	if (ending != ENDING_JUMP)
-		put_code(mock, trace + BRIDGE_END - 12, "\x48\x81\xc4\xb8\0\0\0\xc3");
-	if (ending == ENDING_UNKNOWN)
-		put_code(mock, trace + BRIDGE_END - 110, "\x4c\x89\x5d\x48");
-}
-
-/* Writes a call to another trace, and the call to the helper that returns to `after_helper`. */
-static inline void make_calls(struct target *mock, uint64_t after_helper, uint64_t callee)
-{
-	put_code(mock, after_helper - 99, "\x49\xbb");
-	put(mock, after_helper - 97, callee + 16 - 0x1000);
-	put_code(mock, after_helper - 89, "\x4d\x8d\x9b\0\x10\0\0\x41\xff\xd3");
-	put_code(mock, after_helper - 7, "\x4d\x8d\x5b\x80\x41\xff\xd3");
-	put_code(mock, after_helper + 35, "\xeb\x04\x48\x8b\x40\x48");
 }
 
 static inline void push_node(struct target *mock, uint64_t node, uint64_t kind, uint64_t value)
