@@ -3,6 +3,7 @@
 import re
 import struct
 import zlib
+from contextlib import suppress
 
 import pytest
 from pypy_beds import ANY, NEWEST, change_library, ledger_by_function, only
@@ -17,7 +18,9 @@ def edit_listing(image, old, new):
     for match in re.finditer(b"\x78\xda", image):
         start = match.start()
         [size] = struct.unpack_from("<Q", image, start - 8)
-        if start % 8 == 0 and 10000 < size < 1000000:
+        if start % 8 or not 10000 < size < 1000000:
+            continue
+        with suppress(zlib.error):
             listing = zlib.decompress(image[start : start + size])
             assert old in listing
             # Its end matters to nobody, and leaves room for a change that packs less well.

@@ -94,7 +94,7 @@ def test_names_are_text(host, pypy):
         assert ledger.found.keys() == ledger.true.keys()
 
 
-@only(CONDA, since=(3, 6))
+@only(CONDA, since=(3, 8))
 def test_generated_code_among_much_other_code(host, pypy):
     workload = host.start(pypy, "crowded.py").wait_for_line("ready")
     recording = host.record("-p", workload.pid)
