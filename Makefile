@@ -3,6 +3,8 @@
 # make test       set up the test beds and run every test; TESTS='...' goes to pytest
 # make test-vm    only the tests that boot Debian's kernels
 # make test-pypy  PyPy's tests on every build that is to be had; PYPYS='...' names some
+# make test-packages
+#                 the portable file, pip, the image and the DaemonSet
 # make bench      run the benchmarks; BENCH=tests/bench/NAME runs one
 # make soak       look for leaks and kernel faults, in a guest for each of SOAK_KERNELS (6.1 6.12)
 # make fuzz       fuzz each parser for FUZZ_SECONDS (600); FUZZ='...' names some
@@ -10,6 +12,7 @@
 # make format     rewrite the sources as the formatters want them
 # make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it
 # make deb        build a Debian package in build/
+# make dist       build one portable file, and its wheel, in build/dist/
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -26,7 +29,7 @@ IN_PARALLEL := --no-print-directory --output-sync=target -j$(shell nproc)
 
 all: build/brood
 
-include mk/build.mk mk/test.mk mk/bench.mk mk/soak.mk mk/lint.mk mk/install.mk
+include mk/build.mk mk/test.mk mk/bench.mk mk/soak.mk mk/lint.mk mk/install.mk mk/dist.mk
 
 run:
 	@scripts/packages install build run

@@ -65,7 +65,8 @@ build/obj/%.o: %.c | build/packages-present $(GENERATED)
 	$(call stage,CC,build/obj/) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
-$(patsubst %,build/%/src/output/formats/html/html.o,obj san tsan): $(wildcard src/output/formats/html/page/*)
+$(patsubst %,build/%/src/output/formats/html/html.o,obj san tsan portable): \
+	$(wildcard src/output/formats/html/page/*)
 
 # Each *.bpf.c becomes an object for bpftool to link. It takes what it calls from a library of the
 # other files' bitcode; bpf/lib/bounded.h says why. Each way to read a target has its own library.
@@ -140,4 +141,4 @@ build/fuzz/%: build/san/tests/fuzz/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call stage,LINK,build/fuzz/) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
 
--include $(shell find build -name '*.d' 2>/dev/null)
+-include $(shell find build -type f -name '*.d' 2>/dev/null)

@@ -2,12 +2,12 @@
 
 files = $(sort $(shell find $(wildcard $(1)) -type f $(2)))
 
-C_FILES := $(call files,bpf include src tests,-name '*.[ch]')
-TYPED_PYTHON := $(call files,examples scripts src,-name '*.py')
+C_FILES := $(call files,bpf include packaging src tests,-name '*.[ch]')
+TYPED_PYTHON := $(call files,examples packaging scripts src,-name '*.py')
 JAVASCRIPT := $(call files,src,-name '*.js')
 SHELL_SCRIPTS := $(call files,.ci packaging scripts tests,-exec grep -qE '^\#!.*\b(ba)?sh$$' {} \; -print)
 
-TIDY := $(addprefix tidy/,$(call sources,bpf src tests,*.c))
+TIDY := $(addprefix tidy/,$(call sources,bpf packaging src tests,*.c))
 ALONE := $(addprefix alone/,$(call sources,bpf include src,*.h))
 LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc $(TIDY) $(ALONE)
 

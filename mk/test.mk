@@ -2,7 +2,7 @@
 
 TESTS ?= --numprocesses=2
 
-.PHONY: test test-vm test-pypy testbeds test-programs
+.PHONY: test test-vm test-packages test-pypy testbeds test-programs
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs
@@ -18,6 +18,15 @@ test-pypy: export PYPYS ?= 2.7 3.6 3.7 3.8 debian conda 3.11 testing
 test-pypy: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/runtime/pypy
+
+# With the portable program also the tests of what it links differently: pushing, the terminal, symbols.
+test-packages: testbeds
+	@scripts/packages install dist
+	@scripts/set-up-testbeds roots
+	@scripts/for-caller $(MAKE) --no-print-directory dist
+	@scripts/for-caller scripts/run-tests tests/packages
+	@BROOD=build/dist/brood scripts/for-caller scripts/run-tests --numprocesses=2 \
+		tests/daemon/push tests/daemon/test_notify.py tests/top tests/native/unwind
 
 testbeds:
 	@scripts/packages install build test

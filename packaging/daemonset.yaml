@@ -17,6 +17,13 @@ data:
     interval = 60s
     keep = 7d
     max-size = 1G
+
+    # To push, take the `#` off a line, and name your server.
+    #push = pyroscope=http://pyroscope.pyroscope.svc:4040
+    #push = otlp=http://otel-collector.opentelemetry.svc:4318
+
+    # If it wants credentials: kubectl -n brood create secret generic brood-push --from-file=headers
+    #push-headers = /etc/brood-push/headers
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -65,12 +72,19 @@ spec:
             - name: config
               mountPath: /etc/brood
               readOnly: true
+            - name: push
+              mountPath: /etc/brood-push
+              readOnly: true
             - name: profiles
               mountPath: /var/lib/brood
       volumes:
         - name: config
           configMap:
             name: brood
+        - name: push
+          secret:
+            secretName: brood-push
+            optional: true
         - name: profiles
           hostPath:
             path: /var/lib/brood

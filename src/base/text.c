@@ -21,7 +21,7 @@ static bool is_control(uint32_t c)
 	       (c >= 0x2066 && c <= 0x2069);
 }
 
-size_t utf8_encode(uint32_t code_point, char out[static UTF8_MAX])
+size_t text_encode_utf8(uint32_t code_point, char out[static UTF8_MAX])
 {
 	static const uint8_t lead[] = {0, 0x00, 0xc0, 0xe0, 0xf0};
 	uint32_t c = is_character(code_point) ? code_point : REPLACEMENT;
@@ -63,7 +63,7 @@ char *text_printable(const char *bytes, size_t size)
 		uint32_t c;
 
 		i += utf8_decode((const uint8_t *)bytes + i, size - i, &c);
-		end += utf8_encode(is_control(c) ? REPLACEMENT : c, end);
+		end += text_encode_utf8(is_control(c) ? REPLACEMENT : c, end);
 	}
 	*end = '\0';
 	return text;
@@ -84,7 +84,7 @@ ssize_t text_from_utf16(const void *bytes, size_t size, bool is_big_endian, char
 		return -errno;
 	*ret = out = xmalloc(room);
 	for (; iconv(converter, &in, &size, &out, &room) == (size_t)-1; in += 2, size -= 2) {
-		out += utf8_encode(REPLACEMENT, out);
+		out += text_encode_utf8(REPLACEMENT, out);
 		unpaired++;
 	}
 	iconv_close(converter);

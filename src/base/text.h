@@ -17,7 +17,7 @@
 char *text_printable(const char *bytes, size_t size);
 
 /* Writes a code point, or U+FFFD if it is no character, and returns the number of bytes. */
-size_t utf8_encode(uint32_t code_point, char out[static UTF8_MAX]);
+size_t text_encode_utf8(uint32_t code_point, char out[static UTF8_MAX]);
 
 /*
  * A new string, of `ret_size` bytes and a NUL. U+FFFD stands for each surrogate without a partner,

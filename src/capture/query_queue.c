@@ -108,17 +108,18 @@ static void add_runner_if_needed(struct query_queue *queue)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;
-	sigset_t all;
+	sigset_t all, before;
 
 	if (!queue->waiting || queue->busy < queue->runners || queue->runners == MAX_RUNNERS ||
 	    clock_ns(CLOCK_MONOTONIC) - queue->progress_at < HELD_UP_NS)
 		return;
 	sigfillset(&all);
 	pthread_attr_init(&attributes);
-	pthread_attr_setsigmask_np(&attributes, &all);
 	pthread_attr_setstacksize(&attributes, RUNNER_STACK_BYTES);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
 	queue->runners += pthread_create(&thread, &attributes, run_queries, queue) == 0;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_attr_destroy(&attributes);
 }
 

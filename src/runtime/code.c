@@ -92,7 +92,7 @@ char *python_text(struct cursor units, size_t width)
 		if (c && (!width || is_escaped_byte(c)))
 			*end++ = (char)c;
 		else
-			end += utf8_encode(c ?: UINT32_MAX, end);
+			end += text_encode_utf8(c ?: UINT32_MAX, end);
 	}
 	*end++ = '\0';
 	return xreallocarray(text, end - text, 1);

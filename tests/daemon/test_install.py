@@ -176,7 +176,9 @@ def test_the_daemonset_has_settings_that_brood_takes(tmp_path):
     (tmp_path / "brood.conf").write_text(settings)
     arguments = [word.replace("/etc/brood", str(tmp_path)) for word in container["args"]]
 
-    assert output_of(beds.BROOD, *arguments, "--check-config", env={}) == settings
+    assert (
+        output_of(beds.BROOD, *arguments, "--check-config", env={}) == settings.partition("\n#")[0]
+    )
     assert pod["hostPID"]
     assert pod["hostNetwork"]
 

@@ -72,7 +72,8 @@ TEST(code_points_are_encoded)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		char out[UTF8_MAX + 1] = "";
 
-		assert_int_equal(utf8_encode(cases[i].code_point, out), strlen(cases[i].bytes));
+		assert_int_equal(text_encode_utf8(cases[i].code_point, out),
+				 strlen(cases[i].bytes));
 		assert_string_equal(out, cases[i].bytes);
 	}
 }
