@@ -28,6 +28,7 @@ HARD = {
     "a ring of 100,000 scattered thread states": ("3.14", "ring"),
 }
 WALL_CROWDS = (1000, 10_000)
+STARTED_MS = 10  # the worker takes less than this before its first round
 MOST_WALL_GROWTH = 20  # a search for each thread would give 100
 
 
@@ -61,7 +62,8 @@ def first_round_ms(threads):
         target = start_target(stage, "2.7", "python", threads, 0)
         options = ("--mode", "wall", "-F", 1, "--python-only", "-p", target.pid, "-o", "wall.pb.gz")
         brood = stage.start_metered(stage.brood, "record", *options)
-        before, used = 0, eventually(worker_ms)
+        eventually(lambda: worker_ms() > STARTED_MS)
+        before, used = 0, worker_ms()
         while used != before:
             time.sleep(0.1)
             before, used = used, worker_ms()
