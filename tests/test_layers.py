@@ -18,7 +18,8 @@ C_FILES = [path for path in FILES if path.suffix in {".c", ".h"}]
 
 # What only the files with that name in their path may say, in code or comments.
 RUNTIMES = {
-    "cpython": r"(?<!_ZN7)cpython|libpython|(?-i:\b_?Py([A-Z]\w*)?_\w)",  # _ZN7cpython is Numba's
+    # _ZN7cpython is Numba's, and libpythonvm GraalPy's.
+    "cpython": r"(?<!_ZN7)cpython|libpython(?!vm)|(?-i:\b_?Py([A-Z]\w*)?_\w)",
     "pypy": r"(?<!C)pypy|rpython",  # CPyPy_ is mypyc's
 }
 ARCHITECTURES = {
