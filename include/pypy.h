@@ -62,6 +62,9 @@ struct pypy_frames {
 /* Of the objects in a guard's list of constants. */
 #define PYPY_CONSTANT_VALUE 8
 
+/* Of those in its list of objects that the trace has not made: an array of 16-bit variables. */
+#define PYPY_VIRTUAL_FIELDS 8
+
 /* What leads from a guard to the calls that are under way at it. */
 struct pypy_resume {
 	__u32 guard_type, call_guard_type, copied_guard_type;
@@ -69,7 +72,11 @@ struct pypy_resume {
 
 	/* The numbers of the interpreter's functions that a Python call goes through, in order. */
 	__u16 vmprof_wrapper, execute_frame, dispatch, portal;
-	__u32 unused;
+
+	/* For lines alone, and 0 if unknown. */
+	__u32 exception_guard_type, virtual_type;
+	__u16 guard_virtuals;
+	__u16 own_instruction; /* which of the fields of the trace's own frame, from 1 on */
 };
 
 /* One interpreter file. Addresses are as the file counts them, and fields are offsets in bytes. */
@@ -95,4 +102,4 @@ struct pypy {
 	struct pypy_resume resume;
 };
 
-_Static_assert(sizeof(struct pypy) == 184, "struct pypy must have no padding");
+_Static_assert(sizeof(struct pypy) == 192, "struct pypy must have no padding");

@@ -21,6 +21,9 @@ static struct target sound_process(void)
 	call = ADD_GUARD(&mock, loop, 550, CALL_GUARD, RUNS(b), DELEGATES(PYPY_JIT_REGISTER_SLOTS));
 	ADD_GUARD(&mock, bridge, 300, COPIED_GUARD, RUNS(a));
 	ADD_GUARD(&mock, bridge, 500, GUARD, RUNS(a));
+	ADD_GUARD(&mock, bridge, 520, EXCEPTION_GUARD, RUNS(a));
+	enter_frame(&mock, a, 2);
+	enter_virtual_frame(&mock, add_jit_frame(&mock, enter_frame(&mock, a, 4)));
 	push_jit_frame(&mock, call, a);
 	interpret(&mock, a);
 	run_trace(&mock, loop + 500);

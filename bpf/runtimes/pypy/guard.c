@@ -139,3 +139,30 @@ void find_guard_before(struct pypy_walk *walk)
 {
 	repeat(at_most(walk->space->guards.low, MAX_SKIPPED_ENTRIES), backward_step, walk);
 }
+
+static long exception_step(__u32 index, struct pypy_walk *walk)
+{
+	const struct pypy_resume *resume = &walk->pypy->resume;
+	struct pypy_space *space = walk->space;
+	struct guards *guards = &space->guards;
+	__u64 distance;
+
+	guards->at = guards->low + index;
+	if (!read_entry(walk) || guards->entry.offset)
+		return LOOP_BREAK;
+	if (guards->entry.type != resume->exception_guard_type)
+		return LOOP_CONTINUE;
+	distance = word_at(walk, guards->entry.address + resume->guard_jump) - space->place;
+	if (distance > EXCERPT_BYTES)
+		return LOOP_CONTINUE;
+	if (!may_have_call(walk, space->place - space->trace.start, distance))
+		guards->exception = guards->entry.address;
+	return LOOP_BREAK;
+}
+
+__u64 find_exception_guard(struct pypy_walk *walk)
+{
+	if (walk->pypy->resume.exception_guard_type)
+		repeat(MAX_SKIPPED_ENTRIES, exception_step, walk);
+	return walk->space->guards.exception;
+}

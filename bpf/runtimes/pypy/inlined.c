@@ -18,13 +18,16 @@ static void add_call(struct calls *calls, __u32 id)
 	*innermost(calls) = (struct call){.id = id, .has_range = true};
 }
 
-static void read_calls(struct pypy_walk *walk)
+/* Apart, since the deepest chains of calls have no stack to spare. */
+static __noinline void read_calls(struct pypy_walk *walk)
 {
 	struct calls *calls = &walk->space->calls;
 	bool is_whole = read_resume_data(walk);
 
 	identify_calls(walk);
-	if (!is_whole) {
+	if (is_whole) {
+		read_positions(walk);
+	} else {
 		add_call(calls, UNKNOWN_ID);
 		calls->ended = 0;
 	}
@@ -91,6 +94,9 @@ static void start_from_guard(struct pypy_walk *walk, const struct guard *guard)
 	if (ends_call(walk, guard) && calls_own_loop(space))
 		innermost(calls)->has_range = true;
 	repeat(MAX_NESTING, end_step, walk);
+
+	/* The innermost has moved on between guard and place. Its callers can't have. */
+	calls->placed = at_most(calls->placed, calls->count);
 }
 
 /* Adds the calls that the code map has at the place, but not at the guard. */
@@ -104,7 +110,7 @@ static void add_ranges(struct pypy_walk *walk)
 
 	/* Where the code map has no function left, it misses any further returns. */
 	if (!calls->shared)
-		calls->count = 0;
+		calls->count = calls->placed = 0;
 	repeat(calls->count, compare_step, walk);
 
 	/* What a bridge has inherited is believed only if the guard bears the rest of that out. */
@@ -134,7 +140,7 @@ static void find_calls_between_guards(struct pypy_walk *walk)
 		    (!guards->before.address || nesting->until_after > nesting->since_before);
 	if (use_after || guards->before.address) {
 		calls->shared = use_after ? nesting->until_after : nesting->since_before;
-		calls->has_spilled = !use_after;
+		calls->has_spilled = calls->has_stored = !use_after;
 		start_from_guard(walk, use_after ? &guards->after : &guards->before);
 	} else if (count == 1 && nesting->inherited) {
 		return;
@@ -167,6 +173,7 @@ void find_calls(struct pypy_walk *walk, enum activity activity)
 	struct calls *calls = &space->calls;
 	__u64 offset = space->place - space->trace.start;
 
+	calls->jit_frame = 0;
 	if (calls->is_exact && calls->place == space->place)
 		return; /* as in recursion */
 	__builtin_memset(calls, 0, __builtin_offsetof(struct calls, list));
@@ -181,6 +188,10 @@ void find_calls(struct pypy_walk *walk, enum activity activity)
 			  (activity == ACTIVITY_CALLS_PYTHON || is_guarded_call(walk));
 	if (calls->is_exact) {
 		calls->guard = guards->after.address;
+		calls->has_spilled = calls->has_stored = true;
+		read_calls(walk);
+	} else if (activity == ACTIVITY_CALLS_C && find_exception_guard(walk)) {
+		calls->guard = guards->exception;
 		calls->has_spilled = true;
 		read_calls(walk);
 	} else {

@@ -45,3 +45,13 @@ bool find_jit_frame(struct pypy_walk *walk)
 	repeat(MAX_ROOTS, root_step, walk);
 	return space->calls.jit_frame;
 }
+
+bool find_wanted_jit_frame(struct pypy_walk *walk)
+{
+	struct calls *calls = &walk->space->calls;
+
+	if (!calls->wants_jit_frame)
+		return false;
+	calls->wants_jit_frame = false;
+	return find_jit_frame(walk);
+}

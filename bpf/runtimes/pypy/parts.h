@@ -42,6 +42,22 @@ enum activity {
 	ACTIVITY_CALLS_PYTHON, /* which has a node */
 };
 
+/* A variable is a number with a tag in its low bits. */
+enum tag {
+	TAG_CONSTANT,
+	TAG_INTEGER,
+	TAG_BOX,
+	TAG_VIRTUAL,
+};
+
+#define TAG_BITS 2
+#define NULL_VARIABLE (-4)
+
+static inline enum tag tag_of(__s32 variable)
+{
+	return variable & ((1 << TAG_BITS) - 1);
+}
+
 static inline __u64 word_at(const struct pypy_walk *walk, __u64 address)
 {
 	return read_word(walk->target, address);
@@ -87,6 +103,9 @@ void find_nesting(struct pypy_walk *walk, __u64 offset);
 void find_guard_after(struct pypy_walk *walk, __u64 offset);
 void find_guard_before(struct pypy_walk *walk);
 
+/* After that: the guard that tests for an exception from the call at the space's `place`, or 0. */
+__u64 find_exception_guard(struct pypy_walk *walk);
+
 /* Lists the calls at the guard of the space's `calls`. Returns false if the innermost are missing.
  */
 bool read_resume_data(struct pypy_walk *walk);
@@ -94,8 +113,24 @@ bool read_resume_data(struct pypy_walk *walk);
 /* Gives each of those an id, which may be UNKNOWN_ID. */
 void identify_calls(struct pypy_walk *walk);
 
+/* The value of a variable of that guard with TAG_CONSTANT, or with TAG_BOX. 0 if out of reach. */
+__u64 constant_of(const struct pypy_walk *walk, __s32 variable);
+__u64 box_of(struct pypy_walk *walk, __s32 variable);
+
+/* Notes how far the trace's own function and those calls have come at the guard. */
+void read_positions(struct pypy_walk *walk);
+
+/* Adds the calls that have frame objects, which differ each time that the trace is met. */
+void read_stored_positions(struct pypy_walk *walk);
+
+/* How far one of the space's `calls` has come at the place, or NO_INSTRUCTION. */
+__s32 instruction_of_call(const struct pypy_space *space, __u32 level);
+
 /* Sets the `jit_frame` of the space's `calls`, unless it is out of reach. */
 bool find_jit_frame(struct pypy_walk *walk);
+
+/* The same if box_of() has missed it. A search from inside its loop would take too much stack. */
+bool find_wanted_jit_frame(struct pypy_walk *walk);
 
 /* Fills in the space's `calls` for its `place`. */
 void find_calls(struct pypy_walk *walk, enum activity activity);
@@ -119,3 +154,6 @@ bool returns_from_helper(struct pypy_walk *walk, __u64 offset);
 
 /* Whether a conditional jump has its target at this offset. */
 bool is_branch(const struct pypy_walk *walk, __u64 offset);
+
+/* Whether this part of the trace may have a call, or is too long to look through. */
+bool may_have_call(struct pypy_walk *walk, __u64 offset, __u64 size);

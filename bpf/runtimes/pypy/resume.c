@@ -13,25 +13,10 @@
 
 /* The row starts with its length, another count, and the length of the trace's own frame. */
 #define OWN_FRAME_LENGTH 2
+#define OWN_FRAME_OBJECT 3 /* and then its fields */
 
 /* A position, and the four variables of the loop that runs bytecode. */
 #define PORTAL_NUMBERS 5
-
-/* A variable is a number with a tag in its low bits. */
-enum tag {
-	TAG_CONSTANT,
-	TAG_INTEGER,
-	TAG_BOX,
-	TAG_VIRTUAL,
-};
-
-#define TAG_BITS 2
-#define NULL_VARIABLE (-4)
-
-static enum tag tag_of(__s32 variable)
-{
-	return variable & ((1 << TAG_BITS) - 1);
-}
 
 static struct call *call_at(struct pypy_space *space, __u32 level)
 {
@@ -71,8 +56,14 @@ static void meet_number(const struct pypy_walk *walk, __s32 number)
 	struct call *call = call_at(space, space->calls.count - 1);
 
 	if (number == resume->execute_frame && numbers->earlier[2] == resume->vmprof_wrapper) {
-		*call_at(space, space->calls.count++) =
-			(struct call){.variable = numbers->earlier[0], .code = NULL_VARIABLE};
+		__u32 level = space->calls.count++;
+
+		*call_at(space, level) = (struct call){.variable = numbers->earlier[0],
+						       .code = NULL_VARIABLE,
+						       .frame = NULL_VARIABLE};
+		if (level < numbers->frame_objects)
+			call_at(space, level)->frame =
+				numbers->frames[at_most(level, MAX_NESTING - 1)];
 		numbers->of_portal = 0;
 	} else if (number == resume->portal && numbers->earlier[1] == resume->dispatch) {
 		call->has_range = true;
@@ -90,6 +81,8 @@ static void meet_number(const struct pypy_walk *walk, __s32 number)
 static long number_step(__u32 index, struct pypy_walk *walk)
 {
 	struct numbers *numbers = &walk->space->numbers;
+	__u32 field = walk->pypy->resume.own_instruction;
+	__u32 pair = index - numbers->after_own_frame - 1; /* of a frame object and its reference */
 	__s32 number;
 
 	if (numbers->at >= numbers->left ||
@@ -103,6 +96,10 @@ static long number_step(__u32 index, struct pypy_walk *walk)
 		numbers->after_own_frame = index + 1 + number;
 	else if (index == numbers->after_own_frame)
 		numbers->frame_objects = number;
+	else if (index == OWN_FRAME_OBJECT + field && index < numbers->after_own_frame)
+		numbers->own_instruction = (__s16)number;
+	else if (pair < 2 * numbers->frame_objects && pair % 2 == 0)
+		numbers->frames[at_most(pair / 2, MAX_NESTING - 1)] = (__s16)number;
 	else if (number != NULL_VARIABLE) /* which stands for the result of each call */
 		meet_number(walk, number);
 
@@ -117,13 +114,14 @@ bool read_resume_data(struct pypy_walk *walk)
 	__u64 array = word_at(walk, space->calls.guard + walk->pypy->resume.guard_numbers);
 
 	__builtin_memset(numbers, 0, __builtin_offsetof(struct numbers, bytes));
+	numbers->own_instruction = NULL_VARIABLE;
 	numbers->address = array + RPYTHON_ARRAY_ITEMS;
 	numbers->left = word_at(walk, array + RPYTHON_ARRAY_LENGTH);
 	repeat(MAX_NUMBERS, number_step, walk);
 	return numbers->is_read && space->calls.count >= numbers->frame_objects;
 }
 
-static __u64 constant_of(const struct pypy_walk *walk, __s32 variable)
+__u64 constant_of(const struct pypy_walk *walk, __s32 variable)
 {
 	__u64 list = word_at(walk, walk->space->calls.guard + walk->pypy->resume.guard_constants);
 	__u64 items = word_at(walk, list + RPYTHON_LIST_ARRAY) + RPYTHON_ARRAY_ITEMS;
@@ -133,7 +131,7 @@ static __u64 constant_of(const struct pypy_walk *walk, __s32 variable)
 }
 
 /* A variable that has been spilled stays where it is. One in a register is lost. */
-static __u64 box_of(struct pypy_walk *walk, __s32 variable)
+__u64 box_of(struct pypy_walk *walk, __s32 variable)
 {
 	struct calls *calls = &walk->space->calls;
 	__u64 places = word_at(walk, calls->guard + walk->pypy->resume.guard_places);
@@ -144,7 +142,8 @@ static __u64 box_of(struct pypy_walk *walk, __s32 variable)
 				 (variable >> TAG_BITS) * sizeof(calls->slot)) ||
 	    calls->slot < PYPY_JIT_REGISTER_SLOTS)
 		return 0;
-	if (!find_jit_frame(walk))
+	calls->wants_jit_frame = !calls->jit_frame;
+	if (!calls->jit_frame)
 		return 0;
 	return word_at(walk, calls->jit_frame + PYPY_JIT_FRAME_SLOTS + calls->slot * WORD_BYTES);
 }
@@ -177,4 +176,6 @@ static long id_step(__u32 index, struct pypy_walk *walk)
 void identify_calls(struct pypy_walk *walk)
 {
 	repeat(walk->space->calls.count, id_step, walk);
+	if (find_wanted_jit_frame(walk))
+		repeat(walk->space->calls.count, id_step, walk);
 }

@@ -78,17 +78,27 @@ static void push_frame(const struct pypy_walk *walk, __u64 id, __s32 instruction
 			(struct python_frame){.code = id, .instruction = instruction};
 }
 
-static void push_id(const struct pypy_walk *walk, __u64 id)
-{
-	push_frame(walk, id, NO_INSTRUCTION);
-}
-
 static long push_call(__u32 index, struct pypy_walk *walk)
 {
 	const struct calls *calls = &walk->space->calls;
+	__u32 level = calls->count - 1 - index;
+	__s32 instruction = instruction_of_call(walk->space, level);
 
-	push_id(walk, calls->list[at_most(calls->count - 1 - index, MAX_NESTING - 1)].id);
+	push_frame(walk, calls->list[at_most(level, MAX_NESTING - 1)].id, instruction);
 	return LOOP_CONTINUE;
+}
+
+static __noinline void push_calls(struct pypy_walk *walk)
+{
+	struct pypy_space *space = walk->space;
+	const struct calls *calls = &space->calls;
+
+	read_stored_positions(walk);
+	repeat(calls->count, push_call, walk);
+
+	space->inner_instruction = calls->placed ? calls->own_instruction : NO_INSTRUCTION;
+	if (!own_function(walk))
+		space->inner_instruction = INTERPRETED;
 }
 
 /* A trace's own function is not among its calls. Whatever has called that stands for it. */
@@ -113,7 +123,7 @@ static void visit_trace(struct pypy_walk *walk, bool is_innermost)
 	if (last->id == UNKNOWN_ID && !last->has_range && space->inner_function &&
 	    space->inner_frame + trace_frame_bytes() == space->node.value)
 		last->id = space->inner_function;
-	repeat(calls->count, push_call, walk);
+	push_calls(walk);
 }
 
 static void visit_compiled(struct pypy_walk *walk, bool is_innermost)
@@ -123,12 +133,14 @@ static void visit_compiled(struct pypy_walk *walk, bool is_innermost)
 
 	space->sure_frames = thread->frame_count;
 	find_place(walk);
+	if (!space->place)
+		space->inner_instruction = NO_INSTRUCTION;
 
 	/* The leaf passes through shared code, as when a guard fails. Others never do. */
 	if (!space->place && is_innermost)
 		space->runs_compiled = true;
 	else if (!space->place)
-		push_id(walk, UNKNOWN_ID);
+		push_frame(walk, UNKNOWN_ID, NO_INSTRUCTION);
 	else if (!is_stub(walk))
 		visit_trace(walk, is_innermost);
 	space->inner_frame = space->node.value;
@@ -155,8 +167,8 @@ static long node_step(__u32 index, struct pypy_walk *walk)
 	if (index == MAX_NODES - 1 || out_of_budget(walk->target)) {
 		walk->thread->flags = SAMPLE_PYTHON_CUT;
 	} else if (node->kind == NODE_INTERPRETED && node->value % PYPY_ID_STEP == 0) {
-		push_frame(walk, node->value ?: UNKNOWN_ID,
-			   space->inner_function ? NO_INSTRUCTION : INTERPRETED);
+		push_frame(walk, node->value ?: UNKNOWN_ID, space->inner_instruction);
+		space->inner_instruction = INTERPRETED;
 		space->inner_function = 0;
 	} else if (node->kind == NODE_COMPILED && address - node->value < trace_frame_bytes()) {
 		visit_compiled(walk, !index);
@@ -193,6 +205,7 @@ void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo)
 	space->inner_function = space->calls.place = space->traces = space->trace.size = 0;
 	space->roots = (struct roots){};
 	space->runs_compiled = false;
+	space->inner_instruction = INTERPRETED;
 	space->node.next = word_at(walk, space->memo.variables + walk->pypy->thread_stack);
 	repeat(MAX_NODES, node_step, walk);
 	if (thread->flags == SAMPLE_NO_FRAMES)

@@ -10,7 +10,7 @@
 #define WORD_BYTES 8ULL
 
 #define MAX_NESTING 128 /* of inlined calls */
-#define EXCERPT_BYTES 48
+#define EXCERPT_BYTES 128
 #define NUMBERS_BYTES 128
 #define SLOTS_PER_READ 64
 
@@ -64,8 +64,9 @@ struct guards {
 	__u32 offset;
 	__u32 low, high, at; /* entries of the trace's table */
 	struct guard entry, before, after;
-	__u64 numbers; /* the resume data of `entry`, until an earlier guard is seen to have it */
-	bool is_next;  /* no other guard was seen on the way to `after` */
+	__u64 numbers;	 /* the resume data of `entry`, until an earlier guard is seen to have it */
+	__u64 exception; /* see find_exception_guard() */
+	bool is_next;	 /* no other guard was seen on the way to `after` */
 };
 
 /* A pass through a guard's resume data. */
@@ -76,23 +77,32 @@ struct numbers {
 	__u32 frame_objects; /* that inlined calls have put on the thread's chain */
 	__u32 of_portal;     /* so many more may be the innermost call's code */
 	__s16 earlier[3];    /* the last first */
+	__s16 own_instruction;
 	bool is_read;
 	__u8 bytes[NUMBERS_BYTES];
+	__s16 frames[MAX_NESTING]; /* the variables that have those frame objects */
 };
 
 struct call {
 	__u32 id;
-	__s16 variable, code; /* that have the id and the code object, in the resume data */
-	bool has_range;	      /* in the code map, as it has while the trace runs its bytecode */
+	__s32 instruction;	     /* if the resume data has that */
+	__s16 variable, code, frame; /* that have the id and those objects, in the resume data */
+	bool has_range; /* in the code map, as it has while the trace runs its bytecode */
 };
 
 /* What a trace has under way at one place, outermost first, without its own function. */
 struct calls {
 	__u64 place, guard;
-	__u64 jit_frame;  /* has the trace's variables; 0 until one is needed */
-	bool is_exact;	  /* the trace is in the call that the guard ends */
-	bool has_spilled; /* what the guard has in `jit_frame` is there already */
+	__u64 jit_frame;      /* has the trace's variables; 0 until one is needed */
+	bool is_exact;	      /* the trace is in the call that the guard ends */
+	bool has_spilled;     /* what the guard has in `jit_frame` is there already */
+	bool has_stored;      /* and so is what it has in frame objects */
+	bool wants_jit_frame; /* a variable could not be read without it */
 	__u16 slot;
+
+	/* So many functions, the trace's own first, are at the same instruction as at the guard. */
+	__u32 placed;
+	__s32 own_instruction;
 
 	__u32 shared; /* so many ranges have both the place and the guard */
 	__u32 ended;  /* and so many the guard alone */
@@ -143,7 +153,8 @@ struct pypy_space {
 	__u32 traces;	      /* and how many nodes of the JIT's */
 	__u64 inner_frame;    /* where the C frame of the last node starts, if that is a trace's */
 	__u64 inner_function; /* and that trace's own function */
-	bool runs_compiled;   /* the innermost frame does */
+	__s32 inner_instruction; /* of that function, or INTERPRETED if no trace is running it */
+	bool runs_compiled;	 /* the innermost frame does */
 
 	__u64 place; /* the address that the trace at hand has come to */
 	struct roots roots;

@@ -8,6 +8,7 @@
 /* Instructions as little-endian words, each with the mask of the bytes that are fixed. */
 #define JUMP_BACK 0xff000000e9, 0xff000000ff	   /* jmp -N */
 #define SKIP_RESULT 0x48408b4804eb, 0xffffffffffff /* jmp 1f; mov 72(%rax), %rax; 1: */
+#define CALL 0xd0ff, 0xf8ff			   /* call *%REG */
 #define BRANCH 0x800f, 0xf0ff			   /* jCC N */
 
 __u64 trace_frame_bytes(void)
@@ -103,4 +104,10 @@ bool returns_from_helper(struct pypy_walk *walk, __u64 offset)
 bool is_branch(const struct pypy_walk *walk, __u64 offset)
 {
 	return is_code(word_at(walk, walk->space->trace.start + offset - 2), BRANCH);
+}
+
+bool may_have_call(struct pypy_walk *walk, __u64 offset, __u64 size)
+{
+	open_excerpt(walk, offset, size);
+	return size > EXCERPT_BYTES || excerpt_has(walk, CALL);
 }

@@ -10,6 +10,7 @@
 #include "runtime/pypy/operations.h"
 #include "runtime/pypy/resume_layout.h"
 #include "runtime/pypy/rpython.h"
+#include "runtime/pypy/virtualizable.h"
 
 #define MAX_DATA_BYTES MIB(128)
 #define MAX_THREAD_BYTES 256
@@ -177,6 +178,21 @@ static bool find_codemap(const struct elf_file *file, Elf *elf, struct pypy *pyp
 	return in_section(&bss, pypy->codemap, SKIP_LIST_HEAD_BYTES);
 }
 
+/* Returns what the build has to do without, if anything. */
+static const char *find_lines(const struct elf_file *file, Elf *elf, const struct rpython *program,
+			      struct interpreter *interpreter)
+{
+	struct pypy *pypy = &interpreter->build.pypy;
+
+	if (!pypy_find_frames(file, elf, program, (struct pypy_interpreter *)interpreter))
+		return "lines: its frames or line tables are of an unknown kind";
+	if (pypy->resume.virtual_type)
+		pypy->resume.own_instruction = pypy_find_own_instruction(program, &pypy->frames);
+	return pypy->resume.own_instruction
+		       ? NULL
+		       : "lines in compiled code: its JIT's record of a frame is of an unknown kind";
+}
+
 const char *pypy_examine(const struct elf_file *file, struct interpreter *interpreter)
 {
 	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
@@ -213,9 +229,7 @@ const char *pypy_examine(const struct elf_file *file, struct interpreter *interp
 		return "its map of JIT-compiled code was not found";
 	if (!pypy_find_resume_layout(&program, pypy))
 		return "its JIT's guards are of an unknown kind";
-	if (!pypy_find_frames(file, elf, &program, (struct pypy_interpreter *)interpreter))
-		interpreter_lacks(interpreter,
-				  "lines: its frames or line tables are of an unknown kind");
+	interpreter_lacks(interpreter, find_lines(file, elf, &program, interpreter));
 	pypy_examine_phases(file, elf, &program, interpreter);
 	return NULL;
 }

@@ -30,6 +30,18 @@ static bool is_constant(const struct rpython *program, const char *name)
 	       type.size == PYPY_CONSTANT_VALUE + WORD;
 }
 
+/* The listing lacks its base classes too. They have `fieldnums`, and then `fielddescrs`. */
+static uint32_t find_virtual_type(const struct rpython *program)
+{
+	struct rpython_type type;
+
+	return rpython_find_type(program, JIT "metainterp.resume.VirtualInfo", &type) &&
+			       rpython_field(&type, PYPY_VIRTUAL_FIELDS + 2 * WORD, NULL) ==
+				       type.size
+		       ? type.id
+		       : 0;
+}
+
 static bool find_guard_fields(const struct rpython *program, uint16_t base_size,
 			      struct pypy_resume *resume)
 {
@@ -46,6 +58,10 @@ static bool find_guard_fields(const struct rpython *program, uint16_t base_size,
 	resume->guard_places = base_size + WORD;
 	resume->guard_constants = rpython_field(&guard, start, "inst_rd_consts");
 	resume->guard_numbers = rpython_field(&guard, start, "inst_rd_numb");
+	resume->guard_virtuals = rpython_field(&guard, start, "inst_rd_virtuals");
+	resume->virtual_type = resume->guard_virtuals ? find_virtual_type(program) : 0;
+	resume->exception_guard_type =
+		type_id(program, JIT "metainterp.compile.ResumeGuardExcDescr");
 	return rpython_field(&guard, start, NULL) == guard.size && resume->call_guard_type &&
 	       resume->copied_guard_type && resume->guard_constants && resume->guard_numbers;
 }

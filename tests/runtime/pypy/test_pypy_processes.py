@@ -124,7 +124,7 @@ def test_dump_and_check(host, pypy):
         ]
         for thread in process["threads"]
     }
-    assert stacks[False][:2] == [("take", None), ("settle", None)]
+    assert stacks[False][:2] == [("take", 14), ("settle", 22)]
     assert stacks[True][0][0] == "pause"
     assert stacks[True][1] == ("<module>", 31)
 

@@ -4,6 +4,8 @@
 #include "unit/runtime/pypy/frame_objects.h"
 
 #define GUARD_BYTES 48
+#define VIRTUAL_TYPE 0x9990
+#define OWN_INSTRUCTION 7 /* at every guard */
 #define MAX_INLINED (MAX_NESTING + 2)
 #define NO_OBJECT (-4)
 
@@ -19,6 +21,8 @@ struct inlined {
 	bool has_range;
 	bool is_resumed; /* so that its id is a variable, with this slot */
 	uint16_t slot;
+	uint16_t frame_slot; /* has its frame object, if that has been made */
+	int instruction;     /* if not */
 };
 
 #define RUNS(f)                                    \
@@ -51,13 +55,17 @@ static inline void give_guards(struct target *mock)
 						 .vmprof_wrapper = 7878,
 						 .execute_frame = 7879,
 						 .dispatch = 7893,
+						 .exception_guard_type = EXCEPTION_GUARD,
+						 .virtual_type = VIRTUAL_TYPE,
+						 .guard_virtuals = 40,
+						 .own_instruction = 1,
 						 .portal = 11753};
 }
 
 struct resume_data {
 	ARRAY(int) numbers;
-	uint64_t constants, places; /* their arrays */
-	int constant_count, box_count;
+	uint64_t constants, places, virtuals; /* their arrays */
+	int constant_count, box_count, virtual_count;
 };
 
 #define add_numbers(data, ...)                                          \
@@ -74,19 +82,37 @@ static inline int add_constant(struct target *mock, struct resume_data *data, ui
 	return data->constant_count++ * 4;
 }
 
+static inline int add_box(struct target *mock, struct resume_data *data, uint16_t slot)
+{
+	put_bytes(mock, data->places + RPYTHON_ARRAY_ITEMS + data->box_count * sizeof(slot), &slot,
+		  sizeof(slot));
+	return data->box_count++ * 4 + 2;
+}
+
+static inline int add_virtual_frame(struct target *mock, struct resume_data *data, int instruction)
+{
+	uint64_t virtual = add_object(mock, VIRTUAL_TYPE, 32), fields = allocate(mock, 32);
+	size_t field = mock->pypy.frames.frame_instruction / WORD_BYTES - 1;
+	int16_t variable =
+		(int16_t)(instruction * 4 < INT16_MAX ? instruction * 4 + 1
+						      : add_constant(mock, data, instruction));
+
+	put_bytes(mock, fields + RPYTHON_ARRAY_ITEMS + field * sizeof(variable), &variable,
+		  sizeof(variable));
+	put(mock, virtual + PYPY_VIRTUAL_FIELDS, fields);
+	put(mock, data->virtuals + RPYTHON_ARRAY_ITEMS + data->virtual_count * WORD_BYTES, virtual);
+	return data->virtual_count++ * 4 + 3;
+}
+
 static inline void add_frames(struct target *mock, struct resume_data *data, struct inlined call)
 {
 	const struct pypy_resume *resume = &mock->pypy.resume;
 	int id = (int)call.function.id * 4 + 1, code;
 
-	if (call.is_resumed) {
-		put_bytes(mock,
-			  data->places + RPYTHON_ARRAY_ITEMS + data->box_count * sizeof(call.slot),
-			  &call.slot, sizeof(call.slot));
-		id = data->box_count++ * 4 + 2;
-	} else if (id > INT16_MAX) {
+	if (call.is_resumed)
+		id = add_box(mock, data, call.slot);
+	else if (id > INT16_MAX)
 		id = add_constant(mock, data, call.function.id);
-	}
 	add_numbers(data, 11881, 151, NO_OBJECT, resume->vmprof_wrapper, 23, id, NO_OBJECT,
 		    resume->execute_frame, 82, 19, NO_OBJECT, 34);
 	if (!call.has_range)
@@ -128,18 +154,25 @@ static inline uint64_t add_guard(struct target *mock, uint64_t trace, uint64_t o
 	const struct pypy_resume *resume = &mock->pypy.resume;
 	uint64_t guard = add_object(mock, type, GUARD_BYTES), list = allocate(mock, 24);
 	struct resume_data data = {
-		.constants = allocate(mock, RPYTHON_ARRAY_ITEMS + 2 * count * WORD_BYTES),
-		.places = allocate(mock, RPYTHON_ARRAY_ITEMS + count * sizeof(calls->slot))};
+		.constants = allocate(mock, RPYTHON_ARRAY_ITEMS + 3 * count * WORD_BYTES),
+		.virtuals = allocate(mock, RPYTHON_ARRAY_ITEMS + count * WORD_BYTES),
+		.places = allocate(mock, RPYTHON_ARRAY_ITEMS + 2 * count * sizeof(calls->slot))};
 
-	add_numbers(&data, 0, 9, 2, 2, 29, (int)count);
-	for (size_t i = 0; i < count; i++)
-		add_numbers(&data, 19, 23);
+	add_numbers(&data, 0, 9, 2, 2, OWN_INSTRUCTION * 4 + 1, (int)count);
+	for (size_t i = 0; i < count; i++) {
+		int frame = calls[i].frame_slot
+				    ? add_box(mock, &data, calls[i].frame_slot)
+				    : add_virtual_frame(mock, &data, calls[i].instruction);
+
+		add_numbers(&data, frame, 23);
+	}
 	add_numbers(&data, resume->portal, 70, 1, 2, 26);
 	for (size_t i = 0; i < count; i++)
 		add_frames(mock, &data, calls[i]);
 
 	put(mock, list + RPYTHON_LIST_ARRAY, data.constants);
 	put(mock, guard + resume->guard_constants, list);
+	put(mock, guard + resume->guard_virtuals, data.virtuals);
 	put(mock, guard + resume->guard_places, data.places);
 	put(mock, guard + resume->guard_numbers, encode_numbers(mock, &data));
 	array_free(&data.numbers);
