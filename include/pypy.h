@@ -22,6 +22,9 @@ enum {
 	RPYTHON_THREAD_NEXT = 24,
 };
 
+/* While the collector empties the nursery, an object that it has moved says so, and where to. */
+#define RPYTHON_MOVED ((__u32)-42)
+
 enum pypy_line_format {
 	PYPY_LINES_NONE,
 	PYPY_LINES_UNSIGNED,  /* co_lnotab in 2.7 */

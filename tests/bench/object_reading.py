@@ -6,8 +6,9 @@ from pathlib import Path
 
 from bench.kit.script import Script, interleave, print_table, spread
 from bench.kit.stage import PYTHON, Stage
-from harness import pprof
+from harness import beds, pprof
 
+PYPY = beds.BEDS / "pypy/3.11/usr/bin/pypy3"
 HZ = 19
 TASKS = 200  # few enough that no round is skipped
 FAMILIES = 10  # of ten workers each
@@ -15,9 +16,9 @@ WARM_UP = 1.0
 SECONDS = 4.0
 
 
-def seconds_with_tasks(count):
+def seconds_with_tasks(python, count):
     with Stage() as stage:
-        loop = stage.start(PYTHON, "many_tasks.py", "flat", count).wait_for_line("ready")
+        loop = stage.start(python, "many_tasks.py", "flat", count).wait_for_line("ready")
         options = ("--mode", "wall", "--tasks", "-F", HZ, "-p", loop.pid, "-o", "tasks.pb.gz")
         brood = stage.start_metered(stage.brood, "record", *options)
         brood.process.wait_for_sampling()
@@ -31,8 +32,9 @@ def seconds_with_tasks(count):
     return used
 
 
-def one_task():
-    return (seconds_with_tasks(1 + TASKS) - seconds_with_tasks(1)) / (TASKS * HZ * SECONDS)
+def one_task(python=PYTHON):
+    more = seconds_with_tasks(python, 1 + TASKS) - seconds_with_tasks(python, 1)
+    return more / (TASKS * HZ * SECONDS)
 
 
 def seconds_beside_main_thread(brood):
@@ -55,6 +57,7 @@ def one_name():
 
 CASES = {
     "one suspended task, in one round": one_task,
+    "the same on PyPy 3.11": lambda: one_task(PYPY),
     "the name of a forked process that works for 20 ms": one_name,
 }
 

@@ -5,6 +5,8 @@
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -14,6 +16,7 @@
 #include "runtime/cpython/asyncio/tasks.h"
 #include "runtime/cpython/operations.h"
 #include "runtime/cpython/threads.h"
+#include "runtime/pypy/queries.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -39,7 +42,7 @@ struct block {
 struct image {
 	pid_t pid;
 	uint64_t ident;
-	struct cpython_process runtime;
+	struct instance instance;
 	struct interner addresses; /* numbered like `blocks` */
 	ARRAY(struct block) blocks;
 	bool live;
@@ -101,21 +104,43 @@ static int read_image(pid_t pid, uint64_t address, void *out, size_t size)
 	return 0;
 }
 
-/* Returns how many tasks it found, and the thread's name. */
-static size_t visit(struct cpython_process *runtime, uint64_t budget, char **name)
+static void read_cpython(struct cpython_process *process, uint64_t budget,
+			 struct thread_name *thread, struct suspended_list *list)
 {
-	autofree struct target *target = target_new(runtime, damaged.image->pid, budget);
+	autofree struct target *target = target_new(process, damaged.image->pid, budget);
+	cleanup(code_cache_clear) struct code_cache cache = {.sent = &list->code};
+
+	process->own_pid = damaged.image->pid;
+	target->memory.read = read_image;
+	thread_names_read(target, thread, 1);
+	asyncio_read_tasks(target, &cache, list);
+}
+
+static void read_pypy(struct pypy_process *process, uint64_t budget, struct thread_name *thread,
+		      struct suspended_list *list)
+{
+	autofree struct heap *heap = heap_new(process, damaged.image->pid, budget);
+
+	process->own_pid = damaged.image->pid;
+	heap->memory.read = read_image;
+	pypy_read_thread_names(heap, thread, 1);
+	pypy_read_tasks(heap, list);
+}
+
+/* Returns how many tasks it found, and the thread's name. */
+static size_t visit(struct instance *instance, uint64_t budget, char **name)
+{
 	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){});
 	cleanup(code_table_freep) struct code_table *code = code_table_new();
 	cleanup(suspended_list_clear) struct suspended_list list = {};
-	cleanup(code_cache_clear) struct code_cache cache = {.sent = &list.code};
 	autoarray frame_list frames = {};
 	struct thread_name thread = {.ident = damaged.image->ident};
 
-	target->memory.read = read_image;
-	thread_names_read(target, &thread, 1);
+	if (instance->runtime == &cpython_runtime)
+		read_cpython((struct cpython_process *)instance->state, budget, &thread, &list);
+	else
+		read_pypy((struct pypy_process *)instance->state, budget, &thread, &list);
 	*name = thread.name;
-	asyncio_read_tasks(target, &cache, &list);
 	frames = suspended_list_frames(&list, code, profile);
 	for (size_t leaf = 0; leaf < list.stacks.count; leaf++) {
 		size_t chain = 0;
@@ -131,32 +156,30 @@ static size_t visit(struct cpython_process *runtime, uint64_t budget, char **nam
 	return list.stacks.count;
 }
 
-/* The program's own headers follow its ELF header. */
-static uint64_t program_start(pid_t pid)
-{
-	Elf64_auxv_t vector[64] = {};
-
-	proc_read(pid, "auxv", vector, sizeof(vector));
-	for (size_t i = 0; i < ARRAY_SIZE(vector); i++)
-		if (vector[i].a_type == AT_PHDR)
-			return vector[i].a_un.a_val - sizeof(Elf64_Ehdr);
-	abort();
-}
-
+/* It is in the first mapped file that holds one, whose first mapping has its header. */
 static void find_runtime(struct image *image)
 {
-	cleanup(elf_file_unrefp) struct elf_file *file = NULL;
-	autofree struct interpreter *interpreter = NULL;
+	autofree char *path = xasprintf("/proc/%d/maps", image->pid);
+	FILE *maps = fopen(path, "re");
+	char line[PATH_MAX];
 
-	if (elf_file_open(proc_open(image->pid, "exe", O_RDONLY), &file) < 0)
-		abort();
-	interpreter = interpreter_identify(file);
-	if (!interpreter || interpreter->problem)
-		abort();
-	image->runtime.own_pid = image->pid;
-	image->runtime.build = ((struct cpython_interpreter *)interpreter)->build;
-	image->runtime.interpreters = program_start(image->pid) - interpreter->build.header +
-				      interpreter->build.cpython.interpreters;
+	while (!image->instance.runtime && fgets(line, sizeof(line), maps)) {
+		cleanup(elf_file_unrefp) struct elf_file *file = NULL;
+		autofree struct interpreter *interpreter = NULL;
+
+		line[strcspn(line, "\n")] = '\0';
+		if (strchr(line, '/') &&
+		    elf_file_open(open(strchr(line, '/'), O_RDONLY | O_CLOEXEC), &file) == 0)
+			interpreter = interpreter_identify(file);
+		if (!interpreter || interpreter->problem)
+			continue;
+		image->instance.runtime = interpreter->runtime;
+		interpreter->runtime->attach(&image->instance, interpreter,
+					     strtoull(line, NULL, 16) - interpreter->build.header,
+					     NULL);
+	}
+	assert(image->instance.runtime);
+	fclose(maps);
 }
 
 static void copy_process(const char *python)
@@ -185,7 +208,7 @@ static void copy_process(const char *python)
 		interner_clear(&image.addresses);
 		image.blocks.count = 0;
 		damaged = (struct damaged){.image = &image};
-		tasks = visit(&image.runtime, i ? BUDGET : UINT64_MAX, &name);
+		tasks = visit(&image.instance, i ? BUDGET : UINT64_MAX, &name);
 		assert(tasks == 3 && name && strcmp(name, "MainThread") == 0);
 	}
 	close(sockets[0]);
@@ -196,13 +219,14 @@ static void copy_process(const char *python)
 
 static void copy_processes(void)
 {
-	static const char *const versions[] = {"3.10", "3.12", "3.14t"};
+	static const char *const beds[] = {"conda/3.10/bin/python", "conda/3.12/bin/python",
+					   "conda/3.14t/bin/python", "conda/pypy/bin/pypy3",
+					   "pypy/3.11/usr/bin/pypy3"};
 
 	copy_process("/usr/bin/python3");
-	for (size_t i = 0; i < ARRAY_SIZE(versions); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(beds); i++) {
 		autofree char *python = xasprintf(
-			"%s/conda/%s/bin/python",
-			getenv("BROOD_TESTBEDS") ?: "/var/cache/brood-tests", versions[i]);
+			"%s/%s", getenv("BROOD_TESTBEDS") ?: "/var/cache/brood-tests", beds[i]);
 
 		if (access(python, X_OK) == 0)
 			copy_process(python);
@@ -212,7 +236,7 @@ static void copy_processes(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	autofree char *name = NULL;
-	struct cpython_process runtime;
+	struct instance instance;
 
 	if (!images.count)
 		copy_processes();
@@ -223,7 +247,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.changes = (const struct change *)(data + 1),
 		.count = (size - 1) / sizeof(struct change),
 	};
-	runtime = damaged.image->runtime;
-	visit(&runtime, BUDGET, &name);
+	instance = damaged.image->instance;
+	visit(&instance, BUDGET, &name);
 	return 0;
 }

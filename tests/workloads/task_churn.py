@@ -5,13 +5,15 @@ import sys
 
 import truth
 
+WORK = int(sys.argv[1]) if sys.argv[1:] else 2000
+
 
 def red_work():
-    return sum(range(2000))
+    return sum(range(WORK))
 
 
 def blue_work():
-    return sum(range(2000))
+    return sum(range(WORK))
 
 
 async def red_step():

@@ -39,7 +39,7 @@ __u64 find_object(const struct pypy_walk *walk, __u64 object, __u32 type)
 	struct object_head *head = &walk->space->head;
 
 	read_memory(walk->target, head, sizeof(*head), object);
-	if (head->type == MOVED)
+	if (head->type == RPYTHON_MOVED)
 		return (__u32)word_at(walk, head->first) == type ? head->first : 0;
 	return head->type == type ? object : 0;
 }
@@ -51,7 +51,8 @@ static __u64 follow_reference(const struct pypy_walk *walk, __u64 weak)
 	__u64 code, id;
 
 	read_memory(walk->target, head, sizeof(*head), weak);
-	code = head->type == MOVED ? word_at(walk, head->first + RPYTHON_WEAK_TARGET) : head->first;
+	code = head->type == RPYTHON_MOVED ? word_at(walk, head->first + RPYTHON_WEAK_TARGET)
+					   : head->first;
 	id = code ? word_at(walk, code + walk->pypy->code_id) : 0;
 	if (id == walk->space->wanted)
 		walk->space->found = find_object(walk, code, walk->pypy->code_type);

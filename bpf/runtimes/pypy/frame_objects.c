@@ -24,7 +24,7 @@ static __u64 open_object(const struct pypy_walk *walk, __u64 object)
 	if (object < LOWEST_OBJECT || object % WORD_BYTES)
 		return 0;
 	read_memory(walk->target, head, sizeof(*head), object);
-	if (head->type == MOVED) {
+	if (head->type == RPYTHON_MOVED) {
 		object = head->first;
 		read_memory(walk->target, head, sizeof(*head), object);
 	}

@@ -10,9 +10,6 @@
 /* In place of an instruction: no trace runs the frame, so its frame object is up to date. */
 #define INTERPRETED (-2)
 
-/* While the collector empties the nursery, an object that it has moved says so, and where to. */
-#define MOVED ((__u32)-42)
-
 #define THREAD_READY 42
 
 #define SKIP_LIST_LEVELS 8

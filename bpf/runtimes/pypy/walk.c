@@ -198,7 +198,9 @@ void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo)
 		return;
 	space->memo = *memo;
 	find_variables(walk);
+	space->is_new_thread = !memo->variables;
 	*memo = space->memo;
+	thread->state = space->memo.variables;
 	if (!space->memo.variables)
 		return;
 
@@ -213,6 +215,7 @@ void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo)
 	name_frames(walk);
 	find_instructions(walk);
 	note_phase(walk);
+	thread->flags |= space->is_new_thread ? SAMPLE_NEW_THREAD : 0;
 	if (thread->wants_gil)
 		thread->flags |= gil_flags(walk);
 }

@@ -148,6 +148,7 @@ struct pypy_thread_memo {
 
 struct pypy_space {
 	struct pypy_thread_memo memo;
+	bool is_new_thread;
 	struct pypy_node node;
 	__u32 sure_frames;    /* how many there were before the node at hand */
 	__u32 traces;	      /* and how many nodes of the JIT's */

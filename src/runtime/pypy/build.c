@@ -8,6 +8,7 @@
 #include "runtime/pypy/frame_layout.h"
 #include "runtime/pypy/machine_code.h"
 #include "runtime/pypy/operations.h"
+#include "runtime/pypy/queries.h"
 #include "runtime/pypy/resume_layout.h"
 #include "runtime/pypy/rpython.h"
 #include "runtime/pypy/virtualizable.h"
@@ -231,5 +232,6 @@ const char *pypy_examine(const struct elf_file *file, struct interpreter *interp
 		return "its JIT's guards are of an unknown kind";
 	interpreter_lacks(interpreter, find_lines(file, elf, &program, interpreter));
 	pypy_examine_phases(file, elf, &program, interpreter);
+	pypy_examine_heap(&program, interpreter);
 	return NULL;
 }

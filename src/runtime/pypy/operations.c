@@ -3,6 +3,7 @@
 #include "proc/proc.h"
 #include "runtime/pypy/description.h"
 #include "runtime/pypy/lines.h"
+#include "runtime/pypy/queries.h"
 
 static int read_file(void *file, uint64_t address, void *out, size_t size)
 {
@@ -78,4 +79,9 @@ const struct runtime pypy_runtime = {
 	.choose_frames = choose_frames,
 	.place_frames = place_frames,
 	.phase_at = pypy_phase_at,
+
+	.attach = pypy_attach,
+	.name_threads = pypy_name_threads,
+	.why_no_suspended = pypy_why_no_suspended,
+	.list_suspended = pypy_list_suspended,
 };

@@ -1,6 +1,7 @@
 /* PyPy's entries in the table of runtime.h, which says what each does. */
 #pragma once
 
+#include "runtime/pypy/heap_layout.h"
 #include "runtime/pypy/phases.h"
 #include "runtime/runtime.h"
 
@@ -13,6 +14,7 @@ struct pypy_interpreter {
 	uint32_t built_in[MAX_BUILT_IN_CODE];
 
 	struct pypy_phases phases;
+	struct heap_layout heap;
 };
 
 extern const struct runtime pypy_runtime;

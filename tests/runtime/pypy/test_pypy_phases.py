@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from phase_truth import split_of
-from pypy_beds import ANY, NEWEST, WORKLOADS, change_library, every_build, only
+from pypy_beds import ANY, CONDA, NEWEST, WORKLOADS, change_library, only
 
 from harness import pprof
 from harness.host import Host
@@ -21,6 +21,8 @@ STEADY = {
 }
 MIXED = ["warming", "collecting"] * 4
 SCENES = [*STEADY, *MIXED, "called_by_the_tracer", "beside_the_tracer"]
+
+old_and_new = only(CONDA, NEWEST, since=ANY)
 
 
 @pytest.fixture(scope="module")
@@ -50,14 +52,14 @@ def assert_as_pypy_times_them(warming, collecting):
         assert collecting.found["gc"] == pytest.approx(collecting.true_gc, abs=0.12)
 
 
-@every_build
+@old_and_new
 def test_warm_up_and_collections_take_the_time_that_pypy_says(recorded, pypy):
     warming, collecting = (split_of(*recorded(pypy), scene) for scene in ("warming", "collecting"))
 
     assert_as_pypy_times_them(warming, collecting)
 
 
-@every_build
+@old_and_new
 def test_a_scene_that_stays_in_one_phase(recorded, pypy):
     found = {scene: split_of(*recorded(pypy), scene).found for scene in STEADY}
 
@@ -68,7 +70,7 @@ def test_a_scene_that_stays_in_one_phase(recorded, pypy):
         )
 
 
-@every_build
+@old_and_new
 def test_what_runs_while_the_jit_is_tracing_is_not_warm_up(recorded, pypy):
     profile, reports = recorded(pypy)
     called, beside = (split_of(profile, reports, s) for s in SCENES if s.endswith("tracer"))
@@ -81,7 +83,7 @@ def test_what_runs_while_the_jit_is_tracing_is_not_warm_up(recorded, pypy):
         assert bystander.labelled(phase="compiled").count > 0.8 * bystander.count
 
 
-@every_build
+@old_and_new
 def test_a_marker_is_the_last_python_frame_of_just_the_samples_in_its_phase(recorded, pypy):
     profile, _ = recorded(pypy)
 

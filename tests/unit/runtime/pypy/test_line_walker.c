@@ -76,7 +76,7 @@ TEST(a_frame_that_the_collector_has_moved)
 	uint64_t old = call(a, 2), moved = allocate(&mock, FRAME_BYTES);
 
 	put_bytes(&mock, moved, mock.memory.items + (old - MEMORY_START), FRAME_BYTES);
-	put(&mock, old, MOVED);
+	put(&mock, old, RPYTHON_MOVED);
 	put(&mock, old + WORD_BYTES, moved);
 	call(b, 4);
 	assert_string_equal(instructions(), "24");

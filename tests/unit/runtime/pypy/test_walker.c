@@ -152,6 +152,15 @@ TEST(a_thread_that_is_not_pypys_is_no_loss)
 	assert_int_equal(mock.sampled->flags, SAMPLE_NO_THREAD);
 }
 
+TEST(a_thread_is_new_once)
+{
+	walk_mock(&mock);
+	assert_true(mock.was_new);
+	assert_int_not_equal(mock.sampled->state, 0);
+	walk_mock(&mock);
+	assert_false(mock.was_new);
+}
+
 TEST(the_gil)
 {
 	put(&mock, mock.pypy.gil, THREAD_ID);
@@ -180,6 +189,7 @@ int main(void)
 		ON_MOCK(static_thread_locals_need_no_search),
 		ON_MOCK(nonsense_gives_no_frames),
 		ON_MOCK(a_thread_that_is_not_pypys_is_no_loss),
+		ON_MOCK(a_thread_is_new_once),
 		ON_MOCK(the_gil),
 	};
 

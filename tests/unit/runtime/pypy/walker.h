@@ -25,6 +25,7 @@ struct target {
 	struct pypy_space *space;
 	struct python_thread *sampled;
 	struct pypy_thread_memo memo;
+	bool was_new; /* to the last walk, whose flags are left without that */
 };
 
 bool __wrap_read_memory(const struct target *target, void *out, __u32 size, __u64 address)
@@ -229,4 +230,6 @@ static inline void walk_mock(struct target *mock)
 	reads.made = 0;
 	pypy_walk(&(struct pypy_walk){mock, &mock->pypy, thread, mock->space, mock->index},
 		  &mock->memo);
+	mock->was_new = thread->flags & SAMPLE_NEW_THREAD;
+	thread->flags &= ~SAMPLE_NEW_THREAD;
 }
