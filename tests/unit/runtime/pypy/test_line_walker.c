@@ -1,6 +1,12 @@
-/* Each way in which the chain of frame objects differs from vmprof's stack. */
-#include "unit/runtime/pypy/frame_objects.h"
+/* Where each frame's instruction comes from, and when nothing says for sure. */
+#include "unit/runtime/pypy/guards.h"
 #include "unit/unit.h"
+
+#define RUNS_AT(f, at)                                                  \
+	{                                                               \
+		.function = (f), .has_range = true, .instruction = (at) \
+	}
+#define FRAME_SLOT (JIT_SLOTS - 2)
 
 static struct target mock;
 static struct function a, b, c;
@@ -14,7 +20,7 @@ static uint64_t call(struct function function, int64_t instruction)
 static int set_up(void **state __attribute__((unused)))
 {
 	mock = mock_pypy(16, 64 << 10);
-	give_frame_objects(&mock);
+	give_guards(&mock);
 	a = add_function(&mock, "a");
 	b = add_function(&mock, "b");
 	c = add_function(&mock, "c");
@@ -126,6 +132,78 @@ TEST(a_chain_without_a_root_gives_nothing)
 	assert_string_equal(instructions(), "--");
 }
 
+static uint64_t enter_trace(uint64_t trace, uint64_t offset)
+{
+	call(a, 2);
+	run_trace(&mock, trace + offset);
+	return trace;
+}
+
+/* Gives the innermost trace's variables a frame object. */
+static void store_frame(uint64_t guard, struct function function, int64_t instruction)
+{
+	uint64_t frame = enter_frame(&mock, function, instruction);
+
+	put(&mock, mock.pypy.gil, THREAD_ID);
+	put(&mock,
+	    push_jit_frame(&mock, guard, function) + PYPY_JIT_FRAME_SLOTS + FRAME_SLOT * WORD_BYTES,
+	    frame);
+}
+
+TEST(between_guards_only_callers_stand_still)
+{
+	uint64_t trace = enter_trace(
+		TRACE(&mock, RANGE(a, 0, 900), RANGE(b, 100, 400), RANGE(c, 200, 300)), 260);
+
+	ADD_GUARD(&mock, trace, 250, GUARD, RUNS_AT(b, 4), RUNS_AT(c, 6));
+	assert_string_equal(instructions(), "74-");
+	mock.instruction_pointer = trace + 350;
+	assert_string_equal(instructions(), "7-");
+	mock.instruction_pointer = trace + 450;
+	assert_string_equal(instructions(), "-");
+}
+
+TEST(a_call_that_can_raise_has_its_guard)
+{
+	uint64_t trace = enter_trace(TRACE(&mock, RANGE(a, 0, 900), RANGE(b, 100, 700)), 300);
+
+	ADD_GUARD(&mock, trace, 150, GUARD, RUNS_AT(b, 4));
+	ADD_GUARD(&mock, trace, 360, EXCEPTION_GUARD, RUNS_AT(b, 10000));
+	call_out(&mock, 64);
+	walk_mock(&mock);
+	assert_int_equal(mock.sampled->frames[0].instruction, 10000);
+	assert_int_equal(mock.sampled->frames[1].instruction, OWN_INSTRUCTION);
+
+	put_code(&mock, trace + 330, "\x41\xff\xd3"); /* the guard is this later call's */
+	assert_string_equal(instructions(), "7-");
+}
+
+TEST(a_generator_is_out_of_date_in_such_a_call)
+{
+	uint64_t trace = enter_trace(TRACE(&mock, RANGE(a, 0, 900), RANGE(b, 100, 700)), 300);
+
+	store_frame(ADD_GUARD(&mock, trace, 360, EXCEPTION_GUARD,
+			      {.function = b, .has_range = true, .frame_slot = FRAME_SLOT}),
+		    b, 4);
+	call_out(&mock, 64);
+	assert_string_equal(instructions(), "7-");
+}
+
+TEST(a_callee_has_its_object_until_a_trace_runs_it)
+{
+	uint64_t trace = enter_trace(TRACE(&mock, RANGE(a, 0, TRACE_BYTES)), 300);
+
+	store_frame(
+		ADD_GUARD(&mock, trace, 400, CALL_GUARD, {.function = b, .frame_slot = FRAME_SLOT}),
+		b, 4);
+	call_out(&mock, 64);
+	assert_string_equal(instructions(), "74");
+	run_trace(&mock, add_stub(&mock, b) + 200);
+	call_out(&mock, 64);
+	run_trace(&mock, TRACE(&mock, RANGE(b, 0, TRACE_BYTES)) + 50);
+	assert_string_equal(instructions(), "7-");
+}
+
 TEST(a_build_without_the_layout)
 {
 	call(a, 2);
@@ -145,6 +223,10 @@ int main(void)
 		ON_MOCK(callers_beyond_a_trace_whose_variables_have_grown),
 		ON_MOCK(a_stale_start_needs_the_gil),
 		ON_MOCK(a_chain_without_a_root_gives_nothing),
+		ON_MOCK(between_guards_only_callers_stand_still),
+		ON_MOCK(a_call_that_can_raise_has_its_guard),
+		ON_MOCK(a_generator_is_out_of_date_in_such_a_call),
+		ON_MOCK(a_callee_has_its_object_until_a_trace_runs_it),
 		ON_MOCK(a_build_without_the_layout),
 	};
 
