@@ -57,11 +57,18 @@ static long compare_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_CONTINUE;
 }
 
+/* A bridge of a bridge can inherit one call twice, and that looks the same as recursion. */
 static long begin_step(__u32 index, struct pypy_walk *walk)
 {
+	const struct nesting *nesting = &walk->space->nesting;
 	struct calls *calls = &walk->space->calls;
+	__u32 level = calls->shared + index;
+	__u32 id = nesting->ids[at_most(level, MAX_NESTING - 1)];
 
-	add_call(calls, walk->space->nesting.ids[at_most(calls->shared + index, MAX_NESTING - 1)]);
+	if (level && level < nesting->inherited &&
+	    id == nesting->ids[at_most(level - 1, MAX_NESTING - 1)])
+		id = UNKNOWN_ID;
+	add_call(calls, id);
 	return LOOP_CONTINUE;
 }
 

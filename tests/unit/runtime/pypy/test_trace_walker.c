@@ -195,6 +195,17 @@ TEST(an_inherited_call_without_a_guard_is_checked_or_marked)
 	assert_string_equal(stack_at(bare + 100), "a?");
 }
 
+TEST(a_call_that_is_inherited_twice_is_marked)
+{
+	uint64_t bridge = TRACE(&mock, RANGE(a, 0, TRACE_BYTES), RANGE(b, 0, 800), RANGE(b, 0, 200),
+				RANGE(b, 400, 500));
+
+	ADD_GUARD(&mock, bridge, 300, GUARD, RUNS(b));
+	run_trace(&mock, bridge);
+	assert_string_equal(stack_at(bridge + 100), "ab?");
+	assert_string_equal(stack_at(bridge + 450), "abb");
+}
+
 TEST(guards_that_resume_elsewhere_are_passed_over)
 {
 	const uint16_t numbers = mock.pypy.resume.guard_numbers;
@@ -266,6 +277,7 @@ int main(void)
 		ON_MOCK(a_bridge_inherits_calls_that_were_never_made),
 		ON_MOCK(a_bridge_lacks_calls_that_it_resumes),
 		ON_MOCK(an_inherited_call_without_a_guard_is_checked_or_marked),
+		ON_MOCK(a_call_that_is_inherited_twice_is_marked),
 		ON_MOCK(guards_that_resume_elsewhere_are_passed_over),
 		ON_MOCK(a_guard_in_a_slow_path_is_out_of_order),
 		ON_MOCK(resume_data_of_an_unknown_kind_is_marked),
