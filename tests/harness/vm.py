@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,7 @@ KERNELS = ["6.1", "6.12"]
 CPU = "max,-erms,-la57"  # fast string instructions and five-level paging are slow to emulate
 CONSOLE = "console.log"
 SUCCESS = "guest.sh ended with status 0"
+SECONDS_TO_POWER_OFF = 60
 SWAP_BYTES = 512 << 20
 TO_MONITOR = b"\x01c"  # on QEMU's input, and back again
 
@@ -61,14 +63,24 @@ def boot(kernel, script, folder, boot_options="", disk=None, swap=False, timeout
         """)
         output = None if show else subprocess.DEVNULL
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output) as qemu:
-            wait_for(qemu, timeout)
+            wait_for(qemu, folder / CONSOLE, timeout)
     return (folder / CONSOLE).read_text(errors="replace")
 
 
-def wait_for(qemu, timeout):
+def wait_for_end(qemu, console, timeout):
+    deadline = time.monotonic() + timeout
+    while time.monotonic() < deadline:
+        with suppress(subprocess.TimeoutExpired):
+            return qemu.wait(1)
+        if console.exists() and SUCCESS in console.read_text(errors="replace"):
+            return qemu.wait(SECONDS_TO_POWER_OFF)
+    return qemu.wait(0)
+
+
+def wait_for(qemu, console, timeout):
     """A guest that takes too long gets an NMI, so that its console says where each CPU is."""
     try:
-        qemu.wait(timeout)
+        wait_for_end(qemu, console, timeout)
     except subprocess.TimeoutExpired:
         with suppress(subprocess.TimeoutExpired):
             qemu.communicate(TO_MONITOR + b"nmi\n" + TO_MONITOR, timeout=30)

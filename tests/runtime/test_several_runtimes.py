@@ -89,6 +89,7 @@ def test_cpython_called_by_pypy(host):
     pypy = beds.require_command("pypy3")
     host.compile("runtimes.c", "runtimes.so", "-shared", "-fPIC")
     recording = host.record(hz=1999)
+    host.introduce(pypy)
     run = host.run(pypy, "routes.py", "dlmopen", "0www", *libraries("3.12"))
     profile = recording.stop().under("spin")
 
@@ -105,6 +106,7 @@ def test_pypy_called_back_by_cpython_has_no_order_to_show(host):
     pypy = beds.require_command("pypy3")
     host.compile("runtimes.c", "runtimes.so", "-shared", "-fPIC")
     recording = host.record(hz=1999)
+    host.introduce(pypy)
     host.run(pypy, "routes.py", "dlmopen", "0bb", *libraries("3.12"))
     profile = recording.stop()
 
