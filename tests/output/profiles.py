@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 PYTHON, NATIVE, INTERPRETER, KERNEL, MARKER = range(5)
-LABELS = ("process", "thread", "container", "pod", "namespace", "unit", "task", "state")
+LABELS = (
+    "process",
+    "thread",
+    "container",
+    "pod",
+    "namespace",
+    "unit",
+    "container_id",
+    "task",
+    "state",
+)
 PACKAGES = "/srv/venv/lib/python3.12/site-packages"
 
 
