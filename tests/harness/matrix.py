@@ -8,7 +8,8 @@ from harness.ledger import Ledger
 
 def interpreters_wanted(request):
     """Those for which a test that uses the fixture was selected, so that `-k 3.12` is quick."""
-    tests = [item for item in request.session.items if request.fixturename in item.fixturenames]
+    tests = [item for item in request.session.items if item.path == request.path]
+    tests = [test for test in tests if request.fixturename in test.fixturenames]
     wanted = dict.fromkeys(test.callspec.params["python"] for test in tests)
     return [python for python in wanted if python.path.exists()]
 
