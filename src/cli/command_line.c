@@ -109,10 +109,19 @@ static int failure_status(const struct command_line *line)
 	return line->program ? EXIT_OWN_FAILURE : EXIT_FAILURE;
 }
 
+/* Parsing needs memory too, and whose failure it is must be known before. */
+static void prepare_for_shortage(const struct command_line *line)
+{
+	for (char *const *word = line->words; *word; word++)
+		if (line->command->operands == OPERANDS_COMMAND && strcmp(*word, "--") == 0)
+			out_of_memory_prepare(EXIT_OWN_FAILURE, NULL, NULL);
+}
+
 bool command_line_begin(struct command_line *line, void *settings, struct session_settings *session)
 {
 	int r;
 
+	prepare_for_shortage(line);
 	line->status = EXIT_USAGE;
 	if (parse(line, settings) < 0)
 		return false;

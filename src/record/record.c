@@ -178,8 +178,6 @@ int record_run(const struct record_settings *settings)
 	int failure = command ? EXIT_OWN_FAILURE : EXIT_FAILURE, status = 0;
 	bool written;
 
-	out_of_memory_prepare(failure, NULL, NULL);
-
 	/* First, so that it inherits nothing that brood changes for itself. */
 	if (command && (status = child_prepare(&recording.child, command)))
 		return status;
