@@ -62,7 +62,8 @@ def test_each_python_with_two_guests(as_host, python):
 
 @pytest.mark.parametrize("flags", [[], ["--python-only"], ["--mode=gil"], ["--mode=wall"]], ids=str)
 def test_threads_nesting_and_fork(host, flags):
-    recording = host.record(*flags, hz=1999)
+    # A thread counts as running while a round of wall samples has its CPU.
+    recording = host.record(*flags, hz=999 if "--mode=wall" in flags else 1999)
     runs = [
         start(host, "dlopen", BOTH_WAYS, *libraries("3.10", "3.14")).finish(),
         start(host, "dlopen", FORKING, *copies(host, 2)).finish(),

@@ -83,7 +83,8 @@ def test_xz(host):
     """It is stripped, and so is the part of libc where threads start: the roots are addresses."""
     xz = beds.require_command("xz")
     entry = re.search(r"Entry point address: +(\w+)", output_of("readelf", "-h", xz))[1]
-    thread_starts = outermost_functions(LIBC)
+    # If nsenter is sampled before it enters the host, libc's debug file is found after all.
+    thread_starts = outermost_functions(LIBC) | {"clone3"}
     profile, workload = run_profiled(
         host, "sh", "-c", f"exec {xz} -T2 --block-size=500k </usr/bin/bash >/dev/null"
     )
