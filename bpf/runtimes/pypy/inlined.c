@@ -149,11 +149,16 @@ static void find_calls_between_guards(struct pypy_walk *walk)
 		calls->shared = use_after ? nesting->until_after : nesting->since_before;
 		calls->has_spilled = calls->has_stored = !use_after;
 		start_from_guard(walk, use_after ? &guards->after : &guards->before);
-	} else if (count == 1 && nesting->inherited) {
-		return;
+	} else if (count == 1 && nesting->throughout) {
+		/* Had a bridge resumed a call unseen, the return would have ended this range. */
+		calls->shared = 1;
 	}
-	if (count > calls->shared)
+	if (count > calls->shared || !(count || calls->guard))
 		add_ranges(walk);
+	if (calls->lacks_ranges) {
+		calls->count = calls->placed = 0;
+		add_call(calls, UNKNOWN_ID);
+	}
 }
 
 /* Whether the C function that the trace is calling is the one that the next guard ends. */
@@ -170,7 +175,8 @@ static bool is_guarded_call(struct pypy_walk *walk)
 	find_nesting(walk, space->guards.after.offset);
 	count = space->nesting.count;
 	find_nesting(walk, space->guards.offset);
-	return space->nesting.count == count && space->nesting.until_after == count;
+	return space->nesting.count == count && space->nesting.until_after == count &&
+	       !space->calls.lacks_ranges;
 }
 
 void find_calls(struct pypy_walk *walk, enum activity activity)

@@ -18,6 +18,7 @@
 #define MAX_SKIP_STEPS 256
 
 #define RANGE_WORDS (sizeof(struct range) / WORD_BYTES)
+#define MAX_RANGES 4096 /* on the way to one place */
 
 /* How much of a registry one sample may search: with interrupts off, and where it may sleep. */
 #define SLOTS_IN_INTERRUPT 4096UL

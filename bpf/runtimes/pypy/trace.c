@@ -2,7 +2,6 @@
 /* The code map: which trace has an address, and which functions were inlined there. */
 #include "runtimes/pypy/parts.h"
 
-#define MAX_RANGES 4096
 #define MAX_STUB_BYTES 600
 
 static long skip_step(__u32 index, struct pypy_walk *walk)
@@ -58,11 +57,15 @@ static long range_step(__u32 index, struct pypy_walk *walk)
 	const struct guards *guards = &space->guards;
 	const struct range *range = &space->range;
 
-	if (nesting->next >= space->trace.range_words || nesting->count >= MAX_NESTING ||
-	    out_of_budget(walk->target) ||
+	if (nesting->next >= space->trace.range_words || nesting->count >= MAX_NESTING)
+		return LOOP_BREAK;
+	if (index == MAX_RANGES || out_of_budget(walk->target) ||
 	    !read_memory(walk->target, &space->range, sizeof(space->range),
-			 space->trace.ranges + nesting->next * WORD_BYTES) ||
-	    range->start > nesting->offset)
+			 space->trace.ranges + nesting->next * WORD_BYTES)) {
+		space->calls.lacks_ranges = true;
+		return LOOP_BREAK;
+	}
+	if (range->start > nesting->offset)
 		return LOOP_BREAK;
 	if (range->end <= nesting->offset) {
 		nesting->next = range->after_callees;
@@ -76,6 +79,7 @@ static long range_step(__u32 index, struct pypy_walk *walk)
 	nesting->inherited += !range->start;
 	nesting->since_before += range->start <= guards->before.offset;
 	nesting->until_after += range->end > guards->after.offset;
+	nesting->throughout += !range->start && range->end >= space->trace.size;
 	return LOOP_CONTINUE;
 }
 
@@ -85,5 +89,5 @@ void find_nesting(struct pypy_walk *walk, __u64 offset)
 
 	__builtin_memset(nesting, 0, __builtin_offsetof(struct nesting, ids));
 	nesting->offset = offset;
-	repeat(MAX_RANGES, range_step, walk);
+	repeat(MAX_RANGES + 1, range_step, walk);
 }

@@ -50,6 +50,7 @@ struct nesting {
 	__u32 inherited;    /* so many of them were running where the trace starts */
 	__u32 since_before; /* and so many at the guard before the place */
 	__u32 until_after;  /* and at the one after it */
+	__u32 throughout;   /* and from the trace's start to its end */
 	__u32 ids[MAX_NESTING];
 };
 
@@ -108,6 +109,7 @@ struct calls {
 	__u32 ended;  /* and so many the guard alone */
 	__u32 count, with_range;
 	bool differs; /* the code map, from those with a range */
+	bool lacks_ranges; /* a search of the code map has ended short of its place */
 	struct call list[MAX_NESTING];
 };
 

@@ -195,6 +195,38 @@ TEST(an_inherited_call_without_a_guard_is_checked_or_marked)
 	assert_string_equal(stack_at(bare + 100), "a?");
 }
 
+TEST(a_bridge_without_a_guard_may_be_in_calls_that_it_lacks)
+{
+	uint64_t returning = TRACE(&mock, RANGE(a, 0, 300)), staying = trace_of(a);
+
+	run_trace(&mock, returning);
+	assert_string_equal(stack_at(returning + 100), "a?");
+	assert_string_equal(stack_at(returning + 400), "a?");
+	assert_string_equal(stack_at(staying + 100), "a");
+}
+
+TEST(ranges_past_the_limit_are_marked)
+{
+	static struct range ranges[MAX_RANGES + 2];
+	const uint64_t first = 100, last = first + MAX_RANGES, size = last + 200;
+	uint64_t trace;
+
+	ranges[0] = (struct range)RANGE(a, 0, size);
+	for (size_t i = 1; i <= MAX_RANGES; i++)
+		ranges[i] = (struct range)RANGE(b, first + i - 1, first + i);
+	ranges[MAX_RANGES + 1] = (struct range)RANGE(c, last, last + 100);
+	trace = add_trace(&mock, size, ranges, ARRAY_SIZE(ranges));
+	ADD_GUARD(&mock, trace, 90, GUARD, );
+	run_trace(&mock, trace);
+	assert_string_equal(stack_at(trace + last - 3), "ab");
+	assert_string_equal(stack_at(trace + last + 50), "a?");
+
+	/* The call that this guard ends is not the one that c makes. */
+	ADD_GUARD(&mock, trace, last + 150, CALL_GUARD, CALLS(d));
+	call_out(&mock, 64);
+	assert_string_equal(stack(), "a?");
+}
+
 TEST(a_call_that_is_inherited_twice_is_marked)
 {
 	uint64_t bridge = TRACE(&mock, RANGE(a, 0, TRACE_BYTES), RANGE(b, 0, 800), RANGE(b, 0, 200),
@@ -277,6 +309,8 @@ int main(void)
 		ON_MOCK(a_bridge_inherits_calls_that_were_never_made),
 		ON_MOCK(a_bridge_lacks_calls_that_it_resumes),
 		ON_MOCK(an_inherited_call_without_a_guard_is_checked_or_marked),
+		ON_MOCK(a_bridge_without_a_guard_may_be_in_calls_that_it_lacks),
+		ON_MOCK(ranges_past_the_limit_are_marked),
 		ON_MOCK(a_call_that_is_inherited_twice_is_marked),
 		ON_MOCK(guards_that_resume_elsewhere_are_passed_over),
 		ON_MOCK(a_guard_in_a_slow_path_is_out_of_order),
