@@ -34,16 +34,6 @@ static __u64 slot_address(const struct pypy_space *space, __u64 slot)
 	return space->slots + RPYTHON_ARRAY_ITEMS + slot * WORD_BYTES;
 }
 
-__u64 find_object(const struct pypy_walk *walk, __u64 object, __u32 type)
-{
-	struct object_head *head = &walk->space->head;
-
-	read_memory(walk->target, head, sizeof(*head), object);
-	if (head->type == RPYTHON_MOVED)
-		return (__u32)word_at(walk, head->first) == type ? head->first : 0;
-	return head->type == type ? object : 0;
-}
-
 /* Returns the id of the reference's code, and notes the code if it is the wanted one. */
 static __u64 follow_reference(const struct pypy_walk *walk, __u64 weak)
 {

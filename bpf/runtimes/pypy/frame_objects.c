@@ -7,34 +7,10 @@
 
 #define MAX_LINKS (4 * MAX_PYTHON_FRAMES)
 #define MAX_JIT_SLOTS 256
-#define MAX_ROOTS 512
 #define MAX_REGROWTHS 4
 
 /* So many frame objects in a row may have no frame, as those that the JIT is tracing. */
 #define MAX_SKIPPED 32
-
-#define LOWEST_OBJECT 0x10000
-
-/* Where the object is now. Leaves its type and first field in the space's `head`. */
-static __u64 open_object(const struct pypy_walk *walk, __u64 object)
-{
-	struct object_head *head = &walk->space->head;
-
-	head->type = 0;
-	if (object < LOWEST_OBJECT || object % WORD_BYTES)
-		return 0;
-	read_memory(walk->target, head, sizeof(*head), object);
-	if (head->type == RPYTHON_MOVED) {
-		object = head->first;
-		read_memory(walk->target, head, sizeof(*head), object);
-	}
-	return object;
-}
-
-static bool is_open(const struct pypy_walk *walk, __u32 type)
-{
-	return type && walk->space->head.type == type;
-}
 
 static __u64 frame_field(const struct frame_chain *chain, __u16 offset)
 {
@@ -134,46 +110,6 @@ static long link_step(__u32 index, struct pypy_walk *walk)
 	return chain->link && !out_of_budget(walk->target) ? LOOP_CONTINUE : LOOP_BREAK;
 }
 
-/* An odd word says which of those below it are unused. Above the trace, any may be left over. */
-static long root_step(__u32 index, struct pypy_walk *walk)
-{
-	const struct pypy_frames *frames = &walk->pypy->frames;
-	struct frame_chain *chain = &walk->space->chain;
-	__u64 root;
-
-	chain->root -= WORD_BYTES;
-	chain->unused_roots >>= 1;
-	if (chain->unused_roots & 1)
-		return LOOP_CONTINUE;
-	root = word_at(walk, chain->root);
-	if (chain->jit_frame && root & 1)
-		chain->unused_roots = (__s64)root < 0 ? -root : root;
-
-	root = open_object(walk, root);
-	if (is_open(walk, frames->jit_frame_type) && !word_at(walk, root + PYPY_JIT_FRAME_EXIT))
-		chain->jit_frame = root;
-	else if (is_open(walk, frames->frame_type) && chain->jit_frame)
-		chain->link = root;
-	return chain->link || out_of_budget(walk->target) ? LOOP_BREAK : LOOP_CONTINUE;
-}
-
-/*
- * Between its calls, a trace lets the chain's start go stale. The interpreter that entered it has
- * its frame on the collector's shadow stack, though, which is at hand for the thread with the GIL.
- */
-static void start_below_trace(struct pypy_walk *walk)
-{
-	const struct pypy *pypy = walk->pypy;
-	struct frame_chain *chain = &walk->space->chain;
-
-	chain->link = chain->jit_frame = chain->unused_roots = 0;
-	if (!pypy->frames.root_stack_top ||
-	    word_at(walk, walk->thread->bias + pypy->gil) != walk->thread->id)
-		return;
-	chain->root = word_at(walk, walk->thread->bias + pypy->frames.root_stack_top);
-	repeat(MAX_ROOTS, root_step, walk);
-}
-
 static void start_at_top(const struct pypy_walk *walk)
 {
 	const struct pypy_frames *frames = &walk->pypy->frames;
@@ -186,12 +122,13 @@ static void start_at_top(const struct pypy_walk *walk)
 				    : 0;
 }
 
+/* Between its calls, a trace lets the chain's start go stale. */
 static long attempt_step(__u32 index, struct pypy_walk *walk)
 {
 	struct frame_chain *chain = &walk->space->chain;
 
 	if (index)
-		start_below_trace(walk);
+		find_frame_below_trace(walk);
 	else
 		start_at_top(walk);
 	repeat(MAX_LINKS, link_step, walk);

@@ -73,6 +73,12 @@ static inline bool ends_call(const struct pypy_walk *walk, const struct guard *g
 	return guard->type == walk->pypy->resume.call_guard_type;
 }
 
+/* Where the object is now. Leaves its type and first field in the space's `head`. */
+__u64 open_object(const struct pypy_walk *walk, __u64 object);
+
+/* Whether the last object to be opened is of this type. */
+bool is_open(const struct pypy_walk *walk, __u32 type);
+
 /* Where the object is now, or 0 if it is not of this type. */
 __u64 find_object(const struct pypy_walk *walk, __u64 object, __u32 type);
 
@@ -129,6 +135,9 @@ bool find_jit_frame(struct pypy_walk *walk);
 
 /* The same if box_of() has missed it. A search from inside its loop would take too much stack. */
 bool find_wanted_jit_frame(struct pypy_walk *walk);
+
+/* Sets the `link` of the space's `chain` to the frame that entered the innermost trace, or 0. */
+void find_frame_below_trace(struct pypy_walk *walk);
 
 /* Fills in the space's `calls` for its `place`. */
 void find_calls(struct pypy_walk *walk, enum activity activity);

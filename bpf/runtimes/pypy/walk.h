@@ -108,14 +108,15 @@ struct calls {
 	__u32 shared; /* so many ranges have both the place and the guard */
 	__u32 ended;  /* and so many the guard alone */
 	__u32 count, with_range;
-	bool differs; /* the code map, from those with a range */
+	bool differs;	   /* the code map, from those with a range */
 	bool lacks_ranges; /* a search of the code map has ended short of its place */
 	struct call list[MAX_NESTING];
 };
 
 /* A search down the collector's shadow stack. */
 struct roots {
-	__u64 top;
+	__u64 top, object;
+	__u64 unused; /* a bit for the word at hand, and for each below it */
 	__u32 visited, jit_frames;
 };
 
@@ -135,7 +136,6 @@ struct position {
 struct frame_chain {
 	__u64 link; /* the next frame object, or a virtual reference to it */
 	__u64 jit_frame;
-	__u64 root, unused_roots; /* a place in the shadow stack, and a bit for each word below */
 	__u64 fields[PYPY_FRAME_MAX / WORD_BYTES];
 
 	bool is_whole;

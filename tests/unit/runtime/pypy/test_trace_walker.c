@@ -145,8 +145,9 @@ TEST(each_trace_has_its_own_variables)
 
 	push_jit_frame(&mock, ADD_GUARD(&mock, outer, 400, CALL_GUARD, DELEGATES(SPILLED)), b);
 	push_root(&mock, a.code);
-	push_jit_frame(&mock, ADD_GUARD(&mock, inner, 400, CALL_GUARD, DELEGATES(SPILLED)), c);
+	push_jit_frame(&mock, read_word(&mock, outer), d); /* left over, as the next word says */
 	push_root(&mock, 3);
+	push_jit_frame(&mock, ADD_GUARD(&mock, inner, 400, CALL_GUARD, DELEGATES(SPILLED)), c);
 	run_trace(&mock, outer + 300);
 	run_trace(&mock, inner + 300);
 	run_trace(&mock, trace_of(c) + 50);
