@@ -198,14 +198,24 @@ struct mapped_file *files_get(struct files *files, const struct map_entry *entry
 	return open_file(files, entry, where);
 }
 
+static void announce_and_close(struct files *files, const struct opened_file *opened)
+{
+	announce(files, opened->interpreter);
+	elf_file_unref(opened->elf);
+	free(opened->interpreter);
+}
+
+/* The kernel knows an interpreter by its contents, so the wrong library does no harm. */
 void files_preload(struct files *files, const char *path)
 {
-	struct opened_file opened = {};
+	struct opened_file program = {}, library = {};
 
-	open_program(path, &opened);
-	announce(files, opened.interpreter);
-	elf_file_unref(opened.elf);
-	free(opened.interpreter);
+	if (open_program(path, &program) < 0)
+		return;
+	if (!program.interpreter)
+		open_interpreter_library(program.elf, path, &library);
+	announce_and_close(files, &program);
+	announce_and_close(files, &library);
 }
 
 static void trim_rules(struct files *files)

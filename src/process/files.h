@@ -43,7 +43,7 @@ DEFINE_CLEANUP(struct files *, files_free);
 struct mapped_file *files_get(struct files *files, const struct map_entry *entry,
 			      const struct search_roots *where);
 
-/* Examines a program that is about to run. */
+/* Examines a program that is about to run, and the interpreter's library if it needs one. */
 void files_preload(struct files *files, const char *path);
 
 /*

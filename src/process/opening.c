@@ -7,6 +7,8 @@
 
 #include "base/helper.h"
 #include "base/root.h"
+#include "base/text.h"
+#include "elf/needed.h"
 #include "proc/proc.h"
 #include "runtime/runtime.h"
 
@@ -111,6 +113,33 @@ int open_program(const char *path, struct opened_file *ret)
 
 	message_add_string(&request, path);
 	return call_to_examine(program_job, &request, ret);
+}
+
+static bool is_interpreter_library(const char *name)
+{
+	const char *rest = text_after(name, "lib");
+
+	return rest && runtime_of_program(rest);
+}
+
+static int library_job(struct cursor request, struct message *reply)
+{
+	cleanup(elf_file_unrefp) struct elf_file *program = elf_file_take(&request);
+	int handle =
+		elf_find_needed(program, message_take_string(&request), is_interpreter_library);
+	struct stat status;
+
+	return examine(open_regular(handle, &status), reply);
+}
+
+int open_interpreter_library(const struct elf_file *program, const char *path,
+			     struct opened_file *ret)
+{
+	autoarray struct message request = {};
+
+	elf_file_lend(program, &request);
+	message_add_string(&request, path);
+	return call_to_examine(library_job, &request, ret);
 }
 
 struct reader {

@@ -23,6 +23,10 @@ int open_mapped_file(const struct map_entry *entry, const struct search_roots *w
 		     struct opened_file *ret);
 int open_program(const char *path, struct opened_file *ret);
 
+/* The one that this program is likely to load. -ENOENT if it needs none, or that isn't found. */
+int open_interpreter_library(const struct elf_file *program, const char *path,
+			     struct opened_file *ret);
+
 /* What a process's memory alone tells of a mapped file. */
 struct loaded_file {
 	uint64_t header;		 /* the address of its ELF header */

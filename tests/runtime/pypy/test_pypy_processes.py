@@ -163,3 +163,13 @@ def test_in_a_container(pypy):
     right = profile.where(lambda s: [frame.name for frame in s.python[: len(stack)]] == stack)
     with statistical:
         assert right.seconds >= 0.95 * (report["seconds"] - report["stalled"]), profile
+
+
+@every_build
+def test_a_commands_library_is_read_before_it_runs(host, pypy):
+    """Debian's is in the system's folder, and the others are on their launchers' run paths."""
+    profile = host.record("--python-only", "--", pypy, "-S", "busy.py", 0.03, hz=999).finish()
+
+    assert profile.under("busy").count > 10
+    with statistical:
+        assert profile.losses["python_new"] <= 3  # it is mapped a moment before it is listed
