@@ -362,15 +362,24 @@ static long follow_lead(__u32 lead, struct cpython_walk *walk)
 	return walk->thread->flags ? LOOP_BREAK : LOOP_CONTINUE;
 }
 
-void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo)
+/* Apart, or the deepest chain of calls in every walker would carry its stack. */
+static __noinline bool recall_state(struct cpython_walk *walk,
+				    const struct cpython_thread_memo *memo)
 {
-	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
 
 	space->memo = *memo;
 	space->is_running = space->borrowed = 0;
 	space->own_height = MAX_HEIGHT;
-	if (!guess_state(walk))
+	return guess_state(walk);
+}
+
+void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo)
+{
+	struct python_thread *thread = walk->thread;
+	struct cpython_space *space = walk->space;
+
+	if (!recall_state(walk, memo))
 		search_lists(walk);
 	if (space->searched && !thread->flags && (!space->is_running || memo->borrowed))
 		repeat(LEAD_COUNT, follow_lead, walk);
