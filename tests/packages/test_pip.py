@@ -16,10 +16,9 @@ PROJECT = beds.TESTS.parent
 
 @pytest.fixture
 def clone(tmp_path):
+    """A whole one: from a shallow one, the partial clone that pip makes starts git without end."""
     git = [beds.require_command("git"), "-c", "safe.directory=*"]
-    subprocess.run(
-        [*git, "clone", "-q", "--depth=1", PROJECT.as_uri(), tmp_path / "clone"], check=True
-    )
+    subprocess.run([*git, "clone", "-q", PROJECT.as_uri(), tmp_path / "clone"], check=True)
     return tmp_path / "clone"
 
 
