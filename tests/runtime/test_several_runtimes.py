@@ -92,7 +92,7 @@ def test_cpython_called_by_pypy(host):
     recording = host.record(hz=1999)
     host.introduce(pypy)
     run = host.run(pypy, "routes.py", "dlmopen", "0www", *libraries("3.12"))
-    profile = recording.stop().under("spin")
+    profile = recording.stop().labelled(pid=run.pid).under("spin")
 
     [guest] = {tuple(name for name, _, _ in report["stack"]) for report in run.reports}
     stacks = {tuple(frame.name for frame in sample.python) for sample in profile.samples}
@@ -108,8 +108,8 @@ def test_pypy_called_back_by_cpython_has_no_order_to_show(host):
     host.compile("runtimes.c", "runtimes.so", "-shared", "-fPIC")
     recording = host.record(hz=1999)
     host.introduce(pypy)
-    host.run(pypy, "routes.py", "dlmopen", "0bb", *libraries("3.12"))
-    profile = recording.stop()
+    run = host.run(pypy, "routes.py", "dlmopen", "0bb", *libraries("3.12"))
+    profile = recording.stop().labelled(pid=run.pid)
 
     lost = profile.where(lambda sample: sample.names[:1] == ("[unknown]",))
     assert not profile.under("spin").count
