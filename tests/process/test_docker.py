@@ -83,14 +83,16 @@ def test_a_second_container_of_an_image_needs_nothing_from_the_daemon(docker):
 def test_short_lived_containers_are_labelled_without_a_selection(docker):
     recording = docker.host.record()
     docker.host.introduce(DEBIAN)
+    docker.container("warm-up", "busy.py", 0.5).finish()  # brood reads the engine's programs
     names = ["job-1", "job-2", "job-3"]
     jobs = [docker.container(name, "busy.py", 0.02, options=["--rm"]).finish() for name in names]
     docker.host.run(DEBIAN, "waiting.py", 0.05)
     profile = recording.stop()
 
+    brief = profile.under("busy").where(lambda sample: sample.labels.get("container") != "warm-up")
     with statistical:  # on a crowded machine, the engine can remove a name before brood looks
-        assert profile.under("busy").label_values("container") == set(names)
-    assert_all_time(profile.under("busy"), *jobs, margin=0.15)
+        assert brief.label_values("container") == set(names)
+    assert_all_time(brief, *jobs, margin=0.15)
     assert profile.under("after_waiting").label_values("container") == {None}
     assert profile.labelled(process="dockerd").label_values("container") == {None}
     assert profile.losses["container_name"] == 0
