@@ -101,8 +101,9 @@ def test_the_jit_is_among_the_interpreters_frames(play, python):
     def is_shown(sample):
         return is_whole(sample) and between(sample, *expected) == expected
 
+    # CPython drops a trace that has gone cold, and interprets 4,096 turns before it makes another.
     with statistical:
-        assert summing.where(is_shown).count > 0.8 * summing.count > 0, summing
+        assert summing.where(is_shown).count > 0.4 * summing.count > 0, summing
 
 
 @interpreters.only("3.13", "3.14")
