@@ -101,7 +101,7 @@ def test_the_jit_is_among_the_interpreters_frames(play, python):
     def is_shown(sample):
         return is_whole(sample) and between(sample, *expected) == expected
 
-    # CPython drops a trace that has gone cold, and interprets 4,096 turns before it makes another.
+    # Each scene starts without traces, so its first thousands of turns are interpreted.
     with statistical:
         assert summing.where(is_shown).count > 0.4 * summing.count > 0, summing
 
