@@ -39,7 +39,7 @@ def main():
         for pypy in BUILDS:
             recording = host.record(*sys.argv[1:], hz=999)
             host.introduce(pypy.require())
-            runs = [host.run(pypy, "phases.py", *words, env=env).reports for words, env in RUNS]
+            runs = [host.run(pypy, "scenes.py", *words, env=env).reports for words, env in RUNS]
             profile = recording.stop()
             row(str(pypy), [*PHASES, "PyPy's jit", "PyPy's gc"])
             for reports, suffix in zip(runs, ["", ", no gc", ", workers"], strict=True):

@@ -1,4 +1,4 @@
-"""Sets the phases of a profile of phases.py against PyPy's own clocks."""
+"""Sets the phases of a profile of scenes.py against PyPy's own clocks."""
 
 from collections import Counter
 from dataclasses import dataclass

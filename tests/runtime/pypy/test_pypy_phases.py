@@ -35,7 +35,7 @@ def recorded():
             with Host() as host:
                 shutil.copytree(WORKLOADS, host.folder, dirs_exist_ok=True)
                 recording = host.record(hz=999)
-                reports = host.run(pypy, "phases.py", SECONDS, *SCENES).reports
+                reports = host.run(pypy, "scenes.py", SECONDS, *SCENES).reports
                 runs[pypy] = recording.stop(), reports
         return runs[pypy]
 
@@ -109,7 +109,7 @@ def test_a_marker_is_the_last_python_frame_of_just_the_samples_in_its_phase(reco
 def test_under_other_settings(host, pypy, options, env):
     recording = host.record(*options, hz=999)
     scenes = ("warming", "collecting", "called_by_the_tracer")
-    reports = host.run(pypy, "phases.py", SECONDS, *MIXED, scenes[-1], env=env).reports
+    reports = host.run(pypy, "scenes.py", SECONDS, *MIXED, scenes[-1], env=env).reports
     profile = recording.stop()
     warming, collecting, called = (split_of(profile, reports, scene) for scene in scenes)
 
@@ -122,7 +122,7 @@ def test_under_other_settings(host, pypy, options, env):
 @only(NEWEST, since=ANY)
 def test_workers_that_live_for_20_ms(host, pypy):
     recording = host.record("--python-only", hz=999)
-    reports = host.run(pypy, "phases.py", 0.02, "workers", 30).reports
+    reports = host.run(pypy, "scenes.py", 0.02, "workers", 30).reports
     profile = recording.stop()
 
     assert_as_pypy_times_them(*(split_of(profile, reports, s) for s in ("warming", "collecting")))
@@ -148,7 +148,7 @@ def shares_in(text):
 @only(NEWEST, since=ANY)
 def test_the_split_is_in_the_summary_and_in_reports_of_the_stored_profile(host, pypy):
     scenes = ("compiled", "interpreted", "warming", "collecting", "reading")
-    recording = host.record("--", pypy, "phases.py", 0.04, *scenes)
+    recording = host.record("--", pypy, "scenes.py", 0.04, *scenes)
     profile = recording.finish()
     phased = profile.where(lambda sample: "phase" in sample.labels)
     words = {
@@ -197,7 +197,7 @@ def test_a_build_whose_collector_is_not_recognised_loses_its_phases_alone(host, 
     change_library(host, pypy, rename_minor_collections)
     recording = host.record(hz=999)
     for _ in range(2):
-        host.run(pypy, "phases.py", 0.05, "collecting")
+        host.run(pypy, "scenes.py", 0.05, "collecting")
     profile = recording.stop()
 
     [warning] = recording.brood.messages("warning")

@@ -1,7 +1,7 @@
 """Scenes that each stay in one phase, or whose phases PyPy times itself.
 
-phases.py SECONDS SCENE...           one after the other; a scene that is named twice runs twice
-phases.py SECONDS workers COUNT      forked workers that each warm up, and then collect
+scenes.py SECONDS SCENE...           one after the other; a scene that is named twice runs twice
+scenes.py SECONDS workers COUNT      forked workers that each warm up, and then collect
 """
 
 import gc
