@@ -137,20 +137,36 @@ def test_waiting_for_a_cpu_or_the_gil_is_not_native_code(host):
         assert min(share(loop, "runnable"), share(loop, "gil-wait")) > 0.1, loop
 
 
-def test_waiting_for_the_disk(host):
+def record_writes(host, size):
+    """The profile, and the seconds that the writer has waited."""
     kind = subprocess.check_output(["stat", "-fc", "%T", "/var/tmp"], text=True)
     if kind.strip() == "tmpfs":
         pytest.skip("needs /var/tmp on a disk")
     recording = host.record(*WALL, hz=HZ)
     host.introduce(DEBIAN)
-    (report,) = host.run(DEBIAN, "disk.py").reports
-    writing = recording.stop().under("write_through")
+    (report,) = host.run(DEBIAN, "disk.py", size).reports
+    return recording.stop(), report["waited"]
+
+
+def test_waiting_for_the_disk(host):
+    profile, waited = record_writes(host, 4 << 20)
+    writing = profile.under("write_through")
 
     found = writing.labelled(state="io-wait").seconds
     assert found > 0
     with statistical:
         assert share(writing, "sleeping", "gil-wait") < 0.1, writing
-        assert found == pytest.approx(report["waited"], rel=0.3, abs=0.1), writing
+        assert found == pytest.approx(waited, rel=0.3, abs=0.1), writing
+
+
+def test_a_wait_too_brief_to_read_is_counted_as_lost(host):
+    """A fast disk is done with these before a stack has been read."""
+    profile, waited = record_writes(host, 256 << 10)
+
+    found = profile.under("write_through").labelled(state="io-wait").seconds
+    torn = profile.losses["wall_torn"] / HZ
+    with statistical:
+        assert found + torn == pytest.approx(waited, rel=0.3, abs=0.1), profile
 
 
 def test_a_thread_that_wakes_while_it_is_read_never_shows_a_torn_stack(host):
