@@ -10,6 +10,7 @@
 
 #define READS_GRANTED 2048 /* however slow the machine is */
 #define READS_BETWEEN_LOOKS 64
+#define MOST_LOOKS 1024 /* however fast it is: or a list tied in a ring could end in time */
 #define BYTES_PER_READ 256
 #define READS_PER_FAULT 8
 
@@ -19,6 +20,7 @@
 struct budget {
 	__s64 reads;
 	__u64 deadline; /* 0 once it has passed */
+	__u64 looks;	/* at the clock */
 };
 
 /* Global, so that the verifier walks it once. It would not know a bool to be 0 or 1. */
@@ -26,12 +28,12 @@ int budget_is_spent(struct budget *budget);
 
 static inline void budget_start(struct budget *budget, __u64 deadline)
 {
-	*budget = (struct budget){READS_GRANTED, deadline};
+	*budget = (struct budget){.reads = READS_GRANTED, .deadline = deadline};
 }
 
 static inline void budget_end(struct budget *budget)
 {
-	*budget = (struct budget){-1, 0};
+	*budget = (struct budget){.reads = -1};
 }
 
 /* Takes a helper's result, and says whether it is success. No branch, for the verifier's sake. */

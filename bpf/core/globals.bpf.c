@@ -18,7 +18,8 @@ __noinline int budget_is_spent(struct budget *budget)
 {
 	if (!budget || budget->reads >= 0)
 		return false;
-	if (!budget->deadline || bpf_ktime_get_ns() > budget->deadline) {
+	if (!budget->deadline || ++budget->looks > MOST_LOOKS ||
+	    bpf_ktime_get_ns() > budget->deadline) {
 		budget_end(budget);
 		return true;
 	}
