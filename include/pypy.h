@@ -22,6 +22,9 @@ enum {
 	RPYTHON_THREAD_NEXT = 24,
 };
 
+/* What a thread-local struct starts with while its thread uses it. */
+#define RPYTHON_THREAD_READY 42
+
 /* While the collector empties the nursery, an object that it has moved says so, and where to. */
 #define RPYTHON_MOVED ((__u32)-42)
 

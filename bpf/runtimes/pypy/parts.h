@@ -10,8 +10,6 @@
 /* In place of an instruction: no trace runs the frame, so its frame object is up to date. */
 #define INTERPRETED (-2)
 
-#define THREAD_READY 42
-
 #define SKIP_LIST_LEVELS 8
 #define SKIP_LIST_DATA 8
 #define SKIP_LIST_LINKS 16

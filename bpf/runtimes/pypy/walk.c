@@ -10,7 +10,7 @@
 static bool is_our_thread(const struct pypy_walk *walk, __u64 variables)
 {
 	return word_at(walk, variables + walk->pypy->thread_id) == walk->thread->id &&
-	       (__u32)word_at(walk, variables) == THREAD_READY;
+	       (__u32)word_at(walk, variables) == RPYTHON_THREAD_READY;
 }
 
 static long thread_step(__u32 index, struct pypy_walk *walk)

@@ -15,7 +15,6 @@
 
 #define MAX_DATA_BYTES MIB(128)
 #define MAX_THREAD_BYTES 256
-#define THREAD_READY 42
 #define MAX_FIRST_LINE 1000000
 #define SKIP_LIST_HEAD_BYTES 80
 
@@ -159,7 +158,7 @@ static bool find_threads(const struct elf_file *file, Elf *elf, const struct rpy
 {
 	GElf_Shdr locals = zeroed_section(elf, SHF_ALLOC | SHF_WRITE | SHF_TLS);
 	uint16_t field = pypy_guarded_field(file, vmprof->address - VMPROF_CODE_BYTES / 2,
-					    VMPROF_CODE_BYTES, THREAD_READY);
+					    VMPROF_CODE_BYTES, RPYTHON_THREAD_READY);
 
 	pypy->thread_stack = field > pypy->thread_id ? field : (uint16_t)(locals.sh_size - WORD);
 	pypy->threads = rpython_find_threads(program);

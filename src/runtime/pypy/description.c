@@ -1,10 +1,10 @@
 #include "runtime/pypy/description.h"
 
-#include <string.h>
 #include <sys/param.h>
 #include <xxhash.h>
 
 #include "records.h"
+#include "runtime/code.h"
 #include "runtimes.h"
 
 /* Some of its functions hide themselves only as they run. */
@@ -25,14 +25,6 @@ static bool add_string(const struct process_memory *memory, const struct pypy *p
 				      message_extend(to, *size), *size) == 0;
 }
 
-static bool is_launcher(const struct code_record *head, const uint8_t *parts)
-{
-	size_t size = head->size[CODE_PART_FILE], length = strlen(LAUNCHER);
-
-	return size >= length &&
-	       memcmp(parts + head->size[CODE_PART_NAME] + size - length, LAUNCHER, length) == 0;
-}
-
 bool pypy_describe_code(const struct process_memory *memory, const struct pypy *pypy, uint64_t code,
 			uint64_t id, struct message *to)
 {
@@ -40,6 +32,7 @@ bool pypy_describe_code(const struct process_memory *memory, const struct pypy *
 				   .runtime = RUNTIME_PYPY,
 				   .line_format = pypy->frames.line_format};
 	autoarray struct message parts = {};
+	struct code_record *added;
 	uint8_t hidden;
 
 	if (memory_read(memory, code + pypy->code_hidden, &hidden, sizeof(hidden)) < 0 ||
@@ -53,12 +46,12 @@ bool pypy_describe_code(const struct process_memory *memory, const struct pypy *
 	     !add_string(memory, pypy, code + pypy->frames.code_lines, MAX_LINE_TABLE_BYTES, &parts,
 			 &head.size[CODE_PART_LINES])))
 		return false;
-	if (hidden || is_launcher(&head, parts.items))
-		head.first_line = HIDDEN_CODE;
-	head.id = id
-			  ?: XXH3_64bits_withSeed(parts.items, parts.count,
-						  XXH3_64bits(&head, sizeof(head)));
+
 	message_add(to, head);
 	message_add_bytes(to, parts.items, parts.count);
+	added = (struct code_record *)to->items;
+	if (hidden || code_file_ends_with(added, LAUNCHER))
+		added->first_line = HIDDEN_CODE;
+	added->id = id ?: XXH3_64bits(to->items, to->count);
 	return true;
 }

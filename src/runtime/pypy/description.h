@@ -6,8 +6,8 @@
 #include "pypy.h"
 
 /*
- * Appends a RECORD_CODE for the code object at this address, or nothing if that can't be read. With
- * an `id` of 0 it gets a hash of all the rest, which holds for any process.
+ * Fills an empty message with a RECORD_CODE for the code object at this address, unless that can't
+ * be read. With an `id` of 0 it gets a hash of all the rest, which holds for any process.
  */
 bool pypy_describe_code(const struct process_memory *memory, const struct pypy *pypy, uint64_t code,
 			uint64_t id, struct message *to);

@@ -118,7 +118,7 @@ static void add_thread(void)
 	uint64_t head = mock.pypy.threads + RPYTHON_THREAD_NEXT, thread = allocate(&mock, 48), next;
 
 	read_memory(&mock, &next, sizeof(next), head);
-	put(&mock, thread, THREAD_READY);
+	put(&mock, thread, RPYTHON_THREAD_READY);
 	put(&mock, thread + mock.pypy.thread_id, thread + 64);
 	put(&mock, thread + RPYTHON_THREAD_NEXT, next);
 	put(&mock, head, thread);

@@ -98,7 +98,7 @@ static inline struct target mock_pypy(size_t slots, size_t stack_bytes)
 	pypy->registry = allocate(&mock, 24);
 	pypy->end = mock.thread = allocate(&mock, 48);
 	put(&mock, pypy->threads + RPYTHON_THREAD_NEXT, mock.thread);
-	put(&mock, mock.thread, THREAD_READY);
+	put(&mock, mock.thread, RPYTHON_THREAD_READY);
 	put(&mock, mock.thread + RPYTHON_THREAD_NEXT, pypy->threads);
 	put(&mock, mock.thread + pypy->thread_id, THREAD_ID);
 
