@@ -46,6 +46,14 @@
 	(free((array)->items), (array)->items = NULL, \
 	 (void)((array)->count = (array)->capacity = 0))
 
+/* For an array of pointers that owns what they point to. */
+#define array_free_deep(array)            \
+	do {                              \
+		array_each(owned_, array) \
+			free(*owned_);    \
+		array_free(array);        \
+	} while (0)
+
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

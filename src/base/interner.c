@@ -26,9 +26,7 @@ struct key_slot {
 
 void interner_clear(struct interner *interner)
 {
-	array_each(block, &interner->blocks)
-		free(*block);
-	array_free(&interner->blocks);
+	array_free_deep(&interner->blocks);
 	array_free(&interner->by_id);
 	free(interner->slots);
 	*interner = (struct interner){};

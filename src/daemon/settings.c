@@ -30,9 +30,7 @@ void daemon_settings_unref(struct daemon_settings *settings)
 	session_settings_clear(&settings->session);
 	array_free(&settings->other_formats);
 	push_settings_clear(&settings->push);
-	array_each(string, &settings->strings)
-		free(*string);
-	array_free(&settings->strings);
+	array_free_deep(&settings->strings);
 	free(settings);
 }
 

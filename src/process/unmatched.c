@@ -39,7 +39,7 @@ static int compare_names(const void *a, const void *b)
 
 static char *list_running(const struct scope *table, char *(*name_of)(const struct scope *))
 {
-	autoarray ARRAY(char *) names = {};
+	ARRAY(char *) names = {};
 	autofree char *list = NULL;
 	size_t count = 0;
 
@@ -57,8 +57,7 @@ static char *list_running(const struct scope *table, char *(*name_of)(const stru
 			list = start ? xasprintf("%s, %s", start, *name) : xstrdup(*name);
 		}
 	}
-	array_each(name, &names)
-		free(*name);
+	array_free_deep(&names);
 	if (count > MAX_LISTED)
 		return xasprintf("%s and %zu more", list, count - MAX_LISTED);
 	return TAKE_PTR(list) ?: xstrdup("none");

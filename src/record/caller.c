@@ -17,9 +17,7 @@
 
 void variables_clear(variable_list *variables)
 {
-	array_each(variable, variables)
-		free(*variable);
-	array_free(variables);
+	array_free_deep(variables);
 }
 
 static const char *own_path(void)

@@ -22,9 +22,7 @@ struct input *inputs_add(input_list *inputs, const char *path, const struct stat
 static void input_clear(struct input *input)
 {
 	free(input->path);
-	array_each(path, &input->copies)
-		free(*path);
-	array_free(&input->copies);
+	array_free_deep(&input->copies);
 }
 
 static bool is_new(struct interner *seen, const struct input *input)

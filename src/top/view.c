@@ -15,9 +15,7 @@ static const struct grouping column_choices[] = {
 
 static void forget_chain(struct view *view)
 {
-	array_each(function, &view->query.chain)
-		free(*function);
-	array_free(&view->query.chain);
+	array_free_deep(&view->query.chain);
 	free(TAKE_PTR(view->query.group));
 }
 

@@ -21,9 +21,7 @@
 
 void headers_clear(header_list *headers)
 {
-	array_each(header, headers)
-		free(*header);
-	array_free(headers);
+	array_free_deep(headers);
 }
 
 /* It is read anew for each profile, so a pipe won't do. */

@@ -2,9 +2,7 @@
 
 void pool_clear(struct pool *pool)
 {
-	array_each(block, &pool->blocks)
-		free(*block);
-	array_free(&pool->blocks);
+	array_free_deep(&pool->blocks);
 }
 
 void *pool_keep(struct pool *pool, void *block)

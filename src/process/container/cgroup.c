@@ -33,9 +33,7 @@ cgroup_list cgroups_parse(struct cursor names)
 
 void cgroups_clear(cgroup_list *cgroups)
 {
-	array_each(path, cgroups)
-		free(*path);
-	array_free(cgroups);
+	array_free_deep(cgroups);
 }
 
 /* What `pick` makes of the deepest name, in any hierarchy, that it makes anything of. */

@@ -190,13 +190,9 @@ void selector_clear(struct selector *selector)
 		free(pattern->regex);
 		free(pattern->text);
 	}
-	array_each(unit, &selector->units)
-		free(*unit);
-	array_each(path, &selector->cgroups)
-		free(*path);
 	array_free(&selector->containers);
-	array_free(&selector->units);
-	array_free(&selector->cgroups);
+	array_free_deep(&selector->units);
+	array_free_deep(&selector->cgroups);
 }
 
 /* POSIX gives the longest match, so if any spans the name, this one does. */

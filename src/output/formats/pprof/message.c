@@ -35,9 +35,7 @@ static void free_later(void *context __attribute__((unused)), void *memory __att
 
 void pprof_message_clear(struct pprof_message *message)
 {
-	array_each(block, &message->blocks)
-		free(*block);
-	array_free(&message->blocks);
+	array_free_deep(&message->blocks);
 	interner_clear(&message->interpreters);
 	interner_clear(&message->embedders);
 }
