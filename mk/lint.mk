@@ -7,6 +7,8 @@ TYPED_PYTHON := $(call files,examples packaging scripts src,-name '*.py')
 JAVASCRIPT := $(call files,src,-name '*.js')
 SHELL_SCRIPTS := $(call files,.ci packaging scripts tests,-exec grep -qE '^\#!.*\b(ba)?sh$$' {} \; -print)
 
+PYTHON_HEADERS = $(shell /usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
 TIDY := $(addprefix tidy/,$(call sources,bpf packaging src tests,*.c))
 ALONE := $(addprefix alone/,$(call sources,bpf include src,*.h))
 LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc $(TIDY) $(ALONE)
@@ -49,7 +51,7 @@ node_modules/.package-lock.json: package-lock.json
 tidy/%: TIDY_OPTIONS = $(C_OPTIONS)
 tidy/tests/%: TIDY_OPTIONS = $(C_OPTIONS) -Itests
 tidy/tests/workloads/% tidy/tests/native/unwind/workloads/%: \
-	TIDY_OPTIONS = $(C_OPTIONS) -Itests/workloads -isystem /usr/include/python3.11
+	TIDY_OPTIONS = $(C_OPTIONS) -Itests/workloads -isystem $(PYTHON_HEADERS)
 tidy/bpf/%: TIDY_OPTIONS = $(BPF_OPTIONS)
 
 $(TIDY): tidy/%: % | $(GENERATED)

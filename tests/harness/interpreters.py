@@ -1,6 +1,8 @@
 """The matrix of interpreters."""
 
 import re
+import sys
+import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,8 +45,12 @@ def from_conda():
         yield Interpreter(name, path, (int(major), int(minor)), remedy)
 
 
-DEBIAN = Interpreter("debian", Path("/usr/bin/python3"), (3, 11))  # static, stripped, not PIE
-DEBUG = Interpreter("debug", Path("/usr/bin/python3-dbg"), (3, 11))
+OWN_VERSION = sys.version_info[:2]  # the tests run on Debian's Python
+DEBIAN_NAME = "python{}.{}".format(*OWN_VERSION)  # of its folders and libraries
+LIBPYTHON = f"{sysconfig.get_config_var('LIBDIR')}/lib{DEBIAN_NAME}.so.1.0"
+
+DEBIAN = Interpreter("debian", Path("/usr/bin/python3"), OWN_VERSION)  # static, stripped, not PIE
+DEBUG = Interpreter("debug", Path("/usr/bin/python3-dbg"), OWN_VERSION)
 MUSL = Interpreter("musl", beds.BEDS / "musl/bin/python", (3, 11))
 
 MATRIX = [DEBIAN, DEBUG, MUSL, *from_conda()]

@@ -8,10 +8,9 @@ import pytest
 from harness import beds, interpreters, matrix
 from harness.host import Host
 from harness.interpreters import MUSL
+from harness.interpreters import LIBPYTHON
 from harness.ledger import Ledger
 from harness.retake import statistical
-
-LIBPYTHON = "/usr/lib/x86_64-linux-gnu/libpython3.11.so.1.0"
 
 # On the main thread in and out of each other, and on in a child; on two more threads, one each.
 BOTH_WAYS = "0w1w0w1w,0w,1w"

@@ -2,26 +2,28 @@
 
 import re
 import shutil
+import sysconfig
 from pathlib import Path
 
 import pytest
 from stacks import MOST, VENV_PYTHON, of, run_profiled
 
 from harness import beds, interpreters, pprof
+from harness.interpreters import DEBIAN_NAME
 from harness.retake import statistical
 
 CONDA = beds.BEDS / "conda"
-DEBIAN = "/usr/lib/python3.11/config-3.11-x86_64-linux-gnu/libpython3.11"
-DEBUG = "/usr/lib/python3.11/config-3.11d-x86_64-linux-gnu/libpython3.11d.a"
+DEBIAN = f"{sysconfig.get_config_var('LIBPL')}/lib{DEBIAN_NAME}"
+DEBUG = f"-l:lib{DEBIAN_NAME}d.a"
 WHOLE = f"-Wl,--whole-archive {DEBIAN}-pic.a -Wl,--no-whole-archive"
 
 # Python's prefix, its headers there, and how to link it.
 LINKS = {
-    "shared": ("/usr", "python3.11", "-lpython3.11"),
-    "static": ("/usr", "python3.11", f"-no-pie {DEBIAN}.a"),
-    "stripped": ("/usr", "python3.11", WHOLE),
-    "library": ("/usr", "python3.11", f"-shared -fPIC -DAS_LIBRARY {DEBIAN}-pic.a"),
-    "debug": ("/usr", "python3.11d", f"-no-pie {DEBUG}"),
+    "shared": ("/usr", DEBIAN_NAME, f"-l{DEBIAN_NAME}"),
+    "static": ("/usr", DEBIAN_NAME, f"-no-pie {DEBIAN}.a"),
+    "stripped": ("/usr", DEBIAN_NAME, WHOLE),
+    "library": ("/usr", DEBIAN_NAME, f"-shared -fPIC -DAS_LIBRARY {DEBIAN}-pic.a"),
+    "debug": ("/usr", f"{DEBIAN_NAME}d", f"-no-pie {DEBUG}"),
     "2.7": (CONDA / "2.7", "python2.7", f"{CONDA}/2.7/lib/python2.7/config/libpython2.7.a"),
     "3.7": (CONDA / "3.7", "python3.7m", f"{CONDA}/3.7/lib/libpython3.7m.nolto.a"),
 }

@@ -9,13 +9,12 @@ import pytest
 
 from harness import beds, interpreters
 from harness.host import AS_NOBODY, NOBODY
-from harness.interpreters import DEBIAN
+from harness.interpreters import DEBIAN, DEBIAN_NAME, LIBPYTHON
 from harness.ledger import Ledger
 from harness.retake import statistical
 
-LIBPYTHON = "/usr/lib/x86_64-linux-gnu/libpython3.11.so.1.0"
-EMBEDDING = ["-I/usr/include/python3.11", "-lpython3.11"]
-LINKED_IN = [EMBEDDING[0], "-no-pie", "-l:libpython3.11.a", "-lexpat", "-lz", "-lm"]
+EMBEDDING = [f"-I/usr/include/{DEBIAN_NAME}", f"-l{DEBIAN_NAME}"]
+LINKED_IN = [EMBEDDING[0], "-no-pie", f"-l:lib{DEBIAN_NAME}.a", "-lexpat", "-lz", "-lm"]
 
 
 def environment_of(python):
@@ -53,7 +52,7 @@ def test_loaded_by_dlopen(host, keys_taken):
 def test_one_program_that_loads_different_pythons(host):
     program = host.compile("loader.c", "loader")
     interpreters.DEBUG.require()
-    debug_library = LIBPYTHON.replace("3.11", "3.11d")
+    debug_library = LIBPYTHON.replace(".so", "d.so")
     recording = host.record()
     runs = [host.run(program, lib, 0, "settled.py") for lib in (LIBPYTHON, debug_library)]
     profile = recording.stop()
@@ -171,7 +170,7 @@ def thirty_two_bits(host):
     program, libraries = bed / "usr/bin/python3.11", bed / "lib/i386-linux-gnu"
     beds.require(program.exists(), "a 32-bit Python")
     loader = [libraries / "ld-linux.so.2", "--library-path", libraries]
-    return ["env", "PYTHONHOME=/usr", *loader, program]
+    return ["env", f"PYTHONHOME={bed}/usr", *loader, program]
 
 
 def stripped(host):
