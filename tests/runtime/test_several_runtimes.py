@@ -7,8 +7,7 @@ import pytest
 
 from harness import beds, interpreters, matrix
 from harness.host import Host
-from harness.interpreters import MUSL
-from harness.interpreters import LIBPYTHON
+from harness.interpreters import LIBPYTHON, MUSL
 from harness.ledger import Ledger
 from harness.retake import statistical
 
