@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/text_file.h"
 #include "base/units.h"
 
@@ -26,6 +27,8 @@ static char *tidy_keywords(const char *value)
 
 char *option_tidy(const struct option_spec *spec, const char *value)
 {
+	if (spec->tidy)
+		return spec->tidy(value);
 	switch (spec->type) {
 	case OPTION_NUMBER:
 	case OPTION_DURATION:
@@ -36,6 +39,18 @@ char *option_tidy(const struct option_spec *spec, const char *value)
 	default:
 		return xstrdup(value);
 	}
+}
+
+bool option_parse_percent(const char *value, double *percent)
+{
+	const char *suffix = value + strspn(value, DIGITS ".");
+	char *end;
+
+	*percent = strtod(value, &end);
+	if (end != suffix || end == value)
+		return false;
+	suffix += strspn(suffix, " ");
+	return (!*suffix || strcmp(suffix, "%") == 0) && *percent <= 100;
 }
 
 const char *option_name_ambiguity(const char *value, const char *expected)

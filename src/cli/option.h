@@ -42,6 +42,9 @@ struct option_spec {
 	/* For the custom types. Returns NULL, or what the value should have been. */
 	const char *(*parse)(void *field, const char *value);
 
+	/* Takes the place of the type's way to tidy a value. */
+	char *(*tidy)(const char *value);
+
 	/* How the value was understood, as new text, where it could mean something else. */
 	char *(*describe)(const void *field);
 };
@@ -82,6 +85,9 @@ const char *option_set(const struct option_spec *spec, void *field, const char *
 
 /* New text: the value as option_set() understands it. `HTML, svg,` gives `html,svg`. */
 char *option_tidy(const struct option_spec *spec, const char *value);
+
+/* `5`, `0.5` or `2 %`, from 0 to 100. */
+bool option_parse_percent(const char *value, double *percent);
 
 /* What a refused time or amount should have been: `expected`, unless it has two meanings. */
 const char *option_name_ambiguity(const char *value, const char *expected);

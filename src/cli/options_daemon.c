@@ -10,12 +10,9 @@
 
 static const char *set_max_overhead(void *share, const char *value)
 {
-	const char *suffix = value + strspn(value, DIGITS ".");
-	char *end;
-	double percent = strtod(value, &end);
+	double percent;
 
-	suffix = end == suffix ? suffix + strspn(suffix, " ") : value;
-	if ((*suffix && strcmp(suffix, "%") != 0) || percent < 0.001 || percent > 100)
+	if (!option_parse_percent(value, &percent) || percent < 0.001)
 		return "a percentage of all CPUs from 0.001 to 100, such as 1, 0.5 or 2%";
 	*(double *)share = percent / 100;
 	return NULL;

@@ -8,7 +8,7 @@
 static const char *set_groups(void *grouping, const char *value)
 {
 	if (grouping_parse(value, grouping) < 0)
-		return "none, or some of container, unit, process, pid, thread, task and state, separated by commas";
+		return "none, or up to 16 different labels such as route, container, process or thread, separated by commas and each of at most 128 bytes";
 	return NULL;
 }
 
@@ -17,7 +17,7 @@ static const char *set_format(void *field, const char *value)
 	const struct format **format = field;
 
 	*format = format_find(value);
-	return *format ? NULL : "pprof, folded, html, svg, text, trace or speedscope";
+	return *format ? NULL : "pprof, folded, html, svg, text, json, trace or speedscope";
 }
 
 static const char *set_report_format(void *field, const char *value)
@@ -26,8 +26,8 @@ static const char *set_report_format(void *field, const char *value)
 
 	*format = format_find(value);
 	if (*format && (*format)->needs_timeline)
-		return "pprof, folded, html, svg or text. That one needs the time of each sample, which stored profiles lack: give it to `brood record`";
-	return *format ? NULL : "pprof, folded, html, svg or text";
+		return "pprof, folded, html, svg, text or json. That one needs the time of each sample, which stored profiles lack: give it to `brood record`";
+	return *format ? NULL : "pprof, folded, html, svg, text or json";
 }
 
 /* clang-format off */
@@ -44,25 +44,25 @@ const struct option_spec frame_options[] = {
 
 const struct option_spec grouping_options[] = {
 	{"group-by", 0, "LIST",
-	 "root frames of folded, text and flame graph output: container, unit, process, pid, thread, task, state, phase, or none (process)",
-	 KEYWORDS_WHOLE(set_groups)},
+	 "labels for a table above the list, and for root frames: route, job, test, container, unit, process, pid, thread, task, state, phase, any other, or none (process)",
+	 KEYWORDS_WHOLE(set_groups), .tidy = grouping_tidy},
 	{},
 };
 
 const struct option_spec record_output_options[] = {
 	{"output", 'o', "FILE",
-	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, .trace.json, .speedscope.json, or - for standard output (brood-TIME.pb.gz and brood-TIME.html)",
+	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, .json, .trace.json, .speedscope.json, or - for standard output (brood-TIME.pb.gz and brood-TIME.html)",
 	 LIST(outputs, paths, "a file's name, or - for standard output")},
-	{"format", 0, "NAME", "whatever the ending: pprof, folded, html, svg, text, trace, speedscope",
+	{"format", 0, "NAME", "whatever the ending: pprof, folded, html, svg, text, json, trace, speedscope",
 	 KEYWORDS(outputs, format, set_format)},
 	{},
 };
 
 const struct option_spec report_output_options[] = {
 	{"output", 'o', "FILE",
-	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, or - for folded stacks on standard output (a top list on standard output)",
+	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, .json, or - for folded stacks on standard output (a top list on standard output)",
 	 LIST(outputs, paths, "a file's name, or - for standard output")},
-	{"format", 0, "NAME", "whatever the ending: pprof, folded, html, svg, text",
+	{"format", 0, "NAME", "whatever the ending: pprof, folded, html, svg, text, json",
 	 KEYWORDS(outputs, format, set_report_format)},
 	{},
 };

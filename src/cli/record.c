@@ -30,6 +30,7 @@ static int run(struct command_line *line)
 static const struct topic topics[] = {
 	SESSION_TOPICS(record_settings),
 	TOPIC(grouping, record_settings, outputs.options.groups),
+	LISTING_TOPICS(record_settings, outputs.options),
 	TOPIC(record_output, record_settings, outputs),
 	{},
 };

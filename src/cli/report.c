@@ -174,6 +174,7 @@ static const struct topic topics[] = {
 	TOPIC(selection, report_flags, settings.selection, .lacks = NEEDS_LIVE_PROCESSES),
 	TOPIC(frame, report_flags, settings.filter),
 	TOPIC(grouping, report_flags, settings.outputs.options.groups),
+	LISTING_TOPICS(report_flags, settings.outputs.options),
 	TOPIC(report_output, report_flags, settings.outputs),
 	{.options = report_options},
 	{},

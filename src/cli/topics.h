@@ -13,6 +13,9 @@ DECLARE_TOPIC(sampling, sampling);
 DECLARE_TOPIC(kernel, sampling);
 DECLARE_TOPIC(frame, frame_filter);
 DECLARE_TOPIC(grouping, grouping);
+DECLARE_TOPIC(ranking, listing);
+DECLARE_TOPIC(listing, listing);
+DECLARE_TOPIC(source, format_options);
 DECLARE_TOPIC(record_output, outputs);
 DECLARE_TOPIC(report_output, outputs);
 DECLARE_TOPIC(push, push_settings);
@@ -39,6 +42,10 @@ struct topic {
 		TOPIC(sampling, tag, session.sampling, __VA_ARGS__), \
 		TOPIC(kernel, tag, session.sampling, __VA_ARGS__),   \
 		TOPIC(frame, tag, session.filter, __VA_ARGS__)
+
+#define LISTING_TOPICS(tag, member)                                               \
+	TOPIC(ranking, tag, member.listing), TOPIC(listing, tag, member.listing), \
+		TOPIC(source, tag, member)
 
 /* Each logs what is wrong with the options as a whole, if anything is. */
 int frame_options_check(const struct frame_filter *filter);

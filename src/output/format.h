@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/cursor.h"
-#include "output/group.h"
+#include "output/listing.h"
 #include "profile/history.h"
 #include "profile/timeline.h"
 
@@ -17,12 +17,15 @@ enum text_parts {
 struct format_options {
 	struct grouping groups; /* the root frames */
 	enum text_parts text;
+	struct listing listing;
+	string_list own_code;		 /* see own_code_frames() */
+	string_list source_folders;	 /* see source_find() */
 	const struct history *history;	 /* of the profile, if it has one */
 	const struct timeline *timeline; /* for the formats that show when things happened */
 };
 
 /* What applies when no --group-by is given. */
-#define FORMAT_OPTIONS_DEFAULT ((struct format_options){.groups = {1, {GROUP_PROCESS}}})
+#define FORMAT_OPTIONS_DEFAULT ((struct format_options){.groups = {1, .keys = {"process"}}})
 
 struct read_options;
 
@@ -47,8 +50,9 @@ struct format {
 
 #define ENDINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* The registry of what formats/ defines. Messages list the formats in this order. */
-#define FORMATS(X) X(pprof) X(folded) X(html) X(svg) X(text) X(trace) X(speedscope)
+/* The registry of what formats/ defines. Messages list the formats, and endings are tried, in this
+ * order. */
+#define FORMATS(X) X(pprof) X(folded) X(html) X(svg) X(text) X(trace) X(speedscope) X(json)
 
 #define X(name) extern const struct format name##_format;
 FORMATS(X)

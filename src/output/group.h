@@ -1,33 +1,47 @@
-/* What samples can be grouped by, and how each group reads. */
+/* What samples can be grouped by, and how each group reads. A key is the name of any label. */
 #pragma once
 
+#include "base/string_list.h"
 #include "profile/profile.h"
 
-enum group_key {
-	GROUP_CONTAINER,
-	GROUP_UNIT,
-	GROUP_PROCESS,
-	GROUP_PID,
-	GROUP_THREAD,
-	GROUP_TASK,
-	GROUP_STATE,
-	GROUP_PHASE,
-	GROUP_KEY_COUNT,
-};
+#define MAX_GROUP_KEYS 16
+#define MAX_GROUP_KEY_LENGTH 128
+
+/* The labels that say what a thread is working on. */
+#define REQUEST_KEYS "route", "job", "test"
 
 struct grouping {
 	unsigned count;
-	enum group_key keys[GROUP_KEY_COUNT]; /* outermost first; zeroes after `count` */
+	char keys[MAX_GROUP_KEYS][MAX_GROUP_KEY_LENGTH + 1]; /* outermost first, then zeroes */
+	bool is_given;					     /* by the user */
 };
 
-/* Keys separated by commas, or `none`. -EINVAL if one is unknown, empty or repeated. */
+/* New text: the list with one comma between its keys, and brood's own in small letters. */
+char *grouping_tidy(const char *list);
+
+/* Keys separated by commas, or `none`. -EINVAL if one is empty or repeated, or past a limit. */
 int grouping_parse(const char *list, struct grouping *ret);
 
-/* A key's name on the command line. */
-const char *group_key_name(enum group_key key);
+/* The keys of the labels that the profile has: brood's own, then the others by name. */
+string_list group_keys_of(const struct profile *profile);
 
-/* New text for the root frame of one key, or NULL if these labels have nothing to say about it. */
-char *group_text(const struct profile *profile, labels_id labels, enum group_key key);
+/* New text: the label's text or number, or NULL if there is no such label. */
+char *group_value(const struct profile *profile, labels_id labels, const char *key);
+
+/* Whether any sample has the label. */
+bool group_key_occurs(const struct profile *profile, const char *key);
+
+/* Whether these are the labels of a request, a job or a test. */
+bool group_is_request(const struct profile *profile, labels_id labels);
+
+/*
+ * New text for the root frame of one key: `gunicorn (4711)`, `/orders`, `[no route]`. NULL where
+ * a missing label is not worth a frame, as for `state` in a profile of CPU time.
+ */
+char *group_text(const struct profile *profile, labels_id labels, const char *key);
+
+/* The same for a table, where that case reads `[no state]`. */
+char *group_cell(const struct profile *profile, labels_id labels, const char *key);
 
 /* `worker-3 (4720)`, or for a task `fetch-7 in MainThread (4711)`. */
 char *group_track_name(const struct profile *profile, labels_id labels);

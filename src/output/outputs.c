@@ -218,4 +218,5 @@ void outputs_clear(struct outputs *outputs)
 		free(output->path);
 	array_free(&outputs->resolved);
 	array_free(&outputs->paths);
+	array_free(&outputs->options.source_folders);
 }

@@ -7,6 +7,7 @@
 /* A function is all the frames that read the same without their line. */
 struct function {
 	enum frame_kind kind;
+	frame_id frame;	    /* 1 + the first that is of it */
 	size_t row;	    /* 1 + the index of its newest row */
 	size_t last_member; /* from 1, so that recursion adds to `total` only once */
 };
@@ -76,9 +77,11 @@ static void list_functions(struct tally *tally)
 	for (frame_id id = 0; id < profile_frame_count(tally->profile); id++) {
 		autofree char *name = display_frame(tally->profile, files, id, false);
 		enum frame_kind kind = profile_frame_kind(tally->profile, id);
+		uint32_t function = add_function(tally, name, kind);
+		frame_id *first = &tally->functions.items[function].frame;
 
-		array_push(&tally->call_of_frame,
-			   (struct call){add_function(tally, name, kind), kind});
+		*first = *first ?: 1 + id;
+		array_push(&tally->call_of_frame, (struct call){function, kind});
 	}
 	array_each(name, &tally->query->chain)
 		array_push(&tally->chain, find_function(tally, *name));
@@ -156,6 +159,8 @@ static void charge(struct tally *tally, uint32_t id, const struct sample *sample
 			.function = interner_get(&ranking->functions, id, NULL),
 			.group = interner_get(&ranking->groups, group, NULL),
 			.kind = function->kind,
+			.has_frame = function->frame,
+			.frame = function->frame - 1,
 		};
 
 		array_push(&ranking->rows, fresh);

@@ -1,11 +1,7 @@
 /* The rows that answer a question about a profile: which functions are hot, or who calls one. */
 #pragma once
 
-#include "base/interner.h"
-#include "output/group.h"
-
-/* Between the columns of a group's text. No name holds a control character. */
-#define COLUMN_SEPARATOR "\t"
+#include "output/group_table.h"
 
 /* What stands for the caller of a stack's outermost frame. */
 #define NO_CALLER "[no caller]"
@@ -29,6 +25,8 @@ struct ranking_query {
 struct ranking_row {
 	const char *function, *group;
 	enum frame_kind kind;
+	bool has_frame;
+	frame_id frame; /* one of the function's */
 
 	/* For a caller, the self and total time of the chain's first function when called so. */
 	uint64_t self, total;

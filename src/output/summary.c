@@ -62,13 +62,13 @@ char *summary_caption(const struct profile *profile, const char *separator)
 	return xasprintf("%s.%s%s", line, separator, coverage);
 }
 
-void summary_write(const struct profile *profile, FILE *out)
+void summary_write(const struct profile *profile, const struct format_options *options, FILE *out)
 {
 	autofree char *caption = summary_caption(profile, "\n");
+	struct ranking_query query = listing_query(&options->listing, CHARGE_PYTHON);
 
 	if (profile_sample_count(profile))
-		hot_list_write(profile, &(struct ranking_query){.python_first = true}, HOTTEST,
-			       out);
+		hot_list_write(profile, &query, options->listing.limit ?: HOTTEST, out);
 	else
 		fputs("The profile has no samples.\n", out);
 	fprintf(out, "\n%s\n", caption);

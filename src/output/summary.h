@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "profile/profile.h"
+#include "output/format.h"
 
 /* The ten hottest functions, the phases if there are any, and the coverage line. */
-void summary_write(const struct profile *profile, FILE *out);
+void summary_write(const struct profile *profile, const struct format_options *options, FILE *out);
 
 /*
  * `Coverage: 9.98 s in the profile, 10.01 s accounted by the kernel (99.7%); nothing lost.`,

@@ -140,6 +140,7 @@ struct profile_info {
 	uint64_t start_ns;
 	uint64_t duration_ns;
 	uint64_t accounted_ns; /* CPU time that the kernel charged to the profiled processes */
+	uint64_t whole;	       /* if filters have left samples out, the total before them */
 	uint64_t losses[LOSS_COUNT];
 	struct other_loss other_losses[OTHER_LOSS_COUNT]; /* up to the first without a count */
 	struct base_info base;

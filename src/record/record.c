@@ -101,7 +101,7 @@ static int write_profile(struct recording *recording)
 
 	outputs.options.timeline = recording->timeline;
 	r = outputs_write(&outputs, profile);
-	summary_write(profile, stderr);
+	summary_write(profile, &outputs.options, stderr);
 	return r;
 }
 

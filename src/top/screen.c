@@ -1,6 +1,5 @@
 #include "top/screen.h"
 
-#include <ctype.h>
 #include <curses.h>
 #include <errno.h>
 #include <string.h>
@@ -33,7 +32,7 @@ struct screen {
 
 /* Widths in columns of the terminal. An amount of 0 is left out. */
 struct widths {
-	int amount, function, groups[GROUP_KEY_COUNT];
+	int amount, function, groups[MAX_GROUP_KEYS];
 };
 
 static bool start_colours(void)
@@ -120,20 +119,6 @@ static void draw_subject(const struct ranking_query *query)
 	cell_draw(SUBJECT_LINE, 0, COLS, text, A_NORMAL);
 }
 
-/* `Container\tProcess\t`, like the group of a row. */
-static char *heading_group(const struct grouping *columns)
-{
-	char *text = xstrdup("");
-
-	for (size_t i = 0; i < columns->count; i++) {
-		const char *name = group_key_name(columns->keys[i]);
-
-		free(TAKE(text,
-			  xasprintf("%s%c%s" COLUMN_SEPARATOR, text, toupper(*name), name + 1)));
-	}
-	return text;
-}
-
 static void widen_groups(struct widths *widths, const char *group)
 {
 	autofree char *copy = xstrdup(group);
@@ -152,7 +137,7 @@ static void narrow_groups(struct widths *widths, int room)
 	for (;;) {
 		int *widest = widths->groups, sum = 0;
 
-		for (int *width = widths->groups; width < widths->groups + GROUP_KEY_COUNT;
+		for (int *width = widths->groups; width < widths->groups + MAX_GROUP_KEYS;
 		     width++) {
 			widest = *width > *widest ? width : widest;
 			sum += *width;
@@ -218,7 +203,7 @@ static void draw_row(const struct screen *screen, const struct view *view,
 
 static void draw_table(struct screen *screen, const struct view *view)
 {
-	autofree char *heading = heading_group(&view->query.columns);
+	autofree char *heading = group_table_heading(&view->query.columns);
 	struct widths widths = measure(view, heading);
 	autofree char *numbers = xasprintf("%*s%*s%*s%*s", SHARE_WIDTH, "Self", widths.amount + GAP,
 					   "", SHARE_WIDTH, "Total", widths.amount + GAP, "");

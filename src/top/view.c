@@ -4,12 +4,12 @@
 #include <sys/param.h>
 
 static const struct grouping column_choices[] = {
-	{2, {GROUP_CONTAINER, GROUP_PROCESS}},
-	{2, {GROUP_CONTAINER, GROUP_PID}},
-	{2, {GROUP_PROCESS, GROUP_THREAD}},
-	{2, {GROUP_PROCESS, GROUP_STATE}},
-	{2, {GROUP_PROCESS, GROUP_TASK}},
-	{1, {GROUP_UNIT}},
+	{2, .keys = {"container", "process"}},
+	{2, .keys = {"container", "pid"}},
+	{2, .keys = {"process", "thread"}},
+	{2, .keys = {"process", "state"}},
+	{2, .keys = {"process", "task"}},
+	{1, .keys = {"unit"}},
 	{},
 };
 

@@ -4,7 +4,7 @@
 #include "output/ranking.h"
 
 /* What applies when no --group-by is given. */
-#define TOP_COLUMNS ((struct grouping){2, {GROUP_CONTAINER, GROUP_PROCESS}})
+#define TOP_COLUMNS ((struct grouping){2, .keys = {"container", "process"}})
 
 /* A zeroed one, with the query's columns set, waits for its first profile. */
 struct view {

@@ -27,7 +27,7 @@ MISTAKES = [
     ("record -o out.png", USAGE, r"out\.png.*\.html"),
     ("record --event page-faults -o out.trace.json", USAGE, "timeline.*--event"),
     ("record --format png -o out", USAGE, "png.*folded"),
-    ("record --group-by colour", USAGE, "colour.*process"),
+    ("record --group-by pid,pid", USAGE, "pid,pid.*different labels"),
     ("daemon --output-dir out --interval 500ms", USAGE, "1s"),
     ("record --pids 30000", FAILED, "30000"),
     ("record -o missing/out.html", FAILED, "missing"),

@@ -15,6 +15,7 @@ from harness.beds import BROOD, TESTS
 _, *PARTS = re.split(rb"(?m)^\$ (.*)\n", (FOLDER / "reports.txt").read_bytes())
 REPORTS = dict(zip(map(bytes.decode, PARTS[::2]), PARTS[1::2], strict=True))
 assert REPORTS
+CHARGE = b"(native time charged to the leaf)"
 
 
 def report(arguments):
@@ -29,4 +30,7 @@ def report(arguments):
 
 @pytest.mark.parametrize("arguments", REPORTS)
 def test_report(arguments):
-    assert report(arguments).decode() == REPORTS[arguments].decode()
+    # The one change since: a list's heading says who is charged for native time.
+    expected = REPORTS[arguments].replace(b" Function\n", b" Function " + CHARGE + b"\n")
+
+    assert report(arguments).decode() == expected.decode()

@@ -64,7 +64,7 @@ static int write_track(const struct profile *profile, const struct timeline *tim
 {
 	labels_id labels =
 		profile_descendant(profile, timeline_last(timeline, track).sample)->labels;
-	autofree char *process = group_text(profile, labels, GROUP_PID);
+	autofree char *process = group_text(profile, labels, "pid");
 	autofree char *thread = group_track_name(profile, labels);
 	autofree char *name = xasprintf("%s: %s", process ?: MARKER_UNKNOWN, thread);
 	autofree char *quoted = json_text(json_string(name), 0);

@@ -58,6 +58,7 @@ static int text_write(const struct profile *profile, const struct format_options
 {
 	autofree char *title = display_title(profile);
 	autofree char *caption = summary_caption(profile, "\n");
+	struct ranking_query query = listing_query(&options->listing, CHARGE_LEAF);
 
 	fprintf(out, "%s\n%s\n", title, caption);
 	if (profile_is_diff(profile)) {
@@ -68,9 +69,10 @@ static int text_write(const struct profile *profile, const struct format_options
 	if (profile_sample_count(profile) && options->text != TEXT_TREE) {
 		fputc('\n', out);
 		if (profile_is_diff(profile))
-			hot_list_write_changes(profile, MOST_CHANGED, out);
+			hot_list_write_changes(profile, options->listing.limit ?: MOST_CHANGED,
+					       out);
 		else
-			hot_list_write(profile, &(struct ranking_query){}, HOTTEST, out);
+			hot_list_write(profile, &query, options->listing.limit ?: HOTTEST, out);
 	}
 	if (profile_sample_count(profile) && options->text != TEXT_LIST) {
 		fputc('\n', out);

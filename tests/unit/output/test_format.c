@@ -35,22 +35,22 @@ TEST(groups_are_parsed_in_order)
 
 	assert_int_equal(
 		grouping_parse("state,task,thread,pid,process,unit,container,phase", &grouping), 0);
-	assert_int_equal(grouping.count, GROUP_KEY_COUNT);
-	assert_int_equal(grouping.keys[0], GROUP_STATE);
-	assert_int_equal(grouping.keys[6], GROUP_CONTAINER);
+	assert_int_equal(grouping.count, 8);
+	assert_string_equal(grouping.keys[0], "state");
+	assert_string_equal(grouping.keys[6], "container");
 	assert_int_equal(grouping_parse("none", &grouping), 0);
 	assert_int_equal(grouping.count, 0);
 }
 
 TEST(bad_groups_change_nothing)
 {
-	static const char *const cases[] = {"", "pid,", ",pid", "pid,pid", "pid,none", "pids"};
+	static const char *const cases[] = {"", "pid,", ",pid", "pid,pid", "pid,none", "a;b"};
 	struct grouping grouping = FORMAT_OPTIONS_DEFAULT.groups;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		assert_int_equal(grouping_parse(cases[i], &grouping), -EINVAL);
 	assert_int_equal(grouping.count, 1);
-	assert_int_equal(grouping.keys[0], GROUP_PROCESS);
+	assert_string_equal(grouping.keys[0], "process");
 }
 
 TEST(paths_are_shortened)
@@ -105,22 +105,24 @@ TEST(text_has_the_top_list_and_the_tree)
 	sketch_add(profile, "app", 299, "p:main:m.py:1");
 	sketch_add(profile, "app", 1, "p:main:m.py:1 k:rare");
 	text = sketch_written(profile, "text");
-	assert_string_equal(text, "CPU time\n"
-				  "Coverage: 20.00 s in the profile; nothing lost.\n"
-				  "\n"
-				  "   Self            Total          Function\n"
-				  "  60.0% 12.00 s    60.0% 12.00 s  b (m.py)\n"
-				  "  25.0%  5.00 s    25.0%  5.00 s  a (m.py)\n"
-				  "  14.9%  2.99 s   100.0% 20.00 s  main (m.py)\n"
-				  "   0.1%  0.01 s     0.1%  0.01 s  rare_[k]\n"
-				  "\n"
-				  "  Total            Self  Calls of 0.1% or more\n"
-				  " 100.0% 20.00 s          all\n"
-				  " 100.0% 20.00 s            app\n"
-				  " 100.0% 20.00 s   14.9%      main (m.py:1)\n"
-				  "  60.0% 12.00 s                b (m.py:8)\n"
-				  "  60.0% 12.00 s   60.0%          b (m.py:9)\n"
-				  "  25.0%  5.00 s   25.0%        a (m.py:5)\n");
+	assert_string_equal(
+		text,
+		"CPU time\n"
+		"Coverage: 20.00 s in the profile; nothing lost.\n"
+		"\n"
+		"   Self            Total          Function (native time charged to the leaf)\n"
+		"  60.0% 12.00 s    60.0% 12.00 s  b (m.py)\n"
+		"  25.0%  5.00 s    25.0%  5.00 s  a (m.py)\n"
+		"  14.9%  2.99 s   100.0% 20.00 s  main (m.py)\n"
+		"   0.1%  0.01 s     0.1%  0.01 s  rare_[k]\n"
+		"\n"
+		"  Total            Self  Calls of 0.1% or more\n"
+		" 100.0% 20.00 s          all\n"
+		" 100.0% 20.00 s            app\n"
+		" 100.0% 20.00 s   14.9%      main (m.py:1)\n"
+		"  60.0% 12.00 s                b (m.py:8)\n"
+		"  60.0% 12.00 s   60.0%          b (m.py:9)\n"
+		"  25.0%  5.00 s   25.0%        a (m.py:5)\n");
 }
 
 static void assert_all_report_a_full_disk(const struct profile *profile)

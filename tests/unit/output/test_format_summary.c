@@ -7,7 +7,7 @@ static char *summary_of(const struct profile *profile)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	summary_write(profile, out);
+	summary_write(profile, &FORMAT_OPTIONS_DEFAULT, out);
 	assert_int_equal(fclose(out), 0);
 	return text;
 }
@@ -29,14 +29,16 @@ TEST(native_time_is_charged_to_its_python_caller)
 	sketch_add(profile, "app", 25, "p:main:m.py:1 n:qsort:/c.so p:key:m.py:9");
 	sketch_add(profile, "nginx", 10, "n:send:/c.so");
 	sketch_add(profile, "nginx", 5, "");
-	assert_summary(profile, "   Self           Total         Native  Function\n"
-				"  60.0% 0.60 s    60.0% 0.60 s     75%  dot (m.py)\n"
-				"  25.0% 0.25 s    25.0% 0.25 s          key (m.py)\n"
-				"  10.0% 0.10 s    10.0% 0.10 s          send (c.so)\n"
-				"   5.0% 0.05 s     5.0% 0.05 s          [unknown]\n"
-				"   0.0% 0.00 s    85.0% 0.85 s          main (m.py)\n"
-				"\n"
-				"Coverage: 1.00 s in the profile; nothing lost.\n");
+	assert_summary(
+		profile,
+		"   Self           Total         Native  Function (native time charged to its Python caller)\n"
+		"  60.0% 0.60 s    60.0% 0.60 s     75%  dot (m.py)\n"
+		"  25.0% 0.25 s    25.0% 0.25 s          key (m.py)\n"
+		"  10.0% 0.10 s    10.0% 0.10 s          send (c.so)\n"
+		"   5.0% 0.05 s     5.0% 0.05 s          [unknown]\n"
+		"   0.0% 0.00 s    85.0% 0.85 s          main (m.py)\n"
+		"\n"
+		"Coverage: 1.00 s in the profile; nothing lost.\n");
 }
 
 TEST(only_ten_functions_are_listed)
@@ -126,10 +128,12 @@ TEST(events_are_not_seconds)
 		.measure = {"page-faults", "count"}, .period = 100, .accounted_ns = 1});
 
 	sketch_add(profile, "app", 7, "p:f");
-	assert_summary(profile, "   Self        Total      Function\n"
-				" 100.0% 700   100.0% 700  f\n"
-				"\n"
-				"Coverage: 700 page-faults in the profile; nothing lost.\n");
+	assert_summary(
+		profile,
+		"   Self        Total      Function (native time charged to its Python caller)\n"
+		" 100.0% 700   100.0% 700  f\n"
+		"\n"
+		"Coverage: 700 page-faults in the profile; nothing lost.\n");
 }
 
 int main(void)

@@ -6,9 +6,9 @@
 #include "unit/sketch.h"
 
 #define autoview cleanup(view_clear)
-#define BY_PROCESS                                      \
-	{                                               \
-		.query.columns = { 1, {GROUP_PROCESS} } \
+#define BY_PROCESS                                          \
+	{                                                   \
+		.query.columns = { 1, .keys = {"process"} } \
 	}
 
 /* Each row as `GROUP\tFUNCTION SELF/TOTAL`, in samples, and `>` before the cursor's. */
@@ -117,7 +117,7 @@ TEST(columns_that_would_be_empty_are_passed_over)
 	view_show(&view, two_processes());
 	view_next_columns(&view);
 	view_next_columns(&view);
-	assert_int_equal(view.query.columns.keys[0], GROUP_UNIT);
+	assert_string_equal(view.query.columns.keys[0], "unit");
 	view_next_columns(&view);
 	assert_rows(&view, ">f 9/11, read_[k] 2/2, [unknown] 1/1, main 0/7, ");
 }

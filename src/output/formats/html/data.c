@@ -27,12 +27,15 @@ static void write_json(const char *before, json_t *value, size_t flags, FILE *ou
 	}
 }
 
-static json_t *keys_json(const enum group_key *keys, size_t count)
+static const struct grouping page_keys = {
+	8, .keys = {"container", "unit", "process", "pid", "thread", "task", "state", "phase"}};
+
+static json_t *keys_json(const struct grouping *groups)
 {
 	json_t *names = json_array();
 
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(names, json_string(group_key_name(keys ? keys[i] : i)));
+	for (size_t i = 0; i < groups->count; i++)
+		json_array_append_new(names, json_string(groups->keys[i]));
 	return names;
 }
 
@@ -49,17 +52,16 @@ static json_t *about_json(const struct profile *profile, const struct format_opt
 			 "unit", unit, "host", host, "coverage", coverage, "base", base ?: "",
 			 "period", (double)info->period, "startMs",
 			 (json_int_t)(info->start_ns / NS_PER_MS), "durationMs",
-			 (json_int_t)(info->duration_ns / NS_PER_MS), "keys",
-			 keys_json(NULL, GROUP_KEY_COUNT), "groupBy",
-			 keys_json(options->groups.keys, options->groups.count));
+			 (json_int_t)(info->duration_ns / NS_PER_MS), "keys", keys_json(&page_keys),
+			 "groupBy", keys_json(&options->groups));
 }
 
 static json_t *labels_json(const struct profile *profile, labels_id id)
 {
 	json_t *texts = json_array();
 
-	for (enum group_key key = 0; key < GROUP_KEY_COUNT; key++) {
-		autofree char *text = group_text(profile, id, key);
+	for (size_t i = 0; i < page_keys.count; i++) {
+		autofree char *text = group_text(profile, id, page_keys.keys[i]);
 
 		json_array_append_new(texts, json_string(text ?: ""));
 	}
