@@ -102,6 +102,7 @@ struct cpython {
 	/* A program that names _PyRuntime has a copy, which its library finds through a slot. */
 	__u64 runtime, runtime_slot;
 	__u64 code_type; /* PyCode_Type */
+	__u64 none;	 /* _Py_NoneStruct */
 	__u64 current;	 /* up to 3.11, where the state of the GIL's holder is noted */
 	__u64 gil;	 /* up to 3.11: the start of memory in which nothing else is waited on */
 	__u32 gil_size;
@@ -109,4 +110,4 @@ struct cpython {
 	struct cpython_layout layout;
 };
 
-_Static_assert(sizeof(struct cpython) == 192, "struct cpython must have no padding");
+_Static_assert(sizeof(struct cpython) == 200, "struct cpython must have no padding");

@@ -100,6 +100,19 @@ enum visit {
 	VISIT_SHOWN,
 };
 
+/*
+ * The shim's code is a constant. Where that lies in the program's file, as in Debian's, a forked
+ * child has no page for it. But no other frame has None for its function.
+ */
+static bool frame_is_shim(const struct cpython_walk *walk, const struct object *frame)
+{
+	const struct cpython *python = walk->python;
+
+	return python->none && present(python->layout.frame_function) &&
+	       (field(frame, python->layout.frame_function) & ~REFERENCE_TAGS) ==
+		       walk->thread->bias + python->none;
+}
+
 /* Makes the next frame the space's `root`, and reads its code. */
 static __noinline enum visit visit_frame(const struct cpython_walk *walk)
 {
@@ -116,8 +129,12 @@ static __noinline enum visit visit_frame(const struct cpython_walk *walk)
 
 	if (frame_is_entry(layout, frame))
 		return leave_entry(walk) ? VISIT_HIDDEN : VISIT_FAILED;
-	if (space->frame == space->root || !read_code(walk, frame_code(layout, frame)))
+	if (space->frame == space->root)
 		return VISIT_FAILED;
+	if (!read_code(walk, frame_code(layout, frame))) {
+		space->code_address = 0;
+		return frame_is_shim(walk, frame) ? VISIT_HIDDEN : VISIT_FAILED;
+	}
 	return code_is_shim(layout, &space->code_object) ? VISIT_HIDDEN : VISIT_SHOWN;
 }
 

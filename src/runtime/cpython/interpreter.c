@@ -12,6 +12,7 @@
 enum symbol {
 	SYMBOL_HEAD,
 	SYMBOL_CODE_TYPE,
+	SYMBOL_NONE,
 	SYMBOL_RUNTIME,
 	SYMBOL_VERSION,
 	SYMBOL_LOOP,
@@ -50,6 +51,7 @@ static struct symbols find_symbols(const struct elf_file *file)
 	struct symbols symbols = {{
 		[SYMBOL_HEAD] = {.name = "PyInterpreterState_Head"},
 		[SYMBOL_CODE_TYPE] = {.name = "PyCode_Type"},
+		[SYMBOL_NONE] = {.name = "_Py_NoneStruct"},
 		[SYMBOL_RUNTIME] = {.name = "_PyRuntime"},
 		[SYMBOL_VERSION] = {.name = "Py_Version"},
 		[SYMBOL_LOOP] = {.name = "_PyEval_EvalFrameDefault"},
@@ -189,6 +191,7 @@ const char *cpython_examine(const struct elf_file *file, struct interpreter *com
 	if (!read_version(file, &symbols, common, &version))
 		return "it is an alpha or beta release";
 	cpython->code_type = symbols.at[SYMBOL_CODE_TYPE].address;
+	cpython->none = symbols.at[SYMBOL_NONE].address;
 	problem = cpython_build_find(file, version, symbols.at[SYMBOL_RUNTIME].address,
 				     cpython->code_type, &interpreter->build);
 	if (problem)

@@ -25,6 +25,11 @@ def test_a_thread_keeps_its_frames_while_it_starts_another(host, python):
         assert cloning.under("serve").count > 0.9 * cloning.count > 0
 
 
+@interpreters.only("3.13", "3.14t", "3.15")
+def test_a_child_that_was_forked_under_a_constructor(host, python):
+    host.ledger(python, "forked_in_init.py").assert_each_within(0.05)
+
+
 def test_a_stuck_jit_list_does_not_hang_it(host):
     program = host.compile("stuck_jit_list.c", "stuck_jit_list", "-rdynamic")
     recording = host.record(hz=99)
