@@ -103,7 +103,7 @@ build/gen/brood.skel.h: build/bpf/brood.o
 vpath %.proto $(dir $(PROTOS))
 build/gen/%.pb-c.c: %.proto | build/packages-present
 	@mkdir -p $(@D)
-	$(call stage,GEN,build/gen/) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+	$(call stage,GEN,build/gen/) protoc --proto_path=$(<D) --c_out=$(@D) $<
 
 build/san/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
