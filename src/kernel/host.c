@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "kernel/features.h"
 #include "kernel/release.h"
 #include "proc/proc.h"
 
@@ -108,13 +109,9 @@ char *host_shortcoming(void)
 	return NULL;
 }
 
-static bool has_helper(enum bpf_func_id helper)
+char *host_explain_bpf(int error, bool in_wall_mode)
 {
-	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, helper, NULL) != 0;
-}
-
-char *host_explain_bpf(int error)
-{
+	autofree char *missing = NULL;
 	struct utsname host;
 
 	uname(&host);
@@ -126,14 +123,18 @@ char *host_explain_bpf(int error)
 	if (error == -EPERM)
 		return xstrdup(
 			"the kernel does not permit BPF here. Lift the seccomp filter or security policy that forbids it; in a container, use --privileged");
-	if (!has_helper(BPF_FUNC_loop) || !has_helper(BPF_FUNC_ringbuf_reserve_dynptr))
+	if ((missing = features_missing(false)))
 		return xasprintf(
-			"this kernel (%s) is too old: its BPF lacks loops or dynamic pointers. Use Linux 6.1 or later",
-			host.release);
+			"this kernel (%s) lacks %s. Use Linux 6.1 or later, or a vendor's kernel with its BPF",
+			host.release, missing);
 	/* Lockdown hides this helper, and can't be seen otherwise unless securityfs is mounted. */
-	if (!has_helper(BPF_FUNC_probe_read_kernel))
+	if (!libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_probe_read_kernel, NULL))
 		return xstrdup(
 			"kernel lockdown forbids BPF to read kernel memory. Boot with lockdown=integrity rather than confidentiality");
+	if (in_wall_mode && (missing = features_missing(true)))
+		return xasprintf(
+			"this kernel (%s) lacks %s, which `--mode wall` and `dump` need. Use another mode, or Linux 6.1 or later",
+			host.release, missing);
 	return xasprintf(
 		"this kernel (%s) refused brood's BPF programs: %s. Linux 6.1 and later should take them; --verbose shows the verifier's log",
 		host.release, strerror(-error));

@@ -1,6 +1,8 @@
 /* Whether this host can be profiled, and what to change if not. The caller frees each message. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "kernel/event.h"
 
 /* What can be seen to stand in the way before trying, or NULL. */
@@ -16,7 +18,7 @@ char *host_shortage(void);
 char *host_shortcoming(void);
 
 /* Explains a negative errno from loading or attaching the BPF programs. */
-char *host_explain_bpf(int error);
+char *host_explain_bpf(int error, bool in_wall_mode);
 
 /* Explains a negative errno from opening a perf event. */
 char *host_explain_perf(int error, const struct event *event);

@@ -166,7 +166,7 @@ int sampler_open(const struct sampler_options *options, struct sampler **ret, ch
 	libbpf_set_print(print_libbpf);
 	r = load(sampler, options);
 	if (r < 0) {
-		*why = host_explain_bpf(r);
+		*why = host_explain_bpf(r, options->mode == MODE_WALL);
 		return r;
 	}
 
