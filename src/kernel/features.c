@@ -5,30 +5,35 @@
 #include "base/alloc.h"
 
 /* Each helper that a kernel implements leaves a type of its name, after `btf_`. */
-static const struct feature {
+static const struct {
 	const char *name, *type;
-	bool is_for_wall_mode;
-} features[] = {
-	{"bpf_task_pt_regs", "btf_bpf_task_pt_regs", false},
-	{"bpf_loop", "btf_bpf_loop", false},
-	{"BPF's dynamic pointers", "btf_bpf_ringbuf_reserve_dynptr", false},
-	{"bpf_copy_from_user_task", "btf_bpf_copy_from_user_task", true},
-	{"maple trees", "maple_tree", true},
+} needed[] = {
+	{"bpf_task_pt_regs", "btf_bpf_task_pt_regs"},
+	{"bpf_loop", "btf_bpf_loop"},
+	{"BPF's dynamic pointers", "btf_bpf_ringbuf_reserve_dynptr"},
 };
 
-char *features_missing(bool for_wall_mode)
+static bool lacks_type(const char *name)
 {
 	struct btf *types = btf__load_vmlinux_btf();
+	bool lacks = types && btf__find_by_name(types, name) < 0;
+
+	btf__free(types);
+	return lacks;
+}
+
+char *features_missing(void)
+{
 	char *missing = NULL;
 
-	for (size_t i = 0; types && i < ARRAY_SIZE(features); i++) {
-		const struct feature *feature = &features[i];
-
-		if (feature->is_for_wall_mode == for_wall_mode &&
-		    btf__find_by_name(types, feature->type) < 0)
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
+		if (lacks_type(needed[i].type))
 			free(TAKE(missing, xasprintf("%s%s%s", missing ?: "", missing ? ", " : "",
-						     feature->name)));
-	}
-	btf__free(types);
+						     needed[i].name)));
 	return missing;
+}
+
+bool features_lack_maple_trees(void)
+{
+	return lacks_type("maple_tree");
 }

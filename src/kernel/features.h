@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
-/* What this kernel lacks for any mode, or else for wall mode alone; or NULL. The caller frees it.
- */
-char *features_missing(bool for_wall_mode);
+/* Names what every mode needs and this kernel lacks, or returns NULL. The caller frees the text. */
+char *features_missing(void);
+
+/* Wall mode looks a thread's mappings up in one. */
+bool features_lack_maple_trees(void);

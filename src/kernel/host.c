@@ -109,7 +109,15 @@ char *host_shortcoming(void)
 	return NULL;
 }
 
-char *host_explain_bpf(int error, bool in_wall_mode)
+/* Beforehand, since the verifier takes many seconds to come to the same end. */
+char *host_wall_obstacle(void)
+{
+	return features_lack_maple_trees()
+		       ? xstrdup("this kernel lacks maple trees, which `--mode wall` and `dump` need. Use Linux 6.1 or later")
+		       : NULL;
+}
+
+char *host_explain_bpf(int error)
 {
 	autofree char *missing = NULL;
 	struct utsname host;
@@ -123,7 +131,7 @@ char *host_explain_bpf(int error, bool in_wall_mode)
 	if (error == -EPERM)
 		return xstrdup(
 			"the kernel does not permit BPF here. Lift the seccomp filter or security policy that forbids it; in a container, use --privileged");
-	if ((missing = features_missing(false)))
+	if ((missing = features_missing()))
 		return xasprintf(
 			"this kernel (%s) lacks %s. Use Linux 6.1 or later, or a vendor's kernel with its BPF",
 			host.release, missing);
@@ -131,10 +139,6 @@ char *host_explain_bpf(int error, bool in_wall_mode)
 	if (!libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_probe_read_kernel, NULL))
 		return xstrdup(
 			"kernel lockdown forbids BPF to read kernel memory. Boot with lockdown=integrity rather than confidentiality");
-	if (in_wall_mode && (missing = features_missing(true)))
-		return xasprintf(
-			"this kernel (%s) lacks %s, which `--mode wall` and `dump` need. Use another mode, or Linux 6.1 or later",
-			host.release, missing);
 	return xasprintf(
 		"this kernel (%s) refused brood's BPF programs: %s. Linux 6.1 and later should take them; --verbose shows the verifier's log",
 		host.release, strerror(-error));

@@ -1,12 +1,13 @@
 /* Whether this host can be profiled, and what to change if not. The caller frees each message. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "kernel/event.h"
 
 /* What can be seen to stand in the way before trying, or NULL. */
 char *host_obstacle(void);
+
+/* The same for wall mode, which needs more. */
+char *host_wall_obstacle(void);
 
 /* Why sampling could hang this kernel, or NULL. */
 char *host_hazard(void);
@@ -18,7 +19,7 @@ char *host_shortage(void);
 char *host_shortcoming(void);
 
 /* Explains a negative errno from loading or attaching the BPF programs. */
-char *host_explain_bpf(int error, bool in_wall_mode);
+char *host_explain_bpf(int error);
 
 /* Explains a negative errno from opening a perf event. */
 char *host_explain_perf(int error, const struct event *event);

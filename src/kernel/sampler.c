@@ -157,16 +157,16 @@ int sampler_open(const struct sampler_options *options, struct sampler **ret, ch
 	cleanup(sampler_closep) struct sampler *sampler = NULL;
 	int r;
 
-	*why = host_obstacle();
+	libbpf_set_print(print_libbpf);
+	*why = host_obstacle() ?: options->mode == MODE_WALL ? host_wall_obstacle() : NULL;
 	if (*why)
 		return -EPERM;
 
 	sampler = xnew(struct sampler);
 	sampler->epoll_fd = -1;
-	libbpf_set_print(print_libbpf);
 	r = load(sampler, options);
 	if (r < 0) {
-		*why = host_explain_bpf(r, options->mode == MODE_WALL);
+		*why = host_explain_bpf(r);
 		return r;
 	}
 

@@ -84,7 +84,7 @@ def test_an_old_release_with_backports_loses_only_the_mode_that_needs_more(host)
     workload = host.run(*brood, *RECORD, "-F", 999, "--", "python3", "-S", "busy.py", 0.3)
     [error] = host.run(*brood, *RECORD, "--mode=wall", "-d", 1, status=1).messages("error")
 
-    assert f"({RHEL[0]}) lacks maple trees, which `--mode wall` and `dump` need" in error
+    assert "lacks maple trees, which `--mode wall` and `dump` need" in error
     Ledger(pprof.read(host.folder / "out.pb.gz"), workload.reports).assert_each_within(0.05)
 
 
