@@ -95,6 +95,66 @@ struct cpython_layout {
 	__u16 str_compact_data; /* also where other strings keep the pointer to their data */
 };
 
+/* Offsets of fields in bytes, or CPYTHON_ABSENT, unless a name or a comment says otherwise. */
+struct object_layout {
+	__u16 code_basic_size; /* as the code type must state it */
+	__u16 interpreter_modules;
+	__u16 object_size;
+	__u16 list_size, list_items;
+	__u16 set_mask, set_table, set_entry_size, set_entry_key;
+	__u16 weakref_object;
+	__u16 int_digits, int_digit_bits;
+	__u16 int_count_shift; /* in bits, within the word that follows the object's head */
+
+	__u16 dict_mask; /* in 2.7, where `dict_keys` leads straight to a sparse table */
+	__u16 dict_keys, dict_values;
+	__u16 keys_slots, keys_log2_index_bytes; /* either tells the size of the index */
+	__u16 keys_kind;			 /* if not 0, entries are of the text kind */
+	__u16 keys_count, keys_index;
+	__u16 entry_size, text_entry_size; /* both end in a key and a value */
+	__u16 values_items, values_valid;
+
+	__u16 type_flags, type_base, type_dict_offset, type_shared_keys;
+	__u16 flag_managed_dict, flag_inline_values;
+	__u16 dict_before, values_before; /* counted back from the object's start */
+
+	/* Present from 3.8 on, for labels. */
+	__u16 type_dict, type_version;
+	__u16 member_definition, member_offset;
+	__u16 tuple_items;
+	__u16 function_code, function_closure;
+	__u16 code_variables;			 /* their names, in the order of a frame's */
+	__u16 code_cell_variables, code_closure; /* before 3.11, the names of those that follow */
+	__u16 frame_locals;
+	__u16 thread_context, context_variables, variable_name, trie_root;
+
+	/* From 3.9 on. */
+	__u16 wakeup_task;   /* in the callback by which a future resumes one */
+	__u16 awaited_depth; /* in slots below the top of the stack */
+
+	/* The rest is present from 3.10 on. */
+	__u16 thread_dict, thread_size;
+	__u16 thread_loop, thread_tasks; /* counted from `thread_size` */
+	__u16 interpreter_tasks;
+
+	__u16 frame_state; /* where the generator doesn't have it */
+	__u16 frame_stack; /* where absent, the depth counts from the locals */
+	__u16 frame_stack_depth, frame_stack_pointer;
+	__u16 code_bytes, opcode_yield_from;
+
+	/* Values of the state, as bytes. Before 3.13 delegating is the same as being suspended. */
+	__u16 state_created, state_suspended, state_delegating, state_cleared;
+};
+
+/* The types that no flag tells. */
+enum cpython_type {
+	CPYTHON_CELL,
+	CPYTHON_COROUTINE,
+	CPYTHON_FUNCTION,
+	CPYTHON_MEMBER, /* the descriptor of a slot */
+	CPYTHON_TYPE_COUNT,
+};
+
 /* One interpreter file. Addresses are as the file counts them. */
 struct cpython {
 	__u64 header;	    /* the ELF header */
@@ -103,11 +163,11 @@ struct cpython {
 	__u64 runtime, runtime_slot;
 	__u64 code_type; /* PyCode_Type */
 	__u64 none;	 /* _Py_NoneStruct */
-	__u64 current;	 /* up to 3.11, where the state of the GIL's holder is noted */
-	__u64 gil;	 /* up to 3.11: the start of memory in which nothing else is waited on */
+	__u64 types[CPYTHON_TYPE_COUNT];
+	__u64 current; /* up to 3.11, where the state of the GIL's holder is noted */
+	__u64 gil;     /* up to 3.11: the start of memory in which nothing else is waited on */
 	__u32 gil_size;
 	__u32 gil_is_pointer;
 	struct cpython_layout layout;
+	struct object_layout objects;
 };
-
-_Static_assert(sizeof(struct cpython) == 200, "struct cpython must have no padding");

@@ -19,7 +19,7 @@ struct instance {
 	const struct runtime *runtime;
 	pid_t pid, tid;	 /* `tid` is the thread through which to read */
 	uint64_t anchor; /* an address that can be read for as long as the interpreter is there */
-	_Alignas(uint64_t) char state[512]; /* the runtime's own */
+	_Alignas(uint64_t) char state[1024]; /* the runtime's own */
 };
 
 struct runtime {

@@ -21,7 +21,8 @@ enum symbol {
 	SYMBOL_GET_CURRENT,
 	SYMBOL_RELEASE_LOCK,
 	SYMBOL_JIT_SHIM,
-	SYMBOL_MARKS,
+	SYMBOL_TYPES,
+	SYMBOL_MARKS = SYMBOL_TYPES + CPYTHON_TYPE_COUNT,
 };
 
 /* Before 3.11 no symbol holds the version, but each added one. The first found decides. */
@@ -60,6 +61,10 @@ static struct symbols find_symbols(const struct elf_file *file)
 		[SYMBOL_GET_CURRENT] = {.name = "_PyThreadState_UncheckedGet"},
 		[SYMBOL_RELEASE_LOCK] = {.name = "PyEval_ReleaseLock"},
 		[SYMBOL_JIT_SHIM] = {.name = "_PyJIT_Entry"},
+		[SYMBOL_TYPES + CPYTHON_CELL] = {.name = "PyCell_Type"},
+		[SYMBOL_TYPES + CPYTHON_COROUTINE] = {.name = "PyCoro_Type"},
+		[SYMBOL_TYPES + CPYTHON_FUNCTION] = {.name = "PyFunction_Type"},
+		[SYMBOL_TYPES + CPYTHON_MEMBER] = {.name = "PyMemberDescr_Type"},
 	}};
 
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
@@ -198,6 +203,9 @@ const char *cpython_examine(const struct elf_file *file, struct interpreter *com
 		return problem;
 
 	cpython->layout = interpreter->build.layout;
+	cpython->objects = interpreter->build.objects;
+	for (enum cpython_type type = 0; type < CPYTHON_TYPE_COUNT; type++)
+		cpython->types[type] = symbols.at[SYMBOL_TYPES + type].address;
 	cpython->interpreters = runtime_field(&symbols, cpython->layout.runtime_interpreters)
 					?: cpython_loaded_global(file, &symbols.at[SYMBOL_HEAD]);
 	if (!cpython->interpreters)

@@ -26,8 +26,11 @@ PROBE = """
 #include <frameobject.h>
 #include <opcode.h>
 #include <stddef.h>
+#include <structmember.h>
 #include <cpython.h>
 #if PY_VERSION_HEX >= 0x03080000
+#include <pycore_context.h>
+#include <pycore_hamt.h>
 #include <pycore_pystate.h>
 #elif PY_VERSION_HEX >= 0x03070000
 #include <internal/pystate.h>
