@@ -18,7 +18,6 @@ struct aggregator {
 	bool every_process, labels_states;
 
 	struct batch *batch;
-	struct timeline *timeline; /* NULL unless times are kept */
 	ARRAY(struct held_sample) held;
 };
 
@@ -41,8 +40,6 @@ void aggregator_free(struct aggregator *aggregator)
 
 struct batch *aggregator_swap_batch(struct aggregator *aggregator, struct batch *next)
 {
-	if (aggregator->batch)
-		aggregator->timeline = NULL;
 	return TAKE(aggregator->batch, next);
 }
 
@@ -56,11 +53,6 @@ struct profile *aggregator_profile_with_room(const struct aggregator *aggregator
 	struct profile *profile = aggregator->batch->profile;
 
 	return profile_memory(profile) < MAX_PROFILE_BYTES ? profile : NULL;
-}
-
-void aggregator_keep_times(struct aggregator *aggregator, struct timeline *timeline)
-{
-	aggregator->timeline = timeline;
 }
 
 void aggregator_lose(struct aggregator *aggregator, enum loss loss, uint64_t count)
@@ -129,26 +121,38 @@ static labels_id add_labels(const struct aggregator *aggregator, const struct he
 	return profile_add_labels(profile, &(struct labels){pairs, count});
 }
 
+static void add_moment(struct aggregator *aggregator, const struct held_sample *held,
+		       uint32_t sample)
+{
+	const struct batch *batch = aggregator->batch;
+	const struct trace *trace = &held->trace;
+	uint32_t key[] = {trace->pid, trace->tid, trace->task, trace->namesakes};
+	struct moment moment = {batch->boot_ns + held->head.time, sample, held->periods,
+				trace->holds_gil};
+
+	if (!timeline_append(batch->timeline, timeline_track(batch->timeline, key, sizeof(key)),
+			     moment))
+		aggregator_lose(aggregator, LOSS_TIMELINE, held->periods);
+}
+
 static void settle(struct aggregator *aggregator, const struct held_sample *held,
 		   const struct scope *scope)
 {
 	struct profile *profile = aggregator->batch->profile;
 	const struct trace *trace = &held->trace;
-	struct track_key track = {trace->pid, trace->tid, trace->task};
 	struct sample sample = {.stack = trace->stack,
 				.count = held->periods,
 				.weight = held->periods * profile_info(profile)->period};
-	struct moment moment = {
-		.time = held->head.time, .count = held->periods, .holds_gil = trace->holds_gil};
+	uint32_t index;
 
 	if (!scope || scope_lacks_name(scope))
 		aggregator_lose(aggregator, LOSS_CONTAINER_NAME, held->periods);
 	if (verdict_on(aggregator, &held->head.who, scope) != VERDICT_SELECTED)
 		return;
 	sample.labels = add_labels(aggregator, held, scope);
-	moment.sample = profile_add_sample(profile, &sample);
-	if (aggregator->timeline && !timeline_append(aggregator->timeline, track, moment))
-		aggregator_lose(aggregator, LOSS_TIMELINE, held->periods);
+	index = profile_add_sample(profile, &sample);
+	if (aggregator->batch->timeline)
+		add_moment(aggregator, held, index);
 	if (trace->tid)
 		thread_table_labelled(aggregator->threads, &held->head, sample.labels);
 }

@@ -7,12 +7,12 @@
 #include "capture/stack.h"
 #include "capture/thread_table.h"
 #include "process/scopes.h"
-#include "profile/timeline.h"
 
 /* A thread or a task, and where it was seen. The ids are of the current batch. */
 struct trace {
 	uint32_t pid, tid;
 	string_id process, thread, task;
+	uint32_t namesakes; /* how many tasks before this one have its name */
 	stack_id stack;
 	loss_set losses; /* what the stack lacks */
 	enum phase phase;
@@ -25,14 +25,12 @@ struct aggregator *aggregator_new(struct scopes *scopes, struct thread_table *th
 				  bool every_process, bool labels_states);
 void aggregator_free(struct aggregator *aggregator);
 
-/* Takes over the batch, and gives back the one before, if any. That ends the timeline. */
+/* Takes over the batch, and gives back the one before, if any. */
 struct batch *aggregator_swap_batch(struct aggregator *aggregator, struct batch *next);
 struct batch *aggregator_batch(const struct aggregator *aggregator);
 
 /* The batch's profile, or NULL if it can take no more stacks. */
 struct profile *aggregator_profile_with_room(const struct aggregator *aggregator);
-
-void aggregator_keep_times(struct aggregator *aggregator, struct timeline *timeline);
 
 /* False if the process was on trial and has been rejected, so that its stack need not be built. */
 bool aggregator_wants(struct aggregator *aggregator, const struct identity *who);

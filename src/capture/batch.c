@@ -16,8 +16,16 @@ void batch_free(struct batch *batch)
 	array_each(source, &batch->sources)
 		symbol_source_unref(*source);
 	array_free(&batch->sources);
+	timeline_unref(batch->timeline);
 	profile_free(batch->profile);
 	free(batch);
+}
+
+void batch_keep_times(struct batch *batch, uint64_t boot_ns)
+{
+	batch->timeline = timeline_new();
+	batch->boot_ns = boot_ns;
+	profile_set_timeline(batch->profile, batch->timeline, NULL, 0);
 }
 
 uint32_t batch_add_source(struct batch *batch, struct symbol_source *source)

@@ -10,11 +10,16 @@ struct batch {
 	uint64_t number; /* from 1 */
 	struct profile *profile;
 	ARRAY(struct symbol_source *) sources;
+
+	struct timeline *timeline; /* the profile's, or NULL unless times are kept */
+	uint64_t boot_ns;	   /* when CLOCK_MONOTONIC was 0 */
 };
 
 struct batch *batch_new(uint64_t number, const struct profile_info *info);
 void batch_free(struct batch *batch);
 DEFINE_CLEANUP(struct batch *, batch_free);
+
+void batch_keep_times(struct batch *batch, uint64_t boot_ns);
 
 /* Keeps a reference to the source, and returns what a mapping calls it. NULL gives 0. */
 uint32_t batch_add_source(struct batch *batch, struct symbol_source *source);

@@ -40,6 +40,7 @@ struct capture {
 	struct wall *wall;		/* NULL but for wall time */
 	struct suspended_rounds *tasks; /* NULL unless they are wanted */
 	enum mode mode;
+	bool keeps_times;
 
 	struct profile_info info; /* what all batches have in common */
 	uint64_t batch_started_at, swept_at, new_program_at;
@@ -132,6 +133,7 @@ static struct capture *capture_new(const struct capture_options *options, struct
 
 	capture->sampler = sampler;
 	capture->mode = options->mode;
+	capture->keeps_times = options->times;
 	capture->tracker = tracker_new(sampler);
 	capture->scopes = scopes_new(sampler, selector);
 	capture->code = code_table_new();
@@ -151,6 +153,8 @@ static struct capture *capture_new(const struct capture_options *options, struct
 		capture->tasks = suspended_rounds_new(capture->threads, capture->queries,
 						      capture->code, capture->aggregator,
 						      options->period, options->all_tasks);
+	if (options->tasks && options->unique_task_names)
+		suspended_rounds_use_unique_names(capture->tasks);
 
 	capture->info.measure = measure_of(sample_type(options), options->event->unit);
 	gethostname(capture->info.host, sizeof(capture->info.host) - 1);
@@ -212,21 +216,6 @@ void capture_preload(struct capture *capture, const char *path)
 	tracker_preload(capture->tracker, path);
 }
 
-int capture_keep_times(struct capture *capture, struct timeline **ret)
-{
-	int r = timeline_new(ret);
-
-	if (r < 0)
-		return log_failure(
-			r,
-			"cannot make a temporary file: %s. Set TMPDIR to a folder that can be written",
-			strerror(-r));
-	if (capture->tasks)
-		suspended_rounds_use_unique_names(capture->tasks);
-	aggregator_keep_times(capture->aggregator, *ret);
-	return 0;
-}
-
 static struct profile *current_profile(const struct capture *capture)
 {
 	return aggregator_batch(capture->aggregator)->profile;
@@ -235,11 +224,17 @@ static struct profile *current_profile(const struct capture *capture)
 /* Returns the one before. */
 static struct batch *start_batch(struct capture *capture, uint64_t number, uint64_t now)
 {
-	capture->info.start_ns = clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - now);
+	uint64_t boot_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+	struct batch *batch;
+
+	capture->info.start_ns = boot_ns + now;
+	batch = batch_new(number, &capture->info);
+	if (capture->keeps_times)
+		batch_keep_times(batch, boot_ns);
 	capture->batch_started_at = now;
 	code_table_next_profile(capture->code);
 	intake_forget_waits(capture->intake);
-	return aggregator_swap_batch(capture->aggregator, batch_new(number, &capture->info));
+	return aggregator_swap_batch(capture->aggregator, batch);
 }
 
 int capture_start(struct capture *capture)

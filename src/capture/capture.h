@@ -6,7 +6,6 @@
 #include "kernel/event.h"
 #include "proc/proc.h"
 #include "process/container/selector.h"
-#include "profile/timeline.h"
 
 struct capture_options {
 	enum mode mode;
@@ -15,6 +14,8 @@ struct capture_options {
 	bool every_process;
 	bool tasks;
 	bool all_tasks;			 /* for a listing: each with its frames, whatever it does */
+	bool unique_task_names;		 /* the second of a name gets `#2` */
+	bool times;			 /* of each sample */
 	const struct selector *selector; /* NULL is empty */
 	struct frame_filter filter;
 };
@@ -30,9 +31,6 @@ int capture_select(struct capture *capture, pid_t pid, bool children);
 
 /* Before the start: examines a program that is about to run. */
 void capture_preload(struct capture *capture, const char *path);
-
-/* Before the start: notes when each sample of the first batch is taken. The caller frees it. */
-int capture_keep_times(struct capture *capture, struct timeline **ret);
 
 int capture_start(struct capture *capture);
 

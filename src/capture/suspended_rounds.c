@@ -39,16 +39,18 @@ void suspended_rounds_use_unique_names(struct suspended_rounds *rounds)
 	rounds->unique_names = true;
 }
 
-static string_id unique_name(struct profile *profile, name_uses *uses, string_id name)
+static void number_task(const struct suspended_rounds *rounds, struct profile *profile,
+			name_uses *uses, struct trace *trace)
 {
 	autofree char *numbered = NULL;
 
-	while (uses->count <= name)
+	while (uses->count <= trace->task)
 		array_push(uses, 0);
-	if (!uses->items[name]++)
-		return name;
-	numbered = xasprintf("%s #%u", profile_string(profile, name), uses->items[name]);
-	return profile_add_string(profile, numbered);
+	trace->namesakes = uses->items[trace->task]++;
+	if (!trace->namesakes || !rounds->unique_names)
+		return;
+	numbered = xasprintf("%s #%u", profile_string(profile, trace->task), trace->namesakes + 1);
+	trace->task = profile_add_string(profile, numbered);
 }
 
 /* Returns false, having counted nothing, if none of their threads has been sampled yet. */
@@ -76,8 +78,7 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 		trace.process = profile_label(profile, thread->labels, LABEL_PROCESS);
 		trace.thread = profile_label(profile, thread->labels, LABEL_THREAD);
 		trace.task = profile_add_string(profile, *name ? name : "<unnamed>");
-		if (rounds->unique_names)
-			trace.task = unique_name(profile, &uses, trace.task);
+		number_task(rounds, profile, &uses, &trace);
 		if (!suspended_stack_build(list, &frames, stack - list->stacks.items, profile,
 					   &trace.stack))
 			aggregator_lose(rounds->aggregator, LOSS_PYTHON_DEPTH, 1);

@@ -17,7 +17,7 @@ struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 					      struct aggregator *aggregator, uint64_t period,
 					      bool lists_all);
 
-/* Numbers the stacks that share a name, so that each has a track of its own in a timeline. */
+/* Numbers the stacks that share a name, so that a timeline or a dump tells them apart. */
 void suspended_rounds_use_unique_names(struct suspended_rounds *rounds);
 
 /* Starts a round if one is due. Its samples arrive in query_queue_collect(). */

@@ -41,6 +41,7 @@ static int run(struct command_line *line)
 
 static const struct topic topics[] = {
 	SESSION_TOPICS(daemon_settings),
+	TOPIC(times, daemon_settings, session.sampling),
 	{.options = overhead_options},
 	TOPIC(grouping, daemon_settings, format_options.groups),
 	{.options = daemon_options},

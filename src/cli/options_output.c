@@ -20,16 +20,6 @@ static const char *set_format(void *field, const char *value)
 	return *format ? NULL : "pprof, folded, html, svg, text, json, trace or speedscope";
 }
 
-static const char *set_report_format(void *field, const char *value)
-{
-	const struct format **format = field;
-
-	*format = format_find(value);
-	if (*format && (*format)->needs_timeline)
-		return "pprof, folded, html, svg, text or json. That one needs the time of each sample, which stored profiles lack: give it to `brood record`";
-	return *format ? NULL : "pprof, folded, html, svg, text or json";
-}
-
 /* clang-format off */
 const struct option_spec frame_options[] = {
 	{"python-only", 0, NULL, "Python frames alone", SWITCH(frame_filter, python_only)},
@@ -60,10 +50,10 @@ const struct option_spec record_output_options[] = {
 
 const struct option_spec report_output_options[] = {
 	{"output", 'o', "FILE",
-	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, .json, or - for folded stacks on standard output (a top list on standard output)",
+	 "repeatable; .pb.gz, .folded, .html, .svg, .txt, .json, .trace.json, .speedscope.json, or - for folded stacks on standard output (a top list on standard output)",
 	 LIST(outputs, paths, "a file's name, or - for standard output")},
-	{"format", 0, "NAME", "whatever the ending: pprof, folded, html, svg, text, json",
-	 KEYWORDS(outputs, format, set_report_format)},
+	{"format", 0, "NAME", "whatever the ending: pprof, folded, html, svg, text, json, trace, speedscope",
+	 KEYWORDS(outputs, format, set_format)},
 	{},
 };
 /* clang-format on */

@@ -67,6 +67,12 @@ const struct option_spec sampling_options[] = {
 	{},
 };
 
+const struct option_spec times_options[] = {
+	{"times", 0, NULL, "store when each sample was taken, for single calls and timelines (record always does)",
+	 SWITCH(sampling, times)},
+	{},
+};
+
 const struct option_spec kernel_options[] = {
 	{"any-kernel", 0, NULL, "run on a kernel that is known to hang under BPF profilers",
 	 SWITCH(sampling, any_kernel)},

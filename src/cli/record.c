@@ -24,11 +24,14 @@ static int run(struct command_line *line)
 		return log_failure(
 			EXIT_USAGE,
 			"a timeline shows time, and --event counts something else. Write another format, or leave out --event");
+	settings.session.sampling.times = true;
+	settings.session.sampling.unique_task_names = outputs_need_timeline(&settings.outputs);
 	return record_run(&settings);
 }
 
 static const struct topic topics[] = {
 	SESSION_TOPICS(record_settings),
+	TOPIC(times, record_settings, session.sampling),
 	TOPIC(grouping, record_settings, outputs.options.groups),
 	LISTING_TOPICS(record_settings, outputs.options),
 	TOPIC(record_output, record_settings, outputs),

@@ -117,15 +117,6 @@ static int choose_outputs(struct report_flags *flags)
 {
 	struct outputs *outputs = &flags->settings.outputs;
 
-	array_each(path, &outputs->paths) {
-		const struct format *format = outputs->format ?: format_for_path(*path);
-
-		if (format && format->needs_timeline)
-			return log_failure(
-				-EINVAL,
-				"cannot write %s: its format needs the time of each sample, which stored profiles lack. Give it to `brood record -o`",
-				*path);
-	}
 	if (!outputs->paths.count && !outputs->format) {
 		outputs->format = &text_format;
 		outputs->options.text = TEXT_LIST;
@@ -137,10 +128,17 @@ static int choose_outputs(struct report_flags *flags)
 
 	if (outputs_resolve(outputs) < 0)
 		return -EINVAL;
-	if (flags->settings.base.paths.count && outputs_have(outputs, "pprof"))
-		return log_failure(
-			-EINVAL,
-			"pprof cannot hold a comparison. Write .html, .svg, .txt or .folded");
+	array_each(output, &outputs->resolved)
+		if (flags->settings.base.paths.count &&
+		    (output->format == &pprof_format || output->format->needs_timeline))
+			return log_failure(
+				-EINVAL,
+				"%s cannot hold a comparison. Write .html, .svg, .txt or .folded",
+				output->format->name);
+	flags->settings.reading.times =
+		!flags->settings.base.paths.count &&
+		(outputs_need_timeline(outputs) || outputs_have(outputs, "pprof") ||
+		 outputs_have(outputs, "html"));
 	if (flags->tree && !outputs_have(outputs, "text"))
 		return log_failure(-EINVAL,
 				   "--tree is for text. Leave out -o, or write a .txt file");
@@ -150,6 +148,13 @@ static int choose_outputs(struct report_flags *flags)
 static void flags_clear(struct report_flags *flags)
 {
 	report_settings_clear(&flags->settings);
+}
+
+static int exit_status(int result)
+{
+	if (result == -ETIME)
+		return EXIT_USAGE;
+	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int run(struct command_line *line)
@@ -167,7 +172,7 @@ static int run(struct command_line *line)
 
 	/* Other outputs may follow one whose reader has had enough. */
 	signal(SIGPIPE, SIG_IGN);
-	return report_run(&flags.settings) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status(report_run(&flags.settings));
 }
 
 static const struct topic topics[] = {

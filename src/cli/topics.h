@@ -11,6 +11,7 @@
 DECLARE_TOPIC(selection, process_selection);
 DECLARE_TOPIC(sampling, sampling);
 DECLARE_TOPIC(kernel, sampling);
+DECLARE_TOPIC(times, sampling);
 DECLARE_TOPIC(frame, frame_filter);
 DECLARE_TOPIC(grouping, grouping);
 DECLARE_TOPIC(ranking, listing);

@@ -6,7 +6,6 @@
 #include "base/cursor.h"
 #include "output/listing.h"
 #include "profile/history.h"
-#include "profile/timeline.h"
 
 enum text_parts {
 	TEXT_LIST_AND_TREE,
@@ -18,10 +17,9 @@ struct format_options {
 	struct grouping groups; /* the root frames */
 	enum text_parts text;
 	struct listing listing;
-	string_list own_code;		 /* see own_code_frames() */
-	string_list source_folders;	 /* see source_find() */
-	const struct history *history;	 /* of the profile, if it has one */
-	const struct timeline *timeline; /* for the formats that show when things happened */
+	string_list own_code;	       /* see own_code_frames() */
+	string_list source_folders;    /* see source_find() */
+	const struct history *history; /* of the profile, if it has one */
 };
 
 /* What applies when no --group-by is given. */
@@ -32,7 +30,7 @@ struct read_options;
 struct format {
 	const char *name;
 	const char *const *endings; /* with their dot, the usual one first */
-	bool needs_timeline;	    /* in its options, which only a recording has */
+	bool needs_timeline;	    /* a profile with times, unless it is empty */
 
 	/* Ends with format_finish(), and returns what that does. */
 	int (*write)(const struct profile *profile, const struct format_options *options,

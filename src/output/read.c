@@ -11,15 +11,23 @@
 #include "output/format.h"
 #include "output/gzip.h"
 
-int read_add_sample(struct profile *profile, const struct sample *sample, char **why)
+int read_check_room(const struct profile *profile, const struct sample *sample, char **why)
 {
 	if (!profile_has_room(profile, sample->count, sample->weight))
 		return refuse(why, "its values add up to more than 2^63");
 	if (profile_memory(profile) > READ_MAX_MEMORY)
 		return refuse(why, "its stacks take more than %zu MiB, the limit for one file",
 			      READ_MAX_MEMORY >> 20);
-	profile_add_sample(profile, sample);
 	return 0;
+}
+
+int read_add_sample(struct profile *profile, const struct sample *sample, char **why)
+{
+	int r = read_check_room(profile, sample, why);
+
+	if (r == 0)
+		profile_add_sample(profile, sample);
+	return r;
 }
 
 #define PACKED_WITH(packer) "packed with " packer ", and brood reads only gzip. Unpack it"

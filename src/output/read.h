@@ -21,6 +21,8 @@ struct read_options {
 	uint64_t folded_frequency;
 	const char *folded_mode;
 	const struct profile_info *folded_like; /* gives whichever of those is missing */
+
+	bool times; /* whether to read the time of each sample, where a file has it */
 };
 
 /*
@@ -39,7 +41,9 @@ int profile_read_fd(int fd, const char *path, const struct read_options *options
 int profile_parse(const void *bytes, size_t size, const struct read_options *options,
 		  struct profile **ret, char **why);
 
-/* For the formats' readers: adds a sample, unless that would take the profile past a limit. */
+/* For the formats' readers: refuses a sample that would take the profile past a limit, or adds it.
+ */
+int read_check_room(const struct profile *profile, const struct sample *sample, char **why);
 int read_add_sample(struct profile *profile, const struct sample *sample, char **why);
 
 /* Sets `why` and evaluates to -EBADMSG. */

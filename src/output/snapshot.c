@@ -52,8 +52,9 @@ static void keep_latest_holder(sighting_list *sightings)
 	}
 }
 
-static sighting_list last_sightings(const struct profile *profile, const struct timeline *timeline)
+static sighting_list last_sightings(const struct profile *profile)
 {
+	const struct timeline *timeline = profile_timeline(profile);
 	sighting_list sightings = {};
 
 	for (size_t track = 0; track < timeline_track_count(timeline); track++) {
@@ -83,9 +84,9 @@ static sighting_list last_sightings(const struct profile *profile, const struct 
 	return sightings;
 }
 
-int snapshot_write_text(const struct profile *profile, const struct timeline *timeline, FILE *out)
+int snapshot_write_text(const struct profile *profile, FILE *out)
 {
-	autoarray sighting_list sightings = last_sightings(profile, timeline);
+	autoarray sighting_list sightings = last_sightings(profile);
 	autofree const char **files = file_names_of(profile);
 
 	array_each(sighting, &sightings) {
@@ -151,9 +152,9 @@ static json_t *process_json(const struct profile *profile, const struct sighting
 	return process;
 }
 
-int snapshot_write_json(const struct profile *profile, const struct timeline *timeline, FILE *out)
+int snapshot_write_json(const struct profile *profile, FILE *out)
 {
-	autoarray sighting_list sightings = last_sightings(profile, timeline);
+	autoarray sighting_list sightings = last_sightings(profile);
 	json_t *processes = json_array(), *process = NULL;
 	cleanup(json_decrefp) json_t *root = json_pack("{s:o}", "processes", processes);
 

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "profile/timeline.h"
+#include "profile/profile.h"
 
 /* Each returns 0, or a negative errno if the stream has failed. */
-int snapshot_write_text(const struct profile *profile, const struct timeline *timeline, FILE *out);
-int snapshot_write_json(const struct profile *profile, const struct timeline *timeline, FILE *out);
+int snapshot_write_text(const struct profile *profile, FILE *out);
+int snapshot_write_json(const struct profile *profile, FILE *out);

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/interner.h"
+#include "profile/joined_times.h"
 #include "profile/rewrite.h"
 
 /* Slices multiply the samples, so a large profile gets fewer of them. */
@@ -17,7 +18,8 @@ struct join {
 	struct join_options options;
 	struct profile *sum;
 	struct interner hosts;
-	bool mixed_periods, lacks_start, lacks_duration, lacks_accounting;
+	struct joined_times times;
+	bool mixed_periods, lacks_start, lacks_duration, lacks_accounting, lacks_times;
 };
 
 /* One profile on its way into the sum. */
@@ -40,6 +42,7 @@ void join_free(struct join *join)
 		return;
 	profile_free(join->sum);
 	interner_clear(&join->hosts);
+	joined_times_clear(&join->times);
 	free(join);
 }
 
@@ -47,10 +50,15 @@ static void rewrite_sum(struct join *join, bool (*change)(const struct rewrite *
 			void *context)
 {
 	cleanup(profile_freep) struct profile *old = join->sum;
+	autofree uint32_t *indexes = xcalloc(profile_sample_count(old), sizeof(*indexes));
 
 	join->sum = profile_new(profile_info(old));
-	rewrite_run(&(struct rewrite){
-		.from = old, .to = join->sum, .sample = change, .context = context});
+	rewrite_run(&(struct rewrite){.from = old,
+				      .to = join->sum,
+				      .sample = change,
+				      .context = context,
+				      .new_indexes = indexes});
+	joined_times_move(&join->times, indexes);
 }
 
 static bool widen_slice(const struct rewrite *rewrite, struct sample *sample)
@@ -96,11 +104,22 @@ static bool take_sample(const struct rewrite *rewrite, struct sample *sample)
 	return addend->wanted[sample->labels];
 }
 
+static void add_times(struct join *join, const struct profile *profile, const uint32_t *indexes)
+{
+	if (!profile_sample_count(profile))
+		return;
+	join->lacks_times |= !profile_timeline(profile);
+	if (!join->lacks_times && !join->mixed_periods)
+		profile_edit_info(join->sum)->losses[LOSS_TIMELINE] +=
+			joined_times_add(&join->times, profile, indexes);
+}
+
 int join_add(struct join *join, const struct profile *profile)
 {
 	const struct join_options *options = &join->options;
 	const struct profile_info *info = profile_info(profile);
 	autofree bool *wanted = xcalloc(profile_labels_count(profile), sizeof(*wanted));
+	autofree uint32_t *indexes = xcalloc(profile_sample_count(profile), sizeof(*indexes));
 	struct addend addend = {.wanted = wanted};
 
 	if (!join->sum)
@@ -124,8 +143,12 @@ int join_add(struct join *join, const struct profile *profile)
 
 	if (options->history)
 		addend.slice = history_add(options->history, info->start_ns, info->duration_ns);
-	rewrite_run(&(struct rewrite){
-		.from = profile, .to = join->sum, .sample = take_sample, .context = &addend});
+	rewrite_run(&(struct rewrite){.from = profile,
+				      .to = join->sum,
+				      .sample = take_sample,
+				      .context = &addend,
+				      .new_indexes = indexes});
+	add_times(join, profile, indexes);
 	if (options->history)
 		bound_history(join);
 	return 0;
@@ -154,6 +177,8 @@ struct profile *join_finish(struct join *join)
 		return NULL;
 	if (join->mixed_periods)
 		rewrite_sum(join, recount, &(uint64_t){profile_info(join->sum)->period / 2});
+	else if (!join->lacks_times)
+		joined_times_finish(&join->times, join->sum);
 
 	info = profile_edit_info(join->sum);
 	if (join->lacks_duration)

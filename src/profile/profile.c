@@ -12,7 +12,8 @@ struct profile {
 	struct interner sample_keys; /* (labels, stack, slice), numbered like `samples` */
 	ARRAY(struct sample) samples;
 	uint64_t total_count, total_weight, total_base;
-	ARRAY(uint32_t) descendants; /* empty in a first profile */
+	struct timeline *timeline;
+	ARRAY(uint32_t) places; /* see profile_set_timeline() */
 };
 
 static const char *const first_strings[FIRST_OTHER_KEY] = {
@@ -52,7 +53,8 @@ void profile_free(struct profile *profile)
 	interner_clear(&profile->labels);
 	interner_clear(&profile->sample_keys);
 	array_free(&profile->samples);
-	array_free(&profile->descendants);
+	timeline_unref(profile->timeline);
+	array_free(&profile->places);
 	free(profile);
 }
 
@@ -219,20 +221,66 @@ const struct sample *profile_sample(const struct profile *profile, uint32_t inde
 	return &profile->samples.items[index];
 }
 
-const struct sample *profile_descendant(const struct profile *profile, uint32_t index)
+const struct timeline *profile_timeline(const struct profile *profile)
 {
-	return profile_sample(
-		profile, profile->descendants.count ? profile->descendants.items[index] : index);
+	return profile->timeline;
+}
+
+void profile_set_timeline(struct profile *profile, struct timeline *timeline,
+			  const uint32_t *places, size_t count)
+{
+	timeline_unref(TAKE(profile->timeline, timeline_ref(timeline)));
+	profile->places.count = 0;
+	for (size_t i = 0; i < count; i++)
+		array_push(&profile->places, places[i]);
 }
 
 void profile_descend(struct profile *to, const struct profile *from, const uint32_t *new_indexes)
 {
-	size_t count = from->descendants.count ?: from->samples.count;
+	size_t count = from->timeline ? from->places.count ?: from->samples.count : 0;
 
-	to->descendants.count = 0;
-	for (uint32_t i = 0; i < count; i++)
-		array_push(&to->descendants,
-			   new_indexes[profile_descendant(from, i) - from->samples.items]);
+	profile_set_timeline(to, from->timeline, NULL, 0);
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t index = profile_descendant_index(from, i);
+
+		array_push(&to->places, index == NO_SAMPLE ? NO_SAMPLE : new_indexes[index]);
+	}
+}
+
+uint32_t profile_descendant_index(const struct profile *profile, uint32_t origin)
+{
+	return profile->places.count ? profile->places.items[origin] : origin;
+}
+
+const struct sample *profile_descendant(const struct profile *profile, uint32_t origin)
+{
+	uint32_t index = profile_descendant_index(profile, origin);
+
+	return index == NO_SAMPLE ? NULL : profile_sample(profile, index);
+}
+
+struct last_sample {
+	const struct profile *profile;
+	const struct sample *found;
+};
+
+static void note_sample(void *context, struct moment moment)
+{
+	struct last_sample *last = context;
+
+	last->found = profile_descendant(last->profile, moment.sample) ?: last->found;
+}
+
+bool profile_track_labels(const struct profile *profile, uint32_t track, labels_id *ret)
+{
+	struct last_sample last = {.profile = profile};
+
+	note_sample(&last, timeline_last(profile->timeline, track));
+	if (!last.found)
+		timeline_read(profile->timeline, track, note_sample, &last);
+	if (last.found)
+		*ret = last.found->labels;
+	return last.found;
 }
 
 uint32_t profile_string_count(const struct profile *profile)

@@ -12,6 +12,7 @@
 #include "base/alloc.h"
 #include "loss.h"
 #include "profile/measure.h"
+#include "profile/timeline.h"
 
 /* String 0 is empty, and stands for "none". */
 typedef uint32_t string_id;
@@ -112,6 +113,8 @@ struct sample {
 	uint32_t slice;	 /* in a profile that has a history, when it was taken */
 };
 
+#define NO_SAMPLE UINT32_MAX /* as an index */
+
 #define OTHER_LOSS_COUNT 16
 #define LOSS_SLOTS (LOSS_COUNT + OTHER_LOSS_COUNT)
 
@@ -187,11 +190,27 @@ int64_t profile_label_number(const struct profile *profile, labels_id id, string
 const struct sample *profile_sample(const struct profile *profile, uint32_t index);
 
 /*
- * The sample that now holds what had this index in the first profile, from which this one was
- * made by one rewrite after another. rewrite_run() keeps that up with profile_descend().
+ * When its samples were taken, or NULL if that isn't known. rewrite_run() hands it on, so a filter
+ * keeps the times of what it keeps.
  */
-const struct sample *profile_descendant(const struct profile *profile, uint32_t index);
+const struct timeline *profile_timeline(const struct profile *profile);
+
+/*
+ * Takes a reference. A moment's `sample` is an index into `places`, which have the profile's own
+ * indexes or NO_SAMPLE; without any, it is such an index itself.
+ */
+void profile_set_timeline(struct profile *profile, struct timeline *timeline,
+			  const uint32_t *places, size_t count);
+
+/* Hands the timeline on to a copy. `new_indexes` says where each sample of `from` has gone. */
 void profile_descend(struct profile *to, const struct profile *from, const uint32_t *new_indexes);
+
+/* The sample that now holds a moment's `sample`; NULL and NO_SAMPLE if it has been left out. */
+const struct sample *profile_descendant(const struct profile *profile, uint32_t origin);
+uint32_t profile_descendant_index(const struct profile *profile, uint32_t origin);
+
+/* The labels of the last sample of a track. False if the profile has none of its samples. */
+bool profile_track_labels(const struct profile *profile, uint32_t track, labels_id *ret);
 
 uint32_t profile_string_count(const struct profile *profile);
 uint32_t profile_mapping_count(const struct profile *profile);

@@ -152,13 +152,17 @@ void rewrite_run(const struct rewrite *rewrite)
 		.labels = xcalloc(profile_labels_count(from), sizeof(uint32_t)),
 	};
 	size_t count = rewrite->only ? rewrite->only_count : profile_sample_count(from);
-	autofree uint32_t *samples = xcalloc(count, sizeof(*samples));
+	autofree uint32_t *own_indexes = xcalloc(count, sizeof(*own_indexes));
+	uint32_t *samples = rewrite->new_indexes ?: own_indexes;
+	bool keeps_times =
+		!rewrite->new_indexes && !rewrite->only && !profile_sample_count(rewrite->to);
 	stack_id *stacks = copier.stacks;
 	labels_id *labels = copier.labels;
 
 	for (uint32_t i = 0; i < count; i++) {
 		struct sample sample = rewrite->only ? rewrite->only[i] : *profile_sample(from, i);
 
+		samples[i] = NO_SAMPLE;
 		if (rewrite->sample && !rewrite->sample(rewrite, &sample))
 			continue;
 		if (!stacks[sample.stack])
@@ -171,6 +175,8 @@ void rewrite_run(const struct rewrite *rewrite)
 		sample.labels = labels[sample.labels] - 1;
 		samples[i] = profile_add_sample(rewrite->to, &sample);
 	}
-	if (!rewrite->sample && !rewrite->only) /* or some may have no descendant */
+	if (keeps_times)
 		profile_descend(rewrite->to, from, samples);
+	else
+		profile_set_timeline(rewrite->to, NULL, NULL, 0);
 }

@@ -34,9 +34,16 @@ struct rewrite {
 	/* Likewise, the name of the marker that stands in for a stack with no frames left. */
 	const char *if_empty;
 	void *context;
+
+	/* If set, gets the index in `to` of each sample, or NO_SAMPLE. Times are then not copied.
+	 */
+	uint32_t *new_indexes;
 };
 
-/* Adds the samples of `from` to `to`. What happens to frames changes no total. */
+/*
+ * Adds the samples of `from` to `to`. What happens to frames changes no total. Their times go with
+ * them if `to` was empty and `only` isn't set; otherwise `to` is left with no times.
+ */
 void rewrite_run(const struct rewrite *rewrite);
 
 /* A frame of `from` with its strings and mapping in `to`, ready to be changed and added. */

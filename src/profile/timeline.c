@@ -7,41 +7,47 @@
 #include <unistd.h>
 
 #include "base/interner.h"
+#include "base/units.h"
 
 #define CHUNK_MOMENTS 256
 
 /* A wait is reported when it is over, by which time a few later samples may have come in. */
 #define REORDER_MOMENTS 64
 
+/* Up to the first a timeline needs no file. Up to the second it can do without. */
+#define SHORT_MOMENTS (MIB(1) / sizeof(struct moment))
+#define MOST_HELD_MOMENTS (MIB(64) / sizeof(struct moment))
+
 struct track {
+	struct moment first;
 	ARRAY(off_t) chunks;
-	ARRAY(struct moment) recent; /* sorted, and never empty */
+	ARRAY(struct moment) recent; /* the last is always here */
 };
 
 struct timeline {
+	unsigned references;
 	int fd;
 	off_t size;
 	struct interner keys; /* numbered like `tracks` */
 	ARRAY(struct track) tracks;
-	struct moment first;
+	uint64_t count;
 };
 
-int timeline_new(struct timeline **ret)
+struct timeline *timeline_new(void)
 {
-	autofree char *path = xasprintf("%s/brood-timeline-XXXXXX", getenv("TMPDIR") ?: "/var/tmp");
-	int fd = mkostemp(path, O_CLOEXEC);
-
-	if (fd < 0)
-		return -errno;
-	unlink(path);
-	*ret = xnew(struct timeline);
-	(*ret)->fd = fd;
-	return 0;
+	return xmemdup(&(struct timeline){.references = 1, .fd = -1}, sizeof(struct timeline));
 }
 
-void timeline_free(struct timeline *timeline)
+struct timeline *timeline_ref(struct timeline *timeline)
 {
-	if (!timeline)
+	if (timeline)
+		timeline->references++;
+	return timeline;
+}
+
+void timeline_unref(struct timeline *timeline)
+{
+	if (!timeline || --timeline->references)
 		return;
 	array_each(track, &timeline->tracks) {
 		array_free(&track->chunks);
@@ -49,65 +55,116 @@ void timeline_free(struct timeline *timeline)
 	}
 	array_free(&timeline->tracks);
 	interner_clear(&timeline->keys);
-	close(timeline->fd);
+	closep(&timeline->fd);
 	free(timeline);
 }
 
-static bool spill(struct timeline *timeline, struct track *track)
+uint32_t timeline_track(struct timeline *timeline, const void *key, size_t size)
 {
-	const size_t size = CHUNK_MOMENTS * sizeof(struct moment);
-
-	if (pwrite(timeline->fd, track->recent.items, size, timeline->size) != (ssize_t)size)
-		return false;
-	array_push(&track->chunks, timeline->size);
-	timeline->size += (off_t)size;
-	track->recent.count -= CHUNK_MOMENTS;
-	memmove(track->recent.items, track->recent.items + CHUNK_MOMENTS,
-		track->recent.count * sizeof(struct moment));
-	return true;
-}
-
-bool timeline_append(struct timeline *timeline, struct track_key key, struct moment moment)
-{
-	uint32_t index = interner_add(&timeline->keys, &key, sizeof(key));
-	struct track *track;
-	size_t at;
+	uint32_t index = interner_add(&timeline->keys, key, size);
 
 	if (index == timeline->tracks.count)
 		array_push(&timeline->tracks, (struct track){});
-	track = &timeline->tracks.items[index];
-	if (track->recent.count == CHUNK_MOMENTS + REORDER_MOMENTS && !spill(timeline, track))
+	return index;
+}
+
+uint32_t timeline_track_count(const struct timeline *timeline)
+{
+	return timeline ? timeline->tracks.count : 0;
+}
+
+static int open_nameless_file(void)
+{
+	autofree char *path = xasprintf("%s/brood-timeline-XXXXXX", getenv("TMPDIR") ?: "/var/tmp");
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd >= 0)
+		unlink(path);
+	return fd;
+}
+
+/* Moves all but the latest to the file, which are whole chunks. */
+static bool spill(struct timeline *timeline, struct track *track)
+{
+	size_t count = track->recent.count - REORDER_MOMENTS, size = count * sizeof(struct moment);
+
+	if (timeline->fd < 0)
+		timeline->fd = open_nameless_file();
+	if (pwrite(timeline->fd, track->recent.items, size, timeline->size) != (ssize_t)size)
 		return false;
-
-	array_push(&track->recent, moment);
-	for (at = track->recent.count - 1; at > 0 && track->recent.items[at - 1].time > moment.time;
-	     at--)
-		track->recent.items[at] = track->recent.items[at - 1];
-	track->recent.items[at] = moment;
-
-	if (!timeline->first.time || moment.time < timeline->first.time)
-		timeline->first = moment;
+	for (size_t i = 0; i < count / CHUNK_MOMENTS; i++) {
+		array_push(&track->chunks, timeline->size);
+		timeline->size += CHUNK_MOMENTS * sizeof(struct moment);
+	}
+	memmove(track->recent.items, track->recent.items + count,
+		REORDER_MOMENTS * sizeof(struct moment));
+	track->recent.count = REORDER_MOMENTS;
 	return true;
+}
+
+static bool make_room(struct timeline *timeline, struct track *track)
+{
+	size_t count = track->recent.count;
+
+	if (timeline->count < SHORT_MOMENTS || count < CHUNK_MOMENTS ||
+	    count % CHUNK_MOMENTS != REORDER_MOMENTS)
+		return true;
+	return spill(timeline, track) ||
+	       timeline->count - timeline->size / sizeof(struct moment) < MOST_HELD_MOMENTS;
+}
+
+bool timeline_append(struct timeline *timeline, uint32_t index, struct moment moment)
+{
+	struct track *track = &timeline->tracks.items[index];
+	struct moment *moments;
+	size_t at, earliest;
+
+	if (!make_room(timeline, track))
+		return false;
+	if (!track->recent.count || moment.time < track->first.time)
+		track->first = moment;
+
+	moments = array_reserve(&track->recent, 1);
+	at = track->recent.count++;
+	earliest = at - MIN(at, REORDER_MOMENTS);
+	for (; at > earliest && moments[at - 1].time > moment.time; at--)
+		moments[at] = moments[at - 1];
+	moments[at] = moment;
+	timeline->count++;
+	return true;
+}
+
+uint64_t timeline_moment_count(const struct timeline *timeline)
+{
+	return timeline->count;
 }
 
 uint64_t timeline_start(const struct timeline *timeline, uint64_t period)
 {
-	return timeline->first.time - MIN(timeline->first.time, timeline->first.count * period);
+	uint64_t start = UINT64_MAX;
+
+	array_each(track, &timeline->tracks) {
+		struct moment first = track->first;
+
+		if (track->recent.count)
+			start = MIN(start, first.time - MIN(first.time, first.count * period));
+	}
+	return start;
 }
 
-size_t timeline_track_count(const struct timeline *timeline)
+struct moment timeline_first(const struct timeline *timeline, uint32_t track)
 {
-	return timeline->tracks.count;
+	return timeline->tracks.items[track].first;
 }
 
-struct moment timeline_last(const struct timeline *timeline, size_t track)
+struct moment timeline_last(const struct timeline *timeline, uint32_t track)
 {
 	const struct track *own = &timeline->tracks.items[track];
 
-	return own->recent.items[own->recent.count - 1];
+	return own->recent.count ? own->recent.items[own->recent.count - 1] : (struct moment){};
 }
 
-int timeline_read(const struct timeline *timeline, size_t track,
+int timeline_read(const struct timeline *timeline, uint32_t track,
 		  void (*visit)(void *context, struct moment moment), void *context)
 {
 	struct moment moments[CHUNK_MOMENTS];

@@ -30,14 +30,12 @@ static void report_losses(const uint64_t *losses)
 
 int dump_run(const struct dump_settings *settings)
 {
-	cleanup(timeline_freep) struct timeline *timeline = NULL;
 	cleanup(session_close) struct session session = {};
 	cleanup(profile_freep) struct profile *profile = NULL;
 	int r = session_check_host() ?: session_open(&settings->session, &session);
 
 	if (r == 0)
-		r = capture_keep_times(session.capture, &timeline)
-			    ?: capture_start(session.capture);
+		r = capture_start(session.capture);
 	if (r < 0)
 		return r;
 
@@ -46,9 +44,9 @@ int dump_run(const struct dump_settings *settings)
 	profile = session_finish(&session);
 	report_losses(profile_info(profile)->losses);
 
-	if (!timeline_track_count(timeline))
+	if (!profile_sample_count(profile))
 		log_info("no thread was found%s",
 			 session_samples_all(&session) ? " in any Python process" : "");
-	r = (settings->json ? snapshot_write_json : snapshot_write_text)(profile, timeline, stdout);
+	r = (settings->json ? snapshot_write_json : snapshot_write_text)(profile, stdout);
 	return r < 0 && r != -EPIPE ? log_failure(r, "cannot write: %s", strerror(-r)) : 0;
 }

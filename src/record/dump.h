@@ -9,7 +9,9 @@ struct dump_settings {
 };
 
 /* A short recording of wall time, fast enough for the sampler to catch the running threads. */
-#define DUMP_SAMPLING ((struct sampling){MODE_WALL, .usual_frequency = 499, .all_tasks = true})
+#define DUMP_SAMPLING                                                                           \
+	((struct sampling){MODE_WALL, .usual_frequency = 499, .all_tasks = true, .times = true, \
+			   .unique_task_names = true})
 
 /* Writes to standard output. Errors are logged. */
 int dump_run(const struct dump_settings *settings);

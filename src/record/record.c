@@ -25,7 +25,6 @@ struct recording {
 	char *const *command;
 	struct child child;
 	struct session session;
-	struct timeline *timeline;
 	struct signalfd_siginfo signal; /* the last one */
 	unsigned signal_count;
 };
@@ -33,7 +32,6 @@ struct recording {
 static void recording_clear(struct recording *recording)
 {
 	session_close(&recording->session);
-	timeline_free(recording->timeline);
 	child_clear(&recording->child);
 }
 
@@ -96,12 +94,9 @@ static void sample_until_over(struct recording *recording)
 static int write_profile(struct recording *recording)
 {
 	cleanup(profile_freep) struct profile *profile = session_finish(&recording->session);
-	struct outputs outputs = recording->settings->outputs;
-	int r;
+	int r = outputs_write(&recording->settings->outputs, profile);
 
-	outputs.options.timeline = recording->timeline;
-	r = outputs_write(&outputs, profile);
-	summary_write(profile, &outputs.options, stderr);
+	summary_write(profile, &recording->settings->outputs.options, stderr);
 	return r;
 }
 
@@ -163,8 +158,6 @@ static int start(struct recording *recording)
 
 	if (r == 0)
 		r = session_open(&settings->session, session);
-	if (r == 0 && outputs_need_timeline(&settings->outputs))
-		r = capture_keep_times(session->capture, &recording->timeline);
 	if (r == 0 && recording->command)
 		r = select_child(session, &recording->child, recording->command);
 	return r ?: session_start(session);

@@ -87,6 +87,8 @@ static int add_profile(struct gathering *gathering, const struct input *input,
 		return log_failure(r, "with %s the profiles add up to more than 2^63. Join fewer",
 				   input->path);
 
+	if (!result->without_times && profile_sample_count(profile) && !profile_timeline(profile))
+		result->without_times = xstrdup(input->path);
 	result->unfiltered_total =
 		MIN(result->unfiltered_total + profile_total_weight(profile), INT64_MAX);
 	interner_add(&result->files, &input->identity, sizeof(input->identity));
@@ -236,7 +238,29 @@ int report_gather(const struct report_settings *settings, const struct report_si
 void gathered_clear(struct gathered *gathered)
 {
 	profile_free(TAKE_PTR(gathered->profile));
+	free(TAKE_PTR(gathered->without_times));
 	interner_clear(&gathered->files);
+}
+
+int gathered_require_times(const struct gathered *gathered, const char *what)
+{
+	const struct profile *profile = gathered->profile;
+	const struct measure *measure = &profile_info(profile)->measure;
+
+	if (gathered->without_times)
+		return log_failure(
+			-ETIME,
+			"%s needs the time of each sample, which %s lacks. The pprof files of `brood record` and `brood daemon --times` have it",
+			what, gathered->without_times);
+	if (!measure_is_time(measure))
+		return log_failure(-ETIME, "%s shows time, and these profiles count %s", what,
+				   measure->type);
+	if (profile_sample_count(profile) && !profile_timeline(profile))
+		return log_failure(
+			-ETIME,
+			"%s needs the time of each sample, which is lost where profiles of different rates are joined. Report on each rate by itself",
+			what);
+	return 0;
 }
 
 uint32_t gathered_overlap(const struct gathered *a, const struct gathered *b)

@@ -91,6 +91,8 @@ int report_run(const struct report_settings *settings)
 	if (r == 0)
 		r = report_gather(settings, &settings->shown, with_history ? &history : NULL,
 				  &shown);
+	if (r == 0 && outputs_need_timeline(&outputs))
+		r = gathered_require_times(&shown, "a timeline");
 	if (r == 0 && compares)
 		r = compare(settings, &shown);
 	if (r < 0)

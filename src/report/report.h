@@ -24,4 +24,5 @@ struct report_settings {
 
 void report_settings_clear(struct report_settings *settings);
 
+/* -ETIME if what is asked for needs times, and the profiles have none. */
 int report_run(const struct report_settings *settings);

@@ -96,6 +96,8 @@ int session_open(const struct session_settings *settings, struct session *ret)
 		.every_process = session_samples_all(&session),
 		.tasks = sampling->tasks,
 		.all_tasks = sampling->all_tasks,
+		.unique_task_names = sampling->unique_task_names,
+		.times = sampling->times,
 		.selector = &settings->selection.selector,
 		.filter = settings->filter,
 	};

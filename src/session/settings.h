@@ -13,7 +13,8 @@ struct sampling {
 	uint64_t usual_frequency;
 	uint64_t frequency, period, duration_ns; /* 0 unless given */
 	bool tasks;
-	bool all_tasks; /* as in struct capture_options */
+	bool all_tasks, unique_task_names; /* as in struct capture_options */
+	bool times;
 	bool any_kernel;
 };
 

@@ -6,6 +6,8 @@
 #include "output/format.h"
 #include "output/read.h"
 
+static const struct read_options with_times = {.times = true};
+
 static inline void check_round_trip(const struct profile *profile)
 {
 	format_each(format) {
@@ -13,15 +15,13 @@ static inline void check_round_trip(const struct profile *profile)
 		autofree char *bytes = NULL, *why = NULL;
 		size_t size;
 		FILE *out = open_memstream(&bytes, &size);
-		int r = format->needs_timeline
-				? 0
-				: format->write(profile, &FORMAT_OPTIONS_DEFAULT, out);
+		int r = format->write(profile, &FORMAT_OPTIONS_DEFAULT, out);
 
 		fclose(out);
 		assert(r == 0);
 		if (format != &pprof_format)
 			continue;
-		r = profile_parse(bytes, size, NULL, &again, &why);
+		r = profile_parse(bytes, size, &with_times, &again, &why);
 		assert(r == 0 && profile_total_weight(again) == profile_total_weight(profile));
 	}
 }
@@ -32,7 +32,7 @@ static inline void check_reading(const uint8_t *data, size_t size)
 	autofree char *why = NULL;
 
 	/* Writing takes far longer than reading, so only some inputs go on to it. */
-	if (profile_parse(data, size, NULL, &profile, &why) < 0)
+	if (profile_parse(data, size, &with_times, &profile, &why) < 0)
 		assert(why && *why && !profile);
 	else if (size % 64 == 0)
 		check_round_trip(profile);

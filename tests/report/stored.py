@@ -3,6 +3,7 @@
 import gzip
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 
 SECOND = 10**9
 START = 1_798_175_400  # 2026-12-25 05:10:00 UTC
@@ -49,12 +50,27 @@ class Stored:
     type: str = "cpu"
     comments: dict = field(default_factory=dict)
     samples: list = field(default_factory=list)
+    tracks: dict = field(default_factory=dict)  # by thread and task: (end, sample, count)
 
     def add(self, count, *stack, **labels):
         """A label is a text, a number, `(number, unit)`, or a list of those."""
         frames = [(frame, "/srv/app.py", 1) if isinstance(frame, str) else frame for frame in stack]
         self.samples.append((count, frames, labels))
         return self
+
+    def then(self, count, *stack, after=0, pid=7, tid=7, **labels):
+        """Adds samples with their times, which start `after` periods after that thread's last."""
+        track = self.tracks.setdefault((pid, tid, labels.get("task")), [])
+        start = after + (track[-1][0] if track else 0)
+        track += [(start + 1 + i, len(self.samples), 1) for i in range(count)]
+        return self.add(count, *stack, pid=pid, tid=tid, **labels)
+
+    def encode_track(self, id, moments):
+        ends, samples, counts = zip(*moments, strict=True)
+        steps = (now - before for before, now in pairwise((0, *ends)))
+        zigzag = (step << 1 ^ step >> 63 for step in steps)
+        tick = round(SECOND / self.hz)
+        return message(f1=id, f2=tick, f3=packed(zigzag), f4=packed(samples), f5=packed(counts))
 
     def encode(self):
         strings, functions, locations = Numbering(1), Numbering(1), Numbering(1)
@@ -100,6 +116,7 @@ class Stored:
             f12=period,
             f13=packed(strings[f"brood.{key}={text}"] for key, text in comments.items()),
             f6=[b"", *(text.encode() for text in strings)],
+            f2000=[self.encode_track(*track) for track in enumerate(self.tracks.values())],
         )
 
     def write(self, path):

@@ -40,30 +40,29 @@ static void end_run(struct pass *pass)
 static void add_moment(void *context, struct moment moment)
 {
 	struct pass *pass = context;
-	stack_id stack = profile_descendant(pass->profile, moment.sample)->stack;
+	const struct sample *sample = profile_descendant(pass->profile, moment.sample);
 
-	if (stack != pass->stack)
+	if (!sample)
+		return;
+	if (sample->stack != pass->stack)
 		end_run(pass);
-	pass->stack = stack;
+	pass->stack = sample->stack;
 	pass->weight += moment.count * profile_info(pass->profile)->period;
 }
 
-static int write_list(struct pass *pass, const struct timeline *timeline, size_t track)
+static int write_list(struct pass *pass, uint32_t track)
 {
 	int r;
 
 	fprintf(pass->out, ",\n\"%s\":[", pass->weights ? "weights" : "samples");
-	r = timeline_read(timeline, track, add_moment, pass);
+	r = timeline_read(profile_timeline(pass->profile), track, add_moment, pass);
 	end_run(pass);
 	fputc(']', pass->out);
 	return r;
 }
 
-static int write_track(const struct profile *profile, const struct timeline *timeline, size_t track,
-		       FILE *out)
+static int write_track(const struct profile *profile, uint32_t track, labels_id labels, FILE *out)
 {
-	labels_id labels =
-		profile_descendant(profile, timeline_last(timeline, track).sample)->labels;
 	autofree char *process = group_text(profile, labels, "pid");
 	autofree char *thread = group_track_name(profile, labels);
 	autofree char *name = xasprintf("%s: %s", process ?: MARKER_UNKNOWN, thread);
@@ -72,9 +71,9 @@ static int write_track(const struct profile *profile, const struct timeline *tim
 		    weights = {.profile = profile, .out = out, .weights = true};
 	int r;
 
-	fprintf(out, "%s\n{\"type\":\"sampled\",\"name\":%s,\"unit\":\"%s\"", track ? "," : "",
-		quoted, profile_info(profile)->measure.unit);
-	r = write_list(&stacks, timeline, track) ?: write_list(&weights, timeline, track);
+	fprintf(out, "\n{\"type\":\"sampled\",\"name\":%s,\"unit\":\"%s\"", quoted,
+		profile_info(profile)->measure.unit);
+	r = write_list(&stacks, track) ?: write_list(&weights, track);
 	fprintf(out, ",\n\"startValue\":0,\"endValue\":%" PRIu64 "}", weights.total);
 	return r;
 }
@@ -97,11 +96,13 @@ static void write_frame(const struct profile *profile, const char *const *files,
 	fprintf(out, "%s\n%s", id ? "," : "", text);
 }
 
-static int speedscope_write(const struct profile *profile, const struct format_options *options,
-			    FILE *out)
+static int speedscope_write(const struct profile *profile,
+			    const struct format_options *options __attribute__((unused)), FILE *out)
 {
 	autofree char *title = display_title(profile), *quoted = json_text(json_string(title), 0);
 	autofree const char **files = file_names_of(profile);
+	uint32_t tracks = timeline_track_count(profile_timeline(profile));
+	const char *separator = "";
 	int r = 0;
 
 	fprintf(out,
@@ -112,8 +113,14 @@ static int speedscope_write(const struct profile *profile, const struct format_o
 	for (frame_id id = 0; id < profile_frame_count(profile); id++)
 		write_frame(profile, files, id, out);
 	fputs("]},\n\"profiles\":[", out);
-	for (size_t track = 0; r == 0 && track < timeline_track_count(options->timeline); track++)
-		r = write_track(profile, options->timeline, track, out);
+	for (uint32_t track = 0; r == 0 && track < tracks; track++) {
+		labels_id labels;
+
+		if (!profile_track_labels(profile, track, &labels))
+			continue;
+		fputs(TAKE(separator, ","), out);
+		r = write_track(profile, track, labels, out);
+	}
 	fputs("]}\n", out);
 	return r < 0 ? r : format_finish(out);
 }

@@ -32,6 +32,8 @@ struct trace {
 	struct interner calls;
 	uint32_t *call_of_frame, *call_of_state; /* plus one */
 
+	struct interner threads; /* (pid, tid) of those that are written */
+
 	/* The track at hand. Its times are whole microseconds since the origin, as in the file. */
 	uint32_t pid, tid;
 	uint64_t end;
@@ -104,10 +106,8 @@ static void continue_slice(struct trace *trace, size_t depth, uint32_t call)
 	array_push(&trace->open, (struct open_slice){call, trace->end});
 }
 
-static void add_moment(void *context, struct moment moment)
+static void add_sample(struct trace *trace, const struct sample *sample, struct moment moment)
 {
-	struct trace *trace = context;
-	const struct sample *sample = profile_descendant(trace->profile, moment.sample);
 	string_id state = profile_label(trace->profile, sample->labels, LABEL_STATE);
 	struct stack stack = profile_stack(trace->profile, sample->stack);
 	uint64_t end_ns = moment.time - trace->origin;
@@ -130,6 +130,17 @@ static void add_moment(void *context, struct moment moment)
 	trace->end = end;
 }
 
+static void add_moment(void *context, struct moment moment)
+{
+	struct trace *trace = context;
+	const struct sample *sample = profile_descendant(trace->profile, moment.sample);
+
+	if (sample)
+		add_sample(trace, sample, moment);
+	else
+		close_slices(trace, 0);
+}
+
 static void write_name(struct trace *trace, const char *what, const char *name)
 {
 	autofree char *quoted = quote(name);
@@ -139,37 +150,48 @@ static void write_name(struct trace *trace, const char *what, const char *name)
 		trace->pid, trace->tid, what, quoted);
 }
 
-static int write_track(struct trace *trace, const struct timeline *timeline, size_t track)
+/* In joined profiles, threads of different hosts or times may have one ID. */
+static bool takes_its_id(struct trace *trace)
+{
+	uint32_t key[] = {trace->pid, trace->tid}, count = interner_count(&trace->threads);
+
+	return interner_add(&trace->threads, key, sizeof(key)) == count;
+}
+
+static int write_track(struct trace *trace, uint32_t track)
 {
 	const struct profile *profile = trace->profile;
-	labels_id labels =
-		profile_descendant(profile, timeline_last(timeline, track).sample)->labels;
-	autofree char *name = group_track_name(profile, labels);
+	autofree char *name = NULL;
+	labels_id labels;
 	int r;
 
+	if (!profile_track_labels(profile, track, &labels))
+		return 0;
+	name = group_track_name(profile, labels);
 	trace->pid = profile_label_number(profile, labels, LABEL_PID);
 	trace->tid = profile_label_number(profile, labels, LABEL_TID);
-	if (profile_label(profile, labels, LABEL_TASK))
+	if (profile_label(profile, labels, LABEL_TASK) || !takes_its_id(trace))
 		trace->tid = FIRST_TASK_TID + track;
 	trace->end = 0;
 	write_name(trace, "process_name", profile_label_text(profile, labels, LABEL_PROCESS));
 	write_name(trace, "thread_name", name);
 
-	r = timeline_read(timeline, track, add_moment, trace);
+	r = timeline_read(profile_timeline(profile), track, add_moment, trace);
 	close_slices(trace, 0);
 	return r;
 }
 
-static int trace_write(const struct profile *profile, const struct format_options *options,
-		       FILE *out)
+static int trace_write(const struct profile *profile,
+		       const struct format_options *options __attribute__((unused)), FILE *out)
 {
+	const struct timeline *timeline = profile_timeline(profile);
 	const struct profile_info *info = profile_info(profile);
 	autofree char *title = display_title(profile), *quoted = quote(title);
 	struct trace trace = {
 		.profile = profile,
 		.files = file_names_of(profile),
 		.out = out,
-		.origin = timeline_start(options->timeline, info->period),
+		.origin = timeline ? timeline_start(timeline, info->period) : 0,
 		.period = info->period,
 		.longest_gap =
 			info->period *
@@ -184,11 +206,12 @@ static int trace_write(const struct profile *profile, const struct format_option
 		"{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
 		"{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"name\":\"brood\",\"args\":{\"title\":%s}}",
 		quoted);
-	for (size_t track = 0; r == 0 && track < timeline_track_count(options->timeline); track++)
-		r = write_track(&trace, options->timeline, track);
+	for (uint32_t track = 0; r == 0 && track < timeline_track_count(timeline); track++)
+		r = write_track(&trace, track);
 	fputs("\n]}\n", out);
 
 	interner_clear(&trace.calls);
+	interner_clear(&trace.threads);
 	array_free(&trace.open);
 	free(trace.files);
 	free(trace.call_of_frame);

@@ -127,17 +127,11 @@ TEST(text_has_the_top_list_and_the_tree)
 
 static void assert_all_report_a_full_disk(const struct profile *profile)
 {
-	cleanup(timeline_freep) struct timeline *timeline = NULL;
-
-	assert_int_equal(timeline_new(&timeline), 0);
 	format_each(format) {
 		FILE *full = fopen("/dev/full", "we");
 
 		assert_non_null(full);
-		assert_int_equal(format->write(profile,
-					       &(struct format_options){.timeline = timeline},
-					       full),
-				 -ENOSPC);
+		assert_int_equal(format->write(profile, &(struct format_options){}, full), -ENOSPC);
 		fclose(full);
 	}
 }

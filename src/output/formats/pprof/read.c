@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "output/formats/pprof/message.h"
+#include "output/formats/pprof/times.h"
 
 /* Inlining lets a few bytes stand for a deep stack, so the size of a file doesn't bound this. */
 #define MAX_FRAMES_IN_ALL (READ_MAX_MEMORY / sizeof(frame_id))
@@ -27,6 +27,7 @@ struct reader {
 
 	/* By a location's id less one: its only frame plus one, or 0. */
 	frame_id *shortcuts;
+	ARRAY(uint32_t) indexes; /* in the profile, of each sample so far; or NO_SAMPLE */
 	size_t frames_in_all;
 	bool long_name;
 };
@@ -41,6 +42,7 @@ static void reader_clear(struct reader *reader)
 	array_free(&reader->locations);
 	array_free(&reader->frames);
 	array_free(&reader->stack);
+	array_free(&reader->indexes);
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -250,6 +252,7 @@ static int read_sample(struct reader *reader, const Pprof__Sample *from, char **
 	const struct pprof_message *message = &reader->message;
 	uint64_t period = profile_info(reader->profile)->period;
 	struct sample sample = {};
+	int r;
 
 	if (from->n_values != message->root->n_sample_types)
 		return refuse(why, "it is corrupt: a sample has the wrong number of values");
@@ -262,18 +265,23 @@ static int read_sample(struct reader *reader, const Pprof__Sample *from, char **
 	if (__builtin_mul_overflow(from->values[message->value_index], message->scale,
 				   &sample.weight))
 		sample.weight = UINT64_MAX;
-	if (!sample.weight)
+	if (!sample.weight) {
+		array_push(&reader->indexes, NO_SAMPLE);
 		return 0;
+	}
 
 	sample.count = message->count_index >= 0 ? (uint64_t)from->values[message->count_index]
 						 : (sample.weight + period / 2) / period ?: 1;
 	sample.labels = read_labels(reader, from);
-	return read_stack(reader, from, &sample.stack, why)
-		       ?: read_add_sample(reader->profile, &sample, why);
+	r = read_stack(reader, from, &sample.stack, why)
+		    ?: read_check_room(reader->profile, &sample, why);
+	if (r == 0)
+		array_push(&reader->indexes, profile_add_sample(reader->profile, &sample));
+	return r;
 }
 
-int pprof_read(struct cursor bytes, const struct read_options *options __attribute__((unused)),
-	       struct profile *profile, char **why)
+int pprof_read(struct cursor bytes, const struct read_options *options, struct profile *profile,
+	       char **why)
 {
 	cleanup(reader_clear) struct reader reader = {.profile = profile};
 	int r = pprof_message_open(&reader.message, bytes, profile_edit_info(profile), why);
@@ -299,5 +307,7 @@ int pprof_read(struct cursor bytes, const struct read_options *options __attribu
 		return refuse(why, "a name is longer than the limit of %zu bytes", READ_MAX_NAME);
 	if (reader.message.broken)
 		return refuse(why, "it is cut short or corrupt: it refers to parts that it lacks");
+	if (options->times && reader.message.is_own)
+		return pprof_times_read(root, reader.indexes.items, profile, why);
 	return 0;
 }

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "output/display.h"
 #include "output/format.h"
-#include "output/formats/pprof/message.h"
+#include "output/formats/pprof/times.h"
 #include "output/gzip.h"
 
 struct encoder {
@@ -198,6 +198,11 @@ static void pack_sample(struct encoder *encoder, const struct sample *sample)
 	PACK_ONE(encoder, samples, &message);
 }
 
+static void pack_track(void *encoder, ProtobufCBinaryData track)
+{
+	PACK_ONE(encoder, tracks, track);
+}
+
 static void pack_info(struct encoder *encoder)
 {
 	const struct profile_info *info = profile_info(encoder->profile);
@@ -226,6 +231,7 @@ static int pprof_write(const struct profile *profile,
 		       const struct format_options *options __attribute__((unused)), FILE *out)
 {
 	cleanup(encoder_clear) struct encoder encoder = {.profile = profile};
+	int r;
 
 	text_index(&encoder, "");
 	comment_on_profile(&encoder);
@@ -234,6 +240,9 @@ static int pprof_write(const struct profile *profile,
 		pack_location(&encoder, id);
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
 		pack_sample(&encoder, profile_sample(profile, i));
+	r = pprof_times_write(profile, pack_track, &encoder);
+	if (r < 0)
+		return r;
 	pack_info(&encoder);
 	for (uint32_t i = 0; i < interner_count(&encoder.strings); i++)
 		PACK_ONE(&encoder, strings, (char *)interner_get(&encoder.strings, i, NULL));
