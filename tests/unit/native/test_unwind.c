@@ -17,7 +17,7 @@
 
 #define RED_ZONE 128
 #define MAX_FRAMES 64
-#define UNCHECKED __attribute__((noinline, no_sanitize("address")))
+#define UNCHECKED __attribute__((noinline, no_sanitize("address", "function")))
 
 static struct region {
 	uint64_t start, end;
