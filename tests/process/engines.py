@@ -111,13 +111,15 @@ class Podman(Engine):
 
 
 class Containerd(Engine):
+    SOCKET = "/opt/containerd.socket"
+    SETTINGS = 'disabled_plugins = ["io.containerd.grpc.v1.cri"]'
+
     def __init__(self, host):
         super().__init__(host)
-        socket = "/opt/containerd.socket"
-        self.client = [BED / "bin/ctr", f"--address={socket}", "--namespace=k8s.io"]
+        self.client = [BED / "bin/ctr", f"--address={self.SOCKET}", "--namespace=k8s.io"]
         config = host.folder / "containerd.toml"
-        config.write_text('version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri"]\n')
-        options = ["--root=/opt/data", "--state=/opt/state", f"--address={socket}"]
+        config.write_text(f"version = 2\n{self.SETTINGS}\n")
+        options = ["--root=/opt/data", "--state=/opt/state", f"--address={self.SOCKET}"]
         self.serve("successfully booted", BED / "bin/containerd", f"--config={config}", *options)
 
     def run_words(self, name, options):

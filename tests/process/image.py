@@ -1,5 +1,7 @@
 """A container image with an interpreter and a library at paths that the host doesn't have."""
 
+import hashlib
+import json
 import re
 import shutil
 import tarfile
@@ -43,3 +45,23 @@ def build(root):
     output_of("chmod", "-R", "a+rX", root)
     with tarfile.open(root.with_suffix(".tar"), "w") as tar:
         tar.add(root, ".")
+
+
+def archive(root, name, command):
+    """The image that `build` made, as `docker save` would write it."""
+    layer, saved = root.with_suffix(".tar"), root.with_suffix(".saved")
+    digest = f"sha256:{hashlib.sha256(layer.read_bytes()).hexdigest()}"
+    architecture = output_of("dpkg", "--print-architecture").strip()
+    files = {
+        "manifest.json": [{"Config": "image.json", "RepoTags": [name], "Layers": [layer.name]}],
+        "image.json": {
+            "os": "linux",
+            "architecture": architecture,
+            "config": {"Cmd": command},
+            "rootfs": {"type": "layers", "diff_ids": [digest]},
+        },
+    }
+    for file, content in files.items():
+        (root.parent / file).write_text(json.dumps(content))
+    output_of("tar", "--create", "--file", saved, layer.name, *files, cwd=root.parent)
+    return saved

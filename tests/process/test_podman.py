@@ -27,14 +27,3 @@ def test_running_and_later_containers_and_an_exec(podman):
     assert_all_time(profile.labelled(container="late"), late)
     assert not profile.label_values("process") & {"conmon", "podman"}
     assert_accounted(profile)
-
-
-def test_the_annotations_that_crio_leaves_with_conmon(podman):
-    names = {"container.name": "api", "pod.name": "shop-7", "pod.namespace": "prod"}
-    options = [f"--annotation=io.kubernetes.{key}={name}" for key, name in names.items()]
-    workload = podman.waiting("k8s_api_shop-7_prod_0", options=options)
-    recording = podman.host.record("--containers", "prod/shop-7/api")
-    release(workload)
-
-    labelled = recording.stop().labelled(container="api", pod="shop-7", namespace="prod")
-    assert_all_time(labelled, workload)

@@ -31,10 +31,10 @@ static const char *option_of(struct cursor command, const char *name)
 	return NULL;
 }
 
-/* Its bundle is FOLDER/ID/userdata, or lies below that for an exec. */
+/* Its bundle is FOLDER/ID/userdata, or lies below that for an exec. CRI-O's probes have none. */
 static void ask_conmon(const struct query *query, struct container *container)
 {
-	const char *id = option_of(query->command, "-c");
+	const char *id = option_of(query->command, "-c"), *name = option_of(query->command, "-n");
 	const char *bundle = option_of(query->command, "-b"), *end;
 
 	/* With no cgroup, only a PID namespace tells a container from conmon's helpers. */
@@ -51,7 +51,9 @@ static void ask_conmon(const struct query *query, struct container *container)
 		storages_read(query->seen, query->root_fd,
 			      &(struct storage){STORAGE_USERDATA, folder}, container);
 	}
-	container_fill(&container->name, option_of(query->command, "-n"));
+	if (!bundle && name)
+		metadata_from_crio_name(name, container);
+	container_fill(&container->name, name);
 }
 
 /* It runs in its bundle. A pod has one shim, and the bundles of its containers lie beside that. */

@@ -123,6 +123,30 @@ void metadata_from_storage(const json_t *containers, struct container *container
 	}
 }
 
+/* Kubernetes allows no `_` in any of the parts. */
+void metadata_from_crio_name(const char *name, struct container *container)
+{
+	enum {
+		PREFIX,
+		CONTAINER,
+		POD,
+		NAMESPACE,
+		UID,
+		ATTEMPT,
+		PARTS
+	};
+	autofree char *copy = xstrdup(name);
+	char *rest = copy, *parts[PARTS];
+
+	for (size_t i = 0; i < PARTS; i++)
+		parts[i] = strsep(&rest, "_");
+	if (rest || !parts[ATTEMPT] || strcmp(parts[PREFIX], "k8s") != 0)
+		return;
+	container_fill(&container->name, parts[CONTAINER]);
+	container_fill(&container->pod, parts[POD]);
+	container_fill(&container->namespace, parts[NAMESPACE]);
+}
+
 const char *metadata_cgroup(const json_t *config)
 {
 	return text_at(json_object_get(config, "linux"), "cgroupsPath");

@@ -24,6 +24,9 @@ void metadata_from_bundle(const json_t *config, struct container *container);
 void metadata_from_docker(const json_t *config, struct container *container);
 void metadata_from_storage(const json_t *containers, struct container *container);
 
+/* The same from `k8s_CONTAINER_POD_NAMESPACE_UID_ATTEMPT`. Any other name gives nothing. */
+void metadata_from_crio_name(const char *name, struct container *container);
+
 /* The cgroup that a bundle's config.json asks for, or NULL. */
 const char *metadata_cgroup(const json_t *config);
 

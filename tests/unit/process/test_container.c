@@ -55,6 +55,9 @@ TEST(each_engine_has_its_own_paths)
 		{"/machine.slice/libpod-conmon-" ID ".scope", NULL, "libpod-conmon-" ID ".scope"},
 		{"/system.slice/db.service/libpod-payload-" ID, ID, "db.service"},
 		{"/kubepods/burstable/pod5d3c/" ID, ID, NULL},
+		{"/kubepods/pod5d3c/crio-" ID "/exec", ID, NULL},
+		{"/kubepods/pod5d3c/crio-conmon-" ID, NULL, NULL},
+		{"/kubepods.slice/crio-" ID ".scope/container/exec", ID, "crio-" ID ".scope"},
 		{"/kubepods.slice/crio-conmon-" ID ".scope", NULL, "crio-conmon-" ID ".scope"},
 		{"/system.slice/k3s.service/pod.slice:cri-containerd:" ID, ID, "k3s.service"},
 		{"/docker/" OUTER "/kubelet/pod5d3c/" ID, ID, NULL},
@@ -107,6 +110,20 @@ TEST(podman_lists_all_containers_in_one_file)
 	assert_text(container.name, "web");
 }
 
+TEST(only_crios_names_are_taken_apart)
+{
+	cleanup(container_clear) struct container container = {};
+
+	metadata_from_crio_name("k8s_web_1", &container);
+	metadata_from_crio_name("k8s_a_b_c_d_0_1", &container);
+	metadata_from_crio_name("my_a_b_c_d_0", &container);
+	assert_null(container.name);
+	metadata_from_crio_name("k8s_api_shop-7_prod_5d3c_2", &container);
+	assert_text(container.name, "api");
+	assert_text(container.pod, "shop-7");
+	assert_text(container.namespace, "prod");
+}
+
 TEST(what_is_no_name_is_not_taken_for_one)
 {
 	autofree char *too_long = xasprintf("{'Name': '%0513d'}", 0);
@@ -130,6 +147,7 @@ int main(void)
 		cmocka_unit_test(a_runtime_names_cgroups_in_two_ways),
 		cmocka_unit_test(a_pod_on_docker_goes_by_the_kubelets_labels),
 		cmocka_unit_test(podman_lists_all_containers_in_one_file),
+		cmocka_unit_test(only_crios_names_are_taken_apart),
 		cmocka_unit_test(what_is_no_name_is_not_taken_for_one),
 	};
 
