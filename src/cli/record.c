@@ -6,6 +6,7 @@
 static void settings_clear(struct record_settings *settings)
 {
 	session_settings_clear(&settings->session);
+	filters_clear(&settings->filters);
 	outputs_clear(&settings->outputs);
 }
 
@@ -18,7 +19,9 @@ static int run(struct command_line *line)
 
 	if (!command_line_begin(line, &settings, &settings.session))
 		return line->status;
-	if (outputs_resolve(&settings.outputs) < 0)
+	if (outputs_resolve(&settings.outputs) < 0 ||
+	    listing_options_finish(&settings.outputs, &settings.filters, &settings.session.filter) <
+		    0)
 		return EXIT_USAGE;
 	if (settings.session.sampling.event && outputs_need_timeline(&settings.outputs))
 		return log_failure(
@@ -32,6 +35,7 @@ static int run(struct command_line *line)
 static const struct topic topics[] = {
 	SESSION_TOPICS(record_settings),
 	TOPIC(times, record_settings, session.sampling),
+	TOPIC(filter, record_settings, filters),
 	TOPIC(grouping, record_settings, outputs.options.groups),
 	LISTING_TOPICS(record_settings, outputs.options),
 	TOPIC(record_output, record_settings, outputs),

@@ -16,7 +16,6 @@ struct report_flags {
 	struct report_settings settings;
 	const char *since, *until, *diff_since, *diff_until;
 	uint64_t diff_ago_ns;
-	bool tree;
 };
 
 /* Times are kept as text: what `14:05` means depends on the other end of its range. */
@@ -53,10 +52,6 @@ const struct option_spec report_options[] = {
 	{"since", 0, "WHEN", "only profiles from then on: 10m (ago), 14:05, yesterday, 2026-12-25T14:05:00Z",
 	 CUSTOM(report_flags, since, set_moment)},
 	{"until", 0, "WHEN", "only profiles up to then", CUSTOM(report_flags, until, set_moment)},
-	{"focus", 0, "PATTERN",
-	 "only stacks with a frame that contains this text or matches this pattern; repeatable",
-	 LIST(report_flags, settings.focus, "a part of a frame's text, or a POSIX extended pattern")},
-	{"tree", 0, NULL, "print the call tree instead of the top list", SWITCH(report_flags, tree)},
 	{"diff", 0, "BASE", "show what grew and shrank since this profile or folder; repeatable",
 	 LIST(report_flags, settings.base.paths, "a profile, or a daemon's folder")},
 	{"diff-since", 0, "WHEN", "like --since, for BASE, which is INPUT unless --diff names it",
@@ -119,12 +114,10 @@ static int choose_outputs(struct report_flags *flags)
 
 	if (!outputs->paths.count && !outputs->format) {
 		outputs->format = &text_format;
-		outputs->options.text = TEXT_LIST;
+		outputs->options.omits_tree = true;
 	}
 	if (!outputs->paths.count)
 		array_push(&outputs->paths, "-");
-	if (flags->tree)
-		outputs->options.text = TEXT_TREE;
 
 	if (outputs_resolve(outputs) < 0)
 		return -EINVAL;
@@ -139,10 +132,30 @@ static int choose_outputs(struct report_flags *flags)
 		!flags->settings.base.paths.count &&
 		(outputs_need_timeline(outputs) || outputs_have(outputs, "pprof") ||
 		 outputs_have(outputs, "html"));
-	if (flags->tree && !outputs_have(outputs, "text"))
+	return 0;
+}
+
+static int choose_tables(struct report_settings *settings)
+{
+	const struct listing *listing = &settings->outputs.options.listing;
+	bool has_text = outputs_have(&settings->outputs, "text");
+
+	if (listing->tree && !listing->imports && !has_text)
 		return log_failure(-EINVAL,
 				   "--tree is for text. Leave out -o, or write a .txt file");
-	return 0;
+	if ((listing->imports || listing->annotate) && !has_text &&
+	    !outputs_have(&settings->outputs, "json"))
+		return log_failure(
+			-EINVAL,
+			"--%s is for text and JSON. Leave out -o, or write a .txt or .json file",
+			listing->imports ? "imports" : "annotate");
+	if ((listing->has_least_share || listing->depth) && !has_text)
+		log_warning("--min and --depth are for text, and change no other output");
+	if (listing->annotate && settings->base.paths.count)
+		return log_failure(
+			-EINVAL,
+			"--annotate can't compare, since an edit moves lines. Annotate each side by itself");
+	return listing_options_finish(&settings->outputs, &settings->filters, &settings->filter);
 }
 
 static void flags_clear(struct report_flags *flags)
@@ -167,7 +180,7 @@ static int run(struct command_line *line)
 		return line->status;
 	flags.settings.shown.paths = TAKE(line->inputs, (string_list){});
 	if (frame_options_check(&flags.settings.filter) < 0 || choose_sides(&flags) < 0 ||
-	    choose_outputs(&flags) < 0)
+	    choose_outputs(&flags) < 0 || choose_tables(&flags.settings) < 0)
 		return EXIT_USAGE;
 
 	/* Other outputs may follow one whose reader has had enough. */
@@ -178,6 +191,7 @@ static int run(struct command_line *line)
 static const struct topic topics[] = {
 	TOPIC(selection, report_flags, settings.selection, .lacks = NEEDS_LIVE_PROCESSES),
 	TOPIC(frame, report_flags, settings.filter),
+	TOPIC(filter, report_flags, settings.filters),
 	TOPIC(grouping, report_flags, settings.outputs.options.groups),
 	LISTING_TOPICS(report_flags, settings.outputs.options),
 	TOPIC(report_output, report_flags, settings.outputs),

@@ -16,6 +16,7 @@ const struct option_spec top_options[] = {
 static void settings_clear(struct top_settings *settings)
 {
 	session_settings_clear(&settings->session);
+	filters_clear(&settings->filters);
 }
 
 static int run(struct command_line *line)
@@ -32,12 +33,15 @@ static int run(struct command_line *line)
 		return log_failure(
 			EXIT_USAGE,
 			"top needs a terminal. For a list in a file or a pipe, use `brood record -d 10 --format text -o -`");
+	settings.filters.app_only |= settings.filters.own_code.count > 0;
 	return top_run(&settings) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct topic topics[] = {
 	SESSION_TOPICS(top_settings),
+	TOPIC(filter, top_settings, filters),
 	TOPIC(grouping, top_settings, columns),
+	TOPIC(ranking, top_settings, listing),
 	{.options = top_options},
 	{},
 };

@@ -13,6 +13,7 @@ DECLARE_TOPIC(sampling, sampling);
 DECLARE_TOPIC(kernel, sampling);
 DECLARE_TOPIC(times, sampling);
 DECLARE_TOPIC(frame, frame_filter);
+DECLARE_TOPIC(filter, filters);
 DECLARE_TOPIC(grouping, grouping);
 DECLARE_TOPIC(ranking, listing);
 DECLARE_TOPIC(listing, listing);
@@ -51,3 +52,7 @@ struct topic {
 /* Each logs what is wrong with the options as a whole, if anything is. */
 int frame_options_check(const struct frame_filter *filter);
 int session_options_check(const struct session_settings *settings);
+
+/* The same, for outputs that are resolved. It also sets what some of the options imply. */
+int listing_options_finish(struct outputs *outputs, struct filters *filters,
+			   const struct frame_filter *frames);

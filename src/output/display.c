@@ -36,9 +36,14 @@ static char *frame_text(const struct profile *profile, frame_id id, const char *
 char *display_frame(const struct profile *profile, const char *const *files, frame_id id,
 		    bool with_line)
 {
-	const char *file = files ? files[file_of_frame(profile, id)] : file_usual_name(profile, id);
+	string_id file = file_of_frame(profile, id);
+	autofree char *cell = file_cell_name(profile_string(profile, file));
 
-	return frame_text(profile, id, file, with_line);
+	return frame_text(profile, id,
+			  cell
+				  ?: files ? files[file]
+					   : file_usual_name(profile, id),
+			  with_line);
 }
 
 bool display_frame_can_read(const struct profile *profile, frame_id id, const char *text)
@@ -68,6 +73,11 @@ const char *display_kind(enum frame_kind kind)
 	};
 
 	return names[kind];
+}
+
+const char *display_charge(bool python_first)
+{
+	return python_first ? "its Python caller" : "the leaf";
 }
 
 char *display_weight(const struct profile *profile, uint64_t weight)

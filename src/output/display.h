@@ -21,6 +21,9 @@ bool display_frame_can_read(const struct profile *profile, frame_id id, const ch
 /* `python`, `native`, `interpreter`, `kernel` or `marker`. */
 const char *display_kind(enum frame_kind kind);
 
+/* Who gets native time, for a heading. */
+const char *display_charge(bool python_first);
+
 /* `9.98 s`, or a bare count. */
 char *display_weight(const struct profile *profile, uint64_t weight);
 

@@ -1,5 +1,6 @@
 #include "output/file_names.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -37,6 +38,28 @@ const char *file_module_path(const char *path)
 	for (const char *slash; (slash = strchr(path, '/')); path = slash + 1)
 		module = after_import_root(path) ?: module;
 	return module && *module ? module : NULL;
+}
+
+bool file_cell_hash(const char *path, uint32_t *ret)
+{
+	const char *kernel = text_after(path_tail(path, 2), "ipykernel_");
+	const char *name = kernel ? text_after(kernel + strspn(kernel, DIGITS), "/") : NULL;
+	size_t length = name ? strspn(name, DIGITS) : 0;
+
+	if (!length || strcmp(name + length, ".py") != 0)
+		return false;
+	*ret = (uint32_t)strtoul(name, NULL, 10);
+	return true;
+}
+
+char *file_cell_name(const char *path)
+{
+	const char *count = text_after(path, "<ipython-input-");
+	uint32_t hash;
+
+	if (count)
+		return xasprintf("<cell %.*s>", (int)strspn(count, DIGITS), count);
+	return file_cell_hash(path, &hash) ? xasprintf("<cell %" PRIu32 ">", hash) : NULL;
 }
 
 string_id file_of_frame(const struct profile *profile, frame_id id)

@@ -6,6 +6,12 @@
 /* What follows the innermost folder that modules are installed in: `flask/app.py`. Else NULL. */
 const char *file_module_path(const char *path);
 
+/* Whether the path is that of a Jupyter cell, `/tmp/ipykernel_4711/2893471203.py`. */
+bool file_cell_hash(const char *path, uint32_t *ret);
+
+/* New text for such a path or one of IPython's: `<cell 2893471203>`, `<cell 3>`. Else NULL. */
+char *file_cell_name(const char *path);
+
 /* The file that a frame's text names: its source if it is Python's, else its library. Or 0. */
 string_id file_of_frame(const struct profile *profile, frame_id id);
 

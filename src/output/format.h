@@ -7,15 +7,9 @@
 #include "output/listing.h"
 #include "profile/history.h"
 
-enum text_parts {
-	TEXT_LIST_AND_TREE,
-	TEXT_LIST,
-	TEXT_TREE,
-};
-
 struct format_options {
 	struct grouping groups; /* the root frames */
-	enum text_parts text;
+	bool omits_tree;	/* which in text follows the list */
 	struct listing listing;
 	string_list own_code;	       /* see own_code_frames() */
 	string_list source_folders;    /* see source_find() */

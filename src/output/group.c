@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/text_file.h"
 
@@ -132,6 +133,17 @@ bool group_key_occurs(const struct profile *profile, const char *key)
 		if (find_label(profile, id, key) || (is_thread && find_label(profile, id, "tid")))
 			return true;
 	return false;
+}
+
+void group_warn_of_absence(const struct profile *profile, const char *key, const char *flag)
+{
+	autoarray string_list keys = group_keys_of(profile);
+	autofree char *list = NULL;
+
+	array_each(other, &keys)
+		text_list_add(&list, "", *other);
+	log_warning("no sample has the label '%s', which %s names. The profile has %s", key, flag,
+		    list ?: "no labels");
 }
 
 bool group_is_request(const struct profile *profile, labels_id labels)

@@ -31,6 +31,9 @@ char *group_value(const struct profile *profile, labels_id labels, const char *k
 /* Whether any sample has the label. */
 bool group_key_occurs(const struct profile *profile, const char *key);
 
+/* Says that no sample has the label which this flag names, and which labels there are. */
+void group_warn_of_absence(const struct profile *profile, const char *key, const char *flag);
+
 /* Whether these are the labels of a request, a job or a test. */
 bool group_is_request(const struct profile *profile, labels_id labels);
 

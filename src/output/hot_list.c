@@ -26,7 +26,7 @@ void hot_list_write(const struct profile *profile, const struct ranking_query *q
 		any_native |= row->native > 0;
 	fprintf(out, "%7s %*s  %7s %*s  %sFunction (native time charged to %s)\n", "Self", width,
 		"", "Total", width, "", any_native ? "Native  " : "",
-		query->python_first ? "its Python caller" : "the leaf");
+		display_charge(query->python_first));
 
 	for (size_t i = 0; i < MIN(limit, ranking.rows.count); i++) {
 		const struct ranking_row *row = &ranking.rows.items[i];

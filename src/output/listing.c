@@ -1,5 +1,10 @@
 #include "output/listing.h"
 
+uint64_t listing_least(uint64_t total, double share)
+{
+	return (uint64_t)((double)total * share / 100);
+}
+
 struct ranking_query listing_query(const struct listing *listing, enum charge usual)
 {
 	return (struct ranking_query){

@@ -23,4 +23,7 @@ struct listing {
 	uint64_t depth;
 };
 
+/* The weight of a share, in percent, of a total. */
+uint64_t listing_least(uint64_t total, double share);
+
 struct ranking_query listing_query(const struct listing *listing, enum charge usual);

@@ -40,7 +40,7 @@ const char *installed_path(const char *path)
 static bool is_generated(const char *path)
 {
 	return *path == '<' &&
-	       fnmatch("<@(stdin|console|cell *|?(i)python-input-*)>", path, FNM_EXTMATCH) != 0;
+	       fnmatch("<@(stdin|console|*cell *|?(i)python-input-*)>", path, FNM_EXTMATCH) != 0;
 }
 
 /* `venv/bin/gunicorn`, which only calls into a package in `venv/lib`. */

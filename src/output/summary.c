@@ -2,9 +2,11 @@
 
 #include "output/display.h"
 #include "output/hot_list.h"
+#include "output/tables/tables.h"
 #include "profile/phase.h"
 
 #define HOTTEST 10
+#define COSTLIEST 5 /* requests */
 
 char *summary_coverage(const struct profile *profile)
 {
@@ -40,6 +42,19 @@ static uint64_t weigh_phases(const struct profile *profile, uint64_t *weights)
 	return total;
 }
 
+/* The coverage line, and after it what the filters have kept. */
+static char *describe_extent(const struct profile *profile, const char *separator)
+{
+	uint64_t total = profile_total_weight(profile), whole = profile_info(profile)->whole;
+	autofree char *coverage = summary_coverage(profile);
+	autofree char *kept = display_weight(profile, total), *all = display_weight(profile, whole);
+
+	if (!whole)
+		return TAKE_PTR(coverage);
+	return xasprintf("%s%sThe filters keep %.1f%% of the whole: %s of %s.", coverage, separator,
+			 display_share(total, whole), kept, all);
+}
+
 char *summary_caption(const struct profile *profile, const char *separator)
 {
 	static const char *const words[PHASE_COUNT] = {
@@ -48,7 +63,7 @@ char *summary_caption(const struct profile *profile, const char *separator)
 		[PHASE_NATIVE] = "in C without the GIL", [PHASE_UNKNOWN] = "unknown",
 	};
 	uint64_t weights[PHASE_COUNT] = {}, total = weigh_phases(profile, weights);
-	autofree char *coverage = summary_coverage(profile);
+	autofree char *coverage = describe_extent(profile, separator);
 	autofree char *amount = display_weight(profile, total);
 	autofree char *line = xasprintf("Phases: of %s", amount);
 
@@ -62,14 +77,26 @@ char *summary_caption(const struct profile *profile, const char *separator)
 	return xasprintf("%s.%s%s", line, separator, coverage);
 }
 
+static void write_list(const struct profile *profile, const struct format_options *options,
+		       FILE *out)
+{
+	struct ranking_query query = listing_query(&options->listing, CHARGE_PYTHON);
+	size_t limit = options->listing.limit;
+
+	if (options->groups.is_given)
+		table_write_groups(profile, &options->groups, limit ?: HOTTEST, out);
+	else
+		table_write_requests(profile, limit ?: COSTLIEST, out);
+	hot_list_write(profile, &query, limit ?: HOTTEST, out);
+}
+
 void summary_write(const struct profile *profile, const struct format_options *options, FILE *out)
 {
 	autofree char *caption = summary_caption(profile, "\n");
-	struct ranking_query query = listing_query(&options->listing, CHARGE_PYTHON);
 
-	if (profile_sample_count(profile))
-		hot_list_write(profile, &query, options->listing.limit ?: HOTTEST, out);
-	else
+	if (!profile_sample_count(profile))
 		fputs("The profile has no samples.\n", out);
+	else if (!tables_write_answer(profile, options, out))
+		write_list(profile, options, out);
 	fprintf(out, "\n%s\n", caption);
 }

@@ -5,7 +5,7 @@
 
 #include "output/format.h"
 
-/* The ten hottest functions, the phases if there are any, and the coverage line. */
+/* The costliest requests and the ten hottest functions, or what is asked for; then the caption. */
 void summary_write(const struct profile *profile, const struct format_options *options, FILE *out);
 
 /*
@@ -14,5 +14,5 @@ void summary_write(const struct profile *profile, const struct format_options *o
  */
 char *summary_coverage(const struct profile *profile);
 
-/* The same, after a sentence on the phases and the separator if any sample has a phase. */
+/* The same, between sentences on the phases and on the filters, where those apply. */
 char *summary_caption(const struct profile *profile, const char *separator);

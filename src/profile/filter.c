@@ -3,13 +3,19 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "profile/rewrite.h"
+
+static bool names_library(const char *pattern, const char *path)
+{
+	return fnmatch(pattern, strchr(pattern, '/') ? path : path_basename(path), 0) == 0;
+}
 
 static bool is_hidden(const struct frame_filter *filter, const char *path)
 {
 	array_each(pattern, &filter->hidden_libraries)
-		if (fnmatch(*pattern, strchr(*pattern, '/') ? path : path_basename(path), 0) == 0)
+		if (names_library(*pattern, path))
 			return true;
 	return false;
 }
@@ -51,4 +57,24 @@ struct profile *profile_filter(const struct profile *profile, const struct frame
 
 	rewrite_run(&rewrite);
 	return rewrite.to;
+}
+
+static bool has_library(const struct profile *profile, const char *pattern)
+{
+	for (mapping_id id = 0; id < profile_mapping_count(profile); id++) {
+		string_id path = profile_mapping(profile, id)->path;
+
+		if (path && names_library(pattern, profile_string(profile, path)))
+			return true;
+	}
+	return false;
+}
+
+void frame_filter_warn(const struct frame_filter *filter, const struct profile *profile)
+{
+	array_each(pattern, &filter->hidden_libraries)
+		if (profile_sample_count(profile) && !has_library(profile, *pattern))
+			log_warning(
+				"no native library matches --hide-library '%s'. To drop Python's frames, use --hide",
+				*pattern);
 }

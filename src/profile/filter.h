@@ -18,3 +18,6 @@ struct frame_filter {
 
 /* A new profile with the same totals. Stacks that have become equal are merged. */
 struct profile *profile_filter(const struct profile *profile, const struct frame_filter *filter);
+
+/* Warns of each hidden library that a profile lacks, before it has been filtered. */
+void frame_filter_warn(const struct frame_filter *filter, const struct profile *profile);

@@ -117,13 +117,10 @@ static const struct replacement *replace(struct copier *copier, frame_id id)
 	return replacement;
 }
 
-static stack_id change_stack(struct copier *copier, stack_id id)
+static void replace_each(struct copier *copier, struct stack old, frame_list *frames)
 {
 	const struct rewrite *rewrite = copier->rewrite;
-	struct stack old = profile_stack(rewrite->from, id);
-	frame_list *frames = &copier->stack;
 
-	frames->count = 0;
 	for (size_t i = 0; i < old.depth; i++) {
 		const struct replacement *replacement = replace(copier, old.frames[i]);
 
@@ -133,6 +130,21 @@ static stack_id change_stack(struct copier *copier, stack_id id)
 		for (size_t j = replacement->start; j < replacement->end; j++)
 			array_push(frames, copier->shared.items[j]);
 	}
+}
+
+static stack_id change_stack(struct copier *copier, stack_id id)
+{
+	const struct rewrite *rewrite = copier->rewrite;
+	struct stack old = profile_stack(rewrite->from, id);
+	frame_list *frames = &copier->stack;
+
+	frames->count = 0;
+	if (rewrite->stack)
+		rewrite->stack(rewrite, old, frames);
+	else if (rewrite->frame)
+		replace_each(copier, old, frames);
+	else
+		return copy_stack(copier, id);
 	if (!frames->count && rewrite->if_empty)
 		array_push(frames,
 			   profile_add_marker(rewrite->to, FRAME_MARKER, rewrite->if_empty));
@@ -163,12 +175,11 @@ void rewrite_run(const struct rewrite *rewrite)
 		struct sample sample = rewrite->only ? rewrite->only[i] : *profile_sample(from, i);
 
 		samples[i] = NO_SAMPLE;
-		if (rewrite->sample && !rewrite->sample(rewrite, &sample))
+		if ((rewrite->keeps && !rewrite->keeps(rewrite, i)) ||
+		    (rewrite->sample && !rewrite->sample(rewrite, &sample)))
 			continue;
 		if (!stacks[sample.stack])
-			stacks[sample.stack] = (rewrite->frame ? change_stack : copy_stack)(
-						       &copier, sample.stack) +
-					       1;
+			stacks[sample.stack] = change_stack(&copier, sample.stack) + 1;
 		if (!labels[sample.labels])
 			labels[sample.labels] = copy_labels(&copier, sample.labels) + 1;
 		sample.stack = stacks[sample.stack] - 1;
@@ -179,4 +190,12 @@ void rewrite_run(const struct rewrite *rewrite)
 		profile_descend(rewrite->to, from, samples);
 	else
 		profile_set_timeline(rewrite->to, NULL, NULL, 0);
+}
+
+struct profile *profile_copy(const struct profile *profile)
+{
+	struct rewrite rewrite = {.from = profile, .to = profile_new(profile_info(profile))};
+
+	rewrite_run(&rewrite);
+	return rewrite.to;
 }

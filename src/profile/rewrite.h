@@ -16,6 +16,9 @@ struct rewrite {
 	const struct sample *only;
 	size_t only_count;
 
+	/* If set, says by its index whether a sample is copied. */
+	bool (*keeps)(const struct rewrite *rewrite, uint32_t index);
+
 	/* If set, may change a sample's amounts and slice, or return false to leave it out. */
 	bool (*sample)(const struct rewrite *rewrite, struct sample *sample);
 
@@ -31,7 +34,11 @@ struct rewrite {
 	 */
 	bool (*is_wrapper)(const struct rewrite *rewrite, frame_id caller, frame_id callee);
 
-	/* Likewise, the name of the marker that stands in for a stack with no frames left. */
+	/* If set in place of `frame`, fills an empty list with the frames of `to` for a stack. */
+	void (*stack)(const struct rewrite *rewrite, struct stack stack, frame_list *out);
+
+	/* If set beside either, the name of the marker that stands in for a stack with no frames
+	 * left. */
 	const char *if_empty;
 	void *context;
 
@@ -45,6 +52,8 @@ struct rewrite {
  * them if `to` was empty and `only` isn't set; otherwise `to` is left with no times.
  */
 void rewrite_run(const struct rewrite *rewrite);
+
+struct profile *profile_copy(const struct profile *profile);
 
 /* A frame of `from` with its strings and mapping in `to`, ready to be changed and added. */
 struct frame rewrite_import_frame(const struct rewrite *rewrite, frame_id id);

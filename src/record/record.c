@@ -10,7 +10,9 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "filter/notebooks.h"
 #include "output/summary.h"
+#include "output/tables/tables.h"
 #include "proc/loader.h"
 #include "record/child.h"
 #include "session/session.h"
@@ -94,10 +96,20 @@ static void sample_until_over(struct recording *recording)
 static int write_profile(struct recording *recording)
 {
 	cleanup(profile_freep) struct profile *profile = session_finish(&recording->session);
-	int r = outputs_write(&recording->settings->outputs, profile);
+	const struct record_settings *settings = recording->settings;
+	const struct format_options *options = &settings->outputs.options;
+	int checked, written;
 
-	summary_write(profile, &recording->settings->outputs.options, stderr);
-	return r;
+	notebooks_name_cells(&options->source_folders, &profile);
+	filters_warn(&settings->filters, profile);
+	filters_apply(&settings->filters, NULL, &profile);
+	filters_warn_of_emptiness(profile);
+	checked = tables_check(profile, options);
+
+	/* A question that can't be answered must not cost the recording. */
+	written = outputs_write(&settings->outputs, profile);
+	summary_write(profile, options, stderr);
+	return written ?: checked;
 }
 
 /* COMMAND is never signalled. Ctrl-C has reached it by itself, and it may need time to clean up. */

@@ -1,11 +1,13 @@
 /* One profile: of the host, of some processes, or of a command. Errors are logged. */
 #pragma once
 
+#include "filter/filters.h"
 #include "output/outputs.h"
 #include "session/settings.h"
 
 struct record_settings {
 	struct session_settings session;
+	struct filters filters;
 	struct outputs outputs; /* resolved */
 };
 

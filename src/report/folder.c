@@ -9,6 +9,7 @@
 #include "base/memstream.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "output/read.h"
 #include "output/stored_name.h"
 
 #define MOST_NAMES_SHOWN 5
@@ -106,12 +107,64 @@ static time_t start_of(const struct entry *entry)
 	return stored_name_parse(name ?: entry->name, &stored) ? stored.start : 0;
 }
 
-/* A file of the daemon's is named by its start, and was written after its end. */
-static bool is_outside(time_t start, const struct stat *status, struct time_range range)
+static char *path_in(const char *folder, const struct entry *entry)
 {
-	return start &&
-	       (start > (time_t)(range.until / NS_PER_S) ||
-		(status->st_mtime > start && status->st_mtime < (time_t)(range.since / NS_PER_S)));
+	return xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entry->name);
+}
+
+/* A file of the daemon's is named by its start, and was written after its end. */
+static bool was_written_before(time_t start, const struct stat *status, time_t since)
+{
+	return status->st_mtime > start && status->st_mtime < since;
+}
+
+/* 0 if it can't be read. */
+static uint64_t duration_of(const char *folder, const struct entry *entry)
+{
+	cleanup(profile_freep) struct profile *profile = NULL;
+	autofree char *path = path_in(folder, entry), *why = NULL;
+
+	return profile_read(path, NULL, &profile, &why) < 0 ? 0
+							    : profile_info(profile)->duration_ns;
+}
+
+/*
+ * A time before which no profile starts that reaches into the range, or 0. In a copied folder the
+ * files' times tell nothing. There none is taken to be over twice as long as the last before the
+ * range, or as the largest.
+ */
+static time_t earliest_start(const entry_list *entries, const char *folder, time_t since)
+{
+	const struct entry *last = NULL, *largest = NULL;
+	off_t largest_size = -1;
+	uint64_t longest, latest;
+
+	array_each(entry, entries) {
+		autofree char *path = path_in(folder, entry);
+		time_t start = entry->ending && !entry->ending->is_folded ? start_of(entry) : 0;
+		struct stat status;
+
+		if (!start || start >= since || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+			continue;
+		if (was_written_before(start, &status, since))
+			return 0;
+		last = entry;
+		largest = status.st_size > largest_size ? entry : largest;
+		largest_size = MAX(largest_size, status.st_size);
+	}
+	if (!last)
+		return 0;
+	longest = duration_of(folder, largest);
+	latest = last == largest ? 0 : duration_of(folder, last);
+	longest = MAX(longest, latest);
+	return longest ? since - 2 * (time_t)(longest / NS_PER_S + 1) : 0;
+}
+
+static bool is_outside(time_t start, const struct stat *status, struct time_range range,
+		       time_t earliest)
+{
+	return start && (start < earliest || start > (time_t)(range.until / NS_PER_S) ||
+			 was_written_before(start, status, (time_t)(range.since / NS_PER_S)));
 }
 
 static void log_skipped(const string_list *names, const char *folder, const char *phrase)
@@ -134,15 +187,16 @@ int inputs_add_folder(input_list *inputs, const char *folder, struct time_range 
 	autoarray string_list others = {}, copies = {};
 	const struct entry *first = NULL; /* of the last profile */
 	bool is_wanted = false;
+	time_t earliest;
 	int r = list_entries(folder, &entries);
 
 	if (r < 0)
 		return log_failure(r, "cannot read %s: %s%s", folder, strerror(-r),
 				   r == -EACCES ? ". Run brood as its owner" : "");
 
+	earliest = earliest_start(&entries, folder, (time_t)(range.since / NS_PER_S));
 	array_each(entry, &entries) {
-		autofree char *path = xasprintf(
-			"%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entry->name);
+		autofree char *path = path_in(folder, entry);
 		time_t start = start_of(entry);
 		struct stat status;
 
@@ -165,7 +219,7 @@ int inputs_add_folder(input_list *inputs, const char *folder, struct time_range 
 				array_push(&copies, entry->name);
 		} else {
 			first = entry;
-			is_wanted = !is_outside(start, &status, range);
+			is_wanted = !is_outside(start, &status, range, earliest);
 			if (is_wanted)
 				inputs_add(inputs, path, &status)->start = start;
 		}

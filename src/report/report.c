@@ -4,9 +4,10 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "filter/notebooks.h"
 #include "output/display.h"
+#include "output/tables/tables.h"
 #include "report/diff.h"
-#include "report/focus.h"
 #include "report/gather.h"
 
 #define DESCRIPTORS_NEEDED 8 /* for the readers, and for an output and its folder */
@@ -16,7 +17,7 @@ void report_settings_clear(struct report_settings *settings)
 	array_free(&settings->shown.paths);
 	array_free(&settings->base.paths);
 	selection_clear(&settings->selection);
-	array_free(&settings->focus);
+	filters_clear(&settings->filters);
 	array_free(&settings->filter.hidden_libraries);
 	outputs_clear(&settings->outputs);
 }
@@ -60,21 +61,16 @@ static int compare(const struct report_settings *settings, struct gathered *show
 	return 0;
 }
 
-/* --focus comes first, so that a native function leads to its Python callers. */
 static void apply_filters(const struct report_settings *settings, struct profile **profile)
 {
-	if (settings->focus.count)
-		profile_free(TAKE(*profile, profile_focus(*profile, &settings->focus)));
-	profile_free(TAKE(*profile, profile_filter(*profile, &settings->filter)));
-}
-
-static void warn_of_emptiness(const struct report_settings *settings)
-{
-	if (selection_names_any(&settings->selection))
+	if (selection_names_any(&settings->selection) && !profile_sample_count(*profile))
 		log_warning(
-			"no sample matches the selection. To see what there is, leave it out and add --tree --group-by container,unit,pid");
-	else if (settings->focus.count)
-		log_warning("no stack has a frame that matches --focus. Case matters");
+			"no sample matches the selection. To see what there is, leave it out and add --group-by container,unit,pid");
+	notebooks_name_cells(&settings->outputs.options.source_folders, profile);
+	frame_filter_warn(&settings->filter, *profile);
+	filters_warn(&settings->filters, *profile);
+	filters_apply(&settings->filters, &settings->filter, profile);
+	filters_warn_of_emptiness(*profile);
 }
 
 int report_run(const struct report_settings *settings)
@@ -98,8 +94,7 @@ int report_run(const struct report_settings *settings)
 	if (r < 0)
 		return r;
 	apply_filters(settings, &shown.profile);
-	if (!profile_sample_count(shown.profile))
-		warn_of_emptiness(settings);
 	outputs.options.history = &history;
-	return outputs_write(&outputs, shown.profile);
+	return tables_check(shown.profile, &outputs.options)
+		       ?: outputs_write(&outputs, shown.profile);
 }

@@ -1,10 +1,10 @@
 /* Stored profiles, joined, filtered, compared and converted. Errors are logged. */
 #pragma once
 
+#include "filter/filters.h"
 #include "output/outputs.h"
 #include "output/read.h"
 #include "process/selection.h"
-#include "profile/filter.h"
 #include "report/time_range.h"
 
 /* The profiles on one side of a comparison, or in a report that is none. */
@@ -17,7 +17,7 @@ struct report_settings {
 	struct report_side shown, base; /* without paths for the base, nothing is compared */
 	struct read_options reading;
 	struct process_selection selection;
-	string_list focus; /* see focus.h */
+	struct filters filters;
 	struct frame_filter filter;
 	struct outputs outputs; /* resolved */
 };

@@ -151,5 +151,6 @@ struct profile *session_finish(struct session *session)
 	cleanup(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new();
 
 	capture_close(TAKE_PTR(session->capture));
+	frame_filter_warn(&session->settings->filter, batch->profile);
 	return batch_finish(batch, symbolizer, &session->settings->filter);
 }

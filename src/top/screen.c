@@ -22,7 +22,8 @@ enum {
 #define GAP 2
 #define SHARE_WIDTH 6
 #define ESCAPE_DELAY_MS 50
-#define KEYS "q quit  Enter callers  Esc back  t total  n native  g group  p pause  s save"
+#define KEYS \
+	"q quit  / search  Enter callers  Esc back  t total  n native  a app  i idle  g group  p pause  s save"
 
 struct screen {
 	SCREEN *terminal;
@@ -105,12 +106,22 @@ static void draw_title(const struct view *view)
 	cell_draw(TITLE_LINE, 0, COLS, title, A_BOLD);
 }
 
-static void draw_subject(const struct ranking_query *query)
+static void draw_subject(const struct view *view)
 {
+	const struct ranking_query *query = &view->query;
 	size_t length = query->chain.count;
-	autofree char *text = xasprintf("%s by %s time%s", length ? "Callers" : "Functions",
-					query->by_total ? "total" : "self",
-					query->python_first ? ", native code in its caller" : "");
+	uint64_t whole = profile_info(view->profile)->whole;
+	autofree char *search = text_printable(view->search, strlen(view->search));
+	autofree char *found = *search && !length ? xasprintf(" that match '%s',", search) : NULL;
+	autofree char *share =
+		whole ? xasprintf(", %.1f%% of all samples",
+				  display_share(profile_total_weight(view->profile), whole))
+		      : NULL;
+	autofree char *text = xasprintf("%s%s by %s time%s%s%s%s", length ? "Callers" : "Functions",
+					found ?: "", query->by_total ? "total" : "self",
+					query->python_first ? ", native code in its caller" : "",
+					view->filters.app_only ? ", own code" : "",
+					view->filters.no_idle ? ", not idle" : "", share ?: "");
 
 	/* The newest step comes first, since a long chain is cut at its end. */
 	for (size_t i = length; i > 0; i--)
@@ -201,6 +212,14 @@ static void draw_row(const struct screen *screen, const struct view *view,
 		  look || !screen->coloured ? look : COLOR_PAIR(row->kind));
 }
 
+static const char *why_empty(const struct view *view)
+{
+	if (profile_sample_count(view->profile))
+		return view->query.chain.count ? "No samples." : "No row matches the search.";
+	return profile_sample_count(view->sampled) ? "No sample passes the filters."
+						   : "No samples.";
+}
+
 static void draw_table(struct screen *screen, const struct view *view)
 {
 	autofree char *heading = group_table_heading(&view->query.columns);
@@ -219,15 +238,21 @@ static void draw_table(struct screen *screen, const struct view *view)
 	for (size_t i = screen->first_row; i < MIN(count, screen->first_row + page); i++)
 		draw_row(screen, view, &widths, i);
 	if (!count)
-		cell_draw(FIRST_ROW_LINE, 0, COLS, "No samples.", A_NORMAL);
+		cell_draw(FIRST_ROW_LINE, 0, COLS, why_empty(view), A_NORMAL);
 }
 
 void screen_draw(struct screen *screen, const struct view *view, const char *message)
 {
+	autofree char *prompt =
+		view->is_typing
+			? xasprintf("Search: %s_  (Enter keeps it, Esc clears it)", view->search)
+			: NULL;
+
+	message = prompt ?: message;
 	erase();
 	if (view->profile) {
 		draw_title(view);
-		draw_subject(&view->query);
+		draw_subject(view);
 		draw_table(screen, view);
 	} else {
 		cell_draw(TITLE_LINE, 0, COLS, "Sampling...", A_BOLD);

@@ -18,6 +18,9 @@
 #include "top/screen.h"
 
 #define KEY_ESCAPE 27
+#define KEY_DELETE 127
+#define SETTLED_NS (2 * NS_PER_S) /* after which a filter that has matched nothing gets a warning \
+				   */
 #define CONTROL(letter) ((letter) - '@')
 
 struct top {
@@ -27,7 +30,8 @@ struct top {
 	struct screen *screen;
 
 	struct view view;
-	char *message; /* shown until the next key */
+	char *message;	      /* shown until the next key */
+	uint64_t warning_due; /* or UINT64_MAX */
 	bool done;
 };
 
@@ -53,8 +57,11 @@ static void top_clear(struct top *top)
 /* What became of it is logged, and so shown. */
 static void save_flame_graph(const struct top *top)
 {
-	cleanup(outputs_clear) struct outputs outputs = {.format = &html_format,
-							 .options.groups = top->view.query.columns};
+	cleanup(outputs_clear) struct outputs outputs = {
+		.format = &html_format,
+		.options = {.groups = top->view.query.columns,
+			    .own_code = top->view.filters.own_code},
+	};
 
 	if (top->view.profile && outputs_resolve(&outputs) == 0)
 		outputs_write(&outputs, top->view.profile);
@@ -76,6 +83,26 @@ static long rows_for_key(int key, long page)
 	return 0;
 }
 
+/* A key is one byte, of a character that may have several. */
+static void type_search(struct view *view, int key)
+{
+	char text[sizeof(view->search)] = "";
+	size_t length = strlen(view->search);
+
+	memcpy(text, view->search, length);
+	if (key == KEY_BACKSPACE || key == KEY_DELETE || key == CONTROL('H')) {
+		while (length && (text[--length] & 0xc0) == 0x80)
+			continue;
+		text[length] = '\0';
+	} else if (key == KEY_ESCAPE || key == CONTROL('U')) {
+		text[0] = '\0';
+	} else if (key >= ' ' && key <= UCHAR_MAX && length < MAX_SEARCH) {
+		text[length] = (char)key;
+	}
+	view->is_typing = key != KEY_ESCAPE && key != '\n' && key != KEY_ENTER;
+	view_search(view, text);
+}
+
 static void press(struct top *top, int key)
 {
 	struct view *view = &top->view;
@@ -83,12 +110,20 @@ static void press(struct top *top, int key)
 
 	if (key != KEY_RESIZE)
 		free(TAKE_PTR(top->message));
-	if (rows)
+	if (view->is_typing && (!rows || key <= UCHAR_MAX))
+		type_search(view, key);
+	else if (rows)
 		view_move(view, rows);
 	else if (key == '\n' || key == KEY_ENTER || key == KEY_RIGHT)
 		view_enter(view);
 	else if (key == KEY_ESCAPE || key == KEY_BACKSPACE || key == KEY_LEFT)
 		view_leave(view);
+	else if (key == '/')
+		view->is_typing = true;
+	else if (key == 'a')
+		view_toggle_own_code(view);
+	else if (key == 'i')
+		view_toggle_idle(view);
 	else if (key == 't')
 		view_toggle_order(view);
 	else if (key == 'n')
@@ -117,13 +152,26 @@ static void take_signals(struct top *top)
 	}
 }
 
+static void warn_once_settled(struct top *top)
+{
+	const struct view *view = &top->view;
+
+	if (!profile_sample_count(view->sampled) || clock_ns(CLOCK_MONOTONIC) < top->warning_due)
+		return;
+	top->warning_due = UINT64_MAX;
+	frame_filter_warn(view->frames, view->sampled);
+	filters_warn(&view->filters, view->sampled);
+}
+
 static void take_news(struct top *top)
 {
 	struct profile *profile = top->view.paused ? NULL : feed_take(top->feed);
 	char *message;
 
-	if (profile)
+	if (profile) {
 		view_show(&top->view, profile);
+		warn_once_settled(top);
+	}
 	if (session_has_ended(&top->session)) {
 		log_info("every process of --pids has ended");
 		top->done = true;
@@ -138,6 +186,7 @@ static void show_until_done(struct top *top)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	uint64_t end = sampling_end(&top->session.settings->sampling, now);
 
+	top->warning_due = now + SETTLED_NS;
 	for (; !top->done && now < end; now = clock_ns(CLOCK_MONOTONIC)) {
 		struct pollfd fds[] = {
 			{STDIN_FILENO, POLLIN, 0},
@@ -159,6 +208,7 @@ static void show_until_done(struct top *top)
 
 static int start(struct top *top, const struct top_settings *settings)
 {
+	struct frame_filter early = settings->session.filter;
 	int r = session_check_host() ?: session_open(&settings->session, &top->session);
 
 	if (r < 0)
@@ -169,8 +219,8 @@ static int start(struct top *top, const struct top_settings *settings)
 	r = session_start(&top->session);
 	if (r < 0)
 		return r;
-	r = feed_start(top->session.capture, &settings->session.filter, settings->window_ns,
-		       &top->feed)
+	early.hidden_libraries = (string_list){}; /* the view must see whether they match */
+	r = feed_start(top->session.capture, &early, settings->window_ns, &top->feed)
 		    ?: messages_divert(&top->messages);
 	if (r < 0)
 		return log_failure(r, "cannot start the live view: %s", shortage_explain_thread(r));
@@ -185,9 +235,15 @@ static int start(struct top *top, const struct top_settings *settings)
 
 int top_run(const struct top_settings *settings)
 {
-	cleanup(top_clear) struct top top = {.view.query.columns = settings->columns};
+	cleanup(top_clear) struct top top = {
+		.view.filters = settings->filters,
+		.view.frames = &settings->session.filter,
+		.view.query = listing_query(&settings->listing, CHARGE_LEAF),
+		.view.has_chosen_columns = settings->columns.is_given,
+	};
 	int r;
 
+	top.view.query.columns = settings->columns;
 	setlocale(LC_CTYPE, "");
 	r = start(&top, settings);
 	if (r == 0)

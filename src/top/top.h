@@ -1,11 +1,14 @@
 /* The hottest functions, live. */
 #pragma once
 
-#include "output/group.h"
+#include "filter/filters.h"
+#include "output/listing.h"
 #include "session/settings.h"
 
 struct top_settings {
 	struct session_settings session;
+	struct filters filters;
+	struct listing listing;
 	struct grouping columns;
 	uint64_t window_ns;
 };

@@ -6,9 +6,11 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "output/annotation.h"
 #include "output/display.h"
 #include "output/format.h"
 #include "output/group_table.h"
+#include "output/imports.h"
 
 #define DIGITS_OF_A_DOUBLE 15
 
@@ -83,6 +85,39 @@ static json_t *groups_json(const struct profile *profile, const struct format_op
 	return groups;
 }
 
+static json_t *imports_json(const struct profile *profile, const struct listing *listing)
+{
+	cleanup(profile_freep) struct profile *imports = profile_imports(profile);
+	cleanup(ranking_clear) struct ranking ranking = {};
+	json_t *modules = json_array();
+
+	ranking_fill(&ranking, imports, &(struct ranking_query){.by_total = true});
+	for (size_t i = 0; i < rows_wanted(listing, ranking.rows.count); i++) {
+		const struct ranking_row *row = &ranking.rows.items[i];
+		json_t *module = json_pack("{s:s}", "module", row->function);
+
+		set_amount(module, "self", profile, row->self, row->base_self);
+		set_amount(module, "total", profile, row->total, row->base_total);
+		json_array_append_new(modules, module);
+	}
+	return modules;
+}
+
+static json_t *lines_json(const struct profile *profile, const struct format_options *options)
+{
+	cleanup(annotation_clear) struct annotation annotation = {};
+	autofree char *why = NULL;
+	json_t *lines = json_array();
+
+	annotation_of(profile, options, &annotation, &why);
+	array_each(time, &annotation.lines)
+		json_array_append_new(lines,
+				      json_pack("{s:I, s:o, s:o}", "line", (json_int_t)time->line,
+						"self", amount_json(profile, time->self), "total",
+						amount_json(profile, time->total)));
+	return lines;
+}
+
 static json_t *losses_json(const struct profile_info *info)
 {
 	json_t *losses = json_object();
@@ -108,6 +143,9 @@ static json_t *about_json(const struct profile *profile)
 
 	set_amount(about, "total", profile, profile_total_weight(profile),
 		   profile_total_base(profile));
+	if (profile_info(profile)->whole)
+		json_object_set_new(about, "whole",
+				    amount_json(profile, profile_info(profile)->whole));
 	return about;
 }
 
@@ -120,6 +158,10 @@ static int json_write(const struct profile *profile, const struct format_options
 	if (options->groups.is_given)
 		json_object_set_new(all, "groups", groups_json(profile, options));
 	json_object_set_new(all, "functions", functions_json(profile, &options->listing));
+	if (options->listing.imports)
+		json_object_set_new(all, "imports", imports_json(profile, &options->listing));
+	if (options->listing.annotate)
+		json_object_set_new(all, "lines", lines_json(profile, options));
 	json_object_set_new(all, "lost", losses_json(profile_info(profile)));
 
 	text = json_text(all, JSON_REAL_PRECISION(DIGITS_OF_A_DOUBLE));

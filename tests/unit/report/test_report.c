@@ -85,7 +85,7 @@ TEST(the_focus_sees_frames_that_the_filter_then_drops)
 	autosettings settings = settings_for("in", "out.folded");
 
 	store_minutes(2);
-	array_push(&settings.focus, "^defl");
+	array_push(&settings.filters.focus, "^defl");
 	settings.filter.python_only = true;
 	assert_int_equal(report_run(&settings), 0);
 	assert_file("out.folded", "main (a.py:2) 2\n");
