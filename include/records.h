@@ -156,6 +156,10 @@ struct sample_record {
 	__u32 stack_hole;   /* how many bytes the copy leaves out, from STACK_HOLE_START on */
 	__u64 thread_ident; /* with SAMPLE_INTERPRETER: as threading.get_ident() gives it */
 	__u64 thread_state; /* a runtime's own record of the thread, or 0 */
+	union {
+		__u64 sleeps;	 /* of a running thread: how often it has given up the CPU */
+		__u64 waited_ns; /* of any other: since it last ran; 0 if that isn't known */
+	};
 	struct registers registers;
 };
 
@@ -170,5 +174,5 @@ _Static_assert(sizeof(struct record_head) == 64, "records must have no padding")
 _Static_assert(sizeof(struct fork_record) == 112, "records must have no padding");
 _Static_assert(sizeof(struct code_record) == 32, "records must have no padding");
 _Static_assert(sizeof(struct python_frame) == 16, "records must have no padding");
-_Static_assert(sizeof(struct sample_record) == 120 + sizeof(struct registers),
+_Static_assert(sizeof(struct sample_record) == 128 + sizeof(struct registers),
 	       "records must have no padding");

@@ -98,6 +98,7 @@ void sample_on_cpu(struct bpf_perf_event_data *event, __u64 now)
 	target = current_target(&space->budget, now);
 	take_sample(target, task, process, space);
 	space->record.state = STATE_RUNNING;
+	space->record.sleeps = task->nvcsw;
 	urgent = has_new_code(task, process);
 	if (!counts_in_mode(space->record.flags, process)) {
 		if (!urgent && !holder_is_unknown(space->record.flags) &&

@@ -53,7 +53,7 @@ enum maple_type { maple_leaf_64, maple_arange_64 };
 /* The scheduler. */
 struct rq { struct task_struct *idle; __u64 clock, clock_task, prev_steal_time_rq; };
 struct cfs_rq { struct rq *rq; };
-struct sched_entity { struct cfs_rq *cfs_rq; __u64 exec_start, sum_exec_runtime; };
+struct sched_entity { struct cfs_rq *cfs_rq; __u64 exec_start, sum_exec_runtime, prev_sum_exec_runtime; };
 struct sched_info { unsigned long pcount; __u64 run_delay, last_arrival, last_queued; };
 
 /* Perf. A program's context is really the last of these. */

@@ -127,11 +127,19 @@ static void add_moment(struct aggregator *aggregator, const struct held_sample *
 	const struct batch *batch = aggregator->batch;
 	const struct trace *trace = &held->trace;
 	uint32_t key[] = {trace->pid, trace->tid, trace->task, trace->namesakes};
-	struct moment moment = {batch->boot_ns + held->head.time, sample, held->periods,
-				trace->holds_gil};
+	uint32_t track = timeline_track(batch->timeline, key, sizeof(key));
+	struct track_status *status = timeline_status(batch->timeline, track);
+	struct moment moment = {
+		.time = batch->boot_ns + held->head.time,
+		.sample = sample,
+		.count = held->periods,
+		.holds_gil = trace->holds_gil,
+		.has_slept = !aggregator->labels_states && trace->sleeps != status->sleeps,
+	};
 
-	if (!timeline_append(batch->timeline, timeline_track(batch->timeline, key, sizeof(key)),
-			     moment))
+	status->sleeps = trace->sleeps;
+	status->waiting_since = trace->waiting_since ? batch->boot_ns + trace->waiting_since : 0;
+	if (!timeline_append(batch->timeline, track, moment))
 		aggregator_lose(aggregator, LOSS_TIMELINE, held->periods);
 }
 

@@ -14,7 +14,8 @@ struct trace {
 	string_id process, thread, task;
 	uint32_t namesakes; /* how many tasks before this one have its name */
 	stack_id stack;
-	loss_set losses; /* what the stack lacks */
+	loss_set losses;		/* what the stack lacks */
+	uint64_t sleeps, waiting_since; /* as in struct track_status, but on CLOCK_MONOTONIC */
 	enum phase phase;
 	bool holds_gil;
 };

@@ -120,6 +120,10 @@ void intake_sample(struct intake *intake, const struct raw_sample *raw)
 					  process, raw, &trace.losses);
 		trace.phase = stack_builder_phase(intake->stacks);
 	}
+	if (record->state == STATE_RUNNING)
+		trace.sleeps = record->sleeps;
+	else if (record->waited_ns)
+		trace.waiting_since = record->head.time - record->waited_ns;
 	if (record->state != STATE_RUNNING && !unread)
 		remember_wait(intake, &record->head, &trace);
 	aggregator_add(intake->aggregator, &record->head, &trace, record->periods, record->state);

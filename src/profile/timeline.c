@@ -19,6 +19,7 @@
 #define MOST_HELD_MOMENTS (MIB(64) / sizeof(struct moment))
 
 struct track {
+	struct track_status status;
 	struct moment first;
 	ARRAY(off_t) chunks;
 	ARRAY(struct moment) recent; /* the last is always here */
@@ -32,6 +33,11 @@ struct timeline {
 	ARRAY(struct track) tracks;
 	uint64_t count;
 };
+
+uint64_t moment_start(struct moment moment, uint64_t period)
+{
+	return moment.time - MIN(moment.time, moment.count * period);
+}
 
 struct timeline *timeline_new(void)
 {
@@ -71,6 +77,11 @@ uint32_t timeline_track(struct timeline *timeline, const void *key, size_t size)
 uint32_t timeline_track_count(const struct timeline *timeline)
 {
 	return timeline ? timeline->tracks.count : 0;
+}
+
+struct track_status *timeline_status(const struct timeline *timeline, uint32_t track)
+{
+	return &timeline->tracks.items[track].status;
 }
 
 static int open_nameless_file(void)
@@ -143,12 +154,8 @@ uint64_t timeline_start(const struct timeline *timeline, uint64_t period)
 {
 	uint64_t start = UINT64_MAX;
 
-	array_each(track, &timeline->tracks) {
-		struct moment first = track->first;
-
-		if (track->recent.count)
-			start = MIN(start, first.time - MIN(first.time, first.count * period));
-	}
+	array_each(track, &timeline->tracks)
+		start = MIN(start, moment_start(track->first, period));
 	return start;
 }
 

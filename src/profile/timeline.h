@@ -13,11 +13,21 @@
 struct moment {
 	uint64_t time;	 /* since the epoch, as a profile's start is */
 	uint32_t sample; /* what profile_descendant() knows it by */
-	uint32_t count : 31;
+	uint32_t count : 30;
 	uint32_t holds_gil : 1;
+	uint32_t has_slept : 1; /* since the one before. Never in wall time, which shows the waits.
+				 */
 };
 
-#define MOMENT_MAX_COUNT INT32_MAX
+#define MOMENT_MAX_COUNT ((1U << 30) - 1)
+
+uint64_t moment_start(struct moment moment, uint64_t period);
+
+/* What the latest sample of a thread has said. It is not stored. */
+struct track_status {
+	uint64_t sleeps;	/* how often it had given up the CPU */
+	uint64_t waiting_since; /* 0 if it was running, or if that isn't known */
+};
 
 struct timeline;
 
@@ -30,6 +40,9 @@ DEFINE_CLEANUP(struct timeline *, timeline_unref);
 /* Each thread and task has a track. Gives that of a key. A new one must be given a moment. */
 uint32_t timeline_track(struct timeline *timeline, const void *key, size_t size);
 uint32_t timeline_track_count(const struct timeline *timeline); /* NULL has none */
+
+/* Valid until the next track is started. */
+struct track_status *timeline_status(const struct timeline *timeline, uint32_t track);
 
 /* False if the moment is left out, since the file can't be written and memory has its share. */
 bool timeline_append(struct timeline *timeline, uint32_t track, struct moment moment);

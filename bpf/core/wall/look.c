@@ -36,6 +36,24 @@ static __s64 left_after(struct task_struct *task)
 		       control.wall.due_on.clock);
 }
 
+/*
+ * Either estimate can be too late. The first is, by all that interrupts and a hypervisor have taken
+ * of the CPU since; the second for a real-time thread, whose turns aren't measured.
+ */
+__noinline __u64 time_off_cpu(struct task_struct *task, __u64 now)
+{
+	__s64 left, after_its_turn;
+
+	if (!HAS_TIMESTAMPS)
+		return 0;
+	left = left_after(task);
+	after_its_turn = (__s64)(task->sched_info.last_arrival + task->se.sum_exec_runtime -
+				 task->se.prev_sum_exec_runtime - control.wall.due_on.clock);
+	left = (__s64)(now - control.wall.look.due) -
+	       (left < after_its_turn ? left : after_its_turn);
+	return left > 0 ? left : 1;
+}
+
 enum thread_state state_of(struct task_struct *task)
 {
 	unsigned int state = task->__state;

@@ -44,6 +44,9 @@ void place_look(void);
 /* A thread that has woken on brood's CPU since the look was due, but not run, counts as blocked. */
 enum thread_state state_of(struct task_struct *task);
 
+/* How long ago a thread last left the CPU, or 0 if the kernel keeps no such times. */
+__u64 time_off_cpu(struct task_struct *task, __u64 now);
+
 /* The time of the looks up to then that the thread has not had yet. */
 __u64 take_looks(struct look_history *history, __u64 until);
 

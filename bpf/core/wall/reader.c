@@ -62,6 +62,7 @@ static __noinline void finish_sample(struct target *target)
 		space->record.kernel_frames = frames_in(bpf_get_task_stack(
 			task, space->kernel_frames, sizeof(space->kernel_frames), 0));
 	space->record.state = shown_state(target->space->state, space->record.flags);
+	space->record.waited_ns = time_off_cpu(task, space->record.head.time);
 
 	target->space->sent =
 		send_sample(target, space, has_new_code(task, &target->space->process));
@@ -86,6 +87,7 @@ bool send_time(struct target *target, __u32 periods, enum thread_state state, en
 	record->periods = periods;
 	record->state = state;
 	record->flags = why;
+	record->waited_ns = 0;
 	return bpf_ringbuf_output(&ring, record, sizeof(*record), wake_flags(false)) == 0;
 }
 

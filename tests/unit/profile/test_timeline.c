@@ -24,7 +24,7 @@ TEST(a_long_timeline_comes_back_in_order_and_is_not_kept_in_memory)
 		for (uint32_t tid = 1; tid <= 2; tid++)
 			assert_true(timeline_append(timeline,
 						    timeline_track(timeline, &tid, sizeof(tid)),
-						    (struct moment){time, time % 7, 1, 0}));
+						    (struct moment){time, time % 7, .count = 1}));
 	}
 	assert_in_range(__sanitizer_get_current_allocated_bytes() - before, 0,
 			MOMENTS * sizeof(struct moment) / 5);
@@ -46,7 +46,8 @@ TEST(without_a_file_it_keeps_what_memory_allows_and_then_says_so)
 	uint64_t kept = 0, time = 0;
 
 	setenv("TMPDIR", "/dev/null/folder", true);
-	while (timeline_append(timeline, track, (struct moment){kept + 1, (kept + 1) % 7, 1, 0}))
+	while (timeline_append(timeline, track,
+			       (struct moment){kept + 1, (kept + 1) % 7, .count = 1}))
 		kept++;
 	unsetenv("TMPDIR");
 	assert_in_range(kept, 4000000, 4500000);

@@ -7,7 +7,7 @@
 #define MAX_TRACKS 2000000
 
 #define MOMENTS_PER_MESSAGE 65536
-#define MAX_MESSAGE_SIZE MIB(2) /* a moment takes 20 bytes at most */
+#define MAX_MESSAGE_SIZE MIB(2) /* a moment takes 21 bytes at most */
 
 /* A hundredth of a period is finer than a sample is true, and makes the usual step one byte. */
 #define TICKS_PER_PERIOD 100
@@ -26,13 +26,16 @@ struct packer {
 
 	Pprof__Track message;
 	int64_t ticks; /* of the last moment in it */
+	bool any_has_slept;
 };
 
 static void emit_message(struct packer *packer)
 {
 	Pprof__Track *message = &packer->message;
-	autofree uint8_t *bytes = xmalloc(pprof__track__get_packed_size(message));
+	autofree uint8_t *bytes = NULL;
 
+	message->n_has_slept = TAKE(packer->any_has_slept, false) ? message->n_steps : 0;
+	bytes = xmalloc(pprof__track__get_packed_size(message));
 	packer->emit(packer->context,
 		     (ProtobufCBinaryData){pprof__track__pack(message, bytes), bytes});
 	message->n_steps = message->n_samples = message->n_counts = 0;
@@ -51,6 +54,8 @@ static void pack_moment(void *context, struct moment moment)
 		return;
 	if (message->n_steps == MOMENTS_PER_MESSAGE)
 		emit_message(packer);
+	message->has_slept[message->n_steps] = moment.has_slept;
+	packer->any_has_slept |= moment.has_slept;
 	message->steps[message->n_steps++] =
 		(int64_t)((uint64_t)ticks - TAKE(packer->ticks, ticks));
 	message->samples[message->n_samples++] = sample;
@@ -84,6 +89,7 @@ int pprof_times_write(const struct profile *profile,
 	message->steps = xmalloc(MOMENTS_PER_MESSAGE * sizeof(*message->steps));
 	message->samples = xmalloc(MOMENTS_PER_MESSAGE * sizeof(*message->samples));
 	message->counts = xmalloc(MOMENTS_PER_MESSAGE * sizeof(*message->counts));
+	message->has_slept = xmalloc(MOMENTS_PER_MESSAGE * sizeof(*message->has_slept));
 	for (; r == 0 && message->id < timeline_track_count(timeline); message->id++) {
 		r = timeline_read(timeline, message->id, pack_moment, &packer);
 		if (message->n_steps)
@@ -92,6 +98,7 @@ int pprof_times_write(const struct profile *profile,
 	free(message->steps);
 	free(message->samples);
 	free(message->counts);
+	free(message->has_slept);
 	return r;
 }
 
@@ -127,7 +134,10 @@ static bool take_moment(struct unpacker *unpacker, const Pprof__Track *message, 
 	    __builtin_mul_overflow(message->steps[i], message->tick_ns, &time) ||
 	    __builtin_add_overflow(time, moment->time, &time) || time < 0)
 		return false;
-	*moment = (struct moment){.time = time, .sample = index, .count = count};
+	*moment = (struct moment){.time = time,
+				  .sample = index,
+				  .count = count,
+				  .has_slept = i < message->n_has_slept && message->has_slept[i]};
 	return true;
 }
 
