@@ -40,7 +40,7 @@ static __s64 left_after(struct task_struct *task)
  * Either estimate can be too late. The first is, by all that interrupts and a hypervisor have taken
  * of the CPU since; the second for a real-time thread, whose turns aren't measured.
  */
-__noinline __u64 time_off_cpu(struct task_struct *task, __u64 now)
+__u64 time_off_cpu(struct task_struct *task, __u64 now)
 {
 	__s64 left, after_its_turn;
 
