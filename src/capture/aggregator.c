@@ -134,7 +134,7 @@ static void add_moment(struct aggregator *aggregator, const struct held_sample *
 		.sample = sample,
 		.count = held->periods,
 		.holds_gil = trace->holds_gil,
-		.has_slept = !aggregator->labels_states && trace->sleeps != status->sleeps,
+		.follows_break = !aggregator->labels_states && trace->sleeps != status->sleeps,
 	};
 
 	status->sleeps = trace->sleeps;

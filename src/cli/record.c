@@ -19,7 +19,7 @@ static int run(struct command_line *line)
 
 	if (!command_line_begin(line, &settings, &settings.session))
 		return line->status;
-	if (outputs_resolve(&settings.outputs) < 0 ||
+	if (outputs_resolve(&settings.outputs) < 0 || call_options_check(&settings.calls) < 0 ||
 	    listing_options_finish(&settings.outputs, &settings.filters, &settings.session.filter) <
 		    0)
 		return EXIT_USAGE;
@@ -27,6 +27,10 @@ static int run(struct command_line *line)
 		return log_failure(
 			EXIT_USAGE,
 			"a timeline shows time, and --event counts something else. Write another format, or leave out --event");
+	if (settings.session.sampling.event && !call_query_is_empty(&settings.calls))
+		return log_failure(
+			EXIT_USAGE,
+			"calls are measured in time, and --event counts something else. Leave out --event");
 	settings.session.sampling.times = true;
 	settings.session.sampling.unique_task_names = outputs_need_timeline(&settings.outputs);
 	return record_run(&settings);
@@ -38,6 +42,7 @@ static const struct topic topics[] = {
 	TOPIC(filter, record_settings, filters),
 	TOPIC(grouping, record_settings, outputs.options.groups),
 	LISTING_TOPICS(record_settings, outputs.options),
+	TOPIC(call, record_settings, calls),
 	TOPIC(record_output, record_settings, outputs),
 	{},
 };

@@ -158,6 +158,26 @@ static int choose_tables(struct report_settings *settings)
 	return listing_options_finish(&settings->outputs, &settings->filters, &settings->filter);
 }
 
+static int choose_calls(struct report_settings *settings)
+{
+	const struct call_query *query = &settings->calls;
+
+	if (call_options_check(query) < 0)
+		return -EINVAL;
+	if (call_query_is_empty(query))
+		return 0;
+	if (settings->base.paths.count)
+		return log_failure(-EINVAL,
+				   "single calls can't be compared. Ask about each side by itself");
+	if (query->pattern && !query->slower_than_ns && !outputs_have(&settings->outputs, "text") &&
+	    !outputs_have(&settings->outputs, "json"))
+		return log_failure(
+			-EINVAL,
+			"--calls is for text and JSON. For other outputs, add --slower-than or use --focus");
+	settings->reading.times = true;
+	return 0;
+}
+
 static void flags_clear(struct report_flags *flags)
 {
 	report_settings_clear(&flags->settings);
@@ -180,7 +200,8 @@ static int run(struct command_line *line)
 		return line->status;
 	flags.settings.shown.paths = TAKE(line->inputs, (string_list){});
 	if (frame_options_check(&flags.settings.filter) < 0 || choose_sides(&flags) < 0 ||
-	    choose_outputs(&flags) < 0 || choose_tables(&flags.settings) < 0)
+	    choose_outputs(&flags) < 0 || choose_tables(&flags.settings) < 0 ||
+	    choose_calls(&flags.settings) < 0)
 		return EXIT_USAGE;
 
 	/* Other outputs may follow one whose reader has had enough. */
@@ -194,6 +215,7 @@ static const struct topic topics[] = {
 	TOPIC(filter, report_flags, settings.filters),
 	TOPIC(grouping, report_flags, settings.outputs.options.groups),
 	LISTING_TOPICS(report_flags, settings.outputs.options),
+	TOPIC(call, report_flags, settings.calls),
 	TOPIC(report_output, report_flags, settings.outputs),
 	{.options = report_options},
 	{},

@@ -17,6 +17,7 @@ DECLARE_TOPIC(filter, filters);
 DECLARE_TOPIC(grouping, grouping);
 DECLARE_TOPIC(ranking, listing);
 DECLARE_TOPIC(listing, listing);
+DECLARE_TOPIC(call, call_query);
 DECLARE_TOPIC(source, format_options);
 DECLARE_TOPIC(record_output, outputs);
 DECLARE_TOPIC(report_output, outputs);
@@ -51,6 +52,7 @@ struct topic {
 
 /* Each logs what is wrong with the options as a whole, if anything is. */
 int frame_options_check(const struct frame_filter *filter);
+int call_options_check(const struct call_query *query);
 int session_options_check(const struct session_settings *settings);
 
 /* The same, for outputs that are resolved. It also sets what some of the options imply. */

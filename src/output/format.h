@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/cursor.h"
+#include "output/calls/calls.h"
 #include "output/listing.h"
 #include "profile/history.h"
 
@@ -14,6 +15,7 @@ struct format_options {
 	string_list own_code;	       /* see own_code_frames() */
 	string_list source_folders;    /* see source_find() */
 	const struct history *history; /* of the profile, if it has one */
+	const struct calls *calls;     /* in it, if they are asked for */
 };
 
 /* What applies when no --group-by is given. */

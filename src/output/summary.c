@@ -94,7 +94,7 @@ void summary_write(const struct profile *profile, const struct format_options *o
 {
 	autofree char *caption = summary_caption(profile, "\n");
 
-	if (!profile_sample_count(profile))
+	if (!profile_sample_count(profile) && !options->calls)
 		fputs("The profile has no samples.\n", out);
 	else if (!tables_write_answer(profile, options, out))
 		write_list(profile, options, out);

@@ -15,8 +15,9 @@ struct moment {
 	uint32_t sample; /* what profile_descendant() knows it by */
 	uint32_t count : 30;
 	uint32_t holds_gil : 1;
-	uint32_t has_slept : 1; /* since the one before. Never in wall time, which shows the waits.
-				 */
+
+	/* Since the moment before, samples were left out, or the thread has waited unseen. */
+	uint32_t follows_break : 1;
 };
 
 #define MOMENT_MAX_COUNT ((1U << 30) - 1)

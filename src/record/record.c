@@ -10,6 +10,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "filter/calls/find.h"
 #include "filter/notebooks.h"
 #include "output/summary.h"
 #include "output/tables/tables.h"
@@ -97,18 +98,22 @@ static int write_profile(struct recording *recording)
 {
 	cleanup(profile_freep) struct profile *profile = session_finish(&recording->session);
 	const struct record_settings *settings = recording->settings;
-	const struct format_options *options = &settings->outputs.options;
+	cleanup(calls_clear) struct calls calls = {};
+	struct outputs outputs = settings->outputs;
 	int checked, written;
 
-	notebooks_name_cells(&options->source_folders, &profile);
+	notebooks_name_cells(&outputs.options.source_folders, &profile);
 	filters_warn(&settings->filters, profile);
+	checked = calls_find(&settings->calls, &profile, &calls);
+	outputs.options.calls = call_query_is_empty(&calls.query) ? NULL : &calls;
 	filters_apply(&settings->filters, NULL, &profile);
-	filters_warn_of_emptiness(profile);
-	checked = tables_check(profile, options);
+	if (!outputs.options.calls || calls.items.count)
+		filters_warn_of_emptiness(profile);
+	checked = tables_check(profile, &outputs.options) ?: checked;
 
 	/* A question that can't be answered must not cost the recording. */
-	written = outputs_write(&settings->outputs, profile);
-	summary_write(profile, options, stderr);
+	written = outputs_write(&outputs, profile);
+	summary_write(profile, &outputs.options, stderr);
 	return written ?: checked;
 }
 

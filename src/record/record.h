@@ -8,6 +8,7 @@
 struct record_settings {
 	struct session_settings session;
 	struct filters filters;
+	struct call_query calls;
 	struct outputs outputs; /* resolved */
 };
 

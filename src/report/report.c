@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "filter/calls/find.h"
 #include "filter/notebooks.h"
 #include "output/display.h"
 #include "output/tables/tables.h"
@@ -61,22 +62,29 @@ static int compare(const struct report_settings *settings, struct gathered *show
 	return 0;
 }
 
-static void apply_filters(const struct report_settings *settings, struct profile **profile)
+static int apply_filters(const struct report_settings *settings, struct profile **profile,
+			 struct calls *calls)
 {
+	int r;
+
 	if (selection_names_any(&settings->selection) && !profile_sample_count(*profile))
 		log_warning(
 			"no sample matches the selection. To see what there is, leave it out and add --group-by container,unit,pid");
 	notebooks_name_cells(&settings->outputs.options.source_folders, profile);
 	frame_filter_warn(&settings->filter, *profile);
 	filters_warn(&settings->filters, *profile);
+	r = calls_find(&settings->calls, profile, calls);
 	filters_apply(&settings->filters, &settings->filter, profile);
-	filters_warn_of_emptiness(*profile);
+	if (call_query_is_empty(&calls->query) || calls->items.count)
+		filters_warn_of_emptiness(*profile);
+	return r;
 }
 
 int report_run(const struct report_settings *settings)
 {
 	cleanup(history_clear) struct history history = {};
 	cleanup(gathered_clear) struct gathered shown = {};
+	cleanup(calls_clear) struct calls calls = {};
 	autofree char *shortage = shortage_ahead(DESCRIPTORS_NEEDED, 0);
 	struct outputs outputs = settings->outputs;
 	bool compares = settings->base.paths.count;
@@ -89,11 +97,16 @@ int report_run(const struct report_settings *settings)
 				  &shown);
 	if (r == 0 && outputs_need_timeline(&outputs))
 		r = gathered_require_times(&shown, "a timeline");
+	if (r == 0 && !call_query_is_empty(&settings->calls))
+		r = gathered_require_times(&shown,
+					   settings->calls.pattern ? "--calls" : "--blocking");
 	if (r == 0 && compares)
 		r = compare(settings, &shown);
+	if (r == 0)
+		r = apply_filters(settings, &shown.profile, &calls);
 	if (r < 0)
 		return r;
-	apply_filters(settings, &shown.profile);
+	outputs.options.calls = call_query_is_empty(&calls.query) ? NULL : &calls;
 	outputs.options.history = &history;
 	return tables_check(shown.profile, &outputs.options)
 		       ?: outputs_write(&outputs, shown.profile);

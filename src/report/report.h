@@ -18,6 +18,7 @@ struct report_settings {
 	struct read_options reading;
 	struct process_selection selection;
 	struct filters filters;
+	struct call_query calls;
 	struct frame_filter filter;
 	struct outputs outputs; /* resolved */
 };

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "output/annotation.h"
+#include "output/calls/write.h"
 #include "output/display.h"
 #include "output/format.h"
 #include "output/group_table.h"
@@ -158,6 +159,8 @@ static int json_write(const struct profile *profile, const struct format_options
 	if (options->groups.is_given)
 		json_object_set_new(all, "groups", groups_json(profile, options));
 	json_object_set_new(all, "functions", functions_json(profile, &options->listing));
+	if (options->calls)
+		json_object_set_new(all, "calls", calls_json(profile, options));
 	if (options->listing.imports)
 		json_object_set_new(all, "imports", imports_json(profile, &options->listing));
 	if (options->listing.annotate)

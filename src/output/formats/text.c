@@ -52,7 +52,7 @@ static int text_write(const struct profile *profile, const struct format_options
 
 		fprintf(out, "%s\n", base);
 	}
-	if (profile_sample_count(profile))
+	if (profile_sample_count(profile) || options->calls)
 		write_tables(profile, options, out);
 	return format_finish(out);
 }

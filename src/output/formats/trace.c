@@ -26,7 +26,8 @@ struct trace {
 	const struct profile *profile;
 	const char **files;
 	FILE *out;
-	uint64_t origin, period, longest_gap;
+	uint64_t origin, period;
+	bool is_wall;
 
 	/* A call is what a slice says: its category and its name, as JSON, but no line. */
 	struct interner calls;
@@ -113,11 +114,15 @@ static void add_sample(struct trace *trace, const struct sample *sample, struct 
 	uint64_t end_ns = moment.time - trace->origin;
 	uint64_t start = (end_ns - MIN(moment.count * trace->period, end_ns)) / NS_PER_US;
 	uint64_t end = end_ns / NS_PER_US;
+	uint64_t longest_gap =
+		trace->period *
+		(trace->is_wall && !moment.follows_break ? WALL_GAP_PERCENT : CPU_GAP_PERCENT) /
+		100;
 	size_t depth = 0;
 
 	if (end <= MAX(start, trace->end))
 		return;
-	if (!trace->open.count || start > trace->end + trace->longest_gap / NS_PER_US) {
+	if (!trace->open.count || start > trace->end + longest_gap / NS_PER_US) {
 		close_slices(trace, 0);
 		trace->end = MAX(start, trace->end);
 	}
@@ -193,10 +198,7 @@ static int trace_write(const struct profile *profile,
 		.out = out,
 		.origin = timeline ? timeline_start(timeline, info->period) : 0,
 		.period = info->period,
-		.longest_gap =
-			info->period *
-			(measure_is(&info->measure, "wall") ? WALL_GAP_PERCENT : CPU_GAP_PERCENT) /
-			100,
+		.is_wall = measure_is(&info->measure, "wall"),
 		.call_of_frame = xcalloc(profile_frame_count(profile), sizeof(uint32_t)),
 		.call_of_state = xcalloc(profile_string_count(profile), sizeof(uint32_t)),
 	};

@@ -5,19 +5,27 @@
 
 #include "base/log.h"
 #include "output/annotation.h"
+#include "output/calls/write.h"
 
 bool tables_write_answer(const struct profile *profile, const struct format_options *options,
 			 FILE *out)
 {
 	const struct listing *listing = &options->listing;
+	bool has_table = listing->annotate || listing->imports || listing->tree;
 
+	if (options->calls) {
+		calls_write_text(profile, options, out);
+		if (!has_table || !profile_sample_count(profile))
+			return true;
+		fputc('\n', out);
+	}
 	if (listing->annotate)
 		table_write_source(profile, options, out);
 	else if (listing->imports)
 		table_write_imports(profile, options, out);
 	else if (listing->tree)
 		table_write_calls(profile, options, out);
-	return listing->annotate || listing->imports || listing->tree;
+	return has_table;
 }
 
 static const char *explain_source_error(int error)

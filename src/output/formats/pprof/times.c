@@ -26,7 +26,7 @@ struct packer {
 
 	Pprof__Track message;
 	int64_t ticks; /* of the last moment in it */
-	bool any_has_slept;
+	bool has_skipped, any_follows_break;
 };
 
 static void emit_message(struct packer *packer)
@@ -34,7 +34,7 @@ static void emit_message(struct packer *packer)
 	Pprof__Track *message = &packer->message;
 	autofree uint8_t *bytes = NULL;
 
-	message->n_has_slept = TAKE(packer->any_has_slept, false) ? message->n_steps : 0;
+	message->n_follows_break = TAKE(packer->any_follows_break, false) ? message->n_steps : 0;
 	bytes = xmalloc(pprof__track__get_packed_size(message));
 	packer->emit(packer->context,
 		     (ProtobufCBinaryData){pprof__track__pack(message, bytes), bytes});
@@ -50,12 +50,14 @@ static void pack_moment(void *context, struct moment moment)
 	int64_t ticks = (int64_t)(moment.time - profile_info(packer->profile)->start_ns) /
 			(int64_t)message->tick_ns;
 
+	packer->has_skipped |= sample == NO_SAMPLE;
 	if (sample == NO_SAMPLE || !moment.count)
 		return;
+	moment.follows_break |= TAKE(packer->has_skipped, false);
 	if (message->n_steps == MOMENTS_PER_MESSAGE)
 		emit_message(packer);
-	message->has_slept[message->n_steps] = moment.has_slept;
-	packer->any_has_slept |= moment.has_slept;
+	message->follows_break[message->n_steps] = moment.follows_break;
+	packer->any_follows_break |= moment.follows_break;
 	message->steps[message->n_steps++] =
 		(int64_t)((uint64_t)ticks - TAKE(packer->ticks, ticks));
 	message->samples[message->n_samples++] = sample;
@@ -89,8 +91,9 @@ int pprof_times_write(const struct profile *profile,
 	message->steps = xmalloc(MOMENTS_PER_MESSAGE * sizeof(*message->steps));
 	message->samples = xmalloc(MOMENTS_PER_MESSAGE * sizeof(*message->samples));
 	message->counts = xmalloc(MOMENTS_PER_MESSAGE * sizeof(*message->counts));
-	message->has_slept = xmalloc(MOMENTS_PER_MESSAGE * sizeof(*message->has_slept));
+	message->follows_break = xmalloc(MOMENTS_PER_MESSAGE * sizeof(*message->follows_break));
 	for (; r == 0 && message->id < timeline_track_count(timeline); message->id++) {
+		packer.has_skipped = false;
 		r = timeline_read(timeline, message->id, pack_moment, &packer);
 		if (message->n_steps)
 			emit_message(&packer);
@@ -98,7 +101,7 @@ int pprof_times_write(const struct profile *profile,
 	free(message->steps);
 	free(message->samples);
 	free(message->counts);
-	free(message->has_slept);
+	free(message->follows_break);
 	return r;
 }
 
@@ -137,7 +140,8 @@ static bool take_moment(struct unpacker *unpacker, const Pprof__Track *message, 
 	*moment = (struct moment){.time = time,
 				  .sample = index,
 				  .count = count,
-				  .has_slept = i < message->n_has_slept && message->has_slept[i]};
+				  .follows_break = i < message->n_follows_break &&
+						   message->follows_break[i]};
 	return true;
 }
 
