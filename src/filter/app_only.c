@@ -3,8 +3,6 @@
 #include "output/own_code.h"
 #include "profile/rewrite.h"
 
-#define MARKER_NO_OWN_CODE "[no own code]"
-
 struct trimming {
 	const bool *is_own;
 	frame_id *copies; /* by frame: 1 + the new one, once it has been needed */

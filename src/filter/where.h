@@ -4,7 +4,7 @@
 #include "base/string_list.h"
 #include "profile/profile.h"
 
-bool where_is_valid(const char *condition);
+bool where_is_valid(const char *text);
 
 /*
  * A new array that says of each set of labels whether all conditions hold. A pattern must match all
@@ -13,4 +13,4 @@ bool where_is_valid(const char *condition);
 bool *where_labels(const struct profile *profile, const string_list *conditions);
 
 /* Warns if no sample has such a label, or none a value that matches. */
-void where_warn(const struct profile *profile, const char *condition);
+void where_warn(const struct profile *profile, const char *text);

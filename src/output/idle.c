@@ -12,7 +12,7 @@ enum role {
 	ROLE_OWN,
 	ROLE_LIBRARY,
 	ROLE_UNKNOWN,	 /* stands for frames that are missing */
-	ROLE_TRANSFER,	 /* waits on a socket or a pipe, for whatever its caller wants */
+	ROLE_TRANSFER,	 /* waits on a socket, pipe or child, for whatever its caller wants */
 	ROLE_WAIT,	 /* likewise on a lock or an event */
 	ROLE_TAKE,	 /* waits for the next item or connection, or for other threads */
 	ROLE_DISPATCHER, /* waits for work, and calls what does it */
@@ -24,58 +24,63 @@ static const struct {
 	enum role role;
 	const char *file, *functions;
 } roles[] = {
-	{ROLE_TRANSFER, "@(socket|ssl).py", "readinto|readline|recv_into|read"},
-	{ROLE_TRANSFER, "@(multiprocessing|billiard)/connection.py", "*recv*|?(_)poll|wait"},
+	{ROLE_TRANSFER, "@(socket|ssl).py", "@(readinto|readline|recv_into|read)"},
+	{ROLE_TRANSFER, "@(multiprocessing|billiard)/connection.py", "@(*recv*|?(_)poll|wait)"},
 	{ROLE_TRANSFER, "gunicorn/http/*.py",
-	 "chunk|read|get_data|read_line|parse|__init__|__next__"},
-	{ROLE_WAIT, "threading.py", "wait|wait_for|acquire|__enter__|_wait_for_tstate_lock"},
+	 "@(chunk|read|get_data|read_line|parse|__init__|__next__)"},
+	{ROLE_TRANSFER, "subprocess.py", "@(call|run|communicate|wait|_wait|_try_wait)"},
+	{ROLE_WAIT, "threading.py", "@(wait|wait_for|acquire|__enter__|_wait_for_tstate_lock)"},
 	{ROLE_WAIT, "selectors.py", "select"},
-	{ROLE_WAIT, "@(multiprocessing|billiard)/synchronize.py", "__enter__|wait"},
-	{ROLE_WAIT, "asyncio/@(tasks|locks).py", "sleep|wait|wait_for"},
+	{ROLE_WAIT, "@(multiprocessing|billiard)/synchronize.py", "@(__enter__|wait)"},
+	{ROLE_WAIT, "asyncio/@(tasks|locks).py", "@(sleep|wait|wait_for)"},
 	{ROLE_WAIT, "@(gevent/hub|eventlet/greenthread).py", "sleep"},
 	{ROLE_WAIT, "eventlet/hubs/hub.py", "switch"},
 	{ROLE_TAKE, "threading.py", "join"},
 	{ROLE_TAKE, "[Qq]ueue.py", "get"},
-	{ROLE_TAKE, "@(asyncio|multiprocessing|billiard)/queues.py", "get|get_payload"},
+	{ROLE_TAKE, "@(asyncio|multiprocessing|billiard)/queues.py", "@(get|get_payload)"},
 	{ROLE_TAKE, "socket.py", "accept"},
-	{ROLE_TAKE, "multiprocessing/@(process|popen_*|connection).py", "join|wait|poll|accept"},
+	{ROLE_TAKE, "multiprocessing/@(process|popen_*|connection).py", "@(join|wait|poll|accept)"},
 
 	{ROLE_DISPATCHER, "threading.py", "_shutdown"},
-	{ROLE_DISPATCHER, "concurrent/futures/thread.py", "_worker|_python_exit|shutdown"},
+	{ROLE_DISPATCHER, "concurrent/futures/thread.py", "@(_worker|_python_exit|shutdown)"},
 	{ROLE_DISPATCHER, "concurrent/futures/process.py",
-	 "_process_worker|wait_result_broken_or_wakeup|_queue_management_worker"},
+	 "@(_process_worker|wait_result_broken_or_wakeup|_queue_management_worker)"},
 	{ROLE_DISPATCHER, "@(multiprocessing|billiard)/pool.py",
-	 "worker|workloop|_handle_*|_wait_for_updates|_recv|receive|wait_for_job"},
-	{ROLE_DISPATCHER, "multiprocessing/@(queues|resource_tracker|forkserver).py", "_feed|main"},
-	{ROLE_DISPATCHER, "asyncio/base_events.py", "_run_once"},
+	 "@(worker|workloop|_handle_*|_wait_for_updates|_recv|receive|wait_for_job|body|_poll_result)"},
+	{ROLE_DISPATCHER, "multiprocessing/@(queues|resource_tracker|forkserver).py",
+	 "@(_feed|main)"},
+	{ROLE_DISPATCHER, "asyncio/base_events.py", "@(_run_once|serve_forever)"},
 	{ROLE_DISPATCHER, "@(asyncio/runners|uvloop/__init__).py", "run"}, /* a loop in C */
-	{ROLE_DISPATCHER, "[Ss]ocket[Ss]erver.py", "serve_forever|process_request_thread"},
+	{ROLE_DISPATCHER, "[Ss]ocket[Ss]erver.py", "@(serve_forever|process_request_thread)"},
 	{ROLE_DISPATCHER, "@(http/server|django/core/servers/basehttp).py", "handle_one_request"},
-	{ROLE_DISPATCHER, "django/utils/autoreload.py", "tick|restart_with_reloader"},
-	{ROLE_DISPATCHER, "werkzeug/_reloader.py", "run|restart_with_reloader"},
-	{ROLE_DISPATCHER, "gunicorn/arbiter.py", "sleep|wait_for_signals"},
-	{ROLE_DISPATCHER, "gunicorn/workers/*.py", "run|wait|wait_for_and_dispatch_events"},
-	{ROLE_DISPATCHER, "gunicorn/workers/@(base_)async.py", "handle"}, /* between requests */
+	{ROLE_DISPATCHER, "django/utils/autoreload.py", "@(tick|restart_with_reloader)"},
+	{ROLE_DISPATCHER, "werkzeug/_reloader.py", "@(run|restart_with_reloader)"},
+	{ROLE_DISPATCHER, "gunicorn/arbiter.py", "@(sleep|wait_for_signals)"},
+	{ROLE_DISPATCHER, "gunicorn/workers/*.py", "@(run|wait|wait_for_and_dispatch_events)"},
+	{ROLE_DISPATCHER, "gunicorn/workers/base_async.py", "handle"}, /* between requests */
 	{ROLE_DISPATCHER, "uvicorn/@(server|lifespan/on|supervisors/*).py",
-	 "main_loop|receive|run|pause|always_pong|pong"},
-	{ROLE_DISPATCHER, "aiohttp/@(web|web_protocol).py", "run_app|_run_app|start"},
+	 "@(main_loop|receive|run|pause|always_pong|pong)"},
+	{ROLE_DISPATCHER, "aiohttp/@(web|web_protocol).py", "@(run_app|_run_app|start)"},
 	{ROLE_DISPATCHER, "anyio/_backends/_asyncio.py", "run"},
 	{ROLE_DISPATCHER, "asgiref/current_thread_executor.py", "run_until_future"},
-	{ROLE_DISPATCHER, "waitress/@(task|wasyncore).py", "handler_thread|poll|poll2"},
-	{ROLE_DISPATCHER, "@(gevent/hub|eventlet/hubs/*).py", "run|wait|do_poll"},
-	{ROLE_DISPATCHER, "gevent/@(threadpool|baseserver).py", "run|serve_forever"},
+	{ROLE_DISPATCHER, "waitress/@(task|wasyncore).py", "@(handler_thread|poll|poll2)"},
+	{ROLE_DISPATCHER, "@(gevent/hub|eventlet/hubs/*).py", "@(run|wait|do_poll)"},
+	{ROLE_DISPATCHER, "gevent/@(threadpool|baseserver).py", "@(run|serve_forever)"},
 	{ROLE_DISPATCHER, "kombu/@(asynchronous/hub|utils/eventio|transport/virtual/base).py",
-	 "create_loop|poll|drain_events"},
+	 "@(create_loop|poll|drain_events)"},
 	{ROLE_DISPATCHER, "celery/utils/timer2.py", "run"},
-	{ROLE_DISPATCHER, "twisted/internet/*reactor.py", "doPoll|doSelect"},
+	{ROLE_DISPATCHER, "twisted/internet/*reactor.py", "@(doPoll|doSelect)"},
 	{ROLE_DISPATCHER, "trio/_core/_io_epoll.py", "get_events"},
 };
 
-static bool is_any_of(const char *names, const char *name)
+/* `pip install --target` puts packages anywhere. Folded files have short paths. */
+static bool is_file(const char *pattern, const char *path)
 {
-	autofree char *pattern = xasprintf("@(%s)", names);
+	const char *module = *path == '/' ? installed_path(path) : path;
+	autofree char *anywhere =
+		module || !strchr(pattern, '/') ? NULL : xasprintf("*/%s", pattern);
 
-	return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+	return fnmatch(anywhere ?: pattern, module ?: path, FNM_EXTMATCH) == 0;
 }
 
 static enum role role_of(const struct profile *profile, frame_id id, bool is_own)
@@ -83,16 +88,14 @@ static enum role role_of(const struct profile *profile, frame_id id, bool is_own
 	const struct frame *frame = profile_frame(profile, id);
 	const char *path = profile_string(profile, frame->file);
 	const char *name = profile_string(profile, frame->name), *dot = strrchr(name, '.');
-	/* Folded files have short paths. */
-	const char *module = *path == '/' ? installed_path(path) : path;
 
 	if (strcmp(name, MARKER_UNKNOWN) == 0 || strcmp(name, MARKER_TRUNCATED) == 0)
 		return ROLE_UNKNOWN;
 	if (!frame->file || profile_frame_kind(profile, id) != FRAME_PYTHON)
 		return ROLE_NONE;
-	for (size_t i = 0; module && i < ARRAY_SIZE(roles); i++)
-		if (fnmatch(roles[i].file, module, FNM_EXTMATCH) == 0 &&
-		    is_any_of(roles[i].functions, dot ? dot + 1 : name))
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
+		if (fnmatch(roles[i].functions, dot ? dot + 1 : name, FNM_EXTMATCH) == 0 &&
+		    is_file(roles[i].file, path))
 			return roles[i].role;
 	return is_own ? ROLE_OWN : ROLE_LIBRARY;
 }

@@ -90,7 +90,7 @@ static void find_folders(struct importer *importer)
 		while (i < stack.depth &&
 		       profile_frame_kind(profile, stack.frames[i]) != FRAME_PYTHON)
 			i++;
-		if (i < stack.depth) {
+		if (i < stack.depth && importer->parts[stack.frames[i]] == PART_MODULE) {
 			const char *path = path_of(profile, stack.frames[i]);
 
 			interner_add(&importer->roots, path, path_basename(path) - path);

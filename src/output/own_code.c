@@ -98,9 +98,16 @@ bool *own_code_frames(const struct profile *profile, const string_list *patterns
 			continue;
 		if (files[frame->file] == UNKNOWN)
 			files[frame->file] = is_own_file(path, compiled, count) ? OWN : FOREIGN;
-		own[id] = files[frame->file] == OWN && (count || !is_entry_point(profile, frame));
+		own[id] = files[frame->file] == OWN;
+		if (own[id] && is_entry_point(profile, frame))
+			own[id] = count && is_own_file(path_tail(path, 2), compiled, count);
 	}
 	for (size_t i = 0; i < count; i++)
 		pattern_clear(&compiled[i]);
 	return own;
+}
+
+uint64_t own_code_rank(const char *function, uint64_t weight)
+{
+	return weight && strcmp(function, MARKER_NO_OWN_CODE) == 0 ? 1 : weight;
 }

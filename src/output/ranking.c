@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output/display.h"
+#include "output/own_code.h"
 
 /* A function is all the frames that read the same without their line. */
 struct function {
@@ -205,7 +206,7 @@ static int compare_by_self(const void *left, const void *right)
 {
 	const struct ranking_row *a = left, *b = right;
 
-	return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total) ?:
+	return COMPARE(own_code_rank(b->function, b->self), own_code_rank(a->function, a->self)) ?: COMPARE(b->total, a->total) ?:
 		strcmp(a->function, b->function) ?: strcmp(a->group, b->group);
 }
 
@@ -213,7 +214,8 @@ static int compare_by_total(const void *left, const void *right)
 {
 	const struct ranking_row *a = left, *b = right;
 
-	return COMPARE(b->total, a->total) ?: compare_by_self(a, b);
+	return COMPARE(own_code_rank(b->function, b->total), own_code_rank(a->function, a->total))
+		       ?: compare_by_self(a, b);
 }
 
 void ranking_fill(struct ranking *ranking, const struct profile *profile,

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "output/own_code.h"
+
 /* A node whose children are still to be found, with the paths that pass through it. */
 struct branch {
 	struct tree_node node;
@@ -21,7 +23,9 @@ static int compare_branches(const void *left, const void *right)
 {
 	const struct branch *a = left, *b = right;
 
-	return COMPARE(b->node.weight, a->node.weight) ?: strcmp(a->node.name, b->node.name);
+	return COMPARE(own_code_rank(b->node.name, b->node.weight),
+		       own_code_rank(a->node.name, a->node.weight))
+		       ?: strcmp(a->node.name, b->node.name);
 }
 
 /* Fills in the parent's own weight, and lists its children, the largest first. */

@@ -111,6 +111,9 @@ static void draw_subject(const struct view *view)
 	const struct ranking_query *query = &view->query;
 	size_t length = query->chain.count;
 	uint64_t whole = profile_info(view->profile)->whole;
+	const char *charge = query->python_first ? ", native code in its caller"
+			     : length		 ? ""
+						 : ", native code at the leaf";
 	autofree char *search = text_printable(view->search, strlen(view->search));
 	autofree char *found = *search && !length ? xasprintf(" that match '%s',", search) : NULL;
 	autofree char *share =
@@ -118,8 +121,7 @@ static void draw_subject(const struct view *view)
 				  display_share(profile_total_weight(view->profile), whole))
 		      : NULL;
 	autofree char *text = xasprintf("%s%s by %s time%s%s%s%s", length ? "Callers" : "Functions",
-					found ?: "", query->by_total ? "total" : "self",
-					query->python_first ? ", native code in its caller" : "",
+					found ?: "", query->by_total ? "total" : "self", charge,
 					view->filters.app_only ? ", own code" : "",
 					view->filters.no_idle ? ", not idle" : "", share ?: "");
 

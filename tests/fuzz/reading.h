@@ -1,10 +1,13 @@
-/* What the fuzzers of the two readers check: all that is read can be shown, and stored exactly. */
+/* What the fuzzers of the two readers check: all that is read can be filtered, shown and stored. */
 #pragma once
 
 #include <assert.h>
 
+#include "filter/filters.h"
 #include "output/format.h"
+#include "output/imports.h"
 #include "output/read.h"
+#include "profile/rewrite.h"
 
 static const struct read_options with_times = {.times = true};
 
@@ -26,6 +29,19 @@ static inline void check_round_trip(const struct profile *profile)
 	}
 }
 
+static inline void check_filters(const struct profile *profile)
+{
+	const char *hidden = "a";
+	cleanup(profile_freep) struct profile *filtered = profile_copy(profile);
+	cleanup(profile_freep) struct profile *imports = profile_imports(profile);
+
+	filters_apply(&(struct filters){.app_only = true, .hidden = {&hidden, 1, 1}}, NULL,
+		      &filtered);
+	assert(profile_total_weight(filtered) == profile_total_weight(profile));
+	filters_apply(&(struct filters){.no_idle = true}, NULL, &filtered);
+	assert(profile_total_weight(imports) <= profile_total_weight(profile));
+}
+
 static inline void check_reading(const uint8_t *data, size_t size)
 {
 	cleanup(profile_freep) struct profile *profile = NULL;
@@ -36,4 +52,6 @@ static inline void check_reading(const uint8_t *data, size_t size)
 		assert(why && *why && !profile);
 	else if (size % 64 == 0)
 		check_round_trip(profile);
+	else if (size % 64 == 1)
+		check_filters(profile);
 }

@@ -3,6 +3,7 @@
 import gzip
 import lzma
 import os
+import time
 
 import pytest
 
@@ -149,3 +150,38 @@ def test_a_twin_that_cannot_stand_in_leaves_the_loss_counted(report, folder):
     for contents in "", "m1 (srv/ap":
         (folder / f"{MINUTES[1]}.folded").write_text(contents)
         assert NOT_JOINED in report("d").stdout
+
+
+def write_copied(folder, start, profile):
+    """Copying has given the file the present time."""
+    path = folder / time.strftime("brood-%Y%m%dT%H%M%SZ.pb.gz", time.gmtime(start))
+    os.utime(profile.write(path), (START + 10**6, START + 10**6))
+    return path
+
+
+def test_in_a_copy_the_names_say_which_files_to_read(report, folder):
+    for minute in range(100):
+        start = START + 60 * minute
+        path = write_copied(folder, start, Stored(start).add(1, f"m{minute}"))
+        if not 85 <= minute <= 95:
+            path.write_bytes(b"cut")  # which gives a warning if it is read
+
+    result = report("d", f"--since=@{START + 60 * 90 + 20}", f"--until=@{START + 60 * 92}", "-o-")
+
+    assert result.stdout == "m90 (srv/app.py:1) 1\nm91 (srv/app.py:1) 1\n"
+    assert result.stderr == ""
+
+
+def test_in_a_copy_profiles_may_overlap(report, folder):
+    for start in range(START + 3000, START + 3300, 10):  # six hosts
+        write_copied(folder, start, Stored(start).add(1, "minute"))
+    hour = Stored(START, seconds=3600)
+    for line in range(1, 21):
+        hour.add(1, ("hour", "/srv/app.py", line))
+    write_copied(folder, START, hour)
+
+    stacks = report.stacks(
+        "d", f"--since=@{START + 3205}", f"--until=@{START + 3305}", "--no-lines"
+    )
+
+    assert stacks == {"minute (srv/app.py)": 10, "hour (srv/app.py)": 20}

@@ -79,7 +79,9 @@ def test_top(host, workload):
     terminal = Terminal(host).resize(120, 100)
     terminal.type("./brood top --verbose -F 499 --window 1s 2>stderr; echo status=$?")
     terminal.wait_until(lambda screen: "compiled" in screen or "status=" in screen.lines[1])
-    terminal.press("t", "Enter", "Left", "n", "g", "p", "s").wait_for("wrote")
+    terminal.press("t", "Enter", "Left", "n", "g", "a", "i", "/", "e", "Enter", "p", "s").wait_for(
+        "wrote"
+    )
     screen = terminal.press("p", "q").wait_until(lambda s: "status=" in s.text.replace("=$?", ""))
 
     assert_no_sanitizer_report((host.folder / "stderr").read_text())

@@ -132,6 +132,22 @@ def test_wall_time_by_state(host):
     assert screen.rows[0].self_share == 100
 
 
+def test_search_and_filters(host):
+    terminal, _ = start_top(host, "--pids {pid} --python-only --sort total --hide serve --hide nil")
+    screen = terminal.wait_until(lambda screen: "seldom" in screen.names)
+    assert "by total time" in screen
+    assert "serve" not in screen.names
+    terminal.wait_for("matches --hide 'nil'")
+
+    screen = terminal.press("-l", "/SELDé").press("BSpace", "o").wait_for("Search: SELDo_")
+    assert screen.names == ["seldom"]
+    assert terminal.press("Enter", "Enter").wait_for("Callers").names == ["<module>"]
+    assert terminal.press("Left").wait_for("that match 'SELDo'").names == ["seldom"]
+    assert terminal.press("/", "q").wait_for("No row matches").names == []
+    assert "often" in terminal.press("Escape").wait_for("Functions by").names
+    assert_restored(terminal.press("q"))
+
+
 def test_a_selection_of_containers():
     with isolated_host() as host:
         podman = Podman(host, rootless=False)
