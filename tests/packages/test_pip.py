@@ -10,16 +10,24 @@ from harness import beds, pprof
 from harness.host import ENVIRONMENT, HZ
 from harness.interpreters import DEBIAN
 from harness.ledger import Ledger
+from harness.process import output_of
 
 PROJECT = beds.TESTS.parent
 
 
 @pytest.fixture
 def clone(tmp_path):
-    """A whole one: from a shallow one, the partial clone that pip makes starts git without end."""
+    """With a history of its own, since this checkout's may be shallow.
+
+    From a shallow repository, the partial clone that pip makes starts git without end.
+    """
+    clone = tmp_path / "clone"
     git = [beds.require_command("git"), "-c", "safe.directory=*"]
-    subprocess.run([*git, "clone", "-q", PROJECT.as_uri(), tmp_path / "clone"], check=True)
-    return tmp_path / "clone"
+    output_of(*git, "-C", PROJECT, "checkout-index", "--all", f"--prefix={clone}/")
+    git += ["-C", clone, "-c", "user.name=brood", "-c", "user.email=root@localhost"]
+    for command in "init", "add --all", "commit --message=Import":
+        output_of(*git, *command.split())
+    return clone
 
 
 def pip_install(venv, what):
