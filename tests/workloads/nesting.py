@@ -30,6 +30,8 @@ def arrive(callers, module, route):
 def visit(api, *route):
     """Goes through the states of the route, and works in the last."""
     if not route:
+        if "PAUSES" in os.environ:
+            truth.pause()
         return truth.work(SECONDS, stack_of=stack_of)
     rest = api.__name__, list(map(int, route[1:]))
     assert not api.run_string(route[0], SOURCE % ((os.getcwd(), stack_of(here())) + rest))
@@ -90,6 +92,10 @@ def on_thread(function, *arguments):
 
 def lent_by_a_thread(api):
     on_thread(lent_state, api)
+
+
+def lent_and_awaited(api):
+    on_thread(visit, api, api.new_state())
 
 
 def bury(api):

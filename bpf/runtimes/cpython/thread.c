@@ -144,13 +144,19 @@ static bool take_shortcut(const struct cpython_walk *walk)
 	return space->is_last = true;
 }
 
-/* Without a GIL, nothing else leads to a state that a thread has borrowed. */
+/*
+ * Without a GIL, nothing else leads to a state that a thread has borrowed. Its own state would then
+ * mislead: that has left the slot, but is still in the outermost frames of its stack.
+ */
 static bool needs_slot(const struct cpython_walk *walk)
 {
+	const struct cpython_layout *layout = &walk->python->layout;
 	const struct cpython_space *space = walk->space;
 
-	return present(walk->python->layout.thread_status) && !space->process.state_slot &&
-	       space->memo.searches <= SLOT_TRIES && space->passed_over < SLOT_TRIES;
+	return present(layout->thread_status) && !space->process.state_slot &&
+	       space->memo.searches <= SLOT_TRIES && space->passed_over < SLOT_TRIES &&
+	       (state_field(walk, layout->thread_id) != walk->thread->id ||
+		state_field(walk, layout->thread_status) & layout->thread_attached_mask);
 }
 
 static long pass_over(struct cpython_walk *walk)

@@ -65,6 +65,17 @@ def test_states_that_c_swaps(by_c_api, python, scene):
     assert_exact(by_c_api(python, scene))
 
 
+@interpreters.only("3.13t", "3.14t")
+def test_a_state_that_was_borrowed_before_brood_started(host, python):
+    host.compile("libstates.c", "libstates.so", "-shared", "-fPIC")
+    scene = [python, "-S", "nesting.py", "c_api", "lent_and_awaited"]
+    workload = host.start(*scene, env={"PAUSES": "1"}).wait_for_line("ready")
+    recording = host.record()
+    workload.tell().finish()
+
+    assert_exact(Ledger(recording.stop(), workload.reports))
+
+
 @has_c_api
 def test_a_call_back_into_the_first_interpreter(by_c_api, python):
     ledger = by_c_api(python, "there_and_back")
