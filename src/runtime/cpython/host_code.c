@@ -138,8 +138,11 @@ static void add_global_marks(run_list *marks, struct elf_symbols table, unsigned
 	}
 }
 
-/* Each run reaches from its first mark to the end of its last. */
-static void join_marks(run_list *runs, struct span text)
+/*
+ * Each run reaches from its first mark to the end of its last. None leads from the front into the
+ * ordinary code, since CPython's constructors and hot functions there may all be static.
+ */
+static void join_marks(run_list *runs, struct span text, struct span ordinary)
 {
 	size_t count = 0;
 
@@ -149,7 +152,8 @@ static void join_marks(run_list *runs, struct span text)
 
 		if (!span_contains(text, mark->span.start))
 			continue;
-		if (last && (last->owner == mark->owner || mark->span.start < last->span.end))
+		if (last && ((last->owner == mark->owner && mark->span.start != ordinary.start) ||
+			     mark->span.start < last->span.end))
 			last->span.end = MAX(last->span.end, mark->span.end);
 		else
 			runs->items[count++] = *mark;
@@ -278,12 +282,12 @@ static void divide(const struct elf_file *file, Elf *elf, struct span text, uint
 		return;
 	array_push(&runs, (struct run){function_at(file, main), OWNER_HOST});
 	array_push(&runs, (struct run){{ordinary.start, ordinary.start + 1}, OWNER_HOST});
-	join_marks(&runs, text);
+	join_marks(&runs, text, ordinary);
 	extend_backwards(file, &runs, text);
 	keep_host_code(&runs, ordinary, &interpreter->common);
 
 	add_static_marks(&runs, table, &interpreter->common);
-	join_marks(&runs, text);
+	join_marks(&runs, text, ordinary);
 	keep_host_code(&runs, ordinary, &interpreter->common);
 }
 
