@@ -48,6 +48,8 @@ def from_conda():
 OWN_VERSION = sys.version_info[:2]  # the tests run on Debian's Python
 DEBIAN_NAME = "python{}.{}".format(*OWN_VERSION)  # of its folders and libraries
 LIBPYTHON = f"{sysconfig.get_config_var('LIBDIR')}/lib{DEBIAN_NAME}.so.1.0"
+# For the static one: Debian 13's lacks the code of SHA-2, which no test calls.
+LINK_ANYWAY = "-Wl,--unresolved-symbols=ignore-all"
 
 DEBIAN = Interpreter("debian", Path("/usr/bin/python3"), OWN_VERSION)  # static, stripped, not PIE
 DEBUG = Interpreter("debug", Path("/usr/bin/python3-dbg"), OWN_VERSION)

@@ -1,6 +1,7 @@
 """Names from each place where a file can keep them. One recording covers every library."""
 
 import re
+from itertools import pairwise
 
 import pytest
 from naming import CALL, SHARED, WORKLOADS, chain_in, host_with_workloads, in_own_mounts, names
@@ -123,9 +124,14 @@ def test_plt_entries_are_named_after_their_target(profile):
 
 def test_libc_functions_have_their_public_names(profile):
     calls = profile.labelled(process="dd").under("ksys_read")
-    users = [[f for f in sample.frames if f.kind == "native"][-1] for sample in calls.samples]
-    # The dynamic loader reads too, and libc itself would for any locale but C.
-    assert {frame.name for frame in users if "/libc." in frame.library} == {"read"}
+    # From glibc 2.41 the system call is made further down, by functions that all such calls share.
+    called = {
+        callee.name
+        for sample in calls.samples
+        for caller, callee in pairwise(sample.frames)
+        if caller.library.endswith("/dd") and "/libc." in callee.library
+    }
+    assert called - {"__libc_start_main"} == {"read"}
 
 
 def test_only_the_unreadable_file_is_a_loss(profile):

@@ -29,6 +29,7 @@ LINKS = {
 }
 FLAGS = ["-rdynamic", "-fno-lto", "-fno-optimize-sibling-calls", "-fno-ipa-sra"]
 FLAGS += ["-fno-toplevel-reorder", "-Wl,-z,muldefs"]  # for game.c's Py_Main
+FLAGS += [interpreters.LINK_ANYWAY]
 LIBRARIES = ["-lm", "-lz", "-lexpat", "-lutil"]
 
 TO_THE_SCRIPT = ("play", "<module>", "play", "call_back", "tick")

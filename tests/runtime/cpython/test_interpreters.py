@@ -15,6 +15,7 @@ from harness.retake import statistical
 
 EMBEDDING = [f"-I/usr/include/{DEBIAN_NAME}", f"-l{DEBIAN_NAME}"]
 LINKED_IN = [EMBEDDING[0], "-no-pie", f"-l:lib{DEBIAN_NAME}.a", "-lexpat", "-lz", "-lm"]
+LINKED_IN += [interpreters.LINK_ANYWAY]
 
 
 def environment_of(python):

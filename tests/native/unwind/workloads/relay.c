@@ -120,12 +120,15 @@ static inline __attribute__((always_inline)) void from_jit(int keeps_frame_point
 {
 	static const char with[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
 	static const char without[] = "\x55\x31\xed\x90\xff\xd7\x5d\xc3";
+	const char *bytes = keeps_frame_pointer ? with : without;
 	static void *code;
 
 	if (!code)
 		code = mmap(NULL, sizeof(with), PROT_READ | PROT_WRITE | PROT_EXEC,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	memcpy(code, keeps_frame_pointer ? with : without, sizeof(with));
+	/* Each write stalls the first instruction, where the frame is not yet to be found. */
+	if (memcmp(code, bytes, sizeof(with)) != 0)
+		memcpy(code, bytes, sizeof(with));
 	((void (*)(void (*)(void)))code)(burn);
 }
 
