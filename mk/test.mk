@@ -24,7 +24,7 @@ test-packages: testbeds
 	@scripts/packages install dist
 	@scripts/set-up-testbeds roots
 	@scripts/for-caller $(MAKE) --no-print-directory dist
-	@scripts/for-caller scripts/run-tests tests/packages
+	@BROOD=build/dist/brood scripts/for-caller scripts/run-tests tests/packages
 	@BROOD=build/dist/brood scripts/for-caller scripts/run-tests --numprocesses=2 \
 		tests/daemon/push tests/daemon/test_notify.py tests/top tests/native/unwind
 
