@@ -39,6 +39,7 @@ CHAINS = {
     "think": (*TO_THE_SCRIPT, "spin"),
 }
 OWN = {"_start", "main", "PyInit_engine", *CHAINS["physics"], *CHAINS["draw"]}
+OWN |= {"frame_dummy", "__do_global_dtors_aux"}  # the compiler's start-up code
 
 
 def build_game(host, link):
@@ -49,10 +50,9 @@ def build_game(host, link):
     return host.compile("game.c", "game", *arguments), {"PYTHONHOME": str(prefix)}
 
 
-def strip(host, program):
-    """Returns the names that are gone, by what brood calls those functions instead."""
+def names_by_address(host, program):
+    """brood gives the address where a symbol has been stripped, or has no size."""
     symbols = [line.split() for line in host.run("nm", "--defined", program).stdout.splitlines()]
-    host.run("strip", program)
     return {f"{int(address, 16):#x}": name for address, _, name in symbols}
 
 
@@ -71,7 +71,9 @@ def names_in(profile, file):
 @pytest.mark.parametrize("link", LINKS)
 def test_a_host_keeps_its_own_functions(host, link):
     game, env = build_game(host, link)
-    command, names = [game], strip(host, game) if link == "stripped" else {}
+    command, names = [game], names_by_address(host, game)
+    if link == "stripped":
+        host.run("strip", game)
     if link == "library":
         (host.folder / "start.c").write_text("int play(void); int main() { return play(); }")
         command = [host.compile("start.c", "start", game, *FLAGS)]
