@@ -2,6 +2,7 @@
 # make run        install what is missing, build, and profile this host beside an example
 # make test       set up the test beds and run every test; TESTS='...' goes to pytest
 # make test-vm    only the tests that boot Debian's kernels
+# make test-arm64 the long form of the tests on emulated arm64
 # make test-pypy  PyPy's tests on every build that is to be had; PYPYS='...' names some
 # make test-packages
 #                 the portable file, pip, the image and the DaemonSet
@@ -12,7 +13,8 @@
 # make format     rewrite the sources as the formatters want them
 # make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it
 # make deb        build a Debian package in build/
-# make dist       build one portable file, and its wheel, in build/dist/
+# make dist       build one portable file, and its wheel, in build/dist/; with ARCH=aarch64,
+#                 in build/aarch64/dist/
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -27,9 +29,11 @@ IN_PARALLEL := --no-print-directory --output-sync=target -j$(shell nproc)
 .DELETE_ON_ERROR:
 .PHONY: all run clean
 
-all: build/brood
+all:
 
 include mk/build.mk mk/test.mk mk/bench.mk mk/soak.mk mk/lint.mk mk/install.mk mk/dist.mk
+
+all: $(BUILD)/brood
 
 run:
 	@scripts/packages install build run

@@ -5,24 +5,40 @@ BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now -Wl,--as-needed
 
-# A file with an architecture's name in its path is built only for that one.
+# With ARCH, a build for another architecture goes into a folder of its own. SYSROOT then has that
+# one's headers and libraries.
 ARCH := $(shell uname -m)
+IS_CROSS := $(filter-out $(shell uname -m),$(ARCH))
+BUILD := build$(if $(IS_CROSS),/$(ARCH))
+ifneq ($(IS_CROSS),)
+CC := $(ARCH)-linux-gnu-gcc
+endif
+
+# With -B, the start-up files too are that C library's.
+in_sysroot = --sysroot=$(1) $(foreach each,usr/include usr/include/$(ARCH)-linux-gnu,-isystem $(1)/$(each)) \
+	-B$(1)/usr/lib/$(ARCH)-linux-gnu -L$(1)/usr/lib/$(ARCH)-linux-gnu
+TARGET_OPTIONS := $(if $(SYSROOT),$(call in_sysroot,$(SYSROOT)))
+
+# A file with an architecture's name in its path is built only for that one.
+LIBBPF_ARCH_aarch64 := arm64
 LIBBPF_ARCH_x86_64 := x86
 LIBRARIES_x86_64 := -lZydis
+LEFT_OUT_aarch64 := $(filter-out %/aarch64.c,$(wildcard src/runtime/pypy/*.c bpf/runtimes/pypy/*.c))
 ARCHITECTURES := $(notdir $(patsubst %/abi.h,%,$(wildcard include/*/abi.h)))
 $(if $(filter $(ARCH),$(ARCHITECTURES)),,$(error brood runs on $(ARCHITECTURES), not on $(ARCH)))
 OTHER_ARCHITECTURES := $(patsubst %,! -path '*%*',$(filter-out $(ARCH),$(ARCHITECTURES)))
-sources = $(sort $(shell find $(1) -name '$(2)' $(OTHER_ARCHITECTURES)))
+sources = $(filter-out $(LEFT_OUT_$(ARCH)), \
+	$(sort $(shell find $(1) -name '$(2)' $(OTHER_ARCHITECTURES))))
 
 SHARED_INCLUDES := -Ibpf -Iinclude -Iinclude/$(ARCH)
 
 # Only in CI, so that a newer compiler's warning fails no user's build.
 WERROR := $(if $(filter true,$(CI)),-Werror)
 WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
-C_OPTIONS := -std=gnu11 -pthread -D_GNU_SOURCE -DBROOD_VERSION='"$(VERSION)"' \
-	-Isrc -Isrc/arch/$(ARCH) $(SHARED_INCLUDES) -isystem build/gen $(WARNINGS)
+C_OPTIONS := -std=gnu11 -fsigned-char -pthread -D_GNU_SOURCE -DBROOD_VERSION='"$(VERSION)"' \
+	-Isrc -Isrc/arch/$(ARCH) $(SHARED_INCLUDES) -isystem $(BUILD)/gen $(WARNINGS)
 BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(LIBBPF_ARCH_$(ARCH)) -O2 -g -std=gnu11 \
-	$(SHARED_INCLUDES) -idirafter /usr/include/$(ARCH)-linux-gnu \
+	$(SHARED_INCLUDES) -idirafter $(SYSROOT)/usr/include/$(ARCH)-linux-gnu \
 	-Wall -Wextra $(WERROR) -Wno-unused-parameter
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
@@ -34,10 +50,10 @@ LIBRARIES += -lsystemd -lncursesw -ltinfo $(LIBRARIES_$(ARCH))
 SOURCES := $(call sources,src,*.c) $(call sources,bpf/runtimes,decode.c)
 KERNEL_FREE := $(call sources,bpf/runtimes/*/,*.c) bpf/core/tick.c
 PROTOS := $(call sources,src,*.proto)
-SCHEMAS := $(patsubst %.proto,build/gen/%.pb-c.c,$(notdir $(PROTOS)))
-BPF_OBJECTS := $(patsubst %.c,build/%.o,$(call sources,bpf,*.bpf.c))
-BPF_LIBRARY := $(patsubst %.c,build/%.bc,$(filter-out %.bpf.c,$(call sources,bpf,*.c)))
-GENERATED := $(SCHEMAS) build/gen/brood.skel.h
+SCHEMAS := $(patsubst %.proto,$(BUILD)/gen/%.pb-c.c,$(notdir $(PROTOS)))
+BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call sources,bpf,*.bpf.c))
+BPF_LIBRARY := $(patsubst %.c,$(BUILD)/%.bc,$(filter-out %.bpf.c,$(call sources,bpf,*.c)))
+GENERATED := $(SCHEMAS) $(BUILD)/gen/brood.skel.h
 OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
 
 UNIT_TESTS := $(patsubst tests/%.c,build/%,$(call sources,tests/unit,test_*.c))
@@ -56,16 +72,16 @@ build/packages-present: scripts/packages.txt
 	@scripts/packages check build
 	@mkdir -p $(@D) && touch $@
 
-build/brood: $(addprefix build/obj/,$(OBJECTS))
-	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+$(BUILD)/brood: $(addprefix $(BUILD)/obj/,$(OBJECTS))
+	$(call step,LINK) $(CC) $(TARGET_OPTIONS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 # -MD rather than -MMD, since the generated headers count as the system's.
-build/obj/%.o: %.c | build/packages-present $(GENERATED)
+$(BUILD)/obj/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
-	$(call stage,CC,build/obj/) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+	$(call stage,CC,$(BUILD)/obj/) $(CC) $(TARGET_OPTIONS) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
-$(patsubst %,build/%/src/output/formats/html/html.o,obj san tsan portable): \
+$(patsubst %,$(BUILD)/%/src/output/formats/html/html.o,obj san tsan portable): \
 	$(wildcard src/output/formats/html/page/*)
 
 # Each *.bpf.c becomes an object for bpftool to link. It takes what it calls from a library of the
@@ -74,36 +90,36 @@ BITCODE := -emit-llvm -Xclang -disable-llvm-passes
 INLINE_ALL := -mllvm -inline-threshold=1000000 -mllvm -inline-cold-callsite-threshold=1000000
 
 # ccache does not know that the bitcode is an input.
-build/bpf/%: export CCACHE_DISABLE := 1
+$(BUILD)/bpf/%: export CCACHE_DISABLE := 1
 
-build/bpf/%.bc: bpf/%.c | build/packages-present
+$(BUILD)/bpf/%.bc: bpf/%.c | build/packages-present
 	@mkdir -p $(@D)
-	$(call stage,BPF,build/bpf/) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -MMD -MP -c -o $@ $<
+	$(call stage,BPF,$(BUILD)/bpf/) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -MMD -MP -c -o $@ $<
 
-build/bpf/current.a.bc: $(filter-out build/bpf/core/wall/%,$(BPF_LIBRARY))
-build/bpf/wall.a.bc: $(filter-out build/bpf/core/current.bc,$(BPF_LIBRARY))
-build/bpf/%.a.bc:
-	$(call stage,BPF,build/bpf/) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -c -o $@ -x c /dev/null \
+$(BUILD)/bpf/current.a.bc: $(filter-out $(BUILD)/bpf/core/wall/%,$(BPF_LIBRARY))
+$(BUILD)/bpf/wall.a.bc: $(filter-out $(BUILD)/bpf/core/current.bc,$(BPF_LIBRARY))
+$(BUILD)/bpf/%.a.bc:
+	$(call stage,BPF,$(BUILD)/bpf/) $(CLANG) $(BPF_OPTIONS) $(BITCODE) -c -o $@ -x c /dev/null \
 		$(patsubst %,-Xclang -mlink-bitcode-file -Xclang %,$^)
 
 READER = current
-build/bpf/triggers/wall.bpf.o: READER = wall
-build/bpf/%.bpf.o: bpf/%.bpf.c build/bpf/current.a.bc build/bpf/wall.a.bc
+$(BUILD)/bpf/triggers/wall.bpf.o: READER = wall
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c $(BUILD)/bpf/current.a.bc $(BUILD)/bpf/wall.a.bc
 	@mkdir -p $(@D)
-	$(call stage,BPF,build/bpf/) $(CLANG) $(BPF_OPTIONS) $(INLINE_ALL) -MMD -MP -c -o $@ $< \
-		-Xclang -mlink-builtin-bitcode -Xclang build/bpf/$(READER).a.bc
+	$(call stage,BPF,$(BUILD)/bpf/) $(CLANG) $(BPF_OPTIONS) $(INLINE_ALL) -MMD -MP -c -o $@ $< \
+		-Xclang -mlink-builtin-bitcode -Xclang $(BUILD)/bpf/$(READER).a.bc
 
-build/bpf/brood.o: $(BPF_OBJECTS)
-	$(call stage,BPF,build/bpf/) $(BPFTOOL) gen object $@ $^
+$(BUILD)/bpf/brood.o: $(BPF_OBJECTS)
+	$(call stage,BPF,$(BUILD)/bpf/) $(BPFTOOL) gen object $@ $^
 
-build/gen/brood.skel.h: build/bpf/brood.o
+$(BUILD)/gen/brood.skel.h: $(BUILD)/bpf/brood.o
 	@mkdir -p $(@D)
-	$(call stage,GEN,build/gen/) $(BPFTOOL) gen skeleton $< name brood_bpf > $@
+	$(call stage,GEN,$(BUILD)/gen/) $(BPFTOOL) gen skeleton $< name brood_bpf > $@
 
 vpath %.proto $(dir $(PROTOS))
-build/gen/%.pb-c.c: %.proto | build/packages-present
+$(BUILD)/gen/%.pb-c.c: %.proto | build/packages-present
 	@mkdir -p $(@D)
-	$(call stage,GEN,build/gen/) protoc --proto_path=$(<D) --c_out=$(@D) $<
+	$(call stage,GEN,$(BUILD)/gen/) protoc --proto_path=$(<D) --c_out=$(@D) $<
 
 build/san/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
@@ -141,4 +157,4 @@ build/fuzz/%: build/san/tests/fuzz/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call stage,LINK,build/fuzz/) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
 
--include $(shell find build -type f -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -type f -name '*.d' 2>/dev/null)

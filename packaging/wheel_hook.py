@@ -11,16 +11,16 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class Hook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        if os.environ.get("BROOD_WHEEL") == "portable":
-            program, system = "build/dist/brood", "manylinux_2_31"
-            build_data["extra_metadata"] = {"build/dist/NOTICES": "NOTICES"}
+        if dist := os.environ.get("BROOD_DIST"):
+            program, system = f"{dist}/brood", f"manylinux_2_31_{os.environ['BROOD_ARCH']}"
+            build_data["extra_metadata"] = {f"{dist}/NOTICES": "NOTICES"}
         else:
-            program, system = "build/brood", "linux"
+            program, system = "build/brood", f"linux_{platform.machine()}"
             self.run("scripts/packages", "check", "build")
             self.run("make", f"--jobs={os.cpu_count()}", program)
 
         build_data["shared_scripts"] = {program: "brood"}
-        build_data["tag"] = f"py3-none-{system}_{platform.machine()}"
+        build_data["tag"] = f"py3-none-{system}"
         build_data["pure_python"] = False
 
     def run(self, *command: str) -> None:

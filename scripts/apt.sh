@@ -33,3 +33,12 @@ use_private_apt_lists() {
 	use_private_apt_sources "$@" || return
 	apt-get "${apt[@]}" update || exit
 }
+
+# So that a folder of unpacked packages can be compiled against.
+make_links_relative() {
+	local target link
+
+	find "$1" -lname '/*' -printf '%l %p\n' | while read -r target link; do
+		ln --symbolic --relative --force --no-target-directory "$1$target" "$link"
+	done
+}

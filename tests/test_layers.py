@@ -24,6 +24,7 @@ RUNTIMES = {
 }
 ARCHITECTURES = {
     "x86_64": r"x86|amd64|zydis|\b(r[abcd]x|r[sb]p|r[sd]i|rip|fs_?base)\b",
+    "aarch64": r"aarch64|arm64|\b(x29|x30|adrp|tpidr)\b",
 }
 LISTS_OF_RUNTIMES = {
     "bpf/runtimes/runtime.c",

@@ -32,6 +32,11 @@ bool interrupted_kernel(struct bpf_perf_event_data *event)
 	return (__s64)event->regs.rip < 0;
 }
 
+long interrupted_stack(struct bpf_perf_event_data *event, __u64 frames[static MAX_KERNEL_FRAMES])
+{
+	return bpf_get_stack(event, frames, MAX_KERNEL_FRAMES * sizeof(*frames), 0);
+}
+
 __u64 goroutine_register(const struct registers *registers)
 {
 	return registers->r14;

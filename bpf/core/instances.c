@@ -48,7 +48,7 @@ static __noinline void begin_tour(struct tour *tour)
 	if (list)
 		space->list = *list;
 
-	thread->id = record->thread_ident = thread_ident(tour->target, tour->task);
+	thread->id = thread_ident(tour->target, tour->task);
 	thread->main_id = thread_ident(tour->target, tour->task->group_leader);
 	thread->stack_pointer = record->registers.sp;
 	thread->stack_size = stack_size_from(tour->task, thread->stack_pointer);
@@ -58,6 +58,7 @@ static __noinline void begin_tour(struct tour *tour)
 	thread->image = process->who.image;
 	bpf_probe_read_kernel(thread->program, sizeof(thread->program),
 			      tour->task->mm->exe_file->f_path.dentry->d_name.name);
+	thread->is_alone = tour->task->signal->live.counter == 1;
 	thread->wants_gil = settings.mode != MODE_CPU;
 	thread->may_sleep = tour->task != bpf_get_current_task_btf();
 	record->thread_state = thread->frame_count = space->parked = 0;
@@ -95,6 +96,7 @@ static __noinline void end_walk(struct tour *tour)
 		(struct instance_frames){space->memos.header, space->build.kind,
 					 thread->frame_count};
 	record->flags |= SAMPLE_INTERPRETER | thread->flags;
+	record->thread_ident = thread->id;
 	record->thread_state = record->thread_state ?: thread->state;
 	if (space->parked && (thread->frame_count || thread->flags & SAMPLE_PYTHON_CUT))
 		record->flags |= SAMPLE_NESTED;

@@ -109,7 +109,7 @@ void sample_on_cpu(struct bpf_perf_event_data *event, __u64 now)
 	}
 
 	if (settings.copy_stacks && interrupted_kernel(event))
-		space->record.kernel_frames = frames_in(bpf_get_stack(
-			event, space->kernel_frames, sizeof(space->kernel_frames), 0));
+		space->record.kernel_frames =
+			frames_in(interrupted_stack(event, space->kernel_frames));
 	send_running(target, space, urgent);
 }

@@ -9,7 +9,7 @@ void runtime_walk(const struct target *target, const struct runtime_build *build
 		struct cpython_walk walk = {target, &build->cpython, thread, &space->cpython};
 
 		cpython_walk(&walk, &process_memo->cpython, &thread_memo->cpython);
-	} else if (build->kind == RUNTIME_PYPY) {
+	} else if (READS_JIT_CODE && build->kind == RUNTIME_PYPY) {
 		struct pypy_walk walk = {target, &build->pypy, thread, &space->pypy, pypy_index()};
 
 		pypy_walk(&walk, &thread_memo->pypy);

@@ -9,7 +9,7 @@
 /* The thread that is being sampled. */
 struct python_thread {
 	/* Set before the walk. */
-	__u64 id;      /* see thread_ident() */
+	__u64 id;      /* see thread_ident(). A walk may find out one that is 0 */
 	__u64 main_id; /* that of the process's main thread */
 	__u64 stack_pointer, instruction_pointer;
 	__u64 stack_size; /* from its pointer on; any number if this isn't the thread's own stack */
@@ -19,6 +19,7 @@ struct python_thread {
 	__u64 image;	  /* see struct identity */
 	__u64 walk_number; /* which no earlier walk in the same scratch space had */
 	char program[8];   /* how the name of the program's file starts */
+	bool is_alone;	   /* in its process */
 	bool wants_gil;	   /* whether to look into what it has to do with the GIL */
 	bool may_sleep;	   /* the walk is not in an interrupt */
 

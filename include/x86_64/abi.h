@@ -16,6 +16,11 @@
  */
 #define THREAD_DATA_END 0x600
 
+#define GLIBC_MUTEX_SIZE 40
+
+/* Whether the walkers that need it can read a JIT's machine code. */
+#define READS_JIT_CODE true
+
 /* The kernel's struct pt_regs. Other code uses only `ip` and `sp`. */
 struct registers {
 	__u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;

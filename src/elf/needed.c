@@ -75,3 +75,16 @@ int elf_find_needed(const struct elf_file *program, const char *path,
 	folders = xasprintf("%s:%s:" USUAL_FOLDERS, run_path, system);
 	return search(folders, origin, name);
 }
+
+/* The note is in each of its programs, and its symbols' versions are in each library. */
+bool elf_may_use_glibc(const struct elf_file *file)
+{
+	static const char version[] = "GLIBC_2";
+	cleanup(elf_endp) Elf *elf = elf_file_begin(file);
+	struct cursor strings = elf_section_read(elf, ".dynstr", MAX_TABLE_SIZE);
+	GElf_Shdr header;
+
+	return !elf_section_find(elf, ".text", &header) ||
+	       elf_section_find(elf, ".note.ABI-tag", &header) ||
+	       (strings.left && memmem(strings.next, strings.left, version, strlen(version)));
+}

@@ -9,3 +9,6 @@
  */
 int elf_find_needed(const struct elf_file *program, const char *path,
 		    bool (*is_wanted)(const char *name));
+
+/* False if its sections show that it was linked against another C library. */
+bool elf_may_use_glibc(const struct elf_file *file);

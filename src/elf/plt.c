@@ -52,8 +52,8 @@ bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *st
 		if (!section || address - header.sh_addr >= header.sh_size)
 			continue;
 
-		*stub = plt_stub_at(&header, address);
 		code = elf_section_bytes(section, MAX_TABLE_SIZE);
+		*stub = plt_stub_at(&header, code, address);
 		*name = cursor_take(&code, stub->start - header.sh_addr)
 				? name_of_slot(elf, symbols, plt_stub_slot(code, stub->start))
 				: NULL;

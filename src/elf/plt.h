@@ -16,5 +16,5 @@ bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *st
 /* From each architecture: where stubs are; the range of one; the GOT slot that it jumps by, or 0.
  */
 extern const char *const plt_sections[]; /* ended by NULL */
-struct span plt_stub_at(const GElf_Shdr *section, uint64_t address);
+struct span plt_stub_at(const GElf_Shdr *section, struct cursor code, uint64_t address);
 uint64_t plt_stub_slot(struct cursor code, uint64_t address);

@@ -7,7 +7,8 @@
 const char *const plt_sections[] = {".plt", ".plt.sec", ".plt.got", NULL};
 
 /* Not every linker states the size, but the short stubs need less alignment. */
-struct span plt_stub_at(const GElf_Shdr *section, uint64_t address)
+struct span plt_stub_at(const GElf_Shdr *section, struct cursor code __attribute__((unused)),
+			uint64_t address)
 {
 	bool is_short = (section->sh_entsize ?: section->sh_addralign) == SHORT_STUB_SIZE;
 	uint64_t size = is_short ? SHORT_STUB_SIZE : STUB_SIZE;

@@ -284,6 +284,19 @@ static bool memo_holds(const struct cpython_walk *walk)
 	       (before == memo->state || !is_own(walk, before));
 }
 
+/* A thread that is alone in its process needs no ID to know the only state for its own. */
+static __noinline bool adopt_only_state(const struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+	__u64 state =
+		read_word(walk->target, walk->space->interpreter + layout->interpreter_threads);
+
+	if (walk->thread->is_alone && walk->space->one_interpreter && state &&
+	    !read_word(walk->target, state + layout->thread_next))
+		walk->thread->id = read_word(walk->target, state + layout->thread_id);
+	return walk->thread->id || !state;
+}
+
 /* While there is one interpreter, the last walk's state saves the search. False if it doesn't. */
 static __noinline bool guess_state(struct cpython_walk *walk)
 {
@@ -304,6 +317,10 @@ static __noinline bool guess_state(struct cpython_walk *walk)
 	space->searched = space->interpreter;
 	space->one_interpreter =
 		!read_word(walk->target, space->interpreter + layout->interpreter_next);
+	if (!thread->id && !adopt_only_state(walk)) {
+		thread->flags = SAMPLE_NO_THREAD;
+		return true;
+	}
 	if (!space->one_interpreter || !memo_holds(walk) || !enter_guess(walk, known))
 		return false;
 	space->oldest = known;

@@ -8,15 +8,10 @@
 
 #define NO_REGISTER REGISTER_PC
 
-enum flow {
-	FLOW_ON,
-	FLOW_CALL,
-	FLOW_BRANCH,
-	FLOW_JUMP,
-	FLOW_TAIL_CALL, /* a jump through the GOT */
-	FLOW_RETURN,
-	FLOW_TRAP,
-};
+#define MAX_INSTRUCTION_SIZE ZYDIS_MAX_INSTRUCTION_LENGTH
+#define MIN_CALL_SIZE 2
+#define MAX_CALL_SIZE 8
+#define DIRECT_CALL_SIZE 5
 
 struct instruction {
 	uint64_t address, next;

@@ -1,6 +1,8 @@
 /* What arch.h asks for, from the System V ABI. */
 #pragma once
 
+#include <stdint.h>
+
 enum {
 	REGISTER_RBX = 3,
 	REGISTER_FP = 6,
@@ -11,7 +13,14 @@ enum {
 };
 
 #define RETURN_ADDRESS_COLUMN REGISTER_PC
+#define INSTRUCTION_ALIGNMENT 1
+#define CFA_OWN_OPCODES
 #define ELF_MACHINE EM_X86_64
 #define RELOCATION_IRELATIVE R_X86_64_IRELATIVE
 
-#define CALLEE_SAVED (1U << REGISTER_RBX | 1U << REGISTER_FP | 0xfU << REGISTER_R12)
+#define CALLEE_SAVED (1UL << REGISTER_RBX | 1UL << REGISTER_FP | 0xfUL << REGISTER_R12)
+
+static inline uint64_t strip_signature(uint64_t return_address)
+{
+	return return_address;
+}

@@ -1,5 +1,8 @@
 #include "native/symbols/symbolize.h"
 
+#include <string.h>
+
+#include "arch/arch.h"
 #include "native/symbols/kallsyms.h"
 #include "native/symbols/lookup.h"
 #include "profile/rewrite.h"
@@ -110,13 +113,25 @@ static void name_frame(const struct rewrite *rewrite, frame_id id, frame_list *o
 	}
 }
 
+/*
+ * The sampler gives a link register as the caller of the kernel's leaf, which is the only frame at
+ * the start of an instruction. Once the leaf has made a call, that points into the leaf itself.
+ */
+static bool is_own_call(const struct job *job, frame_id caller, frame_id callee)
+{
+	return HAS_LINK_REGISTER && needs_kernel_name(job, callee) &&
+	       profile_frame(job->raw, callee)->address % INSTRUCTION_ALIGNMENT == 0 &&
+	       strcmp(job->found[caller].names->text, job->found[callee].names->text) == 0;
+}
+
 static bool is_wrapper(const struct rewrite *rewrite, frame_id caller_id, frame_id callee_id)
 {
 	const struct job *job = rewrite->context;
 	struct found caller = job->found[caller_id], callee = job->found[callee_id];
 
 	return caller.count && callee.count &&
-	       name_wraps(&caller.names[caller.count - 1], &callee.names[0]);
+	       (name_wraps(&caller.names[caller.count - 1], &callee.names[0]) ||
+		is_own_call(job, caller_id, callee_id));
 }
 
 struct profile *symbolize(struct symbolizer *symbolizer, const struct profile *raw,

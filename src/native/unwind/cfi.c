@@ -6,6 +6,7 @@
 #include "native/unwind/fde_rule.h"
 #include "native/unwind/frame_table.h"
 #include "native/unwind/go.h"
+#include "native/unwind/infer.h"
 #include "native/unwind/memo.h"
 
 /* One look at a file serves all the samples that are taken in together. */
@@ -105,8 +106,12 @@ static bool find_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
 	struct go_function function;
 	struct fde fde;
 
-	if (find_fde(cfi, false, address, &fde))
-		return fde_rule(&fde, address, rule);
+	if (find_fde(cfi, false, address, &fde)) {
+		if (!fde_rule(&fde, address, rule))
+			return false;
+		arch_mend_rule(cfi->file, address, rule);
+		return true;
+	}
 	if (find_go_function(cfi, address, &function))
 		return go_function_rule(&cfi->go, &function, address, rule);
 
@@ -146,7 +151,7 @@ const struct rule *cfi_inferred_rule(struct cfi *cfi, uint64_t pc, bool in_call)
 
 	if (known)
 		return known;
-	if (has_changed(cfi) || !arch_infer_rule(cfi->file, pc, in_call, &rule))
+	if (has_changed(cfi) || !infer_rule(cfi->file, pc, in_call, &rule))
 		rule = none;
 	if (forget_if_stalled(cfi, stalls))
 		return &none;
@@ -162,7 +167,7 @@ struct span cfi_call_targets(struct cfi *cfi, uint64_t return_address)
 	if (known)
 		return *known;
 	if (!has_changed(cfi))
-		targets = arch_call_targets(cfi->file, return_address);
+		targets = infer_call_targets(cfi->file, return_address);
 	if (forget_if_stalled(cfi, stalls))
 		return (struct span){};
 	memo_add(&cfi->call_targets, return_address, &targets, sizeof(targets));

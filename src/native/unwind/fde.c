@@ -1,6 +1,7 @@
 #include "native/unwind/fde.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "native/unwind/encoding.h"
 
@@ -34,8 +35,9 @@ static bool parse_augmentation(const char *letters, struct cursor data, struct f
 	uint8_t encoding;
 
 	for (; *letters; letters++) {
-		if (*letters == 'S') {
-			fde->is_signal_frame = true;
+		/* These have no data. The last two are for signing keys and tagged memory. */
+		if (strchr("SBG", *letters)) {
+			fde->is_signal_frame |= *letters == 'S';
 			continue;
 		}
 		if (!cursor_read(&data, &encoding, 1))

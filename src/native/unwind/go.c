@@ -147,8 +147,7 @@ bool go_function_rule(const struct go_table *table, const struct go_function *fu
 		/* The frame's size says nothing here. Whether sp comes back shows in the code. */
 		*rule = (struct rule){.kind = RULE_NONE, .may_be_root = true};
 	} else if (frame_size(table, function, address, &size)) {
-		*rule = arch_go_rule(size);
-		rule->interrupts = is_injected(table, function);
+		*rule = arch_go_rule(size, is_injected(table, function));
 	} else {
 		return false;
 	}

@@ -1,6 +1,10 @@
 #include "native/unwind/guess.h"
 
+#include "base/units.h"
 #include "native/unwind/arch.h"
+
+/* A frame pointer further than this beyond the copy is taken for some other value. */
+#define MAX_FRAME_SIZE KIB(64)
 
 bool could_have_called(const struct state *caller, const struct state *callee)
 {
@@ -20,13 +24,38 @@ bool could_have_called(const struct state *caller, const struct state *callee)
 	return span_contains(targets, target);
 }
 
+bool may_be_frame_pointer(const struct unwind_input *input, const struct state *state)
+{
+	uint64_t fp = state->values[REGISTER_FP];
+
+	return fp >= state->values[REGISTER_SP] && fp % sizeof(fp) == 0 &&
+	       fp - input->stack_start <= input->stack_size + MAX_FRAME_SIZE;
+}
+
+bool has_return_address_below(const struct unwind_input *input, const struct state *callee,
+			      uint64_t end)
+{
+	struct state skipped = {0};
+	uint64_t word;
+
+	for (uint64_t at = callee->values[REGISTER_SP]; at < end; at += sizeof(word)) {
+		if (stack_read(input, at, &word, sizeof(word)) != STEPPED)
+			return true;
+		skipped.values[REGISTER_PC] = word = strip_signature(word);
+		code_at(input, word - 1, &skipped.code);
+		if (skipped.code.kind != CODE_NONE && could_have_called(&skipped, callee))
+			return true;
+	}
+	return false;
+}
+
 static outcome try_rule(const struct unwind_input *input, const struct rule *rule,
 			struct state *callee, struct state *caller)
 {
 	outcome result =
 		rule->kind == RULE_STEP ? state_step(input, rule, callee, caller) : UNWIND_NO_RULES;
 
-	if (result == STEPPED ? could_have_called(caller, callee) : result == UNWIND_CUT)
+	if (result == STEPPED ? could_have_called(caller, callee) : result != UNWIND_BAD_MEMORY)
 		return result;
 	return UNWIND_NO_RULES;
 }

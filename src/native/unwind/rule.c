@@ -77,6 +77,15 @@ void rule_restore(struct rule *rule, unsigned number, struct term value)
 		rule->saved[rule->count++] = (struct saved_register){number, value};
 }
 
+struct term rule_value(const struct rule *rule, unsigned number)
+{
+	for (const struct saved_register *each = rule->saved; each < rule->saved + rule->count;
+	     each++)
+		if (each->number == number)
+			return each->value;
+	return TERM_UNKNOWN;
+}
+
 size_t rule_size(const struct rule *rule)
 {
 	return offsetof(struct rule, saved) + rule->count * sizeof(rule->saved[0]);

@@ -23,6 +23,7 @@ struct term {
 };
 
 #define TERM_UNKNOWN ((struct term){.base = BASE_UNKNOWN})
+#define PUSHED_RETURN_ADDRESS term_load(term_at(BASE_CFA, -8))
 
 /* Each of these gives an unknown term where the result has no such form. */
 struct term term_at(unsigned base, int64_t offset);
@@ -60,6 +61,9 @@ struct rule {
 
 /* Lists a register, unless the value goes without saying. At most once for each. */
 void rule_restore(struct rule *rule, unsigned number, struct term value);
+
+/* What is listed for a register, or an unknown term. */
+struct term rule_value(const struct rule *rule, unsigned number);
 
 /* The bytes in use, which are all that a cache keeps. */
 size_t rule_size(const struct rule *rule);

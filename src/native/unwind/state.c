@@ -39,6 +39,14 @@ static inline outcome evaluate(const struct unwind_input *input, const struct st
 	return result;
 }
 
+/* A link register starts as 0, and the first function to make a call saves that atop the stack. */
+static bool is_first_function(const struct unwind_input *input, const struct state *callee)
+{
+	return (!callee->in_call && !callee->values[RETURN_ADDRESS_COLUMN]) ||
+	       (!input->stack_cut &&
+		callee->values[BASE_CFA] == input->stack_start + input->stack_size);
+}
+
 outcome state_step(const struct unwind_input *input, const struct rule *rule, struct state *callee,
 		   struct state *caller)
 {
@@ -60,7 +68,15 @@ outcome state_step(const struct unwind_input *input, const struct rule *rule, st
 			caller->values[saved->number] = 0;
 	}
 
-	/* Only vfork's frame is empty, and it calls nothing. */
+	if (HAS_LINK_REGISTER) {
+		caller->values[REGISTER_PC] = strip_signature(caller->values[REGISTER_PC]);
+		if (!caller->values[REGISTER_PC] && is_first_function(input, callee))
+			return UNWIND_ROOT;
+		if (caller->in_call)
+			caller->values[RETURN_ADDRESS_COLUMN] = 0;
+	}
+
+	/* A frame can be empty, as vfork's is, but not that of a function that calls. */
 	if (!rule->interrupts &&
 	    caller->values[REGISTER_SP] < callee->values[REGISTER_SP] + callee->in_call)
 		return UNWIND_BAD_MEMORY;

@@ -18,7 +18,7 @@ static outcome step_in_file(const struct unwind_input *input, struct state *call
 		return UNWIND_NO_FILE;
 	if (rule->kind == RULE_STEP)
 		stated = state_step(input, rule, callee, caller);
-	if (stated == STEPPED || stated == UNWIND_CUT)
+	if (stated == STEPPED || stated == UNWIND_CUT || stated == UNWIND_ROOT)
 		return stated;
 
 	/* Assembly often has rules that take no notice of its pushes, so those get a guess too. */

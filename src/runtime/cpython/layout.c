@@ -3,6 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "abi.h"
+#include "elf/needed.h"
+
 /* One field of struct cpython_build, in each of the table's columns. */
 struct row {
 	size_t offset;
@@ -18,7 +21,10 @@ struct row {
 		}                                                         \
 	}
 
-/* `defaults` has the fields' values, and `published` their places in _Py_DebugOffsets. */
+/*
+ * `defaults` has the fields' values, `wide_mutexes` those that differ with a larger
+ * pthread_mutex_t, and `published` their places in _Py_DebugOffsets.
+ */
 #include "runtime/cpython/layouts.inc"
 
 _Static_assert((ARRAY_SIZE(defaults) + 2) * sizeof(uint16_t) ==
@@ -69,6 +75,17 @@ bool cpython_build_at(size_t column, struct cpython_build *ret)
 	return measure_objects(&ret->layout);
 }
 
+/* musl's have the same size everywhere, which is glibc's on most architectures. */
+static void widen_mutexes(const struct elf_file *file, size_t column, struct cpython_build *build)
+{
+	if (GLIBC_MUTEX_SIZE != WIDE_MUTEX || !elf_may_use_glibc(file))
+		return;
+	for (const struct row *row = wide_mutexes; row < wide_mutexes + ARRAY_SIZE(wide_mutexes);
+	     row++)
+		if (row->values[column] != CPYTHON_ABSENT)
+			set_field(build, row, row->values[column]);
+}
+
 static bool take_published(const struct elf_file *file, uint64_t runtime, size_t column,
 			   struct cpython_build *build)
 {
@@ -109,6 +126,7 @@ const char *cpython_build_find(const struct elf_file *file, struct cpython_versi
 		if (build.version.major != version.major || build.version.minor != version.minor ||
 		    build.version.free_threaded != version.free_threaded)
 			continue;
+		widen_mutexes(file, column, &build);
 		if (take_published(file, runtime, column, &build) &&
 		    fits(file, code_type, &build, &listed.layout)) {
 			*ret = build;

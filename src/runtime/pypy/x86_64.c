@@ -2,7 +2,7 @@
 
 #include "base/addresses.h"
 #include "base/units.h"
-#include "elf/x86_64_text.h"
+#include "elf/instructions.h"
 #include "runtime/pypy/machine_code.h"
 
 #define MAX_SWAPPER_SIZE 256

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-FRAMES = Path(__file__).parents[2] / "native/unwind/workloads/awkward.S"
+FRAMES = Path(__file__).parents[2] / "native/unwind/workloads/awkward_x86_64.S"
 STACK_START = 0x7000000
 SMALL = ["-shared", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro,--build-id=none"]
 DEBUG_FRAME = ".cfi_sections .debug_frame"

@@ -11,10 +11,10 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,7 +22,6 @@
 #include "base/units.h"
 #include "native/unwind/unwind.h"
 
-#define RED_ZONE 128
 #define MAX_DEPTH 128
 #define MAX_REPORTS 20
 #define MAX_INSTRUCTION_SIZE 15
@@ -134,7 +133,16 @@ static void enter(struct thread *thread, struct call call)
 /* musl's loader leaves its calls by a jump, and vfork pops its return address without leaving. */
 static bool has_ended(const struct call *call, uint64_t pc, uint64_t sp, bool jumped)
 {
-	return sp > call->sp || (sp == call->sp && (jumped || pc == call->return_address));
+	return sp > call->sp ||
+	       (sp == call->sp && ((jumped && !HAS_LINK_REGISTER) || pc == call->return_address));
+}
+
+/* `top` is where a call would have left its return address. */
+static bool has_called(const struct thread *thread, uint64_t pc, uint64_t sp, uint64_t top)
+{
+	if (HAS_LINK_REGISTER)
+		return top == thread->pc + INSTRUCTION_ALIGNMENT && pc != top;
+	return sp == thread->sp - PUSHED_BY_CALL && top - thread->pc - 1 < MAX_INSTRUCTION_SIZE;
 }
 
 static void follow_calls(struct thread *thread, uint64_t pc, uint64_t sp, uint64_t top)
@@ -146,9 +154,9 @@ static void follow_calls(struct thread *thread, uint64_t pc, uint64_t sp, uint64
 
 	if (TAKE(thread->entering_handler, false)) {
 		enter(thread, (struct call){thread->pc, thread->pc, thread->sp});
-		enter(thread, (struct call){top - 1, top, sp + 8});
-	} else if (sp == thread->sp - 8 && top - thread->pc - 1 < MAX_INSTRUCTION_SIZE) {
-		enter(thread, (struct call){top - 1, top, sp + 8});
+		enter(thread, (struct call){top - 1, top, sp + PUSHED_BY_CALL});
+	} else if (has_called(thread, pc, sp, top)) {
+		enter(thread, (struct call){top - 1, top, sp + PUSHED_BY_CALL});
 	}
 	thread->pc = pc;
 	thread->sp = sp;
@@ -187,27 +195,55 @@ static void judge(const struct thread *thread, const struct unwind_input *input)
 	}
 }
 
+#ifdef __aarch64__
+/* A step makes a store-exclusive fail, and its loop endless. So this stores in its place. */
+static void complete_exclusive_store(pid_t tid, struct registers *registers)
+{
+	uint32_t word = 0;
+	uint64_t value;
+	size_t size;
+
+	peek(tid, registers->ip, &word, sizeof(word));
+	if ((word & 0x3fe00000) != 0x08000000)
+		return;
+	size = 1 << (word >> 30);
+	value = (word & 31) == 31 ? 0 : registers->x[word & 31];
+	process_vm_writev(tid, &(struct iovec){&value, size}, 1,
+			  &(struct iovec){(void *)registers->x[word >> 5 & 31], size}, 1, 0);
+	registers->x[word >> 16 & 31] = 0;
+	registers->ip += sizeof(word);
+	ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){registers, sizeof(*registers)});
+}
+#endif
+
 static void examine(struct thread *thread)
 {
-	static uint64_t stack[8192];
-	struct user_regs_struct r;
+	static uint64_t stack[8192], first_sp;
+	struct unwind_input input = {.stack = (uint8_t *)stack, .find_code = find_code};
+	struct registers r = {};
+	uint64_t top;
 
-	if (ptrace(PTRACE_GETREGS, thread->tid, NULL, &r) < 0)
+	if (ptrace(PTRACE_GETREGSET, thread->tid, NT_PRSTATUS, &(struct iovec){&r, sizeof(r)}) < 0)
 		return;
-	if (!find_mapping(r.rip))
-		add_mapping(thread->tid, r.rip);
+#ifdef __aarch64__
+	complete_exclusive_store(thread->tid, &r);
+#endif
+	if (!find_mapping(r.ip))
+		add_mapping(thread->tid, r.ip);
 
-	struct unwind_input input = {
-		.registers = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
-			      r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip},
-		.stack = (uint8_t *)stack,
-		.stack_start = r.rsp - RED_ZONE,
-		.stack_size = peek(thread->tid, r.rsp - RED_ZONE, stack, sizeof(stack)),
-		.find_code = find_code,
-	};
+	/* Only the copy's end, where the stack started, tells a saved 0 for the last return
+	 * address. */
+	first_sp = first_sp ?: HAS_LINK_REGISTER ? r.sp : UINT64_MAX;
+	registers_to_dwarf(&r, input.registers);
+	input.stack_start = r.sp - RED_ZONE;
+	input.stack_size = peek(thread->tid, input.stack_start, stack,
+				MIN(sizeof(stack), first_sp - input.stack_start));
 
 	/* Nothing can be read of a thread that is being killed, or of an untouched page. */
-	follow_calls(thread, r.rip, r.rsp, input.stack_size ? stack[RED_ZONE / 8] : 0);
+	top = HAS_LINK_REGISTER ? input.registers[RETURN_ADDRESS_COLUMN] : stack[RED_ZONE / 8];
+	if (thread->entering_handler && !find_mapping(top))
+		add_mapping(thread->tid, top);
+	follow_calls(thread, r.ip, r.sp, input.stack_size || HAS_LINK_REGISTER ? top : 0);
 	if (input.stack_size)
 		judge(thread, &input);
 }

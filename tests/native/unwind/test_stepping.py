@@ -1,26 +1,18 @@
 """The unwinder at every single instruction of a program, against the calls that were made."""
 
-import json
 import subprocess
 
 import pytest
 from stacks import WORKLOADS
+from stepping import assert_none_wrong, build_stepper
 
 from harness import beds
-
-ROOT = beds.TESTS.parent
-PARTS = ("base", "arch", "elf", "native/unwind")
-INCLUDES = ["-Isrc", "-Isrc/arch/x86_64", "-Iinclude/x86_64"]
 
 
 @pytest.fixture(scope="module")
 def stepper(tmp_path_factory):
     program = tmp_path_factory.mktemp("stepper") / "stepper"
-    sources = [path for part in PARTS for path in ROOT.glob(f"src/{part}/**/*.c")]
-    objects = [beds.BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
-    libraries = ["-ldw", "-lelf", "-lZydis", "-lxxhash", "-llzma", "-lz", "-lm"]
-    command = ["cc", "-O2", "-D_GNU_SOURCE", *INCLUDES, "tests/native/unwind/stepper.c", *objects]
-    subprocess.run([*command, *libraries, "-o", program], cwd=ROOT, check=True)
+    build_stepper(["cc"], "x86_64", beds.BUILD, program, "-lZydis")
     return program
 
 
@@ -34,15 +26,12 @@ def stepper(tmp_path_factory):
     ],
 )
 def test_no_stack_is_wrong(stepper, tmp_path, compiler, flags, options, least_whole):
-    sources = [WORKLOADS / "awkward.c", WORKLOADS / "awkward.S"]
+    sources = [WORKLOADS / "awkward.c", WORKLOADS / "awkward_x86_64.S"]
     build = [beds.require_command(compiler), "-O2", *flags, *sources, "-o", tmp_path / "awkward"]
     subprocess.run(build, check=True)
 
     # Loading takes a step for every byte of the environment.
     run = subprocess.run([stepper, *options, tmp_path / "awkward"], capture_output=True, env={})
     assert run.returncode == 0, run.stderr.decode()
-    stacks = json.loads(run.stdout)
 
-    assert sum(stacks.values()) > 10_000
-    assert stacks["wrong"] == 0, run.stderr.decode()
-    assert stacks["whole"] >= least_whole * sum(stacks.values()), run.stderr.decode()
+    assert_none_wrong(run.stdout, run.stderr.decode(), least_whole)

@@ -1,44 +1,4 @@
-#include "native/unwind/x86_64/emulator.h"
-
-#include "base/alloc.h"
-
-void emulator_start(struct emulator *emulator)
-{
-	for (unsigned i = 0; i < ARRAY_SIZE(emulator->registers); i++)
-		emulator->registers[i] = term_at(i, 0);
-	emulator->store_count = 0;
-}
-
-static size_t find_store(const struct emulator *emulator, struct term address)
-{
-	size_t i = 0;
-
-	while (i < emulator->store_count && !term_equal(emulator->stores[i].address, address))
-		i++;
-	return i;
-}
-
-struct term emulator_load(const struct emulator *emulator, struct term address)
-{
-	size_t i = find_store(emulator, address);
-
-	return i < emulator->store_count ? emulator->stores[i].value : term_load(address);
-}
-
-/* Only what a function must give back is worth a place: its caller's registers, and its own sp. */
-static void store(struct emulator *emulator, struct term address, struct term value, bool always)
-{
-	bool matters = !value.loaded && (CALLEE_SAVED | 1U << REGISTER_SP) >> value.base & 1;
-	size_t i = find_store(emulator, address);
-
-	if (i == emulator->store_count) {
-		if (!term_is_known(address) || !(always || matters) ||
-		    i == ARRAY_SIZE(emulator->stores))
-			return;
-		emulator->store_count++;
-	}
-	emulator->stores[i] = (struct store){address, value};
-}
+#include "native/unwind/emulator.h"
 
 static struct term register_value(const struct emulator *emulator, ZydisRegister name)
 {
@@ -70,7 +30,7 @@ static void set(struct emulator *emulator, const ZydisDecodedOperand *operand, s
 	if (operand->size != 64)
 		value = TERM_UNKNOWN;
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-		store(emulator, address_of(emulator, operand), value, false);
+		emulator_store(emulator, address_of(emulator, operand), value, false);
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
 		unsigned number = register_number(ZydisRegisterGetLargestEnclosing(
 			ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value));
@@ -85,7 +45,7 @@ static void push(struct emulator *emulator, struct term value)
 	struct term *sp = &emulator->registers[REGISTER_SP];
 
 	*sp = term_plus(*sp, -8);
-	store(emulator, *sp, value, true);
+	emulator_store(emulator, *sp, value, true);
 }
 
 static struct term pop(struct emulator *emulator)
@@ -136,13 +96,41 @@ void emulator_run(struct emulator *emulator, const struct instruction *instructi
 					     : TERM_UNKNOWN);
 		break;
 	case ZYDIS_MNEMONIC_CALL:
-		for (unsigned i = 0; i < ARRAY_SIZE(emulator->registers); i++)
-			if (i != REGISTER_SP && !(CALLEE_SAVED >> i & 1))
-				registers[i] = TERM_UNKNOWN;
+		emulator_call(emulator);
 		break;
 	default:
 		for (unsigned i = 0; i < instruction->decoded.operand_count; i++)
 			if (to[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 				set(emulator, &to[i], TERM_UNKNOWN);
 	}
+}
+
+/* The last byte of popping rbx, rbp or r12 to r15 is a pop by itself, of rbx or a later one. */
+bool follows_pop(const struct elf_file *file, uint64_t address)
+{
+	struct instruction pop;
+	uint8_t byte;
+
+	return elf_file_read(file, address - 1, &byte, 1) == 0 &&
+	       instruction_decode(cursor_of(&byte, 1), 0, &pop) &&
+	       pop.decoded.mnemonic == ZYDIS_MNEMONIC_POP &&
+	       instruction_register(&pop, 0) >= ZYDIS_REGISTER_RBX;
+}
+
+/* A subtraction from sp, or a push of a register that must be saved or of rax, which pads. */
+bool may_start_frame(struct cursor code)
+{
+	struct instruction first;
+	ZydisRegister name;
+
+	/* A stray byte in front can pass for a prefix, and would spend the budget twice. */
+	if (!instruction_decode(code, 0, &first) || first.decoded.raw.prefix_count > 1)
+		return false;
+	if (first.decoded.mnemonic == ZYDIS_MNEMONIC_SUB)
+		return instruction_register(&first, 0) == ZYDIS_REGISTER_RSP;
+	if (first.decoded.mnemonic != ZYDIS_MNEMONIC_PUSH)
+		return false;
+	name = instruction_register(&first, 0);
+	return first.decoded.length == 1 + (name >= ZYDIS_REGISTER_R8) &&
+	       (name == ZYDIS_REGISTER_RAX || CALLEE_SAVED >> register_number(name) & 1);
 }

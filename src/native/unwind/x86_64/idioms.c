@@ -1,7 +1,7 @@
 /* The few places where the C libraries' assembly leaves out its rules and breaks convention. */
 #include <sys/ucontext.h>
 
-#include "elf/x86_64_text.h"
+#include "elf/instructions.h"
 #include "native/unwind/arch.h"
 
 #define MAX_ENTRY_SIZE 96
@@ -113,4 +113,10 @@ bool arch_idiom_rule(const struct elf_file *file, uint64_t address, struct rule 
 	else
 		*rule = (struct rule){.kind = RULE_NONE, .may_be_root = true};
 	return true;
+}
+
+void arch_mend_rule(const struct elf_file *file __attribute__((unused)),
+		    uint64_t address __attribute__((unused)),
+		    struct rule *rule __attribute__((unused)))
+{
 }

@@ -18,10 +18,18 @@ static double thread_time(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+OPAQUE void count_up(void);
 OPAQUE void burn(void);
 OPAQUE PyObject *pass_on(PyObject *function);
 OPAQUE void descend(int levels);
 OPAQUE void with_huge_frame(void);
+
+/* It makes no frame, so on arm64 only the link register leads to its caller. */
+void count_up(void)
+{
+	for (int n = 0; n < 100000; n++)
+		__asm__ volatile("" : "+r"(n));
+}
 
 void burn(void)
 {
@@ -29,8 +37,12 @@ void burn(void)
 
 	spent = 0;
 	while (spent < wanted) {
+#ifdef __aarch64__
+		count_up();
+#else
 		for (volatile int n = 0; n < 100000; n++)
 			continue;
+#endif
 		now = thread_time();
 		if (now - before < STALL)
 			spent += now - before;
@@ -118,17 +130,26 @@ void with_huge_frame(void)
 /* Generated code that calls its argument, with a frame pointer or with no trace of its caller. */
 static inline __attribute__((always_inline)) void from_jit(int keeps_frame_pointer)
 {
+#ifdef __x86_64__
 	static const char with[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
 	static const char without[] = "\x55\x31\xed\x90\xff\xd7\x5d\xc3";
-	const char *bytes = keeps_frame_pointer ? with : without;
+#else
+	/* stp x29, x30, [sp, #-16]!; mov x29, sp or #0; blr x0; ldp x29, x30, [sp], #16; ret */
+	static const uint32_t with[] = {0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0};
+	static const uint32_t without[] = {0xa9bf7bfd, 0xd280001d, 0xd63f0000, 0xa8c17bfd,
+					   0xd65f03c0};
+#endif
+	const void *bytes = keeps_frame_pointer ? with : without;
 	static void *code;
 
 	if (!code)
 		code = mmap(NULL, sizeof(with), PROT_READ | PROT_WRITE | PROT_EXEC,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	/* Each write stalls the first instruction, where the frame is not yet to be found. */
-	if (memcmp(code, bytes, sizeof(with)) != 0)
+	if (memcmp(code, bytes, sizeof(with)) != 0) {
 		memcpy(code, bytes, sizeof(with));
+		__builtin___clear_cache(code, (char *)code + sizeof(with));
+	}
 	((void (*)(void (*)(void)))code)(burn);
 }
 

@@ -1,7 +1,7 @@
 /* Reading a file's instructions. */
 #pragma once
 
-#include "arch/x86_64/decode.h"
+#include "decode.h"
 #include "elf/file.h"
 
 /* A window on the code. Set `file`, perhaps `end`, and zero the rest. */

@@ -1,4 +1,4 @@
-#include "native/unwind/x86_64/search.h"
+#include "native/unwind/search.h"
 
 #define MAX_WAITING 256
 
@@ -14,18 +14,6 @@ void search_done(struct search *search)
 	array_free(&search->doubtful);
 }
 
-/* The last byte of popping rbx, rbp or r12 to r15 is a pop by itself, of rbx or a later one. */
-static bool follows_pop(const struct elf_file *file, uint64_t address)
-{
-	struct instruction pop;
-	uint8_t byte;
-
-	return elf_file_read(file, address - 1, &byte, 1) == 0 &&
-	       instruction_decode(cursor_of(&byte, 1), 0, &pop) &&
-	       pop.decoded.mnemonic == ZYDIS_MNEMONIC_POP &&
-	       instruction_register(&pop, 0) >= ZYDIS_REGISTER_RBX;
-}
-
 void search_start(struct search *search, uint64_t address, bool in_call)
 {
 	struct path path = {
@@ -36,6 +24,8 @@ void search_start(struct search *search, uint64_t address, bool in_call)
 
 	search_done(search);
 	emulator_start(&path.emulator);
+	if (in_call)
+		emulator_call(&path.emulator);
 	array_push(&search->branches, path);
 	search->on_path = false;
 }

@@ -2,10 +2,11 @@
  * Rules for code that has none. A function must find its own return address, so the way from any
  * instruction to a `ret` tells where that is, however the stack was realigned on the way in.
  */
+#include "native/unwind/infer.h"
+
 #include <sys/param.h>
 
-#include "native/unwind/x86_64/frames.h"
-#include "native/unwind/x86_64/search.h"
+#include "native/unwind/search.h"
 
 /* Budgets are in instructions, which cost about a third of a microsecond each. */
 #define EPILOGUE_BUDGET 8192
@@ -13,8 +14,6 @@
 #define CALLEE_BUDGET 2048
 
 #define PROLOGUE_REACH 2048 /* in bytes before the pc */
-#define MAX_CALL_SIZE 8
-#define DIRECT_CALL_SIZE 5
 #define ANYWHERE ((struct span){0, UINT64_MAX})
 
 static bool leaves_function(const struct search *search)
@@ -40,20 +39,30 @@ static bool fell_through(const struct path *path)
 	       frame_size <= 0;
 }
 
+/* A term has room for one load. If sp took it, the CFA must stand in for sp. */
+static struct term return_address_of(const struct emulator *emulator)
+{
+	struct term sp = emulator->registers[REGISTER_SP];
+
+	if (HAS_LINK_REGISTER)
+		return emulator->registers[RETURN_ADDRESS_COLUMN];
+	return sp.loaded ? PUSHED_RETURN_ADDRESS : emulator_load(emulator, sp);
+}
+
 static bool rule_from_epilogue(struct search *search, uint64_t pc, bool in_call, struct rule *rule)
 {
 	const struct emulator *emulator = &search->path.emulator;
 
 	for (search_start(search, pc, in_call); search_next(search);) {
-		struct term sp = emulator->registers[REGISTER_SP], cfa = term_plus(sp, 8);
-		struct term caller = emulator_load(emulator, sp);
+		struct term cfa = term_plus(emulator->registers[REGISTER_SP], PUSHED_BY_CALL);
+		struct term caller = return_address_of(emulator);
 
-		if (!leaves_function(search) || !term_is_known(cfa) || fell_through(&search->path))
+		if (!leaves_function(search) || !term_is_known(cfa) || !term_is_known(caller) ||
+		    fell_through(&search->path))
 			continue;
 
-		/* A term has room for one load. If sp took it, the CFA must stand in for sp. */
 		*rule = (struct rule){.kind = RULE_STEP, .cfa = cfa};
-		rule_restore(rule, REGISTER_PC, sp.loaded ? RETURN_ADDRESS : caller);
+		rule_restore(rule, REGISTER_PC, caller);
 		for (unsigned i = 0; i < REGISTER_PC; i++)
 			if (CALLEE_SAVED >> i & 1)
 				rule_restore(rule, i, emulator->registers[i]);
@@ -72,7 +81,7 @@ static struct term entry_value(const struct emulator *emulator, unsigned number)
 		int64_t offset;
 
 		if (term_equal(store->value, wanted) &&
-		    term_difference(store->address, term_at(REGISTER_SP, 8), &offset))
+		    term_difference(store->address, term_at(REGISTER_SP, PUSHED_BY_CALL), &offset))
 			return term_load(term_at(BASE_CFA, offset));
 	}
 	return term_equal(emulator->registers[number], wanted) ? wanted : TERM_UNKNOWN;
@@ -89,8 +98,8 @@ static int64_t frame_from(struct search *search, uint64_t start, uint64_t pc, bo
 		int64_t size;
 
 		/* Calls are made with sp aligned, which they aren't from most false starts. */
-		if (!term_difference(term_at(REGISTER_SP, 8), sp, &size) || size < 8 ||
-		    (is_call && size % 16) || instruction->address < start)
+		if (!term_difference(term_at(REGISTER_SP, PUSHED_BY_CALL), sp, &size) ||
+		    size < PUSHED_BY_CALL || (is_call && size % 16) || instruction->address < start)
 			search_abandon_path(search);
 		else if (in_call ? is_call && instruction->next == pc : instruction->address == pc)
 			return size;
@@ -98,27 +107,10 @@ static int64_t frame_from(struct search *search, uint64_t start, uint64_t pc, bo
 	return 0;
 }
 
-/* A subtraction from sp, or a push of a register that must be saved or of rax, which pads. */
-static bool may_start_frame(struct cursor code)
-{
-	struct instruction first;
-	ZydisRegister name;
-
-	/* A stray byte in front can pass for a prefix, and would spend the budget twice. */
-	if (!instruction_decode(code, 0, &first) || first.decoded.raw.prefix_count > 1)
-		return false;
-	if (first.decoded.mnemonic == ZYDIS_MNEMONIC_SUB)
-		return instruction_register(&first, 0) == ZYDIS_REGISTER_RSP;
-	if (first.decoded.mnemonic != ZYDIS_MNEMONIC_PUSH)
-		return false;
-	name = instruction_register(&first, 0);
-	return first.decoded.length == 1 + (name >= ZYDIS_REGISTER_R8) &&
-	       (name == ZYDIS_REGISTER_RAX || CALLEE_SAVED >> register_number(name) & 1);
-}
-
 /* For functions that never return. Starts within the prologue give too small a frame. */
 static bool rule_from_prologue(struct search *search, uint64_t pc, bool in_call, struct rule *rule)
 {
+	const struct emulator *emulator = &search->path.emulator;
 	uint8_t bytes[PROLOGUE_REACH];
 	size_t reach = PROLOGUE_REACH;
 	int64_t largest = 0;
@@ -126,7 +118,8 @@ static bool rule_from_prologue(struct search *search, uint64_t pc, bool in_call,
 	while (reach && elf_file_read(search->text.file, pc - reach, bytes, reach) < 0)
 		reach -= reach / 8 + 1;
 
-	for (size_t back = 1; back <= reach && search->budget; back++) {
+	for (size_t back = INSTRUCTION_ALIGNMENT; back <= reach && search->budget;
+	     back += INSTRUCTION_ALIGNMENT) {
 		int64_t size = may_start_frame(cursor_of(bytes + reach - back, back))
 				       ? frame_from(search, pc - back, pc, in_call)
 				       : 0;
@@ -134,15 +127,18 @@ static bool rule_from_prologue(struct search *search, uint64_t pc, bool in_call,
 		if (!size || size < largest)
 			continue;
 		largest = size;
-		*rule = rule_with_cfa(term_at(REGISTER_SP, size));
+		*rule = (struct rule){.kind = RULE_STEP, .cfa = term_at(REGISTER_SP, size)};
+		rule_restore(rule, REGISTER_PC,
+			     HAS_LINK_REGISTER ? entry_value(emulator, RETURN_ADDRESS_COLUMN)
+					       : PUSHED_RETURN_ADDRESS);
 		for (unsigned i = 0; i < REGISTER_PC; i++)
 			if (CALLEE_SAVED >> i & 1)
-				rule_restore(rule, i, entry_value(&search->path.emulator, i));
+				rule_restore(rule, i, entry_value(emulator, i));
 	}
 	return largest;
 }
 
-bool arch_infer_rule(const struct elf_file *file, uint64_t pc, bool in_call, struct rule *rule)
+bool infer_rule(const struct elf_file *file, uint64_t pc, bool in_call, struct rule *rule)
 {
 	cleanup(search_done) struct search search;
 
@@ -164,7 +160,7 @@ static struct span direct_call_targets(struct search *search, uint64_t target)
 	return search->incomplete ? ANYWHERE : reached;
 }
 
-struct span arch_call_targets(const struct elf_file *file, uint64_t return_address)
+struct span infer_call_targets(const struct elf_file *file, uint64_t return_address)
 {
 	cleanup(search_done) struct search search;
 	const struct instruction *call = &search.instruction;
@@ -179,7 +175,7 @@ struct span arch_call_targets(const struct elf_file *file, uint64_t return_addre
 	    elf_file_read(file, call->target, &byte, 1) == 0)
 		return direct_call_targets(&search, call->target);
 
-	for (size_t size = MAX_CALL_SIZE; size >= 2; size--)
+	for (size_t size = MAX_CALL_SIZE; size >= MIN_CALL_SIZE; size--)
 		if (instruction_read(&search.text, return_address - size, &search.instruction) &&
 		    call->flow == FLOW_CALL && call->next == return_address && !call->target)
 			return ANYWHERE;

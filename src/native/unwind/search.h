@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/interner.h"
-#include "elf/x86_64_text.h"
-#include "native/unwind/x86_64/emulator.h"
+#include "elf/instructions.h"
+#include "native/unwind/emulator.h"
 
 struct path {
 	uint64_t address;

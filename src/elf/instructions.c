@@ -1,4 +1,4 @@
-#include "elf/x86_64_text.h"
+#include "elf/instructions.h"
 
 #include <sys/param.h>
 
@@ -6,7 +6,7 @@ bool instruction_read(struct text *text, uint64_t address, struct instruction *i
 {
 	uint64_t skip = address - text->address;
 
-	if (skip > text->size || text->size - skip < ZYDIS_MAX_INSTRUCTION_LENGTH) {
+	if (skip > text->size || text->size - skip < MAX_INSTRUCTION_SIZE) {
 		size_t size = MIN(sizeof(text->bytes), (text->end ?: UINT64_MAX) - address);
 
 		text->address = address;
