@@ -11,7 +11,8 @@ PYTHON_HEADERS = $(shell /usr/bin/python3 -c 'import sysconfig; print(sysconfig.
 
 TIDY := $(addprefix tidy/,$(call sources,bpf packaging src tests,*.c))
 ALONE := $(addprefix alone/,$(call sources,bpf include src,*.h))
-LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc $(TIDY) $(ALONE)
+LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc lint-arm64 \
+	$(TIDY) $(ALONE)
 
 .PHONY: lint lint-tools format $(LINTERS)
 
@@ -20,7 +21,7 @@ lint: lint-tools
 
 lint-tools:
 	@scripts/packages install build lint
-	@scripts/set-up-testbeds venv
+	@scripts/set-up-testbeds venv arm64
 
 format: lint-tools
 	clang-format -i $(C_FILES)
@@ -44,11 +45,16 @@ lint-eslint: node_modules/.package-lock.json
 lint-tsc: node_modules/.package-lock.json
 	$(call step,LINT) $(if $(JAVASCRIPT),node_modules/.bin/tsc)
 
+# The files that only arm64 builds. They need nothing generated.
+lint-arm64:
+	@$(MAKE) $(FOR_ARM64) GENERATED= \
+		$(addprefix tidy/,$(call files,bpf src,-path '*aarch64*.c'))
+
 node_modules/.package-lock.json: package-lock.json
 	$(call step,NPM) npm ci --silent --ignore-scripts --no-audit --no-fund
 
 # Even with --quiet, clang-tidy counts the warnings that it hid, unless carets are off.
-tidy/%: TIDY_OPTIONS = $(C_OPTIONS)
+tidy/%: TIDY_OPTIONS = $(C_OPTIONS) $(if $(IS_CROSS),--target=$(ARCH)-linux-gnu --sysroot=$(SYSROOT))
 tidy/tests/%: TIDY_OPTIONS = $(C_OPTIONS) -Itests
 tidy/tests/workloads/% tidy/tests/native/unwind/workloads/%: \
 	TIDY_OPTIONS = $(C_OPTIONS) -Itests/workloads -isystem $(PYTHON_HEADERS)

@@ -2,10 +2,12 @@
 
 TESTS ?= --numprocesses=2
 
-.PHONY: test test-vm test-packages test-pypy testbeds test-programs
+FOR_ARM64 := ARCH=aarch64 SYSROOT=$(BROOD_TESTBEDS)/arm64/root
+
+.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy testbeds test-programs
 
 test: testbeds
-	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs arm64-program
 	@scripts/for-caller scripts/run-tests $(TESTS)
 
 test-vm:
@@ -13,6 +15,18 @@ test-vm:
 	@scripts/set-up-testbeds venv kernels debian
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) installable
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/vm
+
+# The profiles are the portable program's there.
+test-arm64: export MORE_ARM64_KERNELS ?= 6.1
+test-arm64: export MORE_ARM64_PYTHONS ?= 3.14t
+test-arm64: export MORE_ARM64_METHODS ?= spawn forkserver
+test-arm64:
+	@scripts/packages install build test dist
+	@scripts/set-up-testbeds venv arm64
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) arm64-program
+	@scripts/for-caller $(MAKE) --no-print-directory ARCH=aarch64 dist
+	@ARM64_BROOD=build/aarch64/dist/brood scripts/for-caller scripts/run-tests --timeout=3000 \
+		tests/arm64/test_profiles.py tests/arm64/long_stepping.py
 
 test-pypy: export PYPYS ?= 2.7 3.6 3.7 3.8 debian conda 3.11 testing
 test-pypy: testbeds
@@ -31,7 +45,10 @@ test-packages: testbeds
 testbeds:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv conda musl i386 kernels engines pprof debian promtool \
-		speedscope perfetto pypy
+		speedscope perfetto pypy arm64
 
 test-programs: build/brood build/san/brood build/tsan/brood build/output/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:
+
+arm64-program:
+	@[ ! -d $(BROOD_TESTBEDS)/arm64/root ] || $(MAKE) $(FOR_ARM64)

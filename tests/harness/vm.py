@@ -1,4 +1,4 @@
-"""Runs a script on one of Debian's kernels in QEMU, with this machine's files as its root."""
+"""Runs a script on one of Debian's kernels in QEMU, mostly with this machine's files."""
 
 import os
 import re
@@ -8,17 +8,41 @@ import subprocess
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness import beds
 
 KERNELS = ["6.1", "6.12"]
-CPU = "max,-erms,-la57"  # fast string instructions and five-level paging are slow to emulate
 CONSOLE = "console.log"
 SUCCESS = "guest.sh ended with status 0"
 SECONDS_TO_POWER_OFF = 60
 SWAP_BYTES = 512 << 20
 TO_MONITOR = b"\x01c"  # on QEMU's input, and back again
+
+
+@dataclass(frozen=True)
+class Machine:
+    qemu: str
+    options: str
+    console: str
+    kernels: Path
+    root: Path
+
+
+# Fast string instructions and five-level paging are slow to emulate.
+PC = Machine(
+    "qemu-system-x86_64", "-cpu max,-erms,-la57 -smp 2", "ttyS0", beds.BEDS / "kernels", Path("/")
+)
+
+# Its clock counts instructions, 4 ns each, so timers are on time however slow the emulation is.
+ARM64 = Machine(
+    "qemu-system-aarch64",
+    "-M virt -cpu max,pauth-impdef=on,sve=off,sme=off,lpa2=off -icount shift=2",
+    "ttyAMA0",
+    beds.BEDS / "arm64/kernels",
+    beds.BEDS / "arm64/root",
+)
 
 
 def pack_initramfs(bed, folder, into, init):
@@ -31,19 +55,30 @@ def pack_initramfs(bed, folder, into, init):
     return into / "initramfs"
 
 
-def boot(kernel, script, folder, boot_options="", disk=None, swap=False, timeout=800, show=False):
+def boot(
+    kernel,
+    script,
+    folder,
+    boot_options="",
+    disk=None,
+    swap=False,
+    timeout=800,
+    show=False,
+    machine=PC,
+):
     """Runs a shell script as root in `folder`, the only place whose changes outlive the guest.
 
-    The guest has two CPUs and no network. With a `disk`, that is its root, systemd is PID 1, and
-    `folder` is at /mnt. With `swap`, /dev/vda is an empty disk. Returns the console's output, which
-    is also kept in `folder`, and with `show` printed as it comes.
+    The guest has no network. With a `disk`, that is its root and systemd is PID 1. Then, or on a
+    machine with a root of its own, `folder` is at /mnt. With `swap`, /dev/vda is an empty disk.
+    Returns the console's output, which is also kept in `folder`, and with `show` is printed.
     """
-    bed = beds.BEDS / "kernels" / kernel
+    bed = machine.kernels / kernel
     beds.require((bed / "vmlinuz").exists(), f"Debian's {kernel} kernel")
     (folder / "guest.sh").write_text(script)
     share = "local,security_model=passthrough,multidevs=remap"
     init = "init-systemd" if disk else "init"
-    options = "console=ttyS0 quiet panic=-1 unknown_nmi_panic mitigations=off no_timer_check"
+    options = "quiet panic=-1 unknown_nmi_panic mitigations=off no_timer_check"
+    place = folder if machine is PC else "/mnt"
 
     with tempfile.TemporaryDirectory() as scratch:
         if swap:
@@ -52,13 +87,13 @@ def boot(kernel, script, folder, boot_options="", disk=None, swap=False, timeout
             os.truncate(disk, SWAP_BYTES)
         drive = f'-drive "file={disk},format=raw,if=virtio,snapshot=on"' if disk else ""
         command = shlex.split(f"""
-            setpriv --pdeathsig KILL {beds.require_command("qemu-system-x86_64")}
-            -accel tcg -cpu {CPU} -smp 2 -m 1536 -nodefaults -display none -no-reboot {drive}
+            setpriv --pdeathsig KILL {beds.require_command(machine.qemu)}
+            -accel tcg {machine.options} -m 1536 -nodefaults -display none -no-reboot {drive}
             -chardev "stdio,id=console,mux=on,logfile={folder / CONSOLE}"
             -serial chardev:console -mon console
-            -kernel "{bed}/vmlinuz" -initrd "{pack_initramfs(bed, folder, Path(scratch), init)}"
-            -append "{options} {boot_options}"
-            -virtfs "{share},mount_tag=root,path=/,readonly=on"
+            -kernel "{bed}/vmlinuz" -initrd "{pack_initramfs(bed, place, Path(scratch), init)}"
+            -append "console={machine.console} {options} {boot_options}"
+            -virtfs "{share},mount_tag=root,path={machine.root},readonly=on"
             -virtfs "{share},mount_tag=folder,path={folder}"
         """)
         output = None if show else subprocess.DEVNULL

@@ -1,0 +1,23 @@
+"""Compiling for the arm64 guest, and booting it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from harness import beds, vm
+
+BUILD = beds.BUILD / "aarch64"
+BROOD = Path(os.environ.get("ARM64_BROOD", BUILD / "brood"))
+ROOT = vm.ARM64.root
+
+
+def compiler():
+    """It signs return addresses, which Debian 12's own packages don't."""
+    beds.require(ROOT.exists(), "Debian's packages for arm64")
+    places = [f"--sysroot={ROOT}", f"-B{ROOT}/usr/lib/aarch64-linux-gnu"]
+    return [beds.require_command("aarch64-linux-gnu-gcc"), *places, "-mbranch-protection=standard"]
+
+
+def compile_in(folder, output, *arguments):
+    command = [*compiler(), "-O2", "-D_GNU_SOURCE", "-pthread", *arguments, "-o", output]
+    subprocess.run(command, cwd=folder, check=True)

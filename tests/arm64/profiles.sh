@@ -1,0 +1,88 @@
+#!/bin/bash
+# Runs in the arm64 guest, after lines that set $pythons and $methods. Each workload leaves its
+# output in RECORDING.PYTHON.WORKLOAD, and each recording RECORDING.pb.gz and RECORDING.err.
+set -euo pipefail
+: "${pythons:?}" "${methods:?}"
+export PYTHONDONTWRITEBYTECODE=1
+
+container=/sys/fs/cgroup/system.slice/docker-$(printf 'c0ffee%.0s' {1..10})0123.scope
+
+# NAME OPTION...: profiles the whole guest while the function NAME runs.
+record() {
+	recording=$1
+	mkfifo "/run/$recording"
+	nice -n -10 ./brood record -o "$recording.pb.gz" "${@:2}" 2>"/run/$recording" &
+	local brood=$! line
+
+	exec 3<"/run/$recording"
+	while read -r line <&3 && echo "$line" && [[ $line != 'brood: sampling'* ]]; do :; done
+	cat <&3 >"$recording.err" &
+	for python in $pythons; do
+		"./python-$python" -S -c 'for _ in range(200_000): pass'
+	done
+	"$recording"
+	kill -INT "$brood"
+	wait "$brood"
+	wait
+}
+
+run() {
+	local python=$1 name=$2
+
+	PYTHONPATH=relay-$python "${@:3}" >"$recording.$python.$name"
+}
+
+cpu() {
+	for python in $pythons; do
+		run "$python" split "./python-$python" -S split.py
+		for method in $methods; do
+			run "$python" "$method" "./python-$python" -S short_lived.py "$method"
+		done
+		run "$python" mixed "./python-$python" -S mixed.py \
+			in_c in_python tangled foreign_thread thread signal jit in_kernel forked
+		run "$python" unswitched chrt --fifo 1 "./python-$python" -S busy.py 0.1
+	done
+	run debian linked ./embedded -S busy.py 0.2
+	run debian loaded ./loader libpython3.11.so.1.0 40 -S busy.py 0.2
+	mkdir -p "$container"
+	# shellcheck disable=SC2016 # the text of a script
+	run debian contained sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$container" \
+		unshare --pid --mount --fork python3 -S busy.py 0.2
+	run 3.14 trampolines ./python-3.14 -X perf -S mixed.py in_c in_python
+	PYTHON_JIT=1 run 3.14 compiled ./python-3.14 -S mixed.py in_c in_python
+	run pypy refused pypy3 -S -c 'for _ in range(1_000_000): pass'
+}
+
+wall() {
+	for python in $pythons; do
+		run "$python" waits "./python-$python" -S four_waits.py 0.6
+		run "$python" contending "./python-$python" -S gil_bound.py 0.2
+	done
+}
+
+gil() {
+	for python in $pythons; do
+		run "$python" contending "./python-$python" -S gil_bound.py 0.1 'and one without'
+	done
+}
+
+dump() {
+	coproc python3 -S deadlock.py
+	read -r <&"${COPROC[0]}"
+	sleep 0.2
+	./brood dump --json -p "$COPROC_PID" >dump.json
+	kill "$COPROC_PID"
+}
+
+mount -t tmpfs tmpfs /tmp
+for python in $pythons; do
+	[[ $python == debian ]] && path=/usr/bin/python3 || path=/opt/$python/bin/python
+	ln -s "$path" "python-$python"
+done
+python3 -S -c 'import mmap; print(mmap.PAGESIZE)' >page-size
+PYTHON_JIT=1 ./python-3.14 -S -c 'import sys; print(sys._jit.is_enabled())' >has-jit
+
+record cpu -F 999
+record wall -F 199 --mode wall
+record gil -F 499 --mode gil --python-only
+dump
