@@ -4,6 +4,7 @@
 # make test-vm    only the tests that boot Debian's kernels
 # make test-arm64 the long form of the tests on emulated arm64
 # make test-pypy  PyPy's tests on every build that is to be had; PYPYS='...' names some
+# make test-gate  how often --fail-if-grew is wrong, in GATE_PAIRS (100) pairs of runs
 # make test-packages
 #                 the portable file, pip, the image and the DaemonSet
 # make bench      run the benchmarks; BENCH=tests/bench/NAME runs one

@@ -4,7 +4,7 @@ TESTS ?= --numprocesses=2
 
 FOR_ARM64 := ARCH=aarch64 SYSROOT=$(BROOD_TESTBEDS)/arm64/root
 
-.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy testbeds test-programs
+.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate testbeds test-programs
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs arm64-program
@@ -32,6 +32,13 @@ test-pypy: export PYPYS ?= 2.7 3.6 3.7 3.8 debian conda 3.11 testing
 test-pypy: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/runtime/pypy
+
+test-gate: export GATE_PAIRS ?= 100
+test-gate:
+	@scripts/packages install build test
+	@scripts/set-up-testbeds venv
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
+	@scripts/for-caller scripts/run-tests --capture=no --timeout=0 tests/report/test_gate.py -k rates
 
 # With the portable program also the tests of what it links differently: pushing, the terminal, symbols.
 test-packages: testbeds

@@ -41,7 +41,7 @@ char *option_tidy(const struct option_spec *spec, const char *value)
 	}
 }
 
-bool option_parse_percent(const char *value, double *percent)
+bool option_parse_percent(const char *value, double most, double *percent)
 {
 	const char *suffix = value + strspn(value, DIGITS ".");
 	char *end;
@@ -50,7 +50,7 @@ bool option_parse_percent(const char *value, double *percent)
 	if (end != suffix || end == value)
 		return false;
 	suffix += strspn(suffix, " ");
-	return (!*suffix || strcmp(suffix, "%") == 0) && *percent <= 100;
+	return (!*suffix || strcmp(suffix, "%") == 0) && *percent <= most;
 }
 
 const char *option_name_ambiguity(const char *value, const char *expected)

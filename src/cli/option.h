@@ -86,8 +86,8 @@ const char *option_set(const struct option_spec *spec, void *field, const char *
 /* New text: the value as option_set() understands it. `HTML, svg,` gives `html,svg`. */
 char *option_tidy(const struct option_spec *spec, const char *value);
 
-/* `5`, `0.5` or `2 %`, from 0 to 100. */
-bool option_parse_percent(const char *value, double *percent);
+/* `5`, `0.5` or `2 %`, from 0 to `most`. */
+bool option_parse_percent(const char *value, double most, double *percent);
 
 /* What a refused time or amount should have been: `expected`, unless it has two meanings. */
 const char *option_name_ambiguity(const char *value, const char *expected);

@@ -12,7 +12,7 @@ static const char *set_max_overhead(void *share, const char *value)
 {
 	double percent;
 
-	if (!option_parse_percent(value, &percent) || percent < 0.001)
+	if (!option_parse_percent(value, 100, &percent) || percent < 0.001)
 		return "a percentage of all CPUs from 0.001 to 100, such as 1, 0.5 or 2%";
 	*(double *)share = percent / 100;
 	return NULL;

@@ -25,7 +25,7 @@ static const char *set_least_share(void *field, const char *value)
 {
 	struct listing *listing = field;
 
-	listing->has_least_share = option_parse_percent(value, &listing->least_share);
+	listing->has_least_share = option_parse_percent(value, 100, &listing->least_share);
 	return listing->has_least_share ? NULL : "a percentage from 0 to 100, such as 1, 0.5 or 2%";
 }
 

@@ -12,6 +12,9 @@
 #include "base/units.h"
 #include "cli/command_line.h"
 
+#define EXIT_GREW 3
+#define MOST_GROWTH 100000 /* percent */
+
 struct report_flags {
 	struct report_settings settings;
 	const char *since, *until, *diff_since, *diff_until;
@@ -47,6 +50,29 @@ static const char *set_folded_mode(void *field, const char *value)
 	return "cpu, wall or gil";
 }
 
+static const char *set_scaling(void *field, const char *value)
+{
+	static const char *const names[] = {[SCALED_TO_DURATION] = "duration",
+					    [SCALED_TO_TOTAL] = "total",
+					    [NOT_SCALED] = "none"};
+
+	for (enum base_scaling scaling = SCALED_TO_DURATION; scaling <= NOT_SCALED; scaling++) {
+		if (strcmp(value, names[scaling]) == 0) {
+			*(enum base_scaling *)field = scaling;
+			return NULL;
+		}
+	}
+	return "duration, total or none";
+}
+
+static const char *set_gate(void *field, const char *value)
+{
+	struct gate *gate = field;
+
+	gate->is_set = option_parse_percent(value, MOST_GROWTH, &gate->percent);
+	return gate->is_set ? NULL : "a percentage from 0 to 100000, such as 10, 2.5 or 20%";
+}
+
 /* clang-format off */
 const struct option_spec report_options[] = {
 	{"since", 0, "WHEN", "only profiles from then on: 10m (ago), 14:05, yesterday, 2026-12-25T14:05:00Z",
@@ -61,6 +87,12 @@ const struct option_spec report_options[] = {
 	{"diff-ago", 0, "TIME",
 	 "compare with the range of --since and --until this much earlier, such as 1d",
 	 DURATION(report_flags, diff_ago_ns, 1, UINT64_MAX, "a time above zero, such as 30m, 1d or 7d")},
+	{"scale", 0, "HOW",
+	 "scale BASE to the same duration or total, or none (duration; with --fail-if-grew: none)",
+	 KEYWORDS(report_flags, settings.scaling, set_scaling)},
+	{"fail-if-grew", 0, "PERCENT",
+	 "exit with 3 if the total, after filters, grew by more than this and by more than noise",
+	 AMOUNT(report_flags, settings.gate, set_gate)},
 	{"frequency", 'F', "HZ", "the rate at which folded inputs were sampled (99; from Python's profiler: 1000)",
 	 NUMBER(report_flags, settings.reading.folded_frequency, 1, NS_PER_S,
 		"a whole number of samples a second, such as 100")},
@@ -126,12 +158,11 @@ static int choose_outputs(struct report_flags *flags)
 		    (output->format == &pprof_format || output->format->needs_timeline))
 			return log_failure(
 				-EINVAL,
-				"%s cannot hold a comparison. Write .html, .svg, .txt or .folded",
+				"%s cannot hold a comparison. Write .html, .svg, .txt, .json or .folded",
 				output->format->name);
-	flags->settings.reading.times =
-		!flags->settings.base.paths.count &&
-		(outputs_need_timeline(outputs) || outputs_have(outputs, "pprof") ||
-		 outputs_have(outputs, "html"));
+	flags->settings.reading.times = outputs_need_timeline(outputs) ||
+					outputs_have(outputs, "pprof") ||
+					outputs_have(outputs, "html");
 	return 0;
 }
 
@@ -178,6 +209,28 @@ static int choose_calls(struct report_settings *settings)
 	return 0;
 }
 
+static int choose_comparison(struct report_settings *settings)
+{
+	const struct outputs *outputs = &settings->outputs;
+
+	if (!settings->base.paths.count && (settings->gate.is_set || settings->scaling))
+		return log_failure(-EINVAL, "--%s needs a base. Add --diff",
+				   settings->gate.is_set ? "fail-if-grew" : "scale");
+	if (settings->gate.is_set && settings->scaling == SCALED_TO_TOTAL &&
+	    !filters_select_any(&settings->filters) && !selection_names_any(&settings->selection))
+		return log_failure(
+			-EINVAL,
+			"with --scale total the whole can't grow. Give --fail-if-grew a part of it, with --focus or --where");
+	if (settings->gate.is_set && !settings->scaling)
+		settings->scaling = NOT_SCALED;
+
+	/* Times tell how much of a change is noise. */
+	if (settings->base.paths.count)
+		settings->reading.times = settings->gate.is_set || outputs_have(outputs, "text") ||
+					  outputs_have(outputs, "json");
+	return 0;
+}
+
 static void flags_clear(struct report_flags *flags)
 {
 	report_settings_clear(&flags->settings);
@@ -185,6 +238,8 @@ static void flags_clear(struct report_flags *flags)
 
 static int exit_status(int result)
 {
+	if (result == GATE_FAILED)
+		return EXIT_GREW;
 	if (result == -ETIME)
 		return EXIT_USAGE;
 	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -201,7 +256,7 @@ static int run(struct command_line *line)
 	flags.settings.shown.paths = TAKE(line->inputs, (string_list){});
 	if (frame_options_check(&flags.settings.filter) < 0 || choose_sides(&flags) < 0 ||
 	    choose_outputs(&flags) < 0 || choose_tables(&flags.settings) < 0 ||
-	    choose_calls(&flags.settings) < 0)
+	    choose_calls(&flags.settings) < 0 || choose_comparison(&flags.settings) < 0)
 		return EXIT_USAGE;
 
 	/* Other outputs may follow one whose reader has had enough. */

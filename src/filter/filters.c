@@ -62,6 +62,11 @@ static bool passes(const struct rewrite *rewrite, uint32_t index)
 	       has_frame(profile_stack(rewrite->from, sample->stack), verdicts->is_in_focus);
 }
 
+bool filters_select_any(const struct filters *filters)
+{
+	return filters->where.count || filters->no_idle || filters->focus.count;
+}
+
 void filters_select_samples(const struct filters *filters, struct profile **profile)
 {
 	const struct profile *from = *profile;
@@ -73,7 +78,7 @@ void filters_select_samples(const struct filters *filters, struct profile **prof
 		filters->focus.count ? frames_matching(from, &filters->focus) : NULL,
 	};
 
-	if (!verdicts.labels_pass && !verdicts.is_idle && !verdicts.is_in_focus)
+	if (!filters_select_any(filters))
 		return;
 	info.whole = info.whole ?: profile_total_weight(from);
 	info.accounted_ns = 0; /* the kernel's figure is for all samples together */

@@ -18,6 +18,9 @@ struct filters {
 
 void filters_clear(struct filters *filters);
 
+/* Whether any of them leaves samples out. */
+bool filters_select_any(const struct filters *filters);
+
 /* Replaces the profile by the samples that pass, and notes the total before as its `whole`. */
 void filters_select_samples(const struct filters *filters, struct profile **profile);
 

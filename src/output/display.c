@@ -122,6 +122,11 @@ char *display_title(const struct profile *profile)
 
 char *display_base(const struct profile *profile)
 {
+	static const char *const scalings[] = {
+		[SCALED_TO_DURATION] = "scaled to the same duration",
+		[SCALED_TO_TOTAL] = "scaled to the same total",
+		[NOT_SCALED] = "not scaled",
+	};
 	const struct base_info *base = &profile_info(profile)->base;
 	uint64_t before = profile_total_base(profile), now = profile_total_weight(profile);
 	autofree char *span = display_span(base->start_ns, base->duration_ns);
@@ -129,13 +134,13 @@ char *display_base(const struct profile *profile)
 	autofree char *now_text = display_weight(profile, now);
 	autofree char *growth = xasprintf(" (%+.1f%%)", display_share(now, before) - 100);
 
-	if (base->scaling == SCALED_TO_TOTAL)
+	if (base->scaling == SCALED_TO_TOTAL &&
+	    !(base->duration_ns && profile_info(profile)->duration_ns))
 		return xasprintf(
 			"Compared with a base%s, scaled to the same total, since a duration is unknown.",
 			span);
-	return xasprintf(
-		"Compared with a base%s, scaled to the same duration: %s before, %s now%s.", span,
-		before_text, now_text, before ? growth : "");
+	return xasprintf("Compared with a base%s, %s: %s before, %s now%s.", span,
+			 scalings[base->scaling], before_text, now_text, before ? growth : "");
 }
 
 double display_share(uint64_t part, uint64_t whole)

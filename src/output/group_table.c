@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "output/noise.h"
+
 static uint32_t add_row(struct group_table *table, const struct profile *profile,
 			const struct grouping *groups, labels_id labels)
 {
@@ -30,6 +32,21 @@ static int compare_rows(const void *left, const void *right)
 		       ?: strcmp(a->text, b->text);
 }
 
+/* `rows` has the row of each set of labels, from 1. */
+static void add_variances(struct group_table *table, const struct profile *profile,
+			  const uint32_t *rows)
+{
+	autoarray succession_list successions = successions_of(profile);
+
+	array_each(succession, &successions) {
+		uint32_t row = rows[profile_sample(profile, succession->sample)->labels];
+
+		if (succession->before == NO_SAMPLE ||
+		    rows[profile_sample(profile, succession->before)->labels] != row)
+			table->rows.items[row - 1].variance += succession->variance;
+	}
+}
+
 struct group_table group_table_of(const struct profile *profile, const struct grouping *groups)
 {
 	autofree uint32_t *rows =
@@ -44,6 +61,8 @@ struct group_table group_table_of(const struct profile *profile, const struct gr
 		table.rows.items[*row - 1].total += sample->weight;
 		table.rows.items[*row - 1].base += sample->base;
 	}
+	if (profile_is_diff(profile))
+		add_variances(&table, profile, rows);
 	array_sort(&table.rows, compare_rows);
 	return table;
 }

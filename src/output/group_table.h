@@ -11,6 +11,7 @@ struct group_row {
 	labels_id labels; /* of one of its samples */
 	const char *text; /* each cell, followed by COLUMN_SEPARATOR */
 	uint64_t total, base;
+	double variance; /* of the change, in a comparison; see noise.h */
 };
 
 struct group_table {

@@ -6,6 +6,3 @@
 /* The functions with the most time of their own, at most `limit` of them. */
 void hot_list_write(const struct profile *profile, const struct ranking_query *query, size_t limit,
 		    FILE *out);
-
-/* For a comparison: the functions whose own time grew most, and those whose shrank most. */
-void hot_list_write_changes(const struct profile *profile, size_t limit, FILE *out);

@@ -159,6 +159,7 @@ static void charge(struct tally *tally, uint32_t id, const struct sample *sample
 		struct ranking_row fresh = {
 			.function = interner_get(&ranking->functions, id, NULL),
 			.group = interner_get(&ranking->groups, group, NULL),
+			.id = id,
 			.kind = function->kind,
 			.has_frame = function->frame,
 			.frame = function->frame - 1,
@@ -168,6 +169,9 @@ static void charge(struct tally *tally, uint32_t id, const struct sample *sample
 		function->row = ranking->rows.count;
 	}
 	row = &ranking->rows.items[function->row - 1];
+	if (tally->query->on_charge)
+		tally->query->on_charge(tally->query->context,
+					tally->members.items[tally->member].sample, id, is_self);
 	if (is_self) {
 		row->self += sample->weight;
 		row->base_self += sample->base;

@@ -20,10 +20,15 @@ struct ranking_query {
 	/* With a chain, in which each function calls the one before: who calls its last? */
 	ARRAY(char *) chain;
 	char *group; /* the only one that counts for the chain */
+
+	/* Optional. Is told each function of each sample, by the `id` of its rows. */
+	void (*on_charge)(void *context, uint32_t sample, uint32_t function, bool is_self);
+	void *context;
 };
 
 struct ranking_row {
 	const char *function, *group;
+	uint32_t id; /* of the function */
 	enum frame_kind kind;
 	bool has_frame;
 	frame_id frame; /* one of the function's */

@@ -9,7 +9,7 @@
 struct transfer {
 	struct timeline *to;
 	const struct profile *from;
-	uint32_t first_place;
+	uint32_t series, first_place;
 	uint64_t left_out;
 
 	/* Tasks may share a name. Then the first goes on as the first, and so on. */
@@ -31,7 +31,7 @@ static uint32_t track_named_like(struct transfer *transfer, labels_id labels)
 
 	if (id == transfer->uses.count)
 		array_push(&transfer->uses, 0);
-	key = xasprintf("%u;%s", transfer->uses.items[id]++, name);
+	key = xasprintf("%u;%u;%s", transfer->series, transfer->uses.items[id]++, name);
 	return timeline_track(transfer->to, key, strlen(key));
 }
 
@@ -70,6 +70,7 @@ uint64_t joined_times_add(struct joined_times *times, const struct profile *prof
 	struct transfer transfer = {
 		.to = times->timeline = times->timeline ?: timeline_new(),
 		.from = profile,
+		.series = times->series,
 		.first_place = times->places.count,
 	};
 

@@ -8,6 +8,7 @@
 struct joined_times {
 	struct timeline *timeline;
 	ARRAY(uint32_t) places; /* in the sum, of each sample of each profile */
+	uint32_t series;	/* a track goes on only within one; the caller may start another */
 };
 
 /*

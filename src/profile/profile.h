@@ -128,12 +128,15 @@ enum base_scaling {
 	NOT_COMPARED,
 	SCALED_TO_DURATION,
 	SCALED_TO_TOTAL,
+	NOT_SCALED,
 };
 
 /* What a comparison is with. */
 struct base_info {
 	enum base_scaling scaling;
-	uint64_t start_ns, duration_ns;
+	double factor; /* by which its weights have been scaled */
+	uint64_t start_ns, duration_ns, period;
+	uint32_t first_track; /* of the comparison's timeline that is the base's, if any is */
 };
 
 struct profile_info {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "profile/joined_times.h"
 #include "profile/rewrite.h"
 #include "report/matching.h"
 
@@ -52,39 +53,76 @@ static bool move_to_base(const struct rewrite *rewrite, struct sample *sample)
 	return true;
 }
 
-int profile_diff(struct diff_side now, struct diff_side before, struct profile **ret)
+static int choose_scale(struct diff_side now, struct diff_side before, enum base_scaling *scaling,
+			struct scale *ret)
 {
-	const struct profile *profile = now.profile, *base = before.profile;
-	struct profile_info info = *profile_info(profile);
-	struct scale scale = {.times = info.duration_ns, .over = profile_info(base)->duration_ns};
-	cleanup(matching_freep) struct matching *matching = NULL;
+	struct scale scale = {.times = profile_info(now.profile)->duration_ns,
+			      .over = profile_info(before.profile)->duration_ns};
+	bool has_durations = scale.times && scale.over;
 
-	if (!measure_equals(&info.measure, &profile_info(base)->measure))
-		return -EMEDIUMTYPE;
-
-	loss_add_all(&info, profile_info(base));
-	info.base.scaling = SCALED_TO_DURATION;
-	info.base.start_ns = profile_info(base)->start_ns;
-	info.base.duration_ns = profile_info(base)->duration_ns;
-	if (!scale.times || !scale.over) {
-		info.base.scaling = SCALED_TO_TOTAL;
-		scale.times = now.unfiltered_total;
-		scale.over = before.unfiltered_total ?: 1;
-	}
-	if ((unsigned __int128)profile_total_weight(base) * scale.times / scale.over >= INT64_MAX)
+	if (*scaling == NOT_COMPARED)
+		*scaling = has_durations ? SCALED_TO_DURATION : SCALED_TO_TOTAL;
+	if (*scaling == SCALED_TO_DURATION && !has_durations)
+		return -ENODATA;
+	if (*scaling == SCALED_TO_TOTAL)
+		scale = (struct scale){now.unfiltered_total, .over = before.unfiltered_total ?: 1};
+	if (*scaling == NOT_SCALED)
+		scale = (struct scale){.times = 1, .over = 1};
+	if ((unsigned __int128)profile_total_weight(before.profile) * scale.times / scale.over >=
+	    INT64_MAX)
 		return -EOVERFLOW;
 	scale.carried = scale.over / 2;
+	*ret = scale;
+	return 0;
+}
 
-	matching = matching_new(base, profile);
-	*ret = profile_new(&info);
+/* Its times tell how much of a change is noise, but only if they are whole. */
+static void add_side(const struct profile *profile, struct import import, struct profile *to,
+		     struct joined_times *times)
+{
+	autofree uint32_t *indexes = xcalloc(profile_sample_count(profile), sizeof(*indexes));
+
 	rewrite_run(&(struct rewrite){.from = profile,
-				      .to = *ret,
+				      .to = to,
+				      .sample = import.side == SIDE_BASE ? move_to_base : NULL,
 				      .frame = match_frame,
-				      .context = &(struct import){matching, SIDE_NOW, {}}});
-	rewrite_run(&(struct rewrite){.from = base,
-				      .to = *ret,
-				      .sample = move_to_base,
-				      .frame = match_frame,
-				      .context = &(struct import){matching, SIDE_BASE, scale}});
+				      .context = &import,
+				      .new_indexes = indexes});
+	times->series = import.side;
+	if (profile_timeline(profile) && !profile_info(profile)->losses[LOSS_TIMELINE])
+		profile_edit_info(to)->losses[LOSS_TIMELINE] +=
+			joined_times_add(times, profile, indexes);
+}
+
+int profile_diff(struct diff_side now, struct diff_side before, enum base_scaling scaling,
+		 struct profile **ret)
+{
+	const struct profile_info *base = profile_info(before.profile);
+	struct profile_info info = *profile_info(now.profile);
+	cleanup(matching_freep) struct matching *matching = NULL;
+	struct joined_times times = {};
+	struct scale scale;
+	int r;
+
+	if (!measure_equals(&info.measure, &base->measure))
+		return -EMEDIUMTYPE;
+	r = choose_scale(now, before, &scaling, &scale);
+	if (r < 0)
+		return r;
+
+	loss_add_all(&info, base);
+	info.base = (struct base_info){
+		.scaling = scaling,
+		.factor = (double)scale.times / (double)scale.over,
+		.start_ns = base->start_ns,
+		.duration_ns = base->duration_ns,
+		.period = base->period,
+	};
+	matching = matching_new(before.profile, now.profile);
+	*ret = profile_new(&info);
+	add_side(now.profile, (struct import){matching, SIDE_NOW, {}}, *ret, &times);
+	profile_edit_info(*ret)->base.first_track = timeline_track_count(times.timeline);
+	add_side(before.profile, (struct import){matching, SIDE_BASE, scale}, *ret, &times);
+	joined_times_finish(&times, *ret);
 	return 0;
 }

@@ -50,15 +50,19 @@ static int compare(const struct report_settings *settings, struct gathered *show
 		log_warning(
 			"no sample of the base matches the selection. PIDs differ between runs, so give --pids those of both");
 	r = profile_diff((struct diff_side){now, shown->unfiltered_total},
-			 (struct diff_side){base.profile, base.unfiltered_total}, &shown->profile);
+			 (struct diff_side){base.profile, base.unfiltered_total}, settings->scaling,
+			 &shown->profile);
 	base_measure = display_measure(base.profile);
 	if (r == -EMEDIUMTYPE)
 		return log_failure(
 			r, "cannot compare %s with %s. Give --diff a base that measures the same",
 			measure, base_measure);
-	if (r < 0)
+	if (r == -ENODATA)
 		return log_failure(
-			r, "scaled to the same duration, the base adds up to more than 2^63");
+			-ETIME,
+			"--scale duration needs the durations of both sides, and a folded file has none. Use --scale total or none");
+	if (r < 0)
+		return log_failure(r, "once it is scaled, the base adds up to more than 2^63");
 	return 0;
 }
 
@@ -108,6 +112,6 @@ int report_run(const struct report_settings *settings)
 		return r;
 	outputs.options.calls = call_query_is_empty(&calls.query) ? NULL : &calls;
 	outputs.options.history = &history;
-	return tables_check(shown.profile, &outputs.options)
-		       ?: outputs_write(&outputs, shown.profile);
+	r = tables_check(shown.profile, &outputs.options) ?: outputs_write(&outputs, shown.profile);
+	return r == 0 && settings->gate.is_set ? gate_judge(settings->gate, shown.profile) : r;
 }

@@ -5,6 +5,7 @@
 #include "output/outputs.h"
 #include "output/read.h"
 #include "process/selection.h"
+#include "report/gate.h"
 #include "report/time_range.h"
 
 /* The profiles on one side of a comparison, or in a report that is none. */
@@ -15,6 +16,8 @@ struct report_side {
 
 struct report_settings {
 	struct report_side shown, base; /* without paths for the base, nothing is compared */
+	enum base_scaling scaling;	/* see profile_diff() */
+	struct gate gate;
 	struct read_options reading;
 	struct process_selection selection;
 	struct filters filters;
@@ -25,5 +28,5 @@ struct report_settings {
 
 void report_settings_clear(struct report_settings *settings);
 
-/* -ETIME if what is asked for needs times, and the profiles have none. */
+/* GATE_FAILED, once all is written; -ETIME if the profiles lack the times that are asked for. */
 int report_run(const struct report_settings *settings);

@@ -21,7 +21,7 @@ class Report:
             env=os.environ | {"TZ": zone},
         )
         result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
-        assert result.returncode == status, result.stderr
+        assert status in (None, result.returncode), result.stderr
         return result
 
     def stacks(self, *arguments, **options):

@@ -56,8 +56,8 @@ def test_a_comparison_begins_with_the_route_that_grew_most(report, routes, tmp_p
 
     lines = report(routes, "--diff", "old.pb.gz").stdout.split("\n")
 
-    assert lines[5].split() == ["30.0%", "0.30", "s", "+0.30", "s", "/search"]
-    assert lines[7].split() == ["40.0%", "0.40", "s", "-0.05", "s", "/orders/{id}"]
+    assert lines[5].split() == ["30.0%", "0.30", "s", "0.00", "s", "+0.30", "s", "/search"]
+    assert lines[7].split() == ["40.0%", "0.40", "s", "0.45", "s", "~", "/orders/{id}"]
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@
 #include "base/units.h"
 #include "output/annotation.h"
 #include "output/calls/write.h"
+#include "output/changes.h"
 #include "output/display.h"
 #include "output/format.h"
 #include "output/group_table.h"
 #include "output/imports.h"
+#include "output/noise.h"
 
 #define DIGITS_OF_A_DOUBLE 15
 
@@ -50,6 +52,24 @@ static json_t *function_json(const struct profile *profile, const struct ranking
 	set_amount(function, "self", profile, row->self, row->base_self);
 	set_amount(function, "total", profile, row->total, row->base_total);
 	return function;
+}
+
+/* What the list leaves out as noise comes last. */
+static json_t *changes_json(const struct profile *profile, const struct listing *listing)
+{
+	cleanup(changes_clear) struct changes changes =
+		changes_of(profile, listing_query(listing, CHARGE_LEAF));
+	json_t *functions = json_array();
+
+	for (size_t i = 0; i < rows_wanted(listing, changes.items.count); i++) {
+		const struct change *change = &changes.items.items[i];
+		json_t *function = function_json(profile, change->row);
+
+		json_object_set_new(function, "noise", amount_json(profile, change->noise));
+		json_object_set_new(function, "changed", json_boolean(change->trend < TREND_NOISE));
+		json_array_append_new(functions, function);
+	}
+	return functions;
 }
 
 static json_t *functions_json(const struct profile *profile, const struct listing *listing)
@@ -144,6 +164,8 @@ static json_t *about_json(const struct profile *profile)
 
 	set_amount(about, "total", profile, profile_total_weight(profile),
 		   profile_total_base(profile));
+	if (profile_is_diff(profile))
+		json_object_set_new(about, "noise", amount_json(profile, noise_of_total(profile)));
 	if (profile_info(profile)->whole)
 		json_object_set_new(about, "whole",
 				    amount_json(profile, profile_info(profile)->whole));
@@ -158,7 +180,9 @@ static int json_write(const struct profile *profile, const struct format_options
 
 	if (options->groups.is_given)
 		json_object_set_new(all, "groups", groups_json(profile, options));
-	json_object_set_new(all, "functions", functions_json(profile, &options->listing));
+	json_object_set_new(all, "functions",
+			    (profile_is_diff(profile) ? changes_json : functions_json)(
+				    profile, &options->listing));
 	if (options->calls)
 		json_object_set_new(all, "calls", calls_json(profile, options));
 	if (options->listing.imports)

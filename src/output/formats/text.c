@@ -22,7 +22,7 @@ static void write_list(const struct profile *profile, const struct format_option
 	else
 		table_write_requests(profile, limit ?: COSTLIEST, out);
 	if (profile_is_diff(profile))
-		hot_list_write_changes(profile, limit ?: MOST_CHANGED, out);
+		table_write_changes(profile, &query, limit ?: MOST_CHANGED, out);
 	else
 		hot_list_write(profile, &query, limit ?: HOTTEST, out);
 }

@@ -1,8 +1,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "output/changes.h"
 #include "output/display.h"
 #include "output/group_table.h"
+#include "output/noise.h"
 #include "output/tables/tables.h"
 
 #define CHANGE_EXTRA 5 /* makes room for the sign, and for the heading above a single digit */
@@ -48,11 +50,16 @@ static void write_row(const struct profile *profile, const struct widths *widths
 {
 	autofree char *amount = display_weight(profile, row->total);
 	autofree char *change = display_change(profile, row->base, row->total);
+	autofree char *before = display_weight(profile, row->base);
+	uint64_t noise = noise_of(profile, row->variance, ROW_SIGMAS);
 
 	fprintf(out, "%6.1f%% %*s  ", display_share(row->total, profile_total_weight(profile)),
 		widths->amount, amount);
 	if (profile_is_diff(profile))
-		fprintf(out, "%*s  ", widths->amount + CHANGE_EXTRA, change);
+		fprintf(out, "%*s  %*s  ", widths->amount + CHANGE_EXTRA, before,
+			widths->amount + CHANGE_EXTRA,
+			trend_of(profile, row->base, row->total, noise) < TREND_NOISE ? change
+										      : "~");
 	write_cells(widths, row->text, out);
 }
 
@@ -73,7 +80,8 @@ static void write_table(const struct profile *profile, const struct grouping *gr
 		widen(&widths, table->rows.items[i].text);
 	fprintf(out, "%7s %*s  ", "Total", widths.amount, "");
 	if (profile_is_diff(profile))
-		fprintf(out, "%*s  ", widths.amount + CHANGE_EXTRA, "Change");
+		fprintf(out, "%*s  %*s  ", widths.amount + CHANGE_EXTRA, "Before",
+			widths.amount + CHANGE_EXTRA, "Change");
 	write_cells(&widths, heading, out);
 
 	for (size_t i = 0; i < count; i++)
@@ -81,6 +89,7 @@ static void write_table(const struct profile *profile, const struct grouping *gr
 	for (size_t i = count; i < table->rows.count; i++) {
 		rest.total += table->rows.items[i].total;
 		rest.base += table->rows.items[i].base;
+		rest.variance += table->rows.items[i].variance;
 	}
 	if (count < table->rows.count)
 		write_row(profile, &widths, &rest, out);

@@ -10,6 +10,11 @@ void table_write_groups(const struct profile *profile, const struct grouping *gr
 			FILE *out);
 void table_write_requests(const struct profile *profile, size_t limit, FILE *out);
 
+/* For a comparison: the functions that grew most, and those that shrank most, by more than noise.
+ */
+void table_write_changes(const struct profile *profile, const struct ranking_query *query,
+			 size_t limit, FILE *out);
+
 void table_write_calls(const struct profile *profile, const struct format_options *options,
 		       FILE *out);
 void table_write_imports(const struct profile *profile, const struct format_options *options,

@@ -206,7 +206,8 @@ TEST(any_paths_keep_their_totals_and_equal_themselves)
 		size_t changed = 0;
 
 		assert_int_equal(profile_diff((struct diff_side){.profile = now},
-					      (struct diff_side){.profile = base}, &diff),
+					      (struct diff_side){.profile = base}, NOT_COMPARED,
+					      &diff),
 				 0);
 		assert_int_equal(profile_total_weight(diff), profile_total_weight(now));
 		assert_int_equal(profile_total_base(diff), profile_total_weight(base));
