@@ -3,6 +3,8 @@
 # make test       set up the test beds and run every test; TESTS='...' goes to pytest
 # make test-vm    only the tests that boot Debian's kernels
 # make test-arm64 the long form of the tests on emulated arm64
+# make test-firefox
+#                 all tests of the flame graph page in Firefox
 # make test-pypy  PyPy's tests on every build that is to be had; PYPYS='...' names some
 # make test-gate  how often --fail-if-grew is wrong, in GATE_PAIRS (100) pairs of runs
 # make test-packages

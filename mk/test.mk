@@ -4,7 +4,7 @@ TESTS ?= --numprocesses=2
 
 FOR_ARM64 := ARCH=aarch64 SYSROOT=$(BROOD_TESTBEDS)/arm64/root
 
-.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate testbeds test-programs
+.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate test-firefox testbeds test-programs
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs arm64-program
@@ -40,6 +40,13 @@ test-gate:
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
 	@scripts/for-caller scripts/run-tests --capture=no --timeout=0 tests/report/test_gate.py -k rates
 
+test-firefox: export PAGE_BROWSER = firefox
+test-firefox:
+	@scripts/packages install build test
+	@scripts/set-up-testbeds venv axe
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood build/output/make_profile
+	@scripts/for-caller scripts/run-tests tests/output --ignore=tests/output/test_page_in_firefox.py
+
 # With the portable program also the tests of what it links differently: pushing, the terminal, symbols.
 test-packages: testbeds
 	@scripts/packages install dist
@@ -52,7 +59,7 @@ test-packages: testbeds
 testbeds:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv conda musl i386 kernels engines pprof debian promtool \
-		speedscope perfetto pypy arm64
+		speedscope perfetto axe pypy arm64
 
 test-programs: build/brood build/san/brood build/tsan/brood build/output/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

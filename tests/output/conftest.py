@@ -1,13 +1,15 @@
-"""Writing a known profile in any format, and opening it in headless Chromium."""
+"""Writing a known profile in any format, and opening its page in a browser."""
 
+import itertools
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 from flame_page import FlamePage
+from tabs import TABS
 
-from harness.beds import BUILD
-from harness.browser import chromium_tab
+from harness.beds import BROOD, BUILD
 
 
 @pytest.fixture
@@ -25,32 +27,39 @@ def write(tmp_path):
 @pytest.fixture(scope="module")
 def tab():
     """One for all tests, since opening a tab takes longer than most of them."""
-    with chromium_tab() as tab:
+    with TABS[os.environ.get("PAGE_BROWSER", "chromium")].start() as tab:
         yield tab
 
 
 @pytest.fixture
 def show(tab, write):
     """Opens a page, or a profile's. An error in it, or any other request, fails the test."""
-    problems, requests, paths = [], set(), set()
-    listeners = {
-        "pageerror": lambda error: problems.append(error),
-        "console": lambda message: problems.append(message.text),
-        "request": lambda request: requests.add(request.url.partition("#")[0]),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    tab.mouse.move(0, 0)
-    tab.emulate_media(color_scheme="light")
+    tab.prefer("light")
+    tab.move(0, 0)
 
-    def show(profile, groups="process", address=""):
-        path = (profile if isinstance(profile, Path) else write(profile, ".html", groups)).as_uri()
-        paths.add(path)
-        tab.goto(path + address)
-        return FlamePage(tab)
+    def show(profile, groups="process", address="", size=(1280, 800)):
+        path = profile if isinstance(profile, Path) else write(profile, ".html", groups)
+        page = FlamePage(tab)
+        tab.resize(*size)
+        tab.open(path.as_uri() + address)
+        page.wait_until(f"innerWidth === {size[0]}")
+        return page
 
     yield show
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert problems == []
-    assert requests == paths
+    assert tab.take_complaints() == []
+
+
+@pytest.fixture
+def report(show, tmp_path):
+    """Opens the page that `brood report` makes with these arguments."""
+    paths = (tmp_path / f"report-{number}.html" for number in itertools.count())
+
+    def report(*arguments, **how):
+        path = next(paths)
+        command = [BROOD, "report", *arguments, "-o", path]
+        done = subprocess.run(command, cwd=tmp_path, check=True, stderr=subprocess.PIPE, text=True)
+        page = show(path, **how)
+        page.path, page.warnings = path, done.stderr
+        return page
+
+    return report

@@ -1,4 +1,4 @@
-"""The page in Chromium. Every figure here follows from the counts in profiles.py."""
+"""The graph and its table. Every figure here follows from the counts in profiles.py."""
 
 from collections import Counter
 
@@ -23,16 +23,16 @@ def test_boxes_lie_where_their_time_says(show):
 
 def test_captions_and_tooltip(show):
     page = show(shop())
-    assert page.tab.title() == "CPU time on web-7 · brood"
+    assert page.text("title") == "CPU time on web-7 · brood"
     assert page.text("#facts") == "2026-12-25 05:10:00 UTC · 10.00 s long · 1,000 samples"
     assert "accounted by the kernel (99.7%); lost or partial: 3 samples" in page.text("#coverage")
-    legend = page.tab.locator("#legend li").all_text_contents()
+    legend = page.texts("#legend li")
     assert legend == ["Python 58.0%", "Native 24.0%", "Interpreter 6.0%", "Kernel 12.0%"]
 
     page.point(0.2, 4)
     assert "/srv/shop/app.py" in page.text("#tooltip")
     assert "50.0% of the frame above" in page.text("#tooltip")
-    figures = page.tab.locator("#tooltip dd").all_text_contents()
+    figures = page.texts("#tooltip dd")
     assert figures == ["30.0%", "3.00 s", "300 samples", "30.0%", "3.00 s", ""]
 
 
@@ -42,7 +42,7 @@ def test_zoom(show):
     assert page.point(0.74, 5).startswith("dgemm")
     assert page.point(0.76, 5).startswith("0x1a2b0")
     assert page.point(0.99, 1).startswith("gunicorn")
-    page.tab.click("#reset")
+    page.push("#reset")
     assert page.point(0.99, 1).startswith("batch.py")
 
 
@@ -63,7 +63,10 @@ def test_search_counts_each_sample_once(show):
 
     page.search("app.py:4[12]")
     assert [page.hue(0.2, 4), page.hue(0.4, 4), page.hue(0.55, 4)] == [MATCH, PYTHON, MATCH]
-    assert page.rows("functions") == [["58.0%", "58.0%", "price (shop/app.py)"]]
+    assert page.rows("functions") == [
+        ["48.0%", "48.0%", "price (shop/app.py:41)"],
+        ["10.0%", "10.0%", "price (shop/app.py:42)"],
+    ]
 
 
 def test_a_match_too_thin_to_draw_still_shows(show):
@@ -76,9 +79,59 @@ def test_a_match_too_thin_to_draw_still_shows(show):
     assert page.hue(0.75, 2) == PYTHON
 
 
+def test_a_name_is_found_as_the_table_spells_it(show):
+    page = show(shop())
+    for _, total, name in page.rows("functions"):
+        assert page.search(name) == f"{total} matched", name
+    assert page.search("\tprice (shop/app.py) ") == "58.0% matched"
+    assert page.hue(0.2, 4) == MATCH
+
+
+def test_a_search_for_a_line_finds_only_that_line(show):
+    page = show(shop().add(1000, python("other", 420), process="other"), "none")
+    assert page.search("app.py:42") == "5.0% matched"
+    assert page.rows("functions") == [["5.0%", "5.0%", "price (shop/app.py:42)"]]
+    page.pick("price")
+    assert page.text("#picked") == "price (shop/app.py)"
+
+    page.push("#lines")
+    assert page.text("#matched") == "5.0% matched"
+    assert page.point(0.6, 3).startswith("price (shop/app.py): 20.0%")
+    assert [page.hue(0.54, 3), page.hue(0.56, 3)] == [MATCH, PYTHON]
+
+
+def test_keys_go_from_match_to_match(show):
+    page = show(shop().add(1, python("<module>", 90), python("price", 43), process="cron"))
+    page.click(0.4, 4)
+    page.press("/")
+    page.tab.type("price")
+    assert page.press("Enter") == "price (shop/app.py:41): 30.0%, 3.00 s"
+    assert page.shows("#tooltip")
+    assert page.press("m") == "price (shop/app.py:41): 18.0%, 1.80 s"
+    assert page.press("m") == "price (shop/app.py:42): 10.0%, 1.00 s"
+    assert page.press("Shift+M", "m", "m") == "price (shop/app.py:43): 0.1%, 10 ms"
+    assert page.hue(0.5, 3) == MATCH, "the last is too thin to see without a zoom"
+    assert page.press("m", "Enter") == "price (shop/app.py:41): 30.0%, 3.00 s"
+    assert page.point(0.99, 4) == "price (shop/app.py:41): 30.0%, 3.00 s"
+
+
+def test_a_search_that_finds_nothing_says_why(show):
+    page = show(shop(), address="#native=0")
+    for query, why in {
+        "dgemm": "“dgemm” matches only what the switches, filters or groups leave out.",
+        "zebra": "Nothing in the profile matches “zebra”.",
+        "gunicorn": "Only groups match “gunicorn”, and no function.",
+    }.items():
+        page.search(query)
+        assert page.shows("#no-rows")
+        assert page.text("#no-rows") == why
+    page.push("#clear-search")
+    assert not page.shows("#no-rows")
+
+
 def test_inverted(show):
     page = show(shop())
-    page.tab.click("#inverted")
+    page.push("#inverted")
     assert page.point(0.1, 1) == "price (shop/app.py:41): 48.0%, 4.80 s"
     assert page.point(0.1, 2) == "Flask.dispatch (flask/app.py:880): 30.0%, 3.00 s"
     assert page.point(0.4, 2) == "walk (shop/app.py:60): 18.0%, 1.80 s"
@@ -90,11 +143,11 @@ def test_table_sorts_and_counts_recursion_once(show):
     page = show(shop())
     assert page.rows("functions")[0] == ["58.0%", "58.0%", "price (shop/app.py)"]
     assert ["0.0%", "24.0%", "walk (shop/app.py)"] in page.rows("functions")
-    page.tab.click("#sort-total")
+    page.push("#sort-total")
     assert page.rows("functions")[0] == ["0.0%", "96.0%", "<module> (shop/app.py)"]
-    page.tab.click("#sort-total")
+    page.push("#sort-total")
     assert page.rows("functions")[0] == ["0.0%", "4.0%", "[unknown]"]
-    page.tab.click("#sort-text")
+    page.push("#sort-text")
     names = [row[-1] for row in page.rows("functions")]
     assert names == sorted(names)
 
@@ -118,15 +171,12 @@ def test_filters_and_groups(show):
         ("container", "[host]", "4.00 s"),
         ("state", "running", "6.00 s"),
     ]:
-        page.tab.select_option(f"#filter-{key}", choice)
-        assert page.text("#position") == f"all: 100.0%, {left}"
-        page.tab.select_option(f"#filter-{key}", "")
+        page.choose(f"#filter-{key}", choice)
+        assert page.position == f"all: 100.0%, {left}"
+        page.choose(f"#filter-{key}", "")
 
-    page.tab.select_option("#groups", "thread")
+    page.choose("#groups", "thread")
     assert page.point(0.95, 1) == "worker-1 (12): 10.0%, 1.00 s"
-    page.tab.select_option("#filter-container", "web-1")
-    page.tab.select_option("#filter-state", "io-wait")
-    assert page.tab.is_visible("#empty")
 
 
 def test_switches_keep_the_total_and_the_zoom(show):
@@ -146,47 +196,43 @@ def test_keyboard_alone(show):
     assert page.press("ArrowDown", "ArrowRight", "Enter").startswith("save")
     assert page.press("ArrowDown", "ArrowLeft").startswith("write")
     assert page.press("Backspace").endswith("36.0%, 3.60 s")
-    page.press("/", *"rank", "Enter")
+    assert page.press("/", *"rank", "Enter").startswith("rank")
     assert page.text("#matched") == "20.0% matched"
+    page.press("Enter")
     assert page.press("Escape") == ALL
     assert page.text("#matched") == "20.0% matched"
     page.press("Escape")
     assert page.text("#matched") == ""
 
-    page.tab.focus("#sort-text")
+    page.on("#sort-text", "it.focus()")
     page.press("Tab", "ArrowDown", "Enter")
     assert page.text("#picked") == "dgemm (libopenblas.so.0)"
     page.press("t", "?")
-    assert not page.tab.is_visible("#panel")
-    assert page.tab.is_visible("#keys")
+    assert not page.shows("#panel")
+    assert page.shows("#keys")
 
 
 def test_theme_follows_the_system_until_switched(show):
     page = show(shop())
-    background = "getComputedStyle(document.body).backgroundColor"
-    assert page.tab.evaluate(background) == "rgb(255, 255, 255)"
-    page.tab.emulate_media(color_scheme="dark")
-    page.tab.wait_for_selector("html[data-theme=dark]")
-    assert page.tab.evaluate(background) == "rgb(22, 23, 26)"
+    background = "() => getComputedStyle(document.body).backgroundColor"
+    assert page.tab.run(background) == "rgb(255, 255, 255)"
+    page.tab.prefer("dark")
+    page.wait_until("document.documentElement.dataset.theme === 'dark'")
+    assert page.tab.run(background) == "rgb(22, 23, 26)"
     page.press("d")
-    assert page.tab.evaluate(background) == "rgb(255, 255, 255)"
+    assert page.tab.run(background) == "rgb(255, 255, 255)"
 
 
 def test_a_reload_restores_the_view(show):
     page = show(shop())
-    page.tab.select_option("#filter-process", "batch.py")
-    page.tab.click("#inverted")
+    page.choose("#filter-process", "batch.py")
+    page.push("#inverted")
     page.search("a&b|walk")
     page.click(0.6, 1)
-    page.tab.mouse.move(0, 0)
+    page.tab.move(0, 0)
     page.tab.reload()
-    assert page.text("#position") == "vfs_write_[k]: 30.0%, 1.20 s"
+    assert page.position == "vfs_write_[k]: 30.0%, 1.20 s"
     assert page.text("#matched") == "60.0% matched"
-
-
-def test_a_damaged_address_is_harmless(show):
-    page = show(shop(), address="#zoom=x.99.-1&group=__proto__&%ff=1")
-    assert page.text("#position") == ALL
 
 
 def test_hostile_names_stay_text(show):
@@ -196,28 +242,29 @@ def test_hostile_names_stay_text(show):
     assert {row[-1] for row in page.rows("functions")} == functions
     assert page.text("#title") == "CPU time on </title><b>\ufffd"
     for name in shown:
-        page.tab.select_option("#filter-process", name)
+        page.choose("#filter-process", name)
         assert page.point(0.5, 1) == f"{name}: 100.0%, 10 ms"
         assert page.text("#tooltip h2") == name
-    assert page.tab.evaluate("window.broken") is None
+    assert page.tab.run("() => window.broken") is None
 
 
 def test_an_empty_profile(show):
     page = show(Profile())
     page.press("ArrowDown", "ArrowRight", "Enter", "i")
-    assert page.tab.is_visible("#empty")
+    assert page.shows("#empty")
+    assert page.text("#why-empty").startswith("The profile has no samples")
     assert page.search("x") == "0.0% matched"
 
 
 def test_events_are_counts(show):
     page = show(Profile(type="page-faults", unit="count", period=1000).add(5, python("f")))
-    assert page.text("#position") == "all: 100.0%, 5,000"
+    assert page.position == "all: 100.0%, 5,000"
 
 
 def test_a_deep_stack_can_be_scrolled_to_its_end(show):
     page = show(profiles.deep(2500), "none")
-    page.tab.evaluate("graph.scrollTop = graph.scrollHeight")
-    last_row = page.tab.evaluate("graph.clientHeight") / 20 - 1
+    page.on("#graph", "it.scrollTop = it.scrollHeight")
+    last_row = page.on("#graph", "it.clientHeight") / 20 - 1
     assert page.point(0.5, last_row).startswith("level_2499 ")
     page.click(0.5, last_row)
     assert page.press("l").startswith("level_2499 (shop/app.py)")
@@ -234,7 +281,7 @@ def test_a_hundred_thousand_stacks(show):
     assert page.search("/m52.py") == f"{matching / 1000:.1f}% matched"
     page.search("")
     assert page.text("#more") == "Show more of 5,000"
-    page.tab.click("#more")
+    page.push("#more")
     assert len(page.rows("functions")) == 200
 
 

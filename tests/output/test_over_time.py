@@ -1,24 +1,11 @@
 """The page that `brood report` makes of a folder, and of a comparison."""
 
-import subprocess
-
 import pytest
 from profiles import Profile, python
 
-from harness.beds import BROOD
 from report.stored import START, Stored
 
 RED, BLUE = (pytest.approx(hue, abs=15) for hue in (4, 214))
-
-
-@pytest.fixture
-def report(show, tmp_path):
-    def report(*arguments):
-        path = tmp_path / "report.html"
-        subprocess.run([BROOD, "report", *arguments, "-o", path], cwd=tmp_path, check=True)
-        return show(path)
-
-    return report
 
 
 @pytest.fixture
@@ -33,47 +20,26 @@ def minutes(tmp_path):
     return "d"
 
 
-def drag(page, start, end):
-    box = page.tab.locator("#bars").bounding_box()
-    page.tab.mouse.move(box["x"] + start * box["width"], box["y"] + 20)
-    page.tab.mouse.down()
-    page.tab.mouse.move(box["x"] + end * box["width"], box["y"] + 20)
-    page.tab.mouse.up()
-    page.tab.mouse.move(0, 0)
-
-
-def bar_height(page, across):
-    return page.tab.evaluate(
-        """across => {
-            const copy = new OffscreenCanvas(1, 48).getContext("2d");
-            copy.drawImage(bars, -Math.round(across * bars.width), 0);
-            const { data } = copy.getImageData(0, 0, 1, 48);
-            return data.filter((alpha, i) => i % 4 === 3 && alpha > 64).length;
-        }""",
-        across,
-    )
-
-
 def test_dragging_picks_a_range(report, minutes):
     page = report(minutes)
     assert page.text("#range") == "2026-12-25 05:10:00 to 05:20:00 UTC: 0.90 CPUs"
-    assert (bar_height(page, 0.15), bar_height(page, 0.95)) == (16, 48)
+    assert (page.bar_height(0.15), page.bar_height(0.95)) == (16, 48)
 
-    drag(page, 0.75, 0.45)
+    page.drag_range(0.75, 0.45)
     assert page.text("#range") == "2026-12-25 05:14:00 to 05:18:00 UTC: 1.00 CPUs"
     page.tab.reload()
-    assert page.text("#position") == "all: 100.0%, 240.00 s"
-    drag(page, 0.05, 0.05)
+    assert page.position == "all: 100.0%, 240.00 s"
+    page.drag_range(0.05, 0.05)
     assert page.rows("functions") == [["100.0%", "100.0%", "serve (srv/app.py)"]]
-    page.tab.click("#all-times")
-    assert page.text("#position") == "all: 100.0%, 540.00 s"
+    page.push("#all-times")
+    assert page.position == "all: 100.0%, 540.00 s"
 
 
 def test_the_chart_follows_filters_and_keys(report, minutes):
     page = report(minutes)
-    page.tab.select_option("#filter-container", "batch")
-    assert (bar_height(page, 0.15), bar_height(page, 0.95)) == (0, 48)
-    page.tab.focus("#bars")
+    page.choose("#filter-container", "batch")
+    assert (page.bar_height(0.15), page.bar_height(0.95)) == (0, 48)
+    page.on("#bars", "it.focus()")
     assert page.press("ArrowLeft", "ArrowLeft", "Shift+ArrowRight") == "all: 100.0%, 120.00 s"
     assert page.press("Escape") == "all: 100.0%, 240.00 s"
 
@@ -82,15 +48,15 @@ def test_many_profiles_share_bars(report, tmp_path):
     for minute in range(450):
         Stored(START + 60 * minute).add(minute + 1, "f").write(tmp_path / "d" / f"{minute}.pb.gz")
     page = report("d")
-    drag(page, 0.9999, 0.9999)
+    page.drag_range(0.9999, 0.9999)
     assert page.text("#range").startswith("2026-12-25 12:38:00 to 12:40:00")
-    assert page.text("#position") == "all: 100.0%, 8.99 s"
+    assert page.position == "all: 100.0%, 8.99 s"
 
 
-def test_one_profile_has_no_chart(show):
+def test_one_profile_without_times_has_no_chart(show):
     page = show(Profile().add(1, python("f")))
-    assert not page.tab.is_visible("#history")
-    assert not page.tab.is_visible("#before")
+    assert not page.shows("#history")
+    assert not page.shows("#before")
 
 
 def test_a_comparison(report, tmp_path):
@@ -102,14 +68,78 @@ def test_a_comparison(report, tmp_path):
     assert (page.hue(0.5, 1), page.hue(0.9, 1)) == (RED, BLUE)
     assert page.point(0.5, 1) == "grew (srv/app.py): 75.0%, 6.00 s, +5.00 s"
     assert "From 1.00 s to 6.00 s" in page.text("#tooltip")
-    changes = [
-        ["+5.00 s", "grew (srv/app.py)"],
-        ["−1.00 s", "shrank (srv/app.py)"],
-        ["−1.00 s", "gone (srv/app.py)"],
+    headings = page.texts("#headings th")
+    assert headings[:3] == ["Self before", "Self now", "Self change"]
+    assert headings[3:] == ["Total before", "Total now", "Total change", "Function"]
+    rows = [
+        [*2 * ["1.00 s", "6.00 s", "+5.00 s"], "grew (srv/app.py)"],
+        [*2 * ["3.00 s", "2.00 s", "−1.00 s"], "shrank (srv/app.py)"],
+        [*2 * ["1.00 s", "0 s", "−1.00 s"], "gone (srv/app.py)"],
     ]
-    assert [row[3:] for row in page.rows("functions")] == changes
+    assert page.rows("functions") == rows
 
     page.press("b")
     assert page.point(0.9, 1) == "gone (srv/app.py): 20.0%, 1.00 s, −1.00 s"
     assert (page.hue(0.7, 1), page.hue(0.9, 1)) == (RED, BLUE)
-    assert [row[3:] for row in page.rows("functions")] == changes
+    assert page.rows("functions") == rows
+    page.push("#sort-totalBefore")
+    assert page.rows("functions")[0] == rows[1]
+
+
+def test_a_comparison_by_route(report, tmp_path):
+    Stored().add(100, "f", route="/a").add(300, "f", route="/old").write(tmp_path / "a.pb.gz")
+    Stored().add(150, "f", route="/a").write(tmp_path / "b.pb.gz")
+    page = report("b.pb.gz", "--diff", "a.pb.gz")
+    page.push("#values-route")
+    assert page.rows("values") == [
+        ["1.00 s", "1.50 s", "+500 ms", "/a"],
+        ["3.00 s", "0 s", "−3.00 s", "/old"],
+    ]
+    page.push("#values tr", "/a")
+    assert page.text("#coverage").startswith("Shown: 1.00 s before, 1.50 s now (+50.0%). Cover")
+    page.push("#values tr", "/old")
+    assert page.text("#why-empty").startswith("All of this is gone")
+    assert page.press("b") == "all: 100.0%, 3.00 s, −3.00 s"
+
+
+def test_every_figure_is_of_what_is_shown(report, tmp_path):
+    for minute, waiting in enumerate([0, 1000, 5000]):
+        profile = Stored(START + 60 * minute, type="wall")
+        profile.add(3000, "f", process="web", state="running", phase="compiled")
+        profile.add(waiting or 1, "g", process="web", state="gil-wait", phase="gc")
+        profile.add(4000, "h", process="batch", state="running", phase="interpreted")
+        profile.write(tmp_path / "d" / f"{minute}.pb.gz")
+    page = report("d")
+    assert page.text("#facts") == "2026-12-25 05:10:00 UTC · 180.00 s long · 27,001 samples"
+    assert page.texts("#filter-state option")[1:] == ["running · 77.8%", "gil-wait · 22.2%"]
+
+    page.drag_range(0.5, 0.9)
+    page.choose("#filter-process", "web")
+    page.choose("#groups", "state")
+    page.push("#values-state")
+    assert page.point(0.75, 1).endswith(": 50.0%, 60.00 s")
+    assert sorted(page.texts("#filter-state option")[1:]) == ["gil-wait · 50.0%", "running · 50.0%"]
+    assert sorted(page.rows("values")) == [["50.0%", "gil-wait"], ["50.0%", "running"]]
+    assert page.texts("#filter-process option")[1:] == ["web · 60.0%", "batch · 40.0%"]
+    assert page.text("#facts") == "2026-12-25 05:11:00 UTC · 120.00 s long · 12,000 samples"
+    assert page.text("#range").endswith("1.00 threads")
+
+    page.drag_range(0.5, 0.5)
+    assert page.text("#coverage").startswith(
+        "Shown: 40.00 s, 14.8% of the profile. Phases: 75.0% compiled, 25.0% gc. "
+        "Coverage of the whole: 270.01 s"
+    )
+
+
+def test_an_empty_result_is_explained(report, minutes):
+    page = report(minutes)
+    page.choose("#filter-container", "batch")
+    page.drag_range(0.05, 0.15)
+    assert page.shows("#empty")
+    assert page.text("#why-empty") == (
+        "No sample has container “batch” and lies in 2026-12-25 05:10:00 to 05:12:00 UTC."
+    )
+    assert page.texts("#filter-container option")[1:] == ["web · 100.0%", "batch · 0.0%"]
+    page.push("#everything")
+    assert page.position == "all: 100.0%, 540.00 s"
+    assert not page.shows("#empty")

@@ -3,12 +3,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "output/display.h"
+#include "output/formats/html/slices.h"
+#include "output/formats/html/sources.h"
+#include "output/idle.h"
 #include "output/json.h"
+#include "output/own_code.h"
 #include "output/paths.h"
 #include "output/summary.h"
+
+#define MAX_KEYS 64 /* each set of labels has a text under each */
 
 static const char *comma(size_t index)
 {
@@ -27,48 +34,76 @@ static void write_json(const char *before, json_t *value, size_t flags, FILE *ou
 	}
 }
 
-static const struct grouping page_keys = {
-	8, .keys = {"container", "unit", "process", "pid", "thread", "task", "state", "phase"}};
-
-static json_t *keys_json(const struct grouping *groups)
+static void add_key(string_list *keys, const char *key)
 {
-	json_t *names = json_array();
-
-	for (size_t i = 0; i < groups->count; i++)
-		json_array_append_new(names, json_string(groups->keys[i]));
-	return names;
+	array_each(known, keys)
+		if (strcmp(*known, key) == 0)
+			return;
+	array_push(keys, key);
 }
 
-static json_t *about_json(const struct profile *profile, const struct format_options *options)
+/* An address may name brood's own keys whether or not any sample has them. */
+static string_list page_keys(const struct profile *profile, const struct grouping *groups)
+{
+	static const char *const own[] = {"container", "unit", "process", "pid",
+					  "thread",    "task", "state",	  "phase"};
+	autoarray string_list present = group_keys_of(profile);
+	string_list keys = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(own); i++)
+		add_key(&keys, own[i]);
+	for (size_t i = 0; i < groups->count; i++)
+		add_key(&keys, groups->keys[i]);
+	for (size_t i = 0; i < present.count && keys.count <= MAX_KEYS; i++)
+		add_key(&keys, present.items[i]);
+	if (keys.count > MAX_KEYS)
+		log_warning("the page has room for %d labels, and leaves out those from '%s' on",
+			    MAX_KEYS, keys.items[--keys.count]);
+	return keys;
+}
+
+static json_t *about_json(const struct profile *profile, const struct grouping *groups,
+			  const string_list *keys)
 {
 	const struct profile_info *info = profile_info(profile);
 	autofree char *host = text_printable(info->host, strlen(info->host));
 	autofree char *unit = text_printable(info->measure.unit, strlen(info->measure.unit));
 	autofree char *measure = display_measure(profile);
-	autofree char *coverage = summary_caption(profile, " ");
+	autofree char *coverage = summary_coverage(profile);
+	autofree char *caption = summary_caption(profile, " ");
 	autofree char *base = profile_is_diff(profile) ? display_base(profile) : NULL;
+	json_t *all_keys = json_array(), *group_keys = json_array();
 
-	return json_pack("{s:s, s:s, s:s, s:s, s:s, s:f, s:I, s:I, s:o, s:o}", "measure", measure,
-			 "unit", unit, "host", host, "coverage", coverage, "base", base ?: "",
-			 "period", (double)info->period, "startMs",
+	array_each(key, keys)
+		json_array_append_new(all_keys, json_string(*key));
+	for (size_t i = 0; i < groups->count; i++)
+		json_array_append_new(group_keys, json_string(groups->keys[i]));
+	return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:f, s:I, s:I, s:o, s:o}", "measure",
+			 measure, "unit", unit, "host", host, "coverage", coverage, "caption",
+			 caption, "base", base ?: "", "period", (double)info->period, "startMs",
 			 (json_int_t)(info->start_ns / NS_PER_MS), "durationMs",
-			 (json_int_t)(info->duration_ns / NS_PER_MS), "keys", keys_json(&page_keys),
-			 "groupBy", keys_json(&options->groups));
+			 (json_int_t)(info->duration_ns / NS_PER_MS), "keys", all_keys, "groupBy",
+			 group_keys);
 }
 
-static json_t *labels_json(const struct profile *profile, labels_id id)
+static void write_labels(const struct profile *profile, const string_list *keys, FILE *out)
 {
-	json_t *texts = json_array();
+	fputs(",\n\"labels\":[", out);
+	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
+		json_t *texts = json_array();
 
-	for (size_t i = 0; i < page_keys.count; i++) {
-		autofree char *text = group_text(profile, id, page_keys.keys[i]);
+		array_each(key, keys) {
+			autofree char *text = group_text(profile, id, *key);
 
-		json_array_append_new(texts, json_string(text ?: ""));
+			json_array_append_new(texts, json_string(text ?: ""));
+		}
+		write_json(comma(id), texts, 0, out);
 	}
-	return texts;
+	fputc(']', out);
 }
 
-static json_t *frame_json(const struct profile *profile, const char *const *files, frame_id id)
+static json_t *frame_json(const struct profile *profile, const char *const *files, frame_id id,
+			  bool is_own)
 {
 	const struct frame *frame = profile_frame(profile, id);
 	const struct mapping *mapping = profile_mapping(profile, frame->mapping);
@@ -76,9 +111,20 @@ static json_t *frame_json(const struct profile *profile, const char *const *file
 	autofree char *function = display_frame(profile, files, id, false);
 	autofree char *text = display_frame(profile, files, id, true);
 
-	return json_pack("[i, s, s, s, s]", mapping->kind, name, function + strlen(name),
-			 text + strlen(name),
-			 profile_string(profile, mapping->path ?: frame->file));
+	return json_pack("[i, s, s, s, s, I, i]", mapping->kind, name, function + strlen(name),
+			 text + strlen(name), profile_string(profile, mapping->path ?: frame->file),
+			 (json_int_t)frame->line, is_own);
+}
+
+static void write_frames(const struct profile *profile, const string_list *own_code, FILE *out)
+{
+	autofree const char **files = file_names_of(profile);
+	autofree bool *own = own_code_frames(profile, own_code);
+
+	fputs(",\n\"frames\":[", out);
+	for (frame_id id = 0; id < profile_frame_count(profile); id++)
+		write_json(comma(id), frame_json(profile, files, id, own[id]), 0, out);
+	fputc(']', out);
 }
 
 static int compare_stacks(const void *left, const void *right, void *profile)
@@ -112,60 +158,74 @@ static void write_stacks(const struct profile *profile, uint32_t *places, FILE *
 	fputc(']', out);
 }
 
-static int compare_samples(const void *left, const void *right)
-{
-	const struct sample *a = left, *b = right;
+/* Samples that differ only in their slice are one to the page. */
+struct sample_order {
+	const struct profile *profile;
+	const uint32_t *places; /* of the stacks */
+};
 
-	return COMPARE(a->stack, b->stack) ?: COMPARE(a->labels, b->labels) ?: COMPARE(a->slice, b->slice);
+static int compare_samples(const struct sample_order *order, const struct part *left,
+			   const struct part *right)
+{
+	const struct sample *a = profile_sample(order->profile, left->sample);
+	const struct sample *b = profile_sample(order->profile, right->sample);
+
+	return COMPARE(order->places[a->stack], order->places[b->stack])
+		       ?: COMPARE(a->labels, b->labels);
 }
 
-/* Writes as one those that differ from the first only in their slice. Returns the next. */
-static const struct sample *write_sample(const struct sample *first, const struct sample *end,
-					 const struct history *history, uint64_t period, FILE *out)
+static int compare_parts(const void *left, const void *right, void *order)
 {
-	const struct sample *next = first;
-	struct sample sum = {};
+	const struct part *a = left, *b = right;
 
-	for (; next < end && next->stack == first->stack && next->labels == first->labels; next++) {
-		sum.count += next->count;
-		sum.weight += next->weight;
-		sum.base += next->base;
+	return compare_samples(order, a, b) ?: COMPARE(a->slice, b->slice);
+}
+
+/* Writes as one sample the parts that belong with the first. Returns the next. */
+static const struct part *write_sample(const struct sample_order *order, const struct part *first,
+				       const struct part *end, bool is_idle, FILE *out)
+{
+	const struct sample *sample = profile_sample(order->profile, first->sample);
+	uint64_t period = profile_info(order->profile)->period, count = 0, weight = 0;
+	const struct part *next = first;
+	size_t in_slices = 0;
+
+	for (; next < end && compare_samples(order, first, next) == 0; next++) {
+		count += next->count;
+		weight += next->weight;
+		in_slices += next->slice != NO_SLICE;
 	}
-	fprintf(out, "%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%td",
-		first->labels, first->stack, sum.count, sum.weight, sum.base,
-		history ? next - first : 0);
-	for (const struct sample *part = first; history && part < next; part++)
-		fprintf(out, ",%zu,%" PRIu64 ",%" PRId64, history_find(history, part->slice),
-			part->count, (int64_t)(part->weight - part->count * period));
+	fprintf(out, "%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d,%zu",
+		sample->labels, order->places[sample->stack], count, weight, sample->base, is_idle,
+		in_slices);
+	for (const struct part *part = first; part < first + in_slices; part++)
+		fprintf(out, ",%" PRIu32 ",%" PRIu64 ",%" PRId64, part->slice, part->count,
+			(int64_t)(part->weight - part->count * period));
 	return next;
 }
 
-static void write_samples(const struct profile *profile, const struct history *history,
-			  const uint32_t *places, FILE *out)
+static void write_samples(struct sample_order order, struct sliced *sliced, FILE *out)
 {
-	uint32_t count = profile_sample_count(profile);
-	autofree struct sample *samples = xcalloc(count, sizeof(*samples));
+	autofree bool *idle = idle_samples(order.profile);
+	struct part *parts = sliced->parts.items;
+	size_t count = sliced->parts.count;
 
-	for (uint32_t i = 0; i < count; i++) {
-		samples[i] = *profile_sample(profile, i);
-		samples[i].stack = places[samples[i].stack];
-	}
-	qsort(samples, count, sizeof(*samples), compare_samples);
-
+	if (count)
+		qsort_r(parts, count, sizeof(*parts), compare_parts, &order);
 	fputs(",\n\"samples\":[", out);
-	for (const struct sample *next = samples; next < samples + count;) {
-		fputs(comma(next - samples), out);
-		next = write_sample(next, samples + count, history, profile_info(profile)->period,
-				    out);
+	for (size_t i = 0; i < count;) {
+		fputs(comma(i), out);
+		i = write_sample(&order, parts + i, parts + count, idle[parts[i].sample], out) -
+		    parts;
 	}
 	fputc(']', out);
 }
 
-static void write_slices(const struct history *history, FILE *out)
+static void write_slices(const struct sliced *sliced, FILE *out)
 {
-	fputs(",\n\"slices\":[", out);
-	for (size_t i = 0; history && i < history->slices.count; i++) {
-		const struct slice *slice = &history->slices.items[i];
+	fprintf(out, ",\n\"timed\":%s,\"slices\":[", sliced->is_timed ? "true" : "false");
+	for (size_t i = 0; i < sliced->slices.count; i++) {
+		const struct slice *slice = &sliced->slices.items[i];
 
 		fprintf(out, "%s[%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", comma(i),
 			slice->start_ns / NS_PER_MS, slice->end_ns / NS_PER_MS,
@@ -174,23 +234,22 @@ static void write_slices(const struct history *history, FILE *out)
 	fputc(']', out);
 }
 
-void page_data_write(const struct profile *profile, const struct format_options *options, FILE *out)
+int page_data_write(const struct profile *profile, const struct format_options *options, FILE *out)
 {
 	autofree uint32_t *places = xcalloc(profile_stack_count(profile), sizeof(*places));
-	autofree const char **files = file_names_of(profile);
-	const struct history *history =
-		options->history && options->history->slices.count > 1 ? options->history : NULL;
+	autoarray string_list keys = page_keys(profile, &options->groups);
+	cleanup(sliced_clear) struct sliced sliced = {};
+	int r = sliced_make(profile, options->history, &sliced);
 
-	write_json("{", about_json(profile, options), JSON_EMBED, out);
-	fputs(",\n\"labels\":[", out);
-	for (labels_id id = 0; id < profile_labels_count(profile); id++)
-		write_json(comma(id), labels_json(profile, id), 0, out);
-	fputs("],\n\"frames\":[", out);
-	for (frame_id id = 0; id < profile_frame_count(profile); id++)
-		write_json(comma(id), frame_json(profile, files, id), 0, out);
-	fputc(']', out);
+	if (r < 0)
+		return r;
+	write_json("{", about_json(profile, &options->groups, &keys), JSON_EMBED, out);
+	write_labels(profile, &keys, out);
+	write_frames(profile, &options->own_code, out);
+	write_json(",\n\"sources\":", page_sources_json(profile, &options->source_folders), 0, out);
 	write_stacks(profile, places, out);
-	write_samples(profile, history, places, out);
-	write_slices(history, out);
+	write_samples((struct sample_order){profile, places}, &sliced, out);
+	write_slices(&sliced, out);
 	fputc('}', out);
+	return 0;
 }

@@ -4,5 +4,4 @@
 #include "output/format.h"
 
 /* Writes one JSON object, which holds no `<` and so can stand inside a script element. */
-void page_data_write(const struct profile *profile, const struct format_options *options,
-		     FILE *out);
+int page_data_write(const struct profile *profile, const struct format_options *options, FILE *out);

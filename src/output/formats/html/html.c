@@ -14,9 +14,10 @@
 
 /* clang-format off */
 #define MODULES(X) \
-	X(dom) X(amounts) X(profile) X(view) X(tree) X(search) X(functions) X(palette) X(layout) \
-	X(painter) X(tooltip) X(graph) X(table) X(settings) X(toolbar) X(captions) \
-	X(history) X(main)
+	X(dom) X(amounts) X(clock) X(profile) X(selection) X(shape) X(view) X(tree) X(zoom) \
+	X(search) X(functions) X(labels) X(palette) X(columns) X(rows) X(settings) X(address) \
+	X(layout) X(painter) X(tooltip) X(graph) X(table) X(details) X(toolbar) X(captions) \
+	X(history) X(keys) X(main)
 /* clang-format on */
 
 EMBED(page_head, "head.html");
@@ -44,10 +45,14 @@ static void write_module(const char *source, FILE *out)
 static int html_write(const struct profile *profile, const struct format_options *options,
 		      FILE *out)
 {
+	int r;
+
 	fprintf(out, "%s<style>\n%s</style>\n%s", page_head, page_style, page_body);
 
 	fputs("<script id=\"profile\" type=\"application/json\">", out);
-	page_data_write(profile, options, out);
+	r = page_data_write(profile, options, out);
+	if (r < 0)
+		return r;
 	fputs("</script>\n<script type=\"module\">\n", out);
 #define X(name) write_module(page_##name##_js, out);
 	MODULES(X)

@@ -32,6 +32,14 @@ export function clockText(ms) {
   return new Date(ms).toISOString().slice(0, 19).replace("T", " ");
 }
 
+/**
+ * `a`, `a and b`, `a, b, and c`.
+ * @param {string[]} items
+ */
+export function listText(items) {
+  return new Intl.ListFormat("en").format(items);
+}
+
 /** @param {number} count */
 export function samplesText(count) {
   return `${countText(count)} ${count === 1 ? "sample" : "samples"}`;
@@ -47,6 +55,7 @@ export class Amounts {
    * @param {number} whole  what shares are shares of
    */
   constructor(unit, whole) {
+    this.unit = unit;
     this.whole = whole;
     this.text = UNITS.get(unit) ?? countText;
     this.isTime = this.text === timeText;

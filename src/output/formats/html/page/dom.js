@@ -29,6 +29,14 @@ export function make(tag, className, ...children) {
   return made;
 }
 
+/**
+ * @param {string} id  of a button
+ * @param {boolean} pressed
+ */
+export function setPressed(id, pressed) {
+  element(id).setAttribute("aria-pressed", String(pressed));
+}
+
 /** @param {string} colour */
 export function swatch(colour) {
   const made = make("span", "swatch");

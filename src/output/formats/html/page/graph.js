@@ -8,14 +8,16 @@ import { lineage } from "./tree.js";
 
 /** How many of its callers stay in sight above a box that has been zoomed to. */
 const CONTEXT_ROWS = 3;
+const LEGIBLE_WIDTH = 8;
 
 /**
  * @typedef {import("./tree.js").Box} Box
  * @typedef {object} Content
+ * @property {import("./settings.js").Settings} settings
+ * @property {import("./labels.js").LabelSums} labelSums
  * @property {import("./tree.js").Tree} tree
  * @property {Box} zoom
  * @property {import("./search.js").Search | null} search
- * @property {number | null} picked  a function
  * @property {import("./amounts.js").Amounts} amounts
  * @property {import("./palette.js").Palette} palette
  */
@@ -28,6 +30,8 @@ export class Graph {
   #layout;
   /** @type {Box | null} */
   #cursor = null;
+  /** @type {{clientX: number, clientY: number} | null} null if keys have put the cursor there */
+  #pointer = null;
   #paintIsDue = false;
 
   /**
@@ -39,12 +43,14 @@ export class Graph {
     this.#layout = this.#layOut();
     this.onZoom = onZoom;
     this.#port.scrollTop = (content.zoom.depth - CONTEXT_ROWS) * ROW_HEIGHT;
-    this.#setCursor(null);
 
     new ResizeObserver(() => this.show(this.#content)).observe(this.#port);
+    // Of the graph, or of the page around it.
+    window.addEventListener("scroll", () => requestAnimationFrame(() => this.#settle()), true);
     this.#port.addEventListener("scroll", () => this.#repaint());
-    this.#canvas.addEventListener("mousemove", (event) => this.#point(event));
-    this.#canvas.addEventListener("mouseleave", () => this.#setCursor(null));
+    this.#port.addEventListener("blur", () => this.#setCursor(null));
+    this.#canvas.addEventListener("pointermove", (event) => this.#point(event));
+    this.#canvas.addEventListener("pointerleave", () => this.#setCursor(null));
     this.#canvas.addEventListener("click", (event) => {
       const box = this.#boxUnder(event);
       if (box) onZoom(box);
@@ -63,9 +69,39 @@ export class Graph {
       if (row < 0 || row * ROW_HEIGHT > this.#port.clientHeight / 2) {
         this.#port.scrollTop = (zoom.depth - CONTEXT_ROWS) * ROW_HEIGHT;
       }
-      this.#setCursor(null);
+      this.#cursor = null;
     }
-    this.#repaint();
+    if (this.#cursor) describeBox(content, this.#cursor);
+    this.#settle();
+  }
+
+  /**
+   * The box to zoom to for another to be seen well: the present one if that will do.
+   * @param {Box} box
+   */
+  zoomFor(box) {
+    const { zoom } = this.#content;
+    const way = lineage(box);
+    /** @param {Box} outer */
+    const showsIt = (outer) => (box.value / outer.value) * this.#layout.width >= LEGIBLE_WIDTH;
+    const inSight = way.includes(zoom) || lineage(zoom).includes(box);
+
+    return inSight && showsIt(zoom) ? zoom : (way.find(showsIt) ?? box);
+  }
+
+  /**
+   * Puts the cursor on a box, and scrolls to it.
+   * @param {Box} box
+   */
+  moveTo(box) {
+    const port = this.#port;
+    const y = box.depth * ROW_HEIGHT;
+
+    port.focus();
+    port.scrollTop = Math.min(y, Math.max(port.scrollTop, y + ROW_HEIGHT - port.clientHeight));
+    this.#pointer = null;
+    this.#setCursor(box);
+    this.#settle();
   }
 
   /**
@@ -78,16 +114,16 @@ export class Graph {
 
     switch (key) {
       case "ArrowUp":
-        this.#moveTo(box.parent ?? box);
+        this.moveTo(box.parent ?? box);
         return true;
       case "ArrowDown":
-        this.#moveTo(lineage(zoom)[box.depth + 1] ?? tree.children(box)[0] ?? box);
+        this.moveTo(lineage(zoom)[box.depth + 1] ?? tree.children(box)[0] ?? box);
         return true;
       case "ArrowLeft":
-        this.#moveTo(this.#beside(box, -1));
+        this.moveTo(this.#beside(box, -1));
         return true;
       case "ArrowRight":
-        this.#moveTo(this.#beside(box, 1));
+        this.moveTo(this.#beside(box, 1));
         return true;
       case "Enter":
         this.onZoom(box);
@@ -110,22 +146,44 @@ export class Graph {
     if (this.#paintIsDue) return;
     this.#paintIsDue = true;
     requestAnimationFrame(() => {
-      const scene = { ...this.#content, layout: this.#layout, cursor: this.#cursor };
+      const { palette, search, settings } = this.#content;
+      const { picked } = settings;
+      const scene = { palette, search, picked, layout: this.#layout, cursor: this.#cursor };
       this.#paintIsDue = false;
       this.#painter.paint(scene, this.#port.scrollTop, this.#port.clientHeight);
     });
   }
 
-  /** @param {MouseEvent} event */
-  #boxUnder(event) {
-    return this.#layout.boxAt(event.offsetX, event.offsetY + this.#port.scrollTop);
+  /** @param {{clientX: number, clientY: number}} point */
+  #boxUnder({ clientX, clientY }) {
+    const { left, top, bottom } = this.#port.getBoundingClientRect();
+    if (clientY < top || clientY >= bottom) return null;
+    return this.#layout.boxAt(clientX - left, clientY - top + this.#port.scrollTop);
   }
 
-  /** @param {MouseEvent} event */
+  /** @param {PointerEvent} event */
   #point(event) {
+    if (event.pointerType === "touch") return;
+    this.#pointer = event;
     this.#setCursor(this.#boxUnder(event));
     this.#canvas.style.cursor = this.#cursor ? "pointer" : "";
     if (this.#cursor) showTooltip(event.clientX, event.clientY);
+  }
+
+  /** After boxes may have moved: the tooltip follows its box, or goes with it. */
+  #settle() {
+    const port = this.#port;
+    const left = this.#pointer && this.#boxUnder(this.#pointer) !== this.#cursor;
+    const box = left ? null : this.#cursor;
+
+    this.#setCursor(box);
+    this.#repaint();
+    if (!box || this.#pointer) return;
+
+    const origin = port.getBoundingClientRect();
+    const y = origin.top + (box.depth + 0.5) * ROW_HEIGHT - port.scrollTop;
+    if (y < Math.max(origin.top, 0) || y > origin.bottom) hideTooltip();
+    else showTooltip(origin.left + this.#layout.place(box).x, y);
   }
 
   /** @param {Box | null} box */
@@ -134,9 +192,10 @@ export class Graph {
     const { name, value, other } = box ?? zoom;
     const { before, now } = tree.view.sides(value, other);
     const change = tree.view.isDiff ? `, ${amounts.signed(now - before)}` : "";
+    const position = `${name.text}: ${amounts.share(value)}, ${amounts.text(value)}${change}`;
 
-    element("position").textContent =
-      `${name.text}: ${amounts.share(value)}, ${amounts.text(value)}${change}`;
+    // A screen reader says it again whenever it is set.
+    if (element("position").textContent !== position) element("position").textContent = position;
     if (!box) hideTooltip();
     if (box === this.#cursor) return;
     if (box) describeBox(this.#content, box);
@@ -156,16 +215,5 @@ export class Graph {
       .level(box.depth)
       .filter((placed) => (placed.box.offset - box.offset) * step > 0);
     return siblings[siblings.indexOf(box) + step] ?? further.at(step > 0 ? 0 : -1)?.box ?? box;
-  }
-
-  /** @param {Box} box */
-  #moveTo(box) {
-    const port = this.#port;
-    const y = box.depth * ROW_HEIGHT;
-    const { left, top } = port.getBoundingClientRect();
-
-    port.scrollTop = Math.min(y, Math.max(port.scrollTop, y + ROW_HEIGHT - port.clientHeight));
-    this.#setCursor(box);
-    showTooltip(left + this.#layout.place(box).x, top + y + ROW_HEIGHT / 2 - port.scrollTop);
   }
 }

@@ -1,16 +1,12 @@
-// The chart of a joined profile over time, on which a range is picked.
+// The chart of a profile over time, on which a range is picked.
 
-import { clockText } from "./amounts.js";
 import { element, elementOf } from "./dom.js";
 import { Kind } from "./profile.js";
 
 const HEIGHT = 64;
 const AXIS = 16;
-const NARROWEST_TICK = 110;
-const DAY = 86400;
-const TICK_SECONDS = [1, 2, 5, 10, 30, 60, 300, 600, 1800, 3600, 7200, 21600, DAY / 2, DAY];
 
-/** @typedef {import("./view.js").Range} Range */
+/** @typedef {import("./selection.js").Range} Range */
 
 export class HistoryChart {
   #canvas = elementOf("bars", HTMLCanvasElement);
@@ -25,18 +21,18 @@ export class HistoryChart {
 
   /**
    * @param {import("./profile.js").Profile} profile
+   * @param {import("./clock.js").Clock} clock
    * @param {import("./graph.js").Content} content
-   * @param {(range: Range) => void} onPick
+   * @param {(range: Range, gesture?: string) => void} onPick
    */
-  constructor(profile, content, onPick) {
+  constructor(profile, clock, content, onPick) {
     const canvas = this.#canvas;
 
     this.profile = profile;
+    this.clock = clock;
     this.#slices = profile.about.slices;
     this.#content = content;
     this.onPick = onPick;
-    this.startMs = this.#slices.reduce((least, [start]) => Math.min(least, start), Infinity);
-    this.lengthMs = Math.max(...this.#slices.map(([, end]) => end)) - this.startMs || 1;
 
     element("history").hidden = false;
     element("all-times").addEventListener("click", () => onPick(null));
@@ -49,6 +45,8 @@ export class HistoryChart {
     });
     canvas.addEventListener("pointermove", (event) => this.#drag(event));
     canvas.addEventListener("pointerleave", () => this.#describe(this.#range));
+    // The finger has scrolled the page instead.
+    canvas.addEventListener("pointercancel", () => this.show(this.#content));
     // Only now does the graph follow, so that dragging is smooth however large that is.
     canvas.addEventListener("lostpointercapture", () => {
       this.#anchor = null;
@@ -63,20 +61,20 @@ export class HistoryChart {
     const { search } = content;
 
     this.#content = content;
-    this.#range = view.range;
+    this.#range = view.selection.range;
     this.#sums = [view, search].map((of, i) => {
       if (this.#sums[i]?.of === of) return this.#sums[i];
       const samples = of === view ? view.samples : view.samples.filter((_, r) => search?.depths[r]);
       return { of, values: this.profile.sumBySlice(samples) };
     });
-    element("all-times").hidden = !view.range;
-    this.#describe(view.range);
+    element("all-times").hidden = !this.#range;
+    this.#describe(this.#range);
     this.#paint();
   }
 
   /** @param {number} ms */
   #x(ms) {
-    return ((ms - this.startMs) / this.lengthMs) * this.#canvas.clientWidth;
+    return ((ms - this.clock.startMs) / this.clock.lengthMs) * this.#canvas.clientWidth;
   }
 
   /**
@@ -106,8 +104,11 @@ export class HistoryChart {
 
     if (!step) return;
     event.preventDefault();
-    if (event.shiftKey && this.#range) this.onPick([from, Math.min(Math.max(to + step, from), last)]);
-    else if (from + step >= 0 && to + step <= last) this.onPick([from + step, to + step]);
+    if (event.shiftKey && this.#range) {
+      this.onPick([from, Math.min(Math.max(to + step, from), last)], "stepping through time");
+    } else if (from + step >= 0 && to + step <= last) {
+      this.onPick([from + step, to + step], "stepping through time");
+    }
   }
 
   /**
@@ -129,11 +130,9 @@ export class HistoryChart {
     const slices = this.#slices.slice(from, to + 1);
     const value = this.#sums[0].values.subarray(from, to + 1).reduce((sum, v) => sum + v, 0);
     const ms = slices.reduce((sum, [, , covered]) => sum + covered, 0);
-    const [start, end] = [slices[0][0], slices[to - from][1]].map(clockText);
-    const sameDay = start.slice(0, 11) === end.slice(0, 11);
 
     element("range").textContent =
-      `${start} to ${end.slice(sameDay ? 11 : 0)} UTC: ${this.#rateText(value, ms)}`;
+      `${this.clock.spanText([from, to])}: ${this.#rateText(value, ms)}`;
   }
 
   #paint() {
@@ -169,22 +168,15 @@ export class HistoryChart {
       bar(matched[i], palette.match);
     });
     this.#paintAxis(context);
-    element("peak").textContent = `Peak ${this.#rateText(peak, 1)}. Drag to pick a range.`;
+    element("peak").textContent = `Peak ${this.#rateText(peak, 1)}.`;
   }
 
   /** @param {CanvasRenderingContext2D} context */
   #paintAxis(context) {
-    const least = ((this.lengthMs / 1000) * NARROWEST_TICK) / (this.#canvas.clientWidth || 1);
-    const seconds = TICK_SECONDS.find((step) => step >= least) ?? Math.ceil(least / DAY) * DAY;
-    const step = 1000 * seconds;
-    const end = this.startMs + this.lengthMs;
-
     context.globalAlpha = 0.65;
     context.fillStyle = this.#content.palette.pageInk;
     context.font = "11px system-ui, sans-serif";
-    for (let ms = Math.ceil(this.startMs / step) * step; ms < end; ms += step) {
-      const [day, time] = clockText(ms).split(" ");
-      const text = ms % (1000 * DAY) ? time.slice(0, seconds < 60 ? 8 : 5) : day;
+    for (const { ms, text } of this.clock.ticks(this.#canvas.clientWidth)) {
       context.fillRect(Math.round(this.#x(ms)), HEIGHT - AXIS, 1, 5);
       context.fillText(text, this.#x(ms) + 4, HEIGHT - 3);
     }

@@ -1,151 +1,197 @@
 // Joins the parts. Each change flows one way: settings, view, tree, search, and then the screen.
 
+import { addressOf, boxAfter, readAddress, Steps } from "./address.js";
 import { Amounts } from "./amounts.js";
-import { showCaptions, showFacts } from "./captions.js";
+import { Captions } from "./captions.js";
+import { Clock } from "./clock.js";
+import { Details } from "./details.js";
 import { element, elementOf } from "./dom.js";
 import { Graph } from "./graph.js";
 import { HistoryChart } from "./history.js";
+import { pressKey } from "./keys.js";
+import { LabelSums, listedKeys } from "./labels.js";
 import { Palette } from "./palette.js";
 import { Kind, Profile } from "./profile.js";
 import { Search } from "./search.js";
-import { loadSettings, loadZoom, saveSettings } from "./settings.js";
+import { EVERY_SAMPLE, sameSelection } from "./selection.js";
+import { Shape } from "./shape.js";
 import { Table } from "./table.js";
 import { Toolbar } from "./toolbar.js";
 import { Tree } from "./tree.js";
 import { View } from "./view.js";
+import { counterpart } from "./zoom.js";
 
-/** The button that each key presses. */
-const SHORTCUTS = new Map([
-  ["i", "inverted"],
-  ["b", "before"],
-  ["n", "native"],
-  ["k", "kernel"],
-  ["l", "lines"],
-  ["t", "table"],
-  ["d", "theme"],
-  ["?", "help"],
-]);
+/**
+ * @typedef {import("./graph.js").Content} Content
+ * @typedef {import("./settings.js").Settings} Settings
+ */
 
-const VIEW_OPTIONS = ["native", "kernel", "lines", "groupBy", "filters", "range", "before"];
+const darkness = matchMedia("(prefers-color-scheme: dark)");
 
-class Page {
+/**
+ * What follows from the settings, but for the zoom. What they leave as it was is kept.
+ * @param {Profile} profile
+ * @param {Settings} settings
+ * @param {Content} [last]
+ * @returns {Omit<Content, "zoom">}
+ */
+function derive(profile, settings, last) {
+  const { inverted, query, theme } = settings;
+  const dark = theme ? theme === "dark" : darkness.matches;
+  const shape = new Shape(profile, settings);
+  const selected = last && sameSelection(last.settings, settings) ? last : undefined;
+  const shaped = selected?.tree.view.shape.key === shape.key ? selected.tree : undefined;
+  const view = shaped?.view ?? new View(profile, settings, shape);
+  const tree = shaped?.inverted === inverted ? shaped : new Tree(view, inverted);
+  const searched = last?.search?.tree === tree && last.search.query === query;
+
+  return {
+    settings,
+    tree,
+    labelSums: selected?.labelSums ?? new LabelSums(profile, settings),
+    search: searched ? last.search : query ? new Search(tree, query) : null,
+    amounts: new Amounts(profile.about.unit, view.total),
+    palette: last?.palette.dark === dark ? last.palette : new Palette(dark),
+  };
+}
+
+/**
+ * What the address asks for, and a notice of what in it can't be had.
+ * @param {Profile} profile
+ * @param {Content} [last]
+ */
+function addressed(profile, last) {
+  const { settings, problems, turns } = readAddress(profile);
+  const derived = derive(profile, settings, last);
+  // The way to the zoom may lead to another function without what has been left out.
+  const zoom = problems.length ? undefined : boxAfter(derived.tree, turns);
+
+  if (!zoom && !problems.length) problems.push("The address zooms to a box that isn't there.");
+  const notice = problems.length ? `${problems.join(" ")} The page is shown without that.` : "";
+  return { content: { ...derived, zoom: zoom ?? derived.tree.root }, notice };
+}
+
+export class Page {
+  #steps = new Steps();
+  /** @type {import("./zoom.js").Place} what the user zoomed to, even while a switch hides it */
+  #zoomed;
+
   /** @param {Profile} profile */
   constructor(profile) {
-    const darkness = matchMedia("(prefers-color-scheme: dark)");
-    const settings = loadSettings(profile);
-    const tree = new Tree(new View(profile, settings), settings.inverted);
+    const { content, notice } = addressed(profile);
+    const keys = listedKeys(profile);
+    const clock = new Clock(profile);
+    const onChange = this.change.bind(this);
 
     this.profile = profile;
-    this.settings = settings;
-    /** @type {import("./graph.js").Content} */
-    this.content = {
-      ...this.derive(tree),
-      zoom: loadZoom(tree),
-      picked: null,
-      palette: new Palette(darkness.matches),
-    };
-    this.toolbar = new Toolbar(profile, settings, (change) => this.change(change));
-    this.table = new Table(this.content, (picked) => {
-      this.show({ picked: picked === this.content.picked ? null : picked });
-    });
-    this.graph = new Graph(this.content, (box) => this.zoomTo(box));
+    /** @type {Content} */
+    this.content = this.#zoomed = content;
+    this.captions = new Captions(profile, clock);
+    this.toolbar = new Toolbar(profile, keys, content, onChange);
+    this.table = new Table(keys, content, onChange);
+    this.details = new Details(profile, onChange);
+    this.graph = new Graph(content, (box) => this.zoomTo(box));
     this.history = profile.about.slices.length
-      ? new HistoryChart(profile, this.content, (range) => this.change({ range }))
+      ? new HistoryChart(profile, clock, content, (range, gesture) => onChange({ range }, gesture))
       : null;
-
-    darkness.addEventListener("change", () =>
-      this.show({ palette: new Palette(darkness.matches) }),
-    );
-    element("theme").addEventListener("click", () => {
-      this.show({ palette: new Palette(!this.content.palette.dark) });
-    });
-    element("reset").addEventListener("click", () => this.zoomTo(this.content.tree.root));
-    element("help").addEventListener("click", () =>
-      elementOf("keys", HTMLDialogElement).showModal(),
-    );
-    window.addEventListener("hashchange", () => location.reload());
-    document.addEventListener("keydown", (event) => {
-      if (this.press(event)) event.preventDefault();
-    });
+    this.#listen();
+    this.#arrive({ content, notice });
   }
 
   /**
-   * What follows from a tree and the settings.
-   * @param {Tree} tree
+   * @param {Partial<Settings>} change
+   * @param {string} [gesture]
    */
-  derive(tree) {
-    const { query } = this.settings;
-    const amounts = new Amounts(this.profile.about.unit, tree.view.total);
-    return { tree, amounts, search: query ? new Search(tree, query) : null };
-  }
+  change(change, gesture) {
+    const last = this.content;
+    const derived = derive(this.profile, { ...last.settings, ...change }, last);
+    const { tree } = derived;
 
-  /** @param {Partial<import("./settings.js").Settings>} change */
-  change(change) {
-    const settings = (this.settings = { ...this.settings, ...change });
-    let { tree, zoom } = this.content;
-
-    if (VIEW_OPTIONS.some((option) => option in change)) {
-      tree = new Tree(new View(this.profile, settings), settings.inverted);
-      zoom = tree.counterpart(zoom);
-    } else if ("inverted" in change) {
-      tree = new Tree(tree.view, settings.inverted);
-      zoom = tree.root;
+    if (tree === last.tree) return this.#step({ ...derived, zoom: last.zoom }, gesture);
+    if (tree.inverted !== last.tree.inverted) {
+      return this.#step((this.#zoomed = { ...derived, zoom: tree.root }), gesture);
     }
-    this.show({ ...this.derive(tree), zoom });
+    const sameSamples = sameSelection(last.settings, derived.settings);
+    const from = sameSamples ? this.#zoomed : last;
+    const content = { ...derived, zoom: counterpart(from, tree) };
+    const [sought, was, now] = [from, last, content].map(({ zoom }) => zoom.name.functionId);
+    const notice = `${last.zoom.name.text} isn't shown now, so the zoom has moved out.`;
+
+    if (!sameSamples) this.#zoomed = content;
+    this.#step(content, gesture, was === sought && now !== sought ? notice : "");
   }
 
   /** @param {import("./tree.js").Box} zoom */
   zoomTo(zoom) {
-    this.show({ zoom, picked: zoom.name.kind === Kind.GROUP ? null : zoom.name.functionId });
+    const picked = zoom.name.kind === Kind.GROUP ? null : zoom.name.functionId;
+    const content = { ...this.content, zoom, settings: { ...this.content.settings, picked } };
+
+    this.#zoomed = content;
+    this.#step(content);
   }
 
-  /** @param {Partial<import("./graph.js").Content>} change */
-  show(change) {
-    const content = (this.content = { ...this.content, ...change });
+  /** @param {1 | -1} direction */
+  goToMatch(direction) {
+    const box = this.content.search?.step(direction);
+    if (!box) return;
+    const content = { ...this.content, zoom: this.graph.zoomFor(box) };
 
-    document.documentElement.dataset.theme = content.palette.dark ? "dark" : "light";
-    element("panel").hidden = !this.settings.table;
-    this.toolbar.show(this.settings);
-    showCaptions(content);
-    if (this.settings.table) this.table.show(content);
-    this.history?.show(content);
-    this.graph.show(content);
-    saveSettings(this.profile, this.settings, content.zoom);
+    this.#zoomed = content;
+    this.#step(content, "going through matches");
+    this.graph.moveTo(box);
+  }
+
+  #listen() {
+    const clicks = {
+      theme: () => this.change({ theme: this.content.palette.dark ? "light" : "dark" }),
+      reset: () => this.zoomTo(this.content.tree.root),
+      everything: () => this.change(EVERY_SAMPLE),
+      previous: () => this.goToMatch(-1),
+      next: () => this.goToMatch(1),
+      help: () => elementOf("keys", HTMLDialogElement).showModal(),
+    };
+
+    for (const [id, act] of Object.entries(clicks)) element(id).addEventListener("click", act);
+    darkness.addEventListener("change", () => this.change({}));
+    window.addEventListener("popstate", () => this.#arrive(addressed(this.profile, this.content)));
+    document.addEventListener("keydown", (event) => {
+      if (pressKey(this, event)) event.preventDefault();
+    });
+  }
+
+  /** @param {{content: Content, notice: string}} addressed */
+  #arrive({ content, notice }) {
+    this.#zoomed = content;
+    this.#steps.arrive(addressOf(this.profile, content.settings, content.zoom));
+    this.#show(content, notice);
   }
 
   /**
-   * @param {KeyboardEvent} event
-   * @returns {boolean} whether the key was used
+   * @param {Content} content
+   * @param {string} [gesture]
    */
-  press(event) {
-    const { key, target } = event;
-    const button = SHORTCUTS.get(key.toLowerCase());
+  #step(content, gesture, notice = "") {
+    this.#steps.take(addressOf(this.profile, content.settings, content.zoom), gesture);
+    this.#show(content, notice);
+  }
 
-    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return false;
-    if (target instanceof HTMLSelectElement || element("keys").hasAttribute("open")) return false;
-    if (target === element("search")) {
-      if (key !== "Enter" && key !== "Escape") return false;
-      if (key === "Escape") this.change({ query: "" });
-      element("graph").focus();
-    } else if (key === "/") {
-      elementOf("search", HTMLInputElement).select();
-      element("search").focus();
-    } else if (key === "Escape") {
-      if (!this.content.zoom.parent) this.change(this.settings.query ? { query: "" } : { range: null });
-      this.zoomTo(this.content.tree.root);
-    } else if (button && (button !== "before" || this.profile.about.base)) {
-      element(button).click();
-    } else if (key === "Enter" && target instanceof HTMLButtonElement) {
-      return false;
-    } else if (this.graph.press(key)) {
-      element("graph").focus();
-    } else {
-      return false;
+  /**
+   * @param {Content} content
+   * @param {string} notice
+   */
+  #show(content, notice) {
+    this.content = content;
+    document.documentElement.dataset.theme = content.palette.dark ? "dark" : "light";
+    element("panel").hidden = !content.settings.table;
+    this.toolbar.show(content);
+    this.captions.show(content, notice);
+    if (content.settings.table) {
+      this.table.show(content);
+      this.details.show(content);
     }
-    return true;
+    this.history?.show(content);
+    this.graph.show(content);
   }
 }
 
-const page = new Page(new Profile(JSON.parse(element("profile").textContent ?? "")));
-showFacts(page.profile);
-page.show({});
+new Page(new Profile(JSON.parse(element("profile").textContent ?? "")));

@@ -10,6 +10,7 @@ const LONGEST_LABEL = 600;
 // Opacities.
 const FADED = 0.3;
 const STRAND = 0.45;
+const PART_ON_DARK = 0.55;
 
 /**
  * @typedef {object} Scene
@@ -71,16 +72,22 @@ export class Painter {
   #box({ layout, palette, search, picked }, placed) {
     const { context } = this;
     const { name, depth } = placed.box;
-    const matches = search?.names[name.id];
-    const faded = !matches && (search || depth < layout.zoom.depth);
+    const matched = search ? search.of(placed.box) / placed.box.value : 0;
+    const faded = matched < 1 && (search || depth < layout.zoom.depth);
     const x = Math.round(placed.x);
     const width = Math.round(placed.x + placed.width) - x - 1;
 
     context.globalAlpha = faded ? FADED : 1;
-    context.fillStyle = matches ? palette.match : palette.ofBox(layout.tree.view, placed.box);
+    context.fillStyle = matched < 1 ? palette.ofBox(layout.tree.view, placed.box) : palette.match;
     context.beginPath();
     context.roundRect(x, depth * ROW_HEIGHT, width, ROW_HEIGHT - 1, width > 8 ? 2 : 0);
     context.fill();
+    if (faded && matched) {
+      // Only some of its lines match. The label lies across both parts, in the faded one's ink.
+      context.globalAlpha = palette.dark ? PART_ON_DARK : 1;
+      context.fillStyle = palette.match;
+      context.fillRect(x, depth * ROW_HEIGHT, Math.max(matched * width, 1), ROW_HEIGHT - 1);
+    }
     context.globalAlpha = faded ? 0.8 : 1;
     context.fillStyle = faded ? palette.pageInk : palette.ink;
     if (width >= NARROWEST_LABEL) this.#label(placed);

@@ -11,19 +11,26 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
  * @property {number} startMs
  * @property {number} durationMs
  * @property {string} coverage
+ * @property {string} caption  the coverage, after the phases if there are any
  * @property {string} base  what the profile is compared with, or ""
  * @property {number} period  what a sample is usually worth
  * @property {[number, number, number][]} slices  of time: start, end, and how long was profiled
+ * @property {boolean} timed  whether the slices are cut from one recording by its samples' times
  * @property {string[]} keys  what samples can be grouped and filtered by
  * @property {string[]} groupBy
  * @property {string[][]} labels  for each set of labels, its text under each key, or ""
- * @property {[number, string, string, string, string][]} frames
- *   kind, bare name, what follows it without and with the line, and the whole path
+ * @property {[number, string, string, string, string, number, number][]} frames
+ *   kind, bare name, what follows it without and with the line, the whole path, the line, and 1 if
+ *   it is the user's own code
+ * @property {{change: string, excerpts: [number, number, string[]][]}[]} sources
+ *   for each file, how it shows that it has changed since, or ""; and runs of its lines, each with
+ *   a frame of the function that it belongs to, and the number of its first line
  * @property {number[]} stacks
  *   for each, how many frames it shares with the one before, how many follow, and those
  * @property {number[]} samples
- *   in the order of their stacks; for each, its labels, stack, count, value, the base's value, and
- *   how many parts follow; for each part, its slice, count, and value beyond that many periods
+ *   in the order of their stacks; for each, its labels, stack, count, value, the base's value, 1 if
+ *   it is idle, and how many parts follow; for each part, its slice, count, and value beyond that
+ *   many periods
  */
 
 /**
@@ -34,6 +41,8 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
  * @property {string} text
  * @property {string} bare  the start of `text`, up to where the file or library is named
  * @property {string} path
+ * @property {number} line  or 0
+ * @property {boolean} own  whether it is the user's own code
  * @property {number} functionId  the name of the same function without a line
  */
 
@@ -44,11 +53,22 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
  * @property {number} count
  * @property {number} value
  * @property {number} base
+ * @property {boolean} idle
  * @property {number} from  its parts are Stored.samples[from] up to Stored.samples[to]
  * @property {number} to
  */
 
-const SAMPLE_SIZE = 6;
+/**
+ * What the sets of labels have under one key. The lists have an item for each set.
+ * @typedef {object} Label
+ * @property {number[]} values  names
+ * @property {boolean[]} has  false where the name is `absent`, which makes no group
+ * @property {string} absent
+ */
+
+/** @typedef {{change: string, lines: Map<number, string>}} Source */
+
+const SAMPLE_SIZE = 7;
 const PART_SIZE = 3;
 
 export class Profile {
@@ -56,38 +76,67 @@ export class Profile {
   names = [];
   /** @type {Map<string, number>} */
   #ids = new Map();
+  /** @type {Map<number, Source>} by function */
+  sources = new Map();
   #packed;
+  #sampledSets;
 
   /** @param {Stored} stored */
   constructor(stored) {
-    const { frames, stacks, samples, ...about } = stored;
+    const { frames, stacks, samples, labels, sources, ...about } = stored;
     this.about = about;
     this.#packed = samples;
-    this.root = this.intern(Kind.GROUP, "all");
+    this.root = this.#intern(Kind.GROUP, "all");
 
-    const nameOfFrame = frames.map(([kind, bare, place, placeWithLine, path]) => {
-      const functionId = this.intern(kind, bare, place, path);
-      return this.intern(kind, bare, placeWithLine, path, functionId);
+    const nameOfFrame = frames.map(([kind, bare, place, placeWithLine, path, line, own]) => {
+      const functionId = this.#intern(kind, bare, place, { path, own: own === 1 });
+      return this.#intern(kind, bare, placeWithLine, { ...this.names[functionId], line });
     });
+    /** What stands in for frames that are missing or hidden. */
+    this.markers = {
+      unknown: this.#intern(Kind.MARKER, "[unknown]"),
+      native: this.#intern(Kind.MARKER, "[native]"),
+      foreign: this.#intern(Kind.PYTHON, "[no own code]"),
+    };
+    this.labelSets = labels.length;
+    /** @type {Map<string, Label>} */
+    this.labels = new Map(
+      about.keys.map((key, column) => {
+        const absent = `[no ${key}]`;
+        const values = labels.map((texts) => this.#intern(Kind.GROUP, texts[column] || absent));
+        return [key, { values, has: labels.map((texts) => texts[column] !== ""), absent }];
+      }),
+    );
     const expanded = expandStacks(stacks, nameOfFrame);
 
     /** @type {Sample[]} */
     this.samples = [];
     for (let i = 0; i < samples.length;) {
       const from = i + SAMPLE_SIZE;
-      const to = from + PART_SIZE * samples[i + 5];
+      const to = from + PART_SIZE * samples[i + 6];
       this.samples.push({
         labels: samples[i],
         frames: expanded[samples[i + 1]],
         count: samples[i + 2],
         value: samples[i + 3],
         base: samples[i + 4],
+        idle: samples[i + 5] === 1,
         from,
         to,
       });
       i = to;
     }
     this.total = this.samples.reduce((sum, sample) => sum + sample.value, 0);
+    this.#sampledSets = new Set(this.samples.map((sample) => sample.labels));
+
+    for (const { change, excerpts } of sources) {
+      for (const [frame, first, texts] of excerpts) {
+        const { functionId } = this.names[nameOfFrame[frame]];
+        const source = this.sources.get(functionId) ?? { change, lines: new Map() };
+        texts.forEach((text, i) => source.lines.set(first + i, text));
+        this.sources.set(functionId, source);
+      }
+    }
   }
 
   /**
@@ -95,7 +144,7 @@ export class Profile {
    * @param {Sample} sample
    * @param {[number, number]} range
    */
-  within({ from, to }, [first, last]) {
+  #within({ from, to }, [first, last]) {
     const packed = this.#packed;
     let [count, value] = [0, 0];
     for (let i = from; i < to; i += PART_SIZE) {
@@ -119,42 +168,40 @@ export class Profile {
   }
 
   /**
+   * What a sample has in a range, or at all times.
+   * @param {Sample} sample
+   * @param {import("./selection.js").Range} range
+   * @returns {{count: number, value: number}}
+   */
+  amountOf(sample, range) {
+    return range ? this.#within(sample, range) : sample;
+  }
+
+  /**
+   * The texts that samples have under a key.
+   * @param {string} key
+   */
+  textsOf(key) {
+    const values = this.labels.get(key)?.values ?? [];
+    return new Set([...this.#sampledSets].map((labels) => this.names[values[labels]]?.text));
+  }
+
+  /**
    * The id of a name, which is added if it is new.
    * @param {number} kind
    * @param {string} bare
-   * @param {number} [functionId]
+   * @param {Partial<Name>} details
    */
-  intern(kind, bare, place = "", path = "", functionId) {
+  #intern(kind, bare, place = "", details = {}) {
     const text = bare + place;
     let id = this.#ids.get(kind + text);
     if (id === undefined) {
+      const { path = "", line = 0, own = false, functionId = this.names.length } = details;
       id = this.names.length;
       this.#ids.set(kind + text, id);
-      this.names.push({ id, kind, text, bare, path, functionId: functionId ?? id });
+      this.names.push({ id, kind, text, bare, path, line, own, functionId });
     }
     return id;
-  }
-
-  /**
-   * @param {number} labels
-   * @param {string} key
-   */
-  label(labels, key) {
-    return this.about.labels[labels][this.about.keys.indexOf(key)] ?? "";
-  }
-
-  /**
-   * The texts that samples have under a key, with their values, the largest first.
-   * @param {string} key
-   */
-  choices(key) {
-    /** @type {Map<string, number>} */
-    const values = new Map();
-    for (const { labels, value } of this.samples) {
-      const text = this.label(labels, key);
-      values.set(text, (values.get(text) ?? 0) + value);
-    }
-    return [...values].sort((a, b) => b[1] - a[1]);
   }
 }
 

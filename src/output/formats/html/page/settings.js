@@ -1,10 +1,13 @@
-// What the user has chosen. It is kept in the address, so that a reload or a link restores it.
+// What the user has chosen.
 
-import { lineage } from "./tree.js";
+import { EVERY_SAMPLE } from "./selection.js";
 
+/** Each has a button with that id. */
 export const SWITCHES = /** @type {const} */ ([
   "inverted",
   "before",
+  "own",
+  "idle",
   "native",
   "kernel",
   "lines",
@@ -12,78 +15,58 @@ export const SWITCHES = /** @type {const} */ ([
 ]);
 
 /**
- * @typedef {import("./view.js").Options & {inverted: boolean, table: boolean, query: string}} Settings
- * @typedef {import("./profile.js").Profile} Profile
+ * @typedef {object} Presentation
+ * @property {boolean} inverted
+ * @property {string} query
+ * @property {boolean} table  whether the panel below the graph shows
+ * @property {string} list  the key whose values the table lists, or "" for functions
+ * @property {string} sort  the table's column
+ * @property {boolean} reversed
+ * @property {number | null} picked  a function
+ * @property {string} detail  what shows of it: "calls" or "lines"
+ * @property {string} theme  "light", "dark", or "" for the system's
+ *
+ * @typedef {import("./selection.js").Selection} Selection
+ * @typedef {Selection & import("./shape.js").ShapeOptions & Presentation} Settings
+ *
+ * Changes in a row that name the same gesture, such as typing, are one step for Back.
+ * @typedef {(change: Partial<Settings>, gesture?: string) => void} OnChange
  */
 
 /**
- * @param {Profile} profile
+ * @param {import("./profile.js").Profile} profile
  * @returns {Settings}
  */
-function defaultSettings({ about }) {
-  const switches = { inverted: false, before: false, native: true, kernel: true, table: true };
-  // An edit moves the lines below it, and in a comparison all of those would seem to have changed.
-  const lines = !about.base;
-  return { ...switches, lines, range: null, query: "", groupBy: about.groupBy, filters: new Map() };
-}
-
-function addressFields() {
-  return new URLSearchParams(location.hash.slice(1));
-}
-
-/** @param {Profile} profile */
-export function loadSettings(profile) {
-  const fields = addressFields();
-  const settings = defaultSettings(profile);
-  const { keys, slices } = profile.about;
-  const [from, to] = fields.get("range")?.split("-").map(Number) ?? [];
-
-  for (const name of SWITCHES) {
-    if (fields.has(name)) settings[name] = fields.get(name) === "1";
-  }
-  for (const [key, text] of fields) {
-    if (keys.includes(key)) settings.filters.set(key, text);
-  }
-  if (slices[from] && slices[to] && from <= to) settings.range = [from, to];
-  settings.query = fields.get("search") ?? "";
-  settings.groupBy =
-    fields
-      .get("group")
-      ?.split(",")
-      .filter((key) => keys.includes(key)) ?? settings.groupBy;
-  return settings;
+export function defaultSettings({ about, sources }) {
+  return {
+    ...EVERY_SAMPLE,
+    before: false,
+    native: true,
+    kernel: true,
+    // An edit moves the lines below it, and in a comparison those would all seem to have changed.
+    lines: !about.base,
+    own: false,
+    groupBy: about.groupBy,
+    inverted: false,
+    query: "",
+    table: true,
+    list: "",
+    sort: about.base ? "selfChange" : "self",
+    reversed: false,
+    picked: null,
+    detail: sources.size ? "lines" : "calls",
+    theme: "",
+  };
 }
 
 /**
- * The address has the zoomed box as the way to it: which child to take at each depth.
- * @param {import("./tree.js").Tree} tree
- */
-export function loadZoom(tree) {
-  const turns = addressFields().get("zoom")?.split(".") ?? [];
-  return turns.reduce((box, turn) => tree.children(box)[Number(turn)] ?? box, tree.root);
-}
-
-/**
- * @param {Profile} profile
+ * The settings with one filter changed; an empty text takes it away.
  * @param {Settings} settings
- * @param {import("./tree.js").Box} zoom
+ * @param {string} key
+ * @param {string} text
  */
-export function saveSettings(profile, settings, zoom) {
-  const usual = defaultSettings(profile);
-  const fields = new URLSearchParams([...settings.filters]);
-  const turns = lineage(zoom).flatMap((box) => box.parent?.children?.indexOf(box) ?? []);
-
-  for (const name of SWITCHES) {
-    if (settings[name] !== usual[name]) fields.set(name, settings[name] ? "1" : "0");
-  }
-  if (settings.groupBy.join() !== usual.groupBy.join())
-    fields.set("group", settings.groupBy.join());
-  if (settings.range) fields.set("range", settings.range.join("-"));
-  if (settings.query) fields.set("search", settings.query);
-  if (turns.length) fields.set("zoom", turns.join("."));
-  try {
-    history.replaceState(null, "", `#${fields}`);
-  } catch {
-    // A sandboxed frame has no address of its own. The page works without one.
-  }
+export function withFilter(settings, key, text) {
+  const filters = new Map(settings.filters).set(key, text);
+  if (!text) filters.delete(key);
+  return { filters };
 }

@@ -1,163 +1,183 @@
-// The table of functions, and beside it the callers and callees of the one that is picked.
+// The table of functions, or of the values of one label.
 
-import { countText } from "./amounts.js";
+import { Amounts, countText } from "./amounts.js";
+import { amountColumns } from "./columns.js";
 import { element, make } from "./dom.js";
-import { sumCalls, sumFunctions } from "./functions.js";
-import { nameNodes } from "./tooltip.js";
+import { sumFunctions } from "./functions.js";
+import { pluralOf } from "./labels.js";
+import { fillTable, sumRow } from "./rows.js";
+import { withFilter } from "./settings.js";
 
 /** Rows are added this many at a time: a browser is slow to lay out tens of thousands. */
-const PAGE = 100;
+export const PAGE = 100;
 
 /** @typedef {import("./functions.js").Sum} Sum */
 
-/** Each column's order when it is first chosen. */
-const COLUMNS = /** @type {Record<string, (a: Sum, b: Sum) => number>} */ ({
-  self: (a, b) => b.self - a.self,
-  total: (a, b) => b.total - a.total,
-  selfChange: (a, b) => b.selfChange - a.selfChange,
-  totalChange: (a, b) => b.totalChange - a.totalChange,
-  text: (a, b) => (a.name.text < b.name.text ? -1 : Number(a.name.text > b.name.text)),
-});
+/**
+ * `Routes`, or a user's own label as it is spelled.
+ * @param {string} key
+ */
+function listTitle(key) {
+  return (key ? pluralOf(key) : "functions")?.replace(/^./, (first) => first.toUpperCase()) ?? key;
+}
 
 export class Table {
   #content;
-  /** @type {import("./view.js").View | null} what the sums are of */
-  #view = null;
-  /** @type {Sum[]} */
-  #sums = [];
-  #column = "self";
-  #direction = 1;
+  #onChange;
+  /** @type {Map<string, HTMLElement>} by key, and "" for functions */
+  #tabs = new Map();
+  /** @type {Map<string, HTMLElement>} by column */
+  #headings = new Map();
+  /** @type {{view: object, byLine?: Uint8Array, sums: Sum[]} | undefined} */
+  #functions;
   #limit = PAGE;
 
   /**
+   * @param {string[]} keys
    * @param {import("./graph.js").Content} content
-   * @param {(functionId: number) => void} onPick
+   * @param {import("./settings.js").OnChange} onChange
    */
-  constructor(content, onPick) {
-    this.#content = content;
-    this.onPick = onPick;
-    if (content.tree.view.isDiff) this.#column = "selfChange";
+  constructor(keys, content, onChange) {
+    const { isDiff } = content.tree.view;
 
-    for (const column of Object.keys(COLUMNS)) {
-      element(`sort-${column}`).addEventListener("click", () => {
-        this.#direction = column === this.#column ? -this.#direction : 1;
-        this.#column = column;
-        this.#sort();
-        this.#listFunctions();
-      });
+    this.#content = content;
+    this.#onChange = onChange;
+    this.columns = [...amountColumns("self", isDiff), ...amountColumns("total", isDiff)];
+    for (const { id, title } of this.columns) this.#addHeading(id, title, "amount");
+    this.#addHeading("text", "", "name");
+
+    for (const list of ["", ...keys]) {
+      const tab = make("button", "", listTitle(list));
+      tab.id = list ? `values-${list}` : "list-functions";
+      tab.addEventListener("click", () => onChange({ list }));
+      this.#tabs.set(list, tab);
     }
+    element("lists").append(...this.#tabs.values());
     element("more").addEventListener("click", () => {
       this.#limit += PAGE;
-      this.#listFunctions();
+      this.show(this.#content);
     });
   }
 
   /** @param {import("./graph.js").Content} content */
   show(content) {
+    const { list, sort, reversed } = content.settings;
+    const last = this.#content.settings;
+    // A label's values have no time of their own.
+    const columns = this.columns.filter(({ of }) => !list || of === "total");
+    const column = list ? sort.replace("self", "total") : sort;
+
+    if (list !== last.list || sort !== last.sort || reversed !== last.reversed) {
+      this.#limit = PAGE;
+      element("listing").scrollTop = 0;
+    }
     this.#content = content;
-    if (content.tree.view !== this.#view) {
-      this.#view = content.tree.view;
-      this.#sums = sumFunctions(this.#view);
-      this.#sort();
-    }
-    this.#listFunctions();
-    this.#listCalls();
-  }
+    for (const [key, tab] of this.#tabs) tab.setAttribute("aria-pressed", String(key === list));
+    this.#showHeadings(columns, column);
 
-  #sort() {
-    const compare = COLUMNS[this.#column];
-    const ascending = (this.#column === "text") === this.#direction > 0;
-
-    this.#sums.sort((a, b) => this.#direction * compare(a, b) || b.total - a.total);
-    this.#limit = PAGE;
-    for (const column of Object.keys(COLUMNS)) {
-      element(`sort-${column}`).parentElement?.removeAttribute("aria-sort");
-    }
-    const heading = element(`sort-${this.#column}`).parentElement;
-    heading?.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-  }
-
-  #listFunctions() {
-    const { search, picked } = this.#content;
-    const sums = search ? this.#sums.filter(({ name }) => search.functions[name.id]) : this.#sums;
-    const rows = sums
-      .slice(0, this.#limit)
-      .map((sum) => this.#row(sum, [sum.self, sum.total], [sum.selfChange, sum.totalChange]));
-    const hadFocus = element("panel").querySelector("tr:focus");
-    const current = rows[sums.findIndex(({ name }) => name.id === picked)];
-
-    element("functions").replaceChildren(...rows);
+    const sums = list ? content.labelSums.of(list).sums : this.#functionSums();
+    const shown = this.#sorted(sums, column).slice(0, this.#limit);
+    fillTable("functions", list ? [] : this.#functionRows(shown, columns));
+    fillTable("values", list ? this.#valueRows(shown, columns) : []);
     element("more").hidden = sums.length <= this.#limit;
     element("more").textContent = `Show more of ${countText(sums.length)}`;
-    current?.setAttribute("aria-current", "true");
-    makeTabStop(current ?? rows[0]);
-    if (hadFocus) (current ?? rows[0])?.focus({ preventScroll: true });
-  }
-
-  #listCalls() {
-    const { tree, picked, palette } = this.#content;
-
-    element("hint").hidden = picked !== null;
-    element("calls").hidden = picked === null;
-    if (picked === null) return;
-
-    element("picked").replaceChildren(...nameNodes(tree.view.names[picked], palette));
-    for (const [id, sums] of Object.entries(sumCalls(tree.view, picked))) {
-      const rows = sums.slice(0, PAGE).map((sum) => this.#row(sum, [sum.total], [sum.totalChange]));
-      const rest = make("td", "faint", `and ${countText(sums.length - PAGE)} more`);
-      makeTabStop(rows[0]);
-      if (sums.length > PAGE) rows.push(make("tr", "", make("td", ""), rest));
-      element(id).replaceChildren(...rows);
-    }
+    element("no-rows").hidden = sums.length > 0;
   }
 
   /**
-   * @param {Sum} sum
-   * @param {number[]} values
-   * @param {number[]} changes
+   * @param {string} id
+   * @param {string} title
+   * @param {string} className
    */
-  #row({ name }, values, changes) {
-    const { amounts, palette, tree } = this.#content;
-    const cells = values.map((value) => {
-      const text = make("span", "faint", amounts.text(value));
-      const cell = make("td", "amount", text, " ", make("b", "", amounts.share(value)));
-      cell.style.setProperty("--share", String(value / amounts.whole));
-      return cell;
+  #addHeading(id, title, className) {
+    const [word, ...rest] = title.split(/(?= )/);
+    const button = make("button", "", make("span", "", word), ...rest);
+
+    button.id = `sort-${id}`;
+    button.addEventListener("click", () => {
+      const { reversed } = this.#content.settings;
+      const again = this.#headings.get(id)?.hasAttribute("aria-sort") ?? false;
+      this.#onChange({ sort: id, reversed: again && !reversed });
     });
-    for (const change of tree.view.isDiff ? changes : []) {
-      const trend = change > 0 ? "grew" : change < 0 ? "shrank" : "faint";
-      cells.push(make("td", `change ${trend}`, change ? amounts.signed(change) : "0"));
+    this.#headings.set(id, element("headings").appendChild(make("th", className, button)));
+  }
+
+  /**
+   * @param {import("./columns.js").Column[]} columns
+   * @param {string} sorted
+   */
+  #showHeadings(columns, sorted) {
+    const { list, reversed } = this.#content.settings;
+    const order = (sorted === "text") === reversed ? "descending" : "ascending";
+
+    element("sort-text").textContent = list || "Function";
+    for (const [id, heading] of this.#headings) {
+      heading.hidden = id !== "text" && !columns.some((column) => column.id === id);
+      if (id === sorted) heading.setAttribute("aria-sort", order);
+      else heading.removeAttribute("aria-sort");
     }
-    const row = make("tr", "", ...cells, make("td", "", ...nameNodes(name, palette)));
-
-    row.tabIndex = -1;
-    row.title = `${name.text}\n${name.path}`.trim();
-    row.addEventListener("click", () => this.onPick(name.id));
-    row.addEventListener("keydown", pressOnRow);
-    return row;
   }
-}
 
-/**
- * Tab reaches one row of each list; from there the arrow keys do.
- * @param {HTMLElement | undefined} row
- */
-function makeTabStop(row) {
-  if (row) row.tabIndex = 0;
-}
+  /** Those that match the search. Where only some lines of a function do, those lines. */
+  #functionSums() {
+    const { tree, search } = this.#content;
+    const byLine = search?.partly.includes(1) ? search.partly : undefined;
 
-/**
- * @this {HTMLElement}
- * @param {KeyboardEvent} event
- */
-function pressOnRow(event) {
-  if (event.key === "Enter") {
-    this.click();
-  } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
-    const next = event.key === "ArrowDown" ? this.nextSibling : this.previousSibling;
-    if (next instanceof HTMLElement) next.focus();
-  } else {
-    return;
+    if (this.#functions?.view !== tree.view || this.#functions.byLine !== byLine) {
+      this.#functions = { view: tree.view, byLine, sums: sumFunctions(tree.view, byLine) };
+    }
+    return this.#functions.sums.filter(({ name }) => !search || search.names[name.id]);
   }
-  event.preventDefault();
+
+  /**
+   * @param {Sum[]} sums
+   * @param {string} id
+   */
+  #sorted(sums, id) {
+    const amount = this.columns.find((column) => column.id === id)?.amount;
+    const direction = this.#content.settings.reversed ? -1 : 1;
+    /** @type {(a: Sum, b: Sum) => number} */
+    const compare = amount
+      ? (a, b) => amount(b) - amount(a)
+      : (a, b) => (a.name.text < b.name.text ? -1 : Number(a.name.text > b.name.text));
+
+    return [...sums].sort((a, b) => direction * compare(a, b) || b.total - a.total);
+  }
+
+  /**
+   * @param {Sum[]} sums
+   * @param {import("./columns.js").Column[]} columns
+   */
+  #functionRows(sums, columns) {
+    return sums.map((sum) => {
+      const { functionId } = sum.name;
+      const current = functionId === this.#content.settings.picked;
+      const row = sumRow(sum, columns, this.#content, () => {
+        this.#onChange({ picked: current ? null : functionId });
+        // On a phone it lies below the table.
+        element("picked").scrollIntoView({ block: "nearest" });
+      });
+      if (current) row.setAttribute("aria-current", "true");
+      return row;
+    });
+  }
+
+  /**
+   * @param {Sum[]} sums
+   * @param {import("./columns.js").Column[]} columns
+   */
+  #valueRows(sums, columns) {
+    const { settings, labelSums, palette, amounts } = this.#content;
+    const { list } = settings;
+    const ofList = new Amounts(amounts.unit, labelSums.of(list).whole);
+
+    return sums.map((sum) => {
+      const current = sum.name.text === settings.filters.get(list);
+      const row = sumRow(sum, columns, { amounts: ofList, palette }, () => {
+        this.#onChange(withFilter(settings, list, current ? "" : sum.name.text));
+      });
+      if (current) row.setAttribute("aria-current", "true");
+      return row;
+    });
+  }
 }

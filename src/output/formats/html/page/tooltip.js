@@ -1,19 +1,10 @@
 // What is said about the box under the pointer or the cursor.
 
 import { samplesText, shareText } from "./amounts.js";
-import { element, make, swatch } from "./dom.js";
+import { element, make } from "./dom.js";
+import { nameNodes } from "./rows.js";
 
 const GAP = 14;
-
-/**
- * A name for a heading or a table cell.
- * @param {import("./profile.js").Name} name
- * @param {import("./palette.js").Palette} palette
- */
-export function nameNodes(name, palette) {
-  const place = name.text.slice(name.bare.length);
-  return [swatch(palette.fill(name)), make("bdi", "", name.bare), make("bdi", "faint", place)];
-}
 
 /**
  * @param {{before: number, now: number}} sides

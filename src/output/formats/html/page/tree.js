@@ -54,17 +54,25 @@ export class Tree {
   }
 
   /**
-   * The box that is most like one of another tree. Frames that are not here are passed over.
-   * @param {Box} other
+   * The name, with its line, that a row has at a depth from 1 on.
+   * @param {number} row
+   * @param {number} depth
    */
-  counterpart(other) {
+  cell(row, depth) {
+    const { cells, starts } = this.view;
+    return cells[this.inverted ? starts[row + 1] - depth : starts[row] + depth - 1];
+  }
+
+  /**
+   * The last box on the way along these names from the root.
+   * @param {number[]} names
+   */
+  descend(names) {
     let box = this.root;
-    for (const { name } of lineage(other).slice(1)) {
-      const children = this.children(box);
-      box =
-        children.find((child) => child.name === name) ??
-        children.find((child) => child.name.functionId === name.functionId) ??
-        box;
+    for (const id of names) {
+      const child = this.children(box).find(({ name }) => name.id === id);
+      if (!child) break;
+      box = child;
     }
     return box;
   }
@@ -109,9 +117,8 @@ export class Tree {
    * @param {number} depth
    */
   #nameAfter(row, depth) {
-    const { cells, starts } = this.view;
-    if (depth >= starts[row + 1] - starts[row]) return ENDED;
-    return cells[this.inverted ? starts[row + 1] - 1 - depth : starts[row] + depth];
+    const { shown, starts } = this.view;
+    return depth < starts[row + 1] - starts[row] ? shown[this.cell(row, depth + 1)] : ENDED;
   }
 
   /** @param {Box} box */

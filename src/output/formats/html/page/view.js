@@ -1,43 +1,35 @@
-// The samples that pass the filters, each as a row of names. All else is computed from these.
+// The samples that are selected, each as a row of names. All else is computed from these.
 
 import { Kind } from "./profile.js";
-
-/**
- * @typedef {[number, number] | null} Range  the first and last slice of time, or null for all
- * @typedef {object} Options
- * @property {Range} range
- * @property {boolean} before  in a comparison, whether the base's values give the widths
- * @property {boolean} native
- * @property {boolean} kernel
- * @property {boolean} lines
- * @property {string[]} groupBy
- * @property {Map<string, string>} filters  the text that samples must have under each key
- */
-
-const HIDDEN = -1;
+import { rejections } from "./selection.js";
 
 export class View {
   /**
    * @param {import("./profile.js").Profile} profile
-   * @param {Options} options
+   * @param {import("./selection.js").Selection} selection
+   * @param {import("./shape.js").Shape} shape
    */
-  constructor(profile, options) {
-    const groups = profile.about.labels.map((_, labels) => groupsOf(profile, labels, options));
-    const samples = profile.samples.filter((sample) => groups[sample.labels]);
-    const unknown = profile.intern(Kind.MARKER, "[unknown]");
-    const native = profile.intern(Kind.MARKER, "[native]");
-    const shown = Int32Array.from(profile.names, (name) => shownAs(name, options));
-    const room = options.groupBy.length + 1;
+  constructor(profile, selection, shape) {
+    const rejected = rejections(profile, selection);
+    const samples = profile.samples.filter(
+      ({ labels, idle }) => !rejected[labels].length && (selection.idle || !idle),
+    );
+    const room = shape.groups.length + 1;
 
+    this.selection = selection;
+    this.shape = shape;
     this.names = profile.names;
+    this.shown = shape.shown;
     this.root = profile.root;
-    this.range = options.range;
     this.isDiff = Boolean(profile.about.base);
-    this.before = this.isDiff && options.before;
+    this.before = selection.before;
     /** Those outside the range have rows too, without a value, so that a search finds them. */
     this.samples = samples;
     this.size = samples.length;
-    /** Row r is cells[starts[r]] up to cells[starts[r + 1]]: its groups, then its frames. */
+    /**
+     * Row r is cells[starts[r]] up to cells[starts[r + 1]]: its groups, then its frames. These have
+     * their lines even while boxes don't.
+     */
     this.cells = new Int32Array(samples.reduce((sum, s) => sum + s.frames.length + room, 0));
     this.starts = new Int32Array(this.size + 1);
     this.values = new Float64Array(this.size);
@@ -46,21 +38,12 @@ export class View {
     this.others = new Float64Array(this.size);
     this.total = 0;
 
-    const { cells } = this;
-    for (let row = 0, end = 0; row < this.size; row++) {
+    for (let row = 0; row < this.size; row++) {
       const sample = samples[row];
-      const { labels, frames, base } = sample;
-      const { count, value } = this.range ? profile.within(sample, this.range) : sample;
-      for (const group of groups[labels] ?? []) cells[end++] = group;
-      const first = end;
-      for (let i = 0; i < frames.length; i++) {
-        if (shown[frames[i]] !== HIDDEN) cells[end++] = shown[frames[i]];
-      }
-      // As on the command line, hiding frames never changes a total.
-      if (end === first) cells[end++] = frames.length ? native : unknown;
-      this.starts[row + 1] = end;
-      this.values[row] = this.before ? base : value;
-      this.others[row] = this.before ? value : base;
+      const { count, value } = profile.amountOf(sample, selection.range);
+      this.starts[row + 1] = shape.write(sample, this.cells, this.starts[row]);
+      this.values[row] = this.before ? sample.base : value;
+      this.others[row] = this.before ? value : sample.base;
       this.counts[row] = count;
       this.total += this.values[row];
     }
@@ -83,29 +66,4 @@ export class View {
     }
     return values;
   }
-}
-
-/**
- * The root frames for a set of labels, or null if a filter rejects it.
- * @param {import("./profile.js").Profile} profile
- * @param {number} labels
- * @param {Options} options
- */
-function groupsOf(profile, labels, options) {
-  for (const [key, text] of options.filters) {
-    if (profile.label(labels, key) !== text) return null;
-  }
-  return options.groupBy
-    .map((key) => profile.label(labels, key))
-    .filter((text) => text)
-    .map((text) => profile.intern(Kind.GROUP, text));
-}
-
-/**
- * @param {import("./profile.js").Name} name
- * @param {Options} options
- */
-function shownAs(name, options) {
-  if (name.kind === Kind.PYTHON) return options.lines ? name.id : name.functionId;
-  return (name.kind === Kind.KERNEL ? options.kernel : options.native) ? name.id : HIDDEN;
 }
