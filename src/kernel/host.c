@@ -131,7 +131,8 @@ char *host_explain_bpf(int error)
 	if (error == -EPERM)
 		return xstrdup(
 			"the kernel does not permit BPF here. Lift the seccomp filter or security policy that forbids it; in a container, use --privileged");
-	if ((missing = features_missing()))
+	missing = features_missing();
+	if (missing)
 		return xasprintf(
 			"this kernel (%s) lacks %s. Use Linux 6.1 or later, or a vendor's kernel with its BPF",
 			host.release, missing);
