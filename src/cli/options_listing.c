@@ -43,7 +43,7 @@ const struct option_spec listing_options[] = {
 	{"limit", 0, "N", "the most rows in a list (50; in record's summary: 10)",
 	 NUMBER(listing, limit, 1, UINT32_MAX, "a whole number above zero, such as 20")},
 	{"tree", 0, NULL, "print the call tree instead of the list", SWITCH(listing, tree)},
-	{"min", 0, "PERCENT", "leave out smaller calls of a tree, imports and lines (0.1; of imports: 2)",
+	{"min", 0, "PERCENT", "leave out smaller calls of a tree, imports and lines (0.1; of imports: 5)",
 	 .type = OPTION_AMOUNT, .parse = set_least_share},
 	{"depth", 0, "N", "leave out the deeper levels of a tree",
 	 NUMBER(listing, depth, 1, UINT32_MAX, "a whole number above zero, such as 5")},

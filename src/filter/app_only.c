@@ -1,5 +1,7 @@
 #include "filter/app_only.h"
 
+#include <string.h>
+
 #include "output/own_code.h"
 #include "profile/rewrite.h"
 
@@ -22,17 +24,40 @@ static frame_id copy_of(const struct rewrite *rewrite, frame_id id)
 	return trimming->copies[id] - 1;
 }
 
-/* Such as `[task]` and `[truncated]`, which say where a stack comes from. */
+/* Such as `[task]`, `[truncated]` and `[gc]`, which belong to no library. */
 static bool is_python_marker(const struct profile *profile, frame_id id)
 {
 	return profile_frame_kind(profile, id) == FRAME_PYTHON && !profile_frame(profile, id)->file;
 }
 
+/* Own code may be among the frames that are missing. */
+static bool is_gap(const struct profile *profile, frame_id id)
+{
+	const char *name = profile_string(profile, profile_frame(profile, id)->name);
+
+	return is_python_marker(profile, id) &&
+	       (strcmp(name, MARKER_TRUNCATED) == 0 || strcmp(name, MARKER_UNKNOWN) == 0);
+}
+
+static bool may_have_own_code(const struct rewrite *rewrite, struct stack stack)
+{
+	const struct trimming *trimming = rewrite->context;
+
+	for (size_t i = 0; i < stack.depth; i++)
+		if (trimming->is_own[stack.frames[i]] || is_gap(rewrite->from, stack.frames[i]))
+			return true;
+	return false;
+}
+
 static void trim_stack(const struct rewrite *rewrite, struct stack stack, frame_list *out)
 {
 	const struct trimming *trimming = rewrite->context;
-	bool follows_own = false, has_own = false;
+	bool follows_own = false;
 
+	if (!may_have_own_code(rewrite, stack)) {
+		array_push(out, profile_add_marker(rewrite->to, FRAME_PYTHON, MARKER_NO_OWN_CODE));
+		return;
+	}
 	for (size_t i = 0; i < stack.depth; i++) {
 		frame_id id = stack.frames[i];
 
@@ -41,10 +66,7 @@ static void trim_stack(const struct rewrite *rewrite, struct stack stack, frame_
 		    (follows_own && profile_frame_kind(rewrite->from, id) != FRAME_KERNEL))
 			array_push(out, copy_of(rewrite, id));
 		follows_own = trimming->is_own[id];
-		has_own |= follows_own;
 	}
-	if (!has_own)
-		array_push(out, profile_add_marker(rewrite->to, FRAME_PYTHON, MARKER_NO_OWN_CODE));
 }
 
 struct profile *profile_app_only(const struct profile *profile, const string_list *patterns)

@@ -120,8 +120,9 @@ static void time_lines(struct annotation *annotation, const struct profile *prof
 		const struct sample *sample = profile_sample(profile, i);
 		struct stack stack = profile_stack(profile, sample->stack);
 		size_t charged = charged_level(profile, stack, annotation->file, charge);
+		bool is_innermost = true;
 
-		for (size_t level = 0; level < stack.depth; level++) {
+		for (size_t level = stack.depth; level-- > 0;) {
 			const struct frame *frame = profile_frame(profile, stack.frames[level]);
 			uint32_t id;
 
@@ -133,6 +134,8 @@ static void time_lines(struct annotation *annotation, const struct profile *prof
 					   (struct line_time){.line = frame->line});
 				array_push(&last_samples, 0);
 			}
+			if (TAKE(is_innermost, false))
+				annotation->lines.items[id].innermost += sample->weight;
 			if (level == charged)
 				annotation->lines.items[id].self += sample->weight;
 			if (TAKE(last_samples.items[id], i + 1) != i + 1)

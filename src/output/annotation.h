@@ -7,6 +7,7 @@
 struct line_time {
 	uint32_t line;
 	uint64_t self, total;
+	uint64_t innermost; /* the part of `total` in which it was the file's innermost line */
 };
 
 /* A zeroed one is empty. */

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "profile/profile.h"
 
-/* What one file may hold. docs/report.md states the same. */
+/* What one file may hold. docs/inputs.md states the same. */
 #define READ_MAX_SIZE MIB(512) /* once unpacked */
 #define READ_MAX_MEMORY MIB(2048)
 #define READ_MAX_DEPTH 65536

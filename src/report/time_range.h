@@ -12,7 +12,7 @@ struct time_range {
 #define ALL_TIME ((struct time_range){0, UINT64_MAX})
 
 /*
- * Each end is NULL, or a WHEN as docs/report.md lists them. Gives -EINVAL, or -ERANGE if the range
+ * Each end is NULL, or a WHEN as docs/inputs.md lists them. Gives -EINVAL, or -ERANGE if the range
  * would be empty.
  */
 int time_range_parse(const char *since, const char *until, uint64_t now, struct time_range *ret);

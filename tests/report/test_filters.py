@@ -149,6 +149,9 @@ def test_who_is_charged_for_native_time(report):
 
     assert leaf == report(SHOP).stdout
     assert "(native time charged to its Python caller)" in python
+    changes = report(SHOP, "--charge=python", "--diff", SHOP.with_name("format-1-earlier.pb.gz"))
+    assert "grew (native time charged to its Python caller)" in changes.stdout
+    assert "dgemm" not in changes.stdout
     assert [(row.name, row.share) for row in Answer(python).functions[:3]] == [
         ("price", 58),
         ("rank", 20),
@@ -301,7 +304,7 @@ def test_source_as_editors_save_it(report, views, start, end):
     assert result.stderr == ""
     assert result.stdout.split("\n")[3:] == [
         "Lines of /srv/billing/views.py, read from checkout/billing/views.py.",
-        "Hottest by self time: line 3 (30.0%), line 4 (15.0%).",
+        "Hottest, with their calls into other files: line 3 (30.0%), line 4 (15.0%).",
         "",
         "   Self           Total          Line  Source (native time charged to its Python caller)",
         "                                    1  # é\ufffd[2J",

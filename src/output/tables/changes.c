@@ -21,16 +21,19 @@ static void write_row(const struct profile *profile, const struct change *change
 }
 
 static void write_trend(const struct profile *profile, const struct changes *changes,
-			enum trend trend, bool by_total, size_t limit, FILE *out)
+			enum trend trend, const struct ranking_query *query, size_t limit,
+			FILE *out)
 {
 	autofree char *widest = display_change(
 		profile, 0, MAX(profile_total_weight(profile), profile_total_base(profile)));
 	int width = (int)MAX(strlen(widest), strlen("Before"));
+	bool by_total = query->by_total;
 	size_t written = 0;
 
-	fprintf(out, "%*s  %*s  %*s  %*s  Functions that %s\n", width, by_total ? "Total" : "Self",
-		width, "Before", width, "Now", width, by_total ? "Self" : "Total",
-		trend == TREND_GREW ? "grew" : "shrank");
+	fprintf(out, "%*s  %*s  %*s  %*s  Functions that %s%s\n", width,
+		by_total ? "Total" : "Self", width, "Before", width, "Now", width,
+		by_total ? "Self" : "Total", trend == TREND_GREW ? "grew" : "shrank",
+		query->python_first ? " (native time charged to its Python caller)" : "");
 	array_each(change, &changes->items)
 		if (change->trend == trend && written++ < limit)
 			write_row(profile, change, by_total, width, out);
@@ -43,9 +46,9 @@ void table_write_changes(const struct profile *profile, const struct ranking_que
 	autofree char *left_out = NULL;
 	size_t noisy = 0;
 
-	write_trend(profile, &changes, TREND_GREW, query->by_total, limit, out);
+	write_trend(profile, &changes, TREND_GREW, query, limit, out);
 	fputc('\n', out);
-	write_trend(profile, &changes, TREND_SHRANK, query->by_total, limit, out);
+	write_trend(profile, &changes, TREND_SHRANK, query, limit, out);
 
 	array_each(change, &changes.items)
 		noisy += change->trend == TREND_NOISE;

@@ -23,28 +23,21 @@ static int compare_hotness(const void *left, const void *right)
 {
 	const struct line_time *a = left, *b = right;
 
-	return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total) ?: COMPARE(a->line, b->line);
+	return COMPARE(b->innermost, a->innermost) ?: COMPARE(a->line, b->line);
 }
 
-static int compare_totals(const void *left, const void *right)
-{
-	const struct line_time *a = left, *b = right;
-
-	return COMPARE(b->total, a->total) ?: compare_hotness(a, b);
-}
-
+/* By self time a costly library call would be missed, and by total time `main()` would lead. */
 static void write_hottest(const struct profile *profile, const struct annotation *annotation,
-			  bool by_total, FILE *out)
+			  FILE *out)
 {
 	size_t count = annotation->lines.count;
 	autofree struct line_time *lines = xmemdup(annotation->lines.items, count * sizeof(*lines));
 
-	qsort(lines, count, sizeof(*lines), by_total ? compare_totals : compare_hotness);
-	fprintf(out, "Hottest by %s time:", by_total ? "total" : "self");
-	for (size_t i = 0; i < MIN(count, HOTTEST); i++)
+	qsort(lines, count, sizeof(*lines), compare_hotness);
+	fputs("Hottest, with their calls into other files:", out);
+	for (size_t i = 0; i < MIN(count, HOTTEST) && lines[i].innermost; i++)
 		fprintf(out, "%s line %" PRIu32 " (%.1f%%)", i ? "," : "", lines[i].line,
-			display_share(by_total ? lines[i].total : lines[i].self,
-				      profile_total_weight(profile)));
+			display_share(lines[i].innermost, profile_total_weight(profile)));
 	fputs(".\n\n", out);
 }
 
@@ -144,7 +137,7 @@ void table_write_source(const struct profile *profile, const struct format_optio
 		fprintf(out, ", read from %s", found);
 	}
 	fputs(".\n", out);
-	write_hottest(profile, &annotation, options->listing.by_total, out);
+	write_hottest(profile, &annotation, out);
 	fprintf(out, "%7s %*s  %7s %*s  %5s  Source (native time charged to %s)\n", "Self",
 		layout.width, "", "Total", layout.width, "", "Line",
 		display_charge(options->listing.charge != CHARGE_LEAF));

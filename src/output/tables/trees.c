@@ -82,5 +82,5 @@ void table_write_imports(const struct profile *profile, const struct format_opti
 	fprintf(out, "Imports take %s, %.1f%% of the profile.\n\n", amount,
 		display_share(total, profile_total_weight(profile)));
 	write_tree(imports, options->groups.is_given ? &options->groups : &(struct grouping){},
-		   &options->listing, (struct subject){"Imports", 2}, out);
+		   &options->listing, (struct subject){"Imports", 5}, out);
 }
