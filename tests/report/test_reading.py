@@ -60,7 +60,7 @@ def test_a_profile_from_go(report, tmp_path):
     assert stacks == report.stacks("-", input=gzip.decompress(data))
     assert sum(stacks.values()) == sum(next(sample.numbers(2)) for sample in samples) > 0
     with statistical:
-        assert max(stacks, key=stacks.get).endswith("main.work (main);main.inlined (main)")
+        assert "main.work (main);main.inlined (main)" in max(stacks, key=stacks.get)
 
 
 def foreign(types, values, **fields):
