@@ -5,6 +5,8 @@
 # make test-arm64 the long form of the tests on emulated arm64
 # make test-firefox
 #                 all tests of the flame graph page in Firefox
+# make test-frameworks
+#                 labels on older frameworks and other interpreters; FRAMEWORKS='...' names some
 # make test-pypy  PyPy's tests on every build that is to be had; PYPYS='...' names some
 # make test-gate  how often --fail-if-grew is wrong, in GATE_PAIRS (100) pairs of runs
 # make test-packages

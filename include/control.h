@@ -24,6 +24,7 @@ enum mode {
 struct settings {
 	__u32 every_process;
 	__u32 copy_stacks;
+	__u64 reads_labels;
 	__u64 by_scope;	     /* containers, units or cgroups are selected */
 	__u64 mode;	     /* an enum mode */
 	__u64 by_timer;	     /* rather than by a counter */

@@ -140,15 +140,16 @@ enum thread_state {
 
 /*
  * Followed by its instances; by the kernel's return addresses and the Python frames, both from the
- * leaf on, and the last instance's first; and then by the user stack from RED_ZONE below its
- * pointer, with zeros for pages that aren't present.
+ * leaf on, and the last instance's first; by what the rules for labels have found; and then by the
+ * user stack from RED_ZONE below its pointer, with zeros for pages that aren't present.
  */
 struct sample_record {
 	struct record_head head;
 	char thread_comm[COMM_SIZE];
 	__u32 periods; /* how many of the sampling period it stands for */
 	__u16 state;
-	__u16 instances;
+	__u8 instances;
+	__u8 finding_words; /* see label_rules.h */
 	__u32 flags;
 	__u16 kernel_frames;
 	__u16 python_frames;

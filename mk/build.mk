@@ -46,8 +46,10 @@ SANITIZE_THREADS := -O1 -gline-tables-only -fsanitize=thread
 LIBRARIES := -pthread -lbpf -ldw -lelf -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
 LIBRARIES += -lsystemd -lncursesw -ltinfo $(LIBRARIES_$(ARCH))
 
-# The daemon decodes objects with the walkers' code. Tests and fuzzers run all that needs no kernel.
-SOURCES := $(call sources,src,*.c) $(call sources,bpf/runtimes,decode.c)
+# The daemon decodes objects and reads labels with the walkers' code. Tests and fuzzers run all that
+# needs no kernel.
+SOURCES := $(call sources,src,*.c) $(call sources,bpf/runtimes,decode.c) \
+	$(call sources,bpf/runtimes/*/labels,*.c)
 KERNEL_FREE := $(call sources,bpf/runtimes/*/,*.c) bpf/core/tick.c
 PROTOS := $(call sources,src,*.proto)
 SCHEMAS := $(patsubst %.proto,$(BUILD)/gen/%.pb-c.c,$(notdir $(PROTOS)))
@@ -80,17 +82,18 @@ $(BUILD)/obj/%.o: %.c | build/packages-present $(GENERATED)
 	@mkdir -p $(@D)
 	$(call stage,CC,$(BUILD)/obj/) $(CC) $(TARGET_OPTIONS) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
-# The assembler embeds the page, so the compiler's list of dependencies doesn't have it.
+# The assembler embeds the page and the rules, so the compiler's lists of dependencies lack them.
 $(patsubst %,$(BUILD)/%/src/output/formats/html/html.o,obj san tsan portable): \
 	$(wildcard src/output/formats/html/page/*)
+$(patsubst %,$(BUILD)/%/src/runtime/labels/rules.o,obj san tsan portable): src/runtime/labels/builtin.rules
 
 # Each *.bpf.c becomes an object for bpftool to link. It takes what it calls from a library of the
 # other files' bitcode; bpf/lib/bounded.h says why. Each way to read a target has its own library.
 BITCODE := -emit-llvm -Xclang -disable-llvm-passes
 INLINE_ALL := -mllvm -inline-threshold=1000000 -mllvm -inline-cold-callsite-threshold=1000000
 
-# ccache does not know that the bitcode is an input.
-$(BUILD)/bpf/%: export CCACHE_DISABLE := 1
+# ccache does not know that the bitcode and the rules are inputs.
+$(BUILD)/bpf/% %/labels/rules.o: export CCACHE_DISABLE := 1
 
 $(BUILD)/bpf/%.bc: bpf/%.c | build/packages-present
 	@mkdir -p $(@D)

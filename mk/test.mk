@@ -4,7 +4,7 @@ TESTS ?= --numprocesses=2
 
 FOR_ARM64 := ARCH=aarch64 SYSROOT=$(BROOD_TESTBEDS)/arm64/root
 
-.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate test-firefox testbeds test-programs
+.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate test-firefox test-frameworks testbeds test-programs
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs arm64-program
@@ -46,6 +46,10 @@ test-firefox:
 	@scripts/set-up-testbeds venv axe
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood build/output/make_profile
 	@scripts/for-caller scripts/run-tests tests/output --ignore=tests/output/test_page_in_firefox.py
+test-frameworks: export FRAMEWORKS ?= newest older 3.9 3.10 3.12 3.13 3.14 3.15 3.14t
+test-frameworks: testbeds
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
+	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/labels
 
 # With the portable program also the tests of what it links differently: pushing, the terminal, symbols.
 test-packages: testbeds
@@ -60,6 +64,7 @@ testbeds:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv conda musl i386 kernels engines pprof debian promtool \
 		speedscope perfetto axe pypy arm64
+		speedscope perfetto pypy arm64 frameworks
 
 test-programs: build/brood build/san/brood build/tsan/brood build/output/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

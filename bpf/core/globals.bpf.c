@@ -7,6 +7,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 const volatile struct settings settings = {};
 struct control control = {};
 struct viewpoint viewpoint = {};
+struct label_tables labelling = {};
 __u64 last_serial = 0;
 
 __noinline __u64 hash_buffer(const struct words *words, __u64 count)
@@ -32,21 +33,27 @@ static struct code_set *set_of(__u64 id)
 	return bpf_map_lookup_elem(&sent_code, &(__u32){id % CODE_SETS});
 }
 
+static __u64 way_for(__u64 id, __u32 epoch, __u8 site)
+{
+	return (id + epoch) * CODE_SENT + site;
+}
+
 __noinline int code_was_sent(__u64 id)
 {
 	struct code_set *set = set_of(id);
 
 	for (int way = 0; set && way < CODE_WAYS; way++)
-		if (set->ways[way] == id + control.code_epoch)
-			return true;
-	return false;
+		if ((set->ways[way] ^ way_for(id, control.code_epoch, 0)) < CODE_SENT)
+			return CODE_SENT | (__u8)set->ways[way];
+	return 0;
 }
 
-__noinline int note_code_sent(__u64 id, __u32 epoch)
+__noinline int note_code_sent(__u64 id, __u32 epoch, __u32 site)
 {
 	struct code_set *set = set_of(id);
 
 	if (set)
-		set->ways[at_most(bpf_get_prandom_u32() % CODE_WAYS, CODE_WAYS - 1)] = id + epoch;
+		set->ways[at_most(bpf_get_prandom_u32() % CODE_WAYS, CODE_WAYS - 1)] =
+			way_for(id, epoch, site);
 	return 0;
 }

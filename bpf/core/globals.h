@@ -3,12 +3,14 @@
 #pragma once
 
 #include "control.h"
+#include "label_rules.h"
 #include "lib/map.h"
 #include "records.h"
 #include "runtimes.h"
 
 extern const volatile struct settings settings;
 extern struct control control;
+extern struct label_tables labelling;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);

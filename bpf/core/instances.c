@@ -15,6 +15,11 @@ struct tour {
 	struct sample_space *space;
 };
 
+struct label_tables *label_tables(void)
+{
+	return settings.reads_labels ? &labelling : NULL;
+}
+
 static long park_frame(__u32 index, struct tour *tour)
 {
 	struct python_thread *thread = &tour->space->python;
@@ -61,7 +66,7 @@ static __noinline void begin_tour(struct tour *tour)
 	thread->is_alone = tour->task->signal->live.counter == 1;
 	thread->wants_gil = settings.mode != MODE_CPU;
 	thread->may_sleep = tour->task != bpf_get_current_task_btf();
-	record->thread_state = thread->frame_count = space->parked = 0;
+	record->thread_state = thread->frame_count = thread->findings.size = space->parked = 0;
 }
 
 static __noinline bool begin_walk(struct tour *tour, __u32 index)
@@ -133,6 +138,7 @@ static __noinline void end_tour(struct tour *tour)
 	else if (space->parked)
 		repeat(space->parked, unpark_frame, tour);
 	record->python_frames = space->python.frame_count;
+	record->finding_words = space->python.findings.size / sizeof(__u64);
 	if (!space->budget.deadline)
 		record->flags |= SAMPLE_OVER_BUDGET;
 }

@@ -68,7 +68,7 @@ bool send_code(const struct target *target, struct code_description *code, struc
 	}
 	if (!submit_record(target, &record, space->written, BPF_RB_NO_WAKEUP))
 		return false;
-	note_code_sent(head->id, epoch);
+	note_code_sent(head->id, epoch, code->site);
 	return true;
 }
 
@@ -82,12 +82,15 @@ bool send_sample(const struct target *target, struct sample_space *space, bool u
 	__u64 kernel = at_most(head->kernel_frames, MAX_KERNEL_FRAMES) * sizeof(__u64);
 	__u64 python =
 		at_most(head->python_frames, MAX_PYTHON_FRAMES) * sizeof(struct python_frame);
+	__u64 findings =
+		at_most(head->finding_words * sizeof(__u64), sizeof(space->python.findings.word));
 
-	if (!begin_record(&copy, start + kernel + python + head->stack_bytes))
+	if (!begin_record(&copy, start + kernel + python + findings + head->stack_bytes))
 		return false;
 	append(&copy, head, start);
 	append(&copy, space->kernel_frames, kernel);
 	append(&copy, space->python.frames, python);
+	append(&copy, space->python.findings.word, findings);
 	/* The budget leaves room for the stack, so this doesn't ask it. */
 	space->copy.source = (struct extent){head->registers.sp - RED_ZONE, head->stack_bytes};
 	if (head->stack_hole) {

@@ -7,7 +7,7 @@
 #define CODE_SETS 8192
 #define CODE_WAYS 8
 
-/* Each is an id plus the epoch in which its code was sent. */
+/* Each is an id plus the epoch in which its code was sent, and in the lowest byte its site. */
 struct code_set {
 	__u64 ways[CODE_WAYS];
 };
@@ -15,7 +15,7 @@ struct code_set {
 DEFINE_MAP(sent_code, ARRAY, __u32, struct code_set, CODE_SETS, 0);
 
 /* Only once the record is in the ring buffer, or another CPU's sample could overtake it. */
-int note_code_sent(__u64 id, __u32 epoch);
+int note_code_sent(__u64 id, __u32 epoch, __u32 site);
 
 bool send_sample(const struct target *target, struct sample_space *space, bool urgent);
 

@@ -2,6 +2,7 @@
 /* What each runtime's frame walker is given, what it gives back, and how it names code. */
 #pragma once
 
+#include "label_rules.h"
 #include "lib/memory.h"
 #include "records.h"
 #include "runtimes.h"
@@ -28,6 +29,7 @@ struct python_thread {
 	__u32 frame_count;
 	__u64 state;				       /* see struct sample_record */
 	struct python_frame frames[MAX_PYTHON_FRAMES]; /* from the leaf on */
+	struct findings findings;		       /* are added to */
 };
 
 /* A run of bytes in the target. */
@@ -40,6 +42,7 @@ struct extent {
 struct code_description {
 	struct code_record record;
 	struct extent parts[CODE_PART_COUNT];
+	__u8 site; /* of rules for labels. It stays in the kernel */
 };
 
 /* A copy on its way from the target to the ring buffer. */
@@ -50,7 +53,15 @@ struct copy_space {
 	__u8 page[BASE_PAGE_SIZE];
 };
 
-/* Whether the daemon has been sent this code. Global: the verifier would walk it at every call. */
+/* NULL if no labels are to be read. */
+struct label_tables *label_tables(void);
+
+#define CODE_SENT 0x100
+
+/*
+ * CODE_SENT with its site if the daemon has been sent this code, or else 0. Global: the verifier
+ * would walk it at every call.
+ */
 int code_was_sent(__u64 id);
 
 bool send_code(const struct target *target, struct code_description *code,

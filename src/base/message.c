@@ -40,3 +40,8 @@ struct cursor message_cursor(const struct message *whole)
 {
 	return cursor_of(whole->items, whole->count);
 }
+
+bool message_equals(const struct message *a, const struct message *b)
+{
+	return a->count == b->count && (!a->count || memcmp(a->items, b->items, a->count) == 0);
+}

@@ -43,3 +43,5 @@ const char *message_take_string(struct cursor *from);
 size_t message_take_count(struct cursor *from, size_t item_size);
 
 struct cursor message_cursor(const struct message *whole);
+
+bool message_equals(const struct message *a, const struct message *b);

@@ -18,28 +18,33 @@ struct aggregator {
 	bool every_process, labels_states;
 
 	struct batch *batch;
+	struct labeller labeller;
 	ARRAY(struct held_sample) held;
 };
 
 struct aggregator *aggregator_new(struct scopes *scopes, struct thread_table *threads,
-				  bool every_process, bool labels_states)
+				  const struct rule_set *rules, bool every_process,
+				  bool labels_states)
 {
 	struct aggregator *aggregator = xnew(struct aggregator);
 
 	*aggregator =
 		(struct aggregator){scopes, threads, every_process, .labels_states = labels_states};
+	aggregator->labeller.rules = rules;
 	return aggregator;
 }
 
 void aggregator_free(struct aggregator *aggregator)
 {
 	batch_free(aggregator->batch);
+	labeller_clear(&aggregator->labeller);
 	array_free(&aggregator->held);
 	free(aggregator);
 }
 
 struct batch *aggregator_swap_batch(struct aggregator *aggregator, struct batch *next)
 {
+	labeller_clear(&aggregator->labeller);
 	return TAKE(aggregator->batch, next);
 }
 
@@ -58,6 +63,17 @@ struct profile *aggregator_profile_with_room(const struct aggregator *aggregator
 void aggregator_lose(struct aggregator *aggregator, enum loss loss, uint64_t count)
 {
 	profile_edit_info(aggregator->batch->profile)->losses[loss] += count;
+}
+
+const struct rule_set *aggregator_rules(const struct aggregator *aggregator)
+{
+	return aggregator->labeller.rules;
+}
+
+struct request_labels aggregator_take_findings(struct aggregator *aggregator,
+					       struct cursor findings, loss_set *losses)
+{
+	return labeller_take(&aggregator->labeller, aggregator->batch->profile, findings, losses);
 }
 
 static enum verdict verdict_on(const struct aggregator *aggregator, const struct identity *who,
@@ -103,7 +119,7 @@ static labels_id add_labels(const struct aggregator *aggregator, const struct he
 							"io-wait", "sleeping"};
 	const struct trace *trace = &held->trace;
 	struct profile *profile = aggregator->batch->profile;
-	struct label_pair pairs[FIRST_OTHER_KEY] = {
+	struct label_pair pairs[FIRST_OTHER_KEY + MAX_RULE_LABELS] = {
 		NUMBER_LABEL(LABEL_PID, trace->pid), NUMBER_LABEL(LABEL_TID, trace->tid),
 		TEXT_LABEL(LABEL_PROCESS, trace->process), TEXT_LABEL(LABEL_THREAD, trace->thread)};
 	size_t count = 4;
@@ -118,6 +134,7 @@ static labels_id add_labels(const struct aggregator *aggregator, const struct he
 	if (trace->phase && held->state <= STATE_RUNNABLE)
 		pairs[count++] = TEXT_LABEL(LABEL_PHASE,
 					    profile_add_string(profile, phase_name(trace->phase)));
+	count += labeller_pairs(&aggregator->labeller, profile, &trace->request, pairs + count);
 	return profile_add_labels(profile, &(struct labels){pairs, count});
 }
 

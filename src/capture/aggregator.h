@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "capture/stack.h"
+#include "capture/request_labels.h"
 #include "capture/thread_table.h"
 #include "process/scopes.h"
 
@@ -13,6 +13,7 @@ struct trace {
 	uint32_t pid, tid;
 	string_id process, thread, task;
 	uint32_t namesakes; /* how many tasks before this one have its name */
+	struct request_labels request;
 	stack_id stack;
 	loss_set losses;		/* what the stack lacks */
 	uint64_t sleeps, waiting_since; /* as in struct track_status, but on CLOCK_MONOTONIC */
@@ -23,7 +24,8 @@ struct trace {
 struct aggregator;
 
 struct aggregator *aggregator_new(struct scopes *scopes, struct thread_table *threads,
-				  bool every_process, bool labels_states);
+				  const struct rule_set *rules, bool every_process,
+				  bool labels_states);
 void aggregator_free(struct aggregator *aggregator);
 
 /* Takes over the batch, and gives back the one before, if any. */
@@ -32,6 +34,13 @@ struct batch *aggregator_batch(const struct aggregator *aggregator);
 
 /* The batch's profile, or NULL if it can take no more stacks. */
 struct profile *aggregator_profile_with_room(const struct aggregator *aggregator);
+
+/* NULL if there are none. */
+const struct rule_set *aggregator_rules(const struct aggregator *aggregator);
+
+/* The labels that follow from what those have found in a stack. Adds to `losses`. */
+struct request_labels aggregator_take_findings(struct aggregator *aggregator,
+					       struct cursor findings, loss_set *losses);
 
 /* False if the process was on trial and has been rejected, so that its stack need not be built. */
 bool aggregator_wants(struct aggregator *aggregator, const struct identity *who);

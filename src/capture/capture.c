@@ -139,7 +139,7 @@ static struct capture *capture_new(const struct capture_options *options, struct
 	capture->code = code_table_new();
 	capture->threads = thread_table_new();
 	capture->queries = query_queue_new();
-	capture->aggregator = aggregator_new(capture->scopes, capture->threads,
+	capture->aggregator = aggregator_new(capture->scopes, capture->threads, options->rules,
 					     options->every_process, options->mode == MODE_WALL);
 	capture->intake =
 		intake_new(capture->tracker, capture->threads,
@@ -172,6 +172,7 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 		.every_process = options->every_process,
 		.by_scope = !selector_is_empty(selector),
 		.copy_stacks = !options->filter.python_only,
+		.rules = options->rules ? &options->rules->rules : NULL,
 	};
 	autofree char *why = NULL, *shortcoming = NULL;
 	struct sampler *sampler;

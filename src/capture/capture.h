@@ -6,6 +6,7 @@
 #include "kernel/event.h"
 #include "proc/proc.h"
 #include "process/container/selector.h"
+#include "runtime/labels/rules.h"
 
 struct capture_options {
 	enum mode mode;
@@ -18,6 +19,7 @@ struct capture_options {
 	bool times;			 /* of each sample */
 	const struct selector *selector; /* NULL is empty */
 	struct frame_filter filter;
+	const struct rule_set *rules; /* for labels, or NULL. It must outlast the capture */
 };
 
 struct capture;

@@ -119,6 +119,8 @@ void intake_sample(struct intake *intake, const struct raw_sample *raw)
 		trace.stack = stack_build(intake->stacks, aggregator_batch(intake->aggregator),
 					  process, raw, &trace.losses);
 		trace.phase = stack_builder_phase(intake->stacks);
+		trace.request =
+			aggregator_take_findings(intake->aggregator, raw->findings, &trace.losses);
 	}
 	if (record->state == STATE_RUNNING)
 		trace.sleeps = record->sleeps;

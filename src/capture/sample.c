@@ -27,8 +27,11 @@ bool raw_sample_parse(struct cursor record, struct raw_sample *ret)
 		cursor_take(&record, sample.record->instances * sizeof(*sample.instances));
 	sample.kernel = cursor_take(&record, sample.record->kernel_frames * sizeof(*sample.kernel));
 	sample.python = cursor_take(&record, sample.record->python_frames * sizeof(*sample.python));
+	sample.findings.left = sample.record->finding_words * sizeof(uint64_t);
+	sample.findings.next = cursor_take(&record, sample.findings.left);
 	sample.stack = cursor_take(&record, sample.record->stack_bytes);
-	if (!sample.instances || !sample.kernel || !sample.python || !sample.stack)
+	if (!sample.instances || !sample.kernel || !sample.python || !sample.findings.next ||
+	    !sample.stack)
 		return false;
 	*ret = sample;
 	return true;

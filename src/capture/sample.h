@@ -11,6 +11,7 @@ struct raw_sample {
 	const struct instance_frames *instances;
 	const uint64_t *kernel;
 	const struct python_frame *python;
+	struct cursor findings;
 	const uint8_t *stack;
 };
 

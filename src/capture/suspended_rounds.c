@@ -8,6 +8,8 @@
 /* Rounds are skipped so that they take at most one part in this many of a CPU. */
 #define CPU_SHARE 4
 
+#define MAX_WAITERS 64 /* that are asked for labels */
+
 #define LONGEST_FINISH_NS (60 * NS_PER_S)
 
 struct suspended_rounds {
@@ -53,6 +55,25 @@ static void number_task(const struct suspended_rounds *rounds, struct profile *p
 	trace->task = profile_add_string(profile, numbered);
 }
 
+/* A task that a request has started and waits for has no frame of the framework's, but that has. */
+static void label_stack(struct aggregator *aggregator, const struct suspended_list *list,
+			size_t leaf, struct trace *trace)
+{
+	size_t left = MAX_WAITERS;
+
+	for (size_t at = leaf; at != NO_WAITER && left--; at = list->stacks.items[at].waiter) {
+		const struct suspended_stack *stack = &list->stacks.items[at];
+		struct request_labels found = aggregator_take_findings(
+			aggregator,
+			cursor_of(suspended_list_text(list, stack->findings), stack->findings_size),
+			&trace->losses);
+
+		for (size_t label = 0; label < MAX_RULE_LABELS; label++)
+			trace->request.values[label] =
+				trace->request.values[label] ?: found.values[label];
+	}
+}
+
 /* Returns false, having counted nothing, if none of their threads has been sampled yet. */
 static bool add_samples(const struct query *query, const struct suspended_list *list,
 			struct profile *profile, uint32_t periods)
@@ -82,6 +103,7 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 		if (!suspended_stack_build(list, &frames, stack - list->stacks.items, profile,
 					   &trace.stack))
 			aggregator_lose(rounds->aggregator, LOSS_PYTHON_DEPTH, 1);
+		label_stack(rounds->aggregator, list, stack - list->stacks.items, &trace);
 		aggregator_add(rounds->aggregator, &head, &trace, periods, stack->state);
 		added++;
 	}
@@ -132,7 +154,13 @@ static void read_stacks(struct instance *instance, struct cursor question, struc
 {
 	cleanup(suspended_list_clear) struct suspended_list list = {};
 	autoarray instance_array guests = {};
+	autofree struct label_rules *rules = NULL;
+	bool has_rules;
 
+	if (message_take(&question, has_rules) && has_rules) {
+		list.rules = rules = xnew(struct label_rules);
+		message_take(&question, *rules);
+	}
 	message_take_array(&question, &guests);
 	instance->runtime->list_suspended(instance, &list);
 	array_each(guest, &guests) {
@@ -155,6 +183,7 @@ static bool can_list(struct suspended_rounds *rounds, const struct instance *ins
 static void send_query(struct suspended_rounds *rounds, struct sampled_process *process,
 		       uint64_t now)
 {
+	const struct rule_set *rules = aggregator_rules(rounds->aggregator);
 	bool has_any = can_list(rounds, &process->instance);
 	struct query query = {.job = {.read = read_stacks, .instance = process->instance},
 			      .finish = finish_query,
@@ -166,6 +195,9 @@ static void send_query(struct suspended_rounds *rounds, struct sampled_process *
 		has_any |= can_list(rounds, guest);
 	if (!has_any)
 		return;
+	message_add(&query.question, (bool){rules});
+	if (rules)
+		message_add(&query.question, rules->rules);
 	message_add_array(&query.question, &process->guests);
 	/* Their time starts where its threads' does. */
 	if (!process->tick)

@@ -132,7 +132,7 @@ bool command_line_begin(struct command_line *line, void *settings, struct sessio
 	}
 	if (session) {
 		session->selection.command = line->program;
-		if (session_options_check(session) < 0)
+		if (session_options_resolve(session) < 0)
 			return false;
 	}
 	log_set_verbose(assignments_find(&line->flags, "verbose"));

@@ -1,6 +1,7 @@
 #include "cli/config.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -133,7 +134,7 @@ static int take_file(struct config *config)
 static int take_all(struct config *config, const assignment_list *flags)
 {
 	if (take_flags(config, flags) < 0 || take_environment(config) < 0 ||
-	    take_file(config) < 0 || session_options_check(&config->settings->session) < 0 ||
+	    take_file(config) < 0 || session_options_resolve(&config->settings->session) < 0 ||
 	    push_settings_resolve(&config->settings->push) < 0)
 		return -EINVAL;
 	retention_warn_of_ambiguity(&config->settings->retention);
@@ -170,6 +171,7 @@ static char *session_key(const struct config *config)
 	FILE *out = memstream_open(&text, &size);
 
 	write_options(config, is_of_the_session, out);
+	fprintf(out, "%" PRIx64, rule_set_hash(config->settings->session.rules));
 	fclose(out);
 	return text;
 }

@@ -80,7 +80,7 @@ const struct option_spec kernel_options[] = {
 };
 /* clang-format on */
 
-int session_options_check(const struct session_settings *settings)
+int session_options_resolve(struct session_settings *settings)
 {
 	const struct process_selection *selection = &settings->selection;
 	const struct sampling *sampling = &settings->sampling;
@@ -107,5 +107,6 @@ int session_options_check(const struct session_settings *settings)
 	if (sampling->period && sampling->period < sampling->event->least_period)
 		return log_failure(-EINVAL, "--period for %s must be %" PRIu64 " or more",
 				   sampling->event->name, sampling->event->least_period);
-	return frame_options_check(&settings->filter);
+	return frame_options_check(&settings->filter)
+		       ?: rule_set_load(&settings->labels, &settings->rules);
 }

@@ -12,6 +12,7 @@ DECLARE_TOPIC(selection, process_selection);
 DECLARE_TOPIC(sampling, sampling);
 DECLARE_TOPIC(kernel, sampling);
 DECLARE_TOPIC(times, sampling);
+DECLARE_TOPIC(label, rule_options);
 DECLARE_TOPIC(frame, frame_filter);
 DECLARE_TOPIC(filter, filters);
 DECLARE_TOPIC(grouping, grouping);
@@ -44,6 +45,7 @@ struct topic {
 	TOPIC(selection, tag, session.selection, __VA_ARGS__),       \
 		TOPIC(sampling, tag, session.sampling, __VA_ARGS__), \
 		TOPIC(kernel, tag, session.sampling, __VA_ARGS__),   \
+		TOPIC(label, tag, session.labels, __VA_ARGS__),      \
 		TOPIC(frame, tag, session.filter, __VA_ARGS__)
 
 #define LISTING_TOPICS(tag, member)                                               \
@@ -53,8 +55,10 @@ struct topic {
 /* Each logs what is wrong with the options as a whole, if anything is. */
 int frame_options_check(const struct frame_filter *filter);
 int call_options_check(const struct call_query *query);
-int session_options_check(const struct session_settings *settings);
 
 /* The same, for outputs that are resolved. It also sets what some of the options imply. */
 int listing_options_finish(struct outputs *outputs, struct filters *filters,
 			   const struct frame_filter *frames);
+
+/* The same, and then reads the rules for labels. */
+int session_options_resolve(struct session_settings *settings);

@@ -119,6 +119,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 	bpf->rodata->settings = (struct settings){
 		.every_process = options->every_process,
 		.copy_stacks = options->copy_stacks,
+		.reads_labels = options->rules != NULL,
 		.by_scope = options->by_scope,
 		.mode = options->mode,
 		.by_timer = options->event == &event_cpu_time,
@@ -135,6 +136,8 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 		return r;
 	sampler->control = &bpf->bss->control;
 	sampler->control->stride = 1;
+	if (options->rules)
+		bpf->bss->labelling.rules = *options->rules;
 
 	sampler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take_record, sampler, NULL);
 	sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);

@@ -6,6 +6,7 @@
 #include "kernel/event.h"
 #include "kernel/sideband.h"
 #include "kernel/wall_workers.h"
+#include "label_rules.h"
 #include "runtimes.h"
 #include "scope.h"
 
@@ -14,7 +15,8 @@ struct sampler_options {
 	const struct event *event;
 	uint64_t period; /* in the event's unit */
 	bool every_process, by_scope;
-	bool copy_stacks; /* without this, samples have Python frames alone */
+	bool copy_stacks;		 /* without this, samples have Python frames alone */
+	const struct label_rules *rules; /* or NULL */
 };
 
 /* Records and mappings arrive in the order in which they happened. */

@@ -32,6 +32,19 @@ static const char *const first_strings[FIRST_OTHER_KEY] = {
 	[LABEL_PHASE] = "phase",
 };
 
+bool label_is_broods(const char *key)
+{
+	for (size_t i = 1; i < FIRST_OTHER_KEY; i++)
+		if (strcmp(key, first_strings[i]) == 0)
+			return true;
+	return false;
+}
+
+bool label_is_of_trace(const char *key)
+{
+	return strcmp(key, TRACE_ID_LABEL) == 0 || strcmp(key, SPAN_ID_LABEL) == 0;
+}
+
 struct profile *profile_new(const struct profile_info *info)
 {
 	struct profile *profile = xnew(struct profile);

@@ -76,6 +76,17 @@ enum label {
 	FIRST_OTHER_KEY,
 };
 
+/* The IDs of an OpenTelemetry span, in hexadecimal. */
+#define TRACE_ID_LABEL "trace_id"
+#define SPAN_ID_LABEL "span_id"
+
+/* Stands for those of a label's values that are too many. */
+#define OTHER_VALUES "[other]"
+
+/* Whether a key is one of enum label; and whether it is either of those IDs. */
+bool label_is_broods(const char *key);
+bool label_is_of_trace(const char *key);
+
 #define MAX_LABELS 256 /* of one sample */
 
 /*

@@ -47,10 +47,17 @@ bool asyncio_waits_for_tasks(const struct code_record *code)
 	       code_file_ends_with(code, "asyncio/taskgroups.py");
 }
 
+static void chain_clear(struct await_chain *chain)
+{
+	array_free(&chain->frames);
+	array_free(&chain->addresses);
+	array_free(&chain->findings);
+}
+
 static void read_chain(const struct asyncio_objects *objects, const struct task_fields *task,
 		       const struct running_loop *loop, struct await_chain *chain)
 {
-	chain->frames.count = 0;
+	chain->frames.count = chain->addresses.count = chain->findings.count = 0;
 	chain->cut = false;
 	chain->subject = 0;
 	chain->state = objects->read_chain(objects->context, task, loop, chain);
@@ -71,7 +78,10 @@ static bool chain_confirm(struct await_chain *chain, const struct await_chain *a
 		same++;
 	if (chain->state != COROUTINE_EXECUTING)
 		return same == chain->frames.count && same == again->frames.count &&
-		       chain->subject == again->subject;
+		       chain->subject == again->subject &&
+		       message_equals(&chain->findings, &again->findings);
+	if (!message_equals(&chain->findings, &again->findings))
+		chain->findings.count = 0;
 
 	/* A function that has moved on to another line is still the one that was called. */
 	chain->frames.count = same + (same < common && first[same].code == second[same].code);
@@ -120,7 +130,10 @@ static bool keep(struct reader *reader, uint64_t ident, const char *name, uint64
 		task.state = STATE_RUNNING;
 	else if (!waiter)
 		task.state = STATE_RUNNABLE;
-	return suspended_list_add(reader->list, task, name, marker, &chain->frames);
+	if (!suspended_list_add(reader->list, task, name, marker, &chain->frames))
+		return false;
+	suspended_list_label(reader->list, &chain->findings);
+	return true;
 }
 
 /* The only sign that a foreign coroutine has finished is that it waits for nothing. */
@@ -211,7 +224,7 @@ void asyncio_list_tasks(const struct asyncio_objects *objects, const struct even
 	list->incomplete |= loops->incomplete;
 
 	array_free(&reader.kept);
-	array_free(&reader.chain.frames);
-	array_free(&reader.again.frames);
+	chain_clear(&reader.chain);
+	chain_clear(&reader.again);
 	array_free(&reader.waits);
 }

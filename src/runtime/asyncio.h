@@ -28,7 +28,8 @@ void event_loops_clear(struct event_loops *loops);
 /* All 0 for what is no task. */
 struct task_fields {
 	uint64_t loop, coroutine, name;
-	uint64_t waiter; /* 0 for None */
+	uint64_t waiter;  /* 0 for None */
+	uint64_t context; /* 0 if the runtime reads no labels */
 };
 
 enum coroutine_state {
@@ -47,6 +48,9 @@ struct await_chain {
 
 	/* The first argument of asyncio's wait(), wait_for() or TaskGroup, if it ends in one. */
 	uint64_t subject;
+
+	address_list addresses;	 /* of a suspended one's frames, in the same order */
+	struct message findings; /* of the rules for labels */
 };
 
 /* Whether the code may be one of those. */

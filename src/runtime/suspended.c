@@ -40,6 +40,15 @@ bool suspended_list_add(struct suspended_list *list, struct suspended_stack stac
 	return true;
 }
 
+void suspended_list_label(struct suspended_list *list, const struct message *findings)
+{
+	struct suspended_stack *stack = &list->stacks.items[list->stacks.count - 1];
+
+	stack->findings = list->texts.count;
+	stack->findings_size = findings->count;
+	message_add_bytes(&list->texts, findings->items, findings->count);
+}
+
 void suspended_list_link(struct suspended_list *list, size_t waiter, size_t awaited)
 {
 	struct suspended_stack *stacks = list->stacks.items;

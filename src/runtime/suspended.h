@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/message.h"
+#include "label_rules.h"
 #include "profile/rewrite.h"
 #include "runtime/code.h"
 
@@ -24,6 +25,7 @@ struct suspended_stack {
 	size_t top;			 /* leads to the last of its waiters, in fewer steps */
 	size_t name, marker;		 /* in the list's texts */
 	size_t first_frame, frame_count; /* in the list's frames */
+	size_t findings, findings_size;	 /* in the list's texts */
 };
 
 /* A zeroed one is empty. */
@@ -33,6 +35,7 @@ struct suspended_list {
 	struct message texts;
 	struct message code; /* the frames' code records, each from message_add_array() */
 
+	const struct label_rules *rules; /* for the readers, or NULL */
 	size_t torn;	 /* stacks that were left out, as they never read the same twice */
 	bool incomplete; /* an unknown number were left out */
 };
@@ -42,6 +45,9 @@ void suspended_list_clear(struct suspended_list *list);
 /* The marker becomes its root frame, and the frames go from there. False if the list is full. */
 bool suspended_list_add(struct suspended_list *list, struct suspended_stack stack, const char *name,
 			const char *marker, const python_frames *frames);
+
+/* Gives the stack that was added last what the rules for labels have found in it. */
+void suspended_list_label(struct suspended_list *list, const struct message *findings);
 
 /*
  * Notes that one stack can't go on before another has finished; having started it is not enough.

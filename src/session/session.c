@@ -100,6 +100,7 @@ int session_open(const struct session_settings *settings, struct session *ret)
 		.times = sampling->times,
 		.selector = &settings->selection.selector,
 		.filter = settings->filter,
+		.rules = settings->rules,
 	};
 	autofree char *hazard = sampling->any_kernel ? NULL : host_hazard();
 	int r = exit_watch_new(&session.watch);

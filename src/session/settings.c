@@ -6,6 +6,8 @@ void session_settings_clear(struct session_settings *settings)
 {
 	selection_clear(&settings->selection);
 	array_free(&settings->filter.hidden_libraries);
+	rule_options_clear(&settings->labels);
+	rule_set_free(TAKE_PTR(settings->rules));
 }
 
 uint64_t sampling_period(const struct sampling *sampling)

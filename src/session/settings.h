@@ -22,6 +22,8 @@ struct session_settings {
 	struct process_selection selection;
 	struct sampling sampling;
 	struct frame_filter filter;
+	struct rule_options labels;
+	struct rule_set *rules; /* that follow from those, or NULL */
 };
 
 void session_settings_clear(struct session_settings *settings);

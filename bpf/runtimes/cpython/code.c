@@ -101,7 +101,7 @@ static __u64 hash_part(const struct cpython_walk *walk, enum code_part part)
  * From 3.13 each interpreter counts versions anew, and so does the main one if a program that
  * embeds it starts it again.
  */
-static __u64 code_identity(const struct cpython_walk *walk)
+static __noinline __u64 code_identity(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -127,7 +127,19 @@ static __u64 code_identity(const struct cpython_walk *walk)
 			field(code, layout->code_first_line) << 32 | layout->code_line_format);
 }
 
-static bool describe_code(const struct cpython_walk *walk, __u64 id)
+/* Sets it in the space's `code`. */
+static __noinline bool describe_site(const struct cpython_walk *walk)
+{
+	const struct label_tables *tables = label_tables();
+	struct cpython_space *space = walk->space;
+
+	space->code.site = NO_SITE;
+	return !tables || !has_labels(walk->python) ||
+	       find_site(walk->target, &walk->python->layout, &tables->rules, &space->code_object,
+			 &space->labels.head, &space->labels.names, &space->code.site);
+}
+
+static __noinline bool describe_code(const struct cpython_walk *walk, __u64 id)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -172,11 +184,15 @@ bool read_code(const struct cpython_walk *walk, __u64 address)
 	       is_code_type(walk, field(&space->code_object, layout->object_type));
 }
 
-static __noinline __u64 meet_code(const struct cpython_walk *walk)
+static void meet_code(const struct cpython_walk *walk, struct met_code *met)
 {
-	__u64 id = code_identity(walk);
+	int sent;
 
-	return id && (code_was_sent(id) || describe_code(walk, id)) ? id : 0;
+	met->id = code_identity(walk);
+	sent = met->id ? code_was_sent(met->id) : CODE_SENT;
+	if (!sent && !(describe_site(walk) && describe_code(walk, met->id)))
+		met->id = 0;
+	met->site = sent ? (__u8)sent : walk->space->code.site;
 }
 
 __u64 name_code(const struct cpython_walk *walk)
@@ -184,8 +200,14 @@ __u64 name_code(const struct cpython_walk *walk)
 	struct cpython_space *space = walk->space;
 	__u64 key = hash_mix(hash_mix(0, walk->thread->walk_number), space->code_address);
 	struct met_code *met = &space->met[at_most(key % MET_CODE, MET_CODE - 1)];
+	const struct label_tables *tables = label_tables();
 
-	if (met->key != key)
-		*met = (struct met_code){key, meet_code(walk)};
+	if (met->key != key) {
+		met->key = key;
+		meet_code(walk, met);
+	}
+	space->noted.has_gap |= !met->id;
+	if (met->site != NO_SITE && tables)
+		note_frame(&space->noted, &tables->rules, space->root, met->site);
 	return met->id;
 }

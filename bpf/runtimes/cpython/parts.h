@@ -82,7 +82,10 @@ bool read_frame(const struct cpython_walk *walk, __u64 address);
 /* Fills in `code_object`. False if this isn't code. */
 bool read_code(const struct cpython_walk *walk, __u64 address);
 
-/* The id of that, which the daemon is told the meaning of. 0 if it can't be read. */
+/*
+ * The id of that, which the daemon is told the meaning of; 0 if it can't be read. Notes the space's
+ * `root` if rules for labels start from there.
+ */
 __u64 name_code(const struct cpython_walk *walk);
 
 /* Whether some thread runs Python under this state, rather than waits or is in C without the GIL.

@@ -212,6 +212,25 @@ static __noinline void find_runtime(const struct cpython_walk *walk)
 	walk->space->runtime_bias = runtime ? runtime - python->runtime : bias;
 }
 
+static __noinline void label_thread(const struct cpython_walk *walk)
+{
+	struct python_thread *thread = walk->thread;
+	struct cpython_space *space = walk->space;
+	struct label_reader reader = {walk->target,   walk->python,  label_tables(),
+				      &space->labels, &space->noted, &thread->findings};
+
+	if (!reader.tables || !has_labels(walk->python))
+		return;
+	space->labels.image = thread->image;
+	space->labels.bias = thread->bias;
+	space->labels.state = thread->state;
+	space->labels.context = 0;
+	space->noted.has_gap |= (thread->flags & SAMPLE_PYTHON_CUT) != 0;
+	if (!thread->frame_count)
+		space->noted.count = 0;
+	read_labels(&reader);
+}
+
 void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *process,
 		  struct cpython_thread_memo *memo)
 {
@@ -221,7 +240,7 @@ void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *proces
 	space->process = *process;
 	space->code_address = space->file_address = space->file_hash = space->stack.span.size = 0;
 	space->code_type = thread->bias + walk->python->code_type;
-	space->leaf = 0;
+	space->leaf = space->noted.count = space->noted.has_gap = 0;
 	find_runtime(walk);
 
 	find_thread(walk, memo);
@@ -231,5 +250,6 @@ void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *proces
 		note_gil_and_gc(walk);
 	if (thread->state && !space->memo.state && !space->memo.borrowed)
 		thread->flags |= SAMPLE_NEW_THREAD;
+	label_thread(walk);
 	*process = space->process;
 }

@@ -2,7 +2,7 @@
 /* Walks one thread's frames in CPython. */
 #pragma once
 
-#include "runtimes/cpython/decode.h"
+#include "runtimes/cpython/labels/reader.h"
 #include "runtimes/walker.h"
 
 /* The garbage collection that a process was last seen in. */
@@ -44,6 +44,7 @@ struct window {
 struct met_code {
 	__u64 key; /* of its address and the walk's number */
 	__u64 id;
+	__u64 site;
 };
 
 #define MAX_CHAINS 8
@@ -116,12 +117,14 @@ struct cpython_space {
 	__u64 code_address;
 	__u64 file_address, file_hash;
 
+	struct noted_frames noted;
 	struct window stack;
 	struct object code_object, state_object;
 	union { /* none of these is kept while another is in use */
 		struct window text;
 		struct words buffer;
 		struct copy_space copy;
+		struct label_space labels;
 	};
 	struct code_description code;
 };

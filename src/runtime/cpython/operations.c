@@ -2,6 +2,7 @@
 
 #include "proc/proc.h"
 #include "runtime/cpython/asyncio/tasks.h"
+#include "runtime/cpython/labels.h"
 #include "runtime/cpython/threads.h"
 
 static const struct {
@@ -51,7 +52,10 @@ static void attach(struct instance *instance, const struct interpreter *interpre
 					? bias + interpreter->build.cpython.runtime_slot
 					: 0,
 		.hints = like ? process_of(like)->hints : (struct key_hints){},
+		.none = bias + interpreter->build.cpython.none,
 	};
+	for (enum cpython_type type = 0; type < CPYTHON_TYPE_COUNT; type++)
+		process_of(instance)->types[type] = bias + interpreter->build.cpython.types[type];
 }
 
 static void name_threads(struct instance *instance, struct thread_name *threads, size_t count)
@@ -77,8 +81,10 @@ static void list_suspended(struct instance *instance, struct suspended_list *lis
 {
 	struct cpython_process *process = process_of(instance);
 	autofree struct target *target = target_new(process, instance->tid, SUSPENDED_BUDGET);
+	autofree struct label_reading *labels = label_reading_new(target, list->rules);
 	cleanup(code_cache_clear) struct code_cache code = {.sent = &list->code};
 
+	target->labels = labels;
 	process->own_pid = process->own_pid ?: proc_own_pid(instance->pid);
 	for (size_t i = 0; i < ARRAY_SIZE(suspended_kinds); i++)
 		if (suspended_kinds[i].is_supported(&process->build))

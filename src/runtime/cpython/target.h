@@ -25,9 +25,10 @@ struct key_hints {
 /* An interpreter as one process has loaded it. A plain value, so any thread may have a copy. */
 struct cpython_process {
 	struct cpython_build build;
-	uint64_t interpreters;		/* the head of their list */
-	uint64_t runtime, runtime_slot; /* as in struct cpython */
-	pid_t own_pid;			/* its PID as it sees it, or 0 until that is needed */
+	uint64_t interpreters;			  /* the head of their list */
+	uint64_t runtime, runtime_slot;		  /* as in struct cpython */
+	uint64_t types[CPYTHON_TYPE_COUNT], none; /* likewise */
+	pid_t own_pid; /* its PID as it sees it, or 0 until that is needed */
 	struct key_hints hints;
 };
 
@@ -35,6 +36,7 @@ struct target {
 	struct cpython_process *process;
 	const struct cpython_layout *layout;
 	const struct object_layout *objects;
+	struct label_reading *labels; /* see labels.h; or NULL */
 
 	uint64_t types[TARGET_TYPES]; /* object_kind() remembers these types' kinds */
 	uint8_t kinds[TARGET_TYPES];

@@ -169,7 +169,7 @@ static struct task_fields read_fields(void *context, uint64_t address)
 	waiter = heap_attribute(heap, task, "_fut_waiter");
 	return (struct task_fields){heap_attribute(heap, task, "_loop"), coroutine,
 				    heap_attribute(heap, task, "_name") ?: NO_NAME,
-				    heap_type(heap, waiter) == TYPE_NONE ? 0 : waiter};
+				    .waiter = heap_type(heap, waiter) == TYPE_NONE ? 0 : waiter};
 }
 
 static char *read_name(void *context, uint64_t name)

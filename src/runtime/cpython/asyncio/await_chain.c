@@ -95,6 +95,7 @@ static bool follow_awaits(struct target *target, struct code_cache *cache, uint6
 		code = frame_read(target, cache, frame, &chain->frames);
 		if (!code || !is_waiting(target->objects, state))
 			return false;
+		array_push(&chain->addresses, frame);
 		/* What is being awaited has been started. */
 		if (state == target->objects->state_created)
 			return chain->frames.count == 1;

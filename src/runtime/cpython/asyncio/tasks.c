@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "runtime/cpython/asyncio/await_chain.h"
 #include "runtime/cpython/asyncio/event_loops.h"
+#include "runtime/cpython/labels.h"
 
 struct reader {
 	struct target *target;
@@ -56,7 +57,8 @@ static struct task_fields read_fields(void *opaque, uint64_t task)
 			object_attribute(target, task, "_loop"),
 			object_attribute(target, task, "_coro"),
 			object_attribute(target, task, "_name"),
-			unless_none(target, object_attribute(target, task, "_fut_waiter"))};
+			unless_none(target, object_attribute(target, task, "_fut_waiter")),
+			object_attribute(target, task, "_context")};
 	if (kind == KIND_TASK && !reader->context_offset)
 		reader->context_offset = find_context(target, task);
 	if (kind != KIND_TASK || !reader->context_offset)
@@ -65,7 +67,8 @@ static struct task_fields read_fields(void *opaque, uint64_t task)
 	return (struct task_fields){read_word(target, task + target->objects->object_size),
 				    read_word(target, context - 2 * WORD),
 				    read_word(target, context - WORD),
-				    unless_none(target, read_word(target, context - 3 * WORD))};
+				    unless_none(target, read_word(target, context - 3 * WORD)),
+				    read_word(target, context)};
 }
 
 /* From 3.12 a task that was given no name has only its number until somebody asks. */
@@ -82,9 +85,15 @@ static enum coroutine_state read_chain(void *opaque, const struct task_fields *t
 				       const struct running_loop *loop, struct await_chain *chain)
 {
 	struct reader *reader = opaque;
+	enum coroutine_state state = await_chain_read(reader->target, reader->code, task->coroutine,
+						      loop->thread_state, chain);
 
-	return await_chain_read(reader->target, reader->code, task->coroutine, loop->thread_state,
-				chain);
+	if (state == COROUTINE_EXECUTING)
+		labels_of_thread(reader->target, loop->thread_state, &chain->findings);
+	else
+		labels_of_frames(reader->target, &chain->addresses, task->context,
+				 &chain->findings);
+	return state;
 }
 
 static void list_members(void *opaque, uint64_t object, address_list *members)

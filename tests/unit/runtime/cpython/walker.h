@@ -20,6 +20,11 @@ bool __wrap_read_memory(const struct target *target, void *out, __u32 size, __u6
 	return read_mock(target->memory, target->size, out, size, address);
 }
 
+struct label_tables *label_tables(void)
+{
+	return NULL;
+}
+
 /* The table itself ignores what it has seen. */
 int code_was_sent(__u64 id __attribute__((unused)))
 {

@@ -1,0 +1,87 @@
+#include "runtime/cpython/labels.h"
+
+#include <string.h>
+
+#include "runtimes/cpython/labels/reader.h"
+
+/* The memos are by address, so they last for one query. */
+struct label_reading {
+	struct cpython python;
+	struct label_tables tables;
+	struct label_space space;
+	struct noted_frames noted;
+	struct findings findings;
+};
+
+struct label_reading *label_reading_new(const struct target *target,
+					const struct label_rules *rules)
+{
+	const struct cpython_process *process = target->process;
+	struct label_reading *reading;
+
+	if (!rules || !present(target->objects->code_variables))
+		return NULL;
+	reading = xnew(struct label_reading);
+	reading->python = (struct cpython){
+		.none = process->none, .layout = *target->layout, .objects = *target->objects};
+	memcpy(reading->python.types, process->types, sizeof(process->types));
+	reading->tables.rules = *rules;
+	return reading;
+}
+
+/* An entry from C has no code, or none that is a code object. */
+static void note(struct target *target, const struct label_reader *reader, uint64_t address)
+{
+	struct object frame;
+	int site = -1;
+
+	if (read_object(target, &frame, target->layout->frame_size, address))
+		site = frame_is_entry(target->layout, &frame)
+			       ? NO_SITE
+			       : site_at(reader, frame_code(target->layout, &frame));
+	if (site < 0)
+		reader->noted->has_gap = true;
+	else
+		note_frame(reader->noted, &reader->tables->rules, address, site);
+}
+
+void labels_of_frames(struct target *target, const address_list *frames, uint64_t context,
+		      struct message *findings)
+{
+	struct label_reading *reading = target->labels;
+	struct label_reader reader;
+
+	findings->count = 0;
+	if (!reading)
+		return;
+	reader = (struct label_reader){target,		&reading->python, &reading->tables,
+				       &reading->space, &reading->noted,  &reading->findings};
+	/* So that equal findings are equal bytes. */
+	memset(&reading->findings, 0, sizeof(reading->findings));
+	reading->noted = (struct noted_frames){.has_gap = frames->count >= MAX_PYTHON_FRAMES};
+	reading->space.context = context;
+	for (size_t i = frames->count; i-- > 0;)
+		note(target, &reader, frames->items[i]);
+	read_labels(&reader);
+	message_add_bytes(findings, reading->findings.word, reading->findings.size);
+}
+
+void labels_of_thread(struct target *target, uint64_t thread_state, struct message *findings)
+{
+	const struct cpython_layout *layout = target->layout;
+	autoarray address_list chain = {}, frames = {};
+	uint64_t leaf;
+
+	findings->count = 0;
+	if (!target->labels)
+		return;
+	leaf = read_word(target, thread_state + layout->thread_frame);
+	if (present(layout->cframe_frame))
+		leaf = read_word(target, leaf + layout->cframe_frame);
+	read_linked_list(target, leaf, layout->frame_previous, 0, MAX_PYTHON_FRAMES, &chain);
+	for (size_t i = chain.count; i-- > 0;)
+		array_push(&frames, chain.items[i]);
+	labels_of_frames(target, &frames,
+			 read_word(target, thread_state + target->objects->thread_context),
+			 findings);
+}

@@ -1,0 +1,27 @@
+"""usage: on_aiohttp.py FD"""
+
+import asyncio
+import socket
+import sys
+
+from aiohttp import web
+
+from handling import handle, handle_async
+
+
+async def on_the_loop(request):
+    return web.Response(text=await handle_async(request.query["n"]))
+
+
+async def in_the_pool(request):
+    loop = asyncio.get_running_loop()
+    return web.Response(text=await loop.run_in_executor(None, handle, request.query["n"]))
+
+
+app, admin = web.Application(), web.Application()
+app.router.add_get("/orders", on_the_loop)
+app.router.add_get(r"/orders/{token:\w+}", on_the_loop)
+app.router.add_get("/reports", in_the_pool)
+admin.router.add_get("/users/{token}", in_the_pool)
+app.add_subapp("/admin", admin)
+web.run_app(app, sock=socket.socket(fileno=int(sys.argv[1])))
