@@ -123,6 +123,7 @@ struct object_layout {
 	__u16 member_definition, member_offset;
 	__u16 tuple_items;
 	__u16 function_code, function_closure;
+	__u16 code_constants;
 	__u16 code_variables;			 /* their names, in the order of a frame's */
 	__u16 code_cell_variables, code_closure; /* before 3.11, the names of those that follow */
 	__u16 frame_locals;

@@ -13,11 +13,12 @@ static const struct option_spec general_options[] = {
 
 /* In the order of the help. */
 static const struct option_spec *const tables[] = {
-	selection_options,     sampling_options,      times_options,  overhead_options,
-	kernel_options,	       frame_options,	      filter_options, grouping_options,
-	ranking_options,       listing_options,	      call_options,   source_options,
-	record_output_options, report_output_options, dump_options,   report_options,
-	daemon_options,	       push_options,	      top_options,    general_options,
+	selection_options, sampling_options,	  times_options,	 overhead_options,
+	kernel_options,	   label_options,	  frame_options,	 filter_options,
+	grouping_options,  ranking_options,	  listing_options,	 call_options,
+	source_options,	   record_output_options, report_output_options, dump_options,
+	report_options,	   daemon_options,	  push_options,		 top_options,
+	general_options,
 };
 
 static bool is_in(const struct option_spec *table, const struct option_spec *spec)

@@ -92,6 +92,7 @@ int snapshot_write_text(const struct profile *profile, FILE *out)
 	array_each(sighting, &sightings) {
 		const char *container =
 			profile_label_text(profile, sighting->labels, LABEL_CONTAINER);
+		struct labels labels = profile_labels(profile, sighting->labels);
 
 		if (starts_process(&sightings, sighting))
 			fprintf(out, "%sProcess %s (%u)%s%s\n",
@@ -103,6 +104,10 @@ int snapshot_write_text(const struct profile *profile, FILE *out)
 			fprintf(out, "\n  Thread %s (%u)", sighting->name, sighting->tid);
 		fprintf(out, ": %s%s\n", sighting->state,
 			sighting->holds_gil ? ", holds the GIL" : "");
+		array_each(label, &labels)
+			if (label_is_of_request(label))
+				fprintf(out, "    %s: %s\n", profile_string(profile, label->key),
+					profile_string(profile, label->text));
 
 		for (size_t i = sighting->stack.depth; i-- > 0;) {
 			autofree char *frame =
@@ -139,6 +144,18 @@ static json_t *frames_json(const struct profile *profile, struct stack stack)
 	return frames;
 }
 
+static json_t *labels_json(const struct profile *profile, labels_id id)
+{
+	struct labels labels = profile_labels(profile, id);
+	json_t *object = json_object();
+
+	array_each(label, &labels)
+		if (label_is_of_request(label))
+			json_object_set_new(object, profile_string(profile, label->key),
+					    json_string(profile_string(profile, label->text)));
+	return object;
+}
+
 static json_t *process_json(const struct profile *profile, const struct sighting *sighting)
 {
 	json_t *process = json_pack("{s:i, s:s}", "pid", sighting->pid, "name", sighting->process);
@@ -169,6 +186,7 @@ int snapshot_write_json(const struct profile *profile, FILE *out)
 		}
 		if (!is_task)
 			json_object_set_new(entry, "holds_gil", json_boolean(sighting->holds_gil));
+		json_object_set_new(entry, "labels", labels_json(profile, sighting->labels));
 		json_object_set_new(entry, "frames", frames_json(profile, sighting->stack));
 		json_array_append_new(json_object_get(process, is_task ? "tasks" : "threads"),
 				      entry);

@@ -104,6 +104,12 @@ struct label_pair {
 #define NUMBER_LABEL(key_, number_) \
 	((struct label_pair){.key = (key_), .is_number = true, .number = (number_)})
 
+/* Whether it is of those that rules find, such as a route; or another tool's own text. */
+static inline bool label_is_of_request(const struct label_pair *label)
+{
+	return label->key >= FIRST_OTHER_KEY && !label->is_number && label->text;
+}
+
 /* A key may be repeated. Sets are equal only if their order is, which is that of the keys above. */
 struct labels {
 	const struct label_pair *items;

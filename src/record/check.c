@@ -10,15 +10,18 @@
 #include "kernel/host.h"
 #include "kernel/sampler.h"
 #include "process/space.h"
+#include "record/check_labels.h"
 #include "records.h"
 #include "runtime/runtime.h"
 #include "runtime/title.h"
 
 /* Does all that a recording would, but for selecting anything. */
-static int check_host(void)
+static int check_host(const struct rule_set *rules)
 {
-	struct sampler_options options = {
-		.event = &event_cpu_time, .period = NS_PER_S, .copy_stacks = true};
+	struct sampler_options options = {.event = &event_cpu_time,
+					  .period = NS_PER_S,
+					  .copy_stacks = true,
+					  .rules = rules ? &rules->rules : NULL};
 	cleanup(sampler_closep) struct sampler *sampler = NULL;
 	autofree char *why = host_hazard(), *shortcoming = host_shortcoming();
 	struct utsname host;
@@ -55,7 +58,7 @@ static const char *verdict(pid_t tid, const struct region *region)
 	return "ok";
 }
 
-static void list_pythons(void)
+static void list_pythons(struct label_check *labels)
 {
 	cleanup(files_freep) struct files *files = files_new(NULL, NULL);
 	size_t found = 0, refused = 0, stalled = 0;
@@ -80,10 +83,13 @@ static void list_pythons(void)
 			printf("\n%7s  %-24s %-32s %s\n", "PID", "PROCESS", "INTERPRETER",
 			       "FRAMES");
 		name = printable_name(*pid, where.tid);
-		for (size_t i = 0; i < count; i++)
+		for (size_t i = 0; i < count; i++) {
 			printf("%7d  %-24s %-32s %s\n", *pid, name,
 			       regions[i].file->interpreter->name,
 			       instance_problem(regions, i) ?: verdict(where.tid, &regions[i]));
+			if (!instance_problem(regions, i))
+				label_check_add(labels, *pid, &regions[i]);
+		}
 	}
 	if (!found)
 		puts("No Python process was found.");
@@ -99,15 +105,18 @@ static void list_pythons(void)
 	}
 }
 
-int check_run(void)
+int check_run(const struct rule_set *rules)
 {
+	struct label_check labels = {.rules = rules};
 	autofree char *shortage = host_shortage();
 	int r;
 
 	if (shortage)
 		return log_failure(-ENOMEM, "%s", shortage);
-	r = check_host();
-	if (proc_is_ours())
-		list_pythons();
+	r = check_host(rules);
+	if (proc_is_ours()) {
+		list_pythons(&labels);
+		label_check_finish(&labels);
+	}
 	return r;
 }

@@ -9,6 +9,7 @@
 #include "native/unwind/state.h"
 #include "profile/phase.h"
 #include "runtime/interpreter.h"
+#include "runtime/labels/survey.h"
 #include "runtime/line_table.h"
 #include "runtime/placement.h"
 #include "runtime/suspended.h"
@@ -83,6 +84,13 @@ struct runtime {
 
 	/* In a helper. Appends those of every kind that it knows. */
 	void (*list_suspended)(struct instance *instance, struct suspended_list *list);
+
+	/*
+	 * Optional, and in a helper. Also appends each thread's findings, as message_add_array()
+	 * does. False if this version has no labels.
+	 */
+	bool (*survey_rules)(struct instance *instance, const struct label_rules *rules,
+			     struct rule_survey *survey, struct message *findings);
 };
 
 /* By the kind that the kernel's records give. */

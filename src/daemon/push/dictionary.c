@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/interner.h"
+#include "base/text.h"
 #include "daemon/push/parts.h"
 #include "runtime/runtime.h"
 
@@ -20,6 +21,7 @@ enum {
 	MAPPINGS,
 	LOCATIONS,
 	FUNCTIONS,
+	LINKS,
 	ATTRIBUTES,
 	STACKS,
 	TABLE_COUNT
@@ -56,6 +58,7 @@ struct dictionary *dictionary_new(const struct profile *profile, struct pool *po
 		.tables[MAPPINGS].kind = &otlp__mapping__descriptor,
 		.tables[LOCATIONS].kind = &otlp__location__descriptor,
 		.tables[FUNCTIONS].kind = &otlp__function__descriptor,
+		.tables[LINKS].kind = &otlp__link__descriptor,
 		.tables[ATTRIBUTES].kind = &otlp__attribute__descriptor,
 		.tables[STACKS].kind = &otlp__stack__descriptor,
 	};
@@ -95,6 +98,36 @@ int32_t dictionary_attribute(struct dictionary *dictionary, const char *key, con
 		message->value = pool_message(dictionary->pool, &otlp__value__descriptor);
 		message->value->text = pool_keep(dictionary->pool, xstrdup(value));
 	}
+	return index;
+}
+
+static bool decode_id(const char *digits, uint8_t *bytes, size_t size)
+{
+	if (strlen(digits) != 2 * size || digits[strspn(digits, DIGITS "abcdef")])
+		return false;
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = strtoul((char[]){digits[2 * i], digits[2 * i + 1], '\0'}, NULL, 16);
+	return true;
+}
+
+static void set_ids(Otlp__Link *link, uint8_t *ids)
+{
+	link->trace_id = (ProtobufCBinaryData){TRACE_ID_SIZE, ids};
+	link->span_id = (ProtobufCBinaryData){SPAN_ID_SIZE, ids + TRACE_ID_SIZE};
+}
+
+int32_t dictionary_link(struct dictionary *dictionary, const char *trace_id, const char *span_id)
+{
+	uint8_t ids[TRACE_ID_SIZE + SPAN_ID_SIZE];
+	Otlp__Link *message;
+	int32_t index;
+
+	if (!decode_id(trace_id, ids, TRACE_ID_SIZE) ||
+	    !decode_id(span_id, ids + TRACE_ID_SIZE, SPAN_ID_SIZE))
+		return 0;
+	message = enter(dictionary, LINKS, ids, sizeof(ids), &index);
+	if (message)
+		set_ids(message, pool_keep(dictionary->pool, xmemdup(ids, sizeof(ids))));
 	return index;
 }
 
@@ -190,20 +223,18 @@ int32_t dictionary_stack(struct dictionary *dictionary, stack_id id)
 
 Otlp__Dictionary *dictionary_message(struct dictionary *dictionary)
 {
-	static uint8_t zeros[TRACE_ID_SIZE];
+	static uint8_t zeros[TRACE_ID_SIZE + SPAN_ID_SIZE];
 	Otlp__Dictionary *message = pool_message(dictionary->pool, &otlp__dictionary__descriptor);
-	Otlp__Link *no_link = pool_message(dictionary->pool, &otlp__link__descriptor);
 	uint32_t string_count = interner_count(&dictionary->strings);
 
-	no_link->trace_id = (ProtobufCBinaryData){TRACE_ID_SIZE, zeros};
-	no_link->span_id = (ProtobufCBinaryData){SPAN_ID_SIZE, zeros};
-	REPEATED_SET(dictionary->pool, message, links, no_link);
+	set_ids(dictionary->tables[LINKS].messages.items[0], zeros);
 	REPEATED_RESERVE(dictionary->pool, message, strings, string_count);
 	for (uint32_t i = 0; i < string_count; i++)
 		REPEATED_ADD(message, strings, (char *)interner_get(&dictionary->strings, i, NULL));
 	LEND_TABLE(message, mappings, dictionary->tables[MAPPINGS]);
 	LEND_TABLE(message, locations, dictionary->tables[LOCATIONS]);
 	LEND_TABLE(message, functions, dictionary->tables[FUNCTIONS]);
+	LEND_TABLE(message, links, dictionary->tables[LINKS]);
 	LEND_TABLE(message, attributes, dictionary->tables[ATTRIBUTES]);
 	LEND_TABLE(message, stacks, dictionary->tables[STACKS]);
 	return message;

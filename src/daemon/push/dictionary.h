@@ -17,5 +17,8 @@ int32_t dictionary_string(struct dictionary *dictionary, const char *text);
 int32_t dictionary_attribute(struct dictionary *dictionary, const char *key, const char *value);
 int32_t dictionary_stack(struct dictionary *dictionary, stack_id id);
 
+/* The IDs are in hexadecimal. Gives 0 unless both are well-formed. */
+int32_t dictionary_link(struct dictionary *dictionary, const char *trace_id, const char *span_id);
+
 /* Valid until something is entered, or the dictionary is freed. */
 Otlp__Dictionary *dictionary_message(struct dictionary *dictionary);

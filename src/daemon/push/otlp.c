@@ -26,6 +26,7 @@ static Otlp__Sample *new_sample(const struct encoder *encoder, const struct samp
 	const struct profile *profile = encoder->part->profile;
 	struct labels labels = profile_labels(profile, sample->labels);
 	Otlp__Sample *message = pool_message(encoder->pool, &otlp__sample__descriptor);
+	const char *trace_id = "", *span_id = "";
 
 	message->stack = dictionary_stack(encoder->dictionary, sample->stack);
 	REPEATED_SET(encoder->pool, message, values, value);
@@ -34,11 +35,17 @@ static Otlp__Sample *new_sample(const struct encoder *encoder, const struct samp
 		const char *name = label->key == LABEL_PROCESS
 					   ? "process.executable.name"
 					   : profile_string(profile, label->key);
+		const char *text = profile_string(profile, label->text);
 
-		REPEATED_ADD(message, attributes,
-			     dictionary_attribute(encoder->dictionary, name,
-						  profile_string(profile, label->text)));
+		if (strcmp(name, TRACE_ID_LABEL) == 0)
+			trace_id = text;
+		else if (strcmp(name, SPAN_ID_LABEL) == 0)
+			span_id = text;
+		else
+			REPEATED_ADD(message, attributes,
+				     dictionary_attribute(encoder->dictionary, name, text));
 	}
+	message->link = dictionary_link(encoder->dictionary, trace_id, span_id);
 	return message;
 }
 

@@ -3,15 +3,17 @@
 #include <string.h>
 
 #include "base/interner.h"
+#include "daemon/push/series_limit.h"
 #include "output/display.h"
 
 /* Upper bounds on what things take in either protocol, beside their texts. */
 #define SERIES_BYTES 512
 #define SAMPLE_BYTES 64
+#define LABEL_BYTES 48 /* of a request */
 #define CALL_BYTES 3
 #define FRAME_BYTES 96
 
-/* The text labels that each sample is sent with. */
+/* The text labels of brood's own that each sample is sent with. */
 #define SAMPLE_KEYS (KEY_BIT(LABEL_PROCESS) | KEY_BIT(LABEL_STATE))
 
 struct entry {
@@ -24,6 +26,7 @@ struct parts {
 	struct profile *profile;
 	ARRAY(struct entry) entries; /* by source. Tickets count them, so the order must stay. */
 	ARRAY(tag_list) tag_sets;    /* all different */
+	struct interner folded;	     /* see series_limit() */
 	struct part part;
 	ARRAY(struct sample) samples; /* of the part, one series after another */
 
@@ -40,25 +43,70 @@ static int compare_entries(const void *left, const void *right)
 		COMPARE(a->sample.stack, b->sample.stack);
 }
 
-static labels_id keep_labels(struct profile *profile, labels_id id, unsigned keys)
+static size_t pick_labels(const struct profile *profile, labels_id id, unsigned keys,
+			  struct label_pair *ret)
 {
 	struct labels all = profile_labels(profile, id);
-	struct label_pair kept[MAX_LABELS];
 	size_t count = 0;
 
 	array_each(label, &all)
 		if (!label->is_number && label->key < FIRST_OTHER_KEY && keys & KEY_BIT(label->key))
-			kept[count++] = *label;
+			ret[count++] = *label;
+	return count;
+}
+
+static size_t pick_own_labels(const struct profile *profile, labels_id id, struct label_pair *ret)
+{
+	return pick_labels(profile, id, tags_source_keys(profile, id) | SAMPLE_KEYS, ret);
+}
+
+static labels_id source_labels(struct profile *profile, labels_id id)
+{
+	struct label_pair kept[MAX_LABELS];
+	size_t count = pick_labels(profile, id, tags_source_keys(profile, id), kept);
+
 	return profile_add_labels(profile, &(struct labels){kept, count});
 }
 
-static struct entry relabel(struct profile *profile, const struct sample *sample)
+/* Pyroscope refuses them in a sample's type and in a label's name, by either protocol. */
+static char *without_dashes(char *name)
 {
-	unsigned keys = tags_source_keys(profile, sample->labels);
-	struct entry entry = {.source = keep_labels(profile, sample->labels, keys),
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static struct label_pair as_sent(struct parts *parts, const struct label_pair *label)
+{
+	struct profile *profile = parts->profile;
+	autofree char *name = xstrdup(profile_string(profile, label->key));
+
+	return TEXT_LABEL(profile_add_string(profile, without_dashes(name)),
+			  series_folds(&parts->folded, label)
+				  ? profile_add_string(profile, OTHER_VALUES)
+				  : label->text);
+}
+
+/* Those keys, and the labels of its request. */
+static labels_id sample_labels(struct parts *parts, labels_id id, unsigned keys)
+{
+	struct labels all = profile_labels(parts->profile, id);
+	struct label_pair kept[MAX_LABELS];
+	size_t count = pick_labels(parts->profile, id, keys, kept);
+
+	array_each(label, &all)
+		if (label_is_of_request(label))
+			kept[count++] = as_sent(parts, label);
+	return profile_add_labels(parts->profile, &(struct labels){kept, count});
+}
+
+static struct entry relabel(struct parts *parts, const struct sample *sample)
+{
+	unsigned keys = tags_source_keys(parts->profile, sample->labels);
+	struct entry entry = {.source = source_labels(parts->profile, sample->labels),
 			      .sample = *sample};
 
-	entry.sample.labels = keep_labels(profile, sample->labels, keys | SAMPLE_KEYS);
+	entry.sample.labels = sample_labels(parts, sample->labels, keys | SAMPLE_KEYS);
 	return entry;
 }
 
@@ -67,7 +115,7 @@ static void gather_entries(struct parts *parts)
 	autoarray ARRAY(struct entry) all = {};
 
 	for (uint32_t i = 0; i < profile_sample_count(parts->profile); i++)
-		array_push(&all, relabel(parts->profile, profile_sample(parts->profile, i)));
+		array_push(&all, relabel(parts, profile_sample(parts->profile, i)));
 	array_sort(&all, compare_entries);
 	array_each(entry, &all) {
 		if (entry > all.items && compare_entries(entry, entry - 1) == 0) {
@@ -109,14 +157,12 @@ struct parts *parts_new(struct profile *profile, const tag_list *user_tags, enum
 {
 	struct parts *parts = xnew(struct parts);
 
-	/* Pyroscope refuses a sample type with a dash, by either protocol. */
-	for (char *dash = profile_edit_info(profile)->measure.type; (dash = strchr(dash, '-'));)
-		*dash = '_';
-
+	without_dashes(profile_edit_info(profile)->measure.type);
 	parts->part.profile = parts->profile = profile;
+	series_limit(profile, pick_own_labels, &parts->folded);
+	gather_entries(parts);
 	parts->string_counted = xcalloc(profile_string_count(profile), sizeof(uint32_t));
 	parts->frame_counted = xcalloc(profile_frame_count(profile), sizeof(uint32_t));
-	gather_entries(parts);
 	tag_entries(parts, user_tags, naming);
 	return parts;
 }
@@ -130,6 +176,7 @@ void parts_free(struct parts *parts)
 		tags_clear(tags);
 	array_free(&parts->tag_sets);
 	array_free(&parts->entries);
+	interner_clear(&parts->folded);
 	array_free(&parts->samples);
 	array_free(&parts->part.series);
 	free(parts->string_counted);
@@ -177,8 +224,11 @@ static size_t sample_bytes(struct parts *parts, const struct sample *sample)
 	struct stack stack = profile_stack(parts->profile, sample->stack);
 	size_t bytes = SAMPLE_BYTES;
 
-	array_each(label, &labels)
+	array_each(label, &labels) {
 		bytes += string_bytes(parts, label->text);
+		if (label_is_of_request(label))
+			bytes += LABEL_BYTES + string_bytes(parts, label->key);
+	}
 	for (size_t i = 0; i < stack.depth; i++)
 		bytes += CALL_BYTES + frame_bytes(parts, stack.frames[i]);
 	return bytes;
@@ -224,7 +274,7 @@ static void fill_part(struct parts *parts, const struct entry *due, size_t count
 				   (struct series){&parts->tag_sets.items[entries[i].tags],
 						   &parts->samples.items[i], 0});
 		entries[i].sample.labels =
-			keep_labels(parts->profile, entries[i].sample.labels, SAMPLE_KEYS);
+			sample_labels(parts, entries[i].sample.labels, SAMPLE_KEYS);
 		array_push(&parts->samples, entries[i].sample);
 		part->series.items[part->series.count - 1].count++;
 	}

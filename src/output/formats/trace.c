@@ -32,6 +32,8 @@ struct trace {
 	/* A call is what a slice says: its category and its name, as JSON, but no line. */
 	struct interner calls;
 	uint32_t *call_of_frame, *call_of_state; /* plus one */
+	struct interner labels;			 /* numbered like `call_of_label` */
+	ARRAY(uint32_t) call_of_label;
 
 	struct interner threads; /* (pid, tid) of those that are written */
 
@@ -81,6 +83,27 @@ static uint32_t state_call(struct trace *trace, string_id state)
 	return trace->call_of_state[state] - 1;
 }
 
+/* As a frame at the root. A span would cut every call that it lies in to pieces. */
+static bool is_root(const struct trace *trace, const struct label_pair *label)
+{
+	return label_is_of_request(label) &&
+	       strcmp(profile_string(trace->profile, label->key), SPAN_ID_LABEL) != 0;
+}
+
+static uint32_t label_call(struct trace *trace, const struct label_pair *label)
+{
+	uint32_t index = interner_add(&trace->labels, label, sizeof(*label));
+
+	if (index == trace->call_of_label.count) {
+		autofree char *name =
+			xasprintf("[%s %s]", profile_string(trace->profile, label->key),
+				  profile_string(trace->profile, label->text));
+
+		array_push(&trace->call_of_label, add_call(trace, "label", name));
+	}
+	return trace->call_of_label.items[index];
+}
+
 /*
  * Of slices with one start and length, Perfetto takes the first in the file as the parent. Those
  * end in one call of this, since every moment moves the end by a microsecond or more.
@@ -111,6 +134,7 @@ static void add_sample(struct trace *trace, const struct sample *sample, struct 
 {
 	string_id state = profile_label(trace->profile, sample->labels, LABEL_STATE);
 	struct stack stack = profile_stack(trace->profile, sample->stack);
+	struct labels labels = profile_labels(trace->profile, sample->labels);
 	uint64_t end_ns = moment.time - trace->origin;
 	uint64_t start = (end_ns - MIN(moment.count * trace->period, end_ns)) / NS_PER_US;
 	uint64_t end = end_ns / NS_PER_US;
@@ -127,8 +151,11 @@ static void add_sample(struct trace *trace, const struct sample *sample, struct 
 		trace->end = MAX(start, trace->end);
 	}
 
-	for (; depth < stack.depth; depth++)
-		continue_slice(trace, depth, frame_call(trace, stack.frames[depth]));
+	array_each(label, &labels)
+		if (is_root(trace, label))
+			continue_slice(trace, depth++, label_call(trace, label));
+	for (size_t i = 0; i < stack.depth; i++)
+		continue_slice(trace, depth++, frame_call(trace, stack.frames[i]));
 	if (state)
 		continue_slice(trace, depth++, state_call(trace, state));
 	close_slices(trace, depth);
@@ -214,6 +241,8 @@ static int trace_write(const struct profile *profile,
 
 	interner_clear(&trace.calls);
 	interner_clear(&trace.threads);
+	interner_clear(&trace.labels);
+	array_free(&trace.call_of_label);
 	array_free(&trace.open);
 	free(trace.files);
 	free(trace.call_of_frame);

@@ -11,6 +11,7 @@ struct label_reading {
 	struct label_space space;
 	struct noted_frames noted;
 	struct findings findings;
+	struct label_reader reader;
 };
 
 struct label_reading *label_reading_new(const struct target *target,
@@ -26,12 +27,21 @@ struct label_reading *label_reading_new(const struct target *target,
 		.none = process->none, .layout = *target->layout, .objects = *target->objects};
 	memcpy(reading->python.types, process->types, sizeof(process->types));
 	reading->tables.rules = *rules;
+	reading->reader =
+		(struct label_reader){target,	       &reading->python, &reading->tables,
+				      &reading->space, &reading->noted,	 &reading->findings};
 	return reading;
 }
 
-/* An entry from C has no code, or none that is a code object. */
-static void note(struct target *target, const struct label_reader *reader, uint64_t address)
+int labels_site_of(struct target *target, uint64_t code)
 {
+	return site_at(&target->labels->reader, code);
+}
+
+/* An entry from C has no code, or none that is a code object. */
+static void note(struct target *target, uint64_t address)
+{
+	const struct label_reader *reader = &target->labels->reader;
 	struct object frame;
 	int site = -1;
 
@@ -49,20 +59,17 @@ void labels_of_frames(struct target *target, const address_list *frames, uint64_
 		      struct message *findings)
 {
 	struct label_reading *reading = target->labels;
-	struct label_reader reader;
 
 	findings->count = 0;
 	if (!reading)
 		return;
-	reader = (struct label_reader){target,		&reading->python, &reading->tables,
-				       &reading->space, &reading->noted,  &reading->findings};
 	/* So that equal findings are equal bytes. */
 	memset(&reading->findings, 0, sizeof(reading->findings));
 	reading->noted = (struct noted_frames){.has_gap = frames->count >= MAX_PYTHON_FRAMES};
 	reading->space.context = context;
 	for (size_t i = frames->count; i-- > 0;)
-		note(target, &reader, frames->items[i]);
-	read_labels(&reader);
+		note(target, frames->items[i]);
+	read_labels(&reading->reader);
 	message_add_bytes(findings, reading->findings.word, reading->findings.size);
 }
 

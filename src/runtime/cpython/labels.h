@@ -10,6 +10,9 @@
 struct label_reading *label_reading_new(const struct target *target,
 					const struct label_rules *rules);
 
+/* For a target that has `labels`: the site of a code object, or -1 if it can't be read. */
+int labels_site_of(struct target *target, uint64_t code);
+
 /*
  * Each replaces the findings, for suspended_list_label(). They are empty if the target has no
  * `labels`. Like all else they hold only if they come out the same twice, as message_equals()

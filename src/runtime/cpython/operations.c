@@ -3,6 +3,7 @@
 #include "proc/proc.h"
 #include "runtime/cpython/asyncio/tasks.h"
 #include "runtime/cpython/labels.h"
+#include "runtime/cpython/survey.h"
 #include "runtime/cpython/threads.h"
 
 static const struct {
@@ -92,6 +93,19 @@ static void list_suspended(struct instance *instance, struct suspended_list *lis
 	list->incomplete |= out_of_budget(target);
 }
 
+static bool survey_rules(struct instance *instance, const struct label_rules *rules,
+			 struct rule_survey *survey, struct message *findings)
+{
+	autofree struct target *target =
+		target_new(process_of(instance), instance->tid, SUSPENDED_BUDGET);
+	autofree struct label_reading *labels = label_reading_new(target, rules);
+
+	target->labels = labels;
+	if (labels)
+		survey_read(target, rules, survey, findings);
+	return labels;
+}
+
 const struct runtime cpython_runtime = {
 	.program = "python",
 	.trampoline = "py::",
@@ -113,4 +127,5 @@ const struct runtime cpython_runtime = {
 	.name_threads = name_threads,
 	.why_no_suspended = why_no_suspended,
 	.list_suspended = list_suspended,
+	.survey_rules = survey_rules,
 };

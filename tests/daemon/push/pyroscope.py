@@ -3,6 +3,7 @@
 This follows its distributor, validation and OTLP handler at grafana/pyroscope 3fe6a457.
 """
 
+import re
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -51,10 +52,12 @@ class Pyroscope:
         check(len(tags) <= MAX_LABELS, "profile series has too many label names")
         check(max(len(v.encode()) for v in tags.values()) <= MAX_LABEL_VALUE, "value too long")
 
-        # The labels of samples make series too.
+        # The labels of samples make series too, but for the IDs of spans.
         pieces = {}
         for sample in profile.samples:
-            labels = frozenset((tags | sample.labels).items())
+            own = {k: v for k, v in sample.labels.items() if k not in ("trace_id", "span_id")}
+            check(all(re.fullmatch(r"[a-zA-Z_][\w.]*", key) for key in own), "invalid label name")
+            labels = frozenset((tags | own).items())
             pieces.setdefault((labels, profile.sample_types[-1]), []).append(sample)
         for key, samples in pieces.items():
             if key not in self.series and len(self.series) >= self.max_series:

@@ -120,6 +120,10 @@ def decode_otlp(request):
             value *= profile.period if types[0] == ("samples", "count") else 1
             labels = attributes(sample)
             labels["process"] = labels.pop("process.executable.name")
+            assert not labels.keys() & {"trace_id", "span_id"}
+            if sample.link_index:
+                link = tables.link_table[sample.link_index]
+                labels |= {"trace_id": link.trace_id.hex(), "span_id": link.span_id.hex()}
             stack = tuple(frames[i] for i in reversed(stack))
             samples.append(Sample(stack, value // profile.period, value / 1e9, labels))
         tags = {pair.key: pair.value.string_value for pair in resource.resource.attributes}

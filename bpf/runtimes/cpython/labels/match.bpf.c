@@ -4,7 +4,7 @@
 
 static __u32 character_at(const struct characters *text, __u64 index)
 {
-	__u64 offset = at_most(index * text->width, sizeof(text->word) - 1);
+	__u64 offset = at_most(index * text->width, sizeof(text->word) - WORD_SIZE);
 
 	return text->word[offset / 8] >> 8 * (offset % 8) & ((1ULL << 8 * (text->width & 7)) - 1);
 }
