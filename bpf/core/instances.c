@@ -20,6 +20,11 @@ struct label_tables *label_tables(void)
 	return settings.reads_labels ? &labelling : NULL;
 }
 
+struct label_tables *label_tables_for(const struct target *target)
+{
+	return &labelling;
+}
+
 static long park_frame(__u32 index, struct tour *tour)
 {
 	struct python_thread *thread = &tour->space->python;

@@ -92,5 +92,5 @@ def test_pytests_tests(host, releases):
     profile = recording.stop()
 
     assert_keeps_the_secret(recording)
-    assert profile.label_values("test") == {*tests, None}
+    assert profile.under("perform_collect").label_values("test") == {None}
     assert_labelled(profile, run.reports, "test", tests)

@@ -3,7 +3,6 @@
 import re
 import shutil
 
-import pytest
 from frameworks import NEWEST, Server, in_handlers
 
 from harness.retake import statistical
@@ -28,11 +27,11 @@ def copy_of(host, package):
     )
 
 
-def serve(host, command, path):
-    """Returns the PID of the process that has handled it."""
+def serve(host, command, *paths):
+    """Returns the PID of the process that has handled them."""
     (host.folder / "socket").unlink(missing_ok=True)
     options = {"path": [host.folder / "changed"], "env": {"PYTHONDONTWRITEBYTECODE": "1"}}
-    return Server(host, NEWEST, command, **options).load([path], 3)[0]["pid"]
+    return Server(host, NEWEST, command, **options).load(paths, 3)[0]["pid"]
 
 
 def assert_lost(profile, pid):
@@ -56,20 +55,18 @@ def test_a_variable_in_code_that_is_otherwise_the_same(host):
     assert_lost(profile, after)
 
 
-@pytest.mark.parametrize(
-    ("package", "old", "command", "path"),
-    [
-        ("flask", r"\burl_rule\b", FLASK, "/orders"),
-        # The route's own path is still there, but lacks the router's prefix.
-        ("fastapi", r"\beffective_context\b", FASTAPI, "/v1/users/7"),
-        # And here the mount's is, but is only a part of the route.
-        ("fastapi", r"\beffective_context\b", FASTAPI, "/inner/status"),
-    ],
-    ids=["attribute", "included route", "mounted route"],
-)
-def test_no_other_value_stands_in(host, package, old, command, path):
-    rename(copy_of(host, package), old, "renamed")
+def test_an_attribute(host):
+    rename(copy_of(host, "flask"), r"\burl_rule\b", "renamed")
     recording = host.record()
-    pid = serve(host, command, path)
+    pid = serve(host, FLASK, "/orders")
+
+    assert_lost(recording.stop(), pid)
+
+
+def test_no_part_of_a_route_stands_in_for_it(host):
+    """The route's own path is still there, without its router's prefix, and so is a mount's."""
+    rename(copy_of(host, "fastapi"), r"\beffective_context\b", "renamed")
+    recording = host.record()
+    pid = serve(host, FASTAPI, "/v1/users/7", "/inner/status")
 
     assert_lost(recording.stop(), pid)

@@ -13,12 +13,13 @@ from harness.interpreters import DEBIAN
 from harness.matrix import interpreters_wanted
 from harness.retake import statistical
 
-OWN_LABELS = {"pid", "tid", "process", "thread", "unit", "container", "container_id"}
+# Until its exec, each process that we start is a fork of pytest, in one of these tests.
+USUAL_LABELS = {"pid", "tid", "process", "thread", "unit", "container", "container_id", "test"}
 OPTIONS = ["--label-rules=objects.rules", "--context-var=tenant"]
 
 
 def request_labels(sample):
-    return {key: value for key, value in sample.labels.items() if key not in OWN_LABELS}
+    return {key: value for key, value in sample.labels.items() if key not in USUAL_LABELS}
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +36,9 @@ def objects(request):
     return profile, runs
 
 
-@interpreters.where(lambda python: python.version >= (3, 8))
+@interpreters.where(
+    lambda python: python.version >= (3, 8) and python.name != "musl"
+)  # which has no asyncio
 def test_objects_of_every_make(objects, python):
     profile, runs = objects
     assert runs[python].status == 0, runs[python]
@@ -58,7 +61,7 @@ def test_an_interpreter_without_labels_is_profiled_as_ever(host):
     profile = recording.stop()
 
     assert in_handlers(profile).count
-    assert not any(map(request_labels, profile.samples))
+    assert not [*filter(None, map(request_labels, profile.samples))]
     assert not [loss for loss in profile.losses if loss.startswith("label")]
 
 
@@ -75,7 +78,7 @@ def test_no_request_labels_reads_none(host):
     profile = recording.finish()
 
     assert in_handlers(profile).count
-    assert not any(map(request_labels, profile.samples))
+    assert not [*filter(None, map(request_labels, profile.samples))]
     assert "have no effect" in recording.brood.messages("warning")[0]
 
 

@@ -216,19 +216,19 @@ static __noinline void label_thread(const struct cpython_walk *walk)
 {
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
-	struct label_reader reader = {walk->target,   walk->python,  label_tables(),
-				      &space->labels, &space->noted, &thread->findings};
+	struct label_space *labels = &space->labels;
 
-	if (!reader.tables || !has_labels(walk->python))
+	if (!label_tables() || !has_labels(walk->python))
 		return;
-	space->labels.image = thread->image;
-	space->labels.bias = thread->bias;
-	space->labels.state = thread->state;
-	space->labels.context = 0;
-	space->noted.has_gap |= (thread->flags & SAMPLE_PYTHON_CUT) != 0;
-	if (!thread->frame_count)
-		space->noted.count = 0;
-	read_labels(&reader);
+	labels->image = thread->image;
+	labels->bias = thread->bias;
+	labels->state = thread->state;
+	labels->context = labels->noted.count = 0;
+	if (thread->frame_count && space->noted.count) {
+		labels->noted = space->noted;
+		labels->noted.has_gap |= (thread->flags & SAMPLE_PYTHON_CUT) != 0;
+	}
+	read_labels(&(struct label_reader){walk->target, walk->python, labels, &thread->findings});
 }
 
 void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *process,

@@ -9,7 +9,6 @@ struct label_reading {
 	struct cpython python;
 	struct label_tables tables;
 	struct label_space space;
-	struct noted_frames noted;
 	struct findings findings;
 	struct label_reader reader;
 };
@@ -27,10 +26,14 @@ struct label_reading *label_reading_new(const struct target *target,
 		.none = process->none, .layout = *target->layout, .objects = *target->objects};
 	memcpy(reading->python.types, process->types, sizeof(process->types));
 	reading->tables.rules = *rules;
-	reading->reader =
-		(struct label_reader){target,	       &reading->python, &reading->tables,
-				      &reading->space, &reading->noted,	 &reading->findings};
+	reading->reader = (struct label_reader){target, &reading->python, &reading->space,
+						&reading->findings};
 	return reading;
+}
+
+struct label_tables *label_tables_for(const struct target *target)
+{
+	return &target->labels->tables;
 }
 
 int labels_site_of(struct target *target, uint64_t code)
@@ -41,18 +44,18 @@ int labels_site_of(struct target *target, uint64_t code)
 /* An entry from C has no code, or none that is a code object. */
 static void note(struct target *target, uint64_t address)
 {
-	const struct label_reader *reader = &target->labels->reader;
+	struct label_reading *reading = target->labels;
 	struct object frame;
 	int site = -1;
 
 	if (read_object(target, &frame, target->layout->frame_size, address))
 		site = frame_is_entry(target->layout, &frame)
 			       ? NO_SITE
-			       : site_at(reader, frame_code(target->layout, &frame));
+			       : labels_site_of(target, frame_code(target->layout, &frame));
 	if (site < 0)
-		reader->noted->has_gap = true;
+		reading->space.noted.has_gap = true;
 	else
-		note_frame(reader->noted, &reader->tables->rules, address, site);
+		note_frame(&reading->space.noted, &reading->tables.rules, address, site);
 }
 
 void labels_of_frames(struct target *target, const address_list *frames, uint64_t context,
@@ -65,7 +68,7 @@ void labels_of_frames(struct target *target, const address_list *frames, uint64_
 		return;
 	/* So that equal findings are equal bytes. */
 	memset(&reading->findings, 0, sizeof(reading->findings));
-	reading->noted = (struct noted_frames){.has_gap = frames->count >= MAX_PYTHON_FRAMES};
+	reading->space.noted = (struct noted_frames){.has_gap = frames->count >= MAX_PYTHON_FRAMES};
 	reading->space.context = context;
 	for (size_t i = frames->count; i-- > 0;)
 		note(target, frames->items[i]);

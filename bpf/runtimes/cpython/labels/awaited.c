@@ -54,7 +54,8 @@ static int follow_relay(struct label_reader *reader)
 
 	if (space->relay >= RELAY_COUNT)
 		return FOUND_NOTHING;
-	space->search.name = reader->tables->rules.relays[at_most(space->relay++, RELAY_COUNT - 1)];
+	space->search.name =
+		tables_of(reader)->rules.relays[at_most(space->relay++, RELAY_COUNT - 1)];
 	return enter_closure(reader) ? again_with(reader, space->object, AT_FUTURE) : TURN_AGAIN;
 }
 
@@ -128,10 +129,10 @@ static int descend(const struct label_reader *reader)
 	if (site == NO_SITE)
 		return TURN_AGAIN;
 	if (space->next_frame == MAX_NOTED_FRAMES ||
-	    !stands_for(&reader->tables->rules, noted_at(reader->noted, space->next_frame)->site,
-			site))
+	    !stands_for(&tables_of(reader)->rules,
+			noted_at(&reader->space->noted, space->next_frame)->site, site))
 		space->next_frame--;
-	*noted_at(reader->noted, space->next_frame) = (struct noted_frame){frame, site};
+	*noted_at(&reader->space->noted, space->next_frame) = (struct noted_frame){frame, site};
 	return TURN_AGAIN;
 }
 

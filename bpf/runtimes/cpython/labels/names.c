@@ -95,8 +95,8 @@ int site_at(const struct label_reader *reader, __u64 code)
 	if (known)
 		return (int)known - 1;
 	if (!read_object(reader->target, &space->copy, layout->code_size, code) ||
-	    !find_site(reader->target, layout, &reader->tables->rules, &space->copy, &space->head,
-		       &space->names, &space->site))
+	    !find_site(reader->target, layout, &tables_of(reader)->rules, &space->copy,
+		       &space->head, &space->names, &space->site))
 		return -1;
 	remember(reader, key, space->site + 1);
 	return space->site;

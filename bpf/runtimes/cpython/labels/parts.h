@@ -28,9 +28,14 @@ enum {
 	TURN_HANDED_OVER, /* there are new noted frames */
 };
 
+static inline struct label_tables *tables_of(const struct label_reader *reader)
+{
+	return label_tables_for(reader->target);
+}
+
 static inline const struct rule_step *step_at_hand(const struct label_reader *reader)
 {
-	return &reader->tables->rules.steps[at_most(reader->space->step, MAX_RULE_STEPS - 1)];
+	return &tables_of(reader)->rules.steps[at_most(reader->space->step, MAX_RULE_STEPS - 1)];
 }
 
 static inline struct noted_frame *noted_at(struct noted_frames *noted, __u64 index)
@@ -52,10 +57,8 @@ static inline void fetch(const struct label_reader *reader, void *out, __u32 siz
 
 static inline __u64 fetch_word(const struct label_reader *reader, __u64 address)
 {
-	__u64 word;
-
-	fetch(reader, &word, sizeof(word), address);
-	return word;
+	fetch(reader, &reader->space->word, WORD_SIZE, address);
+	return reader->space->word;
 }
 
 /* Into the space's `copy`. */
@@ -88,14 +91,14 @@ static inline int again_with(const struct label_reader *reader, __u64 object, __
 /* A memo has a key's upper half, and below that a number. One that is lost gives 0. */
 static inline __u32 recall(const struct label_reader *reader, __u64 key)
 {
-	__u64 memo = *(volatile __u64 *)&reader->tables->memos[key % LABEL_MEMOS];
+	__u64 memo = *(volatile __u64 *)&tables_of(reader)->memos[key % LABEL_MEMOS];
 
 	return (memo ^ key) >> 32 ? 0 : memo;
 }
 
 static inline void remember(const struct label_reader *reader, __u64 key, __u32 number)
 {
-	reader->tables->memos[key % LABEL_MEMOS] = key >> 32 << 32 | number;
+	tables_of(reader)->memos[key % LABEL_MEMOS] = key >> 32 << 32 | number;
 }
 
 /* For a memo about something at an address in this process. */

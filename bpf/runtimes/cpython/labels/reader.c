@@ -7,7 +7,7 @@
 
 static const struct label_rule *rule_at_hand(const struct label_reader *reader)
 {
-	return &reader->tables->rules.rules[at_most(reader->space->rule, MAX_RULES - 1)];
+	return &tables_of(reader)->rules.rules[at_most(reader->space->rule, MAX_RULES - 1)];
 }
 
 static __u64 label_bit(const struct label_rule *rule)
@@ -18,7 +18,7 @@ static __u64 label_bit(const struct label_rule *rule)
 static void enter_site(const struct label_reader *reader, __u64 number)
 {
 	const struct rule_site *site =
-		&reader->tables->rules.sites[at_most(number, MAX_RULE_SITES - 1)];
+		&tables_of(reader)->rules.sites[at_most(number, MAX_RULE_SITES - 1)];
 	struct label_space *space = reader->space;
 
 	space->rule = site->first_rule;
@@ -29,7 +29,7 @@ static void enter_site(const struct label_reader *reader, __u64 number)
 static long enter_next_frame(const struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
-	const struct noted_frame *frame = noted_at(reader->noted, space->next_frame);
+	const struct noted_frame *frame = noted_at(&space->noted, space->next_frame);
 
 	if (!space->frames_left)
 		return LOOP_BREAK;
@@ -93,7 +93,7 @@ static long enter_next_rule(const struct label_reader *reader)
 	space->type = 0;
 	space->kind = VALUE_OTHER;
 	/* A frame that is missing from the list could be the innermost, or a mount's. */
-	space->has_failed = space->frames_met && reader->noted->has_gap;
+	space->has_failed = space->frames_met && space->noted.has_gap;
 	enter_step(reader, rule->first_step);
 	return LOOP_CONTINUE;
 }
@@ -187,7 +187,7 @@ void read_labels(struct label_reader *reader)
 	struct label_space *space = reader->space;
 
 	space->next_frame = space->frames_met = space->found = 0;
-	space->frames_left = reader->noted->count;
+	space->frames_left = space->noted.count;
 	space->is_on_path = space->has_value_from_frame = false;
 	enter_site(reader, NO_SITE);
 	if (space->frames_left || space->rule < space->rules_end)

@@ -50,6 +50,7 @@ struct label_space {
 	__u64 bias;    /* of the interpreter's file */
 	__u64 state;   /* the thread's, which has the context; or 0 */
 	__u64 context; /* where there is no state; or 0 */
+	struct noted_frames noted;
 
 	/* The frame at hand, and its rule. */
 	__u64 frame;
@@ -74,18 +75,21 @@ struct label_space {
 	__u64 pending[MAX_PENDING_NODES], pending_count;
 	struct name_search search;
 	struct object copy, head;
+	__u64 word; /* here rather than on the stack */
 	struct code_names names;
 	__u8 site; /* that those have */
 };
 
+/* A fifth member would cost the deepest chain of calls another 32 bytes of stack. */
 struct label_reader {
 	const struct target *target;
 	const struct cpython *python;
-	struct label_tables *tables;
 	struct label_space *space;
-	struct noted_frames *noted;
 	struct findings *findings;
 };
+
+/* Whoever defines read_memory() also says where these are. */
+struct label_tables *label_tables_for(const struct target *target);
 
 static inline bool has_labels(const struct cpython *python)
 {
