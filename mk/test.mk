@@ -46,6 +46,7 @@ test-firefox:
 	@scripts/set-up-testbeds venv axe
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood build/output/make_profile
 	@scripts/for-caller scripts/run-tests tests/output --ignore=tests/output/test_page_in_firefox.py
+
 test-frameworks: export FRAMEWORKS ?= newest older 3.9 3.10 3.12 3.13 3.14 3.15 3.14t
 test-frameworks: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
