@@ -64,7 +64,7 @@ test-packages: testbeds
 testbeds:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv conda musl i386 kernels engines pprof debian promtool \
-		speedscope perfetto axe pypy arm64 frameworks
+		speedscope perfetto axe pypy arm64 frameworks jupyter
 
 test-programs: build/brood build/san/brood build/tsan/brood build/output/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

@@ -12,6 +12,7 @@ import pytest
 from harness.beds import TESTS
 from harness.process import PATIENCE
 from harness.retake import statistical
+from report.answers import Answer
 
 PAGE = TESTS.parent / "docs" / "walkthrough.md"
 INTERVALS = 3
@@ -40,11 +41,11 @@ def serve(docker, release):
     enough, deadline = stored(host) + INTERVALS, time.monotonic() + PATIENCE
     while stored(host) < enough:
         assert time.monotonic() < deadline
-        for _ in range(10):
+        for path in [b"/basket", b"/products/sku-7"] * 5:
             with socket.socket(socket.AF_UNIX) as client:
                 client.connect(f"{host.folder}/shop/{release}.socket")
-                client.sendall(b"GET /basket HTTP/1.0\r\n\r\n")
-                assert client.makefile("rb").read().startswith(b"HTTP/1.0 200")
+                client.sendall(b"GET %s HTTP/1.0\r\n\r\n" % path)
+                assert client.makefile("rb").read().split()[1] == b"200"
             time.sleep(0.02)
 
 
@@ -62,11 +63,15 @@ def test_the_walkthrough_finds_the_regression(docker):
     environment = docker.env | {"PATH": f"{host.folder}:{docker.env['PATH']}"}
     script = setting + "echo ====\n".join(blocks)
     output = host.run("bash", "-euc", script, env=environment).stdout
-    containers, changes, callers, _ = output.split("====\n")
+    containers, routes, changes, code, lines, _ = map(Answer, output.split("====\n"))
 
-    assert re.search(r"s +web\n", containers)
-    with statistical:
-        assert re.search(r"Functions that grew\n.*  price_ignoring_case \(shop/shop.py\)", changes)
-    assert re.search(r"Shop.do_GET \(shop/shop.py:\d+\)\n(.*\n)?.* price_ignoring_case", callers)
+    assert "web" in [row.text for row in containers.groups("Container")]
+    assert routes.groups("Route")[0].text == "/basket"
+    assert "price_ignoring_case" in [text.split()[0] for text in code.heaviest_path]
+    hottest = re.search(r"Hottest, .*?: line (\d+)", lines.text)[1]
+    assert re.search(rf"s +{hottest} +if known.lower", lines.text)
+    assert all(answer.fits_a_screen() for answer in (containers, routes, code, lines))
     assert "scaled to the same duration" in (host.folder / "regression.html").read_text()
     assert '"slices":[[' in (host.folder / "web.html").read_text()
+    with statistical:
+        assert re.search(r"Functions that grew.*\n.*  price_ignoring_case \(shop/", changes.text)

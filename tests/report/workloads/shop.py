@@ -1,9 +1,13 @@
 """shop.py SOCKET RELEASE: a web service. Release 2 looks prices up the slow way."""
 
 import json
+import logging
 import sys
-from http.server import BaseHTTPRequestHandler
-from socketserver import UnixStreamServer
+
+from flask import Flask
+from werkzeug.serving import make_server
+
+app = Flask(__name__)
 
 PRICES = {f"sku-{number}": number % 97 for number in range(4000)}
 BASKET = list(PRICES)[::100]
@@ -23,15 +27,18 @@ def render(lines):
     return json.dumps(lines * 10, indent=1).encode()
 
 
-class Shop(BaseHTTPRequestHandler):
-    def do_GET(self):
-        price = price_of if sys.argv[2] == "1" else price_ignoring_case
-        page = render([{"sku": sku, "price": price(sku)} for sku in BASKET])
-        self.send_response_only(200)
-        self.end_headers()
-        self.wfile.write(page)
+@app.get("/basket")
+def basket():
+    price = price_of if sys.argv[2] == "1" else price_ignoring_case
+    return render([{"sku": sku, "price": price(sku)} for sku in BASKET])
 
 
-with UnixStreamServer(sys.argv[1], Shop) as server:
-    print("ready", flush=True)
-    server.serve_forever()
+@app.get("/products/<sku>")
+def product(sku):
+    return render([{"sku": sku, "price": price_of(sku)}])
+
+
+logging.disable(logging.INFO)
+server = make_server(f"unix://{sys.argv[1]}", 0, app)
+print("ready", flush=True)
+server.serve_forever()

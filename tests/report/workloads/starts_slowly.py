@@ -1,0 +1,3 @@
+import asyncio  # noqa: F401
+
+import store.reports  # noqa: F401
