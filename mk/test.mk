@@ -19,13 +19,13 @@ test-vm:
 # The profiles are the portable program's there.
 test-arm64: export MORE_ARM64_KERNELS ?= 6.1
 test-arm64: export MORE_ARM64_PYTHONS ?= 3.14t
-test-arm64: export MORE_ARM64_METHODS ?= spawn forkserver
+test-arm64: export ARM64_LONG := yes
 test-arm64:
 	@scripts/packages install build test dist
 	@scripts/set-up-testbeds venv arm64
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) arm64-program
 	@scripts/for-caller $(MAKE) --no-print-directory ARCH=aarch64 dist
-	@ARM64_BROOD=build/aarch64/dist/brood scripts/for-caller scripts/run-tests --timeout=3000 \
+	@ARM64_BROOD=build/aarch64/dist/brood scripts/for-caller scripts/run-tests \
 		tests/arm64/test_profiles.py tests/arm64/long_stepping.py
 
 test-pypy: export PYPYS ?= 2.7 3.6 3.7 3.8 debian conda 3.11 testing

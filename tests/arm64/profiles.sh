@@ -1,6 +1,6 @@
 #!/bin/bash
-# Runs in the arm64 guest, after lines that set $pythons and $methods. Each workload leaves its
-# output in RECORDING.PYTHON.WORKLOAD, and each recording RECORDING.pb.gz and RECORDING.err.
+# Runs in the arm64 guest, after lines that set $pythons, $methods and perhaps $long. Each workload
+# leaves its output in RECORDING.PYTHON.WORKLOAD, and each recording RECORDING.pb.gz and .err.
 set -euo pipefail
 : "${pythons:?}" "${methods:?}"
 export PYTHONDONTWRITEBYTECODE=1
@@ -67,11 +67,9 @@ gil() {
 }
 
 dump() {
-	coproc python3 -S deadlock.py
+	coproc ./python-3.9 -S deadlock.py hog
 	read -r <&"${COPROC[0]}"
-	sleep 0.2
 	./brood dump --json -p "$COPROC_PID" >dump.json
-	kill "$COPROC_PID"
 }
 
 mount -t tmpfs tmpfs /tmp
@@ -84,5 +82,5 @@ PYTHON_JIT=1 ./python-3.14 -S -c 'import sys; print(sys._jit.is_enabled())' >has
 
 record cpu -F 999
 record wall -F 199 --mode wall
-record gil -F 499 --mode gil --python-only
+[[ ! ${long-} ]] || record gil -F 499 --mode gil --python-only
 dump

@@ -18,8 +18,10 @@ from harness.retake import statistical
 
 KERNELS = ["6.12-16k", *os.environ.get("MORE_ARM64_KERNELS", "").split()]
 PYTHONS = ["debian", "3.9", "3.14", *os.environ.get("MORE_ARM64_PYTHONS", "").split()]
-METHODS = ["fork", "exec", *os.environ.get("MORE_ARM64_METHODS", "").split()]
+IS_LONG = bool(os.environ.get("ARM64_LONG"))
+METHODS = ["fork", "exec", "spawn", "forkserver"] if IS_LONG else ["fork"]
 
+pytestmark = pytest.mark.timeout(3000 if IS_LONG else 900)
 each_python = pytest.mark.parametrize("python", PYTHONS)
 with_a_gil = pytest.mark.parametrize("python", [name for name in PYTHONS if name[-1] != "t"])
 
@@ -67,8 +69,9 @@ def guest(request):
         cross.compile_in(folder, "loader", "loader.c")
 
         settings = f"pythons='{' '.join(PYTHONS)}' methods='{' '.join(METHODS)}'\n"
+        settings += "long=yes\n" * IS_LONG
         script = settings + (beds.TESTS / "arm64/profiles.sh").read_text()
-        vm.run(request.param, script, folder, machine=vm.ARM64, timeout=1500)
+        vm.run(request.param, script, folder, machine=vm.ARM64, timeout=2900 if IS_LONG else 800)
         yield Guest(folder, request.param)
 
 
@@ -239,6 +242,8 @@ def test_waiting_for_the_gil(guest, python):
 
 @with_a_gil
 def test_gil_mode_has_the_holders_time_alone(guest, python):
+    if not IS_LONG:
+        pytest.skip("only in `make test-arm64`")
     reports = guest.ledger("gil", python, "contending").reports
     profile = guest.profile("gil").labelled(pid=reports[0]["pid"])
     cpu = sum(report["cpu"] for report in reports)
@@ -248,11 +253,14 @@ def test_gil_mode_has_the_holders_time_alone(guest, python):
         assert profile.under("let_go").seconds < 0.1 * cpu, profile
 
 
-def test_dump_shows_both_sides_of_a_deadlock(guest):
+def test_dump_shows_both_sides_of_a_deadlock_and_who_holds_the_gil(guest):
     (process,) = json.loads(guest.text("dump.json"))["processes"]
     innermost = {
         thread["name"]: next(f["name"] for f in thread["frames"] if f["kind"] == "python")
         for thread in process["threads"]
     }
 
-    assert innermost == {"MainThread": "pause", "pay": "pay", "audit": "audit", "starve": "starve"}
+    assert innermost == {"MainThread": "hog", "pay": "pay", "audit": "audit", "starve": "starve"}
+    assert [thread["name"] for thread in process["threads"] if thread["holds_gil"]] == [
+        "MainThread"
+    ]
