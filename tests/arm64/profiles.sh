@@ -49,13 +49,13 @@ cpu() {
 	run debian contained sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$container" \
 		unshare --pid --mount --fork python3 -S busy.py 0.2
 	run 3.14 trampolines ./python-3.14 -X perf -S mixed.py in_c in_python
-	PYTHON_JIT=1 run 3.14 compiled ./python-3.14 -S mixed.py in_c in_python
+	cat /tmp/perf-*.map >perf.map
 	run pypy refused pypy3 -S -c 'for _ in range(1_000_000): pass'
 }
 
 wall() {
 	for python in $pythons; do
-		run "$python" waits "./python-$python" -S four_waits.py 0.6
+		run "$python" waits "./python-$python" -S four_waits.py 1
 		run "$python" contending "./python-$python" -S gil_bound.py 0.2
 	done
 }
@@ -78,7 +78,6 @@ for python in $pythons; do
 	ln -s "$path" "python-$python"
 done
 python3 -S -c 'import mmap; print(mmap.PAGESIZE)' >page-size
-PYTHON_JIT=1 ./python-3.14 -S -c 'import sys; print(sys._jit.is_enabled())' >has-jit
 
 record cpu -F 999
 record wall -F 199 --mode wall

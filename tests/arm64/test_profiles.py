@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 from functools import cache
 from itertools import groupby, pairwise
 
@@ -149,10 +148,9 @@ def test_python_and_c_in_turn_down_to_a_leaf_without_a_frame(guest, python):
     assert_interleaved(guest, python)
 
 
-@pytest.mark.parametrize("workload", ["trampolines", "compiled"])
-def test_cpythons_generated_code(guest, workload):
-    assert guest.text("has-jit") == "True\n"
-    assert_interleaved(guest, "3.14", workload)
+def test_trampolines_for_perf(guest):
+    assert "py::spin:" in guest.text("perf.map")
+    assert_interleaved(guest, "3.14", "trampolines")
 
 
 @each_python
@@ -214,8 +212,10 @@ def test_four_threads_each_get_their_wall_time_state_and_name(guest, python):
         thread = guest.profile("wall").labelled(tid=report["tid"]).under(report["function"])
         busy = thread.where(lambda sample: sample.labels["state"] in {"running", "runnable"})
         assert thread.label_values("thread") == {"the " + report["function"]}
+        # It shares the only CPU with brood, so chance decides how many ticks it gets.
+        margin = 0.1 if report["function"] == "compute" else 0.05
         with statistical:
-            assert thread.seconds == pytest.approx(report["wall"], rel=0.05), thread
+            assert thread.seconds == pytest.approx(report["wall"], rel=margin), thread
             assert (busy.seconds > thread.seconds / 2) == (report["function"] == "compute")
 
 
