@@ -212,7 +212,8 @@ static __noinline void find_runtime(const struct cpython_walk *walk)
 	walk->space->runtime_bias = runtime ? runtime - python->runtime : bias;
 }
 
-static __noinline void label_thread(const struct cpython_walk *walk)
+/* Inlined: with clang 19, a frame of its own would take wall mode past Linux 6.1's stack. */
+static void label_thread(const struct cpython_walk *walk)
 {
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
