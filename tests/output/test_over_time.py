@@ -137,7 +137,8 @@ def test_an_empty_result_is_explained(report, minutes):
     page.drag_range(0.05, 0.15)
     assert page.shows("#empty")
     assert page.text("#why-empty") == (
-        "No sample has container “batch” and lies in 2026-12-25 05:10:00 to 05:12:00 UTC."
+        "No sample is left with container “batch” "
+        "and the range 2026-12-25 05:10:00 to 05:12:00 UTC."
     )
     assert page.texts("#filter-container option")[1:] == ["web · 100.0%", "batch · 0.0%"]
     page.push("#everything")

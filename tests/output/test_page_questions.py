@@ -124,9 +124,14 @@ def test_each_label_has_a_filter_and_a_table(report, tmp_path):
     profile.add(100, "detail", route="/items/{item_id}", tenant=8, test="t.py::test_a")
     page = report(profile.write(tmp_path / "a.pb.gz"))
     assert page.texts("#lists button") == ["Functions", "Routes", "Jobs", "Tests", "tenant"]
-    page.push("#values-route")
     routes = [["50.0%", "orders/<int:pk>/"], ["30.0%", "/items/{item_id}"], ["20.0%", "[no route]"]]
+    assert page.shows("#requests")
+    assert page.rows("requests") == routes
+    page.push("#requests tr", "orders")
+    assert page.position == "all: 100.0%, 5.00 s"
+    page.push("#values-route")
     assert page.rows("values") == routes
+    assert page.text("#requests-title") == "Jobs"
 
     page.push("#values tr", "/items")
     assert page.position == "all: 100.0%, 3.00 s"

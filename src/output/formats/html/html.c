@@ -15,7 +15,7 @@
 /* clang-format off */
 #define MODULES(X) \
 	X(dom) X(amounts) X(clock) X(profile) X(selection) X(shape) X(view) X(tree) X(zoom) \
-	X(search) X(functions) X(labels) X(palette) X(columns) X(rows) X(settings) X(address) \
+	X(search) X(functions) X(labels) X(palette) X(columns) X(settings) X(rows) X(address) \
 	X(layout) X(painter) X(tooltip) X(graph) X(table) X(details) X(toolbar) X(captions) \
 	X(history) X(keys) X(main)
 /* clang-format on */

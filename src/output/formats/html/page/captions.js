@@ -123,9 +123,9 @@ export class Captions {
   /** @param {Content} content */
   #whyEmpty({ settings: { filters, range, idle, before }, tree }) {
     const conditions = [
-      ...[...filters].map(([key, text]) => `has ${key} “${text}”`),
-      ...(range ? [`lies in ${this.clock.spanText(range)}`] : []),
-      ...(idle ? [] : ["is other than idle"]),
+      ...[...filters].map(([key, text]) => `${key} “${text}”`),
+      ...(range ? [`the range ${this.clock.spanText(range)}`] : []),
+      ...(idle ? [] : ["Idle off"]),
     ];
 
     if (!this.profile.samples.length) {
@@ -136,6 +136,8 @@ export class Captions {
         ? "All of this is new: the base has none of it. Switch Before off to see it."
         : "All of this is gone: only the base has it. Switch Before on to see it.";
     }
-    return `No sample ${listText(conditions) || "has a value"}.`;
+    return conditions.length
+      ? `No sample is left with ${listText(conditions)}.`
+      : "The profile's samples add up to nothing.";
   }
 }

@@ -1,16 +1,17 @@
-// What is shown of the picked function: its callers and callees, or its lines.
+// Beside the table: the picked function's calls or lines, and until one is picked, the requests.
 
 import { countText } from "./amounts.js";
 import { amountColumns, setBar } from "./columns.js";
 import { element, make, setPressed } from "./dom.js";
 import { sumDetails } from "./functions.js";
-import { fillTable, nameNodes, sumRow } from "./rows.js";
-import { PAGE } from "./table.js";
+import { requestKeys, titleOf } from "./labels.js";
+import { fillTable, nameNodes, PAGE, sumRow, valueRows } from "./rows.js";
 
 /** @typedef {import("./functions.js").Sum} Sum */
 
 export class Details {
   #sources;
+  #requestKeys;
   #onChange;
   /** @type {unknown[]} all that the rows were last made from */
   #madeFrom = [];
@@ -21,6 +22,7 @@ export class Details {
    */
   constructor(profile, onChange) {
     this.#sources = profile.sources;
+    this.#requestKeys = requestKeys(profile);
     this.#onChange = onChange;
     this.columns = amountColumns("total", Boolean(profile.about.base));
     for (const detail of ["calls", "lines"]) {
@@ -31,14 +33,14 @@ export class Details {
   /** @param {import("./graph.js").Content} content */
   show(content) {
     const { view } = content.tree;
-    const { picked, detail } = content.settings;
-    const madeFrom = [view, picked, detail, content.palette];
+    const { picked, detail, list } = content.settings;
+    const madeFrom = [view, picked, detail, list, content.palette];
 
     if (madeFrom.every((part, i) => part === this.#madeFrom[i])) return;
     this.#madeFrom = madeFrom;
-    element("hint").hidden = picked !== null;
+    element("overview").hidden = picked !== null;
     element("details").hidden = picked === null;
-    if (picked === null) return;
+    if (picked === null) return this.#listRequests(content);
 
     const { callers, callees, lines } = sumDetails(view, picked);
     const hasLines = lines.some(({ name }) => name.line);
@@ -57,6 +59,15 @@ export class Details {
     this.#listCalls("callees", callees, content);
     if (showsLines) this.#listLines(lines, this.#sources.get(picked), content);
     if (hadFocus && !element("details").matches(":focus-within")) element("detail-port").focus();
+  }
+
+  /** @param {import("./graph.js").Content} content */
+  #listRequests(content) {
+    const key = this.#requestKeys.find((each) => each !== content.settings.list) ?? "";
+    const sums = key ? content.labelSums.of(key).sums.slice(0, PAGE) : [];
+
+    element("requests-title").textContent = titleOf(key);
+    fillTable("requests", valueRows(key, sums, this.columns, content, this.#onChange));
   }
 
   /**

@@ -4,9 +4,6 @@ import { rejections } from "./selection.js";
 
 /** @typedef {import("./functions.js").Sum} Sum */
 
-/** What requests are labelled with. These come first wherever labels are listed. */
-const REQUEST_KEYS = ["route", "job", "test"];
-
 const PLURALS = new Map([
   ["process", "processes"],
   ["pid", "PIDs"],
@@ -22,7 +19,23 @@ export function pluralOf(key) {
 }
 
 /**
- * The keys that get a filter and a table: those on which samples differ, and those of requests.
+ * `Routes`, or a user's own label as it is spelled.
+ * @param {string} key
+ */
+export function titleOf(key) {
+  return pluralOf(key)?.replace(/^./, (first) => first.toUpperCase()) ?? key;
+}
+
+/**
+ * Which of `route`, `job` and `test` the profile has.
+ * @param {import("./profile.js").Profile} profile
+ */
+export function requestKeys(profile) {
+  return ["route", "job", "test"].filter((key) => profile.labels.has(key));
+}
+
+/**
+ * The keys that get a filter and a table: those of requests, and those on which samples differ.
  * @param {import("./profile.js").Profile} profile
  */
 export function listedKeys(profile) {
@@ -30,7 +43,7 @@ export function listedKeys(profile) {
   const keys = profile.about.keys.filter(
     (key) => key !== "container_id" && profile.textsOf(key).size > 1,
   );
-  return [...new Set([...REQUEST_KEYS.filter((key) => profile.labels.has(key)), ...keys])];
+  return [...new Set([...requestKeys(profile), ...keys])];
 }
 
 /** Each key's sums pass every part of the selection but the filter on that key. */

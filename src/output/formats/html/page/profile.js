@@ -68,6 +68,7 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
 
 /** @typedef {{change: string, lines: Map<number, string>}} Source */
 
+const FOREIGN = "[no own code]";
 const SAMPLE_SIZE = 7;
 const PART_SIZE = 3;
 
@@ -96,7 +97,8 @@ export class Profile {
     this.markers = {
       unknown: this.#intern(Kind.MARKER, "[unknown]"),
       native: this.#intern(Kind.MARKER, "[native]"),
-      foreign: this.#intern(Kind.PYTHON, "[no own code]"),
+      // A profile that --app-only has made has it already.
+      foreign: this.#ids.get(Kind.PYTHON + FOREIGN) ?? this.#intern(Kind.MARKER, FOREIGN),
     };
     this.labelSets = labels.length;
     /** @type {Map<string, Label>} */

@@ -1,6 +1,11 @@
 // Table rows that can be picked, by pointer or by key.
 
+import { Amounts } from "./amounts.js";
 import { element, make, swatch } from "./dom.js";
+import { withFilter } from "./settings.js";
+
+/** Rows are added this many at a time: a browser is slow to lay out tens of thousands. */
+export const PAGE = 100;
 
 /**
  * A name for a heading or a table cell.
@@ -28,6 +33,28 @@ export function sumRow(sum, columns, { amounts, palette }, onPick) {
   row.addEventListener("click", onPick);
   row.addEventListener("keydown", pressOnRow);
   return row;
+}
+
+/**
+ * Rows for values of a label. Picking one sets the label's filter, or takes it away.
+ * @param {string} key
+ * @param {import("./functions.js").Sum[]} sums
+ * @param {import("./columns.js").Column[]} columns
+ * @param {import("./graph.js").Content} content
+ * @param {import("./settings.js").OnChange} onChange
+ */
+export function valueRows(key, sums, columns, content, onChange) {
+  const { settings, labelSums, palette } = content;
+  const amounts = new Amounts(content.amounts.unit, labelSums.of(key).whole);
+
+  return sums.map((sum) => {
+    const current = sum.name.text === settings.filters.get(key);
+    const row = sumRow(sum, columns, { amounts, palette }, () => {
+      onChange(withFilter(settings, key, current ? "" : sum.name.text));
+    });
+    if (current) row.setAttribute("aria-current", "true");
+    return row;
+  });
 }
 
 /**

@@ -1,25 +1,13 @@
 // The table of functions, or of the values of one label.
 
-import { Amounts, countText } from "./amounts.js";
+import { countText } from "./amounts.js";
 import { amountColumns } from "./columns.js";
 import { element, make } from "./dom.js";
 import { sumFunctions } from "./functions.js";
-import { pluralOf } from "./labels.js";
-import { fillTable, sumRow } from "./rows.js";
-import { withFilter } from "./settings.js";
-
-/** Rows are added this many at a time: a browser is slow to lay out tens of thousands. */
-export const PAGE = 100;
+import { titleOf } from "./labels.js";
+import { fillTable, PAGE, sumRow, valueRows } from "./rows.js";
 
 /** @typedef {import("./functions.js").Sum} Sum */
-
-/**
- * `Routes`, or a user's own label as it is spelled.
- * @param {string} key
- */
-function listTitle(key) {
-  return (key ? pluralOf(key) : "functions")?.replace(/^./, (first) => first.toUpperCase()) ?? key;
-}
 
 export class Table {
   #content;
@@ -47,7 +35,7 @@ export class Table {
     this.#addHeading("text", "", "name");
 
     for (const list of ["", ...keys]) {
-      const tab = make("button", "", listTitle(list));
+      const tab = make("button", "", list ? titleOf(list) : "Functions");
       tab.id = list ? `values-${list}` : "list-functions";
       tab.addEventListener("click", () => onChange({ list }));
       this.#tabs.set(list, tab);
@@ -78,7 +66,7 @@ export class Table {
     const sums = list ? content.labelSums.of(list).sums : this.#functionSums();
     const shown = this.#sorted(sums, column).slice(0, this.#limit);
     fillTable("functions", list ? [] : this.#functionRows(shown, columns));
-    fillTable("values", list ? this.#valueRows(shown, columns) : []);
+    fillTable("values", list ? valueRows(list, shown, columns, content, this.#onChange) : []);
     element("more").hidden = sums.length <= this.#limit;
     element("more").textContent = `Show more of ${countText(sums.length)}`;
     element("no-rows").hidden = sums.length > 0;
@@ -156,25 +144,6 @@ export class Table {
         this.#onChange({ picked: current ? null : functionId });
         // On a phone it lies below the table.
         element("picked").scrollIntoView({ block: "nearest" });
-      });
-      if (current) row.setAttribute("aria-current", "true");
-      return row;
-    });
-  }
-
-  /**
-   * @param {Sum[]} sums
-   * @param {import("./columns.js").Column[]} columns
-   */
-  #valueRows(sums, columns) {
-    const { settings, labelSums, palette, amounts } = this.#content;
-    const { list } = settings;
-    const ofList = new Amounts(amounts.unit, labelSums.of(list).whole);
-
-    return sums.map((sum) => {
-      const current = sum.name.text === settings.filters.get(list);
-      const row = sumRow(sum, columns, { amounts: ofList, palette }, () => {
-        this.#onChange(withFilter(settings, list, current ? "" : sum.name.text));
       });
       if (current) row.setAttribute("aria-current", "true");
       return row;
