@@ -8,8 +8,10 @@ import socket
 import tempfile
 from contextlib import contextmanager
 
+from marionette_driver.errors import JavascriptException
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
+from marionette_driver.wait import Wait
 
 from harness.beds import require_command
 from harness.browser import chromium_tab
@@ -161,6 +163,10 @@ class FirefoxTab:
 
     def open(self, url):
         self.driver.navigate(url)
+        # On a busy machine that can return before the page is there.
+        loaded = "url => document.URL.startsWith(url) && document.readyState === 'complete'"
+        wait = Wait(self.driver, timeout=60, ignored_exceptions=JavascriptException)
+        wait.until(lambda _: self.run(loaded, url.partition("#")[0]))
 
     def reload(self):
         self.driver.refresh()
@@ -196,12 +202,12 @@ class FirefoxTab:
 
     def pointer(self, kind, start):
         actions = self.driver.actions.sequence("pointer", kind, {"pointerType": kind})
-        return actions.pointer_move(*map(round, start))
+        return actions.pointer_move(*map(int, start))
 
     def stroke(self, kind, start, further):
         actions = self.pointer(kind, start).pointer_down()
         for point in further:
-            actions.pointer_move(*map(round, point)).pause(STROKE_PAUSE_MS * (kind == "touch"))
+            actions.pointer_move(*map(int, point)).pause(STROKE_PAUSE_MS * (kind == "touch"))
         actions.pointer_up().perform()
 
     def move(self, x, y):

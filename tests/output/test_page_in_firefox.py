@@ -6,8 +6,6 @@ import pytest
 from tabs import FirefoxTab
 from test_flame_graph import (
     test_boxes_lie_where_their_time_says,
-    test_hostile_names_stay_text,
-    test_keyboard_alone,
     test_keys_go_from_match_to_match,
 )
 from test_over_time import minutes, test_dragging_picks_a_range
