@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from profiles import PACKAGES, shop
+from profiles import KERNEL, PACKAGES, PYTHON, Frame, python, shop
 
 from harness import pprof
 from harness.beds import BROOD
@@ -90,7 +90,12 @@ def test_idle_time_is_what_the_command_line_drops(show, acts):
 
 
 def test_own_code_is_what_the_command_line_keeps(report, acts, write):
-    for profile in acts.stored, write(shop(), ".pb.gz"):
+    library, own = python("get", 5, f"{PACKAGES}/django/db/query.py"), python("orders")
+    markers = shop().add(11, library, Frame(PYTHON, "[gc]"))
+    markers.add(13, own, library, library, Frame(PYTHON, "[gc]"))
+    markers.add(17, Frame(PYTHON, "[truncated]"), library)
+    markers.add(19, own, Frame(KERNEL, "asm_exc_page_fault"))
+    for profile in acts.stored, write(markers, ".pb.gz"):
         for frames, address in ((), ""), (("--python-only",), "&native=0&kernel=0"):
             expected = report(profile, "--app-only", *frames).rows("functions")
             page = report(profile, address="#sort=self" + address)

@@ -12,19 +12,23 @@ import { Kind } from "./profile.js";
  */
 
 /** What becomes of a frame. */
-const Fate = { HIDDEN: 0, SHOWN: 1, OWN: 2, IF_CALLED: 3, PASSED_OVER: 4 };
+const Fate = { HIDDEN: 0, SHOWN: 1, OWN: 2, IF_CALLED: 3, PASSED_OVER: 4, GAP: 5 };
+
+/** Markers among Python's frames that stand for others, which may have been own code. */
+const GAPS = ["[truncated]", "[unknown]", "[no own code]"];
 
 /**
  * Own code is shown as `--app-only` shows it, and tests compare the two.
  * @param {import("./profile.js").Name} name
  * @param {ShapeOptions} options
  */
-function fateOf({ kind, path, own }, options) {
+function fateOf({ kind, text, path, own }, options) {
   if (kind !== Kind.PYTHON && !(kind === Kind.KERNEL ? options.kernel : options.native)) {
     return Fate.HIDDEN;
   }
-  // Python's frames without a file are markers that say where a stack comes from.
-  if (!options.own || (kind === Kind.PYTHON && !path)) return Fate.SHOWN;
+  if (!options.own) return Fate.SHOWN;
+  // Python's frames without a file are markers, which belong to no library.
+  if (kind === Kind.PYTHON && !path) return GAPS.includes(text) ? Fate.GAP : Fate.SHOWN;
   return own ? Fate.OWN : kind === Kind.KERNEL ? Fate.PASSED_OVER : Fate.IF_CALLED;
 }
 
@@ -59,7 +63,7 @@ export class Shape {
   write({ labels, frames }, cells, end, origins) {
     const { names, markers } = this.profile;
     const fates = this.#fates;
-    let hasOwn = false;
+    let mayHaveOwn = false;
 
     for (const group of this.groups) {
       if (!group.has[labels]) continue;
@@ -70,19 +74,19 @@ export class Shape {
     for (let i = 0, followsOwn = false; i < frames.length; i++) {
       const fate = fates[frames[i]];
       if (fate === Fate.HIDDEN) continue;
-      if (fate === Fate.SHOWN || fate === Fate.OWN || (fate === Fate.IF_CALLED && followsOwn)) {
+      if (fate === Fate.IF_CALLED ? followsOwn : fate !== Fate.PASSED_OVER) {
         // A library's lines would split one call of the user's.
         cells[end++] = fate === Fate.IF_CALLED ? names[frames[i]].functionId : frames[i];
         origins?.push(i);
       }
       followsOwn = fate === Fate.OWN;
-      hasOwn ||= followsOwn || frames[i] === markers.foreign;
+      mayHaveOwn ||= followsOwn || fate === Fate.GAP;
     }
-    if (this.#own ? hasOwn : end > first) return end;
+    if (this.#own ? mayHaveOwn : end > first) return end;
 
     // As on the command line, hiding frames never changes a total.
-    cells[end] = this.#own ? markers.foreign : frames.length ? markers.native : markers.unknown;
-    origins?.push(names[cells[end]]);
-    return end + 1;
+    cells[first] = this.#own ? markers.foreign : frames.length ? markers.native : markers.unknown;
+    origins?.splice(origins.length - (end - first), Infinity, names[cells[first]]);
+    return first + 1;
   }
 }

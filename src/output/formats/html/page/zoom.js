@@ -21,7 +21,7 @@ function stepsOf({ view, inverted }, row) {
   /** @type {[number[], unknown[]]} */
   const [cells, origins] = [[], []];
   view.shape.write(view.samples[row], cells, 0, origins);
-  const steps = cells.map((id, i) => ({ id: view.shown[id], origin: origins[i] }));
+  const steps = origins.map((origin, i) => ({ id: view.shown[cells[i]], origin }));
   return inverted ? steps.reverse() : steps;
 }
 
