@@ -90,7 +90,9 @@ def test_pytests_tests(host, releases):
     options = ["--capture=no", "-p", "no:terminal", "on_pytest.py"]
     run = releases.start(host, "-m", "pytest", *options, env={"ROUNDS": str(ROUNDS)}).finish()
     profile = recording.stop()
+    folder = str(releases.folder)  # since until its exec it is a fork of our own pytest
+    in_pytest = profile.where(lambda s: any(frame.file.startswith(folder) for frame in s.python))
 
     assert_keeps_the_secret(recording)
-    assert profile.under("perform_collect").label_values("test") == {None}
+    assert in_pytest.label_values("test") == {*tests, None}
     assert_labelled(profile, run.reports, "test", tests)

@@ -20,6 +20,12 @@ enum future_word {
 	FUTURE_WORDS,
 };
 
+static __u64 future_word(const struct label_reader *reader, enum future_word word)
+{
+	return fetch_word(reader, reader->space->object + reader->python->objects.object_size +
+					  word * WORD_SIZE);
+}
+
 static int leave_future(const struct label_reader *reader)
 {
 	const struct object_layout *objects = &reader->python->objects;
@@ -28,13 +34,15 @@ static int leave_future(const struct label_reader *reader)
 
 	if (space->kind != VALUE_OTHER)
 		return FOUND_MOVED;
+	look_at_type(reader);
 	/* One that is written in Python, as under nest_asyncio, is too small. */
-	if (fetch_word(reader, space->type + reader->python->layout.type_basic_size) <
+	if (type_field(reader, reader->python->layout.type_basic_size) <
 	    objects->object_size + FUTURE_WORDS * WORD_SIZE)
 		return FOUND_NOTHING;
-	fetch_object(reader, FUTURE_WORDS * WORD_SIZE, space->object + objects->object_size);
-	callback = space->copy.word[FUTURE_CALLBACK];
-	others = space->copy.word[FUTURE_CALLBACKS];
+	callback = future_word(reader, FUTURE_CALLBACK);
+	others = future_word(reader, FUTURE_CALLBACKS);
+	if (others)
+		come_near(reader, others);
 	count = others ? fetch_size(reader, others) : 0;
 	if (count) {
 		__u64 items = fetch_word(reader, others + objects->list_items);
@@ -64,8 +72,7 @@ static int enter_task(const struct label_reader *reader)
 {
 	const struct cpython *python = reader->python;
 	struct label_space *space = reader->space;
-	__u64 size, type,
-		task = read_word(reader->target, space->object + python->objects.wakeup_task);
+	__u64 size, type, task = fetch_word(reader, space->object + python->objects.wakeup_task);
 
 	/* The callback may be anything, so what can't be read here is no loss. */
 	type = read_word(reader->target, task + python->layout.object_type);
@@ -85,39 +92,35 @@ __u64 coroutine_frame(const struct label_reader *reader, __u64 coroutine)
 	return reader->python->layout.frame_lasti_unit ? fetch_word(reader, at) : at;
 }
 
-/*
- * Copies the frame of the coroutine at hand, and returns the top of its stack; 0 unless it is
- * suspended. From 3.11 its state lies right before the frame, and comes in the same copy.
- */
-static __u64 open_coroutine(const struct label_reader *reader, __u64 frame, __u64 *code)
+/* The top of a coroutine's stack; 0 unless it is suspended. */
+static __u64 stack_top(const struct label_reader *reader, __u64 frame)
 {
 	const struct cpython_layout *layout = &reader->python->layout;
 	const struct object_layout *objects = &reader->python->objects;
-	__u16 before = layout->frame_lasti_unit ? 0 : layout->generator_frame;
-	const struct object *copy =
-		fetch_object(reader, before + objects->frame_locals, frame - before);
-	__u64 depth = (__u32)field(copy, before + objects->frame_stack_depth) * WORD_SIZE;
-	__u8 state = field(copy, before ? layout->generator_state : objects->frame_state);
+	__u64 state = layout->frame_lasti_unit ? frame + objects->frame_state
+					       : reader->space->object + layout->generator_state;
 
-	*code = field(copy, before + layout->frame_code) & ~REFERENCE_TAGS;
 	if (present(layout->frame_stack_top))
-		return field(copy, layout->frame_stack_top);
-	if (state != objects->state_delegating)
+		return fetch_word(reader, frame + layout->frame_stack_top);
+	if ((__u8)fetch_word(reader, state) != objects->state_delegating)
 		return 0;
 	if (present(objects->frame_stack_pointer))
-		return field(copy, before + objects->frame_stack_pointer);
-	return depth + (present(objects->frame_stack) ? field(copy, objects->frame_stack)
-						      : frame + objects->frame_locals);
+		return fetch_word(reader, frame + objects->frame_stack_pointer);
+	return (__u32)fetch_word(reader, frame + objects->frame_stack_depth) * WORD_SIZE +
+	       (present(objects->frame_stack) ? fetch_word(reader, frame + objects->frame_stack)
+					      : frame + objects->frame_locals);
 }
 
 /* The chain starts with its outermost frame, so the noted ones are filled in from their end. */
 static int descend(const struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
-	__u64 frame = coroutine_frame(reader, space->object), code;
-	__u64 top = open_coroutine(reader, frame, &code);
+	__u64 frame = coroutine_frame(reader, space->object), code, top;
 	int site;
 
+	come_near(reader, frame);
+	code = fetch_word(reader, frame + reader->python->layout.frame_code) & ~REFERENCE_TAGS;
+	top = stack_top(reader, frame);
 	if (!top)
 		return FOUND_UNREAD;
 	space->object =

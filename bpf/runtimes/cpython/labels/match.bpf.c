@@ -41,13 +41,12 @@ __noinline int match_site(const struct label_rules *rules, const struct code_nam
 	return NO_SITE;
 }
 
-__noinline int has_name_at(const struct object *string, __u64 offset, const struct rule_name *name)
+__noinline int starts_with_name(const struct object *copy, const struct rule_name *name)
 {
-	const char *text;
+	const char *text = (const char *)copy;
 
-	if (!string || !name)
+	if (!copy || !name)
 		return false;
-	text = (const char *)string + at_most(offset, sizeof(*string) - MAX_RULE_NAME);
 	for (__u64 i = 0; i < MAX_RULE_NAME && i < name->length; i++)
 		if (text[i] != name->text[i])
 			return false;

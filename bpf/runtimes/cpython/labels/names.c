@@ -5,25 +5,30 @@
 #define MAX_NAMES 1024	   /* in one dictionary, or one function */
 #define COMPACT_ASCII 0x19 /* in a string's state: a byte for each character, right behind it */
 
-/* The copy ends where the page does if it must, since a shorter string may be the last thing there.
- */
-bool has_name(const struct label_reader *reader, __u64 object)
+static bool may_have_name(const struct label_reader *reader)
 {
 	const struct cpython_layout *layout = &reader->python->layout;
 	const struct rule_name *name = &reader->space->search.name;
-	struct object *head = &reader->space->head;
-	__u64 size = at_most(layout->str_ascii_data + name->length, CPYTHON_OBJECT_MAX);
-	__u64 within_page = at_most(BASE_PAGE_SIZE - object % BASE_PAGE_SIZE, size), length;
-	__u64 first = within_page < layout->str_ascii_data ? layout->str_ascii_data : within_page;
+	const struct object *head = &reader->space->head;
+	__u64 length = field(head, layout->str_length);
 
-	fetch(reader, head, at_most(first, CPYTHON_OBJECT_MAX), object);
-	length = field(head, layout->str_length);
-	if ((name->is_prefix ? length < name->length : length != name->length) ||
-	    (field(head, layout->str_state) >> (layout->str_kind_shift & 31) & 31) != COMPACT_ASCII)
+	return (name->is_prefix ? length >= name->length : length == name->length) &&
+	       (field(head, layout->str_state) >> (layout->str_kind_shift & 31) & 31) ==
+		       COMPACT_ASCII;
+}
+
+bool has_name(const struct label_reader *reader, __u64 object)
+{
+	struct label_space *space = reader->space;
+
+	space->search.text = object + reader->python->layout.str_ascii_data;
+	fetch(reader, &space->head, at_most(space->search.text - object, CPYTHON_OBJECT_MAX),
+	      object);
+	if (!may_have_name(reader))
 		return false;
-	if (first < size)
-		fetch(reader, head, size, object);
-	return has_name_at(head, layout->str_ascii_data, name);
+	fetch(reader, &space->head, at_most(space->search.name.length, MAX_RULE_NAME),
+	      space->search.text);
+	return starts_with_name(&space->head, &space->search.name);
 }
 
 static long compare_name(__u32 index, struct label_reader *reader)
@@ -89,7 +94,7 @@ int site_at(const struct label_reader *reader, __u64 code)
 {
 	const struct cpython_layout *layout = &reader->python->layout;
 	struct label_space *space = reader->space;
-	__u64 key = key_of(reader, code);
+	__u64 key = ~key_of(reader, code);
 	__u32 known = recall(reader, key);
 
 	if (known)

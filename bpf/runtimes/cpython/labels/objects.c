@@ -24,9 +24,9 @@ enum attribute_phase {
 	AT_DESCRIPTOR,
 };
 
-static __u64 type_field(const struct label_reader *reader, __u16 offset)
+__u64 type_field(const struct label_reader *reader, __u16 offset)
 {
-	return field(&reader->space->type_tail, offset - reader->python->objects.type_flags);
+	return reader->space->type_copy[at_most(offset / WORD_SIZE, NEAR_SIZE / WORD_SIZE - 1)];
 }
 
 static __u64 name_of_type(const struct label_reader *reader, __u64 type)
@@ -38,24 +38,19 @@ static __u64 name_of_type(const struct label_reader *reader, __u64 type)
  * By where its name is. A program that embeds Python may have a copy of the type, and a forked
  * worker lacks the page with the name itself.
  */
-static __u32 kind_of_static_type(const struct label_reader *reader)
+static __u32 kind_by_name(const struct label_reader *reader)
 {
 	const struct cpython *python = reader->python;
-	struct label_space *space = reader->space;
-	__u64 key = hash_mix(space->type_key, MAX_RULE_STEPS), name, none;
-	__u32 known = recall(reader, key), kind;
+	const struct label_space *space = reader->space;
+	__u64 name = type_field(reader, python->layout.type_name);
 
-	if (known)
-		return known - 1;
-	name = name_of_type(reader, space->type);
-	none = fetch_word(reader, space->bias + python->none + python->layout.object_type);
-	kind = space->type == none ? VALUE_NONE : VALUE_OTHER;
-	for (__u32 i = 0; i < CPYTHON_TYPE_COUNT; i++)
-		if (name == name_of_type(reader, space->bias + python->types[i]))
-			kind = i;
-	if (!space->has_failed)
-		remember(reader, key, kind + 1);
-	return kind;
+	for (__u32 kind = 0; kind < CPYTHON_TYPE_COUNT; kind++)
+		if (name == name_of_type(reader, space->bias + python->types[kind]))
+			return kind;
+	return space->type == fetch_word(reader,
+					 space->bias + python->none + python->layout.object_type)
+		       ? VALUE_NONE
+		       : VALUE_OTHER;
 }
 
 static __u32 kind_of_type(const struct label_reader *reader, __u64 flags)
@@ -68,25 +63,44 @@ static __u32 kind_of_type(const struct label_reader *reader, __u64 flags)
 		return flags & FLAG_TUPLE ? VALUE_TUPLE : VALUE_LIST;
 	if (flags & FLAG_DICT)
 		return VALUE_DICT;
-	return flags & FLAG_HEAP_TYPE ? VALUE_OTHER : kind_of_static_type(reader);
+	return flags & FLAG_HEAP_TYPE ? VALUE_OTHER : kind_by_name(reader);
 }
 
 /* As in CPython's own caches, what is remembered of a type holds for as long as its version. */
+void look_at_type(const struct label_reader *reader)
+{
+	__u16 version = reader->python->objects.type_version;
+	struct label_space *space = reader->space;
+
+	if (space->has_type_copy)
+		return;
+	space->has_type_copy = true;
+	fetch(reader, space->type_copy, at_most(version + WORD_SIZE, NEAR_SIZE), space->type);
+	space->type_key = hash_mix(key_of(reader, space->type), (__u32)type_field(reader, version));
+}
+
+/* A static type is never freed, so its address alone tells its kind. */
 void look_at_object(const struct label_reader *reader)
 {
-	const struct object_layout *objects = &reader->python->objects;
 	struct label_space *space = reader->space;
-	__u64 type = fetch_word(reader, space->object + reader->python->layout.object_type);
+	__u64 type, flags;
+	__u32 known;
 
+	come_near(reader, space->object);
+	type = fetch_word(reader, space->object + reader->python->layout.object_type);
 	if (type == space->type)
 		return;
 	space->type = type;
-	fetch(reader, &space->type_tail,
-	      at_most(objects->type_version + WORD_SIZE - objects->type_flags, CPYTHON_OBJECT_MAX),
-	      type + objects->type_flags);
-	space->type_key =
-		hash_mix(key_of(reader, type), (__u32)type_field(reader, objects->type_version));
-	space->kind = kind_of_type(reader, type_field(reader, objects->type_flags));
+	space->has_type_copy = false;
+	known = recall(reader, key_of(reader, type));
+	space->kind = known - 1;
+	if (known)
+		return;
+	look_at_type(reader);
+	flags = type_field(reader, reader->python->objects.type_flags);
+	space->kind = kind_of_type(reader, flags);
+	if (!space->has_failed && !(flags & FLAG_HEAP_TYPE))
+		remember(reader, key_of(reader, space->type), space->kind + 1);
 }
 
 /* The index is an array of the narrowest signed integers that can number its slots. */
@@ -99,29 +113,58 @@ static __u64 index_bytes(const struct object_layout *objects, const struct objec
 	return slots * (slots <= 0xff ? 1 : slots <= 0xffff ? 2 : 4);
 }
 
-/* The value under the search's name in the space's `keys`, or 0. Entries end in key and value. */
-static __u64 look_up(struct label_reader *reader, __u64 memo_key)
+/* Sets up the search of the space's `keys`. Their entries end in a key and a value. */
+static void open_keys(const struct label_reader *reader)
 {
 	const struct object_layout *objects = &reader->python->objects;
 	struct label_space *space = reader->space;
 	struct name_search *search = &space->search;
-	const struct object *keys;
-	bool is_of_text;
+	const struct object *keys = fetch_object(reader, objects->keys_index, space->keys);
+	bool is_of_text = present(objects->keys_kind) && (__u8)field(keys, objects->keys_kind);
 
-	if (!space->keys)
-		return 0;
-	keys = fetch_object(reader, objects->keys_index, space->keys);
-	is_of_text = present(objects->keys_kind) && (__u8)field(keys, objects->keys_kind);
 	search->stride = is_of_text ? objects->text_entry_size : objects->entry_size;
 	search->count = field(keys, objects->keys_count);
 	search->first = space->keys + objects->keys_index + index_bytes(objects, keys) +
 			search->stride - 2 * WORD_SIZE;
-	if (!find_name(reader, memo_key))
+}
+
+static __u64 value_at(const struct label_reader *reader, __u64 index)
+{
+	const struct label_space *space = reader->space;
+	const struct name_search *search = &space->search;
+
+	return fetch_word(reader, space->values
+					  ? space->values + reader->python->objects.values_items +
+						    index * WORD_SIZE
+					  : search->first + index * search->stride + WORD_SIZE);
+}
+
+/*
+ * The value under the search's name in the dictionary at hand, or 0. The keys that a type's
+ * instances share are only ever added to, so what is known of them needs no second look.
+ */
+static __u64 look_up(struct label_reader *reader, bool is_shared, __u64 hint_key)
+{
+	struct label_space *space = reader->space;
+	__u32 known;
+
+	space->memo_key = hash_mix(hash_mix(space->type_key, space->keys), space->step);
+	known = is_shared ? recall(reader, space->memo_key) : 0;
+	if (known & IS_AT)
+		return value_at(reader, known & ~IS_AT);
+	if (space->values && !space->keys)
+		space->keys =
+			fetch_word(reader, space->type + reader->python->objects.type_shared_keys);
+	if (!space->keys)
 		return 0;
-	return fetch_word(reader,
-			  space->values
-				  ? space->values + objects->values_items + search->at * WORD_SIZE
-				  : search->first + search->at * search->stride + WORD_SIZE);
+	open_keys(reader);
+	if (known && known == space->search.count) /* so many have lacked it */
+		return 0;
+	find_name(reader, hint_key);
+	if (is_shared && !space->has_failed)
+		remember(reader, space->memo_key,
+			 space->search.is_found ? IS_AT | space->search.at : space->search.count);
+	return space->search.is_found ? value_at(reader, space->search.at) : 0;
 }
 
 /* Sets the space's `keys`, and its `values` if those lie apart. There may be no dictionary. */
@@ -152,8 +195,8 @@ static __u64 bare_values(const struct label_reader *reader, __u64 dict, __u64 fl
 		return fetch_word(reader, space->object - objects->values_before);
 	if (!(flags & objects->flag_inline_values))
 		return 0;
-	values = space->object + fetch_word(reader, space->type + python->layout.type_basic_size);
-	return (__u8)(fetch_word(reader, values) >> 8 * (objects->values_valid & 7)) ? values : 0;
+	values = space->object + type_field(reader, python->layout.type_basic_size);
+	return (__u8)fetch_word(reader, values + objects->values_valid) ? values : 0;
 }
 
 static void open_instance(const struct label_reader *reader)
@@ -163,16 +206,14 @@ static void open_instance(const struct label_reader *reader)
 	__u64 flags = type_field(reader, objects->type_flags), dict = 0;
 	__s64 offset = (__s64)type_field(reader, objects->type_dict_offset);
 
-	space->values = 0;
+	space->keys = space->values = 0;
 	if (flags & objects->flag_managed_dict) {
 		dict = fetch_word(reader, space->object - objects->dict_before);
 		space->values = bare_values(reader, dict, flags);
 	} else if (offset > 0) {
 		dict = fetch_word(reader, space->object + offset);
 	}
-	if (space->values)
-		space->keys = fetch_word(reader, space->type + objects->type_shared_keys);
-	else
+	if (!space->values)
 		open_dict(reader, dict);
 }
 
@@ -221,6 +262,7 @@ int take_attribute(struct label_reader *reader)
 	if (space->phase == IN_INSTANCE) {
 		__u32 known;
 
+		look_at_type(reader);
 		space->owner = space->object;
 		space->owner_key = hash_mix(~space->type_key, space->step);
 		known = recall(reader, space->owner_key);
@@ -232,7 +274,7 @@ int take_attribute(struct label_reader *reader)
 		open_dict(reader,
 			  fetch_word(reader, space->base + reader->python->objects.type_dict));
 	}
-	value = look_up(reader,
+	value = look_up(reader, space->phase == IN_INSTANCE && space->values,
 			space->phase == IN_CLASS ? key_of(reader, space->base) : space->type_key);
 	if (!value)
 		return leave_dictionary(reader);
@@ -247,7 +289,7 @@ int take_key(struct label_reader *reader)
 	if (space->kind != VALUE_DICT)
 		return FOUND_MOVED;
 	open_dict(reader, space->object);
-	return move_to(reader, look_up(reader, space->type_key));
+	return move_to(reader, look_up(reader, false, key_of(reader, space->type)));
 }
 
 int take_index(const struct label_reader *reader)

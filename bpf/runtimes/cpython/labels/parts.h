@@ -55,10 +55,30 @@ static inline void fetch(const struct label_reader *reader, void *out, __u32 siz
 	reader->space->has_failed |= !read_memory(reader->target, out, size, address);
 }
 
+/* As with field(), a narrower one is the low end of this. */
 static inline __u64 fetch_word(const struct label_reader *reader, __u64 address)
 {
-	fetch(reader, &reader->space->word, WORD_SIZE, address);
-	return reader->space->word;
+	struct label_space *space = reader->space;
+	__u64 offset = address - space->near.start;
+
+	if (offset < space->near.size)
+		space->word =
+			space->near.word[at_most(offset / WORD_SIZE, NEAR_SIZE / WORD_SIZE - 1)];
+	else
+		fetch(reader, &space->word, WORD_SIZE, address - address % WORD_SIZE);
+	return space->word >> 8 * (address % WORD_SIZE);
+}
+
+/* Lets that do without a read for the words around an address, as far as they are in its page. */
+static inline void come_near(const struct label_reader *reader, __u64 address)
+{
+	struct near *near = &reader->space->near;
+
+	if (address - near->start < near->size / 2)
+		return;
+	near->start = (address - at_most(address % BASE_PAGE_SIZE, NEAR_BEFORE)) & -WORD_SIZE;
+	near->size = at_most(BASE_PAGE_SIZE - near->start % BASE_PAGE_SIZE, NEAR_SIZE);
+	fetch(reader, near->word, at_most(near->size, NEAR_SIZE), near->start);
 }
 
 /* Into the space's `copy`. */
@@ -96,6 +116,9 @@ static inline __u32 recall(const struct label_reader *reader, __u64 key)
 	return (memo ^ key) >> 32 ? 0 : memo;
 }
 
+/* In a memo, with an index. */
+#define IS_AT (1U << 31)
+
 static inline void remember(const struct label_reader *reader, __u64 key, __u32 number)
 {
 	tables_of(reader)->memos[key % LABEL_MEMOS] = key >> 32 << 32 | number;
@@ -111,8 +134,8 @@ static inline __u64 key_of(const struct label_reader *reader, __u64 address)
 
 int match_site(const struct label_rules *rules, const struct code_names *names);
 
-/* Whether a copy of a string has the name from this offset on. */
-int has_name_at(const struct object *string, __u64 offset, const struct rule_name *name);
+/* Whether a copy of a string's characters does. */
+int starts_with_name(const struct object *copy, const struct rule_name *name);
 
 /* How many characters come before the first such one. */
 int count_until(const struct characters *text, __u64 character);
@@ -130,8 +153,12 @@ bool find_name(struct label_reader *reader, __u64 key);
 
 /* objects.c */
 
-/* Sets the space's `kind`, and what it has of the type, from its `object`. */
+/* Comes near the space's `object`, and sets its `type` and `kind`. */
 void look_at_object(const struct label_reader *reader);
+
+/* Sets the space's `type_key`, and lets type_field() be called. */
+void look_at_type(const struct label_reader *reader);
+__u64 type_field(const struct label_reader *reader, __u16 offset);
 
 int take_attribute(struct label_reader *reader);
 int take_key(struct label_reader *reader);

@@ -55,7 +55,7 @@ static void enter_step(const struct label_reader *reader, __u64 step)
 	struct label_space *space = reader->space;
 
 	space->step = step;
-	space->phase = 0;
+	space->phase = space->relay = 0;
 	space->search.name = step_at_hand(reader)->name;
 }
 
@@ -91,6 +91,7 @@ static long enter_next_rule(const struct label_reader *reader)
 	}
 	space->is_on_path = true;
 	space->type = 0;
+	space->near.size *= !space->has_failed;
 	space->kind = VALUE_OTHER;
 	/* A frame that is missing from the list could be the innermost, or a mount's. */
 	space->has_failed = space->frames_met && space->noted.has_gap;
@@ -186,7 +187,7 @@ void read_labels(struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
 
-	space->next_frame = space->frames_met = space->found = 0;
+	space->next_frame = space->frames_met = space->found = space->near.size = 0;
 	space->frames_left = space->noted.count;
 	space->is_on_path = space->has_value_from_frame = false;
 	enter_site(reader, NO_SITE);

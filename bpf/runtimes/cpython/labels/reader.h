@@ -39,8 +39,18 @@ struct code_names {
 struct name_search {
 	__u64 first, stride, count;
 	__u64 start, at;
+	__u64 text; /* of the string at hand */
 	bool is_found;
 	struct rule_name name;
+};
+
+/* A read costs far more than its bytes do, so that of an object takes its surroundings along. */
+#define NEAR_BEFORE 32 /* where an instance has the pointers to its attributes */
+#define NEAR_SIZE 512
+
+struct near {
+	__u64 start, size;
+	__u64 word[NEAR_SIZE / sizeof(__u64)];
 };
 
 /* All that changes during a reading. In a map it is opaque to the verifier. */
@@ -67,10 +77,13 @@ struct label_space {
 	/* The object that the path has come to. */
 	__u64 object, kind;
 	__u64 type, type_key;
-	struct object type_tail; /* from its flags on */
+	bool has_type_copy;
+	__u64 type_copy[NEAR_SIZE / sizeof(__u64)]; /* as far as its version */
+	struct near near;
 
 	__u64 owner, owner_key, base; /* of an attribute that is looked for in the classes */
-	__u64 keys, values;	      /* of the dictionary at hand */
+	__u64 memo_key;
+	__u64 keys, values; /* of the dictionary at hand */
 	__u64 future, relay;
 	__u64 pending[MAX_PENDING_NODES], pending_count;
 	struct name_search search;
