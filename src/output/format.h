@@ -44,8 +44,7 @@ struct format {
 
 #define ENDINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* The registry of what formats/ defines. Messages list the formats, and endings are tried, in this
- * order. */
+/* The registry of what formats/ defines, in the order in which their endings are tried. */
 #define FORMATS(X) X(pprof) X(folded) X(html) X(svg) X(text) X(trace) X(speedscope) X(json)
 
 #define X(name) extern const struct format name##_format;

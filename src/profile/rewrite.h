@@ -37,8 +37,7 @@ struct rewrite {
 	/* If set in place of `frame`, fills an empty list with the frames of `to` for a stack. */
 	void (*stack)(const struct rewrite *rewrite, struct stack stack, frame_list *out);
 
-	/* If set beside either, the name of the marker that stands in for a stack with no frames
-	 * left. */
+	/* If set beside either, the marker that stands in for a stack with no frames left. */
 	const char *if_empty;
 	void *context;
 

@@ -19,8 +19,7 @@
 
 #define KEY_ESCAPE 27
 #define KEY_DELETE 127
-#define SETTLED_NS (2 * NS_PER_S) /* after which a filter that has matched nothing gets a warning \
-				   */
+#define SETTLED_NS (2 * NS_PER_S) /* then a filter that has matched nothing gets a warning */
 #define CONTROL(letter) ((letter) - '@')
 
 struct top {

@@ -1,5 +1,4 @@
-/* Plain text: the costliest requests, the hottest functions and the call tree, or what is asked
- * for. */
+/* Plain text: the costliest requests, the hottest functions and the call tree, or an answer. */
 #include "output/display.h"
 #include "output/format.h"
 #include "output/hot_list.h"
