@@ -190,7 +190,8 @@ static void add_rows(struct label_check *check, pid_t pid, const struct evidence
 void label_check_add(struct label_check *check, pid_t pid, const struct region *region)
 {
 	const struct interpreter *interpreter = region->file->interpreter;
-	struct query query = {.job = {read_evidence, {interpreter->runtime, .pid = pid}}};
+	struct query query = {
+		.job = {.read = read_evidence, .instance = {interpreter->runtime, .pid = pid}}};
 	struct evidence evidence = {.set = check->rules};
 	struct cursor answer;
 
