@@ -30,9 +30,14 @@ class Machine:
     root: Path
 
 
-# Fast string instructions and five-level paging are slow to emulate.
+# Fast string instructions and five-level paging are slow to emulate. QEMU 10 also offers fsrm, and
+# Linux 6.1 hangs on a CPU that has that without erms.
 PC = Machine(
-    "qemu-system-x86_64", "-cpu max,-erms,-la57 -smp 2", "ttyS0", beds.BEDS / "kernels", Path("/")
+    "qemu-system-x86_64",
+    "-cpu max,-erms,-fsrm,-la57 -smp 2",
+    "ttyS0",
+    beds.BEDS / "kernels",
+    Path("/"),
 )
 
 # Its clock counts instructions, 4 ns each, so timers are on time however slow the emulation is.
