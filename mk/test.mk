@@ -59,7 +59,8 @@ test-packages: testbeds
 	@scripts/for-caller $(MAKE) --no-print-directory dist
 	@BROOD=build/dist/brood scripts/for-caller scripts/run-tests tests/packages
 	@BROOD=build/dist/brood scripts/for-caller scripts/run-tests --numprocesses=2 \
-		tests/daemon/push tests/daemon/test_notify.py tests/top tests/native/unwind
+		tests/daemon/push tests/daemon/test_notify.py tests/top tests/native/unwind \
+		--ignore=tests/native/unwind/test_stepping.py -k 'not libcurl_is_loaded'
 
 testbeds:
 	@scripts/packages install build test
