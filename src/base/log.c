@@ -62,10 +62,11 @@ void log_line(enum log_level level, const char *text)
 
 	flockfile(stderr);
 	erase_progress();
+	/* In one write. From glibc 2.37, fprintf() would make one for every 128 bytes. */
 	if (to_journal)
-		fprintf(stderr, "<%c>%s\n", "3467"[level], text); /* syslog's priorities */
+		dprintf(STDERR_FILENO, "<%c>%s\n", "3467"[level], text); /* syslog's priorities */
 	else
-		fprintf(stderr, "brood: %s%s\n", prefixes[level][use_colour()], text);
+		dprintf(STDERR_FILENO, "brood: %s%s\n", prefixes[level][use_colour()], text);
 	funlockfile(stderr);
 }
 
