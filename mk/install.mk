@@ -27,7 +27,7 @@ build/share/%: build/brood
 	$(call step,GEN) $< --generate $* >$@
 
 installable: build/brood $(addprefix build/share/,man config bash zsh)
-	@:
+	@$(if $(IS_CROSS),$(error only `make` and `make dist` build for another ARCH),:)
 
 # Tests install side by side, and must find nothing left to make.
 test-programs: installable

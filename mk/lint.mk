@@ -9,6 +9,8 @@ SHELL_SCRIPTS := $(call files,.ci packaging scripts tests,-exec grep -qE '^\#!.*
 
 PYTHON_HEADERS = $(shell /usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
+CROSS_HEADERS := $(if $(IS_CROSS),-isystem /usr/$(ARCH)-linux-gnu/include)
+
 TIDY := $(addprefix tidy/,$(call sources,bpf packaging src tests,*.c))
 ALONE := $(addprefix alone/,$(call sources,bpf include src,*.h))
 LINTERS := lint-clang-format lint-ruff lint-mypy lint-shellcheck lint-eslint lint-tsc lint-arm64 \
@@ -21,7 +23,7 @@ lint: lint-tools
 
 lint-tools:
 	@scripts/packages install build lint
-	@scripts/set-up-testbeds venv arm64
+	@scripts/set-up-testbeds venv
 
 format: lint-tools
 	clang-format -i $(C_FILES)
@@ -47,18 +49,18 @@ lint-tsc: node_modules/.package-lock.json
 
 # The files that only arm64 builds. They need nothing generated.
 lint-arm64:
-	@$(MAKE) $(FOR_ARM64) GENERATED= \
+	@$(MAKE) ARCH=aarch64 GENERATED= \
 		$(addprefix tidy/,$(call files,bpf src,-path '*aarch64*.c'))
 
 node_modules/.package-lock.json: package-lock.json
 	$(call step,NPM) npm ci --silent --ignore-scripts --no-audit --no-fund
 
 # Even with --quiet, clang-tidy counts the warnings that it hid, unless carets are off.
-tidy/%: TIDY_OPTIONS = $(C_OPTIONS) $(if $(IS_CROSS),--target=$(ARCH)-linux-gnu --sysroot=$(SYSROOT))
+tidy/%: TIDY_OPTIONS = $(C_OPTIONS) $(if $(IS_CROSS),--target=$(ARCH)-linux-gnu $(CROSS_HEADERS))
 tidy/tests/%: TIDY_OPTIONS = $(C_OPTIONS) -Itests
 tidy/tests/workloads/% tidy/tests/native/unwind/workloads/%: \
 	TIDY_OPTIONS = $(C_OPTIONS) -Itests/workloads -isystem $(PYTHON_HEADERS)
-tidy/bpf/%: TIDY_OPTIONS = $(BPF_OPTIONS)
+tidy/bpf/%: TIDY_OPTIONS = $(BPF_OPTIONS) $(CROSS_HEADERS)
 
 $(TIDY): tidy/%: % | $(GENERATED)
 	$(call step,LINT) clang-tidy --quiet $< -- $(TIDY_OPTIONS) -fno-caret-diagnostics

@@ -2,7 +2,7 @@
 
 TESTS ?= --numprocesses=2
 
-FOR_ARM64 := ARCH=aarch64 SYSROOT=$(BROOD_TESTBEDS)/arm64/root
+ARM64_ROOT := $(BROOD_TESTBEDS)/arm64/root
 
 .PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate test-firefox test-frameworks testbeds test-programs
 
@@ -71,4 +71,4 @@ test-programs: build/brood build/san/brood build/tsan/brood build/output/make_pr
 	@:
 
 arm64-program:
-	@[ ! -d $(BROOD_TESTBEDS)/arm64/root ] || $(MAKE) $(FOR_ARM64)
+	@[ ! -d $(ARM64_ROOT) ] || $(MAKE) ARCH=aarch64 SYSROOT=$(ARM64_ROOT)

@@ -53,7 +53,7 @@ __u64 thread_ident(const struct target *target, struct task_struct *task)
 		return list - GLIBC_ROBUST_HEAD;
 
 	list = robust_list_of(task->real_parent);
-	if (list && pointer - list < MAX_GLIBC_PTHREAD_SIZE)
+	if (list && task->flags & PF_FORKNOEXEC && pointer - list < MAX_GLIBC_PTHREAD_SIZE)
 		return list - GLIBC_ROBUST_HEAD;
 	return task->pid == task->tgid ? 0 : pointer;
 }

@@ -18,6 +18,7 @@
 
 #define PF_EXITING 0x00000004
 #define PF_IO_WORKER 0x00000010
+#define PF_FORKNOEXEC 0x00000040
 #define PF_KTHREAD 0x00200000
 
 #define AUXV_PAIRS 22 /* no kernel that brood runs on has room for fewer */

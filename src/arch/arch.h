@@ -5,8 +5,9 @@
  *	REGISTER_COUNT		how many registers the unwinder follows, by DWARF's numbers
  *	REGISTER_SP, _FP, _PC	three of those; the pc is the last
  *	RETURN_ADDRESS_COLUMN	the one in which call frame information keeps the caller's pc
- *	CALLEE_SAVED		a mask of those that a function gives back as it got them, besides
- *sp INSTRUCTION_ALIGNMENT	in bytes ELF_MACHINE		the e_machine of its files
+ *	CALLEE_SAVED		a mask of those, but for sp, that a function gives back
+ *	INSTRUCTION_ALIGNMENT	in bytes
+ *	ELF_MACHINE		the e_machine of its files
  *	RELOCATION_IRELATIVE	the type of relocation that calls an IFUNC's resolver
  *	CFA_OWN_OPCODES		its additions to the table of operands in fde_rule.c
  *	strip_signature()	the code address in a return address

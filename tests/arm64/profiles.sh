@@ -58,6 +58,7 @@ wall() {
 		run "$python" waits "./python-$python" -S four_waits.py 1
 		run "$python" contending "./python-$python" -S gil_bound.py 0.2
 	done
+	run 3.14 tenants ./python-3.14 -S tenants.py
 }
 
 gil() {
@@ -80,6 +81,6 @@ done
 python3 -S -c 'import mmap; print(mmap.PAGESIZE)' >page-size
 
 record cpu -F 999
-record wall -F 199 --mode wall
+record wall -F 199 --mode wall --tasks --context-var tenant
 [[ ! ${long-} ]] || record gil -F 499 --mode gil --python-only
 dump

@@ -59,6 +59,7 @@ def guest(request):
     beds.require(cross.BROOD.exists(), "the arm64 build", "run `sudo make test`")
     with scratch_folder(cross.BROOD) as folder:
         shutil.copytree(WORKLOADS, folder, dirs_exist_ok=True)
+        shutil.copytree(beds.TESTS / "arm64/workloads", folder, dirs_exist_ok=True)
         for python in PYTHONS:
             (folder / f"relay-{python}").mkdir()
             cross.compile_in(
@@ -228,6 +229,15 @@ def test_a_wait_has_python_native_and_kernel_frames(guest, python):
     below = wait.frames[wait.names.index("wait_for_socket") + 1 :]
     assert {"native", "kernel"} == {frame.kind for frame in below}, wait
     assert "unix_stream_recvmsg" in wait.names
+
+
+def test_asyncio_tasks_and_their_labels(guest):
+    (report,) = guest.ledger("wall", "3.14", "tenants").reports
+    profile = guest.profile("wall").labelled(pid=report["pid"])
+    waiting = profile.where(lambda sample: "task" in sample.labels).under("wait").under("sleep")
+
+    assert profile.under("spin").label_values("tenant") == {"busy"}
+    assert waiting.label_values("tenant") == {"patient"}
 
 
 @with_a_gil

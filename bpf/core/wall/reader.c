@@ -33,12 +33,21 @@ void discard_record(struct bpf_dynptr *record)
 {
 }
 
+/* BPF has no fence, but an exchange is one: no read passes it, on any processor. */
+static void fence(const struct target *target)
+{
+	__sync_val_compare_and_swap(&target->space->switches, 0, 0);
+}
+
 static bool is_same_wait(const struct target *target)
 {
 	struct task_struct *task = target->task;
 
-	return !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) &&
-	       switches_of(task) == target->space->switches;
+	fence(target);
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu))
+		return false;
+	fence(target);
+	return switches_of(task) == target->space->switches;
 }
 
 /* What was read of a thread that ran meanwhile is torn. */

@@ -66,6 +66,19 @@ static uint64_t caller_sp(const struct unwind_input *input, struct frame_record 
 	return sp >= lowest && sp - input->stack_start < input->stack_size ? sp : lowest;
 }
 
+/* Where the caller has no record, its sp is a guess, which its own caller has to bear out. */
+static bool leads_on(const struct unwind_input *input, const struct rule *rule, struct state state)
+{
+	struct state caller, outer;
+
+	if (state_step(input, rule, &state, &caller) != STEPPED || caller.code.kind != CODE_FILE)
+		return true;
+	rule = cfi_rule(caller.code.cfi, state_pc(&caller) - caller.code.bias);
+	return rule->kind != RULE_STEP || rule->interrupts ||
+	       state_step(input, rule, &caller, &outer) != STEPPED ||
+	       could_have_called(&outer, &caller);
+}
+
 struct rule arch_frame_pointer_rule(const struct unwind_input *input, const struct state *state)
 {
 	uint64_t sp = state->values[REGISTER_SP], fp = state->values[REGISTER_FP], end;
@@ -82,7 +95,7 @@ struct rule arch_frame_pointer_rule(const struct unwind_input *input, const stru
 		return (struct rule){.kind = RULE_NONE};
 	}
 	rule.cfa = term_at(REGISTER_SP, (int64_t)(end - sp));
-	return rule;
+	return leads_on(input, &rule, *state) ? rule : (struct rule){.kind = RULE_NONE};
 }
 
 bool arch_may_skip_a_frame(const struct unwind_input *input, const struct state *callee,

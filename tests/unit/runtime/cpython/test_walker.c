@@ -98,6 +98,25 @@ static void disown_it(struct mock *mock)
 	expect(mock, "", 0, SAMPLE_NO_THREAD);
 }
 
+static void walk_without_id(struct mock *mock)
+{
+	cleanup(code_table_freep) struct code_table *code = code_table_new();
+
+	for (int is_alone = 0; is_alone <= 1; is_alone++) {
+		sampled = (struct sampled){.thread.is_alone = is_alone, .lacks_id = true};
+		walk_memory(&(struct target){mock->memory.items, mock->memory.count, code},
+			    mock->layout, &sampled);
+		assert_int_equal(thread->id, is_alone ? THREAD_ID : 0);
+		assert_int_equal(thread->frame_count, is_alone ? 3 : 0);
+		assert_int_equal(thread->flags & SAMPLE_NO_THREAD, is_alone ? 0 : SAMPLE_NO_THREAD);
+	}
+}
+
+TEST(a_thread_without_an_id_is_read_if_it_is_alone_and_else_counted)
+{
+	on_every_layout(3, walk_without_id);
+}
+
 TEST(another_threads_state_is_passed_over_and_a_loop_of_them_ends)
 {
 	on_every_layout(3, disown_it);
@@ -382,6 +401,7 @@ int main(void)
 		cmocka_unit_test(a_chain_ends_only_where_c_called_it_or_made_the_frame),
 		cmocka_unit_test(a_thread_may_have_only_so_many_states),
 		cmocka_unit_test(a_threads_second_state_does_not_hide_its_first),
+		cmocka_unit_test(a_thread_without_an_id_is_read_if_it_is_alone_and_else_counted),
 		cmocka_unit_test(another_threads_state_is_passed_over_and_a_loop_of_them_ends),
 		cmocka_unit_test(a_long_search_saves_the_next_whether_or_not_it_finds_a_state),
 		cmocka_unit_test(the_longest_of_several_lists_is_the_one_that_is_skipped),

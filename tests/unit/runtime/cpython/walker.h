@@ -48,6 +48,7 @@ struct sampled {
 	struct python_thread thread;
 	struct cpython_process_memo process;
 	struct cpython_thread_memo memo;
+	bool lacks_id;
 };
 
 static inline void walk_memory(const struct target *target, const struct cpython_layout *layout,
@@ -59,7 +60,7 @@ static inline void walk_memory(const struct target *target, const struct cpython
 	struct cpython_space space;
 
 	memset(&space, 1, sizeof(space)); /* others use it between walks */
-	thread->id = THREAD_ID;
+	thread->id = sampled->lacks_id ? 0 : THREAD_ID;
 	thread->stack_pointer = MEMORY_START;
 	thread->stack_size = target->size;
 	thread->state = thread->flags = thread->frame_count = 0;
