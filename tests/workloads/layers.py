@@ -18,7 +18,8 @@ def in_a_library(seconds):
 
 
 def in_the_kernel(seconds):
-    truth.work(seconds, lambda: os.urandom(1 << 16))
+    """From glibc 2.41, os.urandom() can stay in the vDSO."""
+    truth.work(seconds, lambda: os.getrandom(1 << 16))
 
 
 for layer in (in_python, in_a_library, in_the_kernel):
