@@ -105,7 +105,7 @@ struct finding {
 	__u8 frame; /* any number that tells it from the frames before and after */
 	__u8 kind;
 	__u8 width; /* the bytes in a character, or the bits in a digit of 4 bytes */
-	bool is_negative;
+	__u8 is_negative;
 	__u16 size;
 };
 
