@@ -100,6 +100,7 @@ struct object_layout {
 	__u16 code_basic_size; /* as the code type must state it */
 	__u16 interpreter_modules;
 	__u16 object_size;
+	__u16 references, shared_references; /* the second is shifted left by two bits */
 	__u16 list_size, list_items;
 	__u16 set_mask, set_table, set_entry_size, set_entry_key;
 	__u16 weakref_object;

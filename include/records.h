@@ -80,6 +80,10 @@ struct code_record {
 /* No loop runs the frame: it is a generator's that passes a throw() on to the one it awaits. */
 #define ENTRY_DELEGATING 0xfffffffeU
 
+/* It is a caller's that waits for the running greenlet, and has no part of the C stack meanwhile.
+ */
+#define ENTRY_SUSPENDED 0xfffffffdU
+
 /* Nothing says how far the frame has come. It is past every line table, and so on no line. */
 #define NO_INSTRUCTION 0x7fffffff
 
@@ -88,7 +92,7 @@ struct python_frame {
 	__s32 instruction; /* bytes into the bytecode; negative before the first */
 	/*
 	 * In a frame that was called from C, if the interpreter's loop keeps a record of that call:
-	 * how far above the stack pointer. Otherwise 0, or ENTRY_DELEGATING.
+	 * how far above the stack pointer. Otherwise 0, ENTRY_DELEGATING or ENTRY_SUSPENDED.
 	 */
 	__u32 entry;
 };
@@ -121,6 +125,7 @@ enum sample_flag {
 	SAMPLE_UNCOUNTED = 1 << 17, /* in this mode; it is only sent to tell the daemon something */
 	SAMPLE_NESTED = 1 << 23,    /* it has frames in more than one interpreter */
 	SAMPLE_VFORKED = 1 << 24,   /* it has the memory and thread state of a parent that waits */
+	SAMPLE_IN_GREENLET = 1 << 25, /* other than its thread's main one */
 
 	/* Where the runtime has a JIT of its own, what runs the innermost Python frame. */
 	SAMPLE_COMPILED = 1 << 26,
@@ -154,9 +159,10 @@ struct sample_record {
 	__u16 kernel_frames;
 	__u16 python_frames;
 	__u32 stack_bytes;
-	__u32 stack_hole;   /* how many bytes the copy leaves out, from STACK_HOLE_START on */
-	__u64 thread_ident; /* with SAMPLE_INTERPRETER: as threading.get_ident() gives it */
-	__u64 thread_state; /* a runtime's own record of the thread, or 0 */
+	__u32 stack_hole;     /* how many bytes the copy leaves out, from STACK_HOLE_START on */
+	__u64 thread_ident;   /* with SAMPLE_INTERPRETER: as threading.get_ident() gives it */
+	__u64 thread_pointer; /* with that too: where its thread-local variables are */
+	__u64 thread_state;   /* a runtime's own record of the thread, or 0 */
 	union {
 		__u64 sleeps;	 /* of a running thread: how often it has given up the CPU */
 		__u64 waited_ns; /* of any other: since it last ran; 0 if that isn't known */
@@ -175,5 +181,5 @@ _Static_assert(sizeof(struct record_head) == 64, "records must have no padding")
 _Static_assert(sizeof(struct fork_record) == 112, "records must have no padding");
 _Static_assert(sizeof(struct code_record) == 32, "records must have no padding");
 _Static_assert(sizeof(struct python_frame) == 16, "records must have no padding");
-_Static_assert(sizeof(struct sample_record) == 128 + sizeof(struct registers),
+_Static_assert(sizeof(struct sample_record) == 136 + sizeof(struct registers),
 	       "records must have no padding");

@@ -4,7 +4,7 @@ TESTS ?= --numprocesses=2
 
 ARM64_ROOT := $(BROOD_TESTBEDS)/arm64/root
 
-.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate test-firefox test-frameworks testbeds test-programs
+.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate test-firefox test-frameworks test-greenlets testbeds test-programs
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs arm64-program
@@ -52,6 +52,11 @@ test-frameworks: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/labels
 
+test-greenlets: export GREENLETS ?= all
+test-greenlets: testbeds
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
+	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/runtime/cpython/greenlets
+
 # With the portable program also the tests of what it links differently: pushing, the terminal, symbols.
 test-packages: testbeds
 	@scripts/packages install dist
@@ -65,7 +70,7 @@ test-packages: testbeds
 testbeds:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv conda musl i386 kernels engines pprof debian promtool \
-		speedscope perfetto axe pypy arm64 frameworks jupyter
+		speedscope perfetto axe pypy arm64 frameworks jupyter greenlets
 
 test-programs: build/brood build/san/brood build/tsan/brood build/output/make_profile $(UNIT_TESTS) $(FUZZERS)
 	@:

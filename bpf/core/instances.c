@@ -59,6 +59,7 @@ static __noinline void begin_tour(struct tour *tour)
 		space->list = *list;
 
 	thread->id = thread_ident(tour->target, tour->task);
+	thread->pointer = record->thread_pointer = thread_pointer(tour->task);
 	thread->main_id = thread_ident(tour->target, tour->task->group_leader);
 	thread->stack_pointer = record->registers.sp;
 	thread->stack_size = stack_size_from(tour->task, thread->stack_pointer);

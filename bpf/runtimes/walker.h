@@ -11,6 +11,7 @@
 struct python_thread {
 	/* Set before the walk. */
 	__u64 id;      /* see thread_ident(). A walk may find out one that is 0 */
+	__u64 pointer; /* see thread_pointer() */
 	__u64 main_id; /* that of the process's main thread */
 	__u64 stack_pointer, instruction_pointer;
 	__u64 stack_size; /* from its pointer on; any number if this isn't the thread's own stack */

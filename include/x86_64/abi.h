@@ -21,6 +21,13 @@
 /* Whether the walkers that need it can read a JIT's machine code. */
 #define READS_JIT_CODE true
 
+/* From the thread pointer: where each C library has the pointer to the dynamic thread vector. */
+#define DTV_POINTER_GLIBC 8
+#define DTV_POINTER_MUSL 8
+
+/* From the thread pointer: the start of the first KiB of static thread-local storage. */
+#define STATIC_TLS_START (-1024)
+
 /* The kernel's struct pt_regs. Other code uses only `ip` and `sp`. */
 struct registers {
 	__u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;

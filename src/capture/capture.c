@@ -155,6 +155,8 @@ static struct capture *capture_new(const struct capture_options *options, struct
 						      options->period, options->all_tasks);
 	if (options->tasks && options->unique_task_names)
 		suspended_rounds_use_unique_names(capture->tasks);
+	if (capture->wall && !options->tasks)
+		intake_hint_at_tasks(capture->intake);
 
 	capture->info.measure = measure_of(sample_type(options), options->event->unit);
 	gethostname(capture->info.host, sizeof(capture->info.host) - 1);

@@ -8,7 +8,7 @@ struct intake {
 	struct thread_table *threads;
 	struct stack_builder *stacks;
 	struct aggregator *aggregator;
-	bool told_no_gil;
+	bool told_no_gil, hints_at_tasks;
 
 	/* Where each thread was last seen waiting. */
 	struct interner waiters; /* (image, tid), numbered like `waits` */
@@ -22,6 +22,11 @@ struct intake *intake_new(struct tracker *tracker, struct thread_table *threads,
 
 	*intake = (struct intake){tracker, threads, stacks, .aggregator = aggregator};
 	return intake;
+}
+
+void intake_hint_at_tasks(struct intake *intake)
+{
+	intake->hints_at_tasks = true;
 }
 
 void intake_forget_waits(struct intake *intake)
@@ -100,6 +105,9 @@ void intake_sample(struct intake *intake, const struct raw_sample *raw)
 	bool unread = is_unread(record->flags, &why);
 
 	thread_table_sampled(intake->threads, process, record);
+	if (record->flags & SAMPLE_IN_GREENLET && TAKE(intake->hints_at_tasks, false))
+		log_info("hint: %s (%u) runs greenlets. Add --tasks to see where they wait",
+			 process->name, process->who.pid);
 	if (record->flags & SAMPLE_UNCOUNTED) {
 		take_notice(intake, process, raw);
 		return;

@@ -10,6 +10,9 @@ struct intake *intake_new(struct tracker *tracker, struct thread_table *threads,
 			  struct stack_builder *stacks, struct aggregator *aggregator);
 void intake_free(struct intake *intake);
 
+/* Says once, if a process runs greenlets, how to see those that wait. */
+void intake_hint_at_tasks(struct intake *intake);
+
 void intake_sample(struct intake *intake, const struct raw_sample *raw);
 void intake_repeat(struct intake *intake, const struct repeat_record *record);
 

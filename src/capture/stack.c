@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "process/jit.h"
 #include "profile/rewrite.h"
+#include "runtime/greenlet_base.h"
 #include "runtime/nesting.h"
 #include "runtime/phase.h"
 
@@ -362,7 +363,8 @@ static void push_mixed_frames(struct stack_builder *builder)
 	builder->stacks.native_whole = end == UNWIND_ROOT;
 	builder->phase = phase_of_sample(record->flags, &builder->stacks);
 	placement = place_frames(builder);
-	if (end != UNWIND_ROOT && placement != PLACED_ON_LEAF)
+	placement = greenlet_base_cut(&builder->stacks, &builder->slots, placement);
+	if (end != UNWIND_ROOT && placement != PLACED_ON_LEAF && placement != PLACED_TO_BASE)
 		note_loss(builder,
 			  record->flags & SAMPLE_STACK_SHED ? LOSS_NATIVE_SHED : losses[end]);
 	if (placement == PLACED_APART)

@@ -114,21 +114,22 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 }
 
 /* Returns whether those periods are accounted for. */
-static bool account(const struct query *query, struct aggregator *aggregator, uint32_t periods)
+static bool account(const struct query *query, struct suspended_list *list, uint32_t periods)
 {
-	cleanup(suspended_list_clear) struct suspended_list list =
-		suspended_list_take(message_cursor(&query->answer));
-	struct profile *profile = aggregator_profile_with_room(aggregator);
 	const struct suspended_rounds *rounds = query->context;
+	struct aggregator *aggregator = rounds->aggregator;
+	struct profile *profile = aggregator_profile_with_room(aggregator);
 
-	array_each(stack, &list.stacks)
+	array_each(stack, &list->stacks)
 		stack->is_bare = stack->state == STATE_RUNNING && !rounds->lists_all;
 	if (!profile)
-		aggregator_lose(aggregator, LOSS_TASK_UNREAD, list.stacks.count * periods);
-	else if (list.stacks.count && !add_samples(query, &list, profile, periods))
+		aggregator_lose(aggregator, LOSS_TASK_UNREAD, list->stacks.count * periods);
+	else if (list->stacks.count && !add_samples(query, list, profile, periods))
 		return false;
-	aggregator_lose(aggregator, LOSS_TASK_UNREAD, list.torn * periods);
-	aggregator_lose(aggregator, LOSS_TASK_LIST, list.incomplete || query->has_failed);
+	aggregator_lose(aggregator, LOSS_TASK_UNREAD, list->torn * periods);
+	aggregator_lose(aggregator, LOSS_TASK_LIST, list->incomplete || query->has_failed);
+	aggregator_lose(aggregator, LOSS_GREENLET_UNREAD, list->greenlets.unread * periods);
+	aggregator_lose(aggregator, LOSS_GREENLET_LIST, list->greenlets.incomplete);
 	return true;
 }
 
@@ -138,12 +139,15 @@ static void finish_query(const struct query *query)
 	struct sampled_process *process = query->process;
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	uint64_t tick = query->job.time / rounds->period;
+	cleanup(suspended_list_clear) struct suspended_list list =
+		suspended_list_take(message_cursor(&query->answer));
 
 	rounds->queries_out--;
 	process->in_round = false;
 	process->has_ended = !query->job.time;
 	thread_table_keep_instance(rounds->threads, process, &query->job.instance);
-	if (tick > process->tick && account(query, rounds->aggregator, tick - process->tick))
+	list.memo = TAKE(process->memo, list.memo);
+	if (tick > process->tick && account(query, &list, tick - process->tick))
 		process->tick = tick;
 
 	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns + query->job.cpu_ns;
@@ -162,6 +166,8 @@ static void read_stacks(struct instance *instance, struct cursor question, struc
 		message_take(&question, *rules);
 	}
 	message_take_array(&question, &guests);
+	message_take_array(&question, &list.threads);
+	message_take_array(&question, &list.memo);
 	instance->runtime->list_suspended(instance, &list);
 	array_each(guest, &guests) {
 		guest->tid = instance->tid;
@@ -170,35 +176,35 @@ static void read_stacks(struct instance *instance, struct cursor question, struc
 	suspended_list_give(&list, answer);
 }
 
-/* Warns of the first that can't. */
-static bool can_list(struct suspended_rounds *rounds, const struct instance *instance)
+/* Only of the first. */
+static void warn_of_missing(struct suspended_rounds *rounds, const struct instance *instance)
 {
 	autofree char *why_not = instance->runtime->why_no_suspended(instance);
 
 	if (why_not && !TAKE(rounds->has_warned, true))
 		log_warning("process %d runs %s", instance->pid, why_not);
-	return !why_not;
 }
 
 static void send_query(struct suspended_rounds *rounds, struct sampled_process *process,
 		       uint64_t now)
 {
 	const struct rule_set *rules = aggregator_rules(rounds->aggregator);
-	bool has_any = can_list(rounds, &process->instance);
+	autoarray thread_pointer_list threads = thread_table_pointers(process);
 	struct query query = {.job = {.read = read_stacks, .instance = process->instance},
 			      .finish = finish_query,
 			      .context = rounds,
 			      .process = process,
 			      .sent_at = now};
 
+	warn_of_missing(rounds, &process->instance);
 	array_each(guest, &process->guests)
-		has_any |= can_list(rounds, guest);
-	if (!has_any)
-		return;
+		warn_of_missing(rounds, guest);
 	message_add(&query.question, (bool){rules});
 	if (rules)
 		message_add(&query.question, rules->rules);
 	message_add_array(&query.question, &process->guests);
+	message_add_array(&query.question, &threads);
+	message_add_array(&query.question, &process->memo);
 	/* Their time starts where its threads' does. */
 	if (!process->tick)
 		process->tick = process->first_sampled_at / rounds->period - process->first_periods;

@@ -21,6 +21,7 @@ struct sampled_thread {
 	struct sampled_process *process;
 	pid_t tid;
 	uint64_t ident; /* 0 unless it has had a thread state */
+	uint64_t pointer;
 	uint64_t first_sampled_at, sampled_at, wanted_at;
 
 	char *name;
@@ -69,6 +70,7 @@ static void process_free(struct sampled_process *process)
 {
 	HASH_DESTROY(process->threads, thread_free);
 	array_free(&process->guests);
+	array_free(&process->memo);
 	free(process);
 }
 
@@ -191,6 +193,7 @@ void thread_table_sampled(struct thread_table *table, const struct process *proc
 		return;
 
 	thread->ident = sample->thread_ident;
+	thread->pointer = sample->thread_pointer;
 	thread->in_doubt = attach(table, thread->process, process->space);
 	want_if_due(table, thread, sample->head.time);
 }
@@ -239,6 +242,18 @@ const struct labelled_thread *labelled_thread_find(const labelled_thread_list *t
 	const struct labelled_thread *found = array_find(threads, &ident, address_compare);
 
 	return found && found->tid ? found : NULL;
+}
+
+thread_pointer_list thread_table_pointers(const struct sampled_process *process)
+{
+	thread_pointer_list pointers = {};
+
+	for (const struct sampled_thread *thread = process->threads; thread;
+	     thread = thread->hh.next)
+		if (thread->ident)
+			array_push(&pointers,
+				   (struct thread_pointer){thread->ident, thread->pointer});
+	return pointers;
 }
 
 void thread_table_want_unsettled(struct thread_table *table, uint64_t now)

@@ -32,7 +32,8 @@ struct sampled_process {
 	/* For the rounds of suspended_rounds.h. */
 	bool in_round; /* which keeps it in the table */
 	bool has_ended;
-	uint64_t tick; /* the number of the last period that is accounted for, or 0 */
+	uint64_t tick;	     /* the number of the last period that is accounted for, or 0 */
+	struct message memo; /* see struct suspended_list */
 
 	/* The table's own. */
 	UT_hash_handle hh;
@@ -62,6 +63,8 @@ struct sampled_process *thread_table_next(const struct thread_table *table,
 labelled_thread_list thread_table_labelled_threads(const struct sampled_process *process);
 const struct labelled_thread *labelled_thread_find(const labelled_thread_list *threads,
 						   uint64_t ident);
+
+thread_pointer_list thread_table_pointers(const struct sampled_process *process);
 
 /* Wants again, when due, the names that are not yet settled, even if their threads only wait. */
 void thread_table_want_unsettled(struct thread_table *table, uint64_t now);

@@ -55,7 +55,7 @@ const struct option_spec sampling_options[] = {
 	{"mode", 0, "MODE",
 	 "cpu: time on a CPU; wall: all time of all threads; gil: time on a CPU holding the GIL (cpu)",
 	 NEEDS_TIME, KEYWORDS_WHOLE(set_mode)},
-	{"tasks", 0, NULL, "with wall time: asyncio tasks too, each with its await chain",
+	{"tasks", 0, NULL, "with wall time: asyncio tasks and greenlets too, each with its stack",
 	 SWITCH(sampling, tasks)},
 	{"event", 0, "NAME",
 	 "sample on a counter: cycles, instructions, cache-misses, branch-misses, page-faults, context-switches",

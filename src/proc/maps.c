@@ -1,6 +1,7 @@
 #include "proc/maps.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <linux/fs.h>
 #include <string.h>
@@ -17,7 +18,7 @@
 #define DELETED " (deleted)"
 
 /* `7f2c4000-7f2c9000 r-xp 00026000 fe:00 1234   /usr/lib/libc.so.6` */
-static bool parse_line(char *line, struct map_entry *entry, bool *executable)
+static bool parse_line(char *line, struct map_entry *entry, const char **permissions)
 {
 	unsigned long major, minor;
 
@@ -27,7 +28,7 @@ static bool parse_line(char *line, struct map_entry *entry, bool *executable)
 	entry->end = strtoull(line + 1, &line, 16);
 	if (strnlen(line, 5) < 5)
 		return false;
-	*executable = line[3] == 'x';
+	*permissions = line + 1;
 	entry->offset = strtoull(line + 5, &line, 16);
 	major = strtoul(line, &line, 16);
 	if (*line != ':')
@@ -39,8 +40,8 @@ static bool parse_line(char *line, struct map_entry *entry, bool *executable)
 	return true;
 }
 
-/* Takes over the descriptor, or passes on an error. */
-static int read_text(int fd, bool only_executable, map_visitor *visit, void *context)
+/* Takes over the descriptor, or passes on an error. The permissions are a pattern for fnmatch(). */
+static int read_text(int fd, const char *wanted, map_visitor *visit, void *context)
 {
 	cleanup(fclosep) FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
 	autofree char *line = NULL;
@@ -52,9 +53,9 @@ static int read_text(int fd, bool only_executable, map_visitor *visit, void *con
 		out_of_memory();
 	while (getline(&line, &capacity, maps) > 0) {
 		struct map_entry entry = {};
-		bool executable;
+		const char *permissions;
 
-		if (parse_line(line, &entry, &executable) && (executable || !only_executable))
+		if (parse_line(line, &entry, &permissions) && fnmatch(wanted, permissions, 0) == 0)
 			visit(context, &entry);
 	}
 	return ferror(maps) ? -EIO : 0;
@@ -85,7 +86,7 @@ static int maps_job(struct cursor request, struct message *reply)
 	message_take(&request, tid);
 	fd = proc_open(tid, "maps", O_RDONLY);
 	r = fd < 0 ? fd : maps_query(fd, add_to_reply, reply);
-	return r == -EOPNOTSUPP ? read_text(TAKE_FD(fd), true, add_to_reply, reply) : r;
+	return r == -EOPNOTSUPP ? read_text(TAKE_FD(fd), "??x*", add_to_reply, reply) : r;
 }
 
 int maps_read(pid_t tid, map_visitor *visit, void *context)
@@ -97,6 +98,11 @@ int maps_read(pid_t tid, map_visitor *visit, void *context)
 	for (struct map_entry entry; r == 0 && map_entry_take(&entries, &entry);)
 		visit(context, &entry);
 	return r;
+}
+
+int maps_read_private(pid_t tid, map_visitor *visit, void *context)
+{
+	return read_text(proc_open(tid, "maps", O_RDONLY), "rw?p*", visit, context);
 }
 
 char *map_entry_path(const struct map_entry *entry)
@@ -129,7 +135,7 @@ uint64_t maps_file_start(pid_t tid, const struct map_entry *entry)
 {
 	struct start_search search = {.code = entry};
 
-	read_text(proc_open(tid, "maps", O_RDONLY), false, note_start, &search);
+	read_text(proc_open(tid, "maps", O_RDONLY), "*", note_start, &search);
 	return search.start;
 }
 
@@ -148,7 +154,7 @@ static struct file_id id_when_mapped(int fd)
 	struct map_entry own = {.start = (uintptr_t)address};
 
 	if (address != MAP_FAILED) {
-		read_text(open("/proc/self/maps", O_RDONLY | O_CLOEXEC), false, note_own_mapping,
+		read_text(open("/proc/self/maps", O_RDONLY | O_CLOEXEC), "*", note_own_mapping,
 			  &own);
 		munmap(address, 1);
 	}

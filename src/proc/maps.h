@@ -1,4 +1,4 @@
-/* A process's executable mappings, and the files behind them. */
+/* A process's mappings, and the files behind them. */
 #pragma once
 
 #include <sys/types.h>
@@ -22,6 +22,9 @@ typedef void map_visitor(void *context, const struct map_entry *entry);
 
 /* Visits each executable mapping in /proc/PID/maps, by way of a helper. */
 int maps_read(pid_t tid, map_visitor *visit, void *context);
+
+/* Visits each private mapping that can be written. For a helper. */
+int maps_read_private(pid_t tid, map_visitor *visit, void *context);
 
 void map_entry_add(struct message *to, const struct map_entry *entry);
 bool map_entry_take(struct cursor *from, struct map_entry *entry);

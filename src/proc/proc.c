@@ -12,7 +12,6 @@
 #include "base/helper.h"
 #include "base/units.h"
 
-#define PAGE_PRESENT (UINT64_C(1) << 63)
 #define MAX_STATUS_SIZE KIB(64) /* a line of it lists every group */
 
 struct reading {

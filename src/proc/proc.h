@@ -12,6 +12,8 @@
 
 #include "base/array.h"
 
+#define PAGE_PRESENT (UINT64_C(1) << 63) /* in /proc/PID/pagemap */
+
 typedef ARRAY(pid_t) pid_list;
 
 bool pid_list_has(const pid_list *pids, pid_t wanted);

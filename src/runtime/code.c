@@ -98,6 +98,12 @@ char *python_text(struct cursor units, size_t width)
 	return xreallocarray(text, end - text, 1);
 }
 
+bool code_is_named(const struct code_record *code, const char *name)
+{
+	return code->size[CODE_PART_NAME] == strlen(name) &&
+	       memcmp(code + 1, name, strlen(name)) == 0;
+}
+
 bool code_file_ends_with(const struct code_record *code, const char *suffix)
 {
 	const char *file = (const char *)(code + 1) + code->size[CODE_PART_NAME];

@@ -11,6 +11,9 @@
 /* From characters of 1, 2 or 4 bytes to UTF-8. With a width of 0 the bytes stay as they are. */
 char *python_text(struct cursor units, size_t width);
 
+/* Whether the record's function has this ASCII name. */
+bool code_is_named(const struct code_record *code, const char *name);
+
 /* Whether the name of the record's file ends in this ASCII text. */
 bool code_file_ends_with(const struct code_record *code, const char *suffix);
 

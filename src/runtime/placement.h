@@ -42,6 +42,7 @@ typedef ARRAY(struct slot) slot_list; /* from the leaf on */
 enum placement {
 	PLACED,
 	PLACED_ON_LEAF, /* the native stack's outer frames weren't needed, so none is missed */
+	PLACED_TO_BASE, /* the same, since they are not the running greenlet's */
 	PLACED_APART,	/* the stacks contradict each other, so only the last C calls are shown */
 	PLACED_IN_PART, /* the outer Python frames are left out, since their order is unknown */
 };

@@ -79,10 +79,10 @@ struct runtime {
 	/* In a helper. May sort them. A name that one has already counts as a first reading. */
 	void (*name_threads)(struct instance *instance, struct thread_name *threads, size_t count);
 
-	/* NULL if it can list suspended stacks, or a new string that ends "process 7 runs ". */
+	/* NULL if it can list every kind of stack, or a new string that ends "process 7 runs ". */
 	char *(*why_no_suspended)(const struct instance *instance);
 
-	/* In a helper. Appends those of every kind that it knows. */
+	/* In a helper. Appends those of every kind that it can. */
 	void (*list_suspended)(struct instance *instance, struct suspended_list *list);
 
 	/*

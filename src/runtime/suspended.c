@@ -11,6 +11,8 @@ void suspended_list_clear(struct suspended_list *list)
 	array_free(&list->frames);
 	array_free(&list->texts);
 	array_free(&list->code);
+	array_free(&list->threads);
+	array_free(&list->memo);
 }
 
 static size_t add_text(struct suspended_list *list, const char *text)
@@ -74,8 +76,10 @@ void suspended_list_give(const struct suspended_list *list, struct message *to)
 	message_add_array(to, &list->frames);
 	message_add_array(to, &list->texts);
 	message_add_array(to, &list->code);
+	message_add_array(to, &list->memo);
 	message_add(to, list->torn);
 	message_add(to, list->incomplete);
+	message_add(to, list->greenlets);
 }
 
 struct suspended_list suspended_list_take(struct cursor from)
@@ -86,8 +90,10 @@ struct suspended_list suspended_list_take(struct cursor from)
 	message_take_array(&from, &list.frames);
 	message_take_array(&from, &list.texts);
 	message_take_array(&from, &list.code);
+	message_take_array(&from, &list.memo);
 	message_take(&from, list.torn);
 	message_take(&from, list.incomplete);
+	message_take(&from, list.greenlets);
 	return list;
 }
 
@@ -124,11 +130,13 @@ bool suspended_stack_build(const struct suspended_list *list, const frame_list *
 			ids[--start] = profile_add_marker(profile, FRAME_PYTHON, MARKER_UNKNOWN);
 		for (size_t i = stack->is_bare ? 0 : stack->frame_count; start && i-- > 0;)
 			ids[--start] = frames->items[stack->first_frame + i];
+		if (start && stack->lacks_root)
+			ids[--start] = profile_add_marker(profile, FRAME_PYTHON, MARKER_TRUNCATED);
 		if (start)
 			ids[--start] = frames->items[list->frames.count + at];
 	}
 	if (!start)
 		ids[0] = profile_add_marker(profile, FRAME_PYTHON, MARKER_TRUNCATED);
 	*ret = profile_add_stack(profile, (struct stack){ids + start, MAX_DEPTH - start});
-	return start && !list->stacks.items[leaf].is_cut;
+	return start && !list->stacks.items[leaf].is_cut && !list->stacks.items[leaf].lacks_root;
 }

@@ -13,11 +13,18 @@
 
 typedef ARRAY(struct python_frame) python_frames;
 
+struct thread_pointer {
+	uint64_t ident, pointer;
+};
+
+typedef ARRAY(struct thread_pointer) thread_pointer_list;
+
 struct suspended_stack {
 	uint64_t ident; /* of the thread on which it runs, when it does */
 	enum thread_state state;
-	bool is_cut;  /* it goes on beyond its frames */
-	bool is_bare; /* it is shown as its marker alone */
+	bool is_cut;	 /* it goes on beyond its frames */
+	bool lacks_root; /* its outer frames are left out */
+	bool is_bare;	 /* it is shown as its marker alone */
 
 	/* The rest is the list's own. */
 	bool is_waiting;		 /* for another, whose samples then show this one too */
@@ -38,6 +45,14 @@ struct suspended_list {
 	const struct label_rules *rules; /* for the readers, or NULL */
 	size_t torn;	 /* stacks that were left out, as they never read the same twice */
 	bool incomplete; /* an unknown number were left out */
+	struct {
+		size_t unread;
+		bool incomplete;
+	} greenlets; /* the same of those */
+
+	/* What the readers start from. The memo is their own, and lasts from round to round. */
+	thread_pointer_list threads;
+	struct message memo;
 };
 
 void suspended_list_clear(struct suspended_list *list);

@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from harness import beds, pprof
@@ -116,6 +116,13 @@ class Recording:
     def __init__(self, brood, output):
         self.brood = brood
         self.output = output
+
+    def hurry(self):
+        """Times are only as exact as the rounds are punctual, which they are not behind a queue."""
+        for tid in os.listdir(f"/proc/{self.brood.popen.pid}/task"):
+            with suppress(PermissionError):  # a cgroup may allow no real-time share
+                os.sched_setscheduler(int(tid), os.SCHED_FIFO, os.sched_param(1))
+        return self
 
     def finish(self, status=0):
         """Waits for brood to end by itself, and returns the profile."""

@@ -76,6 +76,15 @@ __u64 delegating_generator(const struct cpython_walk *walk, const struct object 
 /* Sets the space's `frame` to the caller of the throw search's generator. False if in doubt. */
 bool find_thrower(struct cpython_walk *walk);
 
+/*
+ * Where a chain ends: goes on to the caller that its greenlet works for, if there is one. Sets
+ * `run_ended` if a switch explains why the chain broke off.
+ */
+bool enter_caller(const struct cpython_walk *walk);
+
+/* A greenlet works for its caller also before its first frame and after its last. */
+void add_greenlets_chain(const struct cpython_walk *walk);
+
 /* Brings a frame into the stack window. From 3.11 its callers mostly lie right below it. */
 bool read_frame(const struct cpython_walk *walk, __u64 address);
 

@@ -82,15 +82,18 @@ static __noinline bool add_frame(const struct cpython_walk *walk, __u64 code)
 		code, frame_instruction(walk->target, layout, frame, &space->code_object),
 		delegating ? ENTRY_DELEGATING : 0};
 
+	if (space->is_in_caller) {
+		last_frame(thread)->entry = ENTRY_SUSPENDED;
+		space->run_ended = !space->frame;
+		return space->frame || !delegating;
+	}
 	/* 3.11 has a second chain, on the C stack. Where they disagree, a call is being set up. */
 	if (!delegating && present(layout->frame_is_entry) &&
 	    (__u8)field(frame, layout->frame_is_entry)) {
 		mark_entry(walk, space->cframe);
 		return leave_cframe(walk) == space->frame;
 	}
-	if (!space->frame && !end_chain(walk, frame, delegating))
-		return false;
-	space->run_ended = !space->frame;
+	space->run_ended = !space->frame && end_chain(walk, frame, delegating);
 	return true;
 }
 
@@ -147,7 +150,7 @@ static long frame_step(__u32 index, struct cpython_walk *walk)
 		return LOOP_BREAK;
 	if (space->run_ended && space->chain_count > 1 && !next_run(walk))
 		return LOOP_BREAK;
-	if (!space->frame)
+	if (!space->frame && !enter_caller(walk))
 		return stop_walk(walk, space->run_ended ? 0 : SAMPLE_NO_FRAMES);
 	if (out_of_budget(walk->target))
 		return stop_walk(walk, SAMPLE_PYTHON_CUT);
@@ -191,11 +194,14 @@ static void walk_chains(struct cpython_walk *walk)
 	space->chain_at_hand = space->innermost_chain = space->root = 0;
 	space->throw = (struct throw_search){};
 	space->run_ended = true;
+	space->is_in_greenlet = space->is_in_caller = false;
 
 	thread->flags = SAMPLE_NO_FRAMES;
 	repeat(MAX_FRAME_STEPS, frame_step, walk);
 	if (thread->flags == SAMPLE_NO_FRAMES)
 		thread->frame_count = 0;
+	if (space->is_in_greenlet)
+		thread->flags |= SAMPLE_IN_GREENLET;
 
 	innermost = &space->chains[at_most(space->innermost_chain, MAX_CHAINS - 1)];
 	space->leaf = innermost->leaf;
@@ -245,8 +251,11 @@ void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *proces
 	find_runtime(walk);
 
 	find_thread(walk, memo);
+	if (!space->chain_count)
+		add_greenlets_chain(walk);
 	if (space->chain_count)
 		walk_chains(walk);
+	memo->greenlets = space->memo.greenlets;
 	if (thread->state)
 		note_gil_and_gc(walk);
 	if (thread->state && !space->memo.state && !space->memo.borrowed)

@@ -2,6 +2,7 @@
 /* Walks one thread's frames in CPython. */
 #pragma once
 
+#include "runtimes/cpython/greenlet/decode.h"
 #include "runtimes/cpython/labels/reader.h"
 #include "runtimes/walker.h"
 
@@ -13,6 +14,7 @@ struct collection {
 
 struct cpython_process_memo {
 	struct collection collection;
+	struct greenlet_layout greenlets;
 	__s64 state_slot; /* see learn_slot(). 0 if it has none */
 	bool has_lent;	  /* a state has been seen to run on another thread than its maker */
 };
@@ -27,6 +29,11 @@ struct cpython_thread_memo {
 	__u64 skip_from, skip_to, skip_check;
 	__u32 skip_length;
 	__u32 searches;
+
+	struct greenlet_thread_memo {
+		__u64 state;	  /* its struct greenlet_state, or 0 */
+		__u32 root, debt; /* see is_worth_a_search() */
+	} greenlets;
 };
 
 /* A read costs far more than its bytes do, so each takes along what is likely to be wanted next. */
@@ -103,6 +110,7 @@ struct cpython_space {
 	struct chain chains[MAX_CHAINS];
 	__u64 chain_count, chain_at_hand, innermost_chain;
 	bool run_ended;
+	bool is_in_greenlet, is_in_caller; /* other than the main one; that waits for that */
 	__u64 root;			   /* the last frame that was visited */
 	__u64 probe, maker, entry, height; /* of the search at hand */
 	struct pointer_search pointers;
@@ -123,6 +131,7 @@ struct cpython_space {
 	union { /* none of these is kept while another is in use */
 		struct window text;
 		struct words buffer;
+		struct greenlet_search greenlet_search;
 		struct copy_space copy;
 		struct label_space labels;
 	};

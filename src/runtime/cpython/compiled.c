@@ -46,7 +46,7 @@ static void put_back(const struct thread_stacks *stacks, const slot_list *placed
 	}
 }
 
-enum placement cpython_place_frames(const struct thread_stacks *stacks, slot_list *slots)
+static enum placement place_own_frames(const struct thread_stacks *stacks, slot_list *slots)
 {
 	enum placement placement = cpython_interleave(stacks, slots);
 	autoarray ARRAY(struct python_frame) frames = {};
@@ -71,4 +71,18 @@ enum placement cpython_place_frames(const struct thread_stacks *stacks, slot_lis
 		return PLACED_APART;
 	put_back(stacks, &placed, numbers.items, numbers.count, slots);
 	return PLACED;
+}
+
+/* A greenlet's waiting callers have no native frames, and go above all. */
+enum placement cpython_place_frames(const struct thread_stacks *stacks, slot_list *slots)
+{
+	struct thread_stacks own = *stacks;
+	enum placement placement;
+
+	while (own.python_count && own.python[own.python_count - 1].entry == ENTRY_SUSPENDED)
+		own.python_count--;
+	own.python_cut &= own.python_count == stacks->python_count;
+	placement = place_own_frames(&own, slots);
+	slots_add(slots, SLOT_PYTHON, own.python_count, stacks->python_count);
+	return placement;
 }

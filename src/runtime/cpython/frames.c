@@ -72,60 +72,91 @@ static const struct code_record *look_up(struct target *target, struct code_cach
 	return (const struct code_record *)cache->records.items[index].items;
 }
 
-/* Copies a frame and its code object, and returns the address of that. */
-static uint64_t copy_frame(struct target *target, uint64_t address, struct object *frame,
-			   struct object *code)
+/* Copies the code object of a frame's copy, and returns its address. */
+static uint64_t copy_code(struct target *target, const struct object *frame, struct object *code)
 {
-	read_object(target, frame, target->layout->frame_size, address);
-	address = frame_code(target->layout, frame);
+	uint64_t address = frame_code(target->layout, frame);
+
 	read_object(target, code, target->layout->code_size, address);
 	return address;
+}
+
+const struct code_record *frame_name(struct target *target, struct code_cache *cache,
+				     const struct object *frame, struct python_frame *ret)
+{
+	struct object code;
+	const struct code_record *record =
+		look_up(target, cache, copy_code(target, frame, &code), &code);
+
+	if (record)
+		*ret = (struct python_frame){
+			.code = record->id,
+			.instruction = frame_instruction(target, target->layout, frame, &code),
+		};
+	return record;
 }
 
 const struct code_record *frame_read(struct target *target, struct code_cache *cache,
 				     uint64_t address, python_frames *frames)
 {
-	struct object frame, code;
-	const struct code_record *record =
-		look_up(target, cache, copy_frame(target, address, &frame, &code), &code);
+	const struct code_record *record;
+	struct python_frame named;
+	struct object frame;
 
+	read_object(target, &frame, target->layout->frame_size, address);
+	record = frame_name(target, cache, &frame, &named);
 	if (record)
-		array_push(frames, (struct python_frame){
-					   .code = record->id,
-					   .instruction = frame_instruction(target, target->layout,
-									    &frame, &code),
-				   });
+		array_push(frames, named);
 	return record;
 }
 
-static bool is_hidden(struct target *target, uint64_t address)
+bool frame_is_hidden(struct target *target, const struct object *frame)
 {
-	struct object frame, code;
+	struct object code;
+	uint64_t address = copy_code(target, frame, &code);
 
-	address = copy_frame(target, address, &frame, &code);
-	return frame_is_entry(target->layout, &frame) ||
+	return frame_is_entry(target->layout, frame) ||
 	       (code_is_shim(target->layout, &code) && object_kind(target, address) == KIND_CODE);
 }
 
-bool frames_read_from(struct target *target, struct code_cache *cache, uint64_t thread_state,
-		      uint64_t root, python_frames *frames)
+uint64_t thread_leaf(struct target *target, uint64_t thread_state)
 {
 	const struct cpython_layout *layout = target->layout;
 	uint64_t leaf = read_word(target, thread_state + layout->thread_frame);
+
+	return present(layout->cframe_frame) ? read_word(target, leaf + layout->cframe_frame)
+					     : leaf;
+}
+
+void frames_list(struct target *target, uint64_t leaf, address_list *addresses)
+{
 	autoarray address_list chain = {};
 
+	read_linked_list(target, leaf, target->layout->frame_previous, 0, MAX_PYTHON_FRAMES,
+			 &chain);
+	for (size_t i = chain.count; i-- > 0;)
+		array_push(addresses, chain.items[i]);
+}
+
+bool frames_read_from(struct target *target, struct code_cache *cache, uint64_t leaf, uint64_t root,
+		      python_frames *frames)
+{
+	const struct cpython_layout *layout = target->layout;
+	autoarray address_list chain = {};
+	struct object frame;
+
 	/* The chain is followed first and in one go, since it is what changes. */
-	if (present(layout->cframe_frame))
-		leaf = read_word(target, leaf + layout->cframe_frame);
 	if (read_linked_list(target, leaf, layout->frame_previous, root, MAX_FRAME_STEPS, &chain) !=
 		    root ||
-	    !frame_read(target, cache, root, frames))
+	    (root && !frame_read(target, cache, root, frames)))
 		return false;
 
 	/* A frame that has been left meanwhile ends the part that can be told. */
-	for (size_t i = chain.count; i-- > 0;)
-		if (!is_hidden(target, chain.items[i]) &&
+	for (size_t i = chain.count; i-- > 0;) {
+		read_object(target, &frame, layout->frame_size, chain.items[i]);
+		if (!frame_is_hidden(target, &frame) &&
 		    !frame_read(target, cache, chain.items[i], frames))
 			break;
+	}
 	return true;
 }

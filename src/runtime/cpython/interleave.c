@@ -3,12 +3,10 @@
  * called from C has an `entry` on the C stack. Before that, each frame has a loop to itself.
  * A frame that only passes on a throw() has neither, and goes with the one that it calls.
  */
-#include <string.h>
-
 #include "base/stall.h"
-#include "base/text.h"
 #include "native/unwind/cfi.h"
 #include "runtime/cpython/operations.h"
+#include "runtime/greenlet_base.h"
 
 static void find_cold_loop(struct cpython_interpreter *interpreter)
 {
@@ -29,11 +27,6 @@ static bool in_loop(const struct c_frame *frame)
 		find_cold_loop(interpreter);
 	return span_contains(interpreter->loop, frame->address) ||
 	       span_contains(interpreter->cold_loop, frame->address);
-}
-
-static bool is_greenlet(const struct c_frame *frame)
-{
-	return frame->path && !frame->interpreter && strstr(path_basename(frame->path), "greenlet");
 }
 
 static bool is_delegating(const struct thread_stacks *stacks, size_t python)
@@ -59,7 +52,7 @@ static bool has_idle_leaf(const struct thread_stacks *stacks)
 	if (!stacks->native_whole || !in_loop(&stacks->native[0]))
 		return false;
 	for (size_t i = 0; i < stacks->native_count; i++) {
-		if (is_greenlet(&stacks->native[i]))
+		if (c_frame_is_greenlets(&stacks->native[i]))
 			return false;
 		loops += in_loop(&stacks->native[i]);
 	}

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/cpython/greenlet/spawned.h"
 #include "runtimes/cpython/labels/reader.h"
 
 /* The memos are by address, so they last for one query. */
@@ -78,19 +79,13 @@ void labels_of_frames(struct target *target, const address_list *frames, uint64_
 
 void labels_of_thread(struct target *target, uint64_t thread_state, struct message *findings)
 {
-	const struct cpython_layout *layout = target->layout;
-	autoarray address_list chain = {}, frames = {};
-	uint64_t leaf;
+	autoarray address_list frames = {};
 
 	findings->count = 0;
 	if (!target->labels)
 		return;
-	leaf = read_word(target, thread_state + layout->thread_frame);
-	if (present(layout->cframe_frame))
-		leaf = read_word(target, leaf + layout->cframe_frame);
-	read_linked_list(target, leaf, layout->frame_previous, 0, MAX_PYTHON_FRAMES, &chain);
-	for (size_t i = chain.count; i-- > 0;)
-		array_push(&frames, chain.items[i]);
+	frames_list(target, spawned_caller(target, thread_state), &frames);
+	frames_list(target, thread_leaf(target, thread_state), &frames);
 	labels_of_frames(target, &frames,
 			 read_word(target, thread_state + target->objects->thread_context),
 			 findings);

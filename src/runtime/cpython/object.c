@@ -92,6 +92,16 @@ enum object_kind object_kind(struct target *target, uint64_t object)
 	return target->kinds[slot];
 }
 
+int64_t object_references(struct target *target, uint64_t object)
+{
+	const struct object_layout *objects = target->objects;
+	int64_t count = read_u32(target, object + objects->references);
+
+	if (present(objects->shared_references))
+		count += (int64_t)read_word(target, object + objects->shared_references) >> 2;
+	return count;
+}
+
 bool object_contents(struct target *target, uint64_t object, struct contents *ret)
 {
 	const struct cpython_layout *layout = target->layout;

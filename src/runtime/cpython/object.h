@@ -32,6 +32,8 @@ enum object_kind {
 uint64_t object_type(struct target *target, uint64_t object);
 enum object_kind object_kind(struct target *target, uint64_t object);
 
+int64_t object_references(struct target *target, uint64_t object);
+
 /* False if it is neither a string nor bytes. */
 bool object_contents(struct target *target, uint64_t object, struct contents *ret);
 

@@ -2,6 +2,7 @@
 
 #include "proc/proc.h"
 #include "runtime/cpython/asyncio/tasks.h"
+#include "runtime/cpython/greenlet/stacks.h"
 #include "runtime/cpython/labels.h"
 #include "runtime/cpython/survey.h"
 #include "runtime/cpython/threads.h"
@@ -11,6 +12,7 @@ static const struct {
 	void (*read)(struct target *target, struct code_cache *code, struct suspended_list *list);
 } suspended_kinds[] = {
 	{asyncio_supported, asyncio_read_tasks},
+	{greenlets_supported, greenlets_read},
 };
 
 static struct cpython_process *process_of(const struct instance *instance)
@@ -71,11 +73,11 @@ static char *why_no_suspended(const struct instance *instance)
 {
 	const struct cpython_build *build = &process_of(instance)->build;
 
-	for (size_t i = 0; i < ARRAY_SIZE(suspended_kinds); i++)
-		if (suspended_kinds[i].is_supported(build))
-			return NULL;
-	return xasprintf("Python %u.%u, whose tasks can't be shown. --tasks needs 3.10 or later",
-			 build->version.major, build->version.minor);
+	if (asyncio_supported(build))
+		return NULL;
+	return xasprintf(
+		"Python %u.%u. --tasks needs 3.10 for asyncio's tasks, and 3.8 for greenlets",
+		build->version.major, build->version.minor);
 }
 
 static void list_suspended(struct instance *instance, struct suspended_list *list)
@@ -84,12 +86,15 @@ static void list_suspended(struct instance *instance, struct suspended_list *lis
 	autofree struct target *target = target_new(process, instance->tid, SUSPENDED_BUDGET);
 	autofree struct label_reading *labels = label_reading_new(target, list->rules);
 	cleanup(code_cache_clear) struct code_cache code = {.sent = &list->code};
+	cleanup(greenlets_clear) struct greenlets greenlets = {};
 
 	target->labels = labels;
 	process->own_pid = process->own_pid ?: proc_own_pid(instance->pid);
+	greenlets_open(target, &greenlets, list);
 	for (size_t i = 0; i < ARRAY_SIZE(suspended_kinds); i++)
 		if (suspended_kinds[i].is_supported(&process->build))
 			suspended_kinds[i].read(target, &code, list);
+	greenlets_keep(target, list);
 	list->incomplete |= out_of_budget(target);
 }
 

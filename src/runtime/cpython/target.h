@@ -37,6 +37,7 @@ struct target {
 	const struct cpython_layout *layout;
 	const struct object_layout *objects;
 	struct label_reading *labels; /* see labels.h; or NULL */
+	struct greenlets *greenlets;  /* NULL unless they are being read */
 
 	uint64_t types[TARGET_TYPES]; /* object_kind() remembers these types' kinds */
 	uint8_t kinds[TARGET_TYPES];

@@ -89,6 +89,8 @@ void pypy_list_suspended(struct instance *instance, struct suspended_list *list)
 	struct pypy_process *process = process_of(instance);
 	autofree struct heap *heap = heap_new(process, instance->tid, SUSPENDED_BUDGET);
 
+	if (!process->layout.has_tasks)
+		return;
 	process->own_pid = process->own_pid ?: proc_own_pid(instance->pid);
 	pypy_read_tasks(heap, list);
 	list->incomplete |= !heap->memory.budget;

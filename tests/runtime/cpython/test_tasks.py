@@ -1,9 +1,7 @@
 """asyncio tasks, against the interpreter's own view of them and their own clocks."""
 
 import json
-import os
 import re
-from contextlib import suppress
 
 import pytest
 
@@ -102,13 +100,6 @@ def test_uvloop(host):
     scene.check_stacks()
 
 
-def hurry(process):
-    """Times are only as exact as the rounds are punctual, which they are not behind a queue."""
-    for tid in os.listdir(f"/proc/{process.popen.pid}/task"):
-        with suppress(PermissionError):  # a cgroup may allow no real-time share
-            os.sched_setscheduler(int(tid), os.SCHED_FIFO, os.sched_param(1))
-
-
 @pytest.fixture(scope="module")
 def times(request):
     pythons = matrix.interpreters_wanted(request)
@@ -117,7 +108,7 @@ def times(request):
         for run in runs.values():
             run.wait_for_line("ready")
         recording = host.record(*TASKS, hz=99)
-        hurry(recording.brood)
+        recording.hurry()
         for run in runs.values():
             run.tell()
         reports = {python: run.wait_for_line("done").reports for python, run in runs.items()}
@@ -158,7 +149,7 @@ def test_a_function_that_blocks_the_loop_is_counted_once(host):
     workload = host.start(interpreters.DEBIAN, "blocked_loop.py").wait_for_line("ready")
     outputs = ("-o", "run.txt", "-o", "run.folded", "-o", "run.trace.json")
     recording = host.record(*TASKS, *outputs, "-p", workload.pid, hz=199)
-    hurry(recording.brood)
+    recording.hurry()
     true = {r["name"]: r["seconds"] for r in workload.tell().wait_for_line("done").reports}
     profile = recording.stop()
     text, lines = (

@@ -1,6 +1,7 @@
 #include "runtime/cpython/asyncio/await_chain.h"
 
 #include "base/units.h"
+#include "runtime/cpython/greenlet/spawned.h"
 
 #define MAX_WRAPPERS 8
 #define CODE_UNIT 2
@@ -81,6 +82,24 @@ static bool is_waiting(const struct object_layout *objects, uint8_t state)
 	       state == objects->state_delegating;
 }
 
+static bool add_greenlet(struct target *target, struct code_cache *cache, uint64_t leaf,
+			 struct await_chain *chain)
+{
+	frames_list(target, leaf, &chain->addresses);
+	return frames_read_from(target, cache, leaf, 0, &chain->frames);
+}
+
+/* If the thread runs a greenlet for the coroutine, that is among the frames of its caller. */
+static bool read_executing(struct target *target, struct code_cache *cache, uint64_t thread_state,
+			   uint64_t root, python_frames *frames)
+{
+	uint64_t caller = spawned_caller(target, thread_state);
+
+	if (caller && !frames_read_from(target, cache, caller, TAKE(root, 0), frames))
+		return false;
+	return frames_read_from(target, cache, thread_leaf(target, thread_state), root, frames);
+}
+
 static bool follow_awaits(struct target *target, struct code_cache *cache, uint64_t generator,
 			  struct await_chain *chain)
 {
@@ -89,7 +108,7 @@ static bool follow_awaits(struct target *target, struct code_cache *cache, uint6
 		uint8_t state = state_of(target, generator);
 		const struct code_record *code;
 
-		chain->cut = chain->frames.count == MAX_PYTHON_FRAMES;
+		chain->cut = chain->frames.count >= MAX_PYTHON_FRAMES;
 		if (chain->cut)
 			return true;
 		code = frame_read(target, cache, frame, &chain->frames);
@@ -102,6 +121,8 @@ static bool follow_awaits(struct target *target, struct code_cache *cache, uint6
 		if (!is_delegating(target, frame, state,
 				   chain->frames.items[chain->frames.count - 1].instruction))
 			return true;
+		if (!add_greenlet(target, cache, spawned_leaf(target, cache, frame, code), chain))
+			return false;
 		generator = unwrap(target, awaited_by(target, frame));
 		if (!generator && asyncio_waits_for_tasks(code))
 			chain->subject =
@@ -125,8 +146,8 @@ enum coroutine_state await_chain_read(struct target *target, struct code_cache *
 								      : COROUTINE_UNREADABLE;
 	if (state != target->layout->generator_executing)
 		return COROUTINE_FINISHED;
-	return frames_read_from(target, cache, thread_state, frame_of(target, generator),
-				&chain->frames)
+	return read_executing(target, cache, thread_state, frame_of(target, generator),
+			      &chain->frames)
 		       ? COROUTINE_EXECUTING
 		       : COROUTINE_UNREADABLE;
 }

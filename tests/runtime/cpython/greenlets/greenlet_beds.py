@@ -1,0 +1,65 @@
+"""The entries of tests/greenlets.txt, and running a workload with one."""
+
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from harness import beds, interpreters
+
+WORKLOADS = Path(__file__).parent / "workloads"
+TASKS = ("--mode", "wall", "--tasks")
+LIBRARY = re.compile(r"_greenlet\.[^/]*so$")
+
+
+@dataclass(frozen=True)
+class Bed:
+    name: str
+    python_name: str
+    packages: tuple[str, ...]
+
+    def __str__(self):
+        return self.name
+
+    @property
+    def python(self):
+        return interpreters.named(self.python_name)
+
+    def start(self, host, *arguments, **options):
+        """Runs a module, of the workloads or of the packages."""
+        folder = beds.BEDS / "greenlets" / self.name
+        beds.require((folder / ".ready").exists(), f"the greenlets called {self}")
+        shutil.copytree(WORKLOADS, host.folder, dirs_exist_ok=True)
+        env = {"PYTHONPATH": str(folder)}
+        return host.start(self.python, "-S", "-m", *arguments, env=env, **options)
+
+
+def listed():
+    text = re.sub(r"\n +", " ", (beds.TESTS / "greenlets.txt").read_text())
+    for name, python, *packages in map(str.split, re.findall(r"^[^#\n].*", text, re.MULTILINE)):
+        if name.endswith("*") or os.environ.get("GREENLETS"):
+            yield Bed(name.rstrip("*"), python, tuple(each.split("==")[0] for each in packages))
+
+
+REFUSED = [bed for bed in listed() if bed.name.startswith("refused")]
+BEDS = [bed for bed in listed() if bed not in REFUSED]
+NEWEST = BEDS[0]
+
+
+def having(*packages):
+    """Gives a test each `bed` that has them all."""
+    chosen = [bed for bed in BEDS if set(packages) <= set(bed.packages)]
+    return pytest.mark.parametrize("bed", chosen, ids=str, scope="module")
+
+
+def with_schedulers(*names, also=()):
+    """Gives a test each `bed` with each `scheduler` that it has."""
+    pairs = [(bed, name) for bed in BEDS for name in names if {name, *also} <= set(bed.packages)]
+    return pytest.mark.parametrize(("bed", "scheduler"), pairs, ids=str, scope="module")
+
+
+def is_greenlet(sample):
+    return sample.names[0].startswith("[greenlet")

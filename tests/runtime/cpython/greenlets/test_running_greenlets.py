@@ -1,0 +1,104 @@
+"""The callers of a running greenlet: its own native frames, and a coroutine that waits for it."""
+
+import json
+
+import pytest
+from greenlet_beds import LIBRARY, having
+
+from harness.host import Host
+from harness.ledger import Ledger
+from harness.retake import statistical
+
+
+def ledger_of(bed, *arguments):
+    with Host() as host:
+        recording = host.record()
+        host.introduce(bed.python)
+        workload = bed.start(host, *arguments).finish()
+        return Ledger(recording.stop(), workload.reports), recording.brood
+
+
+@pytest.fixture(scope="module")
+def turns(bed):
+    return ledger_of(bed, "turns")
+
+
+@pytest.fixture(scope="module")
+def queries(bed):
+    return ledger_of(bed, "queries", "working")[0]
+
+
+def is_libffi(frame):
+    return "ffi" in frame.library or "ctypes" in frame.library
+
+
+@having("greenlet")
+def test_a_greenlets_stack_starts_at_its_own_base(turns, bed):
+    ledger, brood = turns
+    in_greenlet = ledger.profile.under("works").under("spin")
+    in_main = ledger.profile.under("<module>").under("work")
+
+    assert in_greenlet.count
+    for sample in in_greenlet.samples:
+        assert LIBRARY.search(sample.frames[0].library), sample
+        assert sample.names[1] == "works", sample
+    assert in_main.count
+    assert {sample.names[0] for sample in in_main.samples} == {"__libc_start_main"}
+    assert not brood.messages("hint")
+    ledger.assert_each_within(0.05)
+
+
+@having("greenlet")
+def test_no_moment_of_a_switch_shows_the_others_native_frames(turns, bed):
+    profile = turns[0].profile
+    pinging, ponging = profile.under("pings"), profile.under("pongs")
+
+    assert pinging.count > 100 < ponging.count
+    assert ponging.where(lambda sample: any(map(is_libffi, sample.frames))).count
+    for sample in pinging.samples:
+        assert not any(map(is_libffi, sample.frames)), sample
+        assert "__libc_start_main" not in sample.names, sample
+    for sample in ponging.samples:
+        assert not LIBRARY.search(sample.frames[0].library), sample
+
+
+@having("sqlalchemy")
+def test_a_greenlet_is_under_the_coroutine_that_waits_for_it(queries, bed):
+    assert len(queries.true) == 4
+    for sample in queries.profile.under("computes").under("spin").samples:
+        native = [frame for frame in sample.frames if frame.kind != "python"]
+        assert LIBRARY.search(native[0].library), sample
+        assert sample.frames[sample.frames.index(native[0]) - 1].name == "greenlet_spawn", sample
+    queries.assert_each_within(0.05)
+
+
+@having("sqlalchemy")
+def test_brief_queries_keep_their_caller(queries, bed):
+    in_library = queries.profile.where(lambda s: any(LIBRARY.search(f.library) for f in s.frames))
+    brief = in_library.where(lambda sample: "computes" not in sample.names)
+    joined = brief.under("<module>")
+
+    assert brief.under("floods").under("greenlet_spawn").count > 200
+    with statistical:
+        assert joined.count > 0.99 * brief.count
+
+
+@having("sqlalchemy")
+def test_a_tasks_chain_leads_through_its_greenlet(host, bed):
+    if bed.python.version < (3, 10):
+        pytest.skip("asyncio's tasks need 3.10")
+    workload = bed.start(host, "queries", "waiting").wait_for_line("ready")
+    [report] = workload.reports
+    dump = host.run(host.brood, "dump", "--tasks", "--json", "--pids", workload.pid)
+    [process] = json.loads(dump.stdout)["processes"]
+    tasks = {task["name"]: task["frames"][::-1] for task in process["tasks"]}
+    thread = [f["name"] for f in process["threads"][0]["frames"][::-1] if f["kind"] == "python"]
+    running = [name for name, _, _ in report["running"]] + ["pause"]
+
+    assert tasks.keys() == {"waiting", "running"}
+    assert [(f["name"], f["line"]) for f in tasks["waiting"][1:]] == [
+        (name, line) for name, _, line in report["waiting"]
+    ]
+    assert {"await_", "await_only"} & {f["name"] for f in tasks["waiting"]}
+    assert thread == running
+    assert [f["name"] for f in tasks["running"][1:]] == running[running.index("main") :]

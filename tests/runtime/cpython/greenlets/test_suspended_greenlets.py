@@ -1,0 +1,133 @@
+"""Suspended greenlets, against Python's own view of them and their own clocks."""
+
+import json
+import re
+
+import pytest
+from greenlet_beds import NEWEST, REFUSED, TASKS, having, is_greenlet, with_schedulers
+
+from harness.retake import statistical
+
+
+def expected_stacks(report):
+    def marker(name):
+        return "[greenlet]" if name.startswith("Greenlet-") else f"[greenlet {name}]"
+
+    return {
+        name: {((marker(name), 0), *map(tuple, stack))} for name, stack in report["stacks"].items()
+    }
+
+
+def recorded_stacks(profile):
+    stacks = {}
+    for sample in profile.where(is_greenlet).samples:
+        stack = tuple((frame.name, frame.line) for frame in sample.frames)
+        stacks.setdefault(sample.labels["task"], set()).add(stack)
+    return stacks
+
+
+def dumped_stacks(host, workload):
+    dump = host.run(host.brood, "dump", "--tasks", "--json", "--pids", workload.pid)
+    [process] = json.loads(dump.stdout)["processes"]
+
+    assert not dump.messages("hint")
+    return {
+        task["name"]: {tuple((f["name"], f["line"] or 0) for f in reversed(task["frames"]))}
+        for task in process["tasks"]
+    }
+
+
+@with_schedulers("gevent", "eventlet")
+def test_each_suspended_greenlet_has_its_stack(host, bed, scheduler):
+    workload = bed.start(host, "scene", scheduler).wait_for_line("ready")
+    expected = expected_stacks(workload.reports[0])
+
+    assert len(expected) == 9  # with main, the hub, and the one that is joined
+    assert dumped_stacks(host, workload) == expected
+
+
+@having("greenlet")
+def test_greenlets_in_odd_places_and_in_another_thread(host, bed):
+    workload = bed.start(host, "corners").wait_for_line("ready")
+    second, first = workload.reports
+    profile = host.record(*TASKS, "-d", "0.3", hz=99).finish()
+    elsewhere = profile.labelled(task=second["elsewhere"])
+
+    assert len(first["stacks"]) == 7
+    assert recorded_stacks(profile) == expected_stacks(first)
+    assert (elsewhere.label_values("tid"), elsewhere.label_values("thread")) == (
+        {second["tid"]},
+        {"second"},
+    )
+    assert profile.labelled(task="main").label_values("tid") == {first["tid"]}
+    assert profile.where(is_greenlet).label_values("state") == {"sleeping"}
+    assert profile.under("reports").label_values("task") == {None}
+    assert not profile.losses.keys() & {"greenlet_unread", "greenlet_list", "task_unread"}
+
+
+@with_schedulers("gevent", "eventlet")
+@pytest.mark.parametrize("crowd", [0, 1000])
+def test_waits_are_within_five_percent(host, bed, scheduler, crowd):
+    workload = bed.start(host, "waits", scheduler, crowd).wait_for_line("ready")
+    recording = host.record(*TASKS, "--python-only", hz=99).hurry()
+    [report] = workload.tell().wait_until(lambda: workload.reports)
+    greenlets = recording.stop().where(is_greenlet)
+    found = {name: greenlets.under(name).seconds for name in report["waited"]}
+
+    print(found, report["waited"])
+    assert len(found) == (4 if crowd else 2)
+    with statistical:
+        assert found == pytest.approx(report["waited"], rel=0.05)
+
+
+@having("greenlet")
+def test_greenlets_that_come_and_go_never_show_a_wrong_stack(host, bed):
+    recording = host.record(*TASKS, "--python-only", hz=499)
+    bed.start(host, "churn").finish()
+    greenlets = recording.stop().where(is_greenlet)
+
+    assert {"red", "blue"} <= greenlets.label_values("task") <= {"red", "blue", "main"}
+    for sample in greenlets.where(lambda sample: sample.labels["task"] != "main").samples:
+        assert re.fullmatch(
+            r"\[greenlet (\w+)\];\1_outer:(3;\1_inner:7|4);suspend:\d+",
+            ";".join(map(str, sample.frames)),
+        ), sample
+
+
+def test_a_stack_that_is_too_deep_keeps_its_leaf_end(host):
+    NEWEST.start(host, "greenlet_crowd", 1, 1100).wait_for_line("ready")
+    profile = host.record(*TASKS, "-d", "0.2", hz=49).finish()
+
+    assert {sample.names for sample in profile.where(is_greenlet).samples} == {
+        ("[greenlet]", "[truncated]", *["recurses"] * 1024)
+    }
+    assert profile.losses["python_depth"] > 0
+
+
+def test_dump_says_when_there_are_too_many(host):
+    workload = NEWEST.start(host, "greenlet_crowd", 100_100, 1).wait_for_line("ready")
+    dump = host.run(host.brood, "dump", "--tasks", "--pids", workload.pid)
+
+    assert dump.stdout.count("[greenlet]") == 100_000 - 1  # main runs
+    assert "100,000" in dump.messages("warning")[0]
+
+
+@pytest.mark.parametrize("bed", REFUSED, ids=str)
+def test_a_release_that_cannot_be_read_is_counted(host, bed):
+    bed.start(host, "greenlet_crowd", 3, 3).wait_for_line("ready")
+    profile = host.record(*TASKS, "-d", "0.2", hz=49).finish()
+
+    assert profile.under("pause").count
+    assert profile.label_values("task") == {None}
+    assert profile.losses["greenlet_list"] > 0
+
+
+@with_schedulers("gevent", "eventlet")
+def test_without_the_flag_a_wall_profile_says_that_it_exists(host, bed, scheduler):
+    workload = bed.start(host, "waits", scheduler, 0).wait_for_line("ready")
+    recording = host.record("--mode", "wall", "-d", "0.2", hz=99)
+
+    assert recording.finish().label_values("task") == {None}
+    [hint] = recording.brood.messages("hint")
+    assert f"({workload.pid})" in hint
+    assert "--tasks" in hint
