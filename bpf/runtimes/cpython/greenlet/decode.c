@@ -85,6 +85,8 @@ static __noinline long try_state(const struct probe *probe, __u64 state)
 	struct greenlet_thread *found = &probe->search->found;
 	__u64 pimpl;
 
+	if (out_of_budget(probe->target))
+		return LOOP_BREAK;
 	if (!may_be_pointer(state))
 		return LOOP_CONTINUE;
 	found->main = read_word(probe->target, state);
@@ -97,7 +99,7 @@ static __noinline long try_state(const struct probe *probe, __u64 state)
 	if (learn_layout(probe->target, pimpl, found))
 		return LOOP_BREAK;
 	found->state = 0;
-	return out_of_budget(probe->target) ? LOOP_BREAK : LOOP_CONTINUE;
+	return LOOP_CONTINUE;
 }
 
 static long try_module(__u32 index, struct probe *probe)
@@ -105,11 +107,9 @@ static long try_module(__u32 index, struct probe *probe)
 	const struct greenlet_search *search = probe->search;
 	__u64 block = read_word(probe->target,
 				search->slots + index / MODULE_TLS_WORDS * search->slot_size);
+	__u64 variable = block + index % MODULE_TLS_WORDS * WORD_SIZE;
 
-	if (!may_be_pointer(block))
-		return LOOP_CONTINUE;
-	return try_state(probe,
-			 read_word(probe->target, block + index % MODULE_TLS_WORDS * WORD_SIZE));
+	return try_state(probe, may_be_pointer(block) ? read_word(probe->target, variable) : 0);
 }
 
 static long try_static(__u32 index, struct probe *probe)

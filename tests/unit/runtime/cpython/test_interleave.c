@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "runtime/cpython/operations.h"
+#include "runtime/greenlet_base.h"
 #include "unit/unit.h"
 
 #define FRAME_SIZE 64
@@ -17,7 +18,7 @@ static struct cpython_interpreter with_loops = {
 	.common.runtime = &cpython_runtime, .counts_loops = true, .loop = {LOOP, LOOP + 1}};
 
 /* `python` has, for each frame, the number of the native frame that holds its entry, or `-`, or `d`
- * if it delegates. */
+ * if it delegates, or `s` if it is suspended. */
 static bool check(struct thread_stacks input, const char *native, const char *python,
 		  const char *expected)
 {
@@ -25,7 +26,7 @@ static bool check(struct thread_stacks input, const char *native, const char *py
 	struct c_frame c_frames[MAX_FRAMES];
 	char result[2 * MAX_FRAMES + 2] = "", *next = result;
 	autoarray slot_list slots = {0};
-	bool agree;
+	enum placement placement;
 
 	input.native = c_frames;
 	input.native_count = strlen(native);
@@ -43,15 +44,17 @@ static bool check(struct thread_stacks input, const char *native, const char *py
 	for (size_t i = 0; python[i]; i++)
 		python_frames[i].entry = python[i] == '-'   ? 0
 					 : python[i] == 'd' ? ENTRY_DELEGATING
+					 : python[i] == 's' ? ENTRY_SUSPENDED
 							    : (python[i] - '0') * FRAME_SIZE + 8;
 
-	agree = cpython_runtime.place_frames(&input, &slots) != PLACED_APART;
+	placement = cpython_runtime.place_frames(&input, &slots);
+	placement = greenlet_base_cut(&input, &slots, placement);
 	array_each(slot, &slots)
 		*next++ = slot->kind == SLOT_NATIVE   ? native[slot->index]
 			  : slot->kind == SLOT_PYTHON ? '0' + slot->index
 						      : '?';
 	assert_string_equal(result, expected);
-	return agree;
+	return placement != PLACED_APART;
 }
 
 static const struct thread_stacks whole = {&with_entries.common, .native_whole = true};
@@ -84,7 +87,32 @@ TEST(a_loop_that_has_no_frame_yet)
 
 TEST(in_a_greenlet_the_spare_loop_is_the_outermost)
 {
-	assert_true(check(counted, "LgiLn", "-", "0LgiLn"));
+	assert_true(check(counted, "LgiLn", "-", "0Lg"));
+}
+
+TEST(what_lies_beyond_a_greenlets_base_is_anothers)
+{
+	assert_true(check(whole, "nLiggnLn", "1", "n0Lig"));
+	assert_true(check(broken, "nLiggn", "1", "n0Lig"));
+	assert_true(check(whole, "nigiLn", "", "nig"));
+}
+
+TEST(a_greenlets_callers_go_above_its_base)
+{
+	assert_true(check(whole, "LigiLn", "0ss", "0Lig12"));
+	assert_true(check(counted, "LigiLiLn", "-ss", "0Lig12"));
+	assert_true(check(whole, "nigiLn", "ss", "nig01"));
+	assert_true(check(broken, "nLi", "1ss", "n0Li?12"));
+}
+
+TEST(amid_a_switch_no_native_caller_is_sure)
+{
+	assert_false(check(whole, "nggiLnLn", "46", "ng?01"));
+}
+
+TEST(a_callback_from_greenlets_library_is_no_base)
+{
+	assert_true(check(whole, "LigiLn", "04", "0Ligi1Ln"));
 }
 
 TEST(a_native_failure_costs_no_python_frame)
@@ -115,6 +143,10 @@ int main(void)
 		cmocka_unit_test(frames_that_delegate_go_with_the_one_that_was_thrown_into),
 		cmocka_unit_test(a_loop_that_has_no_frame_yet),
 		cmocka_unit_test(in_a_greenlet_the_spare_loop_is_the_outermost),
+		cmocka_unit_test(what_lies_beyond_a_greenlets_base_is_anothers),
+		cmocka_unit_test(a_greenlets_callers_go_above_its_base),
+		cmocka_unit_test(amid_a_switch_no_native_caller_is_sure),
+		cmocka_unit_test(a_callback_from_greenlets_library_is_no_base),
 		cmocka_unit_test(a_native_failure_costs_no_python_frame),
 		cmocka_unit_test(stacks_that_contradict_each_other_are_kept_apart),
 		cmocka_unit_test(nothing_is_shown_beyond_a_cut_python_stack),
