@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What it costs to read Python's own objects: asyncio tasks, and the names of threads."""
+"""What it costs to read Python's own objects: asyncio tasks, greenlets, and threads' names."""
 
 import time
 from pathlib import Path
@@ -16,11 +16,11 @@ WARM_UP = 1.0
 SECONDS = 4.0
 
 
-def seconds_with_tasks(python, count):
+def seconds_with(count, *command, **options):
     with Stage() as stage:
-        loop = stage.start(python, "many_tasks.py", "flat", count).wait_for_line("ready")
-        options = ("--mode", "wall", "--tasks", "-F", HZ, "-p", loop.pid, "-o", "tasks.pb.gz")
-        brood = stage.start_metered(stage.brood, "record", *options)
+        process = stage.start(*command, count, **options).wait_for_line("ready")
+        flags = ("--mode", "wall", "--tasks", "-F", HZ, "-p", process.pid, "-o", "tasks.pb.gz")
+        brood = stage.start_metered(stage.brood, "record", *flags)
         brood.process.wait_for_sampling()
         time.sleep(WARM_UP)
         before = brood.cpu_seconds()
@@ -32,9 +32,18 @@ def seconds_with_tasks(python, count):
     return used
 
 
+def one_stack(*command, **options):
+    many, one = (seconds_with(count, *command, **options) for count in (1 + TASKS, 1))
+    return (many - one) / (TASKS * HZ * SECONDS)
+
+
 def one_task(python=PYTHON):
-    more = seconds_with_tasks(python, 1 + TASKS) - seconds_with_tasks(python, 1)
-    return more / (TASKS * HZ * SECONDS)
+    return one_stack(python, "many_tasks.py", "flat")
+
+
+def one_greenlet():
+    packages = beds.BEDS / "greenlets/newest"
+    return one_stack(PYTHON, "waiting_requests.py", env={"PYTHONPATH": str(packages)})
 
 
 def seconds_beside_main_thread(brood):
@@ -58,6 +67,7 @@ def one_name():
 CASES = {
     "one suspended task, in one round": one_task,
     "the same on PyPy 3.11": lambda: one_task(PYPY),
+    "a greenlet that waits in a Flask request, with its route": one_greenlet,
     "the name of a forked process that works for 20 ms": one_name,
 }
 

@@ -143,7 +143,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	instance = damaged.image->instance;
 	target = open_target((void *)instance.state, BUDGET, true);
-	walk_thread(target);
-	read_suspended(target, &list);
+	if (data[0] / images.count % 2)
+		walk_thread(target);
+	else
+		read_suspended(target, &list);
 	return 0;
 }

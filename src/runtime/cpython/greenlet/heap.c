@@ -12,7 +12,7 @@
 #include "proc/resident.h"
 
 #define POOL_SIZE KIB(16) /* as the allocator has them */
-#define READ_SIZE KIB(256)
+#define READ_SIZE KIB(64)
 #define MAX_HEAP_SIZE MIB(8192)
 
 /* A search waits so many times its cost: more after each that found nothing new, less for many. */

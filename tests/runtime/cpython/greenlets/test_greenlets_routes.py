@@ -73,7 +73,7 @@ def assert_labelled(handlers, routes):
 @with_schedulers("gevent", "eventlet", also=["flask"])
 def test_a_waiting_greenlet_has_its_route(host, bed, scheduler):
     server = Server(host, bed, SERVERS[scheduler])
-    recording = host.record(*TASKS, "--python-only", hz=499).hurry()
+    recording = host.record(*TASKS, "--python-only", hz=199).hurry()
     true = sum_by_route(server.load(clients=60, rounds=6), FLASK, "seconds")
     handlers = recording.stop().where(lambda sample: number_of(sample.names) is not None)
     found = {route: handlers.labelled(route=route).under("waits").seconds for route in FLASK}

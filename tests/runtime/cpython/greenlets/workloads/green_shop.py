@@ -20,7 +20,7 @@ def handle(number):
     start = time.monotonic()
     waits(0.1 * (1 + number))
     seconds = time.monotonic() - start
-    truth.spin(0.001)
+    truth.spin(0.002)
     truth.report(number=number, seconds=seconds)
 
 
