@@ -55,7 +55,7 @@ test-frameworks: testbeds
 test-greenlets: export GREENLETS ?= all
 test-greenlets: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
-	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/runtime/cpython/greenlets
+	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/runtime/cpython/greenlets/*.py
 
 # With the portable program also the tests of what it links differently: pushing, the terminal, symbols.
 test-packages: testbeds

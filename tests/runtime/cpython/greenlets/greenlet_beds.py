@@ -11,6 +11,7 @@ import pytest
 from harness import beds, interpreters
 
 WORKLOADS = Path(__file__).parent / "workloads"
+IS_LONG = bool(os.environ.get("GREENLETS"))
 TASKS = ("--mode", "wall", "--tasks")
 LIBRARY = re.compile(r"_greenlet\.[^/]*so$")
 
@@ -40,7 +41,7 @@ class Bed:
 def listed():
     text = re.sub(r"\n +", " ", (beds.TESTS / "greenlets.txt").read_text())
     for name, python, *packages in map(str.split, re.findall(r"^[^#\n].*", text, re.MULTILINE)):
-        if name.endswith("*") or os.environ.get("GREENLETS"):
+        if name.endswith("*") or IS_LONG:
             yield Bed(name.rstrip("*"), python, tuple(each.split("==")[0] for each in packages))
 
 
@@ -49,14 +50,15 @@ BEDS = [bed for bed in listed() if bed not in REFUSED]
 NEWEST = BEDS[0]
 
 
-def having(*packages):
+def having(*packages, where=lambda bed: True):
     """Gives a test each `bed` that has them all."""
-    chosen = [bed for bed in BEDS if set(packages) <= set(bed.packages)]
+    chosen = [bed for bed in BEDS if set(packages) <= set(bed.packages) and where(bed)]
     return pytest.mark.parametrize("bed", chosen, ids=str, scope="module")
 
 
-def with_schedulers(*names, also=()):
-    """Gives a test each `bed` with each `scheduler` that it has."""
+def with_schedulers(*usual, also=()):
+    """Gives a test each `bed` with each `scheduler` that it has: in `make test`, the usual ones."""
+    names = ("gevent", "eventlet") if IS_LONG else usual
     pairs = [(bed, name) for bed in BEDS for name in names if {name, *also} <= set(bed.packages)]
     return pytest.mark.parametrize(("bed", "scheduler"), pairs, ids=str, scope="module")
 

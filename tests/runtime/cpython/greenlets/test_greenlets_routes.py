@@ -70,7 +70,7 @@ def assert_labelled(handlers, routes):
         assert unlabelled.count <= 0.01 * handlers.count, unlabelled
 
 
-@with_schedulers("gevent", "eventlet", also=["flask"])
+@with_schedulers("gevent", also=["flask"])
 def test_a_waiting_greenlet_has_its_route(host, bed, scheduler):
     server = Server(host, bed, SERVERS[scheduler])
     recording = host.record(*TASKS, "--python-only", hz=199).hurry()

@@ -76,17 +76,17 @@ def test_a_greenlet_is_under_the_coroutine_that_waits_for_it(queries, bed):
 def test_brief_queries_keep_their_caller(queries, bed):
     in_library = queries.profile.where(lambda s: any(LIBRARY.search(f.library) for f in s.frames))
     brief = in_library.where(lambda sample: "computes" not in sample.names)
-    joined = brief.under("<module>")
+    lost = brief.where(lambda sample: sample.names[0] == "[unknown]")
 
     assert brief.under("floods").under("greenlet_spawn").count > 200
+    assert lost.count <= brief.losses["python_frame"]
     with statistical:
-        assert joined.count > 0.99 * brief.count
+        assert brief.under("<module>").count > 0.99 * (brief.count - lost.count)
+        assert lost.count < 0.05 * brief.count  # on 3.12, the relinking of frames in a switch
 
 
-@having("sqlalchemy")
+@having("sqlalchemy", where=lambda bed: bed.python_name != "3.9")  # whose tasks can't be read
 def test_a_tasks_chain_leads_through_its_greenlet(host, bed):
-    if bed.python.version < (3, 10):
-        pytest.skip("asyncio's tasks need 3.10")
     workload = bed.start(host, "queries", "waiting").wait_for_line("ready")
     [report] = workload.reports
     dump = host.run(host.brood, "dump", "--tasks", "--json", "--pids", workload.pid)

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from greenlet_beds import NEWEST, REFUSED, TASKS, having, is_greenlet, with_schedulers
+from greenlet_beds import IS_LONG, TASKS, having, is_greenlet, with_schedulers
 
 from harness.retake import statistical
 
@@ -65,8 +65,8 @@ def test_greenlets_in_odd_places_and_in_another_thread(host, bed):
     assert not profile.losses.keys() & {"greenlet_unread", "greenlet_list", "task_unread"}
 
 
-@with_schedulers("gevent", "eventlet")
-@pytest.mark.parametrize("crowd", [0, 1000])
+@with_schedulers("eventlet")
+@pytest.mark.parametrize("crowd", [0, 1000] if IS_LONG else [1000])
 def test_waits_are_within_five_percent(host, bed, scheduler, crowd):
     workload = bed.start(host, "waits", scheduler, crowd).wait_for_line("ready")
     recording = host.record(*TASKS, "--python-only", hz=99).hurry()
@@ -80,7 +80,7 @@ def test_waits_are_within_five_percent(host, bed, scheduler, crowd):
         assert found == pytest.approx(report["waited"], rel=0.05)
 
 
-@having("greenlet")
+@having("greenlet", where=lambda bed: IS_LONG or bed.name == "3.14")
 def test_greenlets_that_come_and_go_never_show_a_wrong_stack(host, bed):
     recording = host.record(*TASKS, "--python-only", hz=499)
     bed.start(host, "churn").finish()
@@ -94,35 +94,7 @@ def test_greenlets_that_come_and_go_never_show_a_wrong_stack(host, bed):
         ), sample
 
 
-def test_a_stack_that_is_too_deep_keeps_its_leaf_end(host):
-    NEWEST.start(host, "greenlet_crowd", 1, 1100).wait_for_line("ready")
-    profile = host.record(*TASKS, "-d", "0.2", hz=49).finish()
-
-    assert {sample.names for sample in profile.where(is_greenlet).samples} == {
-        ("[greenlet]", "[truncated]", *["recurses"] * 1024)
-    }
-    assert profile.losses["python_depth"] > 0
-
-
-def test_dump_says_when_there_are_too_many(host):
-    workload = NEWEST.start(host, "greenlet_crowd", 100_100, 1).wait_for_line("ready")
-    dump = host.run(host.brood, "dump", "--tasks", "--pids", workload.pid)
-
-    assert dump.stdout.count("[greenlet]") == 100_000 - 1  # main runs
-    assert "100,000" in dump.messages("warning")[0]
-
-
-@pytest.mark.parametrize("bed", REFUSED, ids=str)
-def test_a_release_that_cannot_be_read_is_counted(host, bed):
-    bed.start(host, "greenlet_crowd", 3, 3).wait_for_line("ready")
-    profile = host.record(*TASKS, "-d", "0.2", hz=49).finish()
-
-    assert profile.under("pause").count
-    assert profile.label_values("task") == {None}
-    assert profile.losses["greenlet_list"] > 0
-
-
-@with_schedulers("gevent", "eventlet")
+@with_schedulers("gevent")
 def test_without_the_flag_a_wall_profile_says_that_it_exists(host, bed, scheduler):
     workload = bed.start(host, "waits", scheduler, 0).wait_for_line("ready")
     recording = host.record("--mode", "wall", "-d", "0.2", hz=99)

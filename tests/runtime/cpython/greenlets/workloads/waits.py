@@ -16,11 +16,11 @@ def timed(wait, *arguments):
 
 
 def slow():
-    sleep(3)
+    sleep(4)
 
 
 def quick():
-    sleep(2)
+    sleep(3)
 
 
 def gets(queue):

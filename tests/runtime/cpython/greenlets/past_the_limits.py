@@ -1,0 +1,32 @@
+"""What happens past the limits on greenlets. These run only in `make test-greenlets`."""
+
+import pytest
+from greenlet_beds import NEWEST, REFUSED, TASKS, is_greenlet
+
+
+def test_a_stack_that_is_too_deep_keeps_its_leaf_end(host):
+    NEWEST.start(host, "greenlet_crowd", 1, 1100).wait_for_line("ready")
+    profile = host.record(*TASKS, "-d", "0.2", hz=49).finish()
+
+    assert {sample.names for sample in profile.where(is_greenlet).samples} == {
+        ("[greenlet]", "[truncated]", *["recurses"] * 1024)
+    }
+    assert profile.losses["python_depth"] > 0
+
+
+def test_dump_says_when_there_are_too_many(host):
+    workload = NEWEST.start(host, "greenlet_crowd", 100_100, 1).wait_for_line("ready")
+    dump = host.run(host.brood, "dump", "--tasks", "--pids", workload.pid)
+
+    assert dump.stdout.count("[greenlet]") == 100_000 - 1  # main runs
+    assert "100,000" in dump.messages("warning")[0]
+
+
+@pytest.mark.parametrize("bed", REFUSED, ids=str)
+def test_a_release_that_cannot_be_read_is_counted(host, bed):
+    bed.start(host, "greenlet_crowd", 3, 3).wait_for_line("ready")
+    profile = host.record(*TASKS, "-d", "0.2", hz=49).finish()
+
+    assert profile.under("pause").count
+    assert profile.label_values("task") == {None}
+    assert profile.losses["greenlet_list"] > 0
