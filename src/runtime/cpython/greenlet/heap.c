@@ -43,7 +43,7 @@ static void try_pimpl(struct sweep *sweep, uint64_t main_field, const struct gre
 	if (!read_word(target, pimpl + layout->stack))
 		return;
 	if (sweep->found->count < MAX_GREENLETS)
-		array_push(sweep->found, (struct greenlet){pimpl, object, owner});
+		array_push(sweep->found, (struct greenlet){pimpl, owner});
 	else
 		sweep->is_full = true;
 }
@@ -91,7 +91,7 @@ static void begin_sweep(struct sweep *sweep)
 	array_each(owner, &sweep->greenlets->owners) {
 		uint64_t pimpl = greenlet_pimpl(target, target->layout, owner->main);
 
-		array_push(sweep->found, (struct greenlet){pimpl, owner->main, owner});
+		array_push(sweep->found, (struct greenlet){pimpl, owner});
 	}
 }
 

@@ -5,8 +5,9 @@
 
 #define MAX_GREENLETS 100000
 
+/* When one ends, the next mostly takes its place. */
 struct greenlet {
-	uint64_t pimpl, object;
+	uint64_t pimpl;
 	const struct greenlet_owner *owner;
 };
 

@@ -25,6 +25,7 @@ struct place {
 };
 
 struct reading {
+	uint64_t object;
 	struct greenlet_stack stack;
 	ARRAY(uint32_t) places; /* from the root on */
 	bool is_cut;
@@ -69,6 +70,18 @@ static uint32_t place_of(struct reader *reader, const struct object *frame)
 	return index;
 }
 
+/* 0 if its memory has meanwhile gone to something else than a greenlet of that thread. */
+static uint64_t object_of(struct target *target, const struct greenlet *greenlet)
+{
+	const struct greenlet_layout *layout = &target->greenlets->memo.layout;
+	uint64_t object = read_word(target, greenlet->pimpl + layout->object);
+	uint64_t main = greenlet->owner->main;
+
+	if (object != main && read_word(target, greenlet->pimpl + layout->main) != main)
+		return 0;
+	return greenlet_pimpl(target, target->layout, object) == greenlet->pimpl ? object : 0;
+}
+
 static void read_greenlet(struct reader *reader, const struct greenlet *greenlet,
 			  struct reading *reading)
 {
@@ -78,8 +91,11 @@ static void read_greenlet(struct reader *reader, const struct greenlet *greenlet
 	struct object frame;
 
 	reader->addresses.count = reading->places.count = reading->is_cut = 0;
+	reading->object = object_of(target, greenlet);
 	read_memory(target, &reading->stack, sizeof(reading->stack),
 		    greenlet->pimpl + target->greenlets->memo.layout.stack);
+	if (!reading->object)
+		reading->stack = (struct greenlet_stack){};
 	if (stack->top_frame)
 		frames_list(target, greenlet_leaf(target, layout, stack->top_frame) ?: UNREADABLE,
 			    &reader->addresses);
@@ -115,12 +131,14 @@ static void name_places(struct reader *reader)
 }
 
 /* gevent's greenlets can be given a name. Others go by their address, as Python prints them. */
-static char *read_name(struct target *target, const struct greenlet *greenlet)
+static char *read_name(struct target *target, const struct member *member)
 {
-	if (greenlet->object == greenlet->owner->main)
+	uint64_t object = member->reading.object;
+
+	if (object == member->greenlet->owner->main)
 		return xstrdup("main");
-	return object_text(target, object_attribute(target, greenlet->object, "name"))
-		       ?: xasprintf("Greenlet-0x%" PRIx64, greenlet->object);
+	return object_text(target, object_attribute(target, object, "name"))
+		       ?: xasprintf("Greenlet-0x%" PRIx64, object);
 }
 
 /* Such names, and gevent's own Greenlet-1, would keep the stacks of like greenlets from merging. */
@@ -133,10 +151,9 @@ static char *marker_for(const char *name)
 static bool holds_still(struct reader *reader, const struct member *member)
 {
 	const struct reading *first = &member->reading, *again = &reader->again;
-	const struct greenlet *greenlet = member->greenlet;
 
-	read_greenlet(reader, greenlet, &reader->again);
-	if (first->stack.start != again->stack.start ||
+	read_greenlet(reader, member->greenlet, &reader->again);
+	if (first->object != again->object || first->stack.start != again->stack.start ||
 	    first->stack.top_frame != again->stack.top_frame ||
 	    first->places.count != again->places.count ||
 	    !message_equals(&first->findings, &again->findings))
@@ -145,17 +162,6 @@ static bool holds_still(struct reader *reader, const struct member *member)
 		if (first->places.items[i] != again->places.items[i])
 			return false;
 	return true;
-}
-
-/* Its memory may have gone to a greenlet of another thread since it was found. */
-static bool is_same_greenlet(struct target *target, const struct greenlet *greenlet)
-{
-	const struct greenlet_layout *layout = &target->greenlets->memo.layout;
-	uint64_t main = greenlet->owner->main;
-
-	return read_word(target, greenlet->pimpl + layout->object) == greenlet->object &&
-	       (greenlet->object == main ||
-		read_word(target, greenlet->pimpl + layout->main) == main);
 }
 
 /* False if one of its frames has no name. */
@@ -188,8 +194,7 @@ static bool keep(struct reader *reader, const struct member *member)
 /* False if it should be tried again. */
 static bool settle(struct reader *reader, const struct member *member)
 {
-	if (!is_suspended(&member->reading.stack) ||
-	    !is_same_greenlet(reader->target, member->greenlet))
+	if (!is_suspended(&member->reading.stack))
 		return true;
 	return holds_still(reader, member) && keep(reader, member);
 }
@@ -205,7 +210,7 @@ static void try_group(struct reader *reader)
 	memory_cache_refresh(&target->memory);
 	for (struct member *member = reader->members; member < reader->members + count; member++) {
 		read_greenlet(reader, member->greenlet, &member->reading);
-		member->name = read_name(target, member->greenlet);
+		member->name = read_name(target, member);
 	}
 	name_places(reader);
 
