@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.kit.script import Script, interleave, print_table, spread
 from bench.kit.stage import PYTHON, Stage
-from harness import beds, pprof
+from harness import beds, interpreters, pprof
 
 PYPY = beds.BEDS / "pypy/3.11/usr/bin/pypy3"
 HZ = 19
@@ -43,7 +43,9 @@ def one_task(python=PYTHON):
 
 def one_greenlet():
     packages = beds.BEDS / "greenlets/newest"
-    return one_stack(PYTHON, "waiting_requests.py", env={"PYTHONPATH": str(packages)})
+    return one_stack(
+        interpreters.DEBIAN, "-S", "waiting_requests.py", env={"PYTHONPATH": str(packages)}
+    )
 
 
 def seconds_beside_main_thread(brood):

@@ -238,6 +238,12 @@ static void label_thread(const struct cpython_walk *walk)
 	read_labels(&(struct label_reader){walk->target, walk->python, labels, &thread->findings});
 }
 
+/* Apart, as all that would add to the stack of the deepest chain of calls. */
+static __noinline void find_empty_chain(const struct cpython_walk *walk)
+{
+	add_greenlets_chain(walk);
+}
+
 void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *process,
 		  struct cpython_thread_memo *memo)
 {
@@ -252,7 +258,7 @@ void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *proces
 
 	find_thread(walk, memo);
 	if (!space->chain_count)
-		add_greenlets_chain(walk);
+		find_empty_chain(walk);
 	if (space->chain_count)
 		walk_chains(walk);
 	memo->greenlets = space->memo.greenlets;
