@@ -119,15 +119,17 @@ struct object_layout {
 	__u16 flag_managed_dict, flag_inline_values;
 	__u16 dict_before, values_before; /* counted back from the object's start */
 
+	__u16 tuple_items;
+	__u16 code_variables;			 /* their names, in the order of a frame's */
+	__u16 code_cell_variables, code_closure; /* before 3.11, the names of those that follow */
+	__u16 code_variable_kinds;		 /* from 3.11, a byte for each */
+	__u16 frame_locals;
+
 	/* Present from 3.8 on, for labels. */
 	__u16 type_dict, type_version;
 	__u16 member_definition, member_offset;
-	__u16 tuple_items;
 	__u16 function_code, function_closure;
 	__u16 code_constants;
-	__u16 code_variables;			 /* their names, in the order of a frame's */
-	__u16 code_cell_variables, code_closure; /* before 3.11, the names of those that follow */
-	__u16 frame_locals;
 	__u16 thread_context, context_variables, variable_name, trie_root;
 
 	/* From 3.9 on. */

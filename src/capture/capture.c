@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/units.h"
 #include "capture/intake.h"
+#include "capture/locals.h"
 #include "capture/suspended_rounds.h"
 #include "capture/thread_names.h"
 #include "capture/wall.h"
@@ -268,6 +269,11 @@ void capture_stop(struct capture *capture)
 	/* A successor has samples waiting, and makes its own rounds. */
 	if (capture->tasks && !capture->handed_over_at)
 		suspended_rounds_finish(capture->tasks);
+}
+
+void capture_read_locals(struct capture *capture, struct locals *locals)
+{
+	locals_gather(capture->threads, capture->queries, capture->tasks, locals);
 }
 
 void capture_hand_over(struct capture *capture, struct capture *successor)

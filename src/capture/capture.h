@@ -23,6 +23,7 @@ struct capture_options {
 };
 
 struct capture;
+struct locals;
 
 int capture_open(const struct capture_options *options, struct capture **ret);
 void capture_close(struct capture *capture);
@@ -38,6 +39,9 @@ int capture_start(struct capture *capture);
 
 /* Ends the sampling, and waits a bounded time for the last names of threads and for any tasks. */
 void capture_stop(struct capture *capture);
+
+/* After that: reads the variables of the threads, and of the tasks if those are sampled. */
+void capture_read_locals(struct capture *capture, struct locals *locals);
 
 /* From now on samples count in the successor, which has started but not yet run, and not in it. */
 void capture_hand_over(struct capture *capture, struct capture *successor);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "capture/task_names.h"
 
 /* Rounds are skipped so that they take at most one part in this many of a CPU. */
 #define CPU_SHARE 4
@@ -22,9 +23,6 @@ struct suspended_rounds {
 	uint64_t next_round, rested_at, queries_out;
 };
 
-/* How often each of a profile's strings has been given out as a name. */
-typedef ARRAY(uint32_t) name_uses;
-
 struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 					      struct query_queue *queries, struct code_table *code,
 					      struct aggregator *aggregator, uint64_t period,
@@ -39,20 +37,6 @@ struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 void suspended_rounds_use_unique_names(struct suspended_rounds *rounds)
 {
 	rounds->unique_names = true;
-}
-
-static void number_task(const struct suspended_rounds *rounds, struct profile *profile,
-			name_uses *uses, struct trace *trace)
-{
-	autofree char *numbered = NULL;
-
-	while (uses->count <= trace->task)
-		array_push(uses, 0);
-	trace->namesakes = uses->items[trace->task]++;
-	if (!trace->namesakes || !rounds->unique_names)
-		return;
-	numbered = xasprintf("%s #%u", profile_string(profile, trace->task), trace->namesakes + 1);
-	trace->task = profile_add_string(profile, numbered);
 }
 
 /* A task that a request has started and waits for has no frame of the framework's, but that has. */
@@ -98,8 +82,10 @@ static bool add_samples(const struct query *query, const struct suspended_list *
 		trace.tid = head.tid = thread->tid;
 		trace.process = profile_label(profile, thread->labels, LABEL_PROCESS);
 		trace.thread = profile_label(profile, thread->labels, LABEL_THREAD);
-		trace.task = profile_add_string(profile, *name ? name : "<unnamed>");
-		number_task(rounds, profile, &uses, &trace);
+		trace.task = task_name_add(profile, name);
+		trace.namesakes = task_name_use(&uses, trace.task);
+		if (rounds->unique_names)
+			trace.task = task_name_numbered(profile, trace.task, trace.namesakes);
 		if (!suspended_stack_build(list, &frames, stack - list->stacks.items, profile,
 					   &trace.stack))
 			aggregator_lose(rounds->aggregator, LOSS_PYTHON_DEPTH, 1);

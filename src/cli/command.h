@@ -9,6 +9,7 @@ enum operands {
 	OPERANDS_NONE,
 	OPERANDS_COMMAND,
 	OPERANDS_INPUTS,
+	OPERANDS_PIDS, /* as if each followed --pids */
 };
 
 struct command_line;

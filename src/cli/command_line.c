@@ -77,6 +77,18 @@ static int take_option(struct command_line *line, void *settings)
 	return 0;
 }
 
+static int take_pids(struct command_line *line, void *settings)
+{
+	const char *word = *line->words++, *unused, *expected;
+	const struct option_spec *spec = find_option(line->command, "--pids", &unused);
+
+	expected = option_set(spec, command_field(line->command, spec, settings), word);
+	if (expected)
+		return log_failure(-EINVAL, "unexpected argument '%.200s'. brood %s takes %s", word,
+				   line->command->name, expected);
+	return 0;
+}
+
 static int parse(struct command_line *line, void *settings)
 {
 	enum operands operands = line->command->operands;
@@ -89,6 +101,9 @@ static int parse(struct command_line *line, void *settings)
 		}
 		if (word[0] == '-' && word[1]) {
 			if (take_option(line, settings) < 0)
+				return -EINVAL;
+		} else if (operands == OPERANDS_PIDS) {
+			if (take_pids(line, settings) < 0)
 				return -EINVAL;
 		} else if (operands == OPERANDS_INPUTS) {
 			array_push(&line->inputs, *line->words++);

@@ -103,6 +103,12 @@ static void write_zsh_option(const struct option_spec *spec, FILE *out)
 
 void completion_write_zsh(FILE *out)
 {
+	static const char *const operands[] = {
+		[OPERANDS_COMMAND] = "*::command:_normal",
+		[OPERANDS_INPUTS] = "*:input:_files",
+		[OPERANDS_PIDS] = "*:process:_pids",
+	};
+
 	fputs("#compdef brood\n\nif ((CURRENT == 2)); then\n\tlocal -a names=(\n", out);
 	command_each(command) {
 		fprintf(out, "\t\t'%s:", command->name);
@@ -116,10 +122,8 @@ void completion_write_zsh(FILE *out)
 		fprintf(out, "%s)\n\t_arguments -S", command->name);
 		command_each_option(spec, command)
 			write_zsh_option(spec, out);
-		if (command->operands != OPERANDS_NONE)
-			fprintf(out, " \\\n\t\t'%s'",
-				command->operands == OPERANDS_INPUTS ? "*:input:_files"
-								     : "*::command:_normal");
+		if (operands[command->operands])
+			fprintf(out, " \\\n\t\t'%s'", operands[command->operands]);
 		fputs("\n\t;;\n", out);
 	}
 	fputs("esac\n", out);

@@ -4,6 +4,12 @@
 
 const struct option_spec dump_options[] = {
 	{"json", 0, NULL, "print JSON, for scripts", SWITCH(dump_settings, json)},
+	{"merge", 0, NULL,
+	 "print equal stacks once, and first those that are likely to be the cause",
+	 SWITCH(dump_settings, merge)},
+	{"locals", 0, NULL,
+	 "add local variables: short values of plain types, and the type of others",
+	 SWITCH(dump_settings, locals)},
 	{},
 };
 
@@ -30,6 +36,7 @@ static const struct topic topics[] = {
 const struct command dump_command = {
 	.name = "dump",
 	.summary = "Show what every selected thread is doing now",
+	.operands = OPERANDS_PIDS,
 	.topics = topics,
 	.has_helpers = true,
 	.run = run,

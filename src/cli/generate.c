@@ -13,6 +13,7 @@ static const char *const synopses[] = {
 	[OPERANDS_NONE] = "",
 	[OPERANDS_COMMAND] = " [-- COMMAND...]",
 	[OPERANDS_INPUTS] = " INPUT...",
+	[OPERANDS_PIDS] = " [PID...]",
 };
 
 /* Each line starts with the margin, which for the first has been written, and a space. */

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "output/snapshot.h"
+#include "output/snapshot/snapshot.h"
 #include "session/session.h"
 
 #define DUMP_NS (100 * NS_PER_MS)
@@ -33,6 +33,7 @@ static void report_losses(const uint64_t *losses)
 
 int dump_run(const struct dump_settings *settings)
 {
+	cleanup(locals_clear) struct locals locals = {};
 	cleanup(session_close) struct session session = {};
 	cleanup(profile_freep) struct profile *profile = NULL;
 	int r = session_check_host() ?: session_open(&settings->session, &session);
@@ -44,12 +45,16 @@ int dump_run(const struct dump_settings *settings)
 
 	capture_run(session.capture, -1, clock_ns(CLOCK_MONOTONIC) + DUMP_NS);
 	capture_stop(session.capture);
+	if (settings->locals)
+		capture_read_locals(session.capture, &locals);
 	profile = session_finish(&session);
 	report_losses(profile_info(profile)->losses);
 
 	if (!profile_sample_count(profile))
 		log_info("no thread was found%s",
 			 session_samples_all(&session) ? " in any Python process" : "");
-	r = (settings->json ? snapshot_write_json : snapshot_write_text)(profile, stdout);
+	r = (settings->json ? snapshot_write_json : snapshot_write_text)(
+		&(struct snapshot){profile, settings->locals ? &locals : NULL, settings->merge},
+		stdout);
 	return r < 0 && r != -EPIPE ? log_failure(r, "cannot write: %s", strerror(-r)) : 0;
 }

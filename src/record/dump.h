@@ -5,7 +5,7 @@
 
 struct dump_settings {
 	struct session_settings session;
-	bool json;
+	bool json, merge, locals;
 };
 
 /* A short recording of wall time, fast enough for the sampler to catch the running threads. */

@@ -85,6 +85,10 @@ struct runtime {
 	/* In a helper. Appends those of every kind that it can. */
 	void (*list_suspended)(struct instance *instance, struct suspended_list *list);
 
+	/* In a helper, and optional. Appends the threads' own stacks, to a list with `variables`.
+	 */
+	void (*list_threads)(struct instance *instance, struct suspended_list *list);
+
 	/*
 	 * Optional, and in a helper. Also appends each thread's findings, as message_add_array()
 	 * does. False if this version has no labels.

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/interner.h"
 #include "base/message.h"
 #include "label_rules.h"
 #include "profile/rewrite.h"
@@ -43,6 +44,7 @@ struct suspended_list {
 	struct message code; /* the frames' code records, each from message_add_array() */
 
 	const struct label_rules *rules; /* for the readers, or NULL */
+	struct interner *variables;	 /* likewise; see variables.h */
 	size_t torn;	 /* stacks that were left out, as they never read the same twice */
 	bool incomplete; /* an unknown number were left out */
 	struct {

@@ -1,16 +1,20 @@
 /* Thread names and asyncio's tasks, in a damaged copy of a real process. */
+#include "base/text.h"
 #include "fuzz/image.h"
 #include "runtime/cpython/asyncio/tasks.h"
 #include "runtime/cpython/operations.h"
+#include "runtime/cpython/thread_stacks.h"
 #include "runtime/cpython/threads.h"
 #include "runtime/pypy/queries.h"
+#include "runtime/variables.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 #define BUDGET 10000
 
 static const char script[] = "import asyncio, os, threading\n"
-			     "async def leaf(): await asyncio.sleep(3600)\n"
+			     "async def leaf(s='\\u20ac\\n', b=b'b', n=-2**70, x=0.1, y=True):\n"
+			     "    await asyncio.sleep(3600, lambda: s)\n"
 			     "async def parent(): await asyncio.gather(leaf())\n"
 			     "async def main():\n"
 			     "    task = asyncio.create_task(parent(), name='parent')\n"
@@ -20,16 +24,40 @@ static const char script[] = "import asyncio, os, threading\n"
 			     "    os._exit(0)\n"
 			     "asyncio.run(main())\n";
 
+/* Whatever is read is fit for a terminal and for JSON. The sound process shows its string. */
+static void check_variables(const struct interner *table)
+{
+	bool has_string = false;
+
+	for (uint32_t id = 1; id <= interner_count(table); id++) {
+		cleanup(variable_list_clear) variable_list variables = variables_load(table, id);
+
+		array_each(variable, &variables) {
+			autofree char *both = xasprintf("%s %s", variable->name, variable->text);
+			autofree char *printable = text_printable(both, strlen(both));
+
+			assert(strcmp(printable, both) == 0);
+			has_string |= strcmp(both, "s '\u20ac\\n'") == 0;
+		}
+	}
+	assert(has_string || !damaged.image->live);
+}
+
 static void read_cpython(struct cpython_process *process, uint64_t budget,
 			 struct thread_name *thread, struct suspended_list *list)
 {
 	autofree struct target *target = target_new(process, damaged.image->pid, budget);
-	cleanup(code_cache_clear) struct code_cache cache = {.sent = &list->code};
+	cleanup(interner_clear) struct interner variables = {};
+	cleanup(code_cache_clear) struct code_cache cache = {.sent = &list->code,
+							     .variables = &variables};
+	cleanup(suspended_list_clear) struct suspended_list threads = {};
 
 	process->own_pid = damaged.image->pid;
 	target->memory.read = read_image;
 	thread_names_read(target, thread, 1);
 	asyncio_read_tasks(target, &cache, list);
+	thread_stacks_read(target, &cache, &threads);
+	check_variables(&variables);
 }
 
 static void read_pypy(struct pypy_process *process, uint64_t budget, struct thread_name *thread,

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/units.h"
+#include "runtime/cpython/frame_locals.h"
 #include "runtimes.h"
 
 #define MAX_CACHE_BYTES MIB(32)
@@ -105,6 +106,8 @@ const struct code_record *frame_read(struct target *target, struct code_cache *c
 
 	read_object(target, &frame, target->layout->frame_size, address);
 	record = frame_name(target, cache, &frame, &named);
+	if (record && cache->variables)
+		named.entry = locals_read(target, address, cache->variables);
 	if (record)
 		array_push(frames, named);
 	return record;

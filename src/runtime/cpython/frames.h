@@ -8,7 +8,8 @@
 /* The code objects met during one query. */
 struct code_cache {
 	struct message *sent; /* the `code` of a suspended_list, which gets each record once */
-	struct interner keys; /* numbered like `records` */
+	struct interner *variables; /* likewise; if it is set, frame_read() reads those too */
+	struct interner keys;	    /* numbered like `records` */
 	ARRAY(struct message) records;
 	size_t bytes;
 };

@@ -20,7 +20,7 @@ struct label_reading *label_reading_new(const struct target *target,
 	const struct cpython_process *process = target->process;
 	struct label_reading *reading;
 
-	if (!rules || !present(target->objects->code_variables))
+	if (!rules || !present(target->objects->thread_context))
 		return NULL;
 	reading = xnew(struct label_reading);
 	reading->python = (struct cpython){

@@ -28,6 +28,7 @@ static const struct {
 	{"weakref", KIND_WEAKREF},
 	{"weakref.ReferenceType", KIND_WEAKREF},
 	{"code", KIND_CODE},
+	{"cell", KIND_CELL},
 	{"coroutine", KIND_COROUTINE},
 	{"generator", KIND_GENERATOR},
 	{"async_generator", KIND_ASYNC_GENERATOR},

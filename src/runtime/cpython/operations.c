@@ -5,6 +5,7 @@
 #include "runtime/cpython/greenlet/stacks.h"
 #include "runtime/cpython/labels.h"
 #include "runtime/cpython/survey.h"
+#include "runtime/cpython/thread_stacks.h"
 #include "runtime/cpython/threads.h"
 
 static const struct {
@@ -85,7 +86,8 @@ static void list_suspended(struct instance *instance, struct suspended_list *lis
 	struct cpython_process *process = process_of(instance);
 	autofree struct target *target = target_new(process, instance->tid, SUSPENDED_BUDGET);
 	autofree struct label_reading *labels = label_reading_new(target, list->rules);
-	cleanup(code_cache_clear) struct code_cache code = {.sent = &list->code};
+	cleanup(code_cache_clear) struct code_cache code = {.sent = &list->code,
+							    .variables = list->variables};
 	cleanup(greenlets_clear) struct greenlets greenlets = {};
 
 	target->labels = labels;
@@ -111,6 +113,17 @@ static bool survey_rules(struct instance *instance, const struct label_rules *ru
 	return labels;
 }
 
+static void list_threads(struct instance *instance, struct suspended_list *list)
+{
+	autofree struct target *target =
+		target_new(process_of(instance), instance->tid, SUSPENDED_BUDGET);
+	cleanup(code_cache_clear) struct code_cache code = {.sent = &list->code,
+							    .variables = list->variables};
+
+	thread_stacks_read(target, &code, list);
+	list->incomplete |= out_of_budget(target);
+}
+
 const struct runtime cpython_runtime = {
 	.program = "python",
 	.trampoline = "py::",
@@ -132,5 +145,6 @@ const struct runtime cpython_runtime = {
 	.name_threads = name_threads,
 	.why_no_suspended = why_no_suspended,
 	.list_suspended = list_suspended,
+	.list_threads = list_threads,
 	.survey_rules = survey_rules,
 };

@@ -156,3 +156,15 @@ def test_many_tasks_and_a_chain_that_is_too_long(host, pypy):
 
     assert len(profile.labelled(pid=flat.pid).under("idle").label_values("task")) == 2000
     assert chains == {("[task]", "main", *["deep"] * 1023, "[unknown]")}
+
+
+@only(NEWEST)
+def test_a_dump_says_that_it_has_no_locals(host, pypy):
+    hung = host.start(pypy, "deadlock.py").wait_for_line("ready")
+
+    run = host.run(host.brood, "dump", hung.pid, "--merge", "--locals")
+
+    assert "pay (" in run.stdout
+    assert " = " not in run.stdout
+    (warning,) = run.messages("warning")
+    assert f"process {hung.pid} runs pypy, whose local variables --locals can't show" in warning

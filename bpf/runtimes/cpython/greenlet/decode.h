@@ -46,7 +46,7 @@ struct greenlet_search {
 
 static inline bool greenlets_are_readable(const struct object_layout *objects)
 {
-	return present(objects->frame_locals);
+	return present(objects->thread_context);
 }
 
 /* Looks through a thread's variables for `found`, which stays zeroed if it has used no greenlet. */

@@ -106,7 +106,7 @@ struct label_tables *label_tables_for(const struct target *target);
 
 static inline bool has_labels(const struct cpython *python)
 {
-	return present(python->objects.code_variables);
+	return present(python->objects.thread_context);
 }
 
 /* Sets the site of a code object, of which it is given a copy. False if it can't be read. */
