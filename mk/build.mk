@@ -151,8 +151,7 @@ build/unit/%: build/san/tests/unit/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call stage,LINK,build/unit/) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
 
-build/output/make_profile: build/san/tests/output/make_profile.o \
-		$(addprefix build/san/,$(filter src/base/% src/profile/% src/output/% build/%,$(OBJECTS)))
+build/output/make_profile: build/san/tests/output/make_profile.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 
