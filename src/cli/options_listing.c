@@ -79,21 +79,23 @@ int listing_options_finish(struct outputs *outputs, struct filters *filters,
 	struct format_options *options = &outputs->options;
 	struct listing *listing = &options->listing;
 	bool has_own_tree = outputs_have(outputs, "text") && !options->omits_tree;
-	bool names_page = outputs_have(outputs, "html") && outputs->paths.count;
 
 	if (listing->annotate && (listing->tree || listing->imports || listing->depth))
 		return log_failure(-EINVAL,
 				   "--annotate prints no tree. Ask one question at a time");
 	if (listing->annotate && frames->no_lines)
 		return log_failure(-EINVAL, "--annotate needs the lines that --no-lines merges");
+	if (listing->imports &&
+	    (filters->app_only || filters->own_code.count || filters->hidden.count))
+		return log_failure(
+			-EINVAL,
+			"--imports needs the frames that --app-only, --app and --hide drop. Prune its tree with --min, --depth or --focus");
 	if (!listing->annotate && !listing->imports && !has_own_tree)
 		listing->tree |= listing->has_least_share || listing->depth;
 	if (listing->tree && (listing->limit || listing->by_total || listing->charge))
 		log_warning(
 			"--sort, --limit and --charge are for lists. A tree takes --min, --depth and --python-only");
 
-	/* A page has a switch for own code. */
-	filters->app_only |= filters->own_code.count && !names_page;
 	options->own_code = filters->own_code;
 	return check_source_folders(&options->source_folders);
 }

@@ -207,8 +207,11 @@ void filters_warn(const struct filters *filters, const struct profile *profile)
 	warn_of_own_code(filters, profile);
 }
 
-void filters_warn_of_emptiness(const struct profile *filtered)
+bool filters_warn_of_emptiness(const struct profile *filtered)
 {
-	if (profile_info(filtered)->whole && !profile_sample_count(filtered))
+	bool is_empty = profile_info(filtered)->whole && !profile_sample_count(filtered);
+
+	if (is_empty)
 		log_warning("no sample passes the filters");
+	return is_empty;
 }

@@ -35,5 +35,5 @@ void filters_apply(const struct filters *filters, const struct frame_filter *fra
 /* Warns of each that matches nothing in a profile to which none has been applied. */
 void filters_warn(const struct filters *filters, const struct profile *profile);
 
-/* Warns if they have left nothing of a profile. */
-void filters_warn_of_emptiness(const struct profile *filtered);
+/* Warns if they have left nothing of a profile, and returns whether it did. */
+bool filters_warn_of_emptiness(const struct profile *filtered);

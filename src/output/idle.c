@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/interner.h"
 #include "base/text.h"
+#include "output/function_names.h"
 #include "output/group.h"
 #include "output/own_code.h"
 
@@ -16,6 +18,7 @@ enum role {
 	ROLE_WAIT,	 /* likewise on a lock or an event */
 	ROLE_TAKE,	 /* waits for the next item or connection, or for other threads */
 	ROLE_DISPATCHER, /* waits for work, and calls what does it */
+	ROLE_CHILD,	 /* starts a process that is used as a thread would be */
 };
 
 /* Extended shell patterns, for a file's path as it is imported, and a function without its class.
@@ -40,6 +43,8 @@ static const struct {
 	{ROLE_TAKE, "@(asyncio|multiprocessing|billiard)/queues.py", "@(get|get_payload)"},
 	{ROLE_TAKE, "socket.py", "accept"},
 	{ROLE_TAKE, "multiprocessing/@(process|popen_*|connection).py", "@(join|wait|poll|accept)"},
+
+	{ROLE_CHILD, "@(multiprocessing|billiard)/process.py", "_bootstrap"},
 
 	{ROLE_DISPATCHER, "threading.py", "_shutdown"},
 	{ROLE_DISPATCHER, "concurrent/futures/thread.py", "@(_worker|_python_exit|shutdown)"},
@@ -87,14 +92,14 @@ static enum role role_of(const struct profile *profile, frame_id id, bool is_own
 {
 	const struct frame *frame = profile_frame(profile, id);
 	const char *path = profile_string(profile, frame->file);
-	const char *name = profile_string(profile, frame->name), *dot = strrchr(name, '.');
+	const char *name = profile_string(profile, frame->name);
 
 	if (strcmp(name, MARKER_UNKNOWN) == 0 || strcmp(name, MARKER_TRUNCATED) == 0)
 		return ROLE_UNKNOWN;
 	if (!frame->file || profile_frame_kind(profile, id) != FRAME_PYTHON)
 		return ROLE_NONE;
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
-		if (fnmatch(roles[i].functions, dot ? dot + 1 : name, FNM_EXTMATCH) == 0 &&
+		if (fnmatch(roles[i].functions, function_bare_name(name), FNM_EXTMATCH) == 0 &&
 		    is_file(roles[i].file, path))
 			return roles[i].role;
 	return is_own ? ROLE_OWN : ROLE_LIBRARY;
@@ -108,6 +113,7 @@ static enum role role_of(const struct profile *profile, frame_id id, bool is_own
 struct wait {
 	unsigned how;	  /* the roles of the innermost frames, which only wait */
 	enum role waiter; /* the frame that called those */
+	frame_id place;	  /* that frame itself */
 	unsigned callers; /* the roles of that and all further out */
 };
 
@@ -126,6 +132,7 @@ static struct wait wait_of(const struct profile *profile, struct stack stack,
 		if (!wait.waiter && (AS(role) & WAITS)) {
 			wait.how |= AS(role);
 		} else if (role) {
+			wait.place = wait.waiter ? wait.place : stack.frames[i];
 			wait.waiter = wait.waiter ?: role;
 			wait.callers |= AS(role);
 		}
@@ -159,22 +166,83 @@ static bool may_be_asleep(const struct profile *profile, labels_id labels)
 	return strcmp(state, "sleeping") == 0 || strcmp(state, "idle") == 0;
 }
 
-bool *idle_samples(const struct profile *profile)
+/* The process's ID, if the labels are those of its main thread. Else 0. */
+static int64_t main_thread_of(const struct profile *profile, labels_id labels)
+{
+	int64_t pid = profile_label_number(profile, labels, LABEL_PID);
+
+	if (profile_label(profile, labels, LABEL_TASK))
+		return 0;
+	return profile_label_number(profile, labels, LABEL_TID) == pid ? pid : 0;
+}
+
+/* Adds the ID of each process whose main thread was seen at more than one place in Python. */
+static void find_moving(const struct profile *profile, const struct wait *waits,
+			struct interner *moving)
+{
+	cleanup(interner_clear) struct interner pids = {};
+	autoarray ARRAY(frame_id) first_places = {}; /* numbered like those */
+
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
+		int64_t pid = main_thread_of(profile, profile_sample(profile, i)->labels);
+		uint32_t id;
+
+		if (!pid || !waits[i].waiter || waits[i].waiter == ROLE_UNKNOWN)
+			continue;
+		id = interner_add(&pids, &pid, sizeof(pid));
+		if (id == first_places.count)
+			array_push(&first_places, waits[i].place);
+		else if (first_places.items[id] != waits[i].place)
+			interner_add(moving, &pid, sizeof(pid));
+	}
+}
+
+/*
+ * A script that waits for a reply or a child is at work, unless it does nothing else. What else
+ * it did can't be told once filters have left samples out.
+ */
+static bool is_step_of_script(const struct profile *profile, labels_id labels, struct wait wait,
+			      const struct interner *moving)
+{
+	int64_t pid = main_thread_of(profile, labels);
+
+	return pid && wait.waiter == ROLE_OWN && !(wait.callers & AS(ROLE_CHILD)) &&
+	       (profile_info(profile)->whole ||
+		interner_find(moving, &pid, sizeof(pid), &(uint32_t){0}));
+}
+
+/* A new array, by sample. */
+static struct wait *waits_of(const struct profile *profile)
 {
 	autofree bool *own = own_code_frames(profile, &(string_list){});
 	autofree enum role *frame_roles = xcalloc(profile_frame_count(profile), sizeof(enum role));
-	bool *idle = xcalloc(profile_sample_count(profile), sizeof(*idle));
+	struct wait *waits = xcalloc(profile_sample_count(profile), sizeof(*waits));
 
 	for (frame_id id = 0; id < profile_frame_count(profile); id++)
 		frame_roles[id] = role_of(profile, id, own[id]);
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
+		waits[i] =
+			wait_of(profile, profile_stack(profile, profile_sample(profile, i)->stack),
+				frame_roles);
+	return waits;
+}
+
+bool *idle_samples(const struct profile *profile)
+{
+	autofree struct wait *waits = waits_of(profile);
+	cleanup(interner_clear) struct interner moving = {};
+	bool *idle = xcalloc(profile_sample_count(profile), sizeof(*idle));
+
+	find_moving(profile, waits, &moving);
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
 		const struct sample *sample = profile_sample(profile, i);
-		struct stack stack = profile_stack(profile, sample->stack);
 
-		idle[i] = stack.depth && may_be_asleep(profile, sample->labels) &&
-			  !group_is_request(profile, sample->labels) &&
-			  is_for_work(wait_of(profile, stack, frame_roles),
-				      profile_label(profile, sample->labels, LABEL_TASK));
+		idle[i] =
+			profile_stack(profile, sample->stack).depth &&
+			may_be_asleep(profile, sample->labels) &&
+			!group_is_request(profile, sample->labels) &&
+			is_for_work(waits[i], profile_label(profile, sample->labels, LABEL_TASK)) &&
+			!is_step_of_script(profile, sample->labels, waits[i], &moving);
 	}
 	return idle;
 }

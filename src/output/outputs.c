@@ -182,7 +182,7 @@ static int write_unused(const char *prefix, const struct contents *contents, cha
 	return r;
 }
 
-static void rescue(const struct profile *profile, const struct format_options *options)
+void outputs_rescue(const struct profile *profile, const struct format_options *options)
 {
 	struct contents contents = {profile, &pprof_format, options};
 	autofree char *folder = xasprintf("%s/", getenv("TMPDIR") ?: "/tmp"), *path = NULL;
@@ -191,11 +191,20 @@ static void rescue(const struct profile *profile, const struct format_options *o
 		log_info("saved the profile as %s instead", path);
 }
 
-int outputs_write(const struct outputs *outputs, const struct profile *profile)
+static const struct profile *profile_for(const struct format *format,
+					 const struct renditions *profiles)
+{
+	if (format == &pprof_format && profiles->recording)
+		return profiles->recording;
+	return format == &html_format && profiles->page ? profiles->page : profiles->shown;
+}
+
+int outputs_write(const struct outputs *outputs, const struct renditions *profiles)
 {
 	int result = 0;
 
 	array_each(output, &outputs->resolved) {
+		const struct profile *profile = profile_for(output->format, profiles);
 		struct contents contents = {profile, output->format, &outputs->options};
 		autofree char *chosen = NULL;
 		int r = output->is_made_up ? write_unused("", &contents, &chosen)
@@ -205,10 +214,11 @@ int outputs_write(const struct outputs *outputs, const struct profile *profile)
 		if (r < 0 && r != -EPIPE)
 			result = log_failure(r, "cannot write %s: %s", output->path, strerror(-r));
 		else if (!is_stdout(output->path))
-			log_info("wrote %s", chosen ?: output->path);
+			log_info("wrote %s%s", chosen ?: output->path,
+				 profile == profiles->recording ? ", unfiltered" : "");
 	}
-	if (result < 0 && !profile_is_diff(profile)) /* which pprof cannot hold */
-		rescue(profile, &outputs->options);
+	if (result < 0 && !profile_is_diff(profiles->shown)) /* which pprof cannot hold */
+		outputs_rescue(profile_for(&pprof_format, profiles), &outputs->options);
 	return result;
 }
 

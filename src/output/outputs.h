@@ -18,6 +18,13 @@ struct outputs {
 	ARRAY(struct output) resolved;
 };
 
+/* What the outputs are made from. */
+struct renditions {
+	struct profile *shown;
+	struct profile *page;	   /* if set, for HTML instead */
+	struct profile *recording; /* if set, for pprof instead: all that was sampled */
+};
+
 /* Gives each path its format, or with no path makes up names. Failure means wrong usage. */
 int outputs_resolve(struct outputs *outputs);
 
@@ -31,6 +38,9 @@ int outputs_check(const struct outputs *outputs);
  * Writes all that it can. If one fails the profile is saved elsewhere. Under sudo the files belong
  * to the calling user.
  */
-int outputs_write(const struct outputs *outputs, const struct profile *profile);
+int outputs_write(const struct outputs *outputs, const struct renditions *profiles);
+
+/* Saves a profile that would otherwise be lost in the folder for temporary files. */
+void outputs_rescue(const struct profile *profile, const struct format_options *options);
 
 void outputs_clear(struct outputs *outputs);

@@ -39,6 +39,7 @@ static void add_path(struct paths *paths, const name_list *names, const struct s
 
 		array_push(&paths->all, (struct path){.names = {stored, names->count}});
 	}
+	array_push(&paths->of_samples, id);
 	paths->all.items[id].count += sample->count;
 	paths->all.items[id].weight += sample->weight;
 	paths->all.items[id].base += sample->base;
@@ -74,6 +75,7 @@ void paths_clear(struct paths *paths)
 {
 	array_free(&paths->all);
 	array_free(&paths->kinds);
+	array_free(&paths->of_samples);
 	interner_clear(&paths->names);
 	interner_clear(&paths->sequences);
 }
@@ -81,6 +83,15 @@ void paths_clear(struct paths *paths)
 const char *paths_name(const struct paths *paths, uint32_t name)
 {
 	return interner_get(&paths->names, name, NULL);
+}
+
+struct stack paths_of_sample(const struct paths *paths, uint32_t sample)
+{
+	size_t size;
+	const uint32_t *names =
+		interner_get(&paths->sequences, paths->of_samples.items[sample], &size);
+
+	return (struct stack){names, size / sizeof(*names)};
 }
 
 size_t stack_shared_depth(struct stack a, struct stack b)

@@ -16,12 +16,14 @@ struct paths {
 	ARRAY(struct path) all; /* in no useful order, and free to be sorted */
 	struct interner names, sequences;
 	ARRAY(enum frame_kind) kinds; /* of each name */
+	ARRAY(uint32_t) of_samples;   /* the number of each one's sequence */
 };
 
 struct paths paths_of(const struct profile *profile, const struct grouping *groups);
 void paths_clear(struct paths *paths);
 
 const char *paths_name(const struct paths *paths, uint32_t name);
+struct stack paths_of_sample(const struct paths *paths, uint32_t sample);
 
 /* How many frames two stacks have in common at their root. */
 size_t stack_shared_depth(struct stack a, struct stack b);

@@ -10,7 +10,9 @@
 #include "base/memstream.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "output/function_names.h"
 #include "output/own_code.h"
+#include "output/source_coding.h"
 
 #define TAB_WIDTH 8
 
@@ -56,11 +58,37 @@ int source_read(const char *path, struct source *ret)
 		return -EMEDIUMTYPE;
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	r = fd < 0 ? -errno : text_file_read(fd, SOURCE_MAX_SIZE, &text);
+	r = r ?: source_decode(&text);
 	if (r < 0)
 		return r;
 	*ret = (struct source){xstrdup(path), .modified_ns = timespec_to_ns(status.st_mtim)};
 	split_lines(text, ret);
 	return 0;
+}
+
+const char *source_explain(int error)
+{
+	switch (error) {
+	case -ENOENT:
+		return "it is not on this machine. Say with --source-dir where it is";
+	case -EFBIG:
+		return "it is larger than the limit of 16 MiB";
+	case -EILSEQ:
+	case -EMEDIUMTYPE:
+		return "it is no text file";
+	case -EBADMSG:
+		return "iconv doesn't know the encoding that its coding line names, or the file isn't in it";
+	default:
+		return strerror(-error);
+	}
+}
+
+/* The folder that it was found in may have the name of the profiled file's, or be that. */
+static bool shares_folder(const char *found, const char *path)
+{
+	autofree char *real = realpath(found, NULL), *profiled = realpath(path, NULL);
+
+	return real && strcmp(path_tail(real, 2), path_tail(profiled ?: path, 2)) == 0;
 }
 
 int source_find(const char *path, const string_list *folders, struct source *ret)
@@ -77,6 +105,8 @@ int source_find(const char *path, const string_list *folders, struct source *ret
 				"%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", tail);
 			int r = source_read(candidate, ret);
 
+			if (r == 0 && tail != path && !strchr(tail, '/'))
+				ret->is_namesake = !shares_folder(candidate, path);
 			if (r != -ENOENT && r != -ENOTDIR && r != -EMEDIUMTYPE)
 				return r;
 		}
@@ -119,15 +149,21 @@ static bool starts_at(const struct source *source, size_t line, const char *name
 	return rest && strchr("([: ", *rest);
 }
 
+/* Its name after `def`. NULL for `<module>` or `<lambda>`, or if Python may have normalised it. */
+static const char *defined_name(const struct profile *profile, const struct frame *frame)
+{
+	const char *name = function_bare_name(profile_string(profile, frame->name));
+
+	return frame->start_line && fnmatch("+([A-Za-z0-9_])", name, FNM_EXTMATCH) == 0 ? name
+											: NULL;
+}
+
 static char *frame_change(const struct source *source, const struct profile *profile,
 			  const struct frame *frame)
 {
-	const char *name = profile_string(profile, frame->name), *dot = strrchr(name, '.');
+	const char *name = defined_name(profile, frame);
 
-	/* Not `<module>` or `<lambda>`, nor a name that Python has normalised. */
-	name = dot ? dot + 1 : name;
-	if (frame->start_line && fnmatch("+([A-Za-z0-9_])", name, FNM_EXTMATCH) == 0 &&
-	    !starts_at(source, frame->start_line, name))
+	if (name && !starts_at(source, frame->start_line, name))
 		return xasprintf("line %" PRIu32 " no longer starts %s", frame->start_line, name);
 
 	/* A module is entered at line 1, whatever stands there. */
@@ -154,4 +190,17 @@ char *source_change(const struct source *source, const struct profile *profile, 
 	    source->modified_ns > info->start_ns)
 		change = xstrdup("it was saved after the profile began");
 	return change;
+}
+
+bool source_may_be_another(const struct source *source, const struct profile *profile,
+			   string_id file)
+{
+	for (frame_id id = 0; source->is_namesake && id < profile_frame_count(profile); id++) {
+		const struct frame *frame = profile_frame(profile, id);
+		const char *name = frame->file == file ? defined_name(profile, frame) : NULL;
+
+		if (name && starts_at(source, frame->start_line, name))
+			return false;
+	}
+	return source->is_namesake;
 }

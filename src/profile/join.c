@@ -19,6 +19,8 @@ struct join {
 	struct profile *sum;
 	struct interner hosts;
 	struct joined_times times;
+	uint64_t whole; /* what all had before any filter */
+	bool has_filtered;
 	bool mixed_periods, lacks_start, lacks_duration, lacks_accounting, lacks_times;
 };
 
@@ -134,6 +136,8 @@ int join_add(struct join *join, const struct profile *profile)
 		return -EOVERFLOW;
 
 	add_info(join, info);
+	join->has_filtered |= info->whole != 0;
+	join->whole = MIN(join->whole + MAX(info->whole, profile_total_weight(profile)), INT64_MAX);
 	join->lacks_accounting |= profile_sample_count(profile) && !info->accounted_ns;
 	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
 		wanted[id] = !options->selects || options->selects(profile, id, options->context);
@@ -181,6 +185,8 @@ struct profile *join_finish(struct join *join)
 		joined_times_finish(&join->times, join->sum);
 
 	info = profile_edit_info(join->sum);
+	if (join->has_filtered)
+		info->whole = join->whole;
 	if (join->lacks_duration)
 		info->duration_ns = 0;
 	if (join->lacks_accounting)

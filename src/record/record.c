@@ -10,10 +10,8 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "filter/calls/find.h"
-#include "filter/notebooks.h"
+#include "filter/answer.h"
 #include "output/summary.h"
-#include "output/tables/tables.h"
 #include "proc/loader.h"
 #include "record/child.h"
 #include "session/session.h"
@@ -96,25 +94,19 @@ static void sample_until_over(struct recording *recording)
 
 static int write_profile(struct recording *recording)
 {
-	cleanup(profile_freep) struct profile *profile = session_finish(&recording->session);
 	const struct record_settings *settings = recording->settings;
-	cleanup(calls_clear) struct calls calls = {};
-	struct outputs outputs = settings->outputs;
-	int checked, written;
-
-	notebooks_name_cells(&outputs.options.source_folders, &profile);
-	filters_warn(&settings->filters, profile);
-	checked = calls_find(&settings->calls, &profile, &calls);
-	outputs.options.calls = call_query_is_empty(&calls.query) ? NULL : &calls;
-	filters_apply(&settings->filters, NULL, &profile);
-	if (!outputs.options.calls || calls.items.count)
-		filters_warn_of_emptiness(profile);
-	checked = tables_check(profile, &outputs.options) ?: checked;
+	struct question question = {.filters = &settings->filters,
+				    .calls = &settings->calls,
+				    .outputs = &settings->outputs,
+				    .keeps_recording = true};
+	cleanup(answer_clear) struct answer answer = {};
+	int found = answer_find(&question, session_finish(&recording->session), &answer);
 
 	/* A question that can't be answered must not cost the recording. */
-	written = outputs_write(&outputs, profile);
-	summary_write(profile, &outputs.options, stderr);
-	return written ?: checked;
+	int written = outputs_write(&answer.outputs, &answer.profiles);
+
+	summary_write(answer.profiles.shown, &answer.outputs.options, stderr);
+	return written ?: found;
 }
 
 /* COMMAND is never signalled. Ctrl-C has reached it by itself, and it may need time to clean up. */

@@ -20,17 +20,16 @@ int gate_judge(struct gate gate, const struct profile *comparison)
 		change, before ? share : "", from, gate.percent, noise_text);
 
 	/* Or a gate on a function that has been renamed would pass for ever. */
-	if (!now && !before)
+	if (!now)
 		return log_failure(
 			-ENODATA,
-			"--fail-if-grew has nothing to judge: neither side has a sample that passes the filters");
+			"--fail-if-grew has nothing to judge: %s sample that passes the filters",
+			before ? "the new side has no" : "neither side has a");
 	if (growth > allowed && growth > (double)noise)
 		return log_failure(GATE_FAILED, "--fail-if-grew: %s", facts);
 
 	log_info("passed --fail-if-grew: %s", facts);
-	if (!now)
-		log_warning("the new side has no samples left, so nothing could have grown");
-	else if ((double)noise > allowed && gate.percent > 0)
+	if ((double)noise > allowed && gate.percent > 0)
 		log_warning(
 			"sampling noise could hide a growth of %g%%. Record for longer, or with a higher -F",
 			gate.percent);

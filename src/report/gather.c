@@ -17,6 +17,7 @@ struct gathering {
 	struct join *join;
 	const char *first; /* the path of the first profile that was added */
 	uint64_t skipped;
+	bool has_filtered;		     /* a profile that was stored after filters */
 	ARRAY(const struct input *) damaged; /* whose copies are still to be read */
 	struct profile_info neighbour;	     /* of the daemon's profile that was read last */
 	struct gathered *result;
@@ -64,6 +65,14 @@ static int skip_input(const struct input *input, const char *why)
 	return 0;
 }
 
+static void tell_of_filters(const char *path, const struct profile *profile)
+{
+	autofree char *kept = display_weight(profile, profile_total_weight(profile));
+	autofree char *whole = display_weight(profile, profile_info(profile)->whole);
+
+	log_info("%s was filtered before it was stored, and holds %s of %s", path, kept, whole);
+}
+
 static int add_profile(struct gathering *gathering, const struct input *input,
 		       const struct profile *profile)
 {
@@ -87,6 +96,8 @@ static int add_profile(struct gathering *gathering, const struct input *input,
 		return log_failure(r, "with %s the profiles add up to more than 2^63. Join fewer",
 				   input->path);
 
+	if (info->whole && !TAKE(gathering->has_filtered, true))
+		tell_of_filters(input->path, profile);
 	if (!result->without_times && profile_sample_count(profile) && !profile_timeline(profile))
 		result->without_times = xstrdup(input->path);
 	result->unfiltered_total =

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "output/file_names.h"
+#include "output/function_names.h"
 #include "report/moves.h"
 #include "report/versions.h"
 

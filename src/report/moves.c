@@ -10,6 +10,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "output/function_names.h"
 #include "report/versions.h"
 
 #define FEWEST_SHARED_FUNCTIONS 2
@@ -36,13 +37,6 @@ struct search {
 	ARRAY(struct move) moves;
 	struct interner folder_paths, move_keys; /* numbered like those */
 };
-
-const char *function_bare_name(const char *name)
-{
-	const char *dot = strrchr(name, '.');
-
-	return dot ? dot + 1 : name;
-}
 
 bool compared_file_has(const struct compared_file *file, enum side side, const char *function)
 {

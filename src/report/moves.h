@@ -36,7 +36,4 @@ struct compared_files {
  */
 void moves_find(struct compared_files *files);
 
-/* `settle` for `Ledger.settle`, as Python before 3.11 calls it. */
-const char *function_bare_name(const char *name);
-
 bool compared_file_has(const struct compared_file *file, enum side side, const char *function);

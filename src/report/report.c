@@ -4,10 +4,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "filter/calls/find.h"
-#include "filter/notebooks.h"
+#include "filter/answer.h"
 #include "output/display.h"
-#include "output/tables/tables.h"
 #include "report/diff.h"
 #include "report/gather.h"
 
@@ -66,52 +64,46 @@ static int compare(const struct report_settings *settings, struct gathered *show
 	return 0;
 }
 
-static int apply_filters(const struct report_settings *settings, struct profile **profile,
-			 struct calls *calls)
+static int write_answer(const struct report_settings *settings, struct profile *profile,
+			const struct history *history)
 {
+	struct question question = {.filters = &settings->filters,
+				    .frames = &settings->filter,
+				    .calls = &settings->calls,
+				    .outputs = &settings->outputs};
+	cleanup(answer_clear) struct answer answer = {};
 	int r;
 
-	if (selection_names_any(&settings->selection) && !profile_sample_count(*profile))
+	if (selection_names_any(&settings->selection) && !profile_sample_count(profile))
 		log_warning(
 			"no sample matches the selection. To see what there is, leave it out and add --group-by container,unit,pid");
-	notebooks_name_cells(&settings->outputs.options.source_folders, profile);
-	frame_filter_warn(&settings->filter, *profile);
-	filters_warn(&settings->filters, *profile);
-	r = calls_find(&settings->calls, profile, calls);
-	filters_apply(&settings->filters, &settings->filter, profile);
-	if (call_query_is_empty(&calls->query) || calls->items.count)
-		filters_warn_of_emptiness(*profile);
-	return r;
+	r = answer_find(&question, profile, &answer);
+	answer.outputs.options.history = history;
+	r = r ?: outputs_write(&answer.outputs, &answer.profiles);
+	return r == 0 && settings->gate.is_set ? gate_judge(settings->gate, answer.profiles.shown)
+					       : r;
 }
 
 int report_run(const struct report_settings *settings)
 {
 	cleanup(history_clear) struct history history = {};
 	cleanup(gathered_clear) struct gathered shown = {};
-	cleanup(calls_clear) struct calls calls = {};
 	autofree char *shortage = shortage_ahead(DESCRIPTORS_NEEDED, 0);
-	struct outputs outputs = settings->outputs;
+	const struct outputs *outputs = &settings->outputs;
 	bool compares = settings->base.paths.count;
 	/* Only the page shows time, and keeping it takes memory. */
-	bool with_history = outputs_have(&outputs, "html") && !compares;
-	int r = shortage ? log_failure(-EMFILE, "%s", shortage) : outputs_check(&outputs);
+	bool with_history = outputs_have(outputs, "html") && !compares;
+	int r = shortage ? log_failure(-EMFILE, "%s", shortage) : outputs_check(outputs);
 
 	if (r == 0)
 		r = report_gather(settings, &settings->shown, with_history ? &history : NULL,
 				  &shown);
-	if (r == 0 && outputs_need_timeline(&outputs))
+	if (r == 0 && outputs_need_timeline(outputs))
 		r = gathered_require_times(&shown, "a timeline");
 	if (r == 0 && !call_query_is_empty(&settings->calls))
 		r = gathered_require_times(&shown,
 					   settings->calls.pattern ? "--calls" : "--blocking");
 	if (r == 0 && compares)
 		r = compare(settings, &shown);
-	if (r == 0)
-		r = apply_filters(settings, &shown.profile, &calls);
-	if (r < 0)
-		return r;
-	outputs.options.calls = call_query_is_empty(&calls.query) ? NULL : &calls;
-	outputs.options.history = &history;
-	r = tables_check(shown.profile, &outputs.options) ?: outputs_write(&outputs, shown.profile);
-	return r == 0 && settings->gate.is_set ? gate_judge(settings->gate, shown.profile) : r;
+	return r ?: write_answer(settings, TAKE_PTR(shown.profile), &history);
 }

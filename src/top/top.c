@@ -63,7 +63,7 @@ static void save_flame_graph(const struct top *top)
 	};
 
 	if (top->view.profile && outputs_resolve(&outputs) == 0)
-		outputs_write(&outputs, top->view.profile);
+		outputs_write(&outputs, &(struct renditions){.shown = top->view.profile});
 }
 
 static long rows_for_key(int key, long page)

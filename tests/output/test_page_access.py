@@ -14,7 +14,8 @@ LONG = "Long" + 20 * "Name"
 @pytest.fixture
 def busy(tmp_path):
     """Two minutes with every part of the page, and names that are too long for any of them."""
-    (tmp_path / "app.py").write_text(f"def serve():\n    {LONG}()\n    {LONG}()\n")
+    (tmp_path / "srv").mkdir()
+    (tmp_path / "srv" / "app.py").write_text(f"def serve():\n    {LONG}()\n    {LONG}()\n")
     for minute in range(2):
         profile = Stored(START + 60 * minute, type="wall", comments={"host": LONG[:60]})
         for n, name in enumerate(["price", LONG, "rank"]):

@@ -196,7 +196,8 @@ def test_source_is_never_embedded_unasked(report, tmp_path):
 
 
 def test_source_that_has_changed_or_is_missing(report, acts, tmp_path):
-    (tmp_path / "acts.py").write_text("\n\n" + (WORKLOADS / "acts.py").read_text())
+    moved = (WORKLOADS / "acts.py").read_text().replace("def save", "\n\ndef save")
+    (tmp_path / "acts.py").write_text(moved)
     page = report(acts.stored, "--source-dir", ".", address="#idle=0&sort=total")
     page.pick("wait (")
     assert "acts.py has changed since it was profiled" in page.warnings
@@ -204,6 +205,17 @@ def test_source_that_has_changed_or_is_missing(report, acts, tmp_path):
 
     (tmp_path / "acts.py").unlink()
     assert "has none of the profile's files" in report(acts.stored, "--source-dir", ".").warnings
+
+
+def test_a_change_that_may_be_noise_is_marked(report, tmp_path):
+    Stored().add(400, "steady").add(100, "slower").write(tmp_path / "old.pb.gz")
+    Stored().add(420, "steady").add(200, "slower").write(tmp_path / "new.pb.gz")
+    page = report("new.pb.gz", "--diff", "old.pb.gz")
+
+    assert [row[2] for row in page.rows("functions")] == ["+1.00 s", "~+200 ms"]
+    for across, is_doubtful in (0.2, True), (0.9, False):
+        assert page.point(across, 1).startswith("steady" if is_doubtful else "slower")
+        assert ("may be sampling noise" in page.text("#tooltip")) == is_doubtful
 
 
 def test_labels_past_the_limit_are_left_out_with_a_warning(report, tmp_path):

@@ -101,8 +101,9 @@ def test_equal_stacks_of_several_processes_merge(host):
     first, second = dump(host, *pids, "--merge")
 
     assert [first["pid"], second["pid"]] == pids
-    assert sorted(len(thread["merged"]) for thread in first["threads"]) == [2, 2, 2, 40]
-    assert second["threads"] == []
+    for process in first, second:
+        assert sorted(len(thread["merged"]) for thread in process["threads"]) == [1, 1, 1, 20]
+    assert "40 threads" in host.run(host.brood, "dump", *pids, "--merge").stdout
     assert "unexpected argument 'web'" in host.run(host.brood, "dump", "web", status=2).stderr
 
 

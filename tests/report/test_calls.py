@@ -167,6 +167,16 @@ def test_what_tells_calls_apart(report, tmp_path):
     )
 
 
+@pytest.mark.parametrize(("lengths", "median"), [((10, 30), 200), ((10, 20, 60), 200)])
+def test_the_median(report, tmp_path, lengths, median):
+    stored = Stored(type="wall")
+    for length in lengths:
+        stored.then(1, "main").then(length, "main", "f")
+    lines = report(stored.write(tmp_path / "a.pb.gz"), "--calls", "f").stdout.splitlines()
+
+    assert next(line for line in lines if ".py" in line).split()[3:5] == [str(median), "ms"]
+
+
 def test_it_says_where_one_call_may_be_several_or_longer(report, tmp_path):
     stored = Stored(type="wall", seconds=1).then(30, "early").then(10, "main")
     for _ in range(3):

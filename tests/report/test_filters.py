@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 
 import pytest
 
@@ -121,6 +122,38 @@ def test_record_warns_too(host):
 
 
 @pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--focus typo -o a.pb.gz -o a.txt", "wrote a.pb.gz, unfiltered"),
+        ("--hide busy -o a.txt -o a.pb.gz", "wrote a.pb.gz, unfiltered"),
+        ("--calls busy --slower-than 1h", ".pb.gz, unfiltered"),
+        ("--where route=typo -o a.txt", "saved the profile as"),
+    ],
+)
+def test_a_question_does_not_cost_the_recording(host, report, flags, said):
+    command = host.brood, "record", "-F", 499, *flags.split(), "--", "python3", "busy.py", 0.1
+    brood = host.run(*command, env={"TMPDIR": str(host.folder)})
+    [stored] = host.folder.glob("*.pb.gz")
+
+    assert said in brood.stderr
+    assert "busy (" not in brood.stderr + "".join(t.read_text() for t in host.folder.glob("a.txt"))
+    again = report(stored)
+    assert "busy (" in again.stdout
+    assert "filter" not in again.stdout + again.stderr
+
+
+def test_a_filtered_file_says_so_when_it_is_read_again(report):
+    report(SHOP, "--focus", "rank", "-o", "part.pb.gz")
+    report(SHOP, "--focus", "typo", "-o", "none.pb.gz")
+
+    assert "keep 20.0% of the whole: 2.00 s of 10.00 s." in report("part.pb.gz").stdout
+    assert "1.50 s of 10.00 s." in report("part.pb.gz", "--focus", "dgemm").stdout
+    assert "12.00 s of 20.00 s." in report("part.pb.gz", SHOP).stdout
+    said = report("none.pb.gz", "-o", "-").stderr
+    assert "none.pb.gz was filtered before it was stored, and holds 0.00 s of 10.00 s" in said
+
+
+@pytest.mark.parametrize(
     ("flags", "error"),
     [
         ("--where route", "one label, = or !="),
@@ -137,6 +170,9 @@ def test_record_warns_too(host):
         ("--annotate app.py --imports", "one question at a time"),
         ("--annotate app.py --no-lines", "needs the lines"),
         ("--annotate app.py --diff old.pb.gz", "can't compare"),
+        ("--imports --app-only", "needs the frames"),
+        ("--imports --app shop", "needs the frames"),
+        ("--imports --hide importlib", "needs the frames"),
         ("--imports -o a.svg", "for text and JSON"),
     ],
 )
@@ -235,6 +271,15 @@ def test_an_installed_package_as_own_code(report, layered, pattern):
     }
 
 
+def test_a_page_does_not_keep_app_from_the_other_outputs(report, layered, tmp_path):
+    report(layered, "--app", "pandas", "-o", "a.html", "-o", "a.folded")
+
+    alone = report(layered, "--app", "pandas", "-o", "-").stdout
+    assert (tmp_path / "a.folded").read_text() == alone
+    assert "views.py" not in alone
+    assert "views.py" in (tmp_path / "a.html").read_text()
+
+
 def test_what_is_no_own_code_comes_last(report, tmp_path):
     Stored().add(9, ("run", f"{PACKAGES}/flask/app.py", 1)).add(1, "view").write(tmp_path / "a.pb")
 
@@ -259,6 +304,21 @@ def test_a_wait_in_a_request_job_or_task_is_not_idle(report, tmp_path):
     profile.add(128, ("get", "/srv/queue.py", 1), state="sleeping")
 
     assert as_json(report, profile.write(tmp_path / "a.pb.gz"), "--no-idle")["total"] == 2.54
+
+
+def test_a_main_thread_is_idle_only_if_it_does_nothing_but_wait(report, tmp_path):
+    taking = ("wait_reply", "/srv/app.py", 1), ("Queue.get", f"{STANDARD}/queue.py", 1)
+    child = "BaseProcess._bootstrap", f"{STANDARD}/multiprocessing/process.py", 1
+    profile = Stored(type="wall")
+    for pid, tid, callers, works in (1, 1, [], 1), (1, 2, [], 1), (4, 4, [], 0), (8, 8, [child], 1):
+        profile.add(10 * tid, *callers, *taking, state="sleeping", pid=pid, tid=tid)
+        if works:
+            profile.add(1, *callers, "work", state="running", pid=pid, tid=tid)
+    profile.write(tmp_path / "a.pb.gz")
+    report("a.pb.gz", "--where=pid=1", "--focus=wait_reply", "-o", "part.pb.gz")
+
+    for name in "a.pb.gz", "part.pb.gz":
+        assert as_json(report, name, "--no-idle", "--where=state=sleeping")["total"] == 0.1
 
 
 def test_own_modules_are_named_by_their_packages(report, tmp_path):
@@ -313,6 +373,49 @@ def test_source_as_editors_save_it(report, views, start, end):
         "  15.0% 0.30 s    45.0% 0.90 s      4  f()",
         "",
     ]
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding", "word"),
+    [
+        ("# -*- coding: latin-1 -*-\n#", "latin-1", "größe"),
+        ("#!/usr/bin/python\r\n# vim: set fileencoding=cp1252 :", "cp1252", "5€"),
+        ("\n#coding=EUC_JP", "euc_jp", "価格"),
+        ("# coding: utf-8-unix\n#", "utf-8", "größe"),
+        ("pass\n# coding: latin-1", "utf-8", "größe"),
+    ],
+)
+def test_source_with_a_coding_line(report, views, head, encoding, word):
+    profile, source = views
+    source.write_bytes(f"{head}\nf = lambda: '{word}'\nf()\n".encode(encoding))
+
+    result = report(profile, "--annotate", source)
+
+    assert runpy.run_path(str(source))["f"]() == word
+    assert f"3  f = lambda: '{word}'\n" in result.stdout
+    assert result.stderr == ""
+
+
+@pytest.mark.parametrize("coding", [b"klingon", b"ascii"])
+def test_source_that_belies_its_coding_line(report, views, coding):
+    profile, source = views
+    source.write_bytes(b"# coding: " + coding + b"\n\nf = '\xe9'\nf()\n")
+
+    assert "its coding line names" in report(profile, "--annotate", source).stderr
+
+
+def test_a_file_that_has_only_the_same_name(report, views, tmp_path):
+    profile, source = views
+    source.write_text("unrelated = 1\n" * 4)
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "views.py").write_text(source.read_text())
+    flags = "--annotate", "billing/views.py", "--source-dir"
+
+    assert report(profile, *flags, source.parent).stderr == ""
+    assert "other/views.py may be another file" in report(profile, *flags, "other").stderr
+    page = report(profile, "--source-dir", "other", "--format", "html")
+    assert "other/views.py has only its name" in page.stderr
+    assert "unrelated = 1" not in page.stdout
 
 
 def test_a_long_file_is_shown_around_its_timed_lines(report, views):

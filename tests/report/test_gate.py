@@ -140,6 +140,34 @@ def test_the_list_by_total_and_its_json(report, tmp_path):
     ]
 
 
+def test_the_tree_leaves_out_noise(report, tmp_path):
+    write_sides(tmp_path, Stored.then)
+    lines = report("new.pb.gz", "--diff", "old.pb.gz", "--scale=none", "--tree").stdout.splitlines()
+
+    assert lines[4].endswith("; ~ is within sampling noise")
+    assert [" ".join(line.split()) for line in lines[5:]] == [
+        "100.0% 1.31 s +0.22 s all",
+        "100.0% 1.31 s +0.22 s main (srv/app.py)",
+        "91.6% 1.20 s 91.6% +0.20 s long (srv/app.py)",
+        "8.4% 0.11 s 8.4% ~ rare (srv/app.py)",
+    ]
+
+    # As large a change is noise where the work changes between any two ticks.
+    for name, share in ("old", 0.5), ("new", 0.52):
+        scattered(random.Random(1), share).write(tmp_path / f"{name}.pb.gz")
+    assert report("new.pb.gz", "--diff", "old.pb.gz", "--tree").stdout.count(" ~  ") == 4
+
+
+def test_an_empty_new_side_fails_the_gate(report, tmp_path):
+    Stored().add(100, "parse").write(tmp_path / "old.pb.gz")
+    Stored().add(500, "renamed").write(tmp_path / "new.pb.gz")
+    Stored().write(tmp_path / "empty.pb.gz")
+
+    for new in ["empty.pb.gz"], ["new.pb.gz", "--focus", "parse"]:
+        result = report(*new, "--diff", "old.pb.gz", *GATE, status=1)
+        assert "nothing to judge: the new side has no sample" in result.stderr
+
+
 def test_groups_show_before_and_leave_out_noise(report, tmp_path):
     for name, counts in ("old", (100, 9)), ("new", (120, 11)):
         stored = Stored().then(counts[0], "f", route="/a").then(counts[1], "f", route="/b")

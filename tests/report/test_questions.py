@@ -13,6 +13,8 @@ from terminal import Terminal
 
 from harness import beds, interpreters
 from harness.retake import statistical
+from output.flame_page import FlamePage
+from output.tabs import TABS
 from report.answers import Answer, Recorded, new_host
 
 GUNICORN = "-m gunicorn --bind fd://{fd} --threads 8 store.on_django"
@@ -95,6 +97,24 @@ def test_where_in_my_code_does_the_time_go(django):
     assert len(hidden.functions) == 3
     shallow = django.ask("--app-only", "--depth", 2, "--group-by", "none")
     assert shallow.heaviest_path == answer.heaviest_path[:3]
+
+
+def test_the_page_brings_own_code_to_the_first_screen(django, tmp_path):
+    django.ask("--group-by", "none", "--where", "route=sale.*", "-o", tmp_path / "a.html")
+
+    with TABS["chromium"].start() as tab:
+        tab.resize(1280, 800)
+        tab.open((tmp_path / "a.html").as_uri())
+        page = FlamePage(tab)
+        page.painted()
+        assert not any("store/" in page.point(0.2, row) for row in range(1, 11))
+        page.press("o")
+        view, function, call = (page.point(0.2, row) for row in (1, 2, 3))
+        assert tab.take_complaints() == []
+
+    assert view.startswith("sale (store/on_django.py:")
+    assert function.startswith(f"with_discount (store/catalogue.py:{django.line})")
+    assert call.startswith("deepcopy (copy.py)")
 
 
 def test_a_library_can_be_named_as_own_code(django):
@@ -192,6 +212,21 @@ def test_only_threads_that_wait_for_work_are_idle(host, python):
     assert "[no own code]" not in [row.name for row in rows]
 
 
+def test_a_scripts_own_waits_are_not_idle(host):
+    options = "--mode", "wall", "-F", 199, "-o", "a.pb.gz"
+    host.run(host.brood, "record", *options, "--", sys.executable, "waits_in_turn.py")
+    recorded = Recorded(host.folder / "a.pb.gz")
+
+    every, kept = (
+        {row["name"]: row["total"] for row in recorded.json(*flags)["functions"]}
+        for flags in ([], ["--no-idle"])
+    )
+
+    assert kept["wait_reply"] == every["wait_reply"] > 0.1
+    assert kept["wait_child"] == every["wait_child"] > 0.1
+    assert kept.get("consume", 0) < every["consume"] / 2
+
+
 def test_which_lines_of_this_file(django):
     answer = django.ask("--annotate", "catalogue.py")
     lines = django.json("--annotate", "store/catalogue.py")["lines"]
@@ -215,7 +250,11 @@ def test_a_source_that_has_changed_gets_a_warning(django, tmp_path):
     for flags in ["--annotate", copy], ["--annotate", "catalogue.py", "--source-dir", tmp_path]:
         assert f"read from {copy}" in django.ask(*flags).text
 
-    (tmp_path / "catalogue.py").write_text("import os\n" + django.source.read_text())
+    shifted = "import os\n" + django.source.read_text()
+    (tmp_path / "catalogue.py").write_text(shifted)
+    assert "may be another file" in django.run(*flags).stderr
+    (tmp_path / "store").mkdir()
+    (tmp_path / "store" / "catalogue.py").write_text(shifted)
     assert "no longer starts with_discount" in django.run(*flags).stderr
 
     before = django.source.stat()
@@ -252,7 +291,7 @@ def test_why_does_it_start_slowly(host):
     imports = json.loads((host.folder / "start.json").read_text())["imports"]
     found = {row["module"]: row["total"] for row in imports}
 
-    answer = Recorded(recording.output).ask("--imports")
+    answer = Recorded(recording.output).ask(*flags)
 
     assert answer.tree == Answer(recording.brood.stderr).tree
     assert answer.fits_a_screen()

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "output/display.h"
+#include "output/function_names.h"
 #include "output/pattern.h"
 
 /* What a frame is to an event loop. */
@@ -35,18 +36,11 @@ struct sites {
 	ARRAY(struct site) all;
 };
 
-/* Without the class, which Python gives only from 3.11. */
-static const char *bare_name(const char *name)
-{
-	const char *dot = strrchr(name, '.');
-
-	return dot ? dot + 1 : name;
-}
-
 static enum role role_of(const struct profile *profile, frame_id id)
 {
 	const char *file = profile_string(profile, file_of_frame(profile, id));
-	const char *name = bare_name(profile_string(profile, profile_frame(profile, id)->name));
+	const char *name =
+		function_bare_name(profile_string(profile, profile_frame(profile, id)->name));
 	const char *module = text_after(path_tail(file, 2), "asyncio/");
 
 	if (profile_frame_kind(profile, id) != FRAME_PYTHON)
@@ -73,7 +67,7 @@ static void mark_matches(struct sites *sites, const char *text)
 		const char *name = profile_string(profile, profile_frame(profile, id)->name);
 
 		sites->frames[id].matches = pattern_is_all_of(&pattern, name) ||
-					    pattern_is_all_of(&pattern, bare_name(name));
+					    pattern_is_all_of(&pattern, function_bare_name(name));
 		any_by_name |= sites->frames[id].matches;
 	}
 	for (frame_id id = 0; !any_by_name && id < profile_frame_count(profile); id++)

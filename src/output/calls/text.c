@@ -78,11 +78,12 @@ static void write_functions(const struct page *page, size_t limit)
 		page->query->pattern ? "Function" : "Where the loop was blocked");
 	array_each(row, &rows) {
 		const uint64_t *durations = row->durations.items;
+		size_t count = row->durations.count;
+		uint64_t median = (durations[(count - 1) / 2] + durations[count / 2]) / 2;
 
 		if ((size_t)(row - rows.items) < limit)
-			fprintf(page->out, "%7zu  %9s  %9s  %9s  %s\n", row->durations.count,
-				show_time(row->total).text,
-				show_time(durations[row->durations.count / 2]).text,
+			fprintf(page->out, "%7zu  %9s  %9s  %9s  %s\n", count,
+				show_time(row->total).text, show_time(median).text,
 				show_time(durations[0]).text, row->function);
 		array_free(&row->durations);
 	}

@@ -114,7 +114,8 @@ int snapshot_write_json(const struct snapshot *snapshot, FILE *out)
 {
 	const struct profile *profile = snapshot->profile;
 	autoarray sighting_list sightings = sightings_of(profile);
-	cleanup(crowds_clear) crowd_list crowds = crowds_of(profile, &sightings, snapshot->merges);
+	cleanup(crowds_clear) crowd_list crowds =
+		crowds_of(profile, &sightings, snapshot->merges ? MERGE_IN_PROCESS : MERGE_NONE);
 	json_t *processes = json_array(), *process = NULL;
 	cleanup(json_decrefp) json_t *root = json_pack("{s:o}", "processes", processes);
 	size_t next = 0;

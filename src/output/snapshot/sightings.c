@@ -119,7 +119,8 @@ static bool waits_for_lock(const struct profile *profile, struct stack stack)
 	return false;
 }
 
-crowd_list crowds_of(const struct profile *profile, const sighting_list *sightings, bool merges)
+crowd_list crowds_of(const struct profile *profile, const sighting_list *sightings,
+		     enum merging merging)
 {
 	autofree bool *is_idle = idle_samples(profile);
 	cleanup(interner_clear) struct interner keys = {};
@@ -128,8 +129,10 @@ crowd_list crowds_of(const struct profile *profile, const sighting_list *sightin
 	array_each(sighting, sightings) {
 		uint32_t key[] = {profile_sample(profile, sighting->sample)->stack,
 				  profile_label(profile, sighting->labels, LABEL_STATE),
-				  sighting->is_task, sighting->holds_gil,
-				  merges ? 0 : sighting->track};
+				  sighting->is_task,
+				  sighting->holds_gil,
+				  merging == MERGE_NONE ? sighting->track : 0,
+				  merging == MERGE_ALL ? 0 : sighting->pid};
 		uint32_t id = interner_add(&keys, key, sizeof(key));
 
 		if (id == crowds.count)

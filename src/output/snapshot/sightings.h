@@ -30,8 +30,16 @@ struct crowd {
 
 typedef ARRAY(struct crowd) crowd_list;
 
-/* In the order of their first members. Without `merges`, each has one. */
-crowd_list crowds_of(const struct profile *profile, const sighting_list *sightings, bool merges);
+/* Which of the sightings that have equal stacks form a crowd. */
+enum merging {
+	MERGE_NONE,
+	MERGE_IN_PROCESS,
+	MERGE_ALL,
+};
+
+/* In the order of their first members. */
+crowd_list crowds_of(const struct profile *profile, const sighting_list *sightings,
+		     enum merging merging);
 void crowds_clear(crowd_list *crowds);
 
 /* Puts first what is most likely the cause of a hang. */

@@ -250,7 +250,8 @@ int snapshot_write_text(const struct snapshot *snapshot, FILE *out)
 {
 	const struct profile *profile = snapshot->profile;
 	autoarray sighting_list sightings = sightings_of(profile);
-	cleanup(crowds_clear) crowd_list crowds = crowds_of(profile, &sightings, snapshot->merges);
+	cleanup(crowds_clear) crowd_list crowds =
+		crowds_of(profile, &sightings, snapshot->merges ? MERGE_ALL : MERGE_NONE);
 	autofree const char **files = file_names_of(profile);
 	struct page page = {snapshot, profile, files, out};
 

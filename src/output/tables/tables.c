@@ -1,6 +1,5 @@
 #include "output/tables/tables.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -28,21 +27,6 @@ bool tables_write_answer(const struct profile *profile, const struct format_opti
 	return has_table;
 }
 
-static const char *explain_source_error(int error)
-{
-	switch (error) {
-	case -ENOENT:
-		return "it is not on this machine. Say with --source-dir where it is";
-	case -EFBIG:
-		return "it is larger than the limit of 16 MiB";
-	case -EILSEQ:
-	case -EMEDIUMTYPE:
-		return "it is no text file";
-	default:
-		return strerror(-error);
-	}
-}
-
 static int check_annotation(const struct profile *profile, const struct format_options *options)
 {
 	cleanup(annotation_clear) struct annotation annotation = {};
@@ -54,7 +38,11 @@ static int check_annotation(const struct profile *profile, const struct format_o
 	if (annotation.source_error)
 		log_warning("cannot show the text of %s: %s",
 			    profile_string(profile, annotation.file),
-			    explain_source_error(annotation.source_error));
+			    source_explain(annotation.source_error));
+	else if (source_may_be_another(&annotation.source, profile, annotation.file))
+		log_warning(
+			"%s may be another file than %s: only the name matches, and no function's start confirms it",
+			annotation.source.path, profile_string(profile, annotation.file));
 	else if ((change = source_change(&annotation.source, profile, annotation.file)))
 		log_warning(
 			"%s has changed since it was profiled: %s. Times may stand beside the wrong lines",

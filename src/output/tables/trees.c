@@ -2,10 +2,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "output/changes.h"
 #include "output/display.h"
 #include "output/imports.h"
 #include "output/tables/tables.h"
-#include "output/tree.h"
+#include "output/tree_noise.h"
 
 #define DEEPEST_INDENT 60
 #define CHANGE_EXTRA 5 /* makes room for the sign, and for the heading above a single digit */
@@ -16,8 +17,8 @@ struct subject {
 	double least_share;
 };
 
-static void write_node(const struct profile *profile, const struct tree_node *node, int width,
-		       FILE *out)
+static void write_node(const struct profile *profile, const struct tree_node *node, bool is_noise,
+		       int width, FILE *out)
 {
 	uint64_t total = profile_total_weight(profile);
 	autofree char *amount = display_weight(profile, node->weight);
@@ -29,7 +30,7 @@ static void write_node(const struct profile *profile, const struct tree_node *no
 	else
 		fprintf(out, "%8s", "");
 	if (profile_is_diff(profile))
-		fprintf(out, "%*s  ", width + CHANGE_EXTRA, change);
+		fprintf(out, "%*s  ", width + CHANGE_EXTRA, is_noise ? "~" : change);
 
 	/* Indenting all the way would make the text grow with the square of the depth. */
 	if (node->depth <= DEEPEST_INDENT)
@@ -45,6 +46,7 @@ static void write_tree(const struct profile *profile, const struct grouping *gro
 	double share = listing->has_least_share ? listing->least_share : subject.least_share;
 	cleanup(tree_clear) struct tree tree =
 		tree_of(profile, groups, SIDE_NOW, listing_least(total, share));
+	autofree uint64_t *noise = tree_noise(&tree, profile);
 	autofree char *widest = display_weight(profile, total);
 	int width = (int)strlen(widest);
 
@@ -54,10 +56,15 @@ static void write_tree(const struct profile *profile, const struct grouping *gro
 	fprintf(out, "%s of %g%% or more", subject.nodes, share);
 	if (listing->depth)
 		fprintf(out, ", to a depth of %" PRIu64, listing->depth);
-	fputc('\n', out);
-	array_each(node, &tree.nodes)
+	fputs(noise ? "; ~ is within sampling noise\n" : "\n", out);
+	for (size_t i = 0; i < tree.nodes.count; i++) {
+		const struct tree_node *node = &tree.nodes.items[i];
+		bool is_noise = noise && trend_of(profile, node->other, node->weight, noise[i]) >=
+						 TREND_NOISE;
+
 		if (!listing->depth || node->depth <= listing->depth)
-			write_node(profile, node, width, out);
+			write_node(profile, node, is_noise, width, out);
+	}
 }
 
 void table_write_calls(const struct profile *profile, const struct format_options *options,

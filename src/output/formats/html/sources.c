@@ -118,9 +118,15 @@ static json_t *file_json(struct excerpts *excerpts, const struct profile *profil
 	int r = source_find(path, folders, &source);
 
 	if (r < 0 && r != -ENOENT)
-		log_warning("the page has no source for %s: %s", path, strerror(-r));
+		log_warning("the page has no source for %s: %s", path, source_explain(r));
 	if (r < 0)
 		return NULL;
+	if (source_may_be_another(&source, profile, file)) {
+		log_warning(
+			"the page has no source for %s: %s has only its name, and no function's start confirms it",
+			path, source.path);
+		return NULL;
+	}
 
 	change = source_change(&source, profile, file);
 	if (change)

@@ -136,6 +136,9 @@ static int read_comment(struct pprof_message *message, const char *comment,
 	} else if (text_after(key, "accounted_ns=")) {
 		info->accounted_ns += number;
 		message->broken |= !is_number;
+	} else if (text_after(key, "whole=")) {
+		info->whole = number;
+		message->broken |= !is_number;
 	} else if ((key = text_after(key, "lost."))) {
 		autofree char *reason = xstrndup(key, value - 1 - key);
 

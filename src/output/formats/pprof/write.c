@@ -74,6 +74,8 @@ static void comment_on_profile(struct encoder *encoder)
 	comment(encoder, xasprintf("brood.format=%d", PPROF_FORMAT_VERSION));
 	comment(encoder, xasprintf("brood.host=%s", info->host));
 	comment(encoder, xasprintf("brood.accounted_ns=%" PRIu64, info->accounted_ns));
+	if (info->whole)
+		comment(encoder, xasprintf("brood.whole=%" PRIu64, info->whole));
 	for (size_t i = 0; i < LOSS_SLOTS; i++) {
 		const char *name;
 		uint64_t count = loss_at(info, i, &name);

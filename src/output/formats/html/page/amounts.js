@@ -48,22 +48,34 @@ export function samplesText(count) {
 /** How each unit reads. Any other is a bare count. */
 const UNITS = new Map([["nanoseconds", timeText]]);
 
+const NOISE_SIGMAS = 3;
+
 /** Words for values of one view. */
 export class Amounts {
   /**
-   * @param {string} unit
+   * @param {{unit: string, period: number, basePeriod: number}} about
    * @param {number} whole  what shares are shares of
    */
-  constructor(unit, whole) {
-    this.unit = unit;
+  constructor(about, whole) {
+    this.about = about;
     this.whole = whole;
-    this.text = UNITS.get(unit) ?? countText;
+    this.text = UNITS.get(about.unit) ?? countText;
     this.isTime = this.text === timeText;
   }
 
   /** @param {number} change */
   signed(change) {
     return `${change < 0 ? "−" : "+"}${this.text(Math.abs(change))}`;
+  }
+
+  /**
+   * By the rule that noise.c has for profiles without times.
+   * @param {{before: number, now: number}} sides
+   */
+  mayBeNoise({ before, now }) {
+    const { period, basePeriod } = this.about;
+    const variance = (now + period) * period + (before + basePeriod) * basePeriod;
+    return now !== before && Math.abs(now - before) <= NOISE_SIGMAS * Math.sqrt(variance);
   }
 
   /** @param {number} value */

@@ -4,12 +4,13 @@ import { make } from "./dom.js";
 
 /**
  * @typedef {import("./functions.js").Sum} Sum
+ * @typedef {import("./amounts.js").Amounts} Amounts
  * @typedef {object} Column
  * @property {string} id
  * @property {string} title
  * @property {"self" | "total"} of
  * @property {(sum: Sum) => number} amount
- * @property {(amount: number, amounts: import("./amounts.js").Amounts) => HTMLElement} cell
+ * @property {(amount: number, amounts: Amounts, sum: Sum) => HTMLElement} cell
  */
 
 /**
@@ -33,10 +34,15 @@ function sideCell(amount, amounts) {
   return make("td", "amount", amounts.text(amount));
 }
 
-/** @type {Column["cell"]} */
-function changeCell(change, amounts) {
+/**
+ * @param {{before: number, now: number}} sides
+ * @param {Amounts} amounts
+ */
+function changeCell(sides, amounts) {
+  const change = sides.now - sides.before;
   const trend = change > 0 ? "grew" : change < 0 ? "shrank" : "faint";
-  return make("td", `amount ${trend}`, change ? amounts.signed(change) : "0");
+  const text = `${amounts.mayBeNoise(sides) ? "~" : ""}${amounts.signed(change)}`;
+  return make("td", `amount ${trend}`, change ? text : "0");
 }
 
 /**
@@ -52,12 +58,14 @@ export function amountColumns(of, isDiff) {
   const before = (sum) => (of === "self" ? sum.selfBefore : sum.totalBefore);
   /** @param {Sum} sum */
   const change = (sum) => now(sum) - before(sum);
+  /** @type {Column["cell"]} */
+  const cell = (_, amounts, sum) => changeCell({ before: before(sum), now: now(sum) }, amounts);
 
   if (!isDiff) return [{ id: of, title, of, amount: now, cell: shareCell }];
   return [
     { id: `${of}Before`, title: `${title} before`, of, amount: before, cell: sideCell },
     { id: of, title: `${title} now`, of, amount: now, cell: sideCell },
-    { id: `${of}Change`, title: `${title} change`, of, amount: change, cell: changeCell },
+    { id: `${of}Change`, title: `${title} change`, of, amount: change, cell },
   ];
 }
 

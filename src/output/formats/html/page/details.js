@@ -107,7 +107,7 @@ export class Details {
     );
     const rows = numbers.map((number, i) => {
       const sum = byLine.get(number);
-      const cells = sum && this.columns.map(({ amount, cell }) => cell(amount(sum), amounts));
+      const cells = sum && this.columns.map(({ amount, cell }) => cell(amount(sum), amounts, sum));
       const row = make("tr", sum ? "sampled" : "", ...(cells ?? this.#blanks()));
 
       // Against the whole profile, few lines would have a bar to see.

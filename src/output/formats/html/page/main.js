@@ -50,7 +50,7 @@ function derive(profile, settings, last) {
     tree,
     labelSums: selected?.labelSums ?? new LabelSums(profile, settings),
     search: searched ? last.search : query ? new Search(tree, query) : null,
-    amounts: new Amounts(profile.about.unit, view.total),
+    amounts: new Amounts(profile.about, view.total),
     palette: last?.palette.dark === dark ? last.palette : new Palette(dark),
   };
 }

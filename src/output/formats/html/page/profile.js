@@ -14,6 +14,7 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
  * @property {string} caption  the coverage, after the phases if there are any
  * @property {string} base  what the profile is compared with, or ""
  * @property {number} period  what a sample is usually worth
+ * @property {number} basePeriod  the same for the base, as it is scaled
  * @property {[number, number, number][]} slices  of time: start, end, and how long was profiled
  * @property {boolean} timed  whether the slices are cut from one recording by its samples' times
  * @property {string[]} keys  what samples can be grouped and filtered by

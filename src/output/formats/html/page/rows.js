@@ -25,7 +25,7 @@ export function nameNodes(name, palette) {
  */
 export function sumRow(sum, columns, { amounts, palette }, onPick) {
   const { name } = sum;
-  const cells = columns.map(({ amount, cell }) => cell(amount(sum), amounts));
+  const cells = columns.map(({ amount, cell }) => cell(amount(sum), amounts, sum));
   const row = make("tr", "", ...cells, make("td", "name", ...nameNodes(name, palette)));
 
   row.tabIndex = -1;
@@ -45,7 +45,7 @@ export function sumRow(sum, columns, { amounts, palette }, onPick) {
  */
 export function valueRows(key, sums, columns, content, onChange) {
   const { settings, labelSums, palette } = content;
-  const amounts = new Amounts(content.amounts.unit, labelSums.of(key).whole);
+  const amounts = new Amounts(content.amounts.about, labelSums.of(key).whole);
 
   return sums.map((sum) => {
     const current = sum.name.text === settings.filters.get(key);

@@ -32,6 +32,7 @@ export function describeBox({ tree, amounts, palette }, box) {
     make("dd", "faint", remark),
   ];
   const ofParent = parent?.parent ? `${shareText(value, parent.value)} of the frame above` : "";
+  const isDoubtful = tree.view.isDiff && amounts.mayBeNoise(tree.view.sides(value, other));
 
   element("tooltip").replaceChildren(
     make("h2", "", ...nameNodes(name, palette)),
@@ -43,6 +44,7 @@ export function describeBox({ tree, amounts, palette }, box) {
       ...line("Self", tree.self(box), ""),
     ),
     make("p", "", tree.view.isDiff ? changeText(tree.view.sides(value, other), amounts) : ""),
+    make("p", "faint", isDoubtful ? "This may be sampling noise." : ""),
     make("p", "faint", ofParent),
   );
 }
