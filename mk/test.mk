@@ -18,7 +18,7 @@ test-vm:
 
 # The profiles are the portable program's there.
 test-arm64: export MORE_ARM64_KERNELS ?= 6.1
-test-arm64: export MORE_ARM64_PYTHONS ?= 3.14t
+test-arm64: export MORE_ARM64_PYTHONS ?= 3.9 3.14t
 test-arm64: export ARM64_LONG := yes
 test-arm64:
 	@scripts/packages install build test dist

@@ -43,6 +43,8 @@ cpu() {
 		run "$python" unswitched chrt --fifo 1 "./python-$python" -S busy.py 0.1
 	done
 	run debian linked ./embedded -S busy.py 0.2
+	[[ ${long-} ]] || return 0
+
 	run debian loaded ./loader libpython3.11.so.1.0 40 -S busy.py 0.2
 	mkdir -p "$container"
 	# shellcheck disable=SC2016 # the text of a script
@@ -81,6 +83,8 @@ done
 python3 -S -c 'import mmap; print(mmap.PAGESIZE)' >page-size
 
 record cpu -F 999
+[[ ${long-} ]] || exit 0
+
 record wall -F 199 --mode wall --tasks --context-var tenant
-[[ ! ${long-} ]] || record gil -F 499 --mode gil --python-only
+record gil -F 499 --mode gil --python-only
 dump

@@ -16,11 +16,18 @@ from harness.ledger import Ledger
 from harness.retake import statistical
 
 KERNELS = ["6.12-16k", *os.environ.get("MORE_ARM64_KERNELS", "").split()]
-PYTHONS = ["debian", "3.9", "3.14", *os.environ.get("MORE_ARM64_PYTHONS", "").split()]
+PYTHONS = ["debian", "3.14", *os.environ.get("MORE_ARM64_PYTHONS", "").split()]
 IS_LONG = bool(os.environ.get("ARM64_LONG"))
 METHODS = ["fork", "exec", "spawn", "forkserver"] if IS_LONG else ["fork"]
 
 pytestmark = pytest.mark.timeout(3000 if IS_LONG else 900)
+
+
+def long_form(test):
+    test.__test__ = IS_LONG
+    return test
+
+
 each_python = pytest.mark.parametrize("python", PYTHONS)
 with_a_gil = pytest.mark.parametrize("python", [name for name in PYTHONS if name[-1] != "t"])
 
@@ -101,11 +108,12 @@ def test_a_program_whose_thread_pointer_the_kernel_has_yet_to_note(guest, python
     guest.ledger("cpu", python, "unswitched").assert_each_within(0.05)
 
 
-@pytest.mark.parametrize("workload", ["linked", "loaded"])
+@pytest.mark.parametrize("workload", ["linked", "loaded"] if IS_LONG else ["linked"])
 def test_a_shared_libpython(guest, workload):
     guest.ledger("cpu", "debian", workload).assert_each_within(0.05)
 
 
+@long_form
 def test_a_container(guest):
     ledger = guest.ledger("cpu", "debian", "contained")
 
@@ -149,6 +157,7 @@ def test_python_and_c_in_turn_down_to_a_leaf_without_a_frame(guest, python):
     assert_interleaved(guest, python)
 
 
+@long_form
 def test_trampolines_for_perf(guest):
     assert "py::spin:" in guest.text("perf.map")
     assert_interleaved(guest, "3.14", "trampolines")
@@ -194,6 +203,7 @@ def test_nearly_all_native_stacks_are_whole(guest):
         assert profile.seconds == pytest.approx(profile.accounted, rel=0.03)
 
 
+@long_form
 def test_pypy_is_refused_by_name(guest):
     warnings = [line for line in guest.text("cpu.err").splitlines() if "PyPy" in line]
     pypy = guest.profile("cpu").labelled(process="pypy3")
@@ -204,6 +214,7 @@ def test_pypy_is_refused_by_name(guest):
     assert not any(sample.python for sample in pypy.samples)
 
 
+@long_form
 @each_python
 def test_four_threads_each_get_their_wall_time_state_and_name(guest, python):
     reports = guest.ledger("wall", python, "waits").reports
@@ -220,6 +231,7 @@ def test_four_threads_each_get_their_wall_time_state_and_name(guest, python):
             assert (busy.seconds > thread.seconds / 2) == (report["function"] == "compute")
 
 
+@long_form
 @each_python
 def test_a_wait_has_python_native_and_kernel_frames(guest, python):
     pid = guest.ledger("wall", python, "waits").reports[0]["pid"]
@@ -231,6 +243,7 @@ def test_a_wait_has_python_native_and_kernel_frames(guest, python):
     assert "unix_stream_recvmsg" in wait.names
 
 
+@long_form
 def test_asyncio_tasks_and_their_labels(guest):
     (report,) = guest.ledger("wall", "3.14", "tenants").reports
     profile = guest.profile("wall").labelled(pid=report["pid"])
@@ -240,6 +253,7 @@ def test_asyncio_tasks_and_their_labels(guest):
     assert waiting.label_values("tenant") == {"patient"}
 
 
+@long_form
 @with_a_gil
 def test_waiting_for_the_gil(guest, python):
     pid = guest.ledger("wall", python, "contending").reports[0]["pid"]
@@ -250,10 +264,9 @@ def test_waiting_for_the_gil(guest, python):
         assert threads.labelled(state="sleeping").seconds < 0.05 * threads.seconds, threads
 
 
+@long_form
 @with_a_gil
 def test_gil_mode_has_the_holders_time_alone(guest, python):
-    if not IS_LONG:
-        pytest.skip("only in `make test-arm64`")
     reports = guest.ledger("gil", python, "contending").reports
     profile = guest.profile("gil").labelled(pid=reports[0]["pid"])
     cpu = sum(report["cpu"] for report in reports)
@@ -263,6 +276,7 @@ def test_gil_mode_has_the_holders_time_alone(guest, python):
         assert profile.under("let_go").seconds < 0.1 * cpu, profile
 
 
+@long_form
 def test_dump_shows_both_sides_of_a_deadlock_and_who_holds_the_gil(guest):
     (process,) = json.loads(guest.text("dump.json"))["processes"]
     innermost = {
