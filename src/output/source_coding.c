@@ -33,11 +33,13 @@ static bool find_coding(const char *text, char name[NAME_SIZE])
 /* Python's `euc_jp` and `Latin-1` are iconv's `euc-jp` and `latin1`. */
 static void respell(char *name)
 {
-	for (char *c = name; *c; c++)
-		*c = (char)(*c == '_' ? '-' : tolower(*c));
-	if (text_after(name, "latin-"))
-		memmove(name + strlen("latin"), name + strlen("latin-"),
-			strlen(name) - strlen("latin"));
+	bool is_latin = strncasecmp(name, "latin", strlen("latin")) == 0;
+	char *end = name;
+
+	for (const char *c = name; *c; c++)
+		if (!is_latin || isalnum(*c))
+			*end++ = (char)(*c == '_' ? '-' : tolower(*c));
+	*end = '\0';
 }
 
 static bool is_ascii(const char *text)
