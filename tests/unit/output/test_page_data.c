@@ -89,7 +89,7 @@ static void assert_excerpts(const char *name, uint32_t start_line, uint32_t line
 	struct frame frame = {
 		.mapping = profile_add_mapping(profile, &(struct mapping){.kind = FRAME_PYTHON}),
 		.name = profile_add_string(profile, name),
-		.file = profile_add_string(profile, "/srv/app.py"),
+		.file = profile_add_string(profile, "app.py"),
 		.line = line,
 		.start_line = start_line,
 	};
