@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import stress
-from churn import churn
 from verdict import Verdict
+
+from churn import churn
 
 PHASES = ["churn", *stress.PHASES]
 
