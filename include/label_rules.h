@@ -31,6 +31,7 @@ enum step_kind {
 	STEP_VALUE,   /* text or an integer */
 	STEP_SPAN,    /* OpenTelemetry's SpanContext */
 	STEP_AWAITED, /* a future: the rules go on in the task that waits for it */
+	STEP_OBJECT,  /* anything, of which only the address is taken */
 };
 
 struct rule_step {
@@ -38,8 +39,10 @@ struct rule_step {
 	__u8 kind;
 	bool is_optional; /* so that its absence is no sign of a moved name */
 	__u16 index;
-	char until; /* the value stops short of this character, unless it is 0 */
-	char blank; /* stands for an empty value, unless it is 0 */
+	char until;  /* the value stops short of this character, unless it is 0 */
+	char after;  /* which counts only from the first of these on, if there is one */
+	char blank;  /* stands for an empty value, unless it is 0 */
+	char unused; /* in place of padding, since rules are hashed */
 };
 
 enum rule_role {
@@ -47,7 +50,16 @@ enum rule_role {
 	ROLE_OTHERWISE, /* the same, but only where the rule before has found nothing there */
 	ROLE_MOUNT,	/* also goes in front of a value from further in */
 	ROLE_HAND_OVER, /* ends in STEP_AWAITED, and has no label of its own */
+
+	/* These end in STEP_OBJECT. A value is whole once an object that is needed is provided. */
+	ROLE_NEEDS,
+	ROLE_PROVIDES,
 };
+
+static inline bool role_has_object(enum rule_role role)
+{
+	return role >= ROLE_NEEDS;
+}
 
 struct label_rule {
 	__u8 label; /* its number */

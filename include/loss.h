@@ -34,7 +34,7 @@
 	X(LABEL_UNREAD, "label_unread", "sample{s} that {lacks|lack} a label because it was unreadable or changing") \
 	X(LABEL_VALUES, "label_values", "sample{s} labelled [other], past 1,000 values of a label") \
 	X(GREENLET_UNREAD, "greenlet_unread", "sample{s} of {a greenlet that was|greenlets that were} changing, unreadable or found late") \
-	X(GREENLET_LIST, "greenlet_list", "list{s} of greenlets that {was|were} too long, or of too old a release") \
+	X(GREENLET_LIST, "greenlet_list", "list{s} of greenlets that {was|were} too long, unreadable, or of too old a release") \
 	X(NATIVE_CUT, "native_cut", "native stack{s} larger than the part that is copied") \
 	X(NATIVE_SHED, "native_shed", "native stack{s} left out because brood fell behind") \
 	X(NATIVE_OVERHEAD, "native_overhead", "native stack{s} left out to keep within --max-overhead") \

@@ -127,6 +127,8 @@ void intake_sample(struct intake *intake, const struct raw_sample *raw)
 		trace.stack = stack_build(intake->stacks, aggregator_batch(intake->aggregator),
 					  process, raw, &trace.losses);
 		trace.phase = stack_builder_phase(intake->stacks);
+		if (stack_builder_met_greenlet(intake->stacks))
+			thread_table_met_greenlet(intake->threads, &record->head);
 		trace.request =
 			aggregator_take_findings(intake->aggregator, raw->findings, &trace.losses);
 	}

@@ -37,6 +37,7 @@ struct stack_builder {
 	struct nesting nesting;
 	size_t innermost; /* the index of that Python frame */
 	enum phase phase;
+	bool has_met_greenlet; /* at the root of the native frames */
 	loss_set losses;
 
 	struct python_frame shown[MAX_PYTHON_FRAMES];
@@ -364,6 +365,7 @@ static void push_mixed_frames(struct stack_builder *builder)
 	builder->phase = phase_of_sample(record->flags, &builder->stacks);
 	placement = place_frames(builder);
 	placement = greenlet_base_cut(&builder->stacks, &builder->slots, placement);
+	builder->has_met_greenlet = placement == PLACED_TO_BASE && builder->stacks.python_count;
 	if (end != UNWIND_ROOT && placement != PLACED_ON_LEAF && placement != PLACED_TO_BASE)
 		note_loss(builder,
 			  record->flags & SAMPLE_STACK_SHED ? LOSS_NATIVE_SHED : losses[end]);
@@ -503,6 +505,7 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 	builder->sample = sample;
 	builder->record = sample->record;
 	builder->phase = PHASE_NONE;
+	builder->has_met_greenlet = false;
 	builder->losses = 0;
 	builder->frames.count = 0;
 	choose_python_frames(builder);
@@ -526,4 +529,9 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 enum phase stack_builder_phase(const struct stack_builder *builder)
 {
 	return builder->phase;
+}
+
+bool stack_builder_met_greenlet(const struct stack_builder *builder)
+{
+	return builder->has_met_greenlet;
 }

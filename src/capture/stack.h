@@ -24,3 +24,4 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 
 /* Of the sample whose stack was built last. */
 enum phase stack_builder_phase(const struct stack_builder *builder);
+bool stack_builder_met_greenlet(const struct stack_builder *builder);

@@ -22,6 +22,7 @@ struct sampled_thread {
 	pid_t tid;
 	uint64_t ident; /* 0 unless it has had a thread state */
 	uint64_t pointer;
+	bool has_greenlets;
 	uint64_t first_sampled_at, sampled_at, wanted_at;
 
 	char *name;
@@ -198,6 +199,15 @@ void thread_table_sampled(struct thread_table *table, const struct process *proc
 	want_if_due(table, thread, sample->head.time);
 }
 
+void thread_table_met_greenlet(struct thread_table *table, const struct record_head *head)
+{
+	struct sampled_thread *thread =
+		find_thread(find_process(table, head->who.image), (pid_t)head->tid);
+
+	if (thread)
+		thread->has_greenlets = true;
+}
+
 void thread_table_labelled(struct thread_table *table, const struct record_head *head,
 			   labels_id labels)
 {
@@ -252,7 +262,8 @@ thread_pointer_list thread_table_pointers(const struct sampled_process *process)
 	     thread = thread->hh.next)
 		if (thread->ident)
 			array_push(&pointers,
-				   (struct thread_pointer){thread->ident, thread->pointer});
+				   (struct thread_pointer){thread->ident, thread->pointer,
+							   thread->has_greenlets});
 	return pointers;
 }
 

@@ -51,6 +51,9 @@ void thread_table_free(struct thread_table *table);
 void thread_table_sampled(struct thread_table *table, const struct process *process,
 			  const struct sample_record *sample);
 
+/* Notes that its native frames have shown a greenlet. */
+void thread_table_met_greenlet(struct thread_table *table, const struct record_head *head);
+
 /* Notes that a thread's time has been added to the current profile under these labels. */
 void thread_table_labelled(struct thread_table *table, const struct record_head *head,
 			   labels_id labels);

@@ -53,6 +53,9 @@ static void take_stack(struct evidence *evidence, struct cursor findings)
 	struct cursor contents;
 
 	while (findings_next(evidence->set, &findings, &finding, &contents)) {
+		if (role_has_object(evidence->set->rules.rules[finding.rule].role) &&
+		    !evidence->set->sources[finding.rule].origin && finding.kind != FOUND_MOVED)
+			continue;
 		evidence->has_value[finding.rule] |= finding.kind < FOUND_NOTHING;
 		evidence->has_nothing[finding.rule] |= finding.kind == FOUND_NOTHING;
 		if (finding.kind == FOUND_MOVED && values.has_moved)
@@ -153,6 +156,7 @@ static bool is_stood_in_for(const struct evidence *evidence, const struct group 
 static bool is_shown(const struct evidence *evidence, const struct group *group)
 {
 	const struct rule_survey *survey = &evidence->survey;
+	enum rule_role role = evidence->set->rules.rules[group->first].role;
 
 	if (group->site == NO_SITE || group->has_value || group->failed_at)
 		return true;
@@ -160,7 +164,7 @@ static bool is_shown(const struct evidence *evidence, const struct group *group)
 		return false;
 	if (group->is_users)
 		return true;
-	return evidence->set->rules.rules[group->first].role != ROLE_HAND_OVER &&
+	return role != ROLE_HAND_OVER && !role_has_object(role) &&
 	       (survey->has_function[group->site] || !is_stood_in_for(evidence, group));
 }
 

@@ -23,7 +23,7 @@ static void report_losses(const uint64_t *losses)
 			"tasks may be missing: a process has over 100,000, or their list could not be read");
 	if (losses[LOSS_GREENLET_LIST])
 		log_warning(
-			"greenlets are missing: a process has over 100,000 or over 8 GiB, or its greenlet is older than 2.0, or on Python 3.12 than 3.0.3");
+			"greenlets are missing: a process has over 100,000 or over 8 GiB, they could not be found in its memory, or its greenlet is older than 2.0, or on Python 3.12 than 3.0.3");
 	if (losses[LOSS_WALL_STUCK])
 		log_warning(
 			"the memory of a process does not answer, so its threads show [unknown]");

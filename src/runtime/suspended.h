@@ -16,6 +16,7 @@ typedef ARRAY(struct python_frame) python_frames;
 
 struct thread_pointer {
 	uint64_t ident, pointer;
+	uint64_t has_greenlets; /* for certain; a word, as these are sent whole */
 };
 
 typedef ARRAY(struct thread_pointer) thread_pointer_list;

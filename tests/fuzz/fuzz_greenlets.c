@@ -69,7 +69,8 @@ static void read_suspended(struct target *target, struct suspended_list *list)
 	cleanup(code_cache_clear) struct code_cache cache = {.sent = &list->code};
 	cleanup(greenlets_clear) struct greenlets greenlets = {};
 
-	array_push(&list->threads, (struct thread_pointer){image->ident, thread_pointer_of(image)});
+	array_push(&list->threads,
+		   (struct thread_pointer){image->ident, thread_pointer_of(image), true});
 	message_add_bytes(&list->memo, image->memo.items, image->memo.count);
 	greenlets_open(target, &greenlets, list);
 	asyncio_read_tasks(target, &cache, list);
@@ -77,7 +78,7 @@ static void read_suspended(struct target *target, struct suspended_list *list)
 	check_stacks(list);
 
 	greenlets.owners.count = greenlets.memo.interpreter = greenlets.memo.thread_search.cost = 0;
-	greenlets.memo.heap_search.cost = NEVER;
+	greenlets.memo.heap_search.cost = greenlets.memo.near_search.cost = NEVER;
 	greenlets_keep(target, list);
 }
 

@@ -101,6 +101,18 @@ def in_handlers(profile):
     return profile.where(lambda sample: number_of(sample.names) is not None)
 
 
+def assert_none_wrong(handlers, key, values):
+    """Nearly all samples in the handler of request N have the Nth value, and none has another."""
+    unlabelled = handlers.where(lambda sample: key not in sample.labels)
+
+    print(f"{handlers.count - unlabelled.count} of {handlers.count} labelled;", end=" ")
+    assert handlers.count > 100
+    for sample in handlers.samples:
+        assert sample.labels.get(key) in (values[number_of(sample.names)], None), sample
+    with statistical:
+        assert unlabelled.count <= 0.01 * handlers.count, unlabelled
+
+
 def assert_labelled(profile, reports, key, values):
     """The handler of request N has the Nth value, and the time that its own clock has noted."""
     handlers = in_handlers(profile)
@@ -110,17 +122,14 @@ def assert_labelled(profile, reports, key, values):
         true[value] += report["seconds"]
         certain[value] += report["seconds"] - report["stalled"]
     for sample in handlers.samples:
-        assert sample.labels.get(key) in (values[number_of(sample.names)], None), sample
         if "spin" in sample.names:
             found[sample.labels.get(key)] += sample.seconds
-    unlabelled = handlers.where(lambda sample: key not in sample.labels)
-    print(f"{1 - unlabelled.count / handlers.count:.2%} of {handlers.count} labelled;", end=" ")
     print(*(f"{found[value] / true[value]:.3f}" for value in values), dict(profile.losses))
 
     assert true.keys() == set(values)
     assert SECRET not in str([sample.labels for sample in profile.samples])
+    assert_none_wrong(handlers, key, values)
     with statistical:
-        assert unlabelled.count <= 0.01 * handlers.count, unlabelled
         assert profile.losses["label_moved"] <= 0.002 * handlers.count
         for value in values:
             assert 0.95 * certain[value] <= found[value] <= 1.05 * true[value], value

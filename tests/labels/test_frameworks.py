@@ -1,9 +1,12 @@
 """With no flag, real servers' samples say which route, job or test they are of."""
 
 import gzip
+import shutil
 
 import pytest
-from frameworks import SECRET, Server, assert_labelled
+from frameworks import SECRET, Server, assert_labelled, in_handlers, number_of
+
+from harness.retake import statistical
 
 ROUNDS = 10
 GUNICORN = "-m gunicorn --bind fd://{fd} "
@@ -70,6 +73,42 @@ def test_routes(host, releases, name):
     assert_labelled(profile, reports, "route", [*routes.values()])
 
 
+MOUNTED = {
+    "/status": "/status",
+    f"/old/{SECRET}/status": "/old/{tenant}/status",
+    "/adapted/status": "/adapted/status",
+    "/calling": "/status",
+    "/parted/status": None,
+    "/parted/reports": None,
+    "/parted/deeper/status": None,
+    "/django/shop/products/": None,
+    "/django/feed/news": None,
+}
+# Django 4.2 stays in the mount's task.
+WHOLE = {
+    "/django/shop/products/": "/django/shop/products/",
+    "/django/feed/news": r"/django/^feed/(?P<token>\w+)$",
+}
+
+
+def test_a_mounted_application_has_its_whole_route_or_none(host, releases):
+    server = Server(host, releases, UVICORN + "on_mounts:app")
+    server.load([*MOUNTED], 1)
+    recording = host.record()
+    server.load([*MOUNTED], 2)
+    profile = recording.stop()
+    handlers, routes = in_handlers(profile), [*MOUNTED.values()]
+
+    assert_keeps_the_secret(recording)
+    for number, route in enumerate(routes):
+        own = handlers.where(lambda sample, number=number: number_of(sample.names) == number)
+        assert own.label_values("route") <= {route, None, WHOLE.get([*MOUNTED][number])}
+        assert route is None or route in own.label_values("route")
+    unlabelled = handlers.where(lambda sample: "route" not in sample.labels)
+    with statistical:
+        assert profile.losses["label_unread"] >= 0.99 * unlabelled.count
+
+
 def test_celerys_jobs(host, releases):
     recording = host.record()
     options = ["--concurrency=2", "--max-tasks-per-child=2", "--without-heartbeat"]
@@ -85,9 +124,12 @@ def test_celerys_jobs(host, releases):
 
 
 def test_pytests_tests(host, releases):
-    tests = ["on_pytest.py::test_login", "on_pytest.py::TestCart::test_total"]
+    file = "d[1]/on_pytest.py"
+    tests = [f"{file}::test_login", f"{file}::TestCart::test_total"]
+    (host.folder / "d[1]").mkdir()
+    shutil.move(host.folder / "on_pytest.py", host.folder / file)
     recording = host.record()
-    options = ["--capture=no", "-p", "no:terminal", "on_pytest.py"]
+    options = ["--capture=no", "-p", "no:terminal", "-o", "python_files=on_pytest.py"]
     run = releases.start(host, "-m", "pytest", *options, env={"ROUNDS": str(ROUNDS)}).finish()
     profile = recording.stop()
     folder = str(releases.folder)  # since until its exec it is a fork of our own pytest

@@ -132,6 +132,7 @@ MISTAKES = {
     "route app.py:handle parts[-1]": r"the path can't go on with '\[-1\]'",
     "route app.py:handle scope[‘route’]": "the path can't go on with",
     "route app.py:handle request .route": r"'\.route' can't follow the path",
+    "route app.py:handle self mount needs": "'needs' can't follow the path",
     "route app.py:handle future awaited": "`awaited` goes with a function and the label",
     "route app.py:handle request otherwise": "`otherwise` needs a rule",
     "thread app.py:handle name": "brood has a label of its own called thread",

@@ -21,6 +21,8 @@ struct resolver {
 	struct label_values values;
 	unsigned moved, answered; /* in the frame at hand */
 	unsigned barred;
+	unsigned whole;			  /* to which frames further out add nothing */
+	uint64_t needed[MAX_RULE_LABELS]; /* an object's address, or 0 */
 };
 
 void label_values_clear(struct label_values *values)
@@ -112,6 +114,23 @@ static void add_text(struct resolver *resolver, size_t label, char *text)
 				   *inner == '/' || text_ends_with(outer, "/") ? "" : "/", inner);
 }
 
+/* Once it is provided, what lies further out is of another request, which has made this one. */
+static void take_object(struct resolver *resolver, const struct label_rule *rule,
+			struct cursor contents)
+{
+	uint64_t *needed = &resolver->needed[rule->label], object;
+
+	if (!cursor_read(&contents, &object, sizeof(object)))
+		return;
+	if (rule->role == ROLE_NEEDS) {
+		*needed = *needed ?: object;
+	} else if (object == *needed) {
+		*needed = 0;
+		if (resolver->values.texts[rule->label])
+			resolver->whole |= 1U << rule->label;
+	}
+}
+
 static void take_finding(struct resolver *resolver, const struct finding *finding,
 			 struct cursor contents)
 {
@@ -120,6 +139,12 @@ static void take_finding(struct resolver *resolver, const struct finding *findin
 	unsigned bit = rule->role == ROLE_HAND_OVER ? HAND_OVER_BIT : 1U << rule->label;
 	bool is_span = rules->steps[finding->step].kind == STEP_SPAN;
 
+	if (resolver->whole & bit)
+		return;
+	if (role_has_object(rule->role) && finding->kind <= FOUND_NOTHING) {
+		take_object(resolver, rule, contents);
+		return;
+	}
 	if (rule->role == ROLE_OTHERWISE)
 		resolver->answered &= ~bit;
 	if (finding->kind == FOUND_MOVED)
@@ -186,6 +211,8 @@ struct label_values findings_resolve(const struct rule_set *set, struct cursor f
 	for (size_t label = 0; label < set->label_count; label++) {
 		autofree char *raw = TAKE_PTR(resolver.values.texts[label]);
 
+		if (raw && resolver.needed[label])
+			bar(&resolver, 1U << label, &resolver.values.has_unread);
 		if (raw && !(resolver.barred & 1U << label))
 			resolver.values.texts[label] = as_value(raw);
 	}

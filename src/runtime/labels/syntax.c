@@ -155,11 +155,17 @@ static bool take_word(struct written_rule *rule, struct rule_step *end, const ch
 		rule->role = strcmp(word, "mount") == 0 ? ROLE_MOUNT : ROLE_OTHERWISE;
 		return is_first_role;
 	}
+	if (strcmp(word, "needs") == 0 || strcmp(word, "provides") == 0) {
+		rule->role = strcmp(word, "needs") == 0 ? ROLE_NEEDS : ROLE_PROVIDES;
+		end->kind = STEP_OBJECT;
+		return is_first_role && is_first_end;
+	}
 	if (strcmp(word, "awaited") == 0 || strcmp(word, "span") == 0) {
 		end->kind = strcmp(word, "span") == 0 ? STEP_SPAN : STEP_AWAITED;
 		return is_first_end;
 	}
 	return take_character(word, "until=", &end->until) ||
+	       take_character(word, "after=", &end->after) ||
 	       take_character(word, "blank=", &end->blank);
 }
 
@@ -212,7 +218,7 @@ char *rule_parse(const char *line, struct written_rule *rule)
 	for (const char *word; !problem && (word = next_word(&rest));)
 		if (!take_word(rule, &end, word))
 			problem = xasprintf(
-				"'%.200s' can't follow the path. That takes until=C, blank=C, either mount or otherwise, and either awaited or span",
+				"'%.200s' can't follow the path. That takes until=C, after=C, blank=C, either mount or otherwise, and either awaited or span; or else needs or provides",
 				word);
 	return problem ?: set_end(rule, label, end);
 }

@@ -127,15 +127,24 @@ static long try_static(__u32 index, struct probe *probe)
  * glibc's slots are of two words, and their number is in the one before the first. musl's are of
  * one, and the first has their number. Returns that.
  */
-static __u64 open_dtv(const struct target *target, struct greenlet_search *search)
+static __u64 open_dtv(const struct target *target, struct greenlet_search *search, __s64 offset)
 {
-	__u64 dtv = read_word(target, search->pointer + DTV_POINTER_GLIBC)
-			    ?: read_word(target, search->pointer + DTV_POINTER_MUSL);
-	bool is_musl = read_word(target, dtv + WORD_SIZE);
+	__u64 dtv = read_word(target, search->pointer + offset);
+	bool is_musl;
 
+	if (!may_be_pointer(dtv))
+		return 0;
+	is_musl = read_word(target, dtv + WORD_SIZE);
 	search->slot_size = is_musl ? WORD_SIZE : 2 * WORD_SIZE;
 	search->slots = dtv + search->slot_size;
 	return read_word(target, is_musl ? dtv : dtv - search->slot_size);
+}
+
+static __always_inline void try_dtv(struct probe *probe, __s64 offset)
+{
+	__u64 modules = at_most(open_dtv(probe->target, probe->search, offset), MAX_TLS_MODULES);
+
+	repeat(modules * MODULE_TLS_WORDS, try_module, probe);
 }
 
 /* A library that uses TLS descriptors may be given static space, and then no slot in the vector. */
@@ -143,12 +152,14 @@ void greenlet_find_thread(const struct target *target, const struct cpython_layo
 			  __u64 thread_pointer, struct greenlet_search *search)
 {
 	struct probe probe = {target, layout, search};
-	__u64 modules;
 
 	search->pointer = thread_pointer;
 	search->found.state = 0;
-	modules = at_most(open_dtv(target, search), MAX_TLS_MODULES);
-	repeat(modules * MODULE_TLS_WORDS, try_module, &probe);
+	try_dtv(&probe, DTV_POINTER_GLIBC);
+#if DTV_POINTER_MUSL != DTV_POINTER_GLIBC /* where musl may have a variable in glibc's place */
+	if (!search->found.state)
+		try_dtv(&probe, DTV_POINTER_MUSL);
+#endif
 	if (!search->found.state)
 		repeat(STATIC_TLS_WORDS, try_static, &probe);
 	if (!search->found.state)

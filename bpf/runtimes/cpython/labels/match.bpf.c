@@ -53,14 +53,14 @@ __noinline int starts_with_name(const struct object *copy, const struct rule_nam
 	return true;
 }
 
-__noinline int count_until(const struct characters *text, __u64 character)
+__noinline int count_until(const struct characters *text, __u64 start, __u64 character)
 {
-	__u32 count = 0;
+	__u64 count = 0;
 
-	while (text && count <= MAX_LABEL_BYTES && count < text->count &&
-	       character_at(text, count) != character)
+	while (text && count <= MAX_LABEL_BYTES && start + count < text->count &&
+	       character_at(text, start + count) != character)
 		count++;
-	return (int)count;
+	return (int)(start + count);
 }
 
 __noinline __u64 word_after(const struct object *object, __u64 count, __u64 word)

@@ -137,8 +137,8 @@ int match_site(const struct label_rules *rules, const struct code_names *names);
 /* Whether a copy of a string's characters does. */
 int starts_with_name(const struct object *copy, const struct rule_name *name);
 
-/* How many characters come before the first such one. */
-int count_until(const struct characters *text, __u64 character);
+/* How many characters come before the first such one from `start` on. */
+int count_until(const struct characters *text, __u64 start, __u64 character);
 
 /* The word that follows the first such one among so many, or 0. */
 __u64 word_after(const struct object *object, __u64 count, __u64 word);
@@ -188,4 +188,5 @@ void add_finding(const struct label_reader *reader, enum finding_kind kind);
 
 /* These fill in the contents. */
 int take_value(const struct label_reader *reader);
+int take_address(const struct label_reader *reader);
 int take_span(const struct label_reader *reader);

@@ -43,6 +43,8 @@ static long enter_next_frame(const struct label_reader *reader)
 
 static bool applies(const struct label_space *space, const struct label_rule *rule)
 {
+	if (role_has_object(rule->role))
+		return true;
 	if (rule->role == ROLE_HAND_OVER)
 		return !space->has_value_from_frame;
 	if (rule->role == ROLE_OTHERWISE && space->last_finding != FOUND_NOTHING)
@@ -64,7 +66,9 @@ static long end_rule(const struct label_reader *reader, enum finding_kind kind)
 	struct label_space *space = reader->space;
 
 	add_finding(reader, kind);
-	if (kind < FOUND_NOTHING) {
+	if (role_has_object(rule_at_hand(reader)->role)) {
+		space->has_value_from_frame &= kind >= FOUND_NOTHING;
+	} else if (kind < FOUND_NOTHING) {
 		space->found |= label_bit(rule_at_hand(reader));
 		space->found_here |= label_bit(rule_at_hand(reader));
 		space->has_value_from_frame |= space->frames_met != 0;
@@ -126,6 +130,8 @@ static int take_step(struct label_reader *reader, enum step_kind kind)
 		return take_span(reader);
 	case STEP_AWAITED:
 		return take_awaited(reader);
+	case STEP_OBJECT:
+		return take_address(reader);
 	default:
 		return take_value(reader);
 	}

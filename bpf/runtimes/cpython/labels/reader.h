@@ -68,7 +68,8 @@ struct label_space {
 	__u64 rule, rules_end;
 	__u64 found, found_here; /* labels, as bits */
 	__u64 last_finding;	 /* the kind */
-	bool is_on_path, has_value_from_frame;
+	bool is_on_path;
+	bool has_value_from_frame; /* and no object has been found since */
 
 	/* The step at hand, and how far it has come. */
 	__u64 step, phase, outcome;

@@ -45,6 +45,13 @@ static void fetch_contents(const struct label_reader *reader, __u64 size, __u64 
 	fetch(reader, finding + 1, size, address);
 }
 
+static __u32 start_of_until(const struct characters *text, const struct rule_step *step)
+{
+	__u32 start = step->after ? count_until(text, 0, step->after) : 0;
+
+	return start < text->count ? start : 0;
+}
+
 /* What follows `until` may be a secret, and so it stays out of the finding. */
 static int take_text(const struct label_reader *reader)
 {
@@ -66,7 +73,7 @@ static int take_text(const struct label_reader *reader)
 		fetch(reader, text->word,
 		      at_most((__u64)text->count * text->width, sizeof(text->word)),
 		      contents.address);
-		text->count = count_until(text, step->until);
+		text->count = count_until(text, start_of_until(text, step), step->until);
 	}
 	fetch_contents(reader, (__u64)text->count * text->width, contents.address);
 	if (text->count)
@@ -98,6 +105,17 @@ int take_value(const struct label_reader *reader)
 	if (space->kind == VALUE_STR)
 		return take_text(reader);
 	return space->kind == VALUE_INT ? take_number(reader, space->object) : FOUND_MOVED;
+}
+
+int take_address(const struct label_reader *reader)
+{
+	struct finding *finding = next_finding(reader);
+
+	*(__u64 *)(finding + 1) = reader->space->object;
+	finding->size = WORD_SIZE;
+	finding->width = 8 * DIGIT_SIZE;
+	finding->is_negative = false;
+	return FOUND_NUMBER;
 }
 
 /* The first turn finds the two IDs, and each then takes another. */

@@ -12,6 +12,7 @@ void greenlets_clear(struct greenlets *greenlets)
 {
 	array_free(&greenlets->owners);
 	array_free(&greenlets->pools);
+	array_free(&greenlets->taken);
 }
 
 bool effort_is_due(const struct effort *effort, uint64_t times)
@@ -72,6 +73,7 @@ static void find_new_threads(struct target *target, struct greenlets *greenlets,
 	cleanup(interner_clear) struct interner idents = {};
 	struct greenlet_search search;
 
+	greenlets->memo.lacks_state = false;
 	array_each(owner, &greenlets->owners)
 		interner_add(&idents, &owner->ident, sizeof(owner->ident));
 	array_each(thread, threads) {
@@ -80,6 +82,7 @@ static void find_new_threads(struct target *target, struct greenlets *greenlets,
 		if (interner_add(&idents, &thread->ident, sizeof(thread->ident)) < known)
 			continue;
 		greenlet_find_thread(target, target->layout, thread->pointer, &search);
+		greenlets->memo.lacks_state |= thread->has_greenlets && !search.found.state;
 		if (!search.found.state)
 			continue;
 		greenlets->memo.layout = search.found.layout;
@@ -116,6 +119,8 @@ void greenlets_open(struct target *target, struct greenlets *greenlets, struct s
 	drop_ended_threads(target, greenlets);
 	if (effort_is_due(&memo->thread_search, THREAD_SEARCH_SHARE))
 		find_new_threads(target, greenlets, &list->threads);
+	/* Where any thread's state has been found, one that lacks it has ended. */
+	list->greenlets.incomplete |= memo->lacks_state && !memo->layout.stack;
 }
 
 void greenlets_keep(const struct target *target, struct suspended_list *list)

@@ -26,15 +26,20 @@ struct greenlets {
 		uint64_t interpreter; /* the one that has imported the package, or 0 */
 		uint64_t modules;     /* how many there were when none had */
 		bool is_too_old;
+		bool lacks_state; /* of a thread that has greenlets, at the last search */
 		struct greenlet_layout layout;
-		struct effort thread_search, heap_search;
+		struct effort thread_search, heap_search, near_search;
 
 		/* See heap.c. */
 		int64_t other_references;
-		uint64_t patience, rounds_behind;
+		uint64_t patience;
+		bool is_partial; /* the last search of the heap was */
 	} memo;
 	ARRAY(struct greenlet_owner) owners; /* sorted */
 	ARRAY(struct greenlet_pool) pools;   /* sorted */
+
+	/* Of this round: the innermost frames of those that are in tasks' chains. */
+	address_list taken;
 };
 
 void greenlets_clear(struct greenlets *greenlets);

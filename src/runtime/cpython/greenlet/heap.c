@@ -5,7 +5,6 @@
  */
 #include "runtime/cpython/greenlet/heap.h"
 
-#include <errno.h>
 #include <sys/param.h>
 
 #include "base/units.h"
@@ -14,6 +13,11 @@
 #define POOL_SIZE KIB(16) /* as the allocator has them */
 #define READ_SIZE KIB(64)
 #define MAX_HEAP_SIZE MIB(8192)
+#define MAX_POOLS MAX_GREENLETS
+
+/* New pools mostly come from the arenas of the known ones, or from where the memory grows. */
+#define NEAR_DISTANCE MIB(4)
+#define NEAR_GAIN 4 /* how many times cheaper a search there must be than one of all */
 
 /* A search waits so many times its cost: more after each that found nothing new, less for many. */
 #define LEAST_PATIENCE 4
@@ -29,6 +33,19 @@ struct sweep {
 	bool is_full;
 };
 
+/* Within one pass over the memory they come in order. */
+static void add_pool(struct sweep *sweep, uint64_t address)
+{
+	address_list *pools = &sweep->pools;
+
+	if (pools->count && pools->items[pools->count - 1] == address)
+		return;
+	if (pools->count < MAX_POOLS)
+		array_push(pools, address);
+	else
+		sweep->is_full = true;
+}
+
 static void try_pimpl(struct sweep *sweep, uint64_t main_field, const struct greenlet_owner *owner)
 {
 	const struct greenlet_layout *layout = &sweep->greenlets->memo.layout;
@@ -38,7 +55,7 @@ static void try_pimpl(struct sweep *sweep, uint64_t main_field, const struct gre
 
 	if (object == owner->main || greenlet_pimpl(target, target->layout, object) != pimpl)
 		return;
-	array_push(&sweep->pools, main_field - main_field % POOL_SIZE);
+	add_pool(sweep, main_field - main_field % POOL_SIZE);
 	sweep->references += 1 + (read_word(target, pimpl + layout->parent) == owner->main);
 	if (!read_word(target, pimpl + layout->stack))
 		return;
@@ -123,37 +140,88 @@ static int64_t sweep_pools(struct sweep *sweep, struct greenlets *greenlets)
 	return MIN(before, after) - sweep->references;
 }
 
-/* Replaces the pools by those that are in use, or lately were. Returns how many are new. */
-static size_t search_heap(struct sweep *sweep, struct greenlets *greenlets)
+/* The parts of a span that are near a known pool. */
+static void sweep_near_pools(struct sweep *sweep, struct span span)
+{
+	const __typeof__(sweep->greenlets->pools) *pools = &sweep->greenlets->pools;
+
+	for (size_t i = array_count_up_to(pools, span.start - MIN(span.start, NEAR_DISTANCE));
+	     i < pools->count && span.start < span.end; i++) {
+		uint64_t pool = pools->items[i].address;
+		struct span part = {MAX(span.start, pool - MIN(pool, NEAR_DISTANCE)),
+				    MIN(span.end, pool + NEAR_DISTANCE)};
+
+		if (part.start >= span.end)
+			break;
+		sweep_span(sweep, part);
+		span.start = part.end;
+	}
+}
+
+/* Those, and its two ends. */
+static void sweep_near(struct sweep *sweep, struct span span)
+{
+	uint64_t margin = MIN(NEAR_DISTANCE, span.end - span.start);
+	struct span middle = {span.start + margin, MAX(span.start + margin, span.end - margin)};
+
+	sweep_span(sweep, (struct span){span.start, middle.start});
+	sweep_near_pools(sweep, middle);
+	sweep_span(sweep, (struct span){middle.end, span.end});
+}
+
+/* Replaces the pools by those that are in use, or lately were. Returns whether any is new. */
+static bool search(struct sweep *sweep, struct greenlets *greenlets,
+		   void (*sweep_one)(struct sweep *, struct span), struct effort *effort)
 {
 	uint64_t started = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct target *target = sweep->target;
 	autoarray span_list spans = {};
-	size_t news = 0;
+	bool has_failed = resident_spans(target->memory.tid, MAX_HEAP_SIZE, &spans) < 0;
+	bool has_news = false;
 
-	sweep->is_full |=
-		resident_spans(sweep->target->memory.tid, MAX_HEAP_SIZE, &spans) == -E2BIG;
 	begin_sweep(sweep);
+	/* A process that has ended has lost nothing. */
+	greenlets->memo.is_partial = has_failed && sweep->found->items[0].pimpl;
 	array_each(span, &spans)
-		sweep_span(sweep, *span);
+		sweep_one(sweep, *span);
+	greenlets->memo.is_partial |= sweep->is_full;
 
 	array_each(address, &sweep->pools)
-		news += !array_find(&greenlets->pools, address, address_compare);
+		has_news |= !array_find(&greenlets->pools, address, address_compare);
 	array_each(pool, &greenlets->pools)
-		if (pool->is_used)
+		if (pool->is_used && sweep->pools.count < MAX_POOLS)
 			array_push(&sweep->pools, pool->address);
 	address_list_sort(&sweep->pools);
 	greenlets->pools.count = 0;
 	array_each(address, &sweep->pools)
 		array_push(&greenlets->pools, (struct greenlet_pool){*address, false});
-	greenlets->memo.heap_search = effort_since(started);
-	return news;
+	*effort = effort_since(started);
+	return has_news;
 }
 
-static bool is_search_due(const struct greenlet_memo *memo, int64_t missing)
+static bool is_due(const struct greenlet_memo *memo, const struct effort *effort, int64_t others)
 {
-	return effort_is_due(&memo->heap_search,
-			     missing > 0 ? MAX(memo->patience / missing, LEAST_PATIENCE)
-					 : MOST_PATIENCE);
+	int64_t missing = others - memo->other_references;
+
+	return effort_is_due(effort, missing > 0 ? MAX(memo->patience / missing, LEAST_PATIENCE)
+						 : MOST_PATIENCE);
+}
+
+/*
+ * What a search leaves unexplained is taken for the program's own references, but no more than were
+ * there before it: greenlets that have started behind it are still missing.
+ */
+static int64_t search_heap(struct sweep *sweep, struct greenlets *greenlets, int64_t others)
+{
+	struct greenlet_memo *memo = &greenlets->memo;
+	int64_t before = others + sweep->references;
+	bool has_news = search(sweep, greenlets, sweep_span, &memo->heap_search);
+
+	memo->patience = has_news ? LEAST_PATIENCE
+				  : MIN(2 * MAX(memo->patience, LEAST_PATIENCE), MOST_PATIENCE);
+	others = sweep_pools(sweep, greenlets);
+	memo->other_references = MAX(memo->other_references, before - sweep->references);
+	return others;
 }
 
 void greenlets_find(struct target *target, greenlet_list *found, struct suspended_list *list)
@@ -162,19 +230,20 @@ void greenlets_find(struct target *target, greenlet_list *found, struct suspende
 	struct greenlet_memo *memo = &greenlets->memo;
 	autofree uint64_t *buffer = xmalloc(READ_SIZE);
 	struct sweep sweep = {target, greenlets, buffer, .found = found};
-	int64_t others = sweep_pools(&sweep, greenlets), missing = others - memo->other_references;
+	int64_t others = sweep_pools(&sweep, greenlets);
 
-	if (others > 0 && is_search_due(memo, missing)) {
-		size_t news = search_heap(&sweep, greenlets);
-
-		list->greenlets.unread += TAKE(memo->rounds_behind, 0) ? news : 0;
-		memo->patience = news ? LEAST_PATIENCE
-				      : MIN(2 * MAX(memo->patience, LEAST_PATIENCE), MOST_PATIENCE);
-		memo->other_references = sweep_pools(&sweep, greenlets);
-	} else {
-		memo->rounds_behind += missing > 0;
-		memo->other_references = MIN(others, memo->other_references);
+	if (others > memo->other_references &&
+	    memo->near_search.cost < memo->heap_search.cost / NEAR_GAIN &&
+	    is_due(memo, &memo->near_search, others)) {
+		search(&sweep, greenlets, sweep_near, &memo->near_search);
+		others = sweep_pools(&sweep, greenlets);
 	}
-	list->greenlets.incomplete |= sweep.is_full;
+	if (others > 0 && is_due(memo, &memo->heap_search, others))
+		others = search_heap(&sweep, greenlets, others);
+
+	/* One whose parent is main holds two, so this errs on the high side. */
+	memo->other_references = MIN(others, memo->other_references);
+	list->greenlets.unread += MIN(others - memo->other_references, MAX_GREENLETS);
+	list->greenlets.incomplete |= sweep.is_full || memo->is_partial;
 	array_free(&sweep.pools);
 }

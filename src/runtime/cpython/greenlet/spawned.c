@@ -1,7 +1,6 @@
 #include "runtime/cpython/greenlet/spawned.h"
 
 #include "base/units.h"
-#include "runtime/cpython/greenlet/greenlets.h"
 
 /* The functions by which such a greenlet has its coroutine await something. */
 static bool is_awaiting(const struct code_record *code)
@@ -10,9 +9,24 @@ static bool is_awaiting(const struct code_record *code)
 	       code_is_named(code, "await_fallback");
 }
 
-bool spawned_is_part_of_task(const struct code_record *leaf)
+bool spawned_is_sqlalchemys(const struct code_record *leaf)
 {
-	return is_awaiting(leaf) || code_is_named(leaf, GREENLET_SPAWNER);
+	return (is_awaiting(leaf) || code_is_named(leaf, GREENLET_SPAWNER)) &&
+	       (code_file_ends_with(leaf, "sqlalchemy/util/concurrency.py") ||
+		code_file_ends_with(leaf, "sqlalchemy/util/_concurrency_py3k.py"));
+}
+
+static uint64_t caller_in(struct target *target, const struct greenlet_owner *owner)
+{
+	return greenlet_caller(target, target->layout, target->objects->frame_locals,
+			       &target->greenlets->memo.layout,
+			       greenlet_state_at(target, owner->state).current);
+}
+
+bool spawned_is_taken(struct target *target, const struct greenlet_owner *owner, uint64_t leaf)
+{
+	return array_find(&target->greenlets->taken, &leaf, address_compare) ||
+	       leaf == caller_in(target, owner);
 }
 
 /* The innermost frame of the first suspended greenlet among a frame's variables, or 0. */
@@ -42,7 +56,10 @@ uint64_t spawned_leaf(struct target *target, struct code_cache *cache, uint64_t 
 		return 0;
 	leaf = leaf_of_variable(target, frame);
 	code = frame_read(target, cache, leaf, &innermost);
-	return code && is_awaiting(code) ? leaf : 0;
+	if (!code || !is_awaiting(code))
+		return 0;
+	array_push(&target->greenlets->taken, leaf);
+	return leaf;
 }
 
 uint64_t spawned_caller(struct target *target, uint64_t thread_state)
@@ -54,9 +71,6 @@ uint64_t spawned_caller(struct target *target, uint64_t thread_state)
 		return 0;
 	array_each(owner, &greenlets->owners)
 		if (owner->ident == ident)
-			return greenlet_caller(target, target->layout,
-					       target->objects->frame_locals,
-					       &greenlets->memo.layout,
-					       greenlet_state_at(target, owner->state).current);
+			return caller_in(target, owner);
 	return 0;
 }

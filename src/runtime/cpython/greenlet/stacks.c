@@ -5,6 +5,7 @@
 #include "runtime/cpython/greenlet/stacks.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -25,7 +26,7 @@ struct place {
 };
 
 struct reading {
-	uint64_t object;
+	uint64_t object, leaf;
 	struct greenlet_stack stack;
 	ARRAY(uint32_t) places; /* from the root on */
 	bool is_cut;
@@ -96,9 +97,9 @@ static void read_greenlet(struct reader *reader, const struct greenlet *greenlet
 		    greenlet->pimpl + target->greenlets->memo.layout.stack);
 	if (!reading->object)
 		reading->stack = (struct greenlet_stack){};
+	reading->leaf = stack->top_frame ? greenlet_leaf(target, layout, stack->top_frame) : 0;
 	if (stack->top_frame)
-		frames_list(target, greenlet_leaf(target, layout, stack->top_frame) ?: UNREADABLE,
-			    &reader->addresses);
+		frames_list(target, reading->leaf ?: UNREADABLE, &reader->addresses);
 	array_each(address, &reader->addresses) {
 		read_object(target, &frame, layout->frame_size, *address);
 		if (!reading->places.count)
@@ -151,9 +152,11 @@ static char *marker_for(const char *name)
 static bool holds_still(struct reader *reader, const struct member *member)
 {
 	const struct reading *first = &member->reading, *again = &reader->again;
+	autofree char *name = read_name(reader->target, member);
 
 	read_greenlet(reader, member->greenlet, &reader->again);
-	if (first->object != again->object || first->stack.start != again->stack.start ||
+	if (strcmp(name, member->name) != 0 || first->object != again->object ||
+	    first->stack.start != again->stack.start ||
 	    first->stack.top_frame != again->stack.top_frame ||
 	    first->places.count != again->places.count ||
 	    !message_equals(&first->findings, &again->findings))
@@ -164,7 +167,7 @@ static bool holds_still(struct reader *reader, const struct member *member)
 	return true;
 }
 
-/* False if one of its frames has no name. */
+/* False if one of its frames has no name, or if it has switched since its task was read. */
 static bool keep(struct reader *reader, const struct member *member)
 {
 	const struct reading *reading = &member->reading;
@@ -184,8 +187,10 @@ static bool keep(struct reader *reader, const struct member *member)
 		array_push(&reader->frames, place->named);
 		leaf = place->code;
 	}
-	if (leaf && spawned_is_part_of_task(leaf))
+	if (leaf && spawned_is_taken(reader->target, member->greenlet->owner, reading->leaf))
 		return true;
+	if (leaf && spawned_is_sqlalchemys(leaf))
+		return false;
 	if (suspended_list_add(reader->list, stack, member->name, marker, &reader->frames))
 		suspended_list_label(reader->list, &reading->findings);
 	return true;
@@ -238,6 +243,7 @@ void greenlets_read(struct target *target, struct code_cache *code, struct suspe
 
 	if (!target->greenlets || !target->greenlets->owners.count)
 		return;
+	address_list_sort(&target->greenlets->taken);
 	greenlets_find(target, &found, list);
 	for (size_t first = 0; first < found.count && !out_of_budget(target); first += GROUP_SIZE)
 		read_group(&reader, found.items + first, MIN(found.count - first, GROUP_SIZE));

@@ -1,12 +1,12 @@
 """Real servers under concurrent load, whose routes share one handler that notes its own clock."""
 
 import json
-import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
+from frameworks import Server, assert_none_wrong, in_handlers
 from greenlet_beds import TASKS, having, is_greenlet, with_schedulers
 
 from harness.retake import statistical
@@ -20,72 +20,42 @@ SERVERS = {
 }
 
 
-class Server:
-    """Listens on a socket that we have made, so that no request comes too early."""
-
-    def __init__(self, host, bed, command):
-        with socket.create_server(("127.0.0.1", 0), backlog=128) as listener:
-            self.address, fd = listener.getsockname(), listener.fileno()
-            self.process = bed.start(host, *command.format(fd=fd).split(), pass_fds=[fd])
-        self.handled = 0
-        self.load(clients=3, rounds=1)
-
-    def send(self, route, number):
-        client = socket.create_connection(self.address, timeout=60)
-        client.sendall(f"GET {PATHS[route]}?n={number} HTTP/1.0\r\nHost: shop\r\n\r\n".encode())
-        return client
-
-    def ask(self, rounds, client):
-        for turn in range(rounds):
-            number = (client + turn) % len(PATHS)
-            with self.send(number, number) as connection, connection.makefile("rb") as response:
-                assert b"done" in response.read(), self.process
-
-    def load(self, clients, rounds):
-        """Returns the handlers' reports."""
-        before = self.handled
-        self.handled += clients * rounds
-        with ThreadPoolExecutor(clients) as pool:
-            list(pool.map(partial(self.ask, rounds), range(clients)))
-        self.process.wait_until(lambda: len(self.process.reports) == self.handled)
-        return self.process.reports[before:]
+def ask(server, rounds, client):
+    for turn in range(rounds):
+        number = (client + turn) % len(PATHS)
+        assert b"done" in server.get(PATHS[number], number), server.process
 
 
-def number_of(names):
-    return next((int(name[8:]) for name in names if name[:-1] == "request_"), None)
+def load(server, clients, rounds):
+    """No client waits for another. Returns the handlers' reports."""
+    before = len(server.process.reports)
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(partial(ask, server, rounds), range(clients)))
+    server.process.wait_until(lambda: len(server.process.reports) == before + clients * rounds)
+    return server.process.reports[before:]
 
 
 def sum_by_route(reports, routes, key):
     return sum((Counter({routes[r["number"]]: r[key]}) for r in reports), Counter())
 
 
-def assert_labelled(handlers, routes):
-    unlabelled = handlers.where(lambda sample: "route" not in sample.labels)
-
-    print(f"{handlers.count - unlabelled.count} of {handlers.count} labelled")
-    assert handlers.count > 100
-    for sample in handlers.samples:
-        assert sample.labels.get("route") in (routes[number_of(sample.names)], None), sample
-    with statistical:
-        assert unlabelled.count <= 0.01 * handlers.count, unlabelled
-
-
 @with_schedulers("gevent", also=["flask"])
 def test_a_waiting_greenlet_has_its_route(host, bed, scheduler):
     server = Server(host, bed, SERVERS[scheduler])
+    server.load(PATHS, 1)
     recording = host.record(*TASKS, "--python-only", hz=199).hurry()
-    true = sum_by_route(server.load(clients=60, rounds=6), FLASK, "seconds")
-    handlers = recording.stop().where(lambda sample: number_of(sample.names) is not None)
+    true = sum_by_route(load(server, clients=60, rounds=6), FLASK, "seconds")
+    handlers = in_handlers(recording.stop())
     found = {route: handlers.labelled(route=route).under("waits").seconds for route in FLASK}
 
     print(*(f"{found[route] / true[route]:.3f}" for route in FLASK), dict(handlers.losses))
-    assert_labelled(handlers.where(is_greenlet), FLASK)
-    assert_labelled(handlers.where(lambda sample: not is_greenlet(sample)), FLASK)
+    assert_none_wrong(handlers.where(is_greenlet), "route", FLASK)
+    assert_none_wrong(handlers.where(lambda sample: not is_greenlet(sample)), "route", FLASK)
     with statistical:
         assert found == pytest.approx(dict(true), rel=0.05)
 
-    with server.send(0, 36000), server.send(2, 36000):
-        server.load(clients=1, rounds=1)
+    with server.send(PATHS[0], 36000), server.send(PATHS[2], 36000):
+        load(server, clients=1, rounds=1)
         dump = host.run(
             host.brood, "dump", "--tasks", "--json", "-p", server.process.reports[0]["pid"]
         )
@@ -97,14 +67,15 @@ def test_a_waiting_greenlet_has_its_route(host, bed, scheduler):
 @having("sqlalchemy", "starlette")
 def test_a_greenlet_has_the_route_of_its_caller(host, bed):
     server = Server(host, bed, "uvicorn --fd {fd} --no-access-log async_shop:app")
+    server.load(PATHS, 1)
     recording = host.record("--python-only")
-    reports = server.load(clients=6, rounds=15)
+    reports = load(server, clients=6, rounds=15)
     true, stalled = (sum_by_route(reports, STARLETTE, key) for key in ("seconds", "stalled"))
-    handlers = recording.stop().where(lambda sample: number_of(sample.names) is not None)
+    handlers = in_handlers(recording.stop())
     found = {route: handlers.labelled(route=route).under("spin").seconds for route in STARLETTE}
 
     print(*(f"{found[route] / true[route]:.3f}" for route in STARLETTE), dict(handlers.losses))
-    assert_labelled(handlers, STARLETTE)
+    assert_none_wrong(handlers, "route", STARLETTE)
     with statistical:
         assert handlers.under("view").under("greenlet_spawn").count >= 0.99 * handlers.count
         for route in STARLETTE:

@@ -53,7 +53,7 @@ def test_greenlets_in_odd_places_and_in_another_thread(host, bed):
     profile = host.record(*TASKS, "-d", "0.3", hz=99).finish()
     elsewhere = profile.labelled(task=second["elsewhere"])
 
-    assert len(first["stacks"]) == 7
+    assert len(first["stacks"]) == 9
     assert recorded_stacks(profile) == expected_stacks(first)
     assert (elsewhere.label_values("tid"), elsewhere.label_values("thread")) == (
         {second["tid"]},

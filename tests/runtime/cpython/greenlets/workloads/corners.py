@@ -12,6 +12,15 @@ def suspend(*_):
     getcurrent().parent.switch()
 
 
+def await_():
+    """Named as SQLAlchemy's is, but of no task."""
+    getcurrent().parent.switch()
+
+
+def greenlet_spawn():
+    getcurrent().parent.switch()
+
+
 def generates():
     yield suspend()
 
@@ -60,6 +69,8 @@ kept = [
     start(lambda: list(generates())),
     start(lambda: awaits().send(None)),
     start(lambda: sorted([1, 2], key=suspend)),
+    start(await_),
+    start(greenlet_spawn),
     start(constructs),
     start(recurses, 300),
     start(lambda: None),
