@@ -24,15 +24,9 @@ def test_new_greenlets_beside_a_large_heap_are_found_or_counted(host):
         assert found + lost == pytest.approx(report["waited"], rel=0.2)
 
 
-def test_one_of_sqlalchemys_that_no_task_has(host):
+def test_a_heap_that_cannot_be_searched_and_a_query_without_a_task(host):
+    """Each has a loss of its own, so they share a recording."""
     NEWEST.start(host, "taskless_query").wait_for_line("ready")
-    profile = host.record(*TASKS, "-d", "0.2", hz=HZ).finish()
-
-    assert not profile.where(is_greenlet).count
-    assert profile.losses["greenlet_unread"] > 0
-
-
-def test_a_heap_that_cannot_be_searched(host):
     workload = NEWEST.start(host, "greenlet_crowd", 3, 3).wait_for_line("ready")
     pagemaps = [f"/proc/{workload.pid}{task}/pagemap" for task in ("", f"/task/{workload.pid}")]
     for pagemap in pagemaps:
@@ -41,6 +35,7 @@ def test_a_heap_that_cannot_be_searched(host):
 
     assert not profile.where(is_greenlet).count
     assert profile.losses["greenlet_list"] > 0
+    assert profile.losses["greenlet_unread"] > 0
 
 
 def test_a_thread_whose_state_is_not_found(host):
