@@ -10,6 +10,7 @@ test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs arm64-program
 	@scripts/for-caller scripts/run-tests $(TESTS)
 
+test-vm: export ALL_KERNELS := yes
 test-vm:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv kernels debian

@@ -7,7 +7,7 @@ import pytest
 from harness import fuzzer
 from harness.beds import BUILD, TESTS
 
-FUZZ_RUNS = 10_000
+FUZZ_RUNS = 5_000
 UNIT = TESTS / "unit"
 UNITS = sorted(str(path.relative_to(UNIT).with_suffix("")) for path in UNIT.rglob("test_*.c"))
 

@@ -23,9 +23,7 @@ METHODS = ["fork", "exec", "spawn", "forkserver"] if IS_LONG else ["fork"]
 pytestmark = pytest.mark.timeout(3000 if IS_LONG else 900)
 
 
-def long_form(test):
-    test.__test__ = IS_LONG
-    return test
+long_form = beds.long_form(IS_LONG)
 
 
 each_python = pytest.mark.parametrize("python", PYTHONS)

@@ -25,3 +25,13 @@ def require_command(name):
     path = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/sbin")
     require(path, f"the command {name}")
     return path
+
+
+def long_form(is_wanted):
+    """Marks a test that only its own make target collects."""
+
+    def mark(test):
+        test.__test__ = is_wanted
+        return test
+
+    return mark

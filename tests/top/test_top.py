@@ -167,7 +167,7 @@ def test_it_survives_any_size_and_a_stop(host):
     assert screen.lines[-1].endswith("~")
     assert terminal.press("End").wait_until(lambda s: s.rows and s.rows[0].self_share < 50)
 
-    terminal.resize(100, 40).press("Home")
+    terminal.resize(120, 40).press("Home")
     terminal.wait_until(lambda s: s.lines[39:] and s.lines[39].endswith("s save"))
 
     terminal.press("C-z").wait_for("Stopped")

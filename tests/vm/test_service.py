@@ -41,7 +41,7 @@ class Guest:
         return Profile([sample for profile in self.profiles for sample in profile.samples])
 
 
-@pytest.fixture(scope="module", params=vm.KERNELS)
+@pytest.fixture(scope="module", params=vm.SERVICE_KERNELS)
 def guest(request):
     disk = beds.BEDS / "debian/disk"
     beds.require(disk.exists(), "a Debian disk")

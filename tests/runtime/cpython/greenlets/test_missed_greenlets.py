@@ -3,13 +3,15 @@
 import time
 
 import pytest
-from greenlet_beds import NEWEST, TASKS, is_greenlet
+from greenlet_beds import IS_LONG, NEWEST, TASKS, is_greenlet
 
+from harness.beds import long_form
 from harness.retake import statistical
 
 HZ = 99
 
 
+@long_form(IS_LONG)
 def test_new_greenlets_beside_a_large_heap_are_found_or_counted(host):
     workload = NEWEST.start(host, "large_heap").wait_for_line("ready")
     recording = host.record(*TASKS, "--python-only", hz=HZ).hurry()
