@@ -136,3 +136,15 @@ def test_the_daemon_stores_times_when_told_to(host):
     with statistical:
         assert not others
         assert length / 1e6 == pytest.approx(1.5, rel=0.1)
+
+
+def test_a_thread_that_has_lost_its_id_is_not_taken_for_the_main_one(report, tmp_path):
+    stored = Stored()
+    stored.then(5, "serve")
+    stored.then(2, "end", tid=0)
+    stored.write(tmp_path / "ended.pb.gz")
+
+    tids = {name: tid for name, tid, *_ in trace(report, tmp_path / "ended.pb.gz")}
+
+    assert tids["serve"] == 7
+    assert tids["end"] not in {0, 7}

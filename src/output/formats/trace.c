@@ -182,12 +182,15 @@ static void write_name(struct trace *trace, const char *what, const char *name)
 		trace->pid, trace->tid, what, quoted);
 }
 
-/* In joined profiles, threads of different hosts or times may have one ID. */
+/*
+ * In joined profiles, threads of different hosts or times may have one ID. A thread that has ended
+ * has 0 for its last moments, which Perfetto takes for its process's main thread.
+ */
 static bool takes_its_id(struct trace *trace)
 {
 	uint32_t key[] = {trace->pid, trace->tid}, count = interner_count(&trace->threads);
 
-	return interner_add(&trace->threads, key, sizeof(key)) == count;
+	return trace->tid && interner_add(&trace->threads, key, sizeof(key)) == count;
 }
 
 static int write_track(struct trace *trace, uint32_t track)
