@@ -28,7 +28,7 @@ static const struct idiom {
 	/* The vDSO's restorer, and musl's: mov x8, #139; svc #0 */
 	{IS_SIGNAL_RETURN, -1, 2, {0xd2801168, SVC}},
 	/* musl's clone, in the child: ldp x1, x0, [sp], #16; blr x1 */
-	{IS_ROOT, 0, 4, {0xa8c103e1, 0xd63f0020}},
+	{IS_ROOT, 0, 3, {0xa8c103e1, 0xd63f0020}},
 	/* The head of a PLT: stp x16, x30, [sp, #-16]! */
 	{IS_BEFORE_BINDING, 0, 0, {0xa9bf7bf0}},
 	{IS_BINDING, 1, 4, {0xa9bf7bf0}},
