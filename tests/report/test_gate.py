@@ -57,7 +57,7 @@ def test_the_cause_of_a_real_slowdown_leads(report, runs):
     question = slow, "--diff", base, *GATE, "--sort", "total", "--hide", "truth.py", "--python-only"
     lines = report(*question, status=None).stdout.splitlines()
     answer = json.loads(report(*question, "--format", "json", status=None).stdout)
-    functions = {function["name"]: function for function in answer["functions"]}
+    functions = {f["name"]: f for f in answer["functions"] if "nightly.py" in str(f["file"])}
     own = report(slow, "--diff", base, *GATE, *question[-3:], status=None).stdout.splitlines()
 
     assert len(lines) <= 40
