@@ -182,7 +182,7 @@ def test_kernel_frames_and_the_caller_of_the_kernels_leaf(guest, python):
         kinds = [kind for kind, _ in groupby(frame.kind for frame in sample.frames)]
         assert kinds[-7:] == ["python", "native"] * 3 + ["kernel"], sample.names
         assert all(caller != callee for caller, callee in pairwise(sample.names)), sample.names
-    clearing = profile.under("reading").under("__arch_clear_user")
+    clearing = profile.under("reading").where(lambda s: s.names[-1] == "__arch_clear_user")
     assert {sample.names[-3:-1] for sample in clearing.samples} == {("vfs_read", "read_zero")}
     with statistical:
         assert reads.seconds > 0.3 * seconds, profile
