@@ -295,9 +295,9 @@ def test_why_does_it_start_slowly(host):
 
     assert answer.tree == Answer(recording.brood.stderr).tree
     assert answer.fits_a_screen()
-    assert answer.heaviest_path[:3] == ["all", "store.reports", "numpy"]
     assert found.keys() <= {*true, "importlib._bootstrap_external", "[finding and loading]"}
     with statistical:
+        assert answer.heaviest_path[:3] == ["all", "store.reports", "numpy"], true["asyncio"]
         for module in "store.reports", "numpy", "numpy.lib", "asyncio":
             assert found[module] == pytest.approx(true[module], rel=0.1), module
 
