@@ -118,13 +118,7 @@ static void copy_processes(void)
 
 	if (rule_set_parse("fuzz.rules", text, &set) < 0)
 		abort();
-	copy_process("/usr/bin/python3");
-	for (size_t i = 0; i < ARRAY_SIZE(beds); i++) {
-		autofree char *python = in_test_beds(beds[i]);
-
-		if (access(python, X_OK) == 0)
-			copy_process(python);
-	}
+	with_each_python(beds, ARRAY_SIZE(beds), copy_process);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

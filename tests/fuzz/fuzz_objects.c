@@ -108,13 +108,7 @@ static void copy_processes(void)
 					   "conda/3.14t/bin/python", "conda/pypy/bin/pypy3",
 					   "pypy/3.11/usr/bin/pypy3"};
 
-	copy_process("/usr/bin/python3");
-	for (size_t i = 0; i < ARRAY_SIZE(beds); i++) {
-		autofree char *python = in_test_beds(beds[i]);
-
-		if (access(python, X_OK) == 0)
-			copy_process(python);
-	}
+	with_each_python(beds, ARRAY_SIZE(beds), copy_process);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -204,3 +204,16 @@ static inline void check_stacks(const struct suspended_list *list)
 		assert(profile_stack(profile, stack).depth >= chain);
 	}
 }
+
+/* The system's, and then those of the test beds that are there. */
+static inline void with_each_python(const char *const *beds, size_t count,
+				    void (*copy)(const char *python))
+{
+	copy("/usr/bin/python3");
+	for (size_t i = 0; i < count; i++) {
+		autofree char *python = in_test_beds(beds[i]);
+
+		if (access(python, X_OK) == 0)
+			copy(python);
+	}
+}
