@@ -6,12 +6,12 @@ import shutil
 import sys
 
 import pytest
-from stored import START, Stored
 
 from harness import pprof
 from harness.beds import TESTS
 from harness.host import FAVOURED, Host
 from harness.retake import statistical
+from report.stored import START, Stored
 
 SCREEN = 40  # lines
 HZ = 499

@@ -6,12 +6,12 @@ import random
 import shutil
 
 import pytest
-from stored import START, Stored
 
 from harness.beds import TESTS
 from harness.host import FAVOURED, Host
 from harness.interpreters import DEBIAN
 from harness.retake import statistical
+from report.stored import START, Stored
 
 GREW = 3
 GATE = "--fail-if-grew", 10

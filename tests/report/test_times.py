@@ -6,7 +6,6 @@ from collections import Counter
 
 import pytest
 from daemons import Daemon
-from stored import START, Stored, message
 
 from harness import pprof
 from harness.beds import TESTS
@@ -14,6 +13,7 @@ from harness.go import go_pprof
 from harness.host import Host
 from harness.interpreters import DEBIAN
 from harness.retake import statistical
+from report.stored import START, Stored, message
 
 DATA = TESTS / "data"
 TRACKS = 2000  # the field
