@@ -15,9 +15,10 @@
 #define MAX_INSTANCES 8 /* interpreters in one process */
 
 enum mode {
-	MODE_CPU,  /* time on a CPU */
-	MODE_WALL, /* all time of all threads */
-	MODE_GIL,  /* time on a CPU holding the GIL */
+	MODE_CPU,    /* time on a CPU */
+	MODE_WALL,   /* all time of all threads */
+	MODE_GIL,    /* time on a CPU holding the GIL */
+	MODE_MEMORY, /* resident anonymous memory, by the stack that first touched it */
 };
 
 /* Fixed before the programs are loaded. */

@@ -9,8 +9,10 @@
 
 static const char *set_mode(void *settings, const char *value)
 {
-	static const char *const names[] = {
-		[MODE_CPU] = "cpu", [MODE_WALL] = "wall", [MODE_GIL] = "gil"};
+	static const char *const names[] = {[MODE_CPU] = "cpu",
+					    [MODE_WALL] = "wall",
+					    [MODE_GIL] = "gil",
+					    [MODE_MEMORY] = "memory"};
 	struct sampling *sampling = settings;
 
 	for (size_t mode = 0; mode < ARRAY_SIZE(names); mode++) {
@@ -20,7 +22,7 @@ static const char *set_mode(void *settings, const char *value)
 			return NULL;
 		}
 	}
-	return "cpu, wall or gil";
+	return "cpu, wall, gil or memory";
 }
 
 static const char *set_event(void *field, const char *value)
@@ -53,7 +55,7 @@ const struct option_spec sampling_options[] = {
 	 DURATION(sampling, duration_ns, 1, UINT64_MAX,
 		  "a time above zero, such as 30, 30s, 1.5m, 2h or 500ms")},
 	{"mode", 0, "MODE",
-	 "cpu: time on a CPU; wall: all time of all threads; gil: time on a CPU holding the GIL (cpu)",
+	 "cpu: time on a CPU; wall: all time of all threads; gil: time on a CPU holding the GIL; memory: resident memory, by the line that first touched it (cpu)",
 	 NEEDS_TIME, KEYWORDS_WHOLE(set_mode)},
 	{"tasks", 0, NULL, "with wall time: asyncio tasks and greenlets too, each with its stack",
 	 SWITCH(sampling, tasks)},
@@ -102,6 +104,9 @@ int session_options_resolve(struct session_settings *settings)
 	if (sampling->event && sampling->mode != MODE_CPU)
 		return log_failure(-EINVAL,
 				   "--event counts what happens on a CPU. Leave out --mode");
+	if (sampling->frequency && sampling->mode == MODE_MEMORY)
+		return log_failure(-EINVAL,
+				   "--mode memory samples pages, not time. Leave out --frequency");
 	if (sampling->tasks && sampling->mode != MODE_WALL)
 		return log_failure(-EINVAL, "--tasks shows what tasks wait for. Add --mode wall");
 	if (sampling->period && sampling->period < sampling->event->least_period)

@@ -51,12 +51,18 @@ bool measure_is_time(const struct measure *measure)
 	return strcmp(measure->unit, UNIT_NANOSECONDS) == 0;
 }
 
+bool measure_is_level(const struct measure *measure)
+{
+	return measure_is(measure, MEASURE_MEMORY);
+}
+
 char *measure_title(const struct measure *measure)
 {
 	static const char *const titles[][2] = {
 		{"cpu", "CPU time"},
 		{"wall", "wall time"},
 		{"gil", "time holding the GIL"},
+		{MEASURE_MEMORY, "memory"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)

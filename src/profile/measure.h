@@ -5,10 +5,14 @@
 #include <stdint.h>
 
 #define UNIT_NANOSECONDS "nanoseconds"
+#define UNIT_BYTES "bytes"
+
+/* The type of --mode memory, in UNIT_BYTES. */
+#define MEASURE_MEMORY "inuse_space"
 
 /* As pprof names them. Another tool's file may bring any. */
 struct measure {
-	char type[32]; /* "cpu", "wall", "gil", or an event's name */
+	char type[32]; /* "cpu", "wall", "gil", MEASURE_MEMORY, or an event's name */
 	char unit[16];
 };
 
@@ -18,6 +22,9 @@ struct measure measure_of(const char *type, const char *unit);
 bool measure_equals(const struct measure *a, const struct measure *b);
 bool measure_is(const struct measure *measure, const char *type);
 bool measure_is_time(const struct measure *measure);
+
+/* Whether weights are what was there at one moment, rather than what was spent over a time. */
+bool measure_is_level(const struct measure *measure);
 
 /* New text: `CPU time`, `page-faults`. */
 char *measure_title(const struct measure *measure);

@@ -30,6 +30,7 @@ static const char *const first_strings[FIRST_OTHER_KEY] = {
 	[LABEL_TASK] = "task",
 	[LABEL_STATE] = "state",
 	[LABEL_PHASE] = "phase",
+	[LABEL_MEMORY] = "memory",
 };
 
 bool label_is_broods(const char *key)

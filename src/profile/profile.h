@@ -35,6 +35,8 @@ enum frame_kind {
 #define MARKER_GC "[gc]"
 #define MARKER_JIT "[jit]"
 #define MARKER_NATIVE "[native]"
+#define MARKER_BEFORE_BROOD "[before brood]"
+#define MARKER_INHERITED "[inherited]"
 
 /* Where code comes from. Only native and interpreter code has a path. */
 struct mapping {
@@ -73,8 +75,13 @@ enum label {
 	LABEL_TASK,
 	LABEL_STATE,
 	LABEL_PHASE,
+	LABEL_MEMORY,
 	FIRST_OTHER_KEY,
 };
+
+/* The values of LABEL_MEMORY: whether an allocator shares the page out among small blocks. */
+#define MEMORY_POOLED "pooled"
+#define MEMORY_OWN "own"
 
 /* The IDs of an OpenTelemetry span, in hexadecimal. */
 #define TRACE_ID_LABEL "trace_id"
@@ -162,8 +169,9 @@ struct profile_info {
 	uint64_t period; /* the weight of one sample */
 	uint64_t start_ns;
 	uint64_t duration_ns;
-	uint64_t accounted_ns; /* CPU time that the kernel charged to the profiled processes */
-	uint64_t whole;	       /* if filters have left samples out, the total before them */
+	uint64_t accounted_ns;	  /* CPU time that the kernel charged to the profiled processes */
+	uint64_t accounted_bytes; /* in a memory profile, their resident anonymous memory */
+	uint64_t whole;		  /* if filters have left samples out, the total before them */
 	uint64_t losses[LOSS_COUNT];
 	struct other_loss other_losses[OTHER_LOSS_COUNT]; /* up to the first without a count */
 	struct base_info base;
