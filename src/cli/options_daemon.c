@@ -29,7 +29,7 @@ static const char *format_names(void)
 	int length = snprintf(names, sizeof(names), "names separated by commas, out of");
 
 	format_each(format)
-		if (!format->needs_timeline)
+		if (format_is_storable(format))
 			length += snprintf(names + length, sizeof(names) - length, "%s %s",
 					   format == all_formats[0] ? "" : ",", format->name);
 	return names;
@@ -45,7 +45,7 @@ static const char *set_formats(void *field, const char *value)
 		const struct format *format = format_find(strsep(&rest, ","));
 		bool chosen = format == &pprof_format;
 
-		if (!format || format->needs_timeline)
+		if (!format || !format_is_storable(format))
 			return format_names();
 		array_each(other, others)
 			chosen |= *other == format;

@@ -26,6 +26,11 @@ const struct format *format_for_path(const char *path)
 	return NULL;
 }
 
+bool format_is_storable(const struct format *format)
+{
+	return !format->needs_timeline && !format->is_for_scripts;
+}
+
 int format_finish(FILE *out)
 {
 	/* If only an earlier write failed, errno still has its reason: nothing here resets it. */

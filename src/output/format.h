@@ -27,6 +27,7 @@ struct format {
 	const char *name;
 	const char *const *endings; /* with their dot, the usual one first */
 	bool needs_timeline;	    /* a profile with times, unless it is empty */
+	bool is_for_scripts;	    /* answers, which users may keep under a profile's name */
 
 	/* Ends with format_finish(), and returns what that does. */
 	int (*write)(const struct profile *profile, const struct format_options *options,
@@ -59,6 +60,9 @@ extern const struct format *const all_formats[]; /* ended by NULL */
 /* Each returns NULL if there is no such format. */
 const struct format *format_find(const char *name);
 const struct format *format_for_path(const char *path);
+
+/* Whether the daemon can write it, and so takes files with its ending for its own. */
+bool format_is_storable(const struct format *format);
 
 /* Flushes the stream. Returns 0, or a negative errno if any write to it has failed. */
 int format_finish(FILE *out);

@@ -22,7 +22,7 @@ bool stored_name_parse(const char *text, struct stored_name *ret)
 	struct tm utc = {};
 	const char *rest = strptime(text, "brood-%Y%m%dT%H%M%SZ", &utc);
 
-	if (!rest || !name.format || name.format->needs_timeline)
+	if (!rest || !name.format || !format_is_storable(name.format))
 		return false;
 	name.start = timegm(&utc);
 	name.clash = *rest == '-' ? (unsigned)strtoul(rest + 1, NULL, 10) : 0;

@@ -199,5 +199,6 @@ static int json_write(const struct profile *profile, const struct format_options
 const struct format json_format = {
 	.name = "json",
 	.endings = ENDINGS(".json"),
+	.is_for_scripts = true,
 	.write = json_write,
 };
