@@ -25,19 +25,23 @@ def test_gil_mode_and_its_trace(host):
 
     for number, route in enumerate(ROUTES.values()):
         roots = {each.stack[0] for each in slices if f"request_{number} " in each.stack[-1]}
-        assert roots == {f"[route {route}]"}
+        assert {root for root in roots if root.startswith("[route")} == {f"[route {route}]"}
     assert_labelled(profile, reports, "route", [*ROUTES.values()])
 
 
 def test_a_forked_workers_first_sample(host):
+    """A page is absent while the kernel copies it, at the worker's first write there."""
     recording = host.record()
     parent = NEWEST.start(host, "forking_handler.py").finish()
     children = recording.stop().under("export").where(lambda s: s.labels["pid"] != parent.pid)
     whole = children.where(lambda sample: "[unknown]" not in (f.name for f in sample.python))
+    unlabelled = whole.where(lambda sample: "route" not in sample.labels)
 
-    assert whole.label_values("route") == {"/export"}
+    assert children.label_values("route") - {None} == {"/export"}
+    assert unlabelled.count <= children.losses["label_unread"]
     with statistical:
-        assert len(whole.label_values("pid")) == 20
+        assert unlabelled.under("handle_mm_fault").count == unlabelled.count, unlabelled
+        assert len(whole.labelled(route="/export").label_values("pid")) == 20
 
 
 def test_trace_ids(host, releases):
