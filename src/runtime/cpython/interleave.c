@@ -8,6 +8,9 @@
 #include "runtime/cpython/operations.h"
 #include "runtime/greenlet_base.h"
 
+#define NO_FRAME SIZE_MAX
+#define DEPTH_OF_CHECKS 2 /* as in _Py_CheckFunctionResult() and its PyErr_Occurred() */
+
 static void find_cold_loop(struct cpython_interpreter *interpreter)
 {
 	uint64_t stalls = stall_count();
@@ -42,23 +45,28 @@ static size_t skip_delegating(const struct thread_stacks *stacks, size_t python)
 }
 
 /*
- * A loop that is just starting or ending has no Python frame, and can only be the leaf. But in a
- * greenlet the spare loops are the outer ones, of the greenlet that started it.
+ * A loop that is just starting or ending has no Python frame. It is the leaf, or has called one of
+ * the interpreter's checks, of the recursion's depth or of the result. But in a greenlet the spare
+ * loops are the outer ones, of the greenlet that started it. Returns its index, or NO_FRAME.
  */
-static bool has_idle_leaf(const struct thread_stacks *stacks)
+static size_t find_idle_loop(const struct thread_stacks *stacks)
 {
-	size_t loops = 0;
+	size_t loops = 0, innermost = 0;
 
-	if (!stacks->native_whole || !in_loop(&stacks->native[0]))
-		return false;
+	if (!stacks->native_whole || !stacks->native_count)
+		return NO_FRAME;
+	while (!in_loop(&stacks->native[innermost]))
+		if (!stacks->native[innermost++].interpreter || innermost > DEPTH_OF_CHECKS ||
+		    innermost == stacks->native_count)
+			return NO_FRAME;
 	for (size_t i = 0; i < stacks->native_count; i++) {
 		if (c_frame_is_greenlets(&stacks->native[i]))
-			return false;
+			return NO_FRAME;
 		loops += in_loop(&stacks->native[i]);
 	}
 	for (size_t i = 0; i < stacks->python_count; i++)
 		loops += is_delegating(stacks, i);
-	return loops == stacks->python_count + 1;
+	return loops == stacks->python_count + 1 ? innermost : NO_FRAME;
 }
 
 /* The first Python frame from this one on that was called from C, or else the number of frames. */
@@ -99,7 +107,7 @@ enum placement cpython_interleave(const struct thread_stacks *stacks, slot_list 
 	const struct cpython_interpreter *interpreter =
 		(const struct cpython_interpreter *)stacks->interpreter;
 	bool counts_loops = interpreter && interpreter->counts_loops;
-	bool idle_leaf = counts_loops && has_idle_leaf(stacks);
+	size_t idle_loop = counts_loops ? find_idle_loop(stacks) : NO_FRAME;
 	size_t all = stacks->python_count, entry = counts_loops ? all : next_entry(stacks, 0);
 	size_t python = 0, placed_slots = 0;
 
@@ -107,7 +115,7 @@ enum placement cpython_interleave(const struct thread_stacks *stacks, slot_list 
 		size_t end = stacks->native[native].interpreter ? skip_delegating(stacks, python)
 								: python;
 
-		end += counts_loops && end < all && !(idle_leaf && native == 0) &&
+		end += counts_loops && end < all && native != idle_loop &&
 		       in_loop(&stacks->native[native]);
 		for (; entered_in(stacks, native, entry); entry = next_entry(stacks, entry + 1))
 			end = entry + 1;

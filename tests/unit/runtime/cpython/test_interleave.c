@@ -85,6 +85,13 @@ TEST(a_loop_that_has_no_frame_yet)
 	assert_true(check(counted, "LniLn", "-", "Lni0Ln"));
 }
 
+TEST(a_loop_that_checks_the_result_of_its_finished_frame)
+{
+	assert_true(check(counted, "iLniLn", "-", "iLni0Ln"));
+	assert_true(check(counted, "iiLniLn", "-", "iiLni0Ln"));
+	assert_true(check(counted, "iiLniLn", "--", "ii0Lni1Ln"));
+}
+
 TEST(in_a_greenlet_the_spare_loop_is_the_outermost)
 {
 	assert_true(check(counted, "LgiLn", "-", "0Lg"));
@@ -142,6 +149,7 @@ int main(void)
 		cmocka_unit_test(by_counting_loops),
 		cmocka_unit_test(frames_that_delegate_go_with_the_one_that_was_thrown_into),
 		cmocka_unit_test(a_loop_that_has_no_frame_yet),
+		cmocka_unit_test(a_loop_that_checks_the_result_of_its_finished_frame),
 		cmocka_unit_test(in_a_greenlet_the_spare_loop_is_the_outermost),
 		cmocka_unit_test(what_lies_beyond_a_greenlets_base_is_anothers),
 		cmocka_unit_test(a_greenlets_callers_go_above_its_base),
