@@ -9,6 +9,7 @@ struct batch *batch_new(uint64_t number, const struct profile_info *info)
 	return batch;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a level has no level of its own */
 void batch_free(struct batch *batch)
 {
 	if (!batch)
@@ -17,6 +18,7 @@ void batch_free(struct batch *batch)
 		symbol_source_unref(*source);
 	array_free(&batch->sources);
 	timeline_unref(batch->timeline);
+	batch_free(batch->memory);
 	profile_free(batch->profile);
 	free(batch);
 }

@@ -13,6 +13,9 @@ struct batch {
 
 	struct timeline *timeline; /* the profile's, or NULL unless times are kept */
 	uint64_t boot_ns;	   /* when CLOCK_MONOTONIC was 0 */
+
+	struct batch *memory; /* the level at its end, if that is taken beside another mode */
+	uint32_t killed_pid;  /* in the batch of an OOM kill, which happened at its start */
 };
 
 struct batch *batch_new(uint64_t number, const struct profile_info *info);

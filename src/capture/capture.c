@@ -375,3 +375,9 @@ struct batch *capture_take(struct capture *capture)
 	}
 	return start_batch(capture, batch->number + 1, now);
 }
+
+struct batch *capture_take_oom_kill(struct capture *capture)
+{
+	(void)capture;
+	return NULL;
+}

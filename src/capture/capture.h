@@ -13,6 +13,7 @@ struct capture_options {
 	const struct event *event;
 	uint64_t period; /* in the event's unit */
 	bool every_process;
+	bool memory; /* beside the mode */
 	bool tasks;
 	bool all_tasks;			 /* for a listing: each with its frames, whatever it does */
 	bool unique_task_names;		 /* the second of a name gets `#2` */
@@ -46,7 +47,10 @@ void capture_read_locals(struct capture *capture, struct locals *locals);
 /* From now on samples count in the successor, which has started but not yet run, and not in it. */
 void capture_hand_over(struct capture *capture, struct capture *successor);
 
-/* Takes in samples until a time on CLOCK_MONOTONIC, or until `fd` is readable, which gives true. */
+/*
+ * Takes in samples until a time on CLOCK_MONOTONIC, until there is a new OOM kill to take, or until
+ * `fd` is readable, which gives true.
+ */
 bool capture_run(struct capture *capture, int fd, uint64_t deadline);
 
 struct sampler *capture_sampler(struct capture *capture);
@@ -54,5 +58,9 @@ struct sampler *capture_sampler(struct capture *capture);
 /* The samples that are not yet in a batch. */
 uint64_t capture_sample_count(const struct capture *capture);
 
-/* All samples since the last batch. Each is in exactly one. */
+/* All samples since the last batch, each of which is in exactly one. Of memory, all that is
+ * resident. */
 struct batch *capture_take(struct capture *capture);
+
+/* What the next process held that was killed for lack of memory, or NULL. */
+struct batch *capture_take_oom_kill(struct capture *capture);

@@ -94,6 +94,7 @@ int session_open(const struct session_settings *settings, struct session *ret)
 		.event = sampling->event ?: &event_cpu_time,
 		.period = sampling_period(sampling),
 		.every_process = session_samples_all(&session),
+		.memory = sampling->memory,
 		.tasks = sampling->tasks,
 		.all_tasks = sampling->all_tasks,
 		.unique_task_names = sampling->unique_task_names,
