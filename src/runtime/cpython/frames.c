@@ -10,18 +10,22 @@
 
 #define MAX_CACHE_BYTES MIB(32)
 
-/* What tells a code object from an earlier one at its address, for as long as a query lasts. */
+/* What mostly tells a code object from an earlier one at its address. */
 struct code_key {
 	uint64_t address, first_line;
 	uint64_t parts[CODE_PART_COUNT];
 };
 
-void code_cache_clear(struct code_cache *cache)
+void code_cache_refresh(struct code_cache *cache)
 {
 	interner_clear(&cache->keys);
-	array_each(record, &cache->records)
-		array_free(record);
-	array_free(&cache->records);
+	array_free(&cache->known);
+}
+
+void code_cache_clear(struct code_cache *cache)
+{
+	code_cache_refresh(cache);
+	interner_clear(&cache->records);
 }
 
 /* The id is a hash of all the rest, so it holds for any process. */
@@ -57,20 +61,22 @@ static const struct code_record *look_up(struct target *target, struct code_cach
 {
 	struct code_key key = {address, (uint32_t)field(code, target->layout->code_first_line), {}};
 	autoarray struct message record = {};
-	uint32_t index;
+	uint32_t index, count = interner_count(&cache->records);
 
 	for (enum code_part part = 0; part < CODE_PART_COUNT; part++)
 		key.parts[part] = code_part(target->layout, code, part);
-	if (!interner_find(&cache->keys, &key, sizeof(key), &index)) {
-		if (cache->bytes > MAX_CACHE_BYTES || object_kind(target, address) != KIND_CODE ||
-		    !describe(target, &key, &record))
-			return NULL;
-		index = interner_add(&cache->keys, &key, sizeof(key));
-		cache->bytes += sizeof(key) + sizeof(record) + record.capacity;
+	if (interner_find(&cache->keys, &key, sizeof(key), &index))
+		return interner_get(&cache->records, cache->known.items[index], NULL);
+	if (cache->keys.bytes + cache->records.bytes > MAX_CACHE_BYTES ||
+	    object_kind(target, address) != KIND_CODE || !describe(target, &key, &record))
+		return NULL;
+
+	index = interner_add(&cache->records, record.items, record.count);
+	if (index == count)
 		message_add_array(cache->sent, &record);
-		array_push(&cache->records, TAKE(record, (struct message){}));
-	}
-	return (const struct code_record *)cache->records.items[index].items;
+	interner_add(&cache->keys, &key, sizeof(key));
+	array_push(&cache->known, index);
+	return interner_get(&cache->records, index, NULL);
 }
 
 /* Copies the code object of a frame's copy, and returns its address. */

@@ -9,12 +9,15 @@
 struct code_cache {
 	struct message *sent; /* the `code` of a suspended_list, which gets each record once */
 	struct interner *variables; /* likewise; if it is set, frame_read() reads those too */
-	struct interner keys;	    /* numbered like `records` */
-	ARRAY(struct message) records;
-	size_t bytes;
+	struct interner records;
+	struct interner keys; /* numbered like `known` */
+	ARRAY(uint32_t) known; /* of the records */
 };
 
 void code_cache_clear(struct code_cache *cache);
+
+/* Code is read anew from here on, as other code may have taken its place. The records stay. */
+void code_cache_refresh(struct code_cache *cache);
 
 /* Of a frame's copy. Returns its code's record, which the cache owns, or NULL if it is unreadable.
  */

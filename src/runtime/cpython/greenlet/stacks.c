@@ -1,6 +1,6 @@
 /*
- * Greenlets are read in groups, each twice. Most wait in the same few places, which are named once
- * for the group, between its readings: so the code is that of each greenlet that has held still.
+ * Greenlets are read in groups, each twice. Most wait in the same few places, which are named for
+ * the whole group after each reading: so the code is that of each greenlet that has held still.
  */
 #include "runtime/cpython/greenlet/stacks.h"
 
@@ -21,7 +21,7 @@
 struct place {
 	struct object frame; /* a copy of the first */
 	struct python_frame named;
-	const struct code_record *code; /* NULL if it is hidden or unreadable */
+	const struct code_record *code; /* NULL if it is hidden, unreadable or changing */
 	bool is_hidden;
 };
 
@@ -37,6 +37,7 @@ struct member {
 	const struct greenlet *greenlet;
 	struct reading reading;
 	char *name;
+	bool holds_still;
 };
 
 struct reader {
@@ -121,13 +122,19 @@ static bool is_suspended(const struct greenlet_stack *stack)
 	return stack->start && (stack->top_frame || stack->saved);
 }
 
-static void name_places(struct reader *reader)
+/* Nothing that was read before the frames will do: their code may be newer. */
+static void name_places(struct reader *reader, bool is_again)
 {
+	memory_cache_refresh(&reader->target->memory);
+	code_cache_refresh(reader->code);
 	array_each(place, &reader->places) {
+		const struct code_record *code = NULL;
+
 		place->is_hidden = frame_is_hidden(reader->target, &place->frame);
 		if (!place->is_hidden)
-			place->code = frame_name(reader->target, reader->code, &place->frame,
-						 &place->named);
+			code = frame_name(reader->target, reader->code, &place->frame,
+					  &place->named);
+		place->code = is_again && code != place->code ? NULL : code;
 	}
 }
 
@@ -196,32 +203,30 @@ static bool keep(struct reader *reader, const struct member *member)
 	return true;
 }
 
-/* False if it should be tried again. */
-static bool settle(struct reader *reader, const struct member *member)
-{
-	if (!is_suspended(&member->reading.stack))
-		return true;
-	return holds_still(reader, member) && keep(reader, member);
-}
-
 /* Leaves in the group those that should be tried again. */
 static void try_group(struct reader *reader)
 {
+	struct member *first = reader->members, *end = first + TAKE(reader->count, 0);
 	struct target *target = reader->target;
-	size_t count = TAKE(reader->count, 0);
 
 	interner_clear(&reader->keys);
 	reader->places.count = 0;
 	memory_cache_refresh(&target->memory);
-	for (struct member *member = reader->members; member < reader->members + count; member++) {
+	for (struct member *member = first; member < end; member++) {
 		read_greenlet(reader, member->greenlet, &member->reading);
 		member->name = read_name(target, member);
 	}
-	name_places(reader);
+	name_places(reader, false);
 
 	memory_cache_refresh(&target->memory);
-	for (struct member *member = reader->members; member < reader->members + count; member++) {
-		if (!settle(reader, member))
+	for (struct member *member = first; member < end; member++)
+		member->holds_still =
+			is_suspended(&member->reading.stack) && holds_still(reader, member);
+	name_places(reader, true);
+
+	for (struct member *member = first; member < end; member++) {
+		if (is_suspended(&member->reading.stack) &&
+		    !(member->holds_still && keep(reader, member)))
 			reader->members[reader->count++].greenlet = member->greenlet;
 		free(member->name);
 	}

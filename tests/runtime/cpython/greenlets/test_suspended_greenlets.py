@@ -89,7 +89,7 @@ def test_greenlets_that_come_and_go_never_show_a_wrong_stack(host, bed):
     assert {"red", "blue"} <= greenlets.label_values("task") <= {"red", "blue", "main"}
     for sample in greenlets.where(lambda sample: sample.labels["task"] != "main").samples:
         assert re.fullmatch(
-            r"\[greenlet (\w+)\];\1_outer((:3)?;\1_inner(:7)?|(:4)?);suspend(:\d+)?",
+            r"\[greenlet (\w+)\];\1_outer:(3;\1_inner:7|4);suspend:21",
             ";".join(map(str, sample.frames)),
         ), sample
 
