@@ -10,7 +10,7 @@ struct code_cache {
 	struct message *sent; /* the `code` of a suspended_list, which gets each record once */
 	struct interner *variables; /* likewise; if it is set, frame_read() reads those too */
 	struct interner records;
-	struct interner keys; /* numbered like `known` */
+	struct interner keys;  /* numbered like `known` */
 	ARRAY(uint32_t) known; /* of the records */
 };
 
