@@ -34,7 +34,7 @@ const struct option_spec frame_options[] = {
 
 const struct option_spec grouping_options[] = {
 	{"group-by", 0, "LIST",
-	 "labels for a table above the list, and for root frames: route, job, test, container, unit, process, pid, thread, task, state, phase, any other, or none (process)",
+	 "labels for a table above the list, and for root frames: route, job, test, container, unit, process, pid, thread, task, state, phase, memory, any other, or none (process)",
 	 KEYWORDS_WHOLE(set_groups), .tidy = grouping_tidy},
 	{},
 };

@@ -39,7 +39,7 @@ static const char *set_moment(void *text, const char *value)
 
 static const char *set_folded_mode(void *field, const char *value)
 {
-	static const char *const modes[] = {"cpu", "wall", "gil"};
+	static const char *const modes[] = {"cpu", "wall", "gil", "memory"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
 		if (strcmp(value, modes[i]) == 0) {
@@ -47,7 +47,7 @@ static const char *set_folded_mode(void *field, const char *value)
 			return NULL;
 		}
 	}
-	return "cpu, wall or gil";
+	return "cpu, wall, gil or memory";
 }
 
 static const char *set_scaling(void *field, const char *value)
@@ -88,7 +88,7 @@ const struct option_spec report_options[] = {
 	 "compare with the range of --since and --until this much earlier, such as 1d",
 	 DURATION(report_flags, diff_ago_ns, 1, UINT64_MAX, "a time above zero, such as 30m, 1d or 7d")},
 	{"scale", 0, "HOW",
-	 "scale BASE to the same duration or total, or none (duration; with --fail-if-grew: none)",
+	 "scale BASE to the same duration or total, or none (duration; for memory, or with --fail-if-grew: none)",
 	 KEYWORDS(report_flags, settings.scaling, set_scaling)},
 	{"fail-if-grew", 0, "PERCENT",
 	 "exit with 3 if the total, after filters, grew by more than this and by more than noise",
@@ -97,7 +97,7 @@ const struct option_spec report_options[] = {
 	 NUMBER(report_flags, settings.reading.folded_frequency, 1, NS_PER_S,
 		"a whole number of samples a second, such as 100")},
 	{"folded-mode", 0, "MODE",
-	 "what folded inputs measure, unless they say: cpu, wall or gil (cpu; from Austin or Python's profiler: wall)",
+	 "what folded inputs measure, unless they say: cpu, wall, gil or memory (cpu; from Austin or Python's profiler: wall)",
 	 KEYWORDS(report_flags, settings.reading.folded_mode, set_folded_mode)},
 	{},
 };

@@ -24,11 +24,14 @@ static int run(struct command_line *line)
 	cleanup(settings_clear) struct top_settings settings = {
 		.session.sampling.usual_frequency = USUAL_FREQUENCY,
 		.columns = TOP_COLUMNS,
-		.window_ns = 10 * NS_PER_S,
 	};
 
 	if (!command_line_begin(line, &settings, &settings.session))
 		return line->status;
+	if (settings.window_ns && settings.session.sampling.mode == MODE_MEMORY)
+		return log_failure(EXIT_USAGE,
+				   "--mode memory shows what is resident now. Leave out --window");
+	settings.window_ns = settings.window_ns ?: 10 * NS_PER_S;
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return log_failure(
 			EXIT_USAGE,

@@ -36,7 +36,8 @@ static bool is_gap(const struct profile *profile, frame_id id)
 	const char *name = profile_string(profile, profile_frame(profile, id)->name);
 
 	return is_python_marker(profile, id) &&
-	       (strcmp(name, MARKER_TRUNCATED) == 0 || strcmp(name, MARKER_UNKNOWN) == 0);
+	       (strcmp(name, MARKER_TRUNCATED) == 0 || strcmp(name, MARKER_UNKNOWN) == 0 ||
+		strcmp(name, MARKER_BEFORE_BROOD) == 0 || strcmp(name, MARKER_INHERITED) == 0);
 }
 
 static bool may_have_own_code(const struct rewrite *rewrite, struct stack stack)

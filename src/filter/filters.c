@@ -81,7 +81,8 @@ void filters_select_samples(const struct filters *filters, struct profile **prof
 	if (!filters_select_any(filters))
 		return;
 	info.whole = info.whole ?: profile_total_weight(from);
-	info.accounted_ns = 0; /* the kernel's figure is for all samples together */
+	/* The kernel's figure is for all samples together. */
+	info.accounted_ns = info.accounted_bytes = 0;
 	rewrite.to = profile_new(&info);
 	rewrite.context = &verdicts;
 	rewrite_run(&rewrite);

@@ -75,9 +75,11 @@ const char *display_kind(enum frame_kind kind)
 	return names[kind];
 }
 
-const char *display_charge(bool python_first)
+char *display_charge(const struct profile *profile, bool python_first)
 {
-	return python_first ? "its Python caller" : "the leaf";
+	return xasprintf("native %s charged to %s",
+			 measure_is_level(&profile_info(profile)->measure) ? "memory" : "time",
+			 python_first ? "its Python caller" : "the leaf");
 }
 
 char *display_weight(const struct profile *profile, uint64_t weight)
@@ -97,15 +99,18 @@ char *display_measure(const struct profile *profile)
 	return measure_title(&profile_info(profile)->measure);
 }
 
-static char *display_span(uint64_t start_ns, uint64_t duration_ns)
+/* A level is that of its profile's end. */
+static char *display_span(const struct profile *profile, uint64_t start_ns, uint64_t duration_ns)
 {
-	time_t seconds = (time_t)(start_ns / NS_PER_S);
+	bool is_level = measure_is_level(&profile_info(profile)->measure);
+	time_t seconds = (time_t)((start_ns + (is_level ? duration_ns : 0)) / NS_PER_S);
 	char start[32] = "", duration[32] = "";
 	struct tm utc;
 
 	if (start_ns)
-		strftime(start, sizeof(start), ", %F %T UTC", gmtime_r(&seconds, &utc));
-	if (duration_ns)
+		strftime(start, sizeof(start), is_level ? ", at %F %T UTC" : ", %F %T UTC",
+			 gmtime_r(&seconds, &utc));
+	if (duration_ns && !is_level)
 		snprintf(duration, sizeof(duration), ", %.2f s long", ns_to_seconds(duration_ns));
 	return xasprintf("%s%s", start, duration);
 }
@@ -115,7 +120,7 @@ char *display_title(const struct profile *profile)
 	const struct profile_info *info = profile_info(profile);
 	autofree char *measure = display_measure(profile);
 	autofree char *host = text_printable(info->host, strlen(info->host));
-	autofree char *span = display_span(info->start_ns, info->duration_ns);
+	autofree char *span = display_span(profile, info->start_ns, info->duration_ns);
 
 	return xasprintf("%s%s%s%s", measure, *host ? " on " : "", host, span);
 }
@@ -129,7 +134,7 @@ char *display_base(const struct profile *profile)
 	};
 	const struct base_info *base = &profile_info(profile)->base;
 	uint64_t before = profile_total_base(profile), now = profile_total_weight(profile);
-	autofree char *span = display_span(base->start_ns, base->duration_ns);
+	autofree char *span = display_span(profile, base->start_ns, base->duration_ns);
 	autofree char *before_text = display_weight(profile, before);
 	autofree char *now_text = display_weight(profile, now);
 	autofree char *growth = xasprintf(" (%+.1f%%)", display_share(now, before) - 100);

@@ -21,10 +21,10 @@ bool display_frame_can_read(const struct profile *profile, frame_id id, const ch
 /* `python`, `native`, `interpreter`, `kernel` or `marker`. */
 const char *display_kind(enum frame_kind kind);
 
-/* Who gets native time, for a heading. */
-const char *display_charge(bool python_first);
+/* For a heading: `native time charged to the leaf`. */
+char *display_charge(const struct profile *profile, bool python_first);
 
-/* `9.98 s`, or a bare count. */
+/* `9.98 s`, `12.5 MiB`, or a bare count. */
 char *display_weight(const struct profile *profile, uint64_t weight);
 
 /* `+1.25 s`, `-300`. */

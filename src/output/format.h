@@ -28,6 +28,7 @@ struct format {
 	const char *const *endings; /* with their dot, the usual one first */
 	bool needs_timeline;	    /* a profile with times, unless it is empty */
 	bool is_for_scripts;	    /* answers, which users may keep under a profile's name */
+	bool takes_levels;	    /* all the same, though they have no times */
 
 	/* Ends with format_finish(), and returns what that does. */
 	int (*write)(const struct profile *profile, const struct format_options *options,

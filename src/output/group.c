@@ -24,6 +24,7 @@ static const struct own_key {
 	{"task", .if_absent = NO_FRAME},
 	{"state", .if_absent = NO_FRAME},
 	{"phase", .if_absent = NO_FRAME},
+	{.name = "memory"},
 	{.name = "route"},
 	{.name = "job"},
 	{.name = "test"},

@@ -18,15 +18,17 @@ void hot_list_write(const struct profile *profile, const struct ranking_query *q
 {
 	cleanup(ranking_clear) struct ranking ranking = {};
 	autofree char *widest = display_weight(profile, profile_total_weight(profile));
+	autofree char *charge = display_charge(profile, query->python_first);
+	struct ranking_query own = *query;
 	int width = (int)strlen(widest);
 	bool any_native = false;
 
-	ranking_fill(&ranking, profile, query);
+	own.by_line = measure_is_level(&profile_info(profile)->measure);
+	ranking_fill(&ranking, profile, &own);
 	array_each(row, &ranking.rows)
 		any_native |= row->native > 0;
-	fprintf(out, "%7s %*s  %7s %*s  %sFunction (native time charged to %s)\n", "Self", width,
-		"", "Total", width, "", any_native ? "Native  " : "",
-		display_charge(query->python_first));
+	fprintf(out, "%7s %*s  %7s %*s  %s%s (%s)\n", "Self", width, "", "Total", width, "",
+		any_native ? "Native  " : "", own.by_line ? "Line" : "Function", charge);
 
 	for (size_t i = 0; i < MIN(limit, ranking.rows.count); i++) {
 		const struct ranking_row *row = &ranking.rows.items[i];

@@ -26,4 +26,7 @@ struct listing {
 /* The weight of a share, in percent, of a total. */
 uint64_t listing_least(uint64_t total, double share);
 
+/* Of `report`. The leaf that touches a page is mostly memset() or the like. */
+enum charge listing_usual_charge(const struct profile *profile);
+
 struct ranking_query listing_query(const struct listing *listing, enum charge usual);

@@ -1,6 +1,7 @@
 #include "output/noise.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/interner.h"
 
@@ -65,6 +66,19 @@ static bool follow_tracks(struct follower *follower, uint32_t first, uint32_t en
 	return first < end;
 }
 
+/*
+ * The pages that a process has kept are the same on both sides, so only its growth is sampled
+ * anew. Memory of its own is in long stretches, which are exact but for their ends.
+ */
+static double variance_of_level(const struct profile *comparison, const struct sample *sample)
+{
+	const char *kind = profile_label_text(comparison, sample->labels, LABEL_MEMORY);
+	double period = (double)profile_info(comparison)->period;
+	double change = fabs((double)sample->weight - (double)sample->base);
+
+	return period * (strcmp(kind, MEMORY_OWN) == 0 ? fmin(change, period) : change);
+}
+
 succession_list successions_of(const struct profile *comparison)
 {
 	const struct profile_info *info = profile_info(comparison);
@@ -82,6 +96,10 @@ succession_list successions_of(const struct profile *comparison)
 	for (uint32_t i = 0; i < profile_sample_count(comparison); i++) {
 		const struct sample *sample = profile_sample(comparison, i);
 
+		if (measure_is_level(&info->measure)) {
+			add(&now, NO_SAMPLE, i, variance_of_level(comparison, sample));
+			continue;
+		}
 		if (!now_is_timed)
 			add(&now, NO_SAMPLE, i, (double)sample->weight * now.weight);
 		if (!base_is_timed)
@@ -101,9 +119,13 @@ uint64_t noise_of(const struct profile *comparison, double variance, double sigm
 
 uint64_t noise_of_total(const struct profile *comparison)
 {
-	autoarray succession_list successions = successions_of(comparison);
+	const struct profile_info *info = profile_info(comparison);
+	autoarray succession_list successions = {};
 	double variance = 0;
 
+	/* A process's memory as a whole is the kernel's own figure. */
+	if (!measure_is_level(&info->measure) || info->whole)
+		successions = successions_of(comparison);
 	array_each(succession, &successions)
 		variance += succession->before == NO_SAMPLE ? succession->variance : 0;
 	return noise_of(comparison, variance, TOTAL_SIGMAS);

@@ -58,6 +58,14 @@ bool outputs_need_timeline(const struct outputs *outputs)
 	return false;
 }
 
+bool outputs_take_levels(const struct outputs *outputs)
+{
+	array_each(output, &outputs->resolved)
+		if (output->format->needs_timeline && !output->format->takes_levels)
+			return false;
+	return true;
+}
+
 bool outputs_have(const struct outputs *outputs, const char *format)
 {
 	array_each(output, &outputs->resolved)

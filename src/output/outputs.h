@@ -30,6 +30,7 @@ int outputs_resolve(struct outputs *outputs);
 
 bool outputs_have(const struct outputs *outputs, const char *format);
 bool outputs_need_timeline(const struct outputs *outputs);
+bool outputs_take_levels(const struct outputs *outputs);
 
 /* Finds out now, rather than after the work, whether they can be written. */
 int outputs_check(const struct outputs *outputs);

@@ -76,7 +76,8 @@ static void list_functions(struct tally *tally)
 	autofree const char **files = file_names_of(tally->profile);
 
 	for (frame_id id = 0; id < profile_frame_count(tally->profile); id++) {
-		autofree char *name = display_frame(tally->profile, files, id, false);
+		autofree char *name =
+			display_frame(tally->profile, files, id, tally->query->by_line);
 		enum frame_kind kind = profile_frame_kind(tally->profile, id);
 		uint32_t function = add_function(tally, name, kind);
 		frame_id *first = &tally->functions.items[function].frame;

@@ -10,6 +10,7 @@
 struct ranking_query {
 	struct grouping columns; /* a function has one row for each group of these */
 	bool by_total;
+	bool by_line; /* each line of Python counts as a function of its own */
 
 	/*
 	 * In a stack with Python frames only those count, so that native and kernel code is charged

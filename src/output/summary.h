@@ -14,5 +14,6 @@ void summary_write(const struct profile *profile, const struct format_options *o
  */
 char *summary_coverage(const struct profile *profile);
 
-/* The same, between sentences on the phases and on the filters, where those apply. */
+/* The same, between sentences on the phases or on pooled memory, and on the filters, where those
+ * apply. */
 char *summary_caption(const struct profile *profile, const char *separator);

@@ -82,6 +82,16 @@ static void bound_history(struct join *join)
 		rewrite_sum(join, widen_slice, &factor);
 }
 
+/* Levels are of one time, so the time that they were watched for doesn't add up either. */
+static uint64_t joined_duration(const struct profile_info *a, const struct profile_info *b)
+{
+	if (!measure_is_level(&a->measure))
+		return a->duration_ns + b->duration_ns;
+	return MIN(MAX(a->start_ns + a->duration_ns, b->start_ns + b->duration_ns) -
+			   MIN(a->start_ns, b->start_ns),
+		   INT64_MAX);
+}
+
 static void add_info(struct join *join, const struct profile_info *info)
 {
 	struct profile_info *sum = profile_edit_info(join->sum);
@@ -90,9 +100,10 @@ static void add_info(struct join *join, const struct profile_info *info)
 	join->lacks_start |= !info->start_ns;
 	join->lacks_duration |= !info->duration_ns;
 	sum->period = MIN(sum->period, info->period);
+	sum->duration_ns = joined_duration(sum, info);
 	sum->start_ns = MIN(sum->start_ns, info->start_ns);
-	sum->duration_ns += info->duration_ns;
 	sum->accounted_ns += info->accounted_ns;
+	sum->accounted_bytes += info->accounted_bytes;
 	if (*info->host)
 		interner_add(&join->hosts, info->host, strlen(info->host));
 	loss_add_all(sum, info);
@@ -138,7 +149,8 @@ int join_add(struct join *join, const struct profile *profile)
 	add_info(join, info);
 	join->has_filtered |= info->whole != 0;
 	join->whole = MIN(join->whole + MAX(info->whole, profile_total_weight(profile)), INT64_MAX);
-	join->lacks_accounting |= profile_sample_count(profile) && !info->accounted_ns;
+	join->lacks_accounting |=
+		profile_sample_count(profile) && !info->accounted_ns && !info->accounted_bytes;
 	for (labels_id id = 0; id < profile_labels_count(profile); id++) {
 		wanted[id] = !options->selects || options->selects(profile, id, options->context);
 		/* The kernel's figure is for all processes together. */
@@ -187,10 +199,10 @@ struct profile *join_finish(struct join *join)
 	info = profile_edit_info(join->sum);
 	if (join->has_filtered)
 		info->whole = join->whole;
-	if (join->lacks_duration)
+	if (join->lacks_duration || (join->lacks_start && measure_is_level(&info->measure)))
 		info->duration_ns = 0;
 	if (join->lacks_accounting)
-		info->accounted_ns = 0;
+		info->accounted_ns = info->accounted_bytes = 0;
 	if (join->options.history && (join->lacks_start || join->lacks_duration))
 		history_clear(join->options.history);
 

@@ -29,6 +29,6 @@ const struct profile *join_peek(const struct join *join);
  * The sum, after which only join_free() may follow. Weights are exact. The period is the shortest,
  * and counts are scaled to it. The start is the earliest, and durations add up, so that a rate is
  * that of one host while it was profiled. What any profile leaves unknown is unknown. It has
- * times if all have, at one rate.
+ * times if all have, at one rate. Levels are taken to be of one time: report/levels.h picks them.
  */
 struct profile *join_finish(struct join *join);

@@ -7,24 +7,21 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* How each unit reads. The last is for counts and for all that brood doesn't know. */
-static const struct unit {
-	const char *name, *symbol;
+/* How weights read. */
+struct unit {
+	const char *symbol;
 	uint64_t per_symbol;
 	int decimals;
 	uint64_t resolution;
-} units[] = {
-	{UNIT_NANOSECONDS, " s", NS_PER_S, 2, 10 * NS_PER_MS},
-	{NULL, "", 1, 0, 1},
 };
 
 static const struct unit *unit_of(const struct measure *measure)
 {
-	const struct unit *unit = units;
+	static const struct unit time = {" s", NS_PER_S, 2, 10 * NS_PER_MS};
+	static const struct unit memory = {" MiB", MIB(1), 1, MIB(1) / 10};
+	static const struct unit count = {"", 1, 0, 1};
 
-	while (unit->name && strcmp(unit->name, measure->unit) != 0)
-		unit++;
-	return unit;
+	return measure_is_time(measure) ? &time : measure_is_level(measure) ? &memory : &count;
 }
 
 struct measure measure_of(const char *type, const char *unit)
@@ -34,6 +31,12 @@ struct measure measure_of(const char *type, const char *unit)
 	snprintf(measure.type, sizeof(measure.type), "%s", type);
 	snprintf(measure.unit, sizeof(measure.unit), "%s", unit);
 	return measure;
+}
+
+struct measure measure_of_mode(const char *mode)
+{
+	return strcmp(mode, "memory") == 0 ? measure_of(MEASURE_MEMORY, UNIT_BYTES)
+					   : measure_of(mode, UNIT_NANOSECONDS);
 }
 
 bool measure_equals(const struct measure *a, const struct measure *b)
@@ -53,7 +56,12 @@ bool measure_is_time(const struct measure *measure)
 
 bool measure_is_level(const struct measure *measure)
 {
-	return measure_is(measure, MEASURE_MEMORY);
+	return measure_is(measure, MEASURE_MEMORY) && strcmp(measure->unit, UNIT_BYTES) == 0;
+}
+
+const char *measure_period_type(const struct measure *measure)
+{
+	return measure_is_level(measure) ? "space" : measure->type;
 }
 
 char *measure_title(const struct measure *measure)

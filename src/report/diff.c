@@ -60,6 +60,8 @@ static int choose_scale(struct diff_side now, struct diff_side before, enum base
 			      .over = profile_info(before.profile)->duration_ns};
 	bool has_durations = scale.times && scale.over;
 
+	if (*scaling == NOT_COMPARED && measure_is_level(&profile_info(now.profile)->measure))
+		*scaling = NOT_SCALED;
 	if (*scaling == NOT_COMPARED)
 		*scaling = has_durations ? SCALED_TO_DURATION : SCALED_TO_TOTAL;
 	if (*scaling == SCALED_TO_DURATION && !has_durations)

@@ -30,8 +30,9 @@ int gate_judge(struct gate gate, const struct profile *comparison)
 
 	log_info("passed --fail-if-grew: %s", facts);
 	if ((double)noise > allowed && gate.percent > 0)
-		log_warning(
-			"sampling noise could hide a growth of %g%%. Record for longer, or with a higher -F",
-			gate.percent);
+		log_warning("sampling noise could hide a growth of %g%%. %s", gate.percent,
+			    measure_is_level(&profile_info(comparison)->measure)
+				    ? "Give the program more data"
+				    : "Record for longer, or with a higher -F");
 	return 0;
 }

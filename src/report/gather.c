@@ -1,12 +1,15 @@
 #include "report/gather.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "output/display.h"
 #include "profile/join.h"
+#include "report/levels.h"
 #include "report/readers.h"
 
 #define PROGRESS_EVERY 64 /* profiles */
@@ -20,6 +23,9 @@ struct gathering {
 	bool has_filtered;		     /* a profile that was stored after filters */
 	ARRAY(const struct input *) damaged; /* whose copies are still to be read */
 	struct profile_info neighbour;	     /* of the daemon's profile that was read last */
+	level_list levels; /* which are joined once it is known which are the last */
+	uint64_t levels_read;
+	bool has_unplaced_level;
 	struct gathered *result;
 };
 
@@ -73,22 +79,13 @@ static void tell_of_filters(const char *path, const struct profile *profile)
 	log_info("%s was filtered before it was stored, and holds %s of %s", path, kept, whole);
 }
 
-static int add_profile(struct gathering *gathering, const struct input *input,
-		       const struct profile *profile)
+static int join_profile(struct gathering *gathering, const struct input *input,
+			const struct profile *profile)
 {
 	const struct profile_info *info = profile_info(profile);
 	struct gathered *result = gathering->result;
-	int r;
+	int r = join_add(gathering->join, profile);
 
-	if (!info->start_ns && !time_range_is_all(gathering->range)) {
-		gathering->skipped++;
-		return skip_input(
-			input, "it doesn't say when it was taken, which --since and --until need");
-	}
-	if (!time_range_takes(gathering->range, info->start_ns, info->duration_ns))
-		return 0;
-
-	r = join_add(gathering->join, profile);
 	gathering->first = gathering->first ?: input->path;
 	if (r == -EMEDIUMTYPE)
 		return refuse_mixture(gathering, input->path, profile);
@@ -103,6 +100,62 @@ static int add_profile(struct gathering *gathering, const struct input *input,
 	result->unfiltered_total =
 		MIN(result->unfiltered_total + profile_total_weight(profile), INT64_MAX);
 	interner_add(&result->files, &input->identity, sizeof(input->identity));
+	return 0;
+}
+
+static bool has_selected(const struct profile *profile, const struct process_selection *selection)
+{
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
+		if (!selection_names_any(selection) ||
+		    is_selected(profile, profile_sample(profile, i)->labels, (void *)selection))
+			return true;
+	return false;
+}
+
+/* May take over the profile. */
+static int add_profile(struct gathering *gathering, const struct input *input,
+		       struct profile **profile)
+{
+	const struct profile_info *info = profile_info(*profile);
+	struct level level = {.input = input};
+
+	if (!info->start_ns && !time_range_is_all(gathering->range)) {
+		gathering->skipped++;
+		return skip_input(
+			input, "it doesn't say when it was taken, which --since and --until need");
+	}
+	if (!time_range_takes(gathering->range, info->start_ns, info->duration_ns))
+		return 0;
+	if (!measure_is_level(&info->measure))
+		return join_profile(gathering, input, *profile);
+
+	gathering->levels_read++;
+	gathering->has_unplaced_level |= !level_is_placed(*profile);
+	if (!level_is_placed(*profile))
+		return join_profile(gathering, input, *profile);
+	level.is_wanted = has_selected(*profile, &gathering->settings->selection);
+	level.profile = TAKE_PTR(*profile);
+	levels_add(&gathering->levels, level);
+	return 0;
+}
+
+static int join_levels(struct gathering *gathering)
+{
+	level_list *levels = &gathering->levels;
+	int r = 0;
+
+	levels_settle(levels);
+	array_each(level, levels)
+		r = r ?: join_profile(gathering, level->input, level->profile);
+	if (r < 0 || gathering->levels_read < 2)
+		return r;
+	if (gathering->has_unplaced_level)
+		log_warning(
+			"memory profiles that don't say their host and time are added up, as if they were of different processes");
+	else if (levels->count < gathering->levels_read)
+		log_info("memory is a level, so of %" PRIu64 " profiles only %s counts",
+			 gathering->levels_read,
+			 levels->count == 1 ? levels->items[0].input->path : "each host's last");
 	return 0;
 }
 
@@ -121,6 +174,8 @@ static int read_copy(const struct gathering *gathering, const struct input *inpu
 		return r;
 	profile_edit_info(*ret)->start_ns = input->start * NS_PER_S;
 	profile_edit_info(*ret)->duration_ns = like ? like->duration_ns : 0;
+	if (like && measure_is_level(&like->measure))
+		strcpy(profile_edit_info(*ret)->host, like->host);
 	if (!profile_sample_count(*ret))
 		*why = xstrdup("it is empty");
 	else if (selection_names_any(&gathering->settings->selection))
@@ -145,7 +200,7 @@ static int add_copy(struct gathering *gathering, const struct input *input)
 			rate = xasprintf(", at %.0f Hz",
 					 1 / ns_to_seconds(profile_info(profile)->period));
 		log_info("read %s in place of %s%s", *path, path_basename(input->path), rate ?: "");
-		return add_profile(gathering, input, profile);
+		return add_profile(gathering, input, &profile);
 	}
 	gathering->skipped++;
 	return 0;
@@ -175,7 +230,7 @@ static int add_next(struct gathering *gathering, struct readers *readers, const 
 	}
 	if (input->start && profile_info(profile)->start_ns)
 		gathering->neighbour = *profile_info(profile);
-	return add_copies(gathering) ?: add_profile(gathering, input, profile);
+	return add_copies(gathering) ?: add_profile(gathering, input, &profile);
 }
 
 static int join_all(struct gathering *gathering, const input_list *inputs)
@@ -195,6 +250,8 @@ static int join_all(struct gathering *gathering, const input_list *inputs)
 	r = r ?: add_copies(gathering);
 	array_free(&gathering->damaged);
 	log_progress(NULL);
+	r = r ?: join_levels(gathering);
+	levels_clear(&gathering->levels);
 	return r;
 }
 
@@ -240,6 +297,8 @@ int report_gather(const struct report_settings *settings, const struct report_si
 	profile = join_finish(join);
 	if (!profile)
 		return refuse_nothing(&side->paths, side->range);
+	if (history && gathering.levels_read) /* which are all of one time */
+		history_clear(history);
 	profile_edit_info(profile)->losses[LOSS_PROFILE_SKIPPED] += gathering.skipped;
 	result.profile = TAKE_PTR(profile);
 	*ret = TAKE(result, (struct gathered){});
@@ -258,6 +317,8 @@ int gathered_require_times(const struct gathered *gathered, const char *what)
 	const struct profile *profile = gathered->profile;
 	const struct measure *measure = &profile_info(profile)->measure;
 
+	if (measure_is_level(measure))
+		return log_failure(-ETIME, "%s shows time, and these profiles are of memory", what);
 	if (gathered->without_times)
 		return log_failure(
 			-ETIME,

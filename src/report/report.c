@@ -38,8 +38,14 @@ static int compare(const struct report_settings *settings, struct gathered *show
 	cleanup(profile_freep) struct profile *now = TAKE_PTR(shown->profile);
 	cleanup(gathered_clear) struct gathered base = {};
 	autofree char *measure = display_measure(now), *base_measure = NULL;
-	int r = report_gather(settings, &settings->base, NULL, &base);
+	int r;
 
+	if (settings->scaling == SCALED_TO_DURATION &&
+	    measure_is_level(&profile_info(now)->measure))
+		return log_failure(
+			-ETIME,
+			"memory is a level, which a longer profile doesn't raise. Leave out --scale duration");
+	r = report_gather(settings, &settings->base, NULL, &base);
 	if (r < 0)
 		return r;
 	warn_of_overlap(shown, &base);
@@ -84,6 +90,14 @@ static int write_answer(const struct report_settings *settings, struct profile *
 					       : r;
 }
 
+static int check_timelines(const struct outputs *outputs, const struct gathered *shown)
+{
+	if (measure_is_level(&profile_info(shown->profile)->measure) &&
+	    outputs_take_levels(outputs))
+		return 0;
+	return outputs_need_timeline(outputs) ? gathered_require_times(shown, "a timeline") : 0;
+}
+
 int report_run(const struct report_settings *settings)
 {
 	cleanup(history_clear) struct history history = {};
@@ -98,8 +112,8 @@ int report_run(const struct report_settings *settings)
 	if (r == 0)
 		r = report_gather(settings, &settings->shown, with_history ? &history : NULL,
 				  &shown);
-	if (r == 0 && outputs_need_timeline(outputs))
-		r = gathered_require_times(&shown, "a timeline");
+	if (r == 0)
+		r = check_timelines(outputs, &shown);
 	if (r == 0 && !call_query_is_empty(&settings->calls))
 		r = gathered_require_times(&shown,
 					   settings->calls.pattern ? "--calls" : "--blocking");

@@ -98,10 +98,12 @@ static void draw_title(const struct view *view)
 	autofree char *total = display_weight(view->profile, profile_total_weight(view->profile));
 	autofree char *samples = text_counted(profile_total_count(view->profile), "sample{s}");
 	autofree char *losses = loss_describe_all(info, "; ");
-	autofree char *title = xasprintf(
-		"%s%s on %s: %s in the last %.*f s, %s%s%s", view->paused ? "PAUSED  " : "",
-		measure, info->host, total, info->duration_ns < NS_PER_S,
-		ns_to_seconds(info->duration_ns), samples, *losses ? "; " : "", losses);
+	autofree char *span = xasprintf("in the last %.*f s", info->duration_ns < NS_PER_S,
+					ns_to_seconds(info->duration_ns));
+	autofree char *title =
+		xasprintf("%s%s on %s: %s %s, %s%s%s", view->paused ? "PAUSED  " : "", measure,
+			  info->host, total, measure_is_level(&info->measure) ? "resident" : span,
+			  samples, *losses ? "; " : "", losses);
 
 	cell_draw(TITLE_LINE, 0, COLS, title, A_BOLD);
 }
@@ -120,10 +122,15 @@ static void draw_subject(const struct view *view)
 		whole ? xasprintf(", %.1f%% of all samples",
 				  display_share(profile_total_weight(view->profile), whole))
 		      : NULL;
-	autofree char *text = xasprintf("%s%s by %s time%s%s%s%s", length ? "Callers" : "Functions",
-					found ?: "", query->by_total ? "total" : "self", charge,
-					view->filters.app_only ? ", own code" : "",
-					view->filters.no_idle ? ", not idle" : "", share ?: "");
+	autofree char *text = xasprintf(
+		"%s%s by %s %s%s%s%s%s",
+		length		 ? "Callers"
+		: query->by_line ? "Lines"
+				 : "Functions",
+		found ?: "", query->by_total ? "total" : "self",
+		measure_is_level(&profile_info(view->profile)->measure) ? "memory" : "time", charge,
+		view->filters.app_only ? ", own code" : "",
+		view->filters.no_idle ? ", not idle" : "", share ?: "");
 
 	/* The newest step comes first, since a long chain is cut at its end. */
 	for (size_t i = length; i > 0; i--)
@@ -228,7 +235,8 @@ static void draw_table(struct screen *screen, const struct view *view)
 	struct widths widths = measure(view, heading);
 	autofree char *numbers = xasprintf("%*s%*s%*s%*s", SHARE_WIDTH, "Self", widths.amount + GAP,
 					   "", SHARE_WIDTH, "Total", widths.amount + GAP, "");
-	struct ranking_row names = {.function = view->query.chain.count ? "Caller" : "Function",
+	const char *subject = view->query.by_line ? "Line" : "Function";
+	struct ranking_row names = {.function = view->query.chain.count ? "Caller" : subject,
 				    .group = heading};
 	size_t page = screen_page(screen), count = view->ranking.rows.count;
 

@@ -234,15 +234,18 @@ static int start(struct top *top, const struct top_settings *settings)
 
 int top_run(const struct top_settings *settings)
 {
+	bool is_memory = settings->session.sampling.mode == MODE_MEMORY;
 	cleanup(top_clear) struct top top = {
 		.view.filters = settings->filters,
 		.view.frames = &settings->session.filter,
-		.view.query = listing_query(&settings->listing, CHARGE_LEAF),
+		.view.query =
+			listing_query(&settings->listing, is_memory ? CHARGE_PYTHON : CHARGE_LEAF),
 		.view.has_chosen_columns = settings->columns.is_given,
 	};
 	int r;
 
 	top.view.query.columns = settings->columns;
+	top.view.query.by_line = is_memory;
 	setlocale(LC_CTYPE, "");
 	r = start(&top, settings);
 	if (r == 0)

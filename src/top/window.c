@@ -16,6 +16,8 @@ static bool is_too_full(const struct window *window)
 	uint64_t ns = 0;
 	size_t bytes = 0;
 
+	if (measure_is_level(&profile_info(window->slices.items[0])->measure))
+		return true;
 	array_each(slice, &window->slices) {
 		ns += profile_info(*slice)->duration_ns;
 		bytes += profile_memory(*slice);

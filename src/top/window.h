@@ -13,7 +13,7 @@ struct window {
 
 void window_clear(struct window *window);
 
-/* Takes over the slice. The newest is always kept, whatever the limits say. */
+/* Takes over the slice. The newest is always kept, whatever the limits say; of levels, only it. */
 void window_add(struct window *window, struct profile *slice);
 
 /* All that is in the window, as a new profile. There must be a slice. */

@@ -3,7 +3,7 @@
 import pytest
 from profiles import Profile, python
 
-from report.stored import START, Stored
+from report.stored import START, Stored, StoredMemory
 
 RED, BLUE = (pytest.approx(hue, abs=15) for hue in (4, 214))
 
@@ -144,3 +144,14 @@ def test_an_empty_result_is_explained(report, minutes):
     page.push("#everything")
     assert page.position == "all: 100.0%, 540.00 s"
     assert not page.shows("#empty")
+
+
+def test_memory_is_shown_as_it_was_at_the_end(report, tmp_path):
+    for minute in range(3):
+        profile = StoredMemory(START + 60 * minute).holds(100 + 25 * minute, "load")
+        profile.holds(50, "[before brood]").write(tmp_path / "d" / f"{minute}.pb.gz")
+    page = report("d")
+    assert page.position == "all: 100.0%, 200.0 MiB"
+    assert page.text("#facts").startswith("2026-12-25 05:13:00 UTC · 400")
+    assert page.rows("functions")[0] == ["75.0%", "75.0%", "load (srv/app.py)"]
+    assert not page.shows("#history")

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import pairwise
 
 SECOND = 10**9
+MIB = 2**20
 START = 1_798_175_400  # 2026-12-25 05:10:00 UTC
 
 
@@ -52,6 +53,13 @@ class Stored:
     samples: list = field(default_factory=list)
     tracks: dict = field(default_factory=dict)  # by thread and task: (end, sample, count)
 
+    def period(self):
+        return round(SECOND / self.hz)
+
+    def types(self):
+        """Of a sample's value and of the period, and their unit."""
+        return self.type, self.type, "nanoseconds"
+
     def add(self, count, *stack, **labels):
         """A label is a text, a number, `(number, unit)`, or a list of those."""
         frames = [(frame, "/srv/app.py", 1) if isinstance(frame, str) else frame for frame in stack]
@@ -74,7 +82,7 @@ class Stored:
 
     def encode(self):
         strings, functions, locations = Numbering(1), Numbering(1), Numbering(1)
-        period = round(SECOND / self.hz)
+        period = self.period()
 
         @cache
         def label(key, value):
@@ -96,7 +104,8 @@ class Stored:
             )
             for count, frames, labels in self.samples
         ]
-        value = message(f1=strings[self.type], f2=strings["nanoseconds"])
+        *types, unit = self.types()
+        value, tick = (message(f1=strings[type], f2=strings[unit]) for type in types)
         comments = {"format": 1, "host": "web-7"} | self.comments
         return message(
             f1=[message(f1=strings["samples"], f2=strings["count"]), value],
@@ -112,7 +121,7 @@ class Stored:
             ],
             f9=round(self.start * SECOND),
             f10=round(self.seconds * SECOND),
-            f11=value,
+            f11=tick,
             f12=period,
             f13=packed(strings[f"brood.{key}={text}"] for key, text in comments.items()),
             f6=[b"", *(text.encode() for text in strings)],
@@ -123,3 +132,20 @@ class Stored:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(gzip.compress(self.encode()))
         return path
+
+
+class StoredMemory(Stored):
+    def period(self):
+        return MIB // 2
+
+    def types(self):
+        return "inuse_space", "space", "bytes"
+
+    def holds(self, mebibytes, *stack, pid=7, memory="own", **labels):
+        """A stack of one marker has no kind of memory, as the kernel's figure gives it."""
+        if stack[0][0] == "[":
+            stack = [(stack[0], "", 0)]
+        else:
+            labels["memory"] = memory
+        self.comments["accounted_bytes"] = self.comments.get("accounted_bytes", 0) + mebibytes * MIB
+        return self.add(2 * mebibytes, *stack, pid=pid, **labels)

@@ -58,7 +58,7 @@ static json_t *function_json(const struct profile *profile, const struct ranking
 static json_t *changes_json(const struct profile *profile, const struct listing *listing)
 {
 	cleanup(changes_clear) struct changes changes =
-		changes_of(profile, listing_query(listing, CHARGE_LEAF));
+		changes_of(profile, listing_query(listing, listing_usual_charge(profile)));
 	json_t *functions = json_array();
 
 	for (size_t i = 0; i < rows_wanted(listing, changes.items.count); i++) {
@@ -74,7 +74,7 @@ static json_t *changes_json(const struct profile *profile, const struct listing 
 
 static json_t *functions_json(const struct profile *profile, const struct listing *listing)
 {
-	struct ranking_query query = listing_query(listing, CHARGE_LEAF);
+	struct ranking_query query = listing_query(listing, listing_usual_charge(profile));
 	cleanup(ranking_clear) struct ranking ranking = {};
 	json_t *functions = json_array();
 

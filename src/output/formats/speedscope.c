@@ -1,13 +1,24 @@
-/* speedscope's own format: for each thread, its stacks in the order in which they were seen. */
+/*
+ * speedscope's own format: for each thread, its stacks in the order in which they were seen; or for
+ * each process, those that hold its memory.
+ */
 #include <inttypes.h>
 
+#include "base/array.h"
 #include "output/display.h"
 #include "output/format.h"
 #include "output/json.h"
 
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 
-/* One pass over a track, which joins equal neighbours and writes either stacks or weights. */
+/* One of speedscope's profiles: a track of the timeline, or else these samples. */
+struct strand {
+	uint32_t track;
+	const uint32_t *samples;
+	size_t count;
+};
+
+/* One pass over a strand, which joins equal neighbours and writes either stacks or weights. */
 struct pass {
 	const struct profile *profile;
 	FILE *out;
@@ -37,35 +48,43 @@ static void end_run(struct pass *pass)
 	pass->weight = 0;
 }
 
+static void add_stack(struct pass *pass, stack_id stack, uint64_t weight)
+{
+	if (stack != pass->stack)
+		end_run(pass);
+	pass->stack = stack;
+	pass->weight += weight;
+}
+
 static void add_moment(void *context, struct moment moment)
 {
 	struct pass *pass = context;
 	const struct sample *sample = profile_descendant(pass->profile, moment.sample);
 
-	if (!sample)
-		return;
-	if (sample->stack != pass->stack)
-		end_run(pass);
-	pass->stack = sample->stack;
-	pass->weight += moment.count * profile_info(pass->profile)->period;
+	if (sample)
+		add_stack(pass, sample->stack, moment.count * profile_info(pass->profile)->period);
 }
 
-static int write_list(struct pass *pass, uint32_t track)
+static int write_list(struct pass *pass, struct strand strand)
 {
-	int r;
+	int r = 0;
 
 	fprintf(pass->out, ",\n\"%s\":[", pass->weights ? "weights" : "samples");
-	r = timeline_read(profile_timeline(pass->profile), track, add_moment, pass);
+	if (!strand.count)
+		r = timeline_read(profile_timeline(pass->profile), strand.track, add_moment, pass);
+	for (size_t i = 0; i < strand.count; i++) {
+		const struct sample *sample = profile_sample(pass->profile, strand.samples[i]);
+
+		add_stack(pass, sample->stack, sample->weight);
+	}
 	end_run(pass);
 	fputc(']', pass->out);
 	return r;
 }
 
-static int write_track(const struct profile *profile, uint32_t track, labels_id labels, FILE *out)
+static int write_strand(const struct profile *profile, struct strand strand, const char *name,
+			FILE *out)
 {
-	autofree char *process = group_text(profile, labels, "pid");
-	autofree char *thread = group_track_name(profile, labels);
-	autofree char *name = xasprintf("%s: %s", process ?: MARKER_UNKNOWN, thread);
 	autofree char *quoted = json_text(json_string(name), 0);
 	struct pass stacks = {.profile = profile, .out = out},
 		    weights = {.profile = profile, .out = out, .weights = true};
@@ -73,9 +92,62 @@ static int write_track(const struct profile *profile, uint32_t track, labels_id 
 
 	fprintf(out, "\n{\"type\":\"sampled\",\"name\":%s,\"unit\":\"%s\"", quoted,
 		profile_info(profile)->measure.unit);
-	r = write_list(&stacks, track) ?: write_list(&weights, track);
+	r = write_list(&stacks, strand) ?: write_list(&weights, strand);
 	fprintf(out, ",\n\"startValue\":0,\"endValue\":%" PRIu64 "}", weights.total);
 	return r;
+}
+
+static int write_tracks(const struct profile *profile, FILE *out)
+{
+	uint32_t tracks = timeline_track_count(profile_timeline(profile));
+	const char *separator = "";
+	int r = 0;
+
+	for (uint32_t track = 0; r == 0 && track < tracks; track++) {
+		autofree char *process = NULL, *thread = NULL, *name = NULL;
+		labels_id labels;
+
+		if (!profile_track_labels(profile, track, &labels))
+			continue;
+		process = group_text(profile, labels, "pid");
+		thread = group_track_name(profile, labels);
+		name = xasprintf("%s: %s", process ?: MARKER_UNKNOWN, thread);
+		fputs(TAKE(separator, ","), out);
+		r = write_strand(profile, (struct strand){.track = track}, name, out);
+	}
+	return r;
+}
+
+static int64_t pid_of(const struct profile *profile, uint32_t sample)
+{
+	return profile_label_number(profile, profile_sample(profile, sample)->labels, LABEL_PID);
+}
+
+static int by_pid(const void *left, const void *right, void *profile)
+{
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+
+	return COMPARE(pid_of(profile, a), pid_of(profile, b)) ?: COMPARE(a, b);
+}
+
+static void write_processes(const struct profile *profile, FILE *out)
+{
+	uint32_t count = profile_sample_count(profile);
+	autofree uint32_t *order = xcalloc(count, sizeof(*order));
+
+	for (uint32_t i = 0; i < count; i++)
+		order[i] = i;
+	qsort_r(order, count, sizeof(*order), by_pid, (void *)profile);
+	for (uint32_t first = 0, end = 0; first < count; first = end) {
+		autofree char *name =
+			group_text(profile, profile_sample(profile, order[first])->labels, "pid");
+
+		while (end < count && pid_of(profile, order[end]) == pid_of(profile, order[first]))
+			end++;
+		fputs(first ? "," : "", out);
+		write_strand(profile, (struct strand){.samples = order + first, end - first},
+			     name ?: MARKER_UNKNOWN, out);
+	}
 }
 
 static void write_frame(const struct profile *profile, const char *const *files, frame_id id,
@@ -101,8 +173,6 @@ static int speedscope_write(const struct profile *profile,
 {
 	autofree char *title = display_title(profile), *quoted = json_text(json_string(title), 0);
 	autofree const char **files = file_names_of(profile);
-	uint32_t tracks = timeline_track_count(profile_timeline(profile));
-	const char *separator = "";
 	int r = 0;
 
 	fprintf(out,
@@ -113,14 +183,10 @@ static int speedscope_write(const struct profile *profile,
 	for (frame_id id = 0; id < profile_frame_count(profile); id++)
 		write_frame(profile, files, id, out);
 	fputs("]},\n\"profiles\":[", out);
-	for (uint32_t track = 0; r == 0 && track < tracks; track++) {
-		labels_id labels;
-
-		if (!profile_track_labels(profile, track, &labels))
-			continue;
-		fputs(TAKE(separator, ","), out);
-		r = write_track(profile, track, labels, out);
-	}
+	if (measure_is_level(&profile_info(profile)->measure))
+		write_processes(profile, out);
+	else
+		r = write_tracks(profile, out);
 	fputs("]}\n", out);
 	return r < 0 ? r : format_finish(out);
 }
@@ -129,5 +195,6 @@ const struct format speedscope_format = {
 	.name = "speedscope",
 	.endings = ENDINGS(".speedscope.json"),
 	.needs_timeline = true,
+	.takes_levels = true,
 	.write = speedscope_write,
 };

@@ -12,7 +12,8 @@
 static void write_list(const struct profile *profile, const struct format_options *options,
 		       FILE *out)
 {
-	struct ranking_query query = listing_query(&options->listing, CHARGE_LEAF);
+	struct ranking_query query =
+		listing_query(&options->listing, listing_usual_charge(profile));
 	size_t limit = options->listing.limit;
 
 	/* A tree has the groups as its first levels. */

@@ -27,13 +27,14 @@ static void write_trend(const struct profile *profile, const struct changes *cha
 	autofree char *widest = display_change(
 		profile, 0, MAX(profile_total_weight(profile), profile_total_base(profile)));
 	int width = (int)MAX(strlen(widest), strlen("Before"));
+	autofree char *charge = display_charge(profile, true);
+	autofree char *remark = query->python_first ? xasprintf(" (%s)", charge) : NULL;
 	bool by_total = query->by_total;
 	size_t written = 0;
 
 	fprintf(out, "%*s  %*s  %*s  %*s  Functions that %s%s\n", width,
 		by_total ? "Total" : "Self", width, "Before", width, "Now", width,
-		by_total ? "Self" : "Total", trend == TREND_GREW ? "grew" : "shrank",
-		query->python_first ? " (native time charged to its Python caller)" : "");
+		by_total ? "Self" : "Total", trend == TREND_GREW ? "grew" : "shrank", remark ?: "");
 	array_each(change, &changes->items)
 		if (change->trend == trend && written++ < limit)
 			write_row(profile, change, by_total, width, out);

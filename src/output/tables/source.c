@@ -121,6 +121,7 @@ void table_write_source(const struct profile *profile, const struct format_optio
 {
 	cleanup(annotation_clear) struct annotation annotation = {};
 	autofree char *why = NULL, *widest = display_weight(profile, profile_total_weight(profile));
+	autofree char *charge = display_charge(profile, options->listing.charge != CHARGE_LEAF);
 	struct layout layout = {profile, &annotation.source, (int)strlen(widest), .out = out};
 	const char *path;
 
@@ -138,8 +139,7 @@ void table_write_source(const struct profile *profile, const struct format_optio
 	}
 	fputs(".\n", out);
 	write_hottest(profile, &annotation, out);
-	fprintf(out, "%7s %*s  %7s %*s  %5s  Source (native time charged to %s)\n", "Self",
-		layout.width, "", "Total", layout.width, "", "Line",
-		display_charge(options->listing.charge != CHARGE_LEAF));
+	fprintf(out, "%7s %*s  %7s %*s  %5s  Source (%s)\n", "Self", layout.width, "", "Total",
+		layout.width, "", "Line", charge);
 	write_lines(&layout, &annotation, &options->listing);
 }

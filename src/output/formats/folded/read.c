@@ -78,6 +78,7 @@ static bool ends_with_count(char *text)
 
 static int cut_count(struct reader *reader, char *line, struct sample *sample, char **why)
 {
+	const struct profile_info *info = profile_info(reader->profile);
 	char *count = last_word(line);
 
 	if (!count || parse_number(count, 0, UINT64_MAX, &sample->count) < 0)
@@ -90,8 +91,9 @@ static int cut_count(struct reader *reader, char *line, struct sample *sample, c
 		reader->has_two_counts = true;
 	else
 		reader->has_one_count = true;
-	if (__builtin_mul_overflow(sample->count, profile_info(reader->profile)->period,
-				   &sample->weight))
+	if (measure_is_level(&info->measure))
+		sample->weight = TAKE(sample->count, howmany(sample->count, info->period));
+	else if (__builtin_mul_overflow(sample->count, info->period, &sample->weight))
 		sample->weight = UINT64_MAX;
 	return 0;
 }
@@ -111,9 +113,13 @@ static void begin(struct reader *reader, enum folded_writer root)
 	reader->writer = reader->austin.has_header ? WRITER_AUSTIN : root;
 	info->measure = like && !options->folded_mode
 				? like->measure
-				: measure_of(options->folded_mode ?: usual_mode, UNIT_NANOSECONDS);
+				: measure_of_mode(options->folded_mode ?: usual_mode);
 	info->period =
 		like && !options->folded_frequency ? like->period : (NS_PER_S + rate / 2) / rate;
+	if (measure_is_level(&info->measure)) {
+		info->period = MEMORY_PERIOD;
+		reader->austin.mode = reader->austin.mode ?: AUSTIN_MEMORY;
+	}
 }
 
 static labels_id add_labels(struct profile *profile, struct folded_root root, const char *state)
@@ -195,7 +201,8 @@ static char *finish(struct reader *reader)
 		begin(reader, WRITER_UNKNOWN);
 	if (reader->writer == WRITER_AUSTIN && !has_given_rate(reader))
 		return austin_finish(&reader->austin, options, reader->profile);
-	if (reader->writer != WRITER_PYTHON || (options->folded_mode && options->folded_frequency))
+	if (reader->writer != WRITER_PYTHON || measure_is_level(&info->measure) ||
+	    (options->folded_mode && options->folded_frequency))
 		return NULL;
 	measure = measure_title(&info->measure);
 	return xasprintf(

@@ -35,7 +35,8 @@ static int folded_write(const struct profile *profile, const struct format_optio
 			FILE *out)
 {
 	cleanup(paths_clear) struct paths paths = paths_of(profile, &options->groups);
-	uint64_t period = profile_info(profile)->period, carried = period / 2;
+	bool counts_bytes = measure_is_level(&profile_info(profile)->measure);
+	uint64_t period = counts_bytes ? 1 : profile_info(profile)->period, carried = period / 2;
 
 	if (paths.all.count)
 		qsort_r(paths.all.items, paths.all.count, sizeof(struct path), compare_lines,
@@ -50,7 +51,7 @@ static int folded_write(const struct profile *profile, const struct format_optio
 			fprintf(out, "%" PRIu64 " ", (path->base + carried) / period);
 			carried = (path->base + carried) % period;
 		}
-		fprintf(out, "%" PRIu64 "\n", path->count);
+		fprintf(out, "%" PRIu64 "\n", counts_bytes ? path->weight : path->count);
 	}
 	return format_finish(out);
 }

@@ -78,10 +78,11 @@ static json_t *about_json(const struct profile *profile, const struct grouping *
 		json_array_append_new(all_keys, json_string(*key));
 	for (size_t i = 0; i < groups->count; i++)
 		json_array_append_new(group_keys, json_string(groups->keys[i]));
-	return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:f, s:f, s:I, s:I, s:o, s:o}", "measure",
-			 measure, "unit", unit, "host", host, "coverage", coverage, "caption",
-			 caption, "base", base ?: "", "period", (double)info->period, "basePeriod",
-			 (double)info->base.period * info->base.factor, "startMs",
+	return json_pack("{s:s, s:s, s:b, s:s, s:s, s:s, s:s, s:f, s:f, s:I, s:I, s:o, s:o}",
+			 "measure", measure, "unit", unit, "isLevel",
+			 measure_is_level(&info->measure), "host", host, "coverage", coverage,
+			 "caption", caption, "base", base ?: "", "period", (double)info->period,
+			 "basePeriod", (double)info->base.period * info->base.factor, "startMs",
 			 (json_int_t)(info->start_ns / NS_PER_MS), "durationMs",
 			 (json_int_t)(info->duration_ns / NS_PER_MS), "keys", all_keys, "groupBy",
 			 group_keys);

@@ -72,7 +72,7 @@ static void choose_values(struct pprof_message *message, struct profile_info *in
 	const char *usual = pprof_message_text(message, root->default_sample_type);
 	const Pprof__ValueType *tick = root->period_type, *chosen;
 	uint64_t period = MAX(root->period, 0), ns;
-	const char *unit;
+	const char *unit, *period_type;
 
 	message->value_index = root->n_sample_types - 1;
 	message->count_index = -1;
@@ -98,8 +98,9 @@ static void choose_values(struct pprof_message *message, struct profile_info *in
 	info->measure =
 		measure_of(pprof_message_text(message, chosen->type), ns ? UNIT_NANOSECONDS : unit);
 
-	/* A heap profile's period is the distance between samples, and not what each is worth. */
-	if (!tick || !measure_is(&info->measure, pprof_message_text(message, tick->type)))
+	/* In other tools' heap profiles it is the distance between samples, not their worth. */
+	period_type = message->is_own ? measure_period_type(&info->measure) : info->measure.type;
+	if (!tick || strcmp(period_type, pprof_message_text(message, tick->type)) != 0)
 		period = 0;
 	else if (ns)
 		message->broken |= __builtin_mul_overflow(
@@ -135,6 +136,9 @@ static int read_comment(struct pprof_message *message, const char *comment,
 		interner_add(&message->embedders, &number, sizeof(number));
 	} else if (text_after(key, "accounted_ns=")) {
 		info->accounted_ns += number;
+		message->broken |= !is_number;
+	} else if (text_after(key, "accounted_bytes=")) {
+		info->accounted_bytes += number;
 		message->broken |= !is_number;
 	} else if (text_after(key, "whole=")) {
 		info->whole = number;

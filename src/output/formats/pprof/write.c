@@ -74,6 +74,9 @@ static void comment_on_profile(struct encoder *encoder)
 	comment(encoder, xasprintf("brood.format=%d", PPROF_FORMAT_VERSION));
 	comment(encoder, xasprintf("brood.host=%s", info->host));
 	comment(encoder, xasprintf("brood.accounted_ns=%" PRIu64, info->accounted_ns));
+	if (info->accounted_bytes)
+		comment(encoder,
+			xasprintf("brood.accounted_bytes=%" PRIu64, info->accounted_bytes));
 	if (info->whole)
 		comment(encoder, xasprintf("brood.whole=%" PRIu64, info->whole));
 	for (size_t i = 0; i < LOSS_SLOTS; i++) {
@@ -209,6 +212,7 @@ static void pack_info(struct encoder *encoder)
 {
 	const struct profile_info *info = profile_info(encoder->profile);
 	Pprof__ValueType count = PPROF__VALUE_TYPE__INIT, value = PPROF__VALUE_TYPE__INIT;
+	Pprof__ValueType tick = PPROF__VALUE_TYPE__INIT;
 	Pprof__ValueType *types[] = {&count, &value};
 	Pprof__Profile message = PPROF__PROFILE__INIT;
 
@@ -216,10 +220,12 @@ static void pack_info(struct encoder *encoder)
 	count.unit = text_index(encoder, "count");
 	value.type = text_index(encoder, info->measure.type);
 	value.unit = text_index(encoder, info->measure.unit);
+	tick.type = text_index(encoder, measure_period_type(&info->measure));
+	tick.unit = value.unit;
 	message.n_sample_types = ARRAY_SIZE(types);
 	message.sample_types = types;
 	message.default_sample_type = value.type;
-	message.period_type = &value;
+	message.period_type = &tick;
 	message.period = (int64_t)info->period;
 	message.start_ns = (int64_t)info->start_ns;
 	message.duration_ns = (int64_t)info->duration_ns;

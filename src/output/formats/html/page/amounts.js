@@ -24,6 +24,12 @@ export function timeText(ns) {
   return `${Number((ns / 1e6).toPrecision(3))} ms`;
 }
 
+/** @param {number} bytes */
+function memoryText(bytes) {
+  const mebibytes = bytes / 2 ** 20;
+  return mebibytes >= 10240 ? `${(mebibytes / 1024).toFixed(1)} GiB` : `${mebibytes.toFixed(1)} MiB`;
+}
+
 /**
  * `2026-12-25 05:10:00`, in UTC.
  * @param {number} ms
@@ -53,13 +59,13 @@ const NOISE_SIGMAS = 3;
 /** Words for values of one view. */
 export class Amounts {
   /**
-   * @param {{unit: string, period: number, basePeriod: number}} about
+   * @param {{unit: string, isLevel: boolean, period: number, basePeriod: number}} about
    * @param {number} whole  what shares are shares of
    */
   constructor(about, whole) {
     this.about = about;
     this.whole = whole;
-    this.text = UNITS.get(about.unit) ?? countText;
+    this.text = about.isLevel ? memoryText : (UNITS.get(about.unit) ?? countText);
     this.isTime = this.text === timeText;
   }
 
@@ -69,12 +75,14 @@ export class Amounts {
   }
 
   /**
-   * By the rule that noise.c has for profiles without times.
+   * By the rules that noise.c has for profiles without times, and for a process's pooled memory.
    * @param {{before: number, now: number}} sides
    */
   mayBeNoise({ before, now }) {
-    const { period, basePeriod } = this.about;
-    const variance = (now + period) * period + (before + basePeriod) * basePeriod;
+    const { isLevel, period, basePeriod } = this.about;
+    const variance = isLevel
+      ? (Math.abs(now - before) + 2 * period) * period
+      : (now + period) * period + (before + basePeriod) * basePeriod;
     return now !== before && Math.abs(now - before) <= NOISE_SIGMAS * Math.sqrt(variance);
   }
 

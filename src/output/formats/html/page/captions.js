@@ -74,11 +74,11 @@ export class Captions {
 
   /** @param {Content} content */
   #facts({ tree, settings: { range } }) {
-    const { startMs, durationMs } = this.profile.about;
+    const { isLevel, startMs, durationMs } = this.profile.about;
     const [start, end] = range ? this.clock.span(range) : [startMs, startMs + durationMs];
     const facts = [
-      startMs && `${clockText(start)} UTC`,
-      end > start && `${timeText((end - start) * 1e6)} long`,
+      startMs && `${clockText(isLevel ? end : start)} UTC`,
+      !isLevel && end > start && `${timeText((end - start) * 1e6)} long`,
       samplesText(tree.root.count),
     ];
     return facts.filter((fact) => fact).join(" · ");

@@ -7,6 +7,7 @@ export const Kind = { PYTHON: 0, NATIVE: 1, INTERPRETER: 2, KERNEL: 3, MARKER: 4
  * @typedef {object} Stored
  * @property {string} measure  such as "CPU time"
  * @property {string} unit  of values, such as "nanoseconds"
+ * @property {boolean} isLevel  whether values are the memory in use at the profile's end
  * @property {string} host
  * @property {number} startMs
  * @property {number} durationMs

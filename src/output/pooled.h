@@ -1,0 +1,10 @@
+/*
+ * When a memory profile's lines may mislead. Small objects share their pages, so a leak fills those
+ * that temporaries have touched and freed, and the temporaries are then blamed for new ones.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* New text that says so and gives the `brood heap` command, if most growth is pooled; or NULL. */
+char *pooled_advice(const struct profile *profile);
