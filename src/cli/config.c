@@ -171,7 +171,8 @@ static char *session_key(const struct config *config)
 	FILE *out = memstream_open(&text, &size);
 
 	write_options(config, is_of_the_session, out);
-	fprintf(out, "%" PRIx64, rule_set_hash(config->settings->session.rules));
+	fprintf(out, "%d %" PRIx64, config->settings->session.sampling.memory,
+		rule_set_hash(config->settings->session.rules));
 	fclose(out);
 	return text;
 }

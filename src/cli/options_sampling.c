@@ -107,6 +107,10 @@ int session_options_resolve(struct session_settings *settings)
 	if (sampling->frequency && sampling->mode == MODE_MEMORY)
 		return log_failure(-EINVAL,
 				   "--mode memory samples pages, not time. Leave out --frequency");
+	if (sampling->memory && sampling->mode == MODE_MEMORY)
+		return log_failure(
+			-EINVAL,
+			"--memory adds memory profiles to those of another mode. Leave out it or --mode");
 	if (sampling->tasks && sampling->mode != MODE_WALL)
 		return log_failure(-EINVAL, "--tasks shows what tasks wait for. Add --mode wall");
 	if (sampling->period && sampling->period < sampling->event->least_period)

@@ -23,6 +23,7 @@ struct daemon {
 	struct session session;
 	struct overhead overhead;
 	struct writer *writer;
+	bool has_memory_folder; /* which is then kept, for what waits and what is to expire */
 
 	/* On CLOCK_MONOTONIC, so that setting the clock neither stretches nor skips an interval. */
 	uint64_t started_at, boundary;
@@ -35,15 +36,33 @@ static void daemon_clear(struct daemon *daemon)
 	daemon_settings_unref(daemon->settings);
 }
 
-static int open_folder(const char *path, struct folder **ret)
+static int explain_folder(const char *path, int r)
 {
-	int r = folder_open(path, ret);
-
 	if (r < 0)
 		log_error("cannot write to %s: %s. Use --output-dir to name a folder %s", path,
 			  folder_strerror(r),
 			  r == -EWOULDBLOCK ? "of its own" : "that can be written");
 	return r;
+}
+
+/* Those that the writer doesn't have yet. */
+static int open_folders(const struct daemon *daemon, const struct daemon_settings *settings,
+			bool has_moved, struct folders *folders)
+{
+	const char *path = settings->output_dir;
+	autofree char *inner = xasprintf("%s/" MEMORY_SUBFOLDER, path);
+	int r = has_moved ? explain_folder(path, folder_open(path, &folders->main)) : 0;
+
+	if (r == 0 && (daemon->has_memory_folder ? has_moved : settings->session.sampling.memory))
+		r = explain_folder(inner, subfolder_open(inner, &folders->memory));
+	return r;
+}
+
+static void configure_writer(struct daemon *daemon, struct daemon_settings *settings,
+			     struct folders *folders)
+{
+	daemon->has_memory_folder |= folders->memory != NULL;
+	writer_configure(daemon->writer, settings, TAKE(*folders, (struct folders){}));
 }
 
 static int prepare_metrics(const char *path)
@@ -79,29 +98,28 @@ static int apply_reload(struct daemon *daemon)
 {
 	const struct daemon_settings *old = daemon->settings;
 	cleanup(daemon_settings_unrefp) struct daemon_settings *new = NULL;
-	cleanup(folder_closep) struct folder *folder = NULL;
-	struct batch *last = NULL;
+	cleanup(folders_close) struct folders folders = {};
+	autoarray batch_list last = {};
 	int r = daemon->load(daemon->context, &new) ?: prepare_metrics(new->metrics_file);
 
 	if (r < 0)
 		return r;
 	note_when_limits_were_set(&new->retention, &old->retention);
-	if (!is_same_folder(old->output_dir, new->output_dir))
-		r = open_folder(new->output_dir, &folder);
+	r = open_folders(daemon, new, !is_same_folder(old->output_dir, new->output_dir), &folders);
 	if (r == 0 && strcmp(old->session_key, new->session_key) != 0)
 		r = session_replace(&daemon->session, &new->session, &last);
 	if (r < 0)
 		return r;
 
-	if (last) {
-		writer_add(daemon->writer, last);
+	array_each(batch, &last)
+		writer_add(daemon->writer, *batch);
+	if (last.count)
 		daemon_settings_unref(TAKE(daemon->session_settings, daemon_settings_ref(new)));
-	}
-	if (last || new->interval_ns != old->interval_ns)
+	if (last.count || new->interval_ns != old->interval_ns)
 		daemon->boundary = clock_ns(CLOCK_MONOTONIC) + new->interval_ns;
 	log_set_verbose(new->verbose);
 	overhead_start(&daemon->overhead, capture_sampler(daemon->session.capture), new);
-	writer_reload(daemon->writer, new, TAKE_PTR(folder));
+	configure_writer(daemon, new, &folders);
 	daemon_settings_unref(TAKE(daemon->settings, daemon_settings_ref(new)));
 	return 0;
 }
@@ -144,6 +162,15 @@ static uint64_t ping_watchdog(uint64_t now)
 	return now + patience_us * NS_PER_US / 4;
 }
 
+static void pass_on_oom_kills(struct daemon *daemon)
+{
+	struct batch *kill;
+
+	while (writer_has_room(daemon->writer) &&
+	       (kill = capture_take_oom_kill(daemon->session.capture)))
+		writer_add(daemon->writer, kill);
+}
+
 static void sample_intervals(struct daemon *daemon)
 {
 	for (uint64_t ping_at = 0;;) {
@@ -162,6 +189,7 @@ static void sample_intervals(struct daemon *daemon)
 				writer_add(daemon->writer, capture_take(daemon->session.capture));
 			daemon->boundary += ((now - daemon->boundary) / interval + 1) * interval;
 		}
+		pass_on_oom_kills(daemon);
 		if (capture_run(daemon->session.capture, exit_watch_fd(daemon->session.watch),
 				MIN(MIN(daemon->boundary, end), MIN(ping_at, look_at))) &&
 		    is_told_to_stop(daemon))
@@ -172,8 +200,8 @@ static void sample_intervals(struct daemon *daemon)
 static int start(struct daemon *daemon)
 {
 	struct daemon_settings *settings = daemon->settings;
-	cleanup(folder_closep) struct folder *folder = NULL;
-	int r = session_check_host() ?: open_folder(settings->output_dir, &folder);
+	cleanup(folders_close) struct folders folders = {};
+	int r = session_check_host() ?: open_folders(daemon, settings, true, &folders);
 
 	r = r ?: prepare_metrics(settings->metrics_file);
 	r = r ?: session_open(&settings->session, &daemon->session);
@@ -183,8 +211,11 @@ static int start(struct daemon *daemon)
 	overhead_start(&daemon->overhead, capture_sampler(daemon->session.capture), settings);
 	daemon->started_at = clock_ns(CLOCK_MONOTONIC);
 	daemon->boundary = daemon->started_at + settings->interval_ns;
-	r = writer_start(settings, TAKE_PTR(folder), &daemon->overhead.counts, &daemon->writer);
-	return r < 0 ? log_failure(r, "cannot start a thread: %s", shortage_explain_thread(r)) : 0;
+	r = writer_start(&daemon->overhead.counts, &daemon->writer);
+	if (r < 0)
+		return log_failure(r, "cannot start a thread: %s", shortage_explain_thread(r));
+	configure_writer(daemon, settings, &folders);
+	return 0;
 }
 
 int daemon_run(struct daemon_settings *settings, daemon_loader *load, void *context)
@@ -195,6 +226,7 @@ int daemon_run(struct daemon_settings *settings, daemon_loader *load, void *cont
 		.settings = daemon_settings_ref(settings),
 		.session_settings = daemon_settings_ref(settings),
 	};
+	autoarray batch_list last = {};
 	int r;
 
 	/* Left to itself glibc raises this, and the heap then stays at its largest for good. */
@@ -208,7 +240,8 @@ int daemon_run(struct daemon_settings *settings, daemon_loader *load, void *cont
 	sd_notify(false, "READY=1\nSTATUS=Sampling");
 	sample_intervals(&daemon);
 	sd_notify(false, "STOPPING=1");
-	capture_stop(daemon.session.capture);
-	writer_add(daemon.writer, capture_take(daemon.session.capture));
+	session_take_last(&daemon.session, &last);
+	array_each(batch, &last)
+		writer_add(daemon.writer, *batch);
 	return writer_finish(daemon.writer);
 }

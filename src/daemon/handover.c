@@ -19,11 +19,19 @@ static void drain_during(struct capture *capture, void *(*work)(void *context), 
 		capture_run(capture, -1, clock_ns(CLOCK_MONOTONIC) + LOOK_EVERY_NS);
 }
 
+void session_take_last(struct session *session, batch_list *last)
+{
+	capture_stop(session->capture);
+	array_push(last, capture_take(session->capture));
+	for (struct batch *kill; (kill = capture_take_oom_kill(session->capture));)
+		array_push(last, kill);
+}
+
 struct handover {
 	const struct session_settings *settings;
 	struct session other; /* than the one that samples: first the new one, then the old */
 	int result;
-	struct batch *last;
+	batch_list *last;
 };
 
 static void *start_new(void *context)
@@ -41,16 +49,15 @@ static void *retire_old(void *context)
 {
 	struct handover *handover = context;
 
-	capture_stop(handover->other.capture);
-	handover->last = capture_take(handover->other.capture);
+	session_take_last(&handover->other, handover->last);
 	session_close(&handover->other);
 	return NULL;
 }
 
 int session_replace(struct session *session, const struct session_settings *settings,
-		    struct batch **last)
+		    batch_list *last)
 {
-	struct handover handover = {.settings = settings};
+	struct handover handover = {.settings = settings, .last = last};
 
 	drain_during(session->capture, start_new, &handover);
 	if (handover.result < 0)
@@ -59,6 +66,5 @@ int session_replace(struct session *session, const struct session_settings *sett
 	capture_hand_over(session->capture, handover.other.capture);
 	handover.other = TAKE(*session, handover.other);
 	drain_during(session->capture, retire_old, &handover);
-	*last = handover.last;
 	return 0;
 }

@@ -6,14 +6,31 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/usage.h"
 #include "proc/proc.h"
 
+static struct memory_counts count_memory(const struct profile *profile)
+{
+	struct memory_counts counts = {.accounted = profile_info(profile)->accounted_bytes};
+
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
+		const struct sample *sample = profile_sample(profile, i);
+
+		if (profile_label(profile, sample->labels, LABEL_MEMORY))
+			counts.with_stack += sample->weight;
+	}
+	return counts;
+}
+
 void metrics_count(struct metrics *metrics, const struct profile *profile)
 {
-	metrics->samples += profile_total_count(profile);
+	if (measure_is_level(&profile_info(profile)->measure))
+		metrics->memory = count_memory(profile);
+	else
+		metrics->samples += profile_total_count(profile);
 	metrics->accounted_ns += profile_info(profile)->accounted_ns;
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
 		metrics->losses[loss] += profile_info(profile)->losses[loss];
@@ -35,6 +52,7 @@ static void write_heading(const char *name, const char *help, FILE *out)
 
 static void write_text(const struct metrics *metrics, FILE *out)
 {
+	const struct archive_counts *archives = &metrics->archives;
 	const struct {
 		const char *name, *help;
 		double value;
@@ -43,25 +61,32 @@ static void write_text(const struct metrics *metrics, FILE *out)
 		{"accounted_cpu_seconds_total",
 		 "CPU time that the kernel charged to the profiled processes.",
 		 ns_to_seconds(metrics->accounted_ns)},
-		{"profiles_written_total", "Profiles written.", metrics->profiles_written},
+		{"accounted_memory_bytes",
+		 "Resident anonymous memory of the profiled processes, in the last memory profile.",
+		 metrics->memory.accounted},
+		{"attributed_memory_bytes", "The part of that which has a stack.",
+		 metrics->memory.with_stack},
+		{"oom_kills_total", "Profiled processes that were killed for lack of memory.",
+		 metrics->oom_kills},
+		{"profiles_written_total", "Profiles written.", archives->profiles_written},
 		{"write_failures_total", "Times that the output folder could not be written.",
-		 metrics->write_failures},
+		 archives->write_failures},
 		{"last_write_timestamp_seconds", "When the last profile was written.",
-		 ns_to_seconds(metrics->last_write_ns)},
+		 ns_to_seconds(archives->last_write_ns)},
 		{"waiting_profiles", "Profiles in memory, waiting for the output folder.",
-		 metrics->backlog.profiles},
-		{"stored_profiles", "Profiles in the output folder.", metrics->stored.profiles},
-		{"stored_bytes", "Their size, in all formats.", metrics->stored.bytes},
+		 archives->waiting_profiles},
+		{"stored_profiles", "Profiles in the output folder.", archives->stored_profiles},
+		{"stored_bytes", "Their size, in all formats.", archives->stored_bytes},
 		{"push_accepted_requests_total", "Requests that a server took.",
-		 metrics->push.accepted},
+		 archives->push.accepted},
 		{"push_refused_requests_total", "Requests that a server refused for good.",
-		 metrics->push.refused},
+		 archives->push.refused},
 		{"push_failed_requests_total", "Tries that failed, and are repeated.",
-		 metrics->push.failed},
+		 archives->push.failed},
 		{"push_waiting_profiles", "Profiles on disk, waiting for a server.",
-		 metrics->push.waiting},
+		 archives->push.waiting},
 		{"push_dropped_profiles_total",
-		 "Profiles deleted or damaged before they were sent.", metrics->push.dropped},
+		 "Profiles deleted or damaged before they were sent.", archives->push.dropped},
 		{"last_reload_successful", "0 if the last reload was refused.",
 		 !metrics->reload_failed},
 		{"cpu_seconds_total", "The daemon's own CPU time.", ns_to_seconds(usage_cpu_ns())},
@@ -86,8 +111,7 @@ static void write_text(const struct metrics *metrics, FILE *out)
 	write_heading("losses_total", "Samples, or parts of them, that were lost.", out);
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
 		fprintf(out, "brood_losses_total{reason=\"%s\"} %" PRIu64 "\n", loss_name(loss),
-			loss == LOSS_UNWRITTEN ? metrics->backlog.dropped_samples
-					       : metrics->losses[loss]);
+			loss == LOSS_UNWRITTEN ? archives->dropped_samples : metrics->losses[loss]);
 }
 
 int metrics_prepare(const char *path)

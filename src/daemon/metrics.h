@@ -1,7 +1,7 @@
 /* What the daemon says about itself, in Prometheus's text format. */
 #pragma once
 
-#include "daemon/store/backlog.h"
+#include "profile/profile.h"
 
 /* Over all servers of --push, whose threads add to them. */
 struct push_counts {
@@ -17,17 +17,28 @@ struct overhead_counts {
 	_Atomic bool sheds_stacks;
 };
 
-struct metrics {
-	uint64_t samples, accounted_ns, losses[LOSS_COUNT];
+/* Over the output folder and its subfolder for memory. */
+struct archive_counts {
 	uint64_t profiles_written, write_failures, last_write_ns;
-	struct folder_usage stored;
-	struct backlog_state backlog;
+	uint64_t stored_profiles, stored_bytes;
+	uint64_t waiting_profiles, dropped_samples;
 	struct push_counts push;
+};
+
+/* Of the last memory profile. */
+struct memory_counts {
+	uint64_t accounted, with_stack;
+};
+
+struct metrics {
+	uint64_t samples, accounted_ns, losses[LOSS_COUNT], oom_kills;
+	struct memory_counts memory;
+	struct archive_counts archives;
 	const struct overhead_counts *overhead;
 	bool reload_failed;
 };
 
-/* Adds a profile's samples and losses. */
+/* Adds a profile's losses, and its samples or else its level. */
 void metrics_count(struct metrics *metrics, const struct profile *profile);
 
 /* Checks that the file can be written, and clears leftovers beside it. */

@@ -4,12 +4,12 @@
 #include <pthread.h>
 #include <stdint.h>
 
-#include "base/array.h"
+#include "daemon/store/folder.h"
 
 enum work_kind {
 	WORK_NONE,
 	WORK_BATCH,
-	WORK_RELOAD,
+	WORK_SETTINGS,
 	WORK_REFUSED_RELOAD,
 	WORK_FINISH,
 };
@@ -19,7 +19,7 @@ struct work {
 	enum work_kind kind;
 	struct batch *batch;
 	struct daemon_settings *settings;
-	struct folder *folder;
+	struct folders folders;
 };
 
 struct work_queue {

@@ -7,18 +7,18 @@
 
 struct writer;
 
-/* Takes over the folder, even if it fails. Borrows the counts, for the metrics. */
-int writer_start(struct daemon_settings *settings, struct folder *folder,
-		 const struct overhead_counts *overhead, struct writer **ret);
+/* Borrows the counts, for the metrics. The first thing to do with it is to configure it. */
+int writer_start(const struct overhead_counts *overhead, struct writer **ret);
+
+/* For the batches added from now on. Takes over the folders; each NULL keeps the one in use. */
+void writer_configure(struct writer *writer, struct daemon_settings *settings,
+		      struct folders folders);
 
 /* Whether it has caught up enough to be given another batch. */
 bool writer_has_room(struct writer *writer);
 
 /* Takes over the batch. */
 void writer_add(struct writer *writer, struct batch *batch);
-
-/* For the batches added from now on. Takes over the folder; NULL keeps the one in use. */
-void writer_reload(struct writer *writer, struct daemon_settings *settings, struct folder *folder);
 
 /* Lets the metrics tell of it. */
 void writer_note_refused_reload(struct writer *writer);

@@ -1,4 +1,7 @@
-/* The names of stored profiles: `brood-20261225T051000Z.pb.gz`, with `-1`, `-2` on a clash. */
+/*
+ * The names of stored profiles: `brood-20261225T051000Z.pb.gz`, or for an OOM kill
+ * `oom-20261225T051000Z-4711.pb.gz`; with `-1`, `-2` on a clash.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -7,11 +10,13 @@
 #include "output/format.h"
 
 #define LATEST_NAME "latest.pb.gz"
+#define MEMORY_SUBFOLDER "memory"
 
 struct stored_name {
 	time_t start;
 	unsigned clash;
 	const struct format *format;
+	uint32_t killed_pid; /* or 0 */
 };
 
 char *stored_name_format(const struct stored_name *name);

@@ -98,13 +98,14 @@ static bool is_copy(const struct entry *entry, const struct entry *first)
 		entry->ending->is_folded != first->ending->is_folded);
 }
 
-/* 0 unless brood named it. */
-static time_t start_of(const struct entry *entry)
+/* Zeroed unless brood named it. */
+static struct stored_name stored_name_of(const struct entry *entry)
 {
 	autofree char *name = entry->stem ? xasprintf("%s.pb.gz", entry->stem) : NULL;
-	struct stored_name stored;
+	struct stored_name stored = {};
 
-	return stored_name_parse(name ?: entry->name, &stored) ? stored.start : 0;
+	stored_name_parse(name ?: entry->name, &stored);
+	return stored;
 }
 
 static char *path_in(const char *folder, const struct entry *entry)
@@ -141,7 +142,9 @@ static time_t earliest_start(const entry_list *entries, const char *folder, time
 
 	array_each(entry, entries) {
 		autofree char *path = path_in(folder, entry);
-		time_t start = entry->ending && !entry->ending->is_folded ? start_of(entry) : 0;
+		time_t start = entry->ending && !entry->ending->is_folded
+				       ? stored_name_of(entry).start
+				       : 0;
 		struct stat status;
 
 		if (!start || start >= since || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
@@ -184,7 +187,7 @@ static void log_skipped(const string_list *names, const char *folder, const char
 int inputs_add_folder(input_list *inputs, const char *folder, struct time_range range)
 {
 	cleanup(entries_clear) entry_list entries = {};
-	autoarray string_list others = {}, copies = {};
+	autoarray string_list others = {}, copies = {}, kills = {};
 	const struct entry *first = NULL; /* of the last profile */
 	bool is_wanted = false;
 	time_t earliest;
@@ -197,12 +200,17 @@ int inputs_add_folder(input_list *inputs, const char *folder, struct time_range 
 	earliest = earliest_start(&entries, folder, (time_t)(range.since / NS_PER_S));
 	array_each(entry, &entries) {
 		autofree char *path = path_in(folder, entry);
-		time_t start = start_of(entry);
+		struct stored_name stored = stored_name_of(entry);
+		time_t start = stored.start;
 		struct stat status;
 
 		if (!entry->stem) {
-			if (!start) /* or it is a profile's flame graph */
+			/* Not a profile's flame graph, nor the daemon's other folder. */
+			if (!start && strcmp(entry->name, MEMORY_SUBFOLDER) != 0)
 				array_push(&others, entry->name);
+		} else if (stored.killed_pid) {
+			if (!entry->ending->is_folded)
+				array_push(&kills, entry->name);
 		} else if (strcasecmp(entry->stem, "latest") == 0) {
 			/* A copy of the folder may have a file where the link was. */
 			if (lstat(path, &status) == 0 && !S_ISLNK(status.st_mode))
@@ -228,6 +236,8 @@ int inputs_add_folder(input_list *inputs, const char *folder, struct time_range 
 	log_skipped(&others, folder,
 		    "{entry that is no file|entries that are no files} with a profile's ending");
 	log_skipped(&copies, folder, "file{s} named as {a copy|copies} of another");
+	log_skipped(&kills, folder,
+		    "{profile of an OOM kill|profiles of OOM kills}, to be read by name");
 	if (!first)
 		log_warning("%s holds no profiles: no file in it ends in .pb.gz or .folded",
 			    folder);

@@ -56,7 +56,10 @@ static ProtobufCBinaryData new_id(const struct encoder *encoder, const struct se
 	const struct profile_info *info = profile_info(part->profile);
 	uint64_t key[] = {XXH3_64bits(info->host, strlen(info->host)), info->start_ns,
 			  part->after.samples, series - part->series.items};
-	XXH128_hash_t id = XXH3_128bits(key, sizeof(key));
+
+	/* A memory profile starts with the one that it is beside. */
+	XXH128_hash_t id =
+		XXH3_128bits_withSeed(key, sizeof(key), measure_is_level(&info->measure));
 
 	return (ProtobufCBinaryData){sizeof(id),
 				     pool_keep(encoder->pool, xmemdup(&id, sizeof(id)))};
@@ -71,9 +74,10 @@ static Otlp__Profile *new_profile(const struct encoder *encoder, const struct se
 	bool counted = measure_is(&info->measure, "cpu");
 	uint64_t unit = counted ? info->period : 1, carried = unit / 2;
 
-	message->period_type = new_type(encoder, info->measure.type, info->measure.unit);
-	message->sample_type =
-		counted ? new_type(encoder, "samples", "count") : message->period_type;
+	message->period_type =
+		new_type(encoder, measure_period_type(&info->measure), info->measure.unit);
+	message->sample_type = counted ? new_type(encoder, "samples", "count")
+				       : new_type(encoder, info->measure.type, info->measure.unit);
 	message->period = (int64_t)info->period;
 	message->start_ns = encoder->part->start_ns;
 	message->duration_ns = info->duration_ns;

@@ -14,7 +14,7 @@
 #define FRAME_BYTES 96
 
 /* The text labels of brood's own that each sample is sent with. */
-#define SAMPLE_KEYS (KEY_BIT(LABEL_PROCESS) | KEY_BIT(LABEL_STATE))
+#define SAMPLE_KEYS (KEY_BIT(LABEL_PROCESS) | KEY_BIT(LABEL_STATE) | KEY_BIT(LABEL_MEMORY))
 
 struct entry {
 	labels_id source;

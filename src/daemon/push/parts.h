@@ -17,7 +17,7 @@
 
 struct series {
 	const tag_list *tags;	      /* which no other series of the part has */
-	const struct sample *samples; /* labelled by process, state and request */
+	const struct sample *samples; /* labelled by process, state, memory and request */
 	size_t count;
 };
 

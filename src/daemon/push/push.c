@@ -24,6 +24,7 @@ struct push {
 	struct lane lanes[PROTOCOL_COUNT];
 	struct push_counts counts; /* which the senders add to */
 	struct stored_name prepared, newest;
+	uint64_t limit; /* once it is stopped */
 };
 
 #define each_lane(lane, push) \
@@ -110,29 +111,33 @@ static size_t count_waiting(struct push *push, const struct lane *lane)
 
 void push_count(struct push *push, struct push_counts *counts)
 {
-	counts->waiting = 0;
 	each_lane(lane, push)
 		if (lane->url)
 			counts->waiting += count_waiting(push, lane);
-	counts->accepted = push->counts.accepted;
-	counts->refused = push->counts.refused;
-	counts->failed = push->counts.failed;
-	counts->dropped = push->counts.dropped;
+	counts->accepted += push->counts.accepted;
+	counts->refused += push->counts.refused;
+	counts->failed += push->counts.failed;
+	counts->dropped += push->counts.dropped;
+}
+
+void push_stop(struct push *push)
+{
+	push->limit = clock_ns(CLOCK_MONOTONIC) + FINISH_LIMIT_NS;
+	stop_senders(push);
 }
 
 void push_finish(struct push *push, struct push_counts *counts)
 {
-	uint64_t limit = clock_ns(CLOCK_MONOTONIC) + FINISH_LIMIT_NS;
+	uint64_t elsewhere = counts->waiting;
 	bool all_ended = true;
 
-	stop_senders(push);
 	each_lane(lane, push)
 		if (lane->sender)
-			all_ended &= sender_join(TAKE_PTR(lane->sender), limit);
+			all_ended &= sender_join(TAKE_PTR(lane->sender), push->limit);
 	push_count(push, counts);
-	if (counts->waiting)
-		log_info("profiles that still wait on disk for a server: %" PRIu64,
-			 counts->waiting);
+	if (counts->waiting > elsewhere)
+		log_info("profiles that still wait on disk for a server: %" PRIu64 ", in %s",
+			 counts->waiting - elsewhere, push->folder);
 	each_lane(lane, push)
 		free(lane->url);
 	free(push->folder);

@@ -27,8 +27,11 @@ void push_prepare(struct push *push, const struct stored_name *name);
 void push_commit(struct push *push);
 void push_cancel(struct push *push);
 
-/* Brings the counts up to date, with the profiles that have been deleted unsent. */
+/* Adds its counts to these, with the profiles that have been deleted unsent. */
 void push_count(struct push *push, struct push_counts *counts);
 
-/* Gives the servers at most 2 s to take what is queued, counts once more, and frees all. */
+/* Gives the servers at most 2 s to take what is queued. */
+void push_stop(struct push *push);
+
+/* After that: waits for them, counts once more, and frees all. */
 void push_finish(struct push *push, struct push_counts *counts);

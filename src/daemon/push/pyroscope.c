@@ -30,7 +30,7 @@ static Pyroscope__Profile *new_profile(struct pool *pool, const struct part *par
 	info->start_ns = part->start_ns;
 
 	/* These are the whole host's. */
-	info->accounted_ns = 0;
+	info->accounted_ns = info->accounted_bytes = 0;
 	memset(info->losses, 0, sizeof(info->losses));
 
 	rewrite_run(&(struct rewrite){.from = part->profile,
@@ -53,14 +53,19 @@ static Pyroscope__Label *new_label(struct pool *pool, const char *name, const ch
 	return label;
 }
 
+/* Grafana looks for CPU time and for memory under these names. */
+static const char *name_of(const struct measure *measure)
+{
+	if (measure_is_level(measure))
+		return "memory";
+	return measure_is(measure, "cpu") ? "process_cpu" : measure->type;
+}
+
 static Pyroscope__Series *new_series(struct pool *pool, const struct part *part,
 				     const struct series *series)
 {
 	Pyroscope__Series *message = pool_message(pool, &pyroscope__series__descriptor);
-	const struct measure *measure = &profile_info(part->profile)->measure;
-
-	/* Grafana looks for CPU time under this name. */
-	const char *type = measure_is(measure, "cpu") ? "process_cpu" : measure->type;
+	const char *type = name_of(&profile_info(part->profile)->measure);
 
 	REPEATED_RESERVE(pool, message, labels, 1 + series->tags->count);
 	REPEATED_ADD(message, labels, new_label(pool, "__name__", type));

@@ -68,8 +68,9 @@ static struct rendered_file render(const struct profile *profile, const struct f
 	return (struct rendered_file){format, bytes};
 }
 
-void backlog_add(struct backlog *backlog, struct profile *profile, const format_list *others,
-		 const struct format_options *options)
+struct rendered_profile *backlog_add(struct backlog *backlog, struct profile *profile,
+				     const format_list *others,
+				     const struct format_options *options)
 {
 	struct entry *entry = xnew(struct entry);
 
@@ -86,6 +87,7 @@ void backlog_add(struct backlog *backlog, struct profile *profile, const format_
 	backlog->state.profiles++;
 	array_each(file, &entry->rendered.files)
 		backlog->state.bytes += file->bytes.size;
+	return &entry->rendered;
 }
 
 const struct rendered_profile *backlog_oldest(const struct backlog *backlog)

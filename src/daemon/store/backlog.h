@@ -20,8 +20,9 @@ DEFINE_CLEANUP(struct backlog *, backlog_free);
  * Adds a profile as pprof and in the other formats. First it notes in the profile how many
  * samples were dropped that no other has told of.
  */
-void backlog_add(struct backlog *backlog, struct profile *profile, const format_list *others,
-		 const struct format_options *options);
+struct rendered_profile *backlog_add(struct backlog *backlog, struct profile *profile,
+				     const format_list *others,
+				     const struct format_options *options);
 
 /* NULL if it is empty. */
 const struct rendered_profile *backlog_oldest(const struct backlog *backlog);

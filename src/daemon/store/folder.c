@@ -27,7 +27,7 @@ struct folder {
 	struct folder_usage usage;
 	struct retention told;
 	uint64_t next_prune_at;
-	bool link_failed;
+	bool is_subfolder, link_failed;
 };
 
 static int make_folders(const char *path)
@@ -66,9 +66,12 @@ static bool is_same_file(int fd, int other_fd)
 /* The folder may have been removed, renamed or mounted over since it was last used. */
 static int follow_path(struct folder *folder)
 {
-	autoclose int fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	autoclose int fd = -1;
 	int r;
 
+	if (folder->is_subfolder && mkdir(folder->path, 0700) < 0 && errno != EEXIST)
+		return -errno;
+	fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
 		return -errno;
 	if (is_same_file(fd, folder->fd))
@@ -82,13 +85,14 @@ static int follow_path(struct folder *folder)
 	return 0;
 }
 
-int folder_open(const char *path, struct folder **ret)
+static int open_folder(const char *path, bool is_subfolder, struct folder **ret)
 {
 	cleanup(folder_closep) struct folder *folder = xnew(struct folder);
-	int r = make_folders(path);
+	int r = is_subfolder ? 0 : make_folders(path);
 
 	folder->path = xstrdup(path);
 	folder->fd = -1;
+	folder->is_subfolder = is_subfolder;
 	if (r == 0)
 		r = follow_path(folder);
 	if (r < 0)
@@ -104,6 +108,16 @@ int folder_open(const char *path, struct folder **ret)
 	return 0;
 }
 
+int folder_open(const char *path, struct folder **ret)
+{
+	return open_folder(path, false, ret);
+}
+
+int subfolder_open(const char *path, struct folder **ret)
+{
+	return open_folder(path, true, ret);
+}
+
 void folder_close(struct folder *folder)
 {
 	if (!folder)
@@ -111,6 +125,12 @@ void folder_close(struct folder *folder)
 	closep(&folder->fd);
 	free(folder->path);
 	free(folder);
+}
+
+void folders_close(struct folders *folders)
+{
+	folder_close(TAKE_PTR(folders->main));
+	folder_close(TAKE_PTR(folders->memory));
 }
 
 const char *folder_path(const struct folder *folder)
@@ -125,7 +145,8 @@ const char *folder_strerror(int error)
 
 void folder_restore(const struct folder *folder)
 {
-	make_folders(folder->path);
+	if (!folder->is_subfolder)
+		make_folders(folder->path);
 }
 
 static int add_files(int folder_fd, struct stored_name stem, const struct rendered_file *files,
@@ -166,6 +187,7 @@ int folder_find_name(struct folder *folder, const struct rendered_profile *rende
 		     struct stored_name *ret)
 {
 	struct stored_name name = {.start = (time_t)(rendered->start_ns / NS_PER_S),
+				   .killed_pid = rendered->killed_pid,
 				   .format = rendered->files.items[0].format};
 	int r = follow_path(folder);
 
@@ -184,7 +206,7 @@ int folder_add(struct folder *folder, const struct stored_name *name,
 	autofree char *file = stored_name_format(name);
 	int r = add_files(folder->fd, *name, rendered->files.items, rendered->files.count);
 
-	if (r < 0)
+	if (r < 0 || name->killed_pid)
 		return r;
 
 	/* The profile is stored, with or without its link. */

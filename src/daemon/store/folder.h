@@ -14,13 +14,24 @@ struct rendered_file {
 /* One profile as the files that it will be. */
 struct rendered_profile {
 	uint64_t start_ns;
+	uint32_t killed_pid;		   /* as in its name */
 	ARRAY(struct rendered_file) files; /* pprof first */
 };
 
 struct folder;
 
+struct folders {
+	struct folder *main, *memory;
+};
+
+void folders_close(struct folders *folders);
+
 /* Creates it if it is missing, and clears leftovers. -EWOULDBLOCK if another daemon has it. */
 int folder_open(const char *path, struct folder **ret);
+
+/* The same for one that is made again whenever it is missing from its parent, but never that. */
+int subfolder_open(const char *path, struct folder **ret);
+
 void folder_close(struct folder *folder);
 DEFINE_CLEANUP(struct folder *, folder_close);
 
@@ -36,7 +47,10 @@ void folder_restore(const struct folder *folder);
 int folder_find_name(struct folder *folder, const struct rendered_profile *rendered,
 		     struct stored_name *ret);
 
-/* Stores it, never over another, and makes it the latest. Nothing of it stays unless all does. */
+/*
+ * Stores it, never over another, and makes it the latest unless it is of a kill. Nothing of it
+ * stays unless all does.
+ */
 int folder_add(struct folder *folder, const struct stored_name *name,
 	       const struct rendered_profile *rendered);
 

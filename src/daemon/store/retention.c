@@ -89,7 +89,7 @@ struct folder_usage retention_apply(const struct retention *retention, int folde
 	struct stored_name newest = {.start = -1};
 	autoarray file_list files = {};
 	struct folder_usage usage = {};
-	uint64_t weight = 0;
+	uint64_t weight = retention->taken_elsewhere;
 
 	stored_name_parse(spared, &newest);
 	list_own_files(folder_fd, now, retention->set_at_ns, &files);

@@ -13,6 +13,7 @@ struct limit {
 struct retention {
 	struct limit keep_ns, max_size;
 	uint64_t set_at_ns;
+	uint64_t taken_elsewhere; /* of max_size, by another folder */
 };
 
 struct folder_usage {

@@ -46,7 +46,8 @@ def encode(samples, start, kind, weight):
         name, file = (function, "app.py") if isinstance(function, str) else function
         fields += [(4, message((1, id), (2, 1), (4, message((1, id), (2, 7)))))]
         fields += [(5, message((1, id), (2, text(name)), (4, text(file))))]
-    fields += [(9, start * 10**9), (10, 10**9), (11, measure), (12, PERIOD), (14, text(kind[0]))]
+    tick = message((1, text(kind[0].removeprefix("inuse_"))), (2, text(kind[1])))
+    fields += [(9, start * 10**9), (10, 10**9), (11, tick), (12, PERIOD), (14, text(kind[0]))]
     fields += [(13, text("brood.format=1")), (13, text("brood.host=node-7"))]
     return gzip.compress(message(*fields, *((6, string.encode()) for string in strings)), 1)
 

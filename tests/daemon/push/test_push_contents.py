@@ -14,6 +14,7 @@ from engines import Podman, isolated_host
 from receiver import PATHS, parse_otlp
 
 from harness import beds, pprof
+from harness.go import go_pprof
 from harness.interpreters import DEBIAN
 from harness.retake import statistical
 
@@ -180,6 +181,31 @@ def test_the_units_of_connections_are_one_series(daemon, folder, receiver, proto
     [series] = server.wait_for(1)[0].series
     assert series.tags == tags(protocol, service_name="sshd", unit="sshd@.service", host="node-7")
     assert series.profile.count == 20
+
+
+def test_memory_goes_by_the_names_that_servers_know(daemon, folder, receiver, protocol):
+    samples = [({"process": "app.py", "memory": "pooled"}, ["f"], 3)]
+    folder.mkdir()
+    stored.leave(folder, protocol)
+    stored.leave(folder / "memory", protocol, samples=samples, kind=("inuse_space", "bytes"))
+    server = receiver().listen()
+    daemon(f"--push={protocol}={server.url}", "--memory", "--label=service.name=shop")
+
+    cpu, memory = sorted(
+        (request.series[0] for request in server.wait_for(2)),
+        key=lambda series: series.profile.sample_types[1],
+    )
+    [sample] = memory.profile.samples
+    assert memory.tags == tags(protocol, "memory", service_name="shop", host="node-7")
+    assert (sample.labels, sample.seconds) == (samples[0][0], 3 * stored.PERIOD / 1e9)
+    if protocol == "otlp":
+        assert memory.profile.sample_types == [("inuse_space", "bytes"), ("space", "bytes")]
+        assert memory.raw.profile_id != cpu.raw.profile_id
+    else:
+        (folder.parent / "sent.pb.gz").write_bytes(memory.raw)
+        raw = go_pprof("-raw", folder.parent / "sent.pb.gz")
+        assert "PeriodType: space bytes" in raw
+        assert "inuse_space/bytes[dflt]" in raw
 
 
 def test_other_measures_and_labels_that_replace_broods(daemon, folder, receiver, protocol):
