@@ -26,10 +26,11 @@ struct settings {
 	__u32 every_process;
 	__u32 copy_stacks;
 	__u64 reads_labels;
-	__u64 by_scope;	     /* containers, units or cgroups are selected */
-	__u64 mode;	     /* an enum mode */
-	__u64 by_timer;	     /* rather than by a counter */
-	__u64 period;	     /* of sampling, in nanoseconds if by timer */
+	__u64 by_scope; /* containers, units or cgroups are selected */
+	__u64 mode;	/* an enum mode */
+	__u64 by_timer; /* rather than by a counter */
+	__u64 period;	/* of sampling, in nanoseconds if by timer */
+	__u64 page_size;
 	__u64 wake_bytes;    /* wake the daemon once this much is waiting in the ring buffer */
 	__u64 crowded_bytes; /* and past this much, send no native stacks */
 };

@@ -45,7 +45,10 @@
 	X(SYMBOLS, "symbols", "file{s} whose symbols or debug information could not be read") \
 	X(SYMBOLS_STALLED, "symbols_stalled", "file{s} whose symbols or debug information did not answer") \
 	X(NATIVE_ORDER, "native_order", "stack{s} whose native frames could not be placed among Python's") \
-	X(PYTHON_ORDER, "python_order", "stack{s} through several interpreters whose calls could not be put in order")
+	X(PYTHON_ORDER, "python_order", "stack{s} through several interpreters whose calls could not be put in order") \
+	X(MEMORY_EVENT, "memory_event_lost", "touch{|es} or release{s} of memory that brood did not hear of") \
+	X(MEMORY_TABLE_FULL, "memory_table_full", "sampled page{s} left without a stack, the table being full") \
+	X(MEMORY_UNCHECKED, "memory_unchecked", "process{|es} whose pages could not all be checked, and may have been freed")
 /* clang-format on */
 
 enum loss {

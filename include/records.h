@@ -5,6 +5,7 @@
 #include <linux/types.h>
 
 #include "abi.h"
+#include "sampled_pages.h"
 
 #define COMM_SIZE 16
 #define MAX_PYTHON_FRAMES 1024
@@ -26,7 +27,13 @@ enum record_type {
 	RECORD_CODE,
 	RECORD_SAMPLE,
 	RECORD_REPEAT,
+	RECORD_TOUCH, /* a sample of a thread that has taken a sampled page */
+	RECORD_MOVE,
+	RECORD_KILL,	 /* a sample of one that is taking SIGKILL */
+	RECORD_OOM_KILL, /* that was for lack of memory */
 };
+
+#define FIRST_MEMORY_RECORD RECORD_TOUCH
 
 /* Who a process is. Neither number is ever given out twice, as PIDs are. */
 struct identity {
@@ -45,12 +52,24 @@ struct record_head {
 	char comm[COMM_SIZE]; /* of the main thread */
 };
 
-/* RECORD_FOUND and RECORD_EXIT are a head alone. An exec is followed by the start of argv. */
+/* RECORD_FOUND, _EXIT and _OOM_KILL are a head alone. An exec is followed by the start of argv. */
 
 struct fork_record {
 	struct record_head head;
 	struct identity parent;
 	char parent_comm[COMM_SIZE];
+};
+
+/* Pages that are new come from an empty range, and those that are freed go to one. */
+struct page_change {
+	struct page_range from, to;
+	struct page_choice choice;
+	__u64 resident_bytes; /* all that the process has afterwards, about */
+};
+
+struct move_record {
+	struct record_head head;
+	struct page_change change;
 };
 
 enum code_part {
@@ -123,6 +142,7 @@ enum sample_flag {
 	SAMPLE_OVERHEAD = 1 << 15,    /* with that: or rather, to keep within --max-overhead */
 	SAMPLE_OVER_BUDGET = 1 << 16, /* what it lacks would have taken too long to read */
 	SAMPLE_UNCOUNTED = 1 << 17, /* in this mode; it is only sent to tell the daemon something */
+	SAMPLE_POOLED = 1 << 18,    /* an allocator shares the page out among small blocks */
 	SAMPLE_NESTED = 1 << 23,    /* it has frames in more than one interpreter */
 	SAMPLE_VFORKED = 1 << 24,   /* it has the memory and thread state of a parent that waits */
 	SAMPLE_IN_GREENLET = 1 << 25, /* other than its thread's main one */
@@ -167,6 +187,7 @@ struct sample_record {
 		__u64 sleeps;	 /* of a running thread: how often it has given up the CPU */
 		__u64 waited_ns; /* of any other: since it last ran; 0 if that isn't known */
 	};
+	struct page_change change; /* in RECORD_TOUCH and RECORD_KILL */
 	struct registers registers;
 };
 
@@ -181,5 +202,5 @@ _Static_assert(sizeof(struct record_head) == 64, "records must have no padding")
 _Static_assert(sizeof(struct fork_record) == 112, "records must have no padding");
 _Static_assert(sizeof(struct code_record) == 32, "records must have no padding");
 _Static_assert(sizeof(struct python_frame) == 16, "records must have no padding");
-_Static_assert(sizeof(struct sample_record) == 136 + sizeof(struct registers),
+_Static_assert(sizeof(struct sample_record) == 184 + sizeof(struct registers),
 	       "records must have no padding");

@@ -6,6 +6,7 @@
 
 #define LINK_REGISTER 30
 #define GOROUTINE_REGISTER 28
+#define PSTATE_32_BIT 0x10
 #define TCB_SIZE 16 /* from the thread pointer to the first thread-local */
 
 #define CODE_BITS ((1ULL << 48) - 1) /* of an address. A signature takes the others */
@@ -61,6 +62,13 @@ __u64 thread_ident(const struct target *target, struct task_struct *task)
 __u64 awaited_futex(const struct registers *registers)
 {
 	return registers->syscall == __NR_futex ? registers->orig_x0 : 0;
+}
+
+struct system_call system_call_of(const struct registers *registers)
+{
+	return (struct system_call){
+		registers->pstate & PSTATE_32_BIT ? -1 : registers->syscall,
+		{registers->orig_x0, registers->x[1], registers->x[2], registers->x[3]}};
 }
 
 bool interrupted_kernel(struct bpf_perf_event_data *event)

@@ -18,6 +18,14 @@ __u64 thread_ident(const struct target *target, struct task_struct *task);
 /* The address that the task is waiting on, if it is in futex(). Otherwise 0. */
 __u64 awaited_futex(const struct registers *registers);
 
+struct system_call {
+	long number; /* -1 if a 32-bit program makes it, which numbers them otherwise */
+	__u64 arguments[4];
+};
+
+/* The one that a task is leaving. */
+struct system_call system_call_of(const struct registers *registers);
+
 bool interrupted_kernel(struct bpf_perf_event_data *event);
 
 /* The kernel's stack, from the leaf on. Returns its size in bytes, or an error. */

@@ -4,6 +4,8 @@
 #include <asm/unistd_64.h>
 #include <linux/bpf_perf_event.h>
 
+#define USER_CODE_SEGMENT 0x33 /* of a 64-bit program */
+
 struct thread_struct {
 	unsigned long fsbase;
 } __attribute__((preserve_access_index));
@@ -25,6 +27,13 @@ __u64 thread_ident(const struct target *target, struct task_struct *task)
 __u64 awaited_futex(const struct registers *registers)
 {
 	return registers->orig_ax == __NR_futex ? registers->di : 0;
+}
+
+struct system_call system_call_of(const struct registers *registers)
+{
+	return (struct system_call){
+		(__u16)registers->cs == USER_CODE_SEGMENT ? (long)registers->orig_ax : -1,
+		{registers->di, registers->si, registers->dx, registers->r10}};
 }
 
 bool interrupted_kernel(struct bpf_perf_event_data *event)

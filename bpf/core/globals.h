@@ -35,6 +35,15 @@ static inline void count_loss(enum loss loss)
 	count_losses(loss, 1);
 }
 
+/* Atomically, since one hook can run in the middle of another. */
+static inline void count_hook_time(const __u64 *start)
+{
+	struct kernel_cost *cost = bpf_map_lookup_elem(&kernel_costs, &(__u32){0});
+
+	if (cost)
+		__sync_fetch_and_add(&cost->hooks_ns, bpf_ktime_get_ns() - *start);
+}
+
 /* The daemon reads on a timer. A wake-up costs more than a sample, so it needs a reason. */
 static inline __u64 wake_flags(bool urgent)
 {

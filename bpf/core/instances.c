@@ -70,7 +70,7 @@ static __noinline void begin_tour(struct tour *tour)
 	bpf_probe_read_kernel(thread->program, sizeof(thread->program),
 			      tour->task->mm->exe_file->f_path.dentry->d_name.name);
 	thread->is_alone = tour->task->signal->live.counter == 1;
-	thread->wants_gil = settings.mode != MODE_CPU;
+	thread->wants_gil = settings.mode == MODE_WALL || settings.mode == MODE_GIL;
 	thread->may_sleep = tour->task != bpf_get_current_task_btf();
 	record->thread_state = thread->frame_count = thread->findings.size = space->parked = 0;
 }

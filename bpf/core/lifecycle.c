@@ -74,7 +74,7 @@ void exec_process(struct task_struct *task, struct process *process)
 	process->runtime_ref = (struct runtime_ref){};
 	process->search = (struct search){};
 	process->memo = (union process_memo){};
-	process->sampled_exec_vm = 0;
+	process->sampled_exec_vm = process->heap_end = 0;
 
 	is_new = is_new_program(mm);
 	fill_head(&space->head, is_new ? RECORD_EXEC_NEW : RECORD_EXEC, task, process);

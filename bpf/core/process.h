@@ -26,7 +26,10 @@ struct process {
 	__u64 charged_ns;      /* the part of its CPU time that control.accounted_ns holds */
 	union process_memo memo;
 	__u64 spent_round; /* the last one of wall time in which a thread used up its budget */
-	bool has_no_gil;   /* and the daemon has been told */
+	__u64 heap_end;	   /* as the last brk() that was seen has left it */
+	int last_toucher;  /* the thread that last took a sampled page, or 0 */
+	bool is_killed;
+	bool has_no_gil; /* and the daemon has been told */
 };
 
 /*

@@ -21,6 +21,13 @@
 #define PF_FORKNOEXEC 0x00000040
 #define PF_KTHREAD 0x00200000
 
+#define SIGKILL 9
+
+#define GFP_IS_MOVABLE 0x08
+#define MAPPING_IS_ANONYMOUS 0x1 /* in a folio's pointer to it */
+#define MM_ANONPAGES 1
+#define LARGEST_PAGE_SIZE (512 << 20) /* that a fault takes: a huge one among those of 64 KiB */
+
 #define AUXV_PAIRS 22 /* no kernel that brood runs on has room for fewer */
 
 /* Which kernel this is. libbpf makes each a constant, so the verifier skips the other branch. */
@@ -28,6 +35,7 @@
 #define HAS_RUN_QUEUE bpf_core_field_exists(struct sched_entity, cfs_rq)
 #define HAS_STEAL_TIME bpf_core_field_exists(struct rq, prev_steal_time_rq)
 #define HAS_RWSEM_COUNT bpf_core_field_exists(struct rw_semaphore, count)
+#define HAS_PERCPU_RSS bpf_core_field_exists(struct mm_struct, rss_stat[MM_ANONPAGES].count)
 #define HAS_KERNFS_RCU bpf_core_field_exists(struct kernfs_node___6_15, __parent)
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -48,6 +56,11 @@ struct dentry { struct qstr d_name; };
 struct path { struct dentry *dentry; };
 struct file { struct path f_path; struct inode *f_inode; struct address_space *f_mapping; };
 struct vm_area_struct { unsigned long vm_start, vm_end; struct file *vm_file; };
+struct page;
+struct folio { struct address_space *mapping; };
+struct percpu_counter { __s64 count; };
+struct mm_rss_stat { atomic64_t count[4]; };
+struct mm_struct___6_1 { struct mm_rss_stat rss_stat; };
 struct maple_tree { void *ma_root; };
 enum maple_type { maple_leaf_64, maple_arange_64 };
 
@@ -76,18 +89,26 @@ struct nsproxy { struct cgroup_namespace *cgroup_ns; };
 struct pid_namespace { struct task_struct *child_reaper; };
 struct upid { int nr; struct pid_namespace *ns; };
 struct pid { unsigned int level; struct upid numbers[1]; };
-struct signal_struct { atomic_t live; struct list_head thread_head; __u64 sum_sched_runtime; };
 struct bpf_iter__task { struct task_struct *task; };
 
 /* clang-format on */
+
+struct signal_struct {
+	atomic_t live;
+	struct list_head thread_head;
+	int group_exit_code;
+	__u64 sum_sched_runtime;
+	struct mm_struct *oom_mm;
+};
 
 struct mm_struct {
 	struct maple_tree mm_mt;
 	struct rw_semaphore mmap_lock;
 	unsigned long exec_vm;
-	unsigned long start_stack;
+	unsigned long start_brk, brk, start_stack;
 	unsigned long arg_start, arg_end;
 	unsigned long saved_auxv[2 * AUXV_PAIRS];
+	struct percpu_counter rss_stat[4];
 	struct file *exe_file;
 };
 

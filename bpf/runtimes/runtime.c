@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "runtimes/runtime.h"
 
+#include "runtimes/cpython/pools.h"
+
 void runtime_walk(const struct target *target, const struct runtime_build *build,
 		  struct python_thread *thread, union walker_space *space,
 		  union process_memo *process_memo, union thread_memo *thread_memo)
@@ -14,4 +16,10 @@ void runtime_walk(const struct target *target, const struct runtime_build *build
 
 		pypy_walk(&walk, &thread_memo->pypy);
 	}
+}
+
+/* PyPy's collector moves objects to wherever it has room, and its arenas bear no mark. */
+bool runtime_pools(const struct target *target, const struct runtime_build *build, __u64 address)
+{
+	return build->kind != RUNTIME_CPYTHON || cpython_pools(target, address);
 }

@@ -25,3 +25,6 @@ union walker_space {
 void runtime_walk(const struct target *target, const struct runtime_build *build,
 		  struct python_thread *thread, union walker_space *space,
 		  union process_memo *process_memo, union thread_memo *thread_memo);
+
+/* Whether the runtime's own allocator shares out the page that has just been touched here. */
+bool runtime_pools(const struct target *target, const struct runtime_build *build, __u64 address);

@@ -2,15 +2,6 @@
 /* Keeps the table of processes as they fork, move, exec and exit, and tells the daemon. */
 #include "core/lifecycle.h"
 
-/* Atomically, since one hook can run in the middle of another. */
-static void count_hook_time(const __u64 *start)
-{
-	struct kernel_cost *cost = bpf_map_lookup_elem(&kernel_costs, &(__u32){0});
-
-	if (cost)
-		__sync_fetch_and_add(&cost->hooks_ns, bpf_ktime_get_ns() - *start);
-}
-
 #define TIMED_HOOK \
 	__attribute__((unused, cleanup(count_hook_time))) const __u64 start = bpf_ktime_get_ns()
 

@@ -138,6 +138,42 @@ static labels_id add_labels(const struct aggregator *aggregator, const struct he
 	return profile_add_labels(profile, &(struct labels){pairs, count});
 }
 
+labels_id aggregator_label_thread(struct aggregator *aggregator, const struct record_head *head,
+				  const struct trace *trace, const char *memory)
+{
+	struct profile *profile = aggregator->batch->profile;
+	struct label_pair pairs[FIRST_OTHER_KEY + MAX_RULE_LABELS] = {
+		NUMBER_LABEL(LABEL_TID, trace->tid), TEXT_LABEL(LABEL_PROCESS, trace->process),
+		TEXT_LABEL(LABEL_THREAD, trace->thread)};
+	size_t count = 3;
+	labels_id labels;
+
+	if (memory)
+		pairs[count++] = TEXT_LABEL(LABEL_MEMORY, profile_add_string(profile, memory));
+	count += labeller_pairs(&aggregator->labeller, profile, &trace->request, pairs + count);
+	labels = profile_add_labels(profile, &(struct labels){pairs, count});
+	thread_table_labelled(aggregator->threads, head, labels);
+	return labels;
+}
+
+bool aggregator_label_process(struct aggregator *aggregator, const struct identity *who,
+			      const char *name, labels_id *ret)
+{
+	const struct scope *scope = scopes_get(aggregator->scopes, who);
+	struct profile *profile = aggregator->batch->profile;
+	struct label_pair pairs[FIRST_OTHER_KEY] = {
+		NUMBER_LABEL(LABEL_PID, who->pid),
+		TEXT_LABEL(LABEL_PROCESS, profile_add_string(profile, name))};
+	size_t count = 2;
+
+	if (verdict_on(aggregator, who, scope) != VERDICT_SELECTED)
+		return false;
+	if (scope)
+		count += label_scope(profile, scope, pairs + count);
+	*ret = profile_add_labels(profile, &(struct labels){pairs, count});
+	return true;
+}
+
 static void add_moment(struct aggregator *aggregator, const struct held_sample *held,
 		       uint32_t sample)
 {

@@ -49,6 +49,15 @@ bool aggregator_wants(struct aggregator *aggregator, const struct identity *who)
 void aggregator_add(struct aggregator *aggregator, const struct record_head *head,
 		    const struct trace *trace, uint32_t periods, enum thread_state state);
 
+/*
+ * For what outlasts the batch, the two halves of a sample's labels. `memory` is that label's value,
+ * or NULL. The second is false unless the process is known to be selected.
+ */
+labels_id aggregator_label_thread(struct aggregator *aggregator, const struct record_head *head,
+				  const struct trace *trace, const char *memory);
+bool aggregator_label_process(struct aggregator *aggregator, const struct identity *who,
+			      const char *name, labels_id *ret);
+
 void aggregator_lose(struct aggregator *aggregator, enum loss loss, uint64_t count);
 
 /* Lets go of the held samples whose wait is over, or at the end of a batch of `all`. */

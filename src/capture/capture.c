@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "capture/intake.h"
 #include "capture/locals.h"
+#include "capture/memory/ledger.h"
 #include "capture/suspended_rounds.h"
 #include "capture/thread_names.h"
 #include "capture/wall.h"
@@ -29,6 +30,11 @@
 #define BATCH_PATIENCE_NS (20 * NS_PER_MS)
 #define LAST_PATIENCE_NS (500 * NS_PER_MS)
 
+#define MEMORY_LOSSES (LOSS_BIT(LOSS_MEMORY_EVENT) | LOSS_BIT(LOSS_MEMORY_UNCHECKED))
+#define PROCESS_LOSSES                                                      \
+	(LOSS_BIT(LOSS_PROCESS_TABLE_FULL) | LOSS_BIT(LOSS_PROCESS_EVENT) | \
+	 LOSS_BIT(LOSS_MAPPING_EVENT))
+
 struct capture {
 	struct sampler *sampler;
 	struct tracker *tracker;
@@ -40,8 +46,9 @@ struct capture {
 	struct aggregator *aggregator;
 	struct wall *wall;		/* NULL but for wall time */
 	struct suspended_rounds *tasks; /* NULL unless they are wanted */
+	struct ledger *memory;		/* the same */
 	enum mode mode;
-	bool keeps_times;
+	bool keeps_times, has_stopped;
 
 	struct profile_info info; /* what all batches have in common */
 	uint64_t batch_started_at, swept_at, new_program_at;
@@ -86,8 +93,12 @@ static void take_record(void *context, struct cursor record)
 		code_table_add(capture->code, record);
 	} else if (type == RECORD_SCOPE || type == RECORD_TRIAL) {
 		scopes_record(capture->scopes, record);
+	} else if (type >= FIRST_MEMORY_RECORD) {
+		ledger_record(capture->memory, record);
 	} else {
 		tracker_record(capture->tracker, record);
+		if (capture->memory)
+			ledger_record(capture->memory, record);
 		if (type == RECORD_EXEC_NEW)
 			capture->new_program_at = clock_ns(CLOCK_MONOTONIC);
 	}
@@ -127,6 +138,11 @@ static const char *sample_type(const struct capture_options *options)
 	return options->mode == MODE_WALL ? "wall" : "gil";
 }
 
+static bool wants_memory(const struct capture_options *options)
+{
+	return options->memory || options->mode == MODE_MEMORY;
+}
+
 static struct capture *capture_new(const struct capture_options *options, struct sampler *sampler,
 				   const struct selector *selector)
 {
@@ -148,7 +164,8 @@ static struct capture *capture_new(const struct capture_options *options, struct
 			   capture->aggregator);
 	if (options->mode == MODE_WALL)
 		capture->wall = wall_new(sampler, options->period);
-	else if (options->event == &event_cpu_time && options->period <= LONGEST_DITHER_NS)
+	else if (options->mode != MODE_MEMORY && options->event == &event_cpu_time &&
+		 options->period <= LONGEST_DITHER_NS)
 		capture->dither_ns = options->period;
 	if (options->tasks)
 		capture->tasks = suspended_rounds_new(capture->threads, capture->queries,
@@ -158,6 +175,12 @@ static struct capture *capture_new(const struct capture_options *options, struct
 		suspended_rounds_use_unique_names(capture->tasks);
 	if (capture->wall && !options->tasks)
 		intake_hint_at_tasks(capture->intake);
+	if (wants_memory(options))
+		capture->memory = ledger_new(
+			&(struct ledger_parts){sampler, capture->tracker, capture->scopes,
+					       capture->intake, capture->aggregator,
+					       .drainer = {drain, capture}},
+			options->mode == MODE_MEMORY);
 
 	capture->info.measure = measure_of(sample_type(options), options->event->unit);
 	gethostname(capture->info.host, sizeof(capture->info.host) - 1);
@@ -170,7 +193,8 @@ int capture_open(const struct capture_options *options, struct capture **ret)
 	const struct selector *selector = options->selector ?: &(struct selector){};
 	struct sampler_options sampling = {
 		.mode = options->mode,
-		.event = options->event,
+		.event = options->mode == MODE_MEMORY ? &event_none : options->event,
+		.memory = wants_memory(options),
 		.period = options->period,
 		.every_process = options->every_process,
 		.by_scope = !selector_is_empty(selector),
@@ -195,6 +219,7 @@ void capture_close(struct capture *capture)
 {
 	if (!capture)
 		return;
+	ledger_free(capture->memory);
 	free(capture->tasks);
 	free(capture->wall);
 	intake_free(capture->intake);
@@ -218,6 +243,12 @@ int capture_select(struct capture *capture, pid_t pid, bool children)
 void capture_preload(struct capture *capture, const char *path)
 {
 	tracker_preload(capture->tracker, path);
+}
+
+void capture_keep_peaks(struct capture *capture)
+{
+	if (capture->memory)
+		ledger_keep_peaks(capture->memory);
 }
 
 static struct profile *current_profile(const struct capture *capture)
@@ -253,14 +284,28 @@ int capture_start(struct capture *capture)
 	capture->accounted_ns = sampler_accounted_ns(capture->sampler);
 	start_batch(capture, 1, clock_ns(CLOCK_MONOTONIC));
 	sampler_set_sampling(capture->sampler, true);
+	if (capture->memory)
+		ledger_check_all(capture->memory); /* for what was there before */
 	return 0;
+}
+
+/* Once touches go unheard, the pages are best left as they were. */
+static void check_memory(struct capture *capture)
+{
+	if (!capture->memory || capture->has_stopped)
+		return;
+	drain(capture);
+	ledger_check_all(capture->memory);
 }
 
 void capture_stop(struct capture *capture)
 {
-	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LAST_PATIENCE_NS;
+	uint64_t deadline;
 
+	check_memory(capture);
+	deadline = clock_ns(CLOCK_MONOTONIC) + LAST_PATIENCE_NS;
 	sampler_set_sampling(capture->sampler, false);
+	capture->has_stopped = true;
 	drain(capture);
 	thread_table_want_all(capture->threads);
 	if (capture->tasks)
@@ -331,6 +376,8 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 		if (fds[1].revents && capture->dither_ns)
 			dither(capture);
 		drain(capture);
+		if (capture->memory && ledger_follow_up(capture->memory, clock_ns(CLOCK_MONOTONIC)))
+			break;
 	}
 	return false;
 }
@@ -342,16 +389,42 @@ struct sampler *capture_sampler(struct capture *capture)
 
 uint64_t capture_sample_count(const struct capture *capture)
 {
+	if (capture->mode == MODE_MEMORY)
+		return ledger_page_count(capture->memory);
 	return profile_total_count(current_profile(capture));
+}
+
+static void take_losses(struct capture *capture, struct batch *batch)
+{
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+		uint64_t count = sampler_losses(capture->sampler, loss);
+		uint64_t new = count - TAKE(capture->losses[loss], count);
+
+		if (!(LOSS_BIT(loss) & MEMORY_LOSSES))
+			profile_edit_info(batch->profile)->losses[loss] += new;
+		if (LOSS_BIT(loss) & (MEMORY_LOSSES | PROCESS_LOSSES) && batch->memory)
+			profile_edit_info(batch->memory->profile)->losses[loss] += new;
+	}
+}
+
+/* In that mode the batch was only there to build stacks in. */
+static struct batch *memory_alone(struct batch *batch)
+{
+	struct batch *level = TAKE_PTR(batch->memory);
+
+	batch_free(batch);
+	return level;
 }
 
 struct batch *capture_take(struct capture *capture)
 {
-	uint64_t now = capture->handed_over_at ?: clock_ns(CLOCK_MONOTONIC),
-		 accounted = sampler_accounted_ns(capture->sampler);
 	struct batch *batch = aggregator_batch(capture->aggregator);
 	struct profile_info *info = profile_edit_info(batch->profile);
+	uint64_t now, accounted;
 
+	check_memory(capture);
+	now = capture->handed_over_at ?: clock_ns(CLOCK_MONOTONIC);
+	accounted = sampler_accounted_ns(capture->sampler);
 	if (capture->wall)
 		wall_end_batch(capture->wall, drain, capture);
 	else
@@ -368,16 +441,14 @@ struct batch *capture_take(struct capture *capture)
 	info->accounted_ns += scopes_take_accounted_ns(capture->scopes);
 	if (capture->mode != MODE_CPU)
 		info->accounted_ns = 0; /* which such a profile is not meant to add up to */
-	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
-		uint64_t count = sampler_losses(capture->sampler, loss);
-
-		info->losses[loss] += count - TAKE(capture->losses[loss], count);
-	}
-	return start_batch(capture, batch->number + 1, now);
+	if (capture->memory)
+		batch->memory = ledger_take_level(capture->memory);
+	take_losses(capture, batch);
+	start_batch(capture, batch->number + 1, now);
+	return capture->mode == MODE_MEMORY ? memory_alone(batch) : batch;
 }
 
 struct batch *capture_take_oom_kill(struct capture *capture)
 {
-	(void)capture;
-	return NULL;
+	return capture->memory ? ledger_take_oom_kill(capture->memory) : NULL;
 }

@@ -36,6 +36,9 @@ int capture_select(struct capture *capture, pid_t pid, bool children);
 /* Before the start: examines a program that is about to run. */
 void capture_preload(struct capture *capture, const char *path);
 
+/* Before the start, for a single batch: a process that ends is in its memory, as at its peak. */
+void capture_keep_peaks(struct capture *capture);
+
 int capture_start(struct capture *capture);
 
 /* Ends the sampling, and waits a bounded time for the last names of threads and for any tasks. */

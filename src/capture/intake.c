@@ -95,23 +95,25 @@ static void remember_wait(struct intake *intake, const struct record_head *head,
 	intake->waits.items[index] = *trace;
 }
 
-void intake_sample(struct intake *intake, const struct raw_sample *raw)
+static struct process *meet(struct intake *intake, const struct sample_record *record)
 {
-	const struct sample_record *record = raw->record;
 	struct process *process = tracker_sampled(intake->tracker, record);
-	struct profile *profile = aggregator_profile_with_room(intake->aggregator);
-	struct trace trace = {.holds_gil = record->flags & SAMPLE_HOLDS_GIL};
-	enum loss why;
-	bool unread = is_unread(record->flags, &why);
 
 	thread_table_sampled(intake->threads, process, record);
 	if (record->flags & SAMPLE_IN_GREENLET && TAKE(intake->hints_at_tasks, false))
 		log_info("hint: %s (%u) runs greenlets. Add --tasks to see where they wait",
 			 process->name, process->who.pid);
-	if (record->flags & SAMPLE_UNCOUNTED) {
-		take_notice(intake, process, raw);
-		return;
-	}
+	return process;
+}
+
+struct trace intake_trace(struct intake *intake, const struct raw_sample *raw)
+{
+	const struct sample_record *record = raw->record;
+	struct process *process = meet(intake, record);
+	struct profile *profile = aggregator_profile_with_room(intake->aggregator);
+	struct trace trace = {.holds_gil = record->flags & SAMPLE_HOLDS_GIL};
+	enum loss why;
+
 	if (profile) {
 		char thread[COMM_SIZE] = "";
 
@@ -121,22 +123,34 @@ void intake_sample(struct intake *intake, const struct raw_sample *raw)
 		trace.process = profile_add_string(profile, process->name);
 		trace.thread = profile_add_string(profile, thread);
 	}
-	if (!profile || unread) {
+	if (!profile || is_unread(record->flags, &why)) {
 		give_up_stack(intake, &trace, profile ? why : LOSS_PROFILE_FULL);
-	} else {
-		trace.stack = stack_build(intake->stacks, aggregator_batch(intake->aggregator),
-					  process, raw, &trace.losses);
-		trace.phase = stack_builder_phase(intake->stacks);
-		if (stack_builder_met_greenlet(intake->stacks))
-			thread_table_met_greenlet(intake->threads, &record->head);
-		trace.request =
-			aggregator_take_findings(intake->aggregator, raw->findings, &trace.losses);
+		return trace;
 	}
+	trace.stack = stack_build(intake->stacks, aggregator_batch(intake->aggregator), process,
+				  raw, &trace.losses);
+	trace.phase = stack_builder_phase(intake->stacks);
+	if (stack_builder_met_greenlet(intake->stacks))
+		thread_table_met_greenlet(intake->threads, &record->head);
+	trace.request = aggregator_take_findings(intake->aggregator, raw->findings, &trace.losses);
+	return trace;
+}
+
+void intake_sample(struct intake *intake, const struct raw_sample *raw)
+{
+	const struct sample_record *record = raw->record;
+	struct trace trace;
+
+	if (record->flags & SAMPLE_UNCOUNTED) {
+		take_notice(intake, meet(intake, record), raw);
+		return;
+	}
+	trace = intake_trace(intake, raw);
 	if (record->state == STATE_RUNNING)
 		trace.sleeps = record->sleeps;
 	else if (record->waited_ns)
 		trace.waiting_since = record->head.time - record->waited_ns;
-	if (record->state != STATE_RUNNING && !unread)
+	if (record->state != STATE_RUNNING && !is_unread(record->flags, &(enum loss){0}))
 		remember_wait(intake, &record->head, &trace);
 	aggregator_add(intake->aggregator, &record->head, &trace, record->periods, record->state);
 }

@@ -13,6 +13,9 @@ void intake_free(struct intake *intake);
 /* Says once, if a process runs greenlets, how to see those that wait. */
 void intake_hint_at_tasks(struct intake *intake);
 
+/* Puts a sample's stack and names into the current batch, but doesn't count it. */
+struct trace intake_trace(struct intake *intake, const struct raw_sample *raw);
+
 void intake_sample(struct intake *intake, const struct raw_sample *raw);
 void intake_repeat(struct intake *intake, const struct repeat_record *record);
 

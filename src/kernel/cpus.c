@@ -27,13 +27,15 @@
 #define QUIET_TUNING_NS (60 * NS_PER_S)
 
 struct cpu {
-	int fd;
+	int fd, minor_faults_fd, major_faults_fd;
 	struct perf_event_mmap_page *buffer; /* NULL if there is no event */
 };
 
+#define NO_CPU ((struct cpu){-1, -1, -1, NULL})
+
 struct cpus {
 	struct perf_event_attr attributes;
-	int program_fd, epoll_fd;
+	int program_fd, fault_program_fd, epoll_fd;
 	size_t mapped_size;
 	uint32_t stride;
 	bool is_timer;
@@ -55,13 +57,19 @@ struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd
 	};
 	sideband_configure(&cpus->attributes, buffer_size);
 	cpus->program_fd = program_fd;
+	cpus->fault_program_fd = -1;
 	cpus->epoll_fd = epoll_fd;
 	cpus->mapped_size = getpagesize() + buffer_size;
 	cpus->stride = 1;
 	cpus->is_timer = event == &event_cpu_time;
 	for (int i = 0; i < libbpf_num_possible_cpus(); i++)
-		array_push(&cpus->all, (struct cpu){.fd = -1});
+		array_push(&cpus->all, NO_CPU);
 	return cpus;
+}
+
+void cpus_hook_faults(struct cpus *cpus, int program_fd)
+{
+	cpus->fault_program_fd = program_fd;
 }
 
 static void cpu_close(struct cpus *cpus, struct cpu *cpu)
@@ -69,7 +77,9 @@ static void cpu_close(struct cpus *cpus, struct cpu *cpu)
 	if (cpu->buffer)
 		munmap(cpu->buffer, cpus->mapped_size);
 	closep(&cpu->fd);
-	*cpu = (struct cpu){.fd = -1};
+	closep(&cpu->minor_faults_fd);
+	closep(&cpu->major_faults_fd);
+	*cpu = NO_CPU;
 }
 
 void cpus_free(struct cpus *cpus)
@@ -102,31 +112,63 @@ static uint64_t draw_interval(const struct cpus *cpus)
 	return plain + slip / MIN(tuning_ns(cpus) / plain, MOST_SLIP_PERIODS);
 }
 
-static int open_event(const struct cpus *cpus, size_t number)
+/* It starts disabled. */
+static int open_event(const struct perf_event_attr *attributes, size_t number, int program_fd)
 {
-	struct perf_event_attr attributes = cpus->attributes;
+	autoclose int fd = (int)syscall(SYS_perf_event_open, attributes, -1, (int)number, -1,
+					PERF_FLAG_FD_CLOEXEC);
 
-	attributes.sample_period = draw_interval(cpus);
-	return (int)syscall(SYS_perf_event_open, &attributes, -1, (int)number, -1,
-			    PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0 || (program_fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, program_fd) < 0))
+		return -errno;
+	return TAKE_FD(fd);
+}
+
+static int enable(int fd)
+{
+	return ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0 ? -errno : 0;
+}
+
+static int hook_faults(const struct cpus *cpus, const struct event *event, size_t number, int *fd)
+{
+	struct perf_event_attr attributes = {
+		.size = sizeof(attributes),
+		.type = event->type,
+		.config = event->config,
+		.sample_period = 1, /* which the kernel never throttles */
+		.sample_type = PERF_SAMPLE_ADDR,
+		.disabled = 1,
+	};
+
+	if (cpus->fault_program_fd < 0)
+		return 0;
+	*fd = open_event(&attributes, number, cpus->fault_program_fd);
+	return *fd < 0 ? *fd : enable(*fd);
 }
 
 static int cpu_open(struct cpus *cpus, struct cpu *cpu)
 {
-	autoclose int fd = open_event(cpus, cpu - cpus->all.items);
+	struct perf_event_attr attributes = cpus->attributes;
+	size_t number = cpu - cpus->all.items;
+	autoclose int fd = -1;
 	void *buffer;
+	int r;
 
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, cpus->program_fd) < 0)
-		return -errno;
+	attributes.sample_period = draw_interval(cpus);
+	fd = open_event(&attributes, number, cpus->program_fd);
+	if (fd < 0)
+		return fd;
 	buffer = mmap(NULL, cpus->mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (buffer == MAP_FAILED)
 		return -errno;
 
-	*cpu = (struct cpu){TAKE_FD(fd), buffer};
+	cpu->fd = TAKE_FD(fd);
+	cpu->buffer = buffer;
 	if (epoll_ctl(cpus->epoll_fd, EPOLL_CTL_ADD, cpu->fd,
 		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
 		return -errno;
-	return ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0) < 0 ? -errno : 0;
+	r = enable(cpu->fd);
+	r = r ?: hook_faults(cpus, &event_minor_faults, number, &cpu->minor_faults_fd);
+	return r ?: hook_faults(cpus, &event_major_faults, number, &cpu->major_faults_fd);
 }
 
 /* An event whose CPU has been offline stays open, but its clock stands still. */

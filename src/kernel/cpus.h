@@ -6,9 +6,13 @@
 
 struct cpus;
 
-/* Opens nothing yet. Each buffer will be added to `epoll_fd`. */
+/* Opens nothing yet. Each buffer will be added to `epoll_fd`. For no program, pass a negative
+ * number. */
 struct cpus *cpus_new(const struct event *event, uint64_t period, int program_fd, int epoll_fd);
 void cpus_free(struct cpus *cpus);
+
+/* Before the next: each CPU is also to run this program at the end of every page fault. */
+void cpus_hook_faults(struct cpus *cpus, int program_fd);
 
 /* Gives an event to each online CPU that has no live one. Returns how many, or a negative errno. */
 int cpus_cover(struct cpus *cpus, struct sideband *sideband);

@@ -8,6 +8,13 @@
 const struct event event_cpu_time = {
 	"cpu", "nanoseconds", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 0, 0};
 
+const struct event event_none = {"none", "count", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 0, 0};
+
+const struct event event_minor_faults = {
+	"minor-faults", "count", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, 1};
+const struct event event_major_faults = {
+	"major-faults", "count", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, 1};
+
 /* The usual periods give a busy CPU about a hundred samples a second. */
 static const struct event counters[] = {
 	{"cycles", "count", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 30000001, 100000},

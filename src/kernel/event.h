@@ -16,5 +16,11 @@ struct event {
 /* Time on a CPU, in nanoseconds. */
 extern const struct event event_cpu_time;
 
+/* Never overflows, and so only reports mappings. */
+extern const struct event event_none;
+
+/* The two ways for a fault to end. One that had to be tried again counts as major. */
+extern const struct event event_minor_faults, event_major_faults;
+
 /* The counter of this name, or NULL. */
 const struct event *event_by_name(const char *name);

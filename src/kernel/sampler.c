@@ -19,6 +19,8 @@
 #define USUAL_SAMPLE_BYTES KIB(16)
 #define LEAST_RING_BYTES MIB(4)
 #define MOST_RING_BYTES MIB(256)
+#define LEAST_MEMORY_RING_BYTES MIB(8) /* touches come in bursts */
+#define MOST_MEMORY_RING_BYTES MIB(64)
 #define COUNTER_SAMPLES_PER_SECOND 1000
 #define MAPPING_DELAY_NS NS_PER_MS
 
@@ -56,6 +58,10 @@ static size_t ring_size(const struct sampler_options *options)
 	uint64_t wanted = sysconf(_SC_NPROCESSORS_ONLN) * rate * USUAL_SAMPLE_BYTES / 4;
 	size_t size = LEAST_RING_BYTES;
 
+	if (options->mode == MODE_MEMORY)
+		wanted = MIN(wanted, MOST_MEMORY_RING_BYTES);
+	if (options->memory)
+		size = LEAST_MEMORY_RING_BYTES;
 	while (size < MIN(wanted, MOST_RING_BYTES))
 		size *= 2;
 	return size;
@@ -108,6 +114,18 @@ static void leave_out_wall_time(struct brood_bpf *bpf)
 	bpf_map__set_autocreate(bpf->maps.watch_list, false);
 }
 
+static void leave_out_memory(struct brood_bpf *bpf)
+{
+	bpf_program__set_autoload(bpf->progs.note_page, false);
+	bpf_program__set_autoload(bpf->progs.sample_touch, false);
+	bpf_program__set_autoload(bpf->progs.follow_pages, false);
+	bpf_program__set_autoload(bpf->progs.sample_kill, false);
+	bpf_program__set_autoload(bpf->progs.follow_oom_kill, false);
+	bpf_map__set_autocreate(bpf->maps.thread_notes, false);
+	bpf_map__set_autocreate(bpf->maps.touched_regions, false);
+	bpf_map__set_autocreate(bpf->maps.memory_spaces, false);
+}
+
 static int load(struct sampler *sampler, const struct sampler_options *options)
 {
 	struct brood_bpf *bpf = sampler->bpf = brood_bpf__open();
@@ -124,6 +142,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 		.mode = options->mode,
 		.by_timer = options->event == &event_cpu_time,
 		.period = options->period,
+		.page_size = getpagesize(),
 		.wake_bytes = size / 8,
 		.crowded_bytes = size / 4 * 3,
 	};
@@ -131,6 +150,10 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 	bpf_program__set_autoattach(bpf->progs.sample_waiting, false);
 	if (options->mode != MODE_WALL)
 		leave_out_wall_time(bpf);
+	bpf_program__set_autoattach(bpf->progs.follow_pages, false);
+	if (!options->memory)
+		leave_out_memory(bpf);
+	bpf_program__set_autoload(bpf->progs.sample_cpu, options->mode != MODE_MEMORY);
 	r = brood_bpf__load(bpf);
 	if (r < 0)
 		return r;
@@ -176,6 +199,8 @@ int sampler_open(const struct sampler_options *options, struct sampler **ret, ch
 	sampler->cpus =
 		cpus_new(options->event, options->period,
 			 bpf_program__fd(sampler->bpf->progs.sample_cpu), sampler->epoll_fd);
+	if (options->memory)
+		cpus_hook_faults(sampler->cpus, bpf_program__fd(sampler->bpf->progs.sample_touch));
 	r = cpus_cover(sampler->cpus, &sampler->sideband);
 	if (r < 0) {
 		*why = host_explain_perf(r, options->event);
@@ -252,6 +277,18 @@ bool sampler_forget_scope(struct sampler *sampler, uint64_t scope)
 void sampler_set_sampling(struct sampler *sampler, bool sampling)
 {
 	sampler->control->sampling = sampling;
+}
+
+void sampler_watch_calls(struct sampler *sampler, bool watches)
+{
+	struct bpf_link **link = &sampler->bpf->links.follow_pages;
+
+	log_debug("%s system calls for memory that moves",
+		  watches ? "watching" : "no longer watching");
+	bpf_link__destroy(TAKE_PTR(*link));
+	if (watches && !(*link = bpf_program__attach(sampler->bpf->progs.follow_pages)))
+		log_warning("cannot watch system calls, so memory that moves is [unknown]: %s",
+			    strerror(errno));
 }
 
 void sampler_restrain(struct sampler *sampler, struct restraint restraint)
@@ -389,6 +426,9 @@ uint64_t sampler_losses(const struct sampler *sampler, enum loss loss)
 		       skipped_runs(sampler->bpf->progs.follow_move) +
 		       skipped_runs(sampler->bpf->progs.follow_exec) +
 		       skipped_runs(sampler->bpf->progs.follow_free);
+	if (loss == LOSS_MEMORY_EVENT && bpf_program__autoload(sampler->bpf->progs.sample_kill))
+		return sampler->control->losses[loss] +
+		       skipped_runs(sampler->bpf->progs.sample_kill);
 	if (loss == LOSS_MAPPING_EVENT)
 		return sampler->sideband.lost;
 	if (loss == LOSS_THROTTLED)

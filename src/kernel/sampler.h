@@ -15,6 +15,7 @@ struct sampler_options {
 	const struct event *event;
 	uint64_t period; /* in the event's unit */
 	bool every_process, by_scope;
+	bool memory;			 /* in that mode, or beside another */
 	bool copy_stacks;		 /* without this, samples have Python frames alone */
 	const struct label_rules *rules; /* or NULL */
 };
@@ -61,6 +62,10 @@ void sampler_dismiss(struct sampler *sampler);
 bool sampler_forget_scope(struct sampler *sampler, uint64_t scope);
 
 void sampler_set_sampling(struct sampler *sampler, bool sampling);
+
+/* For memory: whether to hear at once of pages that are freed or moved. It slows every system call.
+ */
+void sampler_watch_calls(struct sampler *sampler, bool watches);
 
 void sampler_restrain(struct sampler *sampler, struct restraint restraint);
 uint32_t sampler_stride(const struct sampler *sampler);

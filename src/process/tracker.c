@@ -59,7 +59,7 @@ void tracker_free(struct tracker *tracker)
 	free(tracker);
 }
 
-static struct process *find(const struct tracker *tracker, const struct identity *who)
+struct process *tracker_find(const struct tracker *tracker, const struct identity *who)
 {
 	struct process *process;
 
@@ -178,7 +178,7 @@ static void hint(struct tracker *tracker, const struct process *process)
 /* For a process whose start we didn't see, or whose last exec we didn't hear of. */
 static struct process *discover(struct tracker *tracker, const struct record_head *head)
 {
-	struct process *process = find(tracker, &head->who) ?: add(tracker, &head->who);
+	struct process *process = tracker_find(tracker, &head->who) ?: add(tracker, &head->who);
 
 	process->who.image = head->who.image;
 	jit_forget(process);
@@ -192,9 +192,10 @@ static struct process *discover(struct tracker *tracker, const struct record_hea
 
 static void follow_fork(struct tracker *tracker, const struct fork_record *fork)
 {
-	struct process *parent = find(tracker, &fork->parent), *child;
+	struct process *parent = tracker_find(tracker, &fork->parent), *child;
 
-	if (!parent || parent->who.image != fork->parent.image || find(tracker, &fork->head.who)) {
+	if (!parent || parent->who.image != fork->parent.image ||
+	    tracker_find(tracker, &fork->head.who)) {
 		discover(tracker, &fork->head);
 		return;
 	}
@@ -222,7 +223,7 @@ void tracker_record(struct tracker *tracker, struct cursor record)
 
 	if (!cursor_read(&record, &head, sizeof(head)))
 		return;
-	process = find(tracker, &head.who);
+	process = tracker_find(tracker, &head.who);
 
 	switch (head.type) {
 	case RECORD_FOUND:
@@ -301,7 +302,7 @@ static void retry_stalled(struct tracker *tracker, struct process *process,
 struct process *tracker_sampled(struct tracker *tracker, const struct sample_record *sample)
 {
 	const struct record_head *head = &sample->head;
-	struct process *process = find(tracker, &head->who);
+	struct process *process = tracker_find(tracker, &head->who);
 
 	if (!process || process->who.image != head->who.image)
 		return discover(tracker, head);

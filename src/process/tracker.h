@@ -36,6 +36,9 @@ void tracker_record(struct tracker *tracker, struct cursor record);
 void tracker_mapping(struct tracker *tracker, const struct mapping_event *event);
 void tracker_mappings_missed(struct tracker *tracker);
 
+/* NULL if it has exited, or was never heard of. */
+struct process *tracker_find(const struct tracker *tracker, const struct identity *who);
+
 /* The process of a sample, with its name and mappings brought up to date. */
 struct process *tracker_sampled(struct tracker *tracker, const struct sample_record *sample);
 

@@ -167,6 +167,8 @@ static int start(struct recording *recording)
 
 	if (r == 0)
 		r = session_open(&settings->session, session);
+	if (r == 0)
+		capture_keep_peaks(session->capture);
 	if (r == 0 && recording->command)
 		r = select_child(session, &recording->child, recording->command);
 	return r ?: session_start(session);

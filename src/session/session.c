@@ -134,7 +134,9 @@ int session_start(struct session *session)
 
 	if (r < 0)
 		return r;
-	if (sampling->event)
+	if (sampling->mode == MODE_MEMORY)
+		log_info("sampling the memory of %s", what);
+	else if (sampling->event)
 		log_info("sampling %s once in %" PRIu64 " %s", what, period, sampling->event->name);
 	else
 		log_info("sampling %s at %.0f Hz", what, 1 / ns_to_seconds(period));

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * The first touch of a page. The allocator knows how large it is, and the fault that ends just
+ * after knows where it went. A fault alone doesn't tell whether it took 2 MiB, one page or none.
+ */
+#include "core/memory/pages.h"
+
+void note_allocation(__u64 folio, __u32 order)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+	struct thread_note *note = note_of(tid);
+
+	if (!note)
+		return;
+	note->tid = tid;
+	note->order = order;
+	note->folio = folio;
+}
+
+/* A mapping that has just moved may have sampled pages with no stack. Its next fault gives one. */
+static __noinline bool takes_sampled_page(__u64 address, struct page_range *touched)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+	struct thread_note *note = note_of(tid);
+	struct folio *folio;
+	__u64 size;
+
+	if (!note || note->tid != tid || !note->folio)
+		return false;
+	folio = (void *)note->folio;
+	note->folio = 0;
+	size = settings.page_size << note->order;
+	touched->start = address & -size;
+	touched->end = touched->start + size;
+
+	if (range_holds(note->moved, address))
+		note->moved = (struct page_range){};
+	else if (!has_sampled_page(own_choice(), *touched))
+		return false;
+	return (__u64)BPF_CORE_READ(folio, mapping) & MAPPING_IS_ANONYMOUS;
+}
+
+static long note_block(__u32 index, struct sample_record **sample)
+{
+	const struct sample_record *record = *sample;
+	__u64 block = record->change.to.start / BLOCK_BYTES + index, *bits;
+	struct region_key key = {record->head.who.image,
+				 block / REGION_BLOCKS * REGION_BLOCKS * BLOCK_BYTES};
+
+	if (block * BLOCK_BYTES >= record->change.to.end)
+		return LOOP_BREAK;
+	if (!bpf_map_lookup_elem(&touched_regions, &key))
+		bpf_map_update_elem(&touched_regions, &key, &(__u64){0}, BPF_NOEXIST);
+	bits = bpf_map_lookup_elem(&touched_regions, &key);
+	if (bits)
+		__sync_fetch_and_or(bits, 1ULL << block % REGION_BLOCKS);
+	return LOOP_CONTINUE;
+}
+
+static __noinline void describe_touch(const struct target *target, struct sample_space *space,
+				      __u64 address)
+{
+	struct sample_record *record = &space->record;
+
+	if (is_pooled(target, bpf_get_current_task_btf(), space, address))
+		record->flags |= SAMPLE_POOLED;
+	repeat(LARGEST_PAGE_SIZE / BLOCK_BYTES, note_block, &record);
+}
+
+void sample_fault(struct bpf_perf_event_data *event)
+{
+	struct sample_space *space =
+		bpf_map_lookup_elem(&memory_spaces, &(__u32){SPACE_FOR_FAULTS});
+	const struct target *target;
+	struct task_struct *task;
+	struct process *process;
+	__u64 now;
+
+	if (!space || !takes_sampled_page(event->addr, &space->record.change.to))
+		return;
+	task = bpf_get_current_task_btf();
+	process = memory_owner(task);
+	if (!process)
+		return;
+	process->last_toucher = task->pid;
+	now = bpf_ktime_get_ns();
+	target = current_target(&space->budget, now);
+	take_sample(target, task, process, space);
+	describe_touch(target, space, event->addr);
+	send_memory_sample(target, space, RECORD_TOUCH, has_new_code(task, process));
+	count_hook_time(&now);
+}
