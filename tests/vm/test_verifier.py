@@ -21,6 +21,7 @@ CASES = [
     "--mode=wall -F1",
     "--mode=wall -F1 --cgroups=/ --python-only",
     "--event=page-faults --pids=1 --python-only",
+    "--mode=memory",
 ]
 
 INSPECT = """

@@ -46,7 +46,8 @@ static bool may_change_pages(const struct system_call *call)
 {
 	switch (call->number) {
 	case __NR_mmap:
-		return call->arguments[3] & MAP_FIXED;
+		/* No fault tells of what it populates, but the record has the new size. */
+		return call->arguments[3] & (MAP_FIXED | MAP_POPULATE);
 	case __NR_madvise:
 		return (int)call->arguments[2] == MADV_DONTNEED;
 	case __NR_brk:
@@ -76,7 +77,8 @@ void follow_mapping_call(const struct registers *registers, long result)
 		follow_free(task, process, result, process->heap_end);
 		process->heap_end = result;
 	} else {
-		follow_free(task, process, call.arguments[0],
-			    call.arguments[0] + call.arguments[1]);
+		__u64 start = call.number == __NR_mmap ? (__u64)result : call.arguments[0];
+
+		follow_free(task, process, start, start + call.arguments[1]);
 	}
 }

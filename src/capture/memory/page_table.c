@@ -139,7 +139,7 @@ void page_table_move(struct page_table *table, const struct page_change *change,
 		table->last_moved = change->to;
 	}
 	table->changed_at = MAX(table->changed_at, time);
-	table->resident_bytes = change->resident_bytes;
+	note_size(table, change->resident_bytes, time);
 }
 
 void page_table_check(struct page_table *table, const address_list *absent, uint64_t resident_bytes,
