@@ -30,6 +30,7 @@
 	X(THREAD_NAME, "thread_name", "thread{s} whose Python name could not be read in time") \
 	X(TASK_UNREAD, "task_unread", "sample{s} of {an asyncio task that was|asyncio tasks that were} unreadable or changing") \
 	X(TASK_LIST, "task_list", "list{s} of asyncio tasks that {was|were} too long, changing or stuck") \
+	X(TASK_LATE, "task_late", "sample{s} of tasks or greenlets for which brood came too late") \
 	X(LABEL_MOVED, "label_moved", "sample{s} that {lacks|lack} a label because its rule does not fit the program; see `brood check`") \
 	X(LABEL_UNREAD, "label_unread", "sample{s} that {lacks|lack} a label because it was unreadable or changing") \
 	X(LABEL_VALUES, "label_values", "sample{s} labelled [other], past 1,000 values of a label") \

@@ -309,7 +309,7 @@ void capture_stop(struct capture *capture)
 	drain(capture);
 	thread_table_want_all(capture->threads);
 	if (capture->tasks)
-		suspended_rounds_start(capture->tasks, clock_ns(CLOCK_MONOTONIC));
+		suspended_rounds_stop(capture->tasks, clock_ns(CLOCK_MONOTONIC));
 	thread_names_wait(capture->threads, capture->queries, deadline);
 	/* A successor has samples waiting, and makes its own rounds. */
 	if (capture->tasks && !capture->handed_over_at)

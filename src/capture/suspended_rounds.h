@@ -1,6 +1,6 @@
 /*
  * Samples of suspended stacks, which users know as tasks, taken in rounds from outside. Each comes
- * on top of its thread's own, and stands for the time since its process was last read. A stack that
+ * on top of its thread's own, and stands for the time that is nearest to its reading. A stack that
  * waits for others is a part of theirs, and gives no sample of its own. The frames of one that runs
  * are its thread's, so its sample ends at its marker. With `lists_all`, neither is so.
  */
@@ -23,8 +23,8 @@ void suspended_rounds_use_unique_names(struct suspended_rounds *rounds);
 /* Starts a round if one is due. Its samples arrive in query_queue_collect(). */
 void suspended_rounds_tick(struct suspended_rounds *rounds, uint64_t now);
 
-/* Starts one in any case. */
-void suspended_rounds_start(struct suspended_rounds *rounds, uint64_t now);
+/* Starts the last one, in any case. */
+void suspended_rounds_stop(struct suspended_rounds *rounds, uint64_t now);
 
 /* Waits a minute at most for the round that is under way, and counts what it has not finished. */
 void suspended_rounds_finish(struct suspended_rounds *rounds);

@@ -71,7 +71,7 @@ static void process_free(struct sampled_process *process)
 {
 	HASH_DESTROY(process->threads, thread_free);
 	array_free(&process->guests);
-	array_free(&process->memo);
+	suspended_list_clear(&process->last);
 	free(process);
 }
 

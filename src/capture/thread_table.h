@@ -31,9 +31,10 @@ struct sampled_process {
 
 	/* For the rounds of suspended_rounds.h. */
 	bool in_round; /* which keeps it in the table */
-	bool has_ended;
-	uint64_t tick;	     /* the number of the last period that is accounted for, or 0 */
-	struct message memo; /* see struct suspended_list */
+	bool has_ended, has_last;
+	uint64_t tick; /* the number of the last period that is accounted for, or 0 */
+	struct suspended_list last;
+	uint64_t rest_ns; /* of all rounds before the last */
 
 	/* The table's own. */
 	UT_hash_handle hh;

@@ -80,6 +80,8 @@ void suspended_list_give(const struct suspended_list *list, struct message *to)
 	message_add(to, list->torn);
 	message_add(to, list->incomplete);
 	message_add(to, list->greenlets);
+	message_add(to, list->search_ns);
+	message_add(to, list->searched_at);
 }
 
 struct suspended_list suspended_list_take(struct cursor from)
@@ -94,6 +96,8 @@ struct suspended_list suspended_list_take(struct cursor from)
 	message_take(&from, list.torn);
 	message_take(&from, list.incomplete);
 	message_take(&from, list.greenlets);
+	message_take(&from, list.search_ns);
+	message_take(&from, list.searched_at);
 	return list;
 }
 

@@ -56,6 +56,11 @@ struct suspended_list {
 	/* What the readers start from. The memo is their own, and lasts from round to round. */
 	thread_pointer_list threads;
 	struct message memo;
+
+	/* A search of a whole heap takes far longer than a round, and so is paced apart. */
+	bool may_search;
+	uint64_t search_ns;   /* its CPU time */
+	uint64_t searched_at; /* when it ended, or 0 */
 };
 
 void suspended_list_clear(struct suspended_list *list);

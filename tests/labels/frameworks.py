@@ -1,5 +1,6 @@
 """The test bed of frameworks, and requests to a server that runs on it."""
 
+import itertools
 import os
 import shutil
 import socket
@@ -58,8 +59,10 @@ WANTED = [Releases(name) for name in os.environ.get("FRAMEWORKS", "newest").spli
 class Server:
     """Listens on a socket that we have made, so that no request comes too early."""
 
+    numbers = itertools.count()
+
     def __init__(self, host, releases, command, **options):
-        self.address = str(host.folder / "socket")
+        self.address = str(host.folder / f"socket-{next(self.numbers)}")
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(self.address)
             listener.listen()

@@ -29,7 +29,6 @@ def copy_of(host, package):
 
 def serve(host, command, *paths):
     """Returns the PID of the process that has handled them."""
-    (host.folder / "socket").unlink(missing_ok=True)
     options = {"path": [host.folder / "changed"], "env": {"PYTHONDONTWRITEBYTECODE": "1"}}
     return Server(host, NEWEST, command, **options).load(paths, 3)[0]["pid"]
 

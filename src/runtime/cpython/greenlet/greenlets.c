@@ -12,6 +12,7 @@ void greenlets_clear(struct greenlets *greenlets)
 {
 	array_free(&greenlets->owners);
 	array_free(&greenlets->pools);
+	array_free(&greenlets->slots);
 	array_free(&greenlets->taken);
 }
 
@@ -109,6 +110,7 @@ void greenlets_open(struct target *target, struct greenlets *greenlets, struct s
 		return;
 	message_take_array(&kept, &greenlets->owners);
 	message_take_array(&kept, &greenlets->pools);
+	message_take_array(&kept, &greenlets->slots);
 	target->greenlets = greenlets;
 
 	if (!memo->interpreter)
@@ -131,4 +133,5 @@ void greenlets_keep(const struct target *target, struct suspended_list *list)
 	message_add(&list->memo, target->greenlets->memo);
 	message_add_array(&list->memo, &target->greenlets->owners);
 	message_add_array(&list->memo, &target->greenlets->pools);
+	message_add_array(&list->memo, &target->greenlets->slots);
 }

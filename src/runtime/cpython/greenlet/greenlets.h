@@ -16,6 +16,12 @@ struct greenlet_pool {
 	uint64_t is_used; /* since the last search */
 };
 
+/* Where a greenlet's pimpl has been. */
+struct greenlet_slot {
+	uint64_t pimpl, main;
+	uint64_t used_at;
+};
+
 /* When something costly was last done, and what CPU time it took. */
 struct effort {
 	uint64_t ended_at, cost;
@@ -37,6 +43,7 @@ struct greenlets {
 	} memo;
 	ARRAY(struct greenlet_owner) owners; /* sorted */
 	ARRAY(struct greenlet_pool) pools;   /* sorted */
+	ARRAY(struct greenlet_slot) slots;   /* sorted */
 
 	/* Of this round: the innermost frames of those that are in tasks' chains. */
 	address_list taken;

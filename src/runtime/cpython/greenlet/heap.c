@@ -23,6 +23,8 @@
 #define LEAST_PATIENCE 4
 #define MOST_PATIENCE 256
 
+#define SLOT_KEPT_NS (5 * NS_PER_S)
+
 struct sweep {
 	struct target *target;
 	const struct greenlets *greenlets;
@@ -224,6 +226,36 @@ static int64_t search_heap(struct sweep *sweep, struct greenlets *greenlets, int
 	return others;
 }
 
+/*
+ * Between the sweep and its reading a greenlet may end, and is then left out. So that brief ones
+ * lose nothing by that, those that start meanwhile must be read, mostly in the places of others.
+ */
+static void add_vacant_slots(struct greenlets *greenlets, greenlet_list *found)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	__typeof__(greenlets->slots) *slots = &greenlets->slots;
+	autoarray address_list taken = {};
+	size_t kept = 0, count = found->count;
+
+	array_each(greenlet, found)
+		array_push(&taken, greenlet->pimpl);
+	address_list_sort(&taken);
+	array_each(slot, slots) {
+		const struct greenlet_owner *owner =
+			array_find(&greenlets->owners, &slot->main, address_compare);
+
+		if (!owner || now - slot->used_at > SLOT_KEPT_NS || found->count >= MAX_GREENLETS ||
+		    array_find(&taken, &slot->pimpl, address_compare))
+			continue;
+		array_push(found, (struct greenlet){slot->pimpl, owner});
+		slots->items[kept++] = *slot;
+	}
+	slots->count = kept;
+	for (const struct greenlet *each = found->items; each < found->items + count; each++)
+		array_push(slots, (struct greenlet_slot){each->pimpl, each->owner->main, now});
+	array_sort(slots, address_compare);
+}
+
 void greenlets_find(struct target *target, greenlet_list *found, struct suspended_list *list)
 {
 	struct greenlets *greenlets = target->greenlets;
@@ -238,8 +270,13 @@ void greenlets_find(struct target *target, greenlet_list *found, struct suspende
 		search(&sweep, greenlets, sweep_near, &memo->near_search);
 		others = sweep_pools(&sweep, greenlets);
 	}
-	if (others > 0 && is_due(memo, &memo->heap_search, others))
+	if (others > 0 && (list->may_search || !memo->heap_search.ended_at) &&
+	    is_due(memo, &memo->heap_search, others)) {
 		others = search_heap(&sweep, greenlets, others);
+		list->search_ns = memo->heap_search.cost;
+		list->searched_at = memo->heap_search.ended_at;
+	}
+	add_vacant_slots(greenlets, found);
 
 	/* One whose parent is main holds two, so this errs on the high side. */
 	memo->other_references = MIN(others, memo->other_references);

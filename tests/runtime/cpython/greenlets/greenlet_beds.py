@@ -14,6 +14,10 @@ WORKLOADS = Path(__file__).parent / "workloads"
 IS_LONG = bool(os.environ.get("GREENLETS"))
 TASKS = ("--mode", "wall", "--tasks")
 LIBRARY = re.compile(r"_greenlet\.[^/]*so$")
+SERVERS = {
+    "gevent": "gunicorn --worker-class gevent --bind fd://{fd} green_shop:app",
+    "eventlet": "green_shop {fd}",
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,8 @@ class Bed:
         """Runs a module, of the workloads or of the packages."""
         folder = beds.BEDS / "greenlets" / self.name
         beds.require((folder / ".ready").exists(), f"the greenlets called {self}")
-        shutil.copytree(WORKLOADS, host.folder, dirs_exist_ok=True)
+        if not (host.folder / "schedulers.py").exists():
+            shutil.copytree(WORKLOADS, host.folder, dirs_exist_ok=True)
         env = {"PYTHONPATH": str(folder)}
         return host.start(self.python, "-S", "-m", *arguments, env=env, **options)
 
@@ -65,3 +70,12 @@ def with_schedulers(*usual, also=()):
 
 def is_greenlet(sample):
     return sample.names[0].startswith("[greenlet")
+
+
+def expected_stacks(report):
+    def marker(name):
+        return "[greenlet]" if name.startswith("Greenlet-") else f"[greenlet {name}]"
+
+    return {
+        name: {((marker(name), 0), *map(tuple, stack))} for name, stack in report["stacks"].items()
+    }

@@ -30,3 +30,14 @@ def test_a_release_that_cannot_be_read_is_counted(host, bed):
     assert profile.under("pause").count
     assert profile.label_values("task") == {None}
     assert profile.losses["greenlet_list"] > 0
+
+
+def test_a_thread_whose_state_is_not_found(host):
+    (host.folder / "local.c").write_text("__thread char local[4096];\n")
+    host.compile("local.c", "local.so", "-shared", "-fPIC")
+    NEWEST.start(host, "many_libraries").wait_for_line("ready")
+    profile = host.record(*TASKS, "-d", "0.4", hz=99).finish()
+
+    assert profile.under("pause").count
+    assert not profile.where(is_greenlet).count
+    assert profile.losses["greenlet_list"] > 0

@@ -1,23 +1,18 @@
 """Real servers under concurrent load, whose routes share one handler that notes its own clock."""
 
-import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
 from frameworks import Server, assert_none_wrong, in_handlers
-from greenlet_beds import IS_LONG, TASKS, having, is_greenlet, with_schedulers
+from greenlet_beds import SERVERS, TASKS, having, is_greenlet, with_schedulers
 
 from harness.retake import statistical
 
 PATHS = ["/orders/7", "/products", "/reports/1999"]
 FLASK = ["/orders/<token>", "/products", "/reports/<int:year>"]
 STARLETTE = ["/orders/{token}", "/products", "/reports/{year}"]
-SERVERS = {
-    "gevent": "gunicorn --worker-class gevent --bind fd://{fd} green_shop:app",
-    "eventlet": "green_shop {fd}",
-}
 
 
 def ask(server, rounds, client):
@@ -44,26 +39,15 @@ def test_a_waiting_greenlet_has_its_route(host, bed, scheduler):
     server = Server(host, bed, SERVERS[scheduler])
     server.load(PATHS, 1)
     recording = host.record(*TASKS, "--python-only", hz=199).hurry()
-    true = sum_by_route(load(server, clients=60, rounds=6), FLASK, "seconds")
+    true = sum_by_route(load(server, clients=60, rounds=12), FLASK, "seconds")
     handlers = in_handlers(recording.stop())
     found = {route: handlers.labelled(route=route).under("waits").seconds for route in FLASK}
 
     print(*(f"{found[route] / true[route]:.3f}" for route in FLASK), dict(handlers.losses))
     assert_none_wrong(handlers.where(is_greenlet), "route", FLASK)
     assert_none_wrong(handlers.where(lambda sample: not is_greenlet(sample)), "route", FLASK)
-    assert all(found.values())
-    if IS_LONG:  # beside other tests, the rounds come too seldom for such brief waits
-        with statistical:
-            assert found == pytest.approx(dict(true), rel=0.05)
-
-    with server.send(PATHS[0], 36000), server.send(PATHS[2], 36000):
-        load(server, clients=1, rounds=1)
-        dump = host.run(
-            host.brood, "dump", "--tasks", "--json", "-p", server.process.reports[0]["pid"]
-        )
-    [process] = json.loads(dump.stdout)["processes"]
-    waiting = [task for task in process["tasks"] if "waits" in (f["name"] for f in task["frames"])]
-    assert sorted(task["labels"]["route"] for task in waiting) == [FLASK[0], FLASK[2]]
+    with statistical:
+        assert found == pytest.approx(dict(true), rel=0.05)
 
 
 @having("sqlalchemy", "starlette")

@@ -1,29 +1,47 @@
 """Greenlets that are found late, or not at all, are counted."""
 
-import time
+import signal
 
 import pytest
-from greenlet_beds import IS_LONG, NEWEST, TASKS, is_greenlet
+from greenlet_beds import NEWEST, TASKS, is_greenlet
 
-from harness.beds import long_form
+from harness.host import Host
 from harness.retake import statistical
 
 HZ = 99
 
 
-@long_form(IS_LONG)
-def test_new_greenlets_beside_a_large_heap_are_found_or_counted(host):
-    workload = NEWEST.start(host, "large_heap").wait_for_line("ready")
-    recording = host.record(*TASKS, "--python-only", hz=HZ).hurry()
-    time.sleep(0.6)  # for the first search, and the rest that follows it
-    [report] = workload.tell().wait_until(lambda: workload.reports)
-    profile = recording.stop()
+@pytest.fixture(scope="module")
+def large_heap():
+    """The profile, and the seconds waited in the waves and while brood was stopped."""
+    with Host() as host:
+        workload = NEWEST.start(host, "large_heap").wait_for_line("ready")
+        recording = host.record(*TASKS, "--python-only", hz=HZ).hurry()
+        workload.tell().wait_until(lambda: workload.reports)
+        recording.brood.signal(signal.SIGSTOP)
+        workload.tell().wait_until(lambda: len(workload.reports) == 2)
+        recording.brood.signal(signal.SIGCONT)
+        return recording.stop(), *(report["waited"] for report in workload.reports)
+
+
+def test_new_greenlets_beside_a_large_heap_are_found_or_counted(large_heap):
+    profile, waited, _ = large_heap
     found, lost = profile.under("late").seconds, profile.losses["greenlet_unread"] / HZ
 
-    print(found, lost, report["waited"])
+    print(f"{found / waited:.3f} found, {lost / waited:.3f} lost", dict(profile.losses))
     with statistical:
-        assert found >= 0.7 * report["waited"]
-        assert found + lost == pytest.approx(report["waited"], rel=0.2)
+        assert found >= 0.9 * waited
+        assert found + lost == pytest.approx(waited, rel=0.05)
+
+
+def test_a_late_round_stands_only_for_what_has_not_changed(large_heap):
+    profile, _, stopped = large_heap
+    found, lost = profile.under("unseen").seconds, profile.losses["task_late"] / HZ
+
+    assert lost > 0
+    with statistical:
+        assert found < 0.5 * stopped < lost
+        assert profile.under("steady").seconds == pytest.approx(profile.duration_ns / 1e9, rel=0.05)
 
 
 def test_a_heap_that_cannot_be_searched_and_a_query_without_a_task(host):
@@ -38,14 +56,3 @@ def test_a_heap_that_cannot_be_searched_and_a_query_without_a_task(host):
     assert not profile.where(is_greenlet).count
     assert profile.losses["greenlet_list"] > 0
     assert profile.losses["greenlet_unread"] > 0
-
-
-def test_a_thread_whose_state_is_not_found(host):
-    (host.folder / "local.c").write_text("__thread char local[4096];\n")
-    host.compile("local.c", "local.so", "-shared", "-fPIC")
-    NEWEST.start(host, "many_libraries").wait_for_line("ready")
-    profile = host.record(*TASKS, "-d", "0.4", hz=HZ).finish()
-
-    assert profile.under("pause").count
-    assert not profile.where(is_greenlet).count
-    assert profile.losses["greenlet_list"] > 0

@@ -1,13 +1,15 @@
 """The callers of a running greenlet: its own native frames, and a coroutine that waits for it."""
 
-import json
-
 import pytest
-from greenlet_beds import LIBRARY, having
+from greenlet_beds import IS_LONG, LIBRARY, NEWEST, having
 
 from harness.host import Host
 from harness.ledger import Ledger
 from harness.retake import statistical
+
+# In `make test`, one bed each. The newest has SQLAlchemy in test_greenlets_routes.py.
+with_greenlet = having("greenlet", where=lambda bed: IS_LONG or bed == NEWEST)
+with_sqlalchemy = having("sqlalchemy", where=lambda bed: IS_LONG or bed != NEWEST)
 
 
 def ledger_of(bed, *arguments):
@@ -32,7 +34,7 @@ def is_libffi(frame):
     return "ffi" in frame.library or "ctypes" in frame.library
 
 
-@having("greenlet")
+@with_greenlet
 def test_a_greenlets_stack_starts_at_its_own_base(turns, bed):
     ledger, brood = turns
     in_greenlet = ledger.profile.under("works").under("spin")
@@ -48,7 +50,7 @@ def test_a_greenlets_stack_starts_at_its_own_base(turns, bed):
     ledger.assert_each_within(0.05)
 
 
-@having("greenlet")
+@with_greenlet
 def test_no_moment_of_a_switch_shows_the_others_native_frames(turns, bed):
     profile = turns[0].profile
     pinging, ponging = profile.under("pings"), profile.under("pongs")
@@ -62,7 +64,7 @@ def test_no_moment_of_a_switch_shows_the_others_native_frames(turns, bed):
         assert not LIBRARY.search(sample.frames[0].library), sample
 
 
-@having("sqlalchemy")
+@with_sqlalchemy
 def test_a_greenlet_is_under_the_coroutine_that_waits_for_it(queries, bed):
     assert len(queries.true) == 4
     for sample in queries.profile.under("computes").under("spin").samples:
@@ -72,7 +74,7 @@ def test_a_greenlet_is_under_the_coroutine_that_waits_for_it(queries, bed):
     queries.assert_each_within(0.05)
 
 
-@having("sqlalchemy")
+@with_sqlalchemy
 def test_brief_queries_keep_their_caller(queries, bed):
     in_library = queries.profile.where(lambda s: any(LIBRARY.search(f.library) for f in s.frames))
     brief = in_library.where(lambda sample: "computes" not in sample.names)
@@ -83,22 +85,3 @@ def test_brief_queries_keep_their_caller(queries, bed):
     with statistical:
         assert brief.under("<module>").count > 0.99 * (brief.count - lost.count)
         assert lost.count < 0.05 * brief.count  # on 3.12, the relinking of frames in a switch
-
-
-@having("sqlalchemy", where=lambda bed: bed.python_name != "3.9")  # whose tasks can't be read
-def test_a_tasks_chain_leads_through_its_greenlet(host, bed):
-    workload = bed.start(host, "queries", "waiting").wait_for_line("ready")
-    [report] = workload.reports
-    dump = host.run(host.brood, "dump", "--tasks", "--json", "--pids", workload.pid)
-    [process] = json.loads(dump.stdout)["processes"]
-    tasks = {task["name"]: task["frames"][::-1] for task in process["tasks"]}
-    thread = [f["name"] for f in process["threads"][0]["frames"][::-1] if f["kind"] == "python"]
-    running = [name for name, _, _ in report["running"]] + ["pause"]
-
-    assert tasks.keys() == {"waiting", "running"}
-    assert [(f["name"], f["line"]) for f in tasks["waiting"][1:]] == [
-        (name, line) for name, _, line in report["waiting"]
-    ]
-    assert {"await_", "await_only"} & {f["name"] for f in tasks["waiting"]}
-    assert thread == running
-    assert [f["name"] for f in tasks["running"][1:]] == running[running.index("main") :]

@@ -1,21 +1,20 @@
 """Suspended greenlets, against Python's own view of them and their own clocks."""
 
-import json
 import re
 
 import pytest
-from greenlet_beds import IS_LONG, TASKS, having, is_greenlet, with_schedulers
+from greenlet_beds import (
+    BEDS,
+    IS_LONG,
+    TASKS,
+    expected_stacks,
+    having,
+    is_greenlet,
+    with_schedulers,
+)
 
+from harness.host import Host
 from harness.retake import statistical
-
-
-def expected_stacks(report):
-    def marker(name):
-        return "[greenlet]" if name.startswith("Greenlet-") else f"[greenlet {name}]"
-
-    return {
-        name: {((marker(name), 0), *map(tuple, stack))} for name, stack in report["stacks"].items()
-    }
 
 
 def recorded_stacks(profile):
@@ -26,31 +25,18 @@ def recorded_stacks(profile):
     return stacks
 
 
-def dumped_stacks(host, workload):
-    dump = host.run(host.brood, "dump", "--tasks", "--json", "--pids", workload.pid)
-    [process] = json.loads(dump.stdout)["processes"]
-
-    assert not dump.messages("hint")
-    return {
-        task["name"]: {tuple((f["name"], f["line"] or 0) for f in reversed(task["frames"]))}
-        for task in process["tasks"]
-    }
-
-
-@with_schedulers("gevent", "eventlet")
-def test_each_suspended_greenlet_has_its_stack(host, bed, scheduler):
-    workload = bed.start(host, "scene", scheduler).wait_for_line("ready")
-    expected = expected_stacks(workload.reports[0])
-
-    assert len(expected) == 9  # with main, the hub, and the one that is joined
-    assert dumped_stacks(host, workload) == expected
+@pytest.fixture(scope="module")
+def corners():
+    with Host() as host:
+        runs = {bed: bed.start(host, "corners").wait_for_line("ready") for bed in BEDS}
+        return host.record(*TASKS, "-d", "0.3", hz=99).finish(), runs
 
 
 @having("greenlet")
-def test_greenlets_in_odd_places_and_in_another_thread(host, bed):
-    workload = bed.start(host, "corners").wait_for_line("ready")
-    second, first = workload.reports
-    profile = host.record(*TASKS, "-d", "0.3", hz=99).finish()
+def test_greenlets_in_odd_places_and_in_another_thread(corners, bed):
+    profile, runs = corners
+    profile = profile.labelled(pid=runs[bed].pid)
+    second, first = runs[bed].reports
     elsewhere = profile.labelled(task=second["elsewhere"])
 
     assert len(first["stacks"]) == 9
@@ -66,7 +52,7 @@ def test_greenlets_in_odd_places_and_in_another_thread(host, bed):
 
 
 @with_schedulers("eventlet")
-@pytest.mark.parametrize("crowd", [0, 1000] if IS_LONG else [0])
+@pytest.mark.parametrize("crowd", [0, 1000] if IS_LONG else [1000])
 def test_waits_are_within_five_percent(host, bed, scheduler, crowd):
     workload = bed.start(host, "waits", scheduler, crowd).wait_for_line("ready")
     recording = host.record(*TASKS, "--python-only", hz=99).hurry()

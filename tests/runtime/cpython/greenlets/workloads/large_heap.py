@@ -1,4 +1,4 @@
-"""Beside a large heap, waves of greenlets start in new pools."""
+"""Beside a large heap, waves of greenlets start in new pools. Then one more starts."""
 
 import time
 
@@ -17,24 +17,45 @@ def late():
     suspend()
 
 
+def unseen():
+    suspend()
+
+
+def steady():
+    suspend()
+
+
 def start(run):
     started = greenlet(run)
     started.switch()
     return started
 
 
-def runs():
-    """As under a hub, their parent is not main."""
-    kept, ballast, waited = [start(suspend)], [], 0
-    truth.pause()
+def waves():
+    kept, ballast, waited = [], [], 0
+    time.sleep(0.3)
     for _ in range(3):
         ballast += [bytes(size) for size in range(512) for _ in range(10)]
-        began = time.monotonic()
-        kept += [start(late) for _ in range(WAVE)]
-        time.sleep(0.2)
-        waited += (len(kept) - 1) * (time.monotonic() - began)
-    kept.clear()
+        for _ in range(WAVE):
+            kept.append(start(late))
+            waited -= time.monotonic()
+        time.sleep(0.4)
+    while kept:
+        waited += time.monotonic()
+        kept.pop()
+    time.sleep(0.1)
     truth.report(waited=waited)
+
+
+def runs():
+    """As under a hub, their parent is not main."""
+    kept = [start(steady)]
+    truth.pause()
+    waves()
+    truth.pause()
+    kept.append(start(unseen))
+    time.sleep(0.8)
+    truth.report(waited=0.8)
     truth.pause()
 
 

@@ -1,6 +1,7 @@
 """Two coroutines that have SQLAlchemy run the same blocking code, which works or waits."""
 
 import asyncio
+import os
 import sys
 import threading
 
@@ -59,7 +60,7 @@ def blocks(connection, task):
 
 
 async def main():
-    engine = create_async_engine(f"sqlite+aiosqlite:///{sys.argv[1]}.db")
+    engine = create_async_engine(f"sqlite+aiosqlite:///{os.getpid()}.db")
     is_hanging = threading.Event()
 
     def hang():

@@ -20,7 +20,7 @@ def slow():
 
 
 def quick():
-    sleep(3)
+    sleep(3.5)
 
 
 def gets(queue):
