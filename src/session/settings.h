@@ -12,7 +12,7 @@ struct sampling {
 	const struct event *event; /* or NULL for time */
 	uint64_t usual_frequency;
 	uint64_t frequency, period, duration_ns; /* 0 unless given */
-	bool memory; /* beside the mode */
+	bool memory;				 /* beside the mode */
 	bool tasks;
 	bool all_tasks, unique_task_names; /* as in struct capture_options */
 	bool times;
