@@ -272,7 +272,7 @@ static struct batch *start_batch(struct capture *capture, uint64_t number, uint6
 	return aggregator_swap_batch(capture->aggregator, batch);
 }
 
-int capture_start(struct capture *capture)
+static int find_processes(struct capture *capture)
 {
 	int r = sampler_find_processes(capture->sampler);
 
@@ -280,7 +280,26 @@ int capture_start(struct capture *capture)
 		return log_failure(r, "cannot list the running processes: %s", strerror(-r));
 	drain(capture); /* which reads their interpreters */
 	scopes_start(capture->scopes);
+	return 0;
+}
 
+int capture_list_processes(struct capture *capture, pid_list *pids)
+{
+	int r = find_processes(capture);
+
+	for (const struct process *process = tracker_first(capture->tracker); process;
+	     process = process->hh.next)
+		if (aggregator_wants(capture->aggregator, &process->who))
+			array_push(pids, (pid_t)process->who.pid);
+	return r;
+}
+
+int capture_start(struct capture *capture)
+{
+	int r = find_processes(capture);
+
+	if (r < 0)
+		return r;
 	capture->accounted_ns = sampler_accounted_ns(capture->sampler);
 	start_batch(capture, 1, clock_ns(CLOCK_MONOTONIC));
 	sampler_set_sampling(capture->sampler, true);

@@ -41,6 +41,9 @@ void capture_keep_peaks(struct capture *capture);
 
 int capture_start(struct capture *capture);
 
+/* In place of the start: appends the selected processes that are running. */
+int capture_list_processes(struct capture *capture, pid_list *pids);
+
 /* Ends the sampling, and waits a bounded time for the last names of threads and for any tasks. */
 void capture_stop(struct capture *capture);
 

@@ -1,8 +1,8 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-	&record_command, &daemon_command, &top_command, &report_command,
-	&dump_command,	 &check_command,  NULL,
+	&record_command, &daemon_command, &top_command,	  &report_command,
+	&dump_command,	 &heap_command,	  &check_command, NULL,
 };
 
 static const struct option_spec general_options[] = {
@@ -17,8 +17,8 @@ static const struct option_spec *const tables[] = {
 	kernel_options,	   label_options,	  frame_options,	 filter_options,
 	grouping_options,  ranking_options,	  listing_options,	 call_options,
 	source_options,	   record_output_options, report_output_options, dump_options,
-	report_options,	   daemon_options,	  push_options,		 top_options,
-	general_options,
+	heap_options,	   report_options,	  daemon_options,	 push_options,
+	top_options,	   general_options,
 };
 
 static bool is_in(const struct option_spec *table, const struct option_spec *spec)

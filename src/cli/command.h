@@ -25,7 +25,7 @@ struct command {
 };
 
 extern const struct command record_command, daemon_command, top_command, report_command,
-	dump_command, check_command;
+	dump_command, heap_command, check_command;
 
 /* In the order of the help, and then NULL. */
 extern const struct command *const commands[];

@@ -26,7 +26,7 @@ DECLARE_TOPIC(push, push_settings);
 
 /* These write to the whole of one command's settings. */
 extern const struct option_spec overhead_options[], daemon_options[], dump_options[],
-	report_options[], top_options[];
+	heap_options[], report_options[], top_options[];
 
 /* A topic as a command takes it: where its settings lie within the command's. */
 struct topic {

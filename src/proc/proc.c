@@ -136,6 +136,14 @@ int proc_status_number(pid_t pid, const char *key, int base, uint64_t *number)
 	return 0;
 }
 
+uint64_t proc_status_bytes(pid_t pid, const char *key)
+{
+	uint64_t kibibytes = 0;
+
+	proc_status_number(pid, key, 10, &kibibytes);
+	return KIB(kibibytes);
+}
+
 pid_t proc_own_pid(pid_t pid)
 {
 	uint64_t own = 0;
@@ -144,18 +152,35 @@ pid_t proc_own_pid(pid_t pid)
 	return (pid_t)own;
 }
 
-int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)
+static bool enter_memory(pid_t pid)
 {
-	struct iovec local = {out, size}, remote = {(void *)(uintptr_t)address, size};
-	ssize_t copied;
-
 	if (!stall_enter(stall_key_of("mem", pid)))
-		return -ETIMEDOUT;
+		return false;
 	stall_name("the memory of process %d", pid);
-	copied = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+	return true;
+}
+
+static int all_copied(ssize_t copied, size_t size)
+{
 	if (copied < 0)
 		return -errno;
 	return (size_t)copied == size ? 0 : -EFAULT;
+}
+
+int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)
+{
+	struct iovec local = {out, size}, remote = {(void *)(uintptr_t)address, size};
+
+	if (!enter_memory(pid))
+		return -ETIMEDOUT;
+	return all_copied(process_vm_readv(pid, &local, 1, &remote, 1, 0), size);
+}
+
+int proc_read_memory_file(pid_t pid, int mem, uint64_t address, void *out, size_t size)
+{
+	if (!enter_memory(pid))
+		return -ETIMEDOUT;
+	return all_copied(pread(mem, out, size, (off_t)address), size);
 }
 
 static int read_resident(pid_t pid, uint64_t address, void *out, size_t size)

@@ -39,11 +39,21 @@ pid_t proc_live_thread(pid_t pid);
 /* The last number on the line with this key, such as "PPid:", in /proc/PID/status. */
 int proc_status_number(pid_t pid, const char *key, int base, uint64_t *number);
 
+/* Of a line in kB, such as "RssAnon:". 0 if there is none. */
+uint64_t proc_status_bytes(pid_t pid, const char *key);
+
 /* The PID that a process has in its own namespace, or 0. */
 pid_t proc_own_pid(pid_t pid);
 
 /* Copies from a process, which doesn't notice. All of it, or a negative errno. For a helper. */
 int proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size);
 
-/* The same by way of a helper, and -EAGAIN if a page would first have to be fetched. */
+/*
+ * The same through the process's open file `mem`, which is slower. But the kernel pins the pages
+ * that the first reads, and for that gives the process its own copy of each that it still shares
+ * since a fork.
+ */
+int proc_read_memory_file(pid_t pid, int mem, uint64_t address, void *out, size_t size);
+
+/* The first by way of a helper, and -EAGAIN if a page would first have to be fetched. */
 int proc_read_resident(pid_t pid, uint64_t address, void *out, size_t size);

@@ -67,6 +67,11 @@ struct process *tracker_find(const struct tracker *tracker, const struct identit
 	return process;
 }
 
+const struct process *tracker_first(const struct tracker *tracker)
+{
+	return tracker->processes;
+}
+
 static struct process *find_pid(const struct tracker *tracker, uint32_t pid)
 {
 	struct process *process;

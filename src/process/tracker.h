@@ -39,6 +39,9 @@ void tracker_mappings_missed(struct tracker *tracker);
 /* NULL if it has exited, or was never heard of. */
 struct process *tracker_find(const struct tracker *tracker, const struct identity *who);
 
+/* The others follow it in `hh`. */
+const struct process *tracker_first(const struct tracker *tracker);
+
 /* The process of a sample, with its name and mappings brought up to date. */
 struct process *tracker_sampled(struct tracker *tracker, const struct sample_record *sample);
 

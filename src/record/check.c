@@ -9,11 +9,10 @@
 #include "base/units.h"
 #include "kernel/host.h"
 #include "kernel/sampler.h"
+#include "process/live_name.h"
 #include "process/space.h"
 #include "record/check_labels.h"
-#include "records.h"
 #include "runtime/runtime.h"
-#include "runtime/title.h"
 
 /* Does all that a recording would, but for selecting anything. */
 static int check_host(const struct rule_set *rules)
@@ -34,19 +33,6 @@ static int check_host(const struct rule_set *rules)
 	if (shortcoming)
 		log_warning("%s", shortcoming);
 	return 0;
-}
-
-static char *printable_name(pid_t pid, pid_t tid)
-{
-	char comm[COMM_SIZE + 1] = "", arguments[MAX_ARGUMENT_BYTES];
-	ssize_t size = proc_read(pid, "comm", comm, COMM_SIZE);
-	autofree char *title = NULL;
-
-	if (size > 0)
-		comm[size - 1] = '\0';
-	size = proc_arguments(tid, arguments, sizeof(arguments));
-	title = process_title(comm, cursor_of(arguments, size < 0 ? 0 : size)) ?: xstrdup(comm);
-	return text_printable(title, strlen(title));
 }
 
 static const char *verdict(pid_t tid, const struct region *region)
@@ -82,7 +68,7 @@ static void list_pythons(struct label_check *labels)
 		if (!found++)
 			printf("\n%7s  %-24s %-32s %s\n", "PID", "PROCESS", "INTERPRETER",
 			       "FRAMES");
-		name = printable_name(*pid, where.tid);
+		name = process_live_name(*pid, where.tid);
 		for (size_t i = 0; i < count; i++) {
 			printf("%7d  %-24s %-32s %s\n", *pid, name,
 			       regions[i].file->interpreter->name,

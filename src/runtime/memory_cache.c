@@ -14,6 +14,7 @@ void memory_cache_init(struct memory_cache *memory, pid_t tid, uint64_t budget)
 {
 	memory->read = proc_read_memory;
 	memory->tid = tid;
+	memory->file = -1;
 	memory->budget = budget;
 	memory->failures = 0;
 	memory_cache_refresh(memory);
@@ -24,6 +25,13 @@ void memory_cache_refresh(struct memory_cache *memory)
 	memset(memory->line_starts, 0, sizeof(memory->line_starts));
 }
 
+static int copy(const struct memory_cache *memory, uint64_t address, void *out, size_t size)
+{
+	return memory->file < 0
+		       ? memory->read(memory->tid, address, out, size)
+		       : proc_read_memory_file(memory->tid, memory->file, address, out, size);
+}
+
 static const uint8_t *fetch_line(struct memory_cache *memory, uint64_t start)
 {
 	size_t slot = start / MEMORY_LINE_SIZE % MEMORY_LINES;
@@ -32,7 +40,7 @@ static const uint8_t *fetch_line(struct memory_cache *memory, uint64_t start)
 		return NULL;
 	if (memory->line_starts[slot] != start) {
 		memory->line_starts[slot] = 0;
-		if (memory->read(memory->tid, start, memory->lines[slot], MEMORY_LINE_SIZE) < 0)
+		if (copy(memory, start, memory->lines[slot], MEMORY_LINE_SIZE) < 0)
 			return NULL;
 		memory->line_starts[slot] = start;
 	}
@@ -55,4 +63,13 @@ bool memory_cache_read(struct memory_cache *memory, void *out, size_t size, uint
 		memcpy((uint8_t *)out + done, line + within, part);
 	}
 	return true;
+}
+
+bool memory_cache_read_lines(struct memory_cache *memory, void *out, size_t size, uint64_t address)
+{
+	memory->budget -= MIN(memory->budget, howmany(size, SMALL_READ));
+	if (memory->budget && copy(memory, address, out, size) == 0)
+		return true;
+	memory->failures++;
+	return false;
 }

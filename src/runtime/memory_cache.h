@@ -22,6 +22,7 @@ struct memory_cache {
 	/* proc_read_memory(), unless a test replaces it. It may block for ever. */
 	int (*read)(pid_t tid, uint64_t address, void *out, size_t size);
 	pid_t tid;
+	int file; /* unless it is negative, proc_read_memory_file() reads this instead */
 	uint64_t budget;
 	uint64_t failures; /* how many reads have failed */
 
@@ -40,3 +41,6 @@ void memory_cache_refresh(struct memory_cache *memory);
 
 /* Reads all of it, or fills `out` with zeros and returns false. */
 bool memory_cache_read(struct memory_cache *memory, void *out, size_t size, uint64_t address);
+
+/* Reads whole lines past the cache, in one go. */
+bool memory_cache_read_lines(struct memory_cache *memory, void *out, size_t size, uint64_t address);

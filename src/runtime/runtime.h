@@ -13,6 +13,7 @@
 #include "runtime/line_table.h"
 #include "runtime/placement.h"
 #include "runtime/suspended.h"
+#include "runtime/tally.h"
 #include "runtime/threading.h"
 
 /* An interpreter as one process has loaded it. Plain bytes: it goes to helpers, and comes back. */
@@ -95,6 +96,10 @@ struct runtime {
 	 */
 	bool (*survey_rules)(struct instance *instance, const struct label_rules *rules,
 			     struct rule_survey *survey, struct message *findings);
+
+	/* In a helper, and optional together. Each fills an empty tally: by type, and by path. */
+	void (*count_objects)(struct instance *instance, struct tally *tally);
+	void (*measure_holders)(struct instance *instance, struct tally *tally);
 };
 
 /* By the kind that the kernel's records give. */

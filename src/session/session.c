@@ -57,7 +57,8 @@ static int select_pids(struct session *session)
 			log_warning("%s", why);
 			continue;
 		}
-		r = capture_select(session->capture, *pid, selection->children);
+		r = session->capture ? capture_select(session->capture, *pid, selection->children)
+				     : 0;
 		if (r < 0)
 			return r;
 		running++;
@@ -85,6 +86,23 @@ bool session_samples_all(const struct session *session)
 	return !selection->command && !selection_names_any(selection);
 }
 
+static int watch_signals(struct session *session)
+{
+	int r = exit_watch_new(&session->watch);
+
+	return r < 0 ? log_failure(r, "cannot watch for signals: %s", strerror(-r)) : 0;
+}
+
+int session_open_without_capture(const struct session_settings *settings, struct session *ret)
+{
+	cleanup(session_close) struct session session = {.settings = settings};
+	int r = watch_signals(&session) ?: select_pids(&session);
+
+	if (r == 0)
+		*ret = TAKE(session, (struct session){});
+	return r;
+}
+
 int session_open(const struct session_settings *settings, struct session *ret)
 {
 	cleanup(session_close) struct session session = {.settings = settings};
@@ -104,10 +122,10 @@ int session_open(const struct session_settings *settings, struct session *ret)
 		.rules = settings->rules,
 	};
 	autofree char *hazard = sampling->any_kernel ? NULL : host_hazard();
-	int r = exit_watch_new(&session.watch);
+	int r = watch_signals(&session);
 
 	if (r < 0)
-		return log_failure(r, "cannot watch for signals: %s", strerror(-r));
+		return r;
 	if (hazard)
 		return log_failure(-ENOTSUP, "%s", hazard);
 	r = capture_open(&options, &session.capture) ?: select_pids(&session);

@@ -20,6 +20,10 @@ int session_check_host(void);
  * before any thread starts.
  */
 int session_open(const struct session_settings *settings, struct session *ret);
+
+/* The same for a command that samples nothing. */
+int session_open_without_capture(const struct session_settings *settings, struct session *ret);
+
 void session_close(struct session *session);
 
 /* Starts the capture, and tells the user what is being sampled. */

@@ -15,7 +15,17 @@ struct dict_entry {
 	uint64_t hash, key, value;
 };
 
-/* False if it is no dictionary. */
+/* An object's own. */
+struct attributes {
+	struct dict_entries entries;
+	uint64_t dict; /* 0 while the object does without one */
+};
+
+/* These are zeroed if there are none. The count may be anything. */
+struct dict_entries dict_entries(struct target *target, uint64_t dict);
+struct attributes object_attributes(struct target *target, uint64_t object);
+
+/* False if it is no dictionary, or has more than MAX_SLOTS. */
 bool dict_open(struct target *target, uint64_t dict, struct dict_entries *ret);
 struct dict_entry dict_entry(struct target *target, const struct dict_entries *entries,
 			     uint64_t index);

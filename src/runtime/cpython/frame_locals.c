@@ -1,9 +1,7 @@
 #include "runtime/cpython/frame_locals.h"
 
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "base/units.h"
 #include "runtime/cpython/object.h"
 #include "runtime/cpython/values.h"
@@ -15,24 +13,25 @@
 struct frame_reader {
 	struct target *target;
 	uint64_t code, slot; /* the next */
+	variable_visitor *visit;
+	void *context;
+};
+
+struct texts {
+	struct target *target;
 	variable_list variables;
 };
 
-/* An argument that an inner function uses is listed twice before 3.11. The cell is the later. */
-static void read_variable(struct frame_reader *reader, uint64_t name_object, bool is_in_cell)
+static void read_variable(struct frame_reader *reader, uint64_t name, bool is_in_cell)
 {
 	struct target *target = reader->target;
 	uint64_t object = read_reference(target, reader->slot);
-	autofree char *raw = object_text(target, name_object);
-	autofree char *name = raw ? text_printable(raw, strlen(raw)) : NULL, *text = NULL;
 
 	/* A frame that has only just begun has made no cells yet. */
 	if (is_in_cell && object && object_kind(target, object) == KIND_CELL)
 		object = read_word(target, object + target->objects->object_size);
-	if (!object || !name || *name == '.') /* which is a comprehension's iterator */
-		return;
-	text = value_text(target, object);
-	variables_set(&reader->variables, name, text);
+	if (object)
+		reader->visit(reader->context, name, object);
 }
 
 static uint64_t tuple_size(struct target *target, uint64_t tuple)
@@ -62,22 +61,43 @@ static void read_group(struct frame_reader *reader, uint16_t names_field, bool a
 	reader->slot = first + count * WORD;
 }
 
-uint32_t locals_read(struct target *target, uint64_t frame, struct interner *table)
+void locals_visit(struct target *target, uint64_t frame, variable_visitor *visit, void *context)
 {
 	const struct object_layout *objects = target->objects;
 	struct frame_reader reader = {
 		.target = target,
 		.code = read_reference(target, frame + target->layout->frame_code),
 		.slot = frame + objects->frame_locals,
+		.visit = visit,
+		.context = context,
 	};
-	uint32_t id;
 
 	read_group(&reader, objects->code_variables, false);
 	if (present(objects->code_closure)) {
 		read_group(&reader, objects->code_cell_variables, true);
 		read_group(&reader, objects->code_closure, true);
 	}
-	id = variables_store(table, &reader.variables);
-	variable_list_clear(&reader.variables);
+}
+
+/* An argument that an inner function uses is listed twice before 3.11. The cell is the later. */
+static void add_text(void *context, uint64_t name_object, uint64_t object)
+{
+	struct texts *texts = context;
+	autofree char *name = object_printable(texts->target, name_object), *text = NULL;
+
+	if (!name || *name == '.') /* which is a comprehension's iterator */
+		return;
+	text = value_text(texts->target, object);
+	variables_set(&texts->variables, name, text);
+}
+
+uint32_t locals_read(struct target *target, uint64_t frame, struct interner *table)
+{
+	struct texts texts = {.target = target};
+	uint32_t id;
+
+	locals_visit(target, frame, add_text, &texts);
+	id = variables_store(table, &texts.variables);
+	variable_list_clear(&texts.variables);
 	return id;
 }

@@ -114,6 +114,8 @@ const struct code_record *frame_read(struct target *target, struct code_cache *c
 	record = frame_name(target, cache, &frame, &named);
 	if (record && cache->variables)
 		named.entry = locals_read(target, address, cache->variables);
+	if (record && cache->frames)
+		array_push(cache->frames, address);
 	if (record)
 		array_push(frames, named);
 	return record;

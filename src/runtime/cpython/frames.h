@@ -9,6 +9,7 @@
 struct code_cache {
 	struct message *sent; /* the `code` of a suspended_list, which gets each record once */
 	struct interner *variables; /* likewise; if it is set, frame_read() reads those too */
+	address_list *frames;	    /* if it is set, frame_read() adds each frame's address */
 	struct interner records;
 	struct interner keys;  /* numbered like `known` */
 	ARRAY(uint32_t) known; /* of the records */

@@ -12,10 +12,26 @@ struct cpython_version {
 	bool free_threaded;
 };
 
+/* For `brood heap`, from 3.8 on. Offsets in bytes, unless a name or a comment says otherwise. */
+struct heap_layout {
+	uint16_t collector_head; /* the size of what lies before an object that can be in a cycle */
+	uint16_t flag_preheader; /* of types whose objects have two more words before that */
+	uint16_t type_qualified_name, type_members;
+	uint16_t member_size, member_type;
+	uint16_t dict_length, set_length;
+	uint16_t function_globals, function_defaults, function_kw_defaults;
+
+	/* mimalloc's, in free-threaded builds. A page is described by the first of its slices. */
+	uint16_t segment_bytes, segment_slice_count, segment_slices, slice_size;
+	uint16_t page_slice_count, page_tag_bit, page_capacity, page_used, page_block_size;
+	uint16_t page_free, page_local_free, page_thread_free;
+};
+
 struct cpython_build {
 	struct cpython_version version;
 	struct cpython_layout layout;
 	struct object_layout objects;
+	struct heap_layout heap;
 };
 
 /*

@@ -71,6 +71,10 @@ typedef struct { Py_hash_t me_hash; PyObject *me_key, *me_value; } PyDictKeyEntr
 #define MASK(type, word, member) ({ \\
     type object = {0}; unsigned bits; object.word.member = 1; \\
     memcpy(&bits, &object.word, sizeof(bits)); bits; })
+/* The number of that bit in the whole struct. */
+#define BIT(type, member) ({ \\
+    union { type object; unsigned char bytes[sizeof(type)]; } all = {.bytes = {0}}; int i = 0; \\
+    all.object.member = 1; while (!all.bytes[i]) i++; 8 * i + __builtin_ctz(all.bytes[i]); })
 /* How far before an object a function of the headers finds something. */
 #define BEFORE(find) ({ \\
     PyTypeObject type = {.tp_flags = Py_TPFLAGS_MANAGED_DICT}; PyObject object[8] = {0}; \\

@@ -3,12 +3,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "runtime/code.h"
 
-#define MAX_BASES 32
+#define MAX_METACLASSES 8
 #define MAX_TYPE_NAME 32
 #define MAX_KEY_LENGTH 64
+#define DEQUE_BLOCK_ITEMS 64
 #define MAX_STRING_BYTES (UINT64_C(1) << 40)
 
 /* By name, since most of these types have no symbol, and a program may hold copies of the rest. */
@@ -23,11 +25,22 @@ static const struct {
 	{"int", KIND_INT},
 	{"long", KIND_INT},
 	{"list", KIND_LIST},
+	{"tuple", KIND_TUPLE},
+	{"collections.deque", KIND_DEQUE},
 	{"set", KIND_SET},
+	{"frozenset", KIND_SET},
 	{"dict", KIND_DICT},
 	{"weakref", KIND_WEAKREF},
 	{"weakref.ReferenceType", KIND_WEAKREF},
+	{"weakproxy", KIND_WEAKREF},
+	{"weakref.ProxyType", KIND_WEAKREF},
+	{"weakcallableproxy", KIND_WEAKREF},
+	{"weakref.CallableProxyType", KIND_WEAKREF},
+	{"module", KIND_MODULE},
+	{"type", KIND_TYPE},
+	{"function", KIND_FUNCTION},
 	{"code", KIND_CODE},
+	{"frame", KIND_FRAME},
 	{"cell", KIND_CELL},
 	{"coroutine", KIND_COROUTINE},
 	{"generator", KIND_GENERATOR},
@@ -65,7 +78,7 @@ static enum object_kind kind_by_name(struct target *target, uint64_t type)
 }
 
 /* The base nearest to `object` decides, so a subclass of dict is one whatever it is called. */
-static enum object_kind kind_of_type(struct target *target, uint64_t type)
+enum object_kind type_kind(struct target *target, uint64_t type)
 {
 	enum object_kind kind = KIND_OTHER;
 
@@ -88,9 +101,33 @@ enum object_kind object_kind(struct target *target, uint64_t object)
 
 	if (target->types[slot] != type || target->kinds[slot] == KIND_INVALID) {
 		target->types[slot] = type;
-		target->kinds[slot] = kind_of_type(target, type);
+		target->kinds[slot] = type_kind(target, type);
 	}
 	return target->kinds[slot];
+}
+
+/* A type's types are metaclasses, and end in `type`, which is its own. */
+bool object_is_type(struct target *target, uint64_t object)
+{
+	for (int i = 0; i < MAX_METACLASSES; i++) {
+		uint64_t type = object_type(target, object);
+
+		if (!(type_flags(target, type) & FLAG_METACLASS))
+			return false;
+		if (TAKE(object, type) == type)
+			return true;
+	}
+	return false;
+}
+
+uint64_t type_flags(struct target *target, uint64_t type)
+{
+	return read_word(target, type + target->objects->type_flags);
+}
+
+char *type_name(struct target *target, uint64_t type)
+{
+	return read_c_name(target, read_word(target, type + target->layout->type_name));
 }
 
 int64_t object_references(struct target *target, uint64_t object)
@@ -142,6 +179,14 @@ char *object_text(struct target *target, uint64_t object)
 	return python_text(cursor_of(units, size), contents.width);
 }
 
+char *object_printable(struct target *target, uint64_t object)
+{
+	autofree char *text =
+		object_kind(target, object) == KIND_STR ? object_text(target, object) : NULL;
+
+	return text ? text_printable(text, strlen(text)) : NULL;
+}
+
 bool object_number(struct target *target, uint64_t object, uint64_t *ret)
 {
 	const struct object_layout *objects = target->objects;
@@ -158,36 +203,52 @@ bool object_number(struct target *target, uint64_t object, uint64_t *ret)
 	return true;
 }
 
-static bool append_slots(struct target *target, uint64_t first, uint64_t count, uint64_t size,
-			 address_list *items)
+/* No header has a deque's struct. Its blocks have a link before their items. */
+static struct slots deque_slots(struct target *target, uint64_t deque)
 {
-	if (count > MAX_SLOTS)
-		return false;
-	for (uint64_t i = 0, item; i < count; i++) {
-		if (!read_memory(target, &item, sizeof(item), first + i * size))
-			return false;
-		if (item)
-			array_push(items, item);
-	}
-	return true;
+	uint64_t size_at = deque + target->objects->list_size;
+	uint64_t block = read_word(target, size_at + WORD);
+	uint64_t index = read_word(target, size_at + 3 * WORD) % DEQUE_BLOCK_ITEMS;
+	uint64_t length = read_word(target, size_at);
+
+	return (struct slots){block + (1 + index) * WORD, MIN(length, DEQUE_BLOCK_ITEMS - index),
+			      WORD};
 }
 
-/* The slot of an item that has left a set holds a placeholder, which is of no kind that matters. */
-bool object_items(struct target *target, uint64_t object, address_list *items)
+struct slots object_slots(struct target *target, uint64_t object)
 {
 	const struct object_layout *objects = target->objects;
 
 	switch (object_kind(target, object)) {
 	case KIND_LIST:
-		return append_slots(target, read_word(target, object + objects->list_items),
-				    read_word(target, object + objects->list_size), WORD, items);
+		return (struct slots){read_word(target, object + objects->list_items),
+				      read_word(target, object + objects->list_size), WORD};
+	case KIND_TUPLE:
+		return (struct slots){object + objects->tuple_items,
+				      read_word(target, object + objects->list_size), WORD};
+	case KIND_DEQUE:
+		return deque_slots(target, object);
 	case KIND_SET:
-		return append_slots(target,
-				    read_word(target, object + objects->set_table) +
-					    objects->set_entry_key,
-				    read_word(target, object + objects->set_mask) + 1,
-				    objects->set_entry_size, items);
+		return (struct slots){
+			read_word(target, object + objects->set_table) + objects->set_entry_key,
+			read_word(target, object + objects->set_mask) + 1, objects->set_entry_size};
 	default:
-		return false;
+		return (struct slots){};
 	}
+}
+
+bool object_items(struct target *target, uint64_t object, address_list *items)
+{
+	enum object_kind kind = object_kind(target, object);
+	struct slots slots = object_slots(target, object);
+
+	if ((kind != KIND_LIST && kind != KIND_SET) || slots.count > MAX_SLOTS)
+		return false;
+	for (uint64_t i = 0, item; i < slots.count; i++) {
+		if (!read_memory(target, &item, sizeof(item), slots.first + i * slots.size))
+			return false;
+		if (item)
+			array_push(items, item);
+	}
+	return true;
 }

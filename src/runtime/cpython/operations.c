@@ -3,6 +3,7 @@
 #include "proc/proc.h"
 #include "runtime/cpython/asyncio/tasks.h"
 #include "runtime/cpython/greenlet/stacks.h"
+#include "runtime/cpython/heap/heap.h"
 #include "runtime/cpython/labels.h"
 #include "runtime/cpython/survey.h"
 #include "runtime/cpython/thread_stacks.h"
@@ -124,6 +125,19 @@ static void list_threads(struct instance *instance, struct suspended_list *list)
 	list->incomplete |= out_of_budget(target);
 }
 
+static void count_objects(struct instance *instance, struct tally *tally)
+{
+	heap_count_objects(process_of(instance), instance->tid, tally);
+}
+
+static void measure_holders(struct instance *instance, struct tally *tally)
+{
+	struct cpython_process *process = process_of(instance);
+
+	process->own_pid = process->own_pid ?: proc_own_pid(instance->pid);
+	heap_measure_holders(process, instance->tid, tally);
+}
+
 const struct runtime cpython_runtime = {
 	.program = "python",
 	.trampoline = "py::",
@@ -147,4 +161,6 @@ const struct runtime cpython_runtime = {
 	.list_suspended = list_suspended,
 	.list_threads = list_threads,
 	.survey_rules = survey_rules,
+	.count_objects = count_objects,
+	.measure_holders = measure_holders,
 };

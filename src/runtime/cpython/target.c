@@ -1,6 +1,10 @@
 #include "runtime/cpython/target.h"
 
+#include "base/text.h"
+
 #define MAX_INTERPRETERS 256
+#define MAX_THREAD_STATES 65536
+#define MAX_C_NAME 60
 
 struct target *target_new(struct cpython_process *process, pid_t tid, uint64_t budget)
 {
@@ -32,6 +36,16 @@ uint64_t read_narrow(struct target *target, uint64_t address, uint32_t size)
 	return value;
 }
 
+char *read_c_name(struct target *target, uint64_t address)
+{
+	char name[MAX_C_NAME];
+	size_t size = 0;
+
+	while (size < sizeof(name) && (name[size] = (char)read_byte(target, address + size)))
+		size++;
+	return text_printable(name, size);
+}
+
 uint64_t read_reference(struct target *target, uint64_t address)
 {
 	return read_word(target, address) & ~REFERENCE_TAGS;
@@ -53,4 +67,16 @@ void read_interpreters(struct target *target, address_list *states)
 
 	read_linked_list(target, read_word(target, head), target->layout->interpreter_next, 0,
 			 MAX_INTERPRETERS, states);
+}
+
+void read_thread_states(struct target *target, address_list *states)
+{
+	const struct cpython_layout *layout = target->layout;
+	autoarray address_list interpreters = {};
+
+	read_interpreters(target, &interpreters);
+	array_each(interpreter, &interpreters)
+		read_linked_list(target,
+				 read_word(target, *interpreter + layout->interpreter_threads),
+				 layout->thread_next, 0, MAX_THREAD_STATES, states);
 }

@@ -52,6 +52,9 @@ uint64_t read_narrow(struct target *target, uint64_t address, uint32_t size);
 #define read_u32(target, address) ((uint32_t)read_narrow(target, address, 4))
 #define read_byte(target, address) ((uint8_t)read_narrow(target, address, 1))
 
+/* The first 60 bytes of a C string, as new printable text. */
+char *read_c_name(struct target *target, uint64_t address);
+
 /* The object that a slot of a frame refers to. */
 uint64_t read_reference(struct target *target, uint64_t address);
 
@@ -64,3 +67,6 @@ uint64_t read_linked_list(struct target *target, uint64_t node, uint16_t next, u
 
 /* Fills an empty list with the states of the process's interpreters, the main one last. */
 void read_interpreters(struct target *target, address_list *states);
+
+/* The same with those of all their threads. */
+void read_thread_states(struct target *target, address_list *states);

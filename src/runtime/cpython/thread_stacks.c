@@ -4,8 +4,6 @@
 
 #include "runtime/variables.h"
 
-#define MAX_THREADS 65536
-
 /* A thread may be running. Its frames are kept as far as a second reading finds the same. */
 static void read_thread(struct target *target, struct code_cache *cache, uint64_t state,
 			struct suspended_list *list)
@@ -37,15 +35,9 @@ static void read_thread(struct target *target, struct code_cache *cache, uint64_
 void thread_stacks_read(struct target *target, struct code_cache *cache,
 			struct suspended_list *list)
 {
-	const struct cpython_layout *layout = target->layout;
-	autoarray address_list interpreters = {};
 	autoarray address_list states = {};
 
-	read_interpreters(target, &interpreters);
-	array_each(interpreter, &interpreters)
-		read_linked_list(target,
-				 read_word(target, *interpreter + layout->interpreter_threads),
-				 layout->thread_next, 0, MAX_THREADS, &states);
+	read_thread_states(target, &states);
 	array_each(state, &states)
 		read_thread(target, cache, *state, list);
 }

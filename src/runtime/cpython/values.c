@@ -9,10 +9,7 @@
 #include "base/text.h"
 #include "runtime/cpython/object.h"
 
-#define MAX_TYPE_NAME 60
-#define MAX_METACLASSES 8
-#define MAX_DIGITS 4		  /* of an integer, at 30 bits each */
-#define FLAG_HEAP_TYPE (1UL << 9) /* of every class that is written in Python */
+#define MAX_DIGITS 4 /* of an integer, at 30 bits each */
 
 /* From 3.12 the low bits of an integer's size have its sign. */
 #define SIGN_MASK 3
@@ -160,29 +157,6 @@ static char *string_text(struct target *target, uint64_t object)
 	return text;
 }
 
-static char *type_name(struct target *target, uint64_t type)
-{
-	uint64_t address = read_word(target, type + target->layout->type_name);
-	char name[MAX_TYPE_NAME];
-	size_t size = 0;
-
-	while (size < sizeof(name) && (name[size] = (char)read_byte(target, address + size)))
-		size++;
-	return text_printable(name, size);
-}
-
-/* A type's types end in `type`, which is its own. */
-static bool is_type(struct target *target, uint64_t type)
-{
-	for (int i = 0; type && i < MAX_METACLASSES; i++) {
-		uint64_t its_type = object_type(target, type);
-
-		if (TAKE(type, its_type) == its_type)
-			return true;
-	}
-	return false;
-}
-
 char *value_text(struct target *target, uint64_t object)
 {
 	static const struct {
@@ -194,12 +168,11 @@ char *value_text(struct target *target, uint64_t object)
 		{"bytes", string_text},
 	};
 	uint64_t type = object_type(target, object);
-	bool is_built_in =
-		!(read_word(target, type + target->objects->type_flags) & FLAG_HEAP_TYPE);
+	bool is_built_in = !(type_flags(target, type) & FLAG_HEAP_TYPE);
 	autofree char *name = type_name(target, type);
 	char *text = NULL;
 
-	if (!*name || !is_type(target, type))
+	if (!*name || !object_is_type(target, type))
 		return xstrdup("<unreadable>");
 	for (size_t i = 0; is_built_in && i < ARRAY_SIZE(plain); i++)
 		if (strcmp(name, plain[i].type) == 0)

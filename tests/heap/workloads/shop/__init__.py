@@ -1,0 +1,1 @@
+"""A service whose modules keep more than they should."""
