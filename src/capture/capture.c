@@ -30,11 +30,6 @@
 #define BATCH_PATIENCE_NS (20 * NS_PER_MS)
 #define LAST_PATIENCE_NS (500 * NS_PER_MS)
 
-#define MEMORY_LOSSES (LOSS_BIT(LOSS_MEMORY_EVENT) | LOSS_BIT(LOSS_MEMORY_UNCHECKED))
-#define PROCESS_LOSSES                                                      \
-	(LOSS_BIT(LOSS_PROCESS_TABLE_FULL) | LOSS_BIT(LOSS_PROCESS_EVENT) | \
-	 LOSS_BIT(LOSS_MAPPING_EVENT))
-
 struct capture {
 	struct sampler *sampler;
 	struct tracker *tracker;
@@ -417,12 +412,11 @@ static void take_losses(struct capture *capture, struct batch *batch)
 {
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
 		uint64_t count = sampler_losses(capture->sampler, loss);
-		uint64_t new = count - TAKE(capture->losses[loss], count);
+		bool is_of_memory = loss == LOSS_MEMORY_EVENT || loss == LOSS_MEMORY_UNCHECKED;
+		struct batch *owner = is_of_memory && batch->memory ? batch->memory : batch;
 
-		if (!(LOSS_BIT(loss) & MEMORY_LOSSES))
-			profile_edit_info(batch->profile)->losses[loss] += new;
-		if (LOSS_BIT(loss) & (MEMORY_LOSSES | PROCESS_LOSSES) && batch->memory)
-			profile_edit_info(batch->memory->profile)->losses[loss] += new;
+		profile_edit_info(owner->profile)->losses[loss] +=
+			count - TAKE(capture->losses[loss], count);
 	}
 }
 
@@ -431,6 +425,7 @@ static struct batch *memory_alone(struct batch *batch)
 {
 	struct batch *level = TAKE_PTR(batch->memory);
 
+	loss_add_all(profile_edit_info(level->profile), profile_info(batch->profile));
 	batch_free(batch);
 	return level;
 }

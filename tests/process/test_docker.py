@@ -8,6 +8,7 @@ from checks import assert_accounted, assert_all_time, release
 from engines import Docker, isolated_host
 
 from harness.interpreters import DEBIAN
+from harness.resident import MIB, TO_THE_LIMIT, assert_killed_as_hog, record_memory
 from harness.retake import statistical
 
 
@@ -96,3 +97,14 @@ def test_short_lived_containers_are_labelled_without_a_selection(docker):
     assert profile.under("after_waiting").label_values("container") == {None}
     assert profile.labelled(process="dockerd").label_values("container") == {None}
     assert profile.losses["container_name"] == 0
+
+
+def test_a_container_that_is_killed_at_its_memory_limit(docker):
+    limit = 256 * MIB
+    options = ["--rm", f"--memory={limit}", f"--memory-swap={limit}"]
+    recording = record_memory(docker.host, "--containers", "greedy")
+    docker.container("greedy", "holding.py", *TO_THE_LIMIT, options=options).finish(status=137)
+    profile = recording.stop()
+
+    assert profile.label_values("container") == {"greedy"}
+    assert_killed_as_hog(profile.labelled(process="holding.py"), recording.brood.stderr, limit)

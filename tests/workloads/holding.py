@@ -1,7 +1,6 @@
 """Takes memory in the ways that its arguments name, and reports how much each way has kept."""
 
 import ctypes
-import mmap
 import os
 import sys
 import threading
@@ -10,7 +9,9 @@ import truth
 
 MIB = 1 << 20
 SIZE = 48 * MIB
-MAP_POPULATE = 0x8000
+READ_AND_WRITE = 3
+MAP_SHARED, MAP_PRIVATE, MAP_ANONYMOUS, MAP_POPULATE = 1, 2, 0x20, 0x8000
+MREMAP_THERE = 3
 MADV_DONTNEED = 4
 MADV_HUGEPAGE = 14
 
@@ -21,17 +22,19 @@ libc.free.argtypes = [ctypes.c_void_p]
 libc.madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
 libc.memchr.argtypes = [ctypes.c_void_p, ctypes.c_int, ctypes.c_size_t]
 libc.mmap.argtypes = [ctypes.c_size_t] * 2 + [ctypes.c_int] * 3 + [ctypes.c_long]
+libc.mremap.argtypes = [ctypes.c_size_t] * 3 + [ctypes.c_int, ctypes.c_size_t]
 kept = []
+places = []
 
 
-def mapped(flags=mmap.MAP_PRIVATE):
-    return libc.mmap(0, SIZE, mmap.PROT_READ | mmap.PROT_WRITE, flags | mmap.MAP_ANONYMOUS, -1, 0)
+def mapped(flags=MAP_PRIVATE, size=SIZE):
+    return libc.mmap(0, size, READ_AND_WRITE, flags | MAP_ANONYMOUS, -1, 0)
 
 
 def resident():
     with open("/proc/self/statm") as statm:
         _, pages, shared = map(int, statm.read().split()[:3])
-    return (pages - shared) * mmap.PAGESIZE
+    return (pages - shared) * os.sysconf("SC_PAGESIZE")
 
 
 def large_array():
@@ -50,6 +53,29 @@ def growing_bytearray():
     while len(data) < SIZE:
         data += piece
     kept.append(data)
+    return SIZE
+
+
+def moved():
+    """The first time, it fills a mapping. Each time, that moves and grows a little."""
+    if not places:
+        places.append((ctypes.memset(mapped(), 1, SIZE), SIZE))
+    old, size = places.pop()
+    new = mapped(size=size + 4 * MIB) + MIB // 16
+    libc.mremap(old, size, size + 2 * MIB, MREMAP_THERE, new)
+    places.append((new, size + 2 * MIB))
+    ctypes.memset(new + size, 1, 2 * MIB)
+    return SIZE
+
+
+def for_tenant():
+    import contextvars
+
+    def serve():
+        contextvars.ContextVar("tenant").set("acme")
+        kept.append(bytearray(b"x") * SIZE)
+
+    contextvars.copy_context().run(serve)
     return SIZE
 
 
@@ -105,7 +131,7 @@ def trimmed():
         ctypes.memset(block, 1, 16384)
     for block in blocks:
         libc.free(block)
-    libc.malloc_trim(0)
+    getattr(libc, "malloc_trim", int)(0)  # musl has none
     return 0
 
 
@@ -115,13 +141,13 @@ def only_read():
 
 
 def shared():
-    ctypes.memset(mapped(mmap.MAP_SHARED), 1, SIZE)
+    ctypes.memset(mapped(MAP_SHARED), 1, SIZE)
     return 0
 
 
 def populated():
     """No fault tells of this."""
-    mapped(mmap.MAP_PRIVATE | MAP_POPULATE)
+    mapped(MAP_PRIVATE | MAP_POPULATE)
     return 0
 
 

@@ -1,0 +1,60 @@
+"""What a daemon knows of pages from one level to the next, mostly without watching system calls."""
+
+from cgroups import own_cgroups
+from daemons import Daemon, profiles_in
+
+from harness import pprof
+from harness.interpreters import DEBIAN
+from harness.process import eventually
+from harness.resident import MIB, SIZE, TO_THE_LIMIT, assert_holds, assert_killed_as_hog, limited
+
+HOLD = [DEBIAN, "-S", "holding.py"]
+WATCHING = "debug: watching system calls"
+
+
+def level_after(daemon, workload, pauses):
+    """One that was begun once the workload had paused so often."""
+    workload.wait_until(lambda: workload.stdout.count("ready") == pauses)
+    count = len(profiles_in(daemon.folder / "memory")) + 2
+    eventually(lambda: len(profiles_in(daemon.folder / "memory")) >= count)
+    return profiles_in(daemon.folder / "memory")[-1].labelled(pid=workload.pid)
+
+
+def test_freed_pages_go_and_the_others_keep_their_stacks(host):
+    daemon = Daemon(host, memory="yes", verbose="yes")
+    host.introduce(DEBIAN)
+    ways = ["large_array", "native_leak", "given_back", "pause", "release", "pause"]
+    workload = host.start(*HOLD, *ways)
+    first = level_after(daemon, workload, 1)
+    later = level_after(daemon, workload.tell(), 2)
+    daemon.stop()
+
+    assert_holds(first, {"large_array": SIZE, "native_leak": SIZE, "given_back": 0})
+    assert_holds(later, {"large_array": 0, "native_leak": SIZE})
+    assert {s.frames for s in later.under("native_leak").samples} == {
+        s.frames for s in first.under("native_leak").samples
+    }
+    assert later.under("ffi_call").label_values("thread") == {"MainThread"}
+    assert WATCHING not in daemon.process.stderr
+
+
+def test_system_calls_are_watched_once_memory_goes_astray(host):
+    daemon = Daemon(host, memory="yes", verbose="yes")
+    host.introduce(DEBIAN)
+    workload = host.start(*HOLD, "moved", "pause", "moved", "pause")
+    daemon.wait_for_message(WATCHING)
+
+    assert_holds(level_after(daemon, workload.tell(), 2), {"moved": SIZE + 4 * MIB})
+
+
+def test_an_oom_kill(host):
+    """The victim finds out itself what it has freed, since no check comes in time."""
+    limit = 256 * MIB
+    with own_cgroups() as cgroups:
+        daemon = Daemon(host, memory="yes", interval="1h")
+        host.introduce(DEBIAN)
+        victim = host.run(*limited(cgroups, limit), *HOLD, *TO_THE_LIMIT, status=-9)
+        [path] = eventually(lambda: [*daemon.folder.glob(f"memory/oom-*-{victim.pid}.pb.gz")])
+        daemon.stop()
+
+    assert_killed_as_hog(pprof.read(path), daemon.process.stderr, limit)
