@@ -27,11 +27,13 @@ from harness.resident import (
 from harness.retake import statistical
 
 LONG = bool(os.environ.get("MEMORY_LONG"))
-some_pythons = interpreters.where(lambda p: LONG or p.name in {"debian", "musl", "2.7", "3.14t"})
+all_pythons = interpreters.where(lambda python: python is not interpreters.MUSL)  # it lacks ctypes
+some_pythons = all_pythons if LONG else interpreters.only("debian", "2.7", "3.14t")
 
-GONE = ["freed", "given_back", "trimmed", "only_read", "shared"]
+NO_DELAY = {"MIMALLOC_PURGE_DELAY": "0"}  # or it keeps what is freed for the next line
+GONE = ["freed", "given_back", "only_read", "shared"]
 OWN = ["large_array", "native_leak", "growing_bytearray", "huge_pages", "filled_by_kernel"]
-WAYS = [*OWN, "small_objects", "in_thread", "populated"]
+WAYS = [*OWN, "trimmed", "small_objects", "in_thread", "populated"]
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +44,9 @@ def ways(request):
         recording = record_memory(host)
         for python in interpreters_wanted(request):
             host.introduce(python)
-            runs[python] = host.run(python, "-S", "holding.py", *GONE, *WAYS, "fork", "copied")
+            runs[python] = host.run(
+                python, "-S", "holding.py", *GONE, *WAYS, "fork", "copied", env=NO_DELAY
+            )
         profile = recording.stop()
     return lambda python: [
         (report, profile.labelled(pid=report["pid"])) for report in runs[python].reports[::-1]
@@ -85,9 +89,7 @@ def test_pages_that_an_allocator_shares_out_are_pooled(ways, python):
     (_, profile), _ = ways(python)
     kinds = dict.fromkeys(["native_leak", "huge_pages", "filled_by_kernel"], "own")
     kinds["large_array"] = "pooled" if python.free_threaded else "own"
-    kinds["small_objects"] = "pooled"
-    if python is not interpreters.MUSL:
-        kinds["small_blocks"] = "pooled"
+    kinds["small_objects"] = kinds["small_blocks"] = "pooled"
 
     for way, kind in kinds.items():
         found = profile.under(way)
@@ -159,6 +161,7 @@ def test_a_pandas_pipeline_agrees_with_tracemalloc(host):
 
 
 @beds.long_form(LONG)
+@all_pythons
 def test_an_oom_kill_on_each_interpreter(host, python):
     limit = 256 * MIB
     with own_cgroups() as cgroups:

@@ -131,7 +131,7 @@ def trimmed():
         ctypes.memset(block, 1, 16384)
     for block in blocks:
         libc.free(block)
-    getattr(libc, "malloc_trim", int)(0)  # musl has none
+    libc.malloc_trim(0)
     return 0
 
 

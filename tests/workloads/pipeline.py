@@ -30,7 +30,8 @@ def pipeline():
 def by_line(snapshot):
     lines = Counter()
     for statistic in snapshot.statistics("traceback"):
-        if own := [frame for frame in statistic.traceback if frame.filename == __file__]:
+        own = [frame for frame in statistic.traceback if frame.filename == __file__]
+        if own:
             lines[own[-1].lineno] += statistic.size
     return lines
 

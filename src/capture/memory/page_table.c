@@ -41,10 +41,12 @@ static void replace(struct page_table *table, struct page_range range, const pag
 	pages->count += new->count - (end - first);
 }
 
+/* The peak is the last moment near the highest, since a forked child copies without growing. */
 static void note_size(struct page_table *table, uint64_t bytes, uint64_t time)
 {
 	table->resident_bytes = bytes;
-	if (bytes < table->peak_bytes)
+	table->highest_bytes = MAX(table->highest_bytes, bytes);
+	if (table->highest_bytes - bytes > MAX(2 * BLOCK_BYTES, table->highest_bytes / 100))
 		return;
 	table->peak_bytes = bytes;
 	table->peak_at = MAX(time, table->changed_at);
@@ -182,6 +184,6 @@ void page_table_rewind(struct page_table *table)
 void page_table_forget_peak(struct page_table *table)
 {
 	array_free(&table->gone);
-	table->peak_bytes = table->resident_bytes;
+	table->highest_bytes = table->peak_bytes = table->resident_bytes;
 	table->peak_at = MAX(table->peak_at, table->changed_at);
 }

@@ -24,7 +24,7 @@ struct page_table {
 	uint64_t changed_at;	      /* by the last record */
 	struct page_range last_moved; /* where to */
 
-	uint64_t peak_bytes, peak_at;
+	uint64_t highest_bytes, peak_bytes, peak_at;
 	page_list gone; /* since the peak */
 };
 

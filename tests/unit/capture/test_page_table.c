@@ -150,6 +150,19 @@ TEST(the_peak_has_what_was_freed_after_it_and_nothing_else)
 	assert_in_range(subject.table.resident_bytes, MIB(39), MIB(40));
 }
 
+TEST(the_peak_of_a_child_that_only_copies_is_after_the_copying)
+{
+	SUBJECT(subject, KIB(4));
+
+	page_table_check(&subject.table, &(address_list){}, MIB(100), ++subject.time);
+	for (uint64_t block = LOW; block < LOW + MIB(20); block += BLOCK_BYTES) {
+		subject.bytes = MIB(99);
+		touch(&subject, block, BLOCK_BYTES, 1);
+	}
+	page_table_rewind(&subject.table);
+	assert_holds(&subject, 1, MIB(20));
+}
+
 TEST(a_check_spares_what_was_touched_after_it_began)
 {
 	SUBJECT(subject, KIB(4));
@@ -191,6 +204,7 @@ int main(void)
 		cmocka_unit_test(what_moves_without_an_origin_gets_that_of_the_next_touch_there),
 		cmocka_unit_test(a_vast_and_empty_mapping_that_moves_adds_next_to_nothing),
 		cmocka_unit_test(the_peak_has_what_was_freed_after_it_and_nothing_else),
+		cmocka_unit_test(the_peak_of_a_child_that_only_copies_is_after_the_copying),
 		cmocka_unit_test(a_check_spares_what_was_touched_after_it_began),
 		cmocka_unit_test(a_check_that_a_release_has_overtaken_leaves_the_peak_whole),
 	};
