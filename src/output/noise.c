@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/interner.h"
 
@@ -117,15 +118,24 @@ uint64_t noise_of(const struct profile *comparison, double variance, double sigm
 	return (uint64_t)fmin(sigmas * sqrt(variance + now * now + base * base), 0x1p62);
 }
 
+/* The kernel's own figure, unless the samples of some processes have come to more than that. */
+static uint64_t noise_of_whole_level(const struct profile *comparison)
+{
+	uint64_t total = profile_total_weight(comparison);
+	uint64_t accounted = profile_info(comparison)->accounted_bytes ?: total;
+
+	return noise_of(comparison, 0, TOTAL_SIGMAS) + total - MIN(accounted, total);
+}
+
 uint64_t noise_of_total(const struct profile *comparison)
 {
 	const struct profile_info *info = profile_info(comparison);
 	autoarray succession_list successions = {};
 	double variance = 0;
 
-	/* A process's memory as a whole is the kernel's own figure. */
-	if (!measure_is_level(&info->measure) || info->whole)
-		successions = successions_of(comparison);
+	if (measure_is_level(&info->measure) && !info->whole)
+		return noise_of_whole_level(comparison);
+	successions = successions_of(comparison);
 	array_each(succession, &successions)
 		variance += succession->before == NO_SAMPLE ? succession->variance : 0;
 	return noise_of(comparison, variance, TOTAL_SIGMAS);

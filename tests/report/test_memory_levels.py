@@ -184,6 +184,13 @@ def test_the_gate_sees_a_small_program_grow_between_runs(report, focus):
     report("21.pb.gz", *gate, 0)
 
 
+def test_samples_beyond_the_kernels_figure_are_noise(report):
+    StoredMemory().holds(20, "load").write(report.folder / "old.pb.gz")
+    lucky = StoredMemory().holds(26, "load")
+    lucky.comments["accounted_bytes"] = 20 * MIB
+    report(lucky.write(report.folder / "new.pb.gz"), "--diff", "old.pb.gz", "--fail-if-grew", 10)
+
+
 def test_pooled_growth_leads_to_brood_heap(report, shop, minutes):
     assert "brood heap" not in report(shop).stdout
     assert "`sudo brood heap -p 8 -d 30s`" in report(shop, "--pids", 8).stdout
