@@ -228,3 +228,20 @@ def test_without_a_terminal_it_names_the_way_out(host):
 def test_a_terminal_that_cannot_be_drawn_on(host, term):
     screen = Terminal(host).type(f"TERM={term} ./brood top; echo status=$?").wait_for("status=1")
     assert f"cannot draw on a terminal of type '{term}'" in screen
+
+
+def test_memory_is_the_level_of_now_by_line(host):
+    ways = ["pause", "large_array", "pause", "release", "pause"]
+    holder = host.start(DEBIAN, "holding.py", *ways).wait_for_line("ready")
+    terminal = Terminal(host)
+    terminal.type(f"./brood top --mode memory -p {holder.pid}")
+    terminal.wait_for("[before brood]")
+
+    holder.tell()
+    row = re.compile(r" 4[7-9]\.\d MiB .* large_array \(.*holding\.py:\d+\)")
+    screen = terminal.wait_until(lambda screen: row.search(screen.text))
+    assert re.match(r"memory on .*: [56]\d\.\d MiB resident, ", screen.lines[0])
+    assert screen.lines[1].startswith("Lines by self memory")
+
+    holder.tell()
+    terminal.wait_until(lambda screen: re.search(r": 1?\d\.\d MiB resident", screen.lines[0]))
