@@ -32,6 +32,8 @@ enum step_kind {
 	STEP_SPAN,    /* OpenTelemetry's SpanContext */
 	STEP_AWAITED, /* a future: the rules go on in the task that waits for it */
 	STEP_OBJECT,  /* anything, of which only the address is taken */
+	STEP_PREFIX,  /* text that is longer than a slash; likewise */
+	STEP_NONE,    /* in place of a path */
 };
 
 struct rule_step {
@@ -49,14 +51,17 @@ enum rule_role {
 	ROLE_VALUE,	/* gives a label that has no value yet */
 	ROLE_OTHERWISE, /* the same, but only where the rule before has found nothing there */
 	ROLE_MOUNT,	/* also goes in front of a value from further in */
+	ROLE_PREFIX,	/* only goes there, and only after ROLE_MOUNTED has found something */
 	ROLE_HAND_OVER, /* ends in STEP_AWAITED, and has no label of its own */
 
-	/* These end in STEP_OBJECT. A value is whole once an object that is needed is provided. */
-	ROLE_NEEDS,
+	/* Conditions, which give no value. */
+	ROLE_NEEDS, /* an object: the value is whole once that is provided */
 	ROLE_PROVIDES,
+	ROLE_MOUNTED, /* the value so far lacks a prefix */
+	ROLE_WITHIN,  /* one of the callers should have a rule for the label */
 };
 
-static inline bool role_has_object(enum rule_role role)
+static inline bool role_is_condition(enum rule_role role)
 {
 	return role >= ROLE_NEEDS;
 }

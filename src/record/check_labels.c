@@ -53,10 +53,13 @@ static void take_stack(struct evidence *evidence, struct cursor findings)
 	struct cursor contents;
 
 	while (findings_next(evidence->set, &findings, &finding, &contents)) {
-		if (role_has_object(evidence->set->rules.rules[finding.rule].role) &&
-		    !evidence->set->sources[finding.rule].origin && finding.kind != FOUND_MOVED)
+		enum rule_role role = evidence->set->rules.rules[finding.rule].role;
+
+		if (role_is_condition(role) && !evidence->set->sources[finding.rule].origin &&
+		    finding.kind != FOUND_MOVED)
 			continue;
-		evidence->has_value[finding.rule] |= finding.kind < FOUND_NOTHING;
+		evidence->has_value[finding.rule] |=
+			finding.kind < FOUND_NOTHING || role == ROLE_WITHIN;
 		evidence->has_nothing[finding.rule] |= finding.kind == FOUND_NOTHING;
 		if (finding.kind == FOUND_MOVED && values.has_moved)
 			evidence->failed_at[finding.rule] =
@@ -100,6 +103,8 @@ static char *explain_step(const struct rule_step *step)
 	case STEP_VARIABLE:
 		return xasprintf("no: the function has no variable `%.*s`", name->length,
 				 name->text);
+	case STEP_CONTEXT:
+		return xstrdup("no: two context variables of that name are set");
 	case STEP_ATTRIBUTE:
 		return xasprintf("no: there is no attribute `%.*s` to read", name->length,
 				 name->text);
@@ -109,6 +114,8 @@ static char *explain_step(const struct rule_step *step)
 	case STEP_INDEX:
 		return xasprintf("no: what should have item %u is neither a tuple nor a list",
 				 step->index);
+	case STEP_PREFIX:
+		return xstrdup("no: the path leads to no text");
 	case STEP_SPAN:
 		return xstrdup("no: the path leads to no SpanContext");
 	case STEP_AWAITED:
@@ -146,7 +153,8 @@ static bool is_stood_in_for(const struct evidence *evidence, const struct group 
 	for (size_t site = NO_SITE + 1; site < set->rules.site_count; site++) {
 		const struct rule_site *other = &set->rules.sites[site];
 
-		if (other->has_mounts && evidence->survey.has_function[site] &&
+		if (set->rules.rules[other->first_rule].role == ROLE_MOUNT &&
+		    evidence->survey.has_function[site] &&
 		    label_of(set, other->first_rule) == label_of(set, group->first))
 			return true;
 	}
@@ -164,7 +172,7 @@ static bool is_shown(const struct evidence *evidence, const struct group *group)
 		return false;
 	if (group->is_users)
 		return true;
-	return role != ROLE_HAND_OVER && !role_has_object(role) &&
+	return role != ROLE_HAND_OVER && !role_is_condition(role) &&
 	       (survey->has_function[group->site] || !is_stood_in_for(evidence, group));
 }
 

@@ -7,14 +7,12 @@ from statistics import median
 
 from bench.kit.script import Script, interleave, print_table, spread
 from bench.kit.stage import TARGET_CPU, Stage
-from labels.frameworks import NEWEST, WORKLOADS, Server
+from labels.frameworks import GUNICORN, NEWEST, UVICORN, WORKLOADS, Server
 
 HZ = 499  # so that samples outnumber the kernel's own ticks
 MOST_US = 15
 MOST_RATIO = 1.03
 
-GUNICORN = "-m gunicorn --bind fd://{fd} "
-UVICORN = "-m uvicorn --fd {fd} --no-access-log "
 CASES = {  # the server, the path, and the label that it gives
     "none": ("plain_server.py {fd}", "/", None),
     "flask": (GUNICORN + "on_flask:app", "/orders", "route"),

@@ -50,6 +50,8 @@ static const char script[] =
 static const char rules[] =
 	"route app.py:layer holder.default.name\n"
 	"route app.py:layer holder.slotted.table[key-*][0][0].text until=? mount\n"
+	"route app.py:layer holder.slotted.table[key-*][0][0].text mounted\n"
+	"route app.py:work (within)\n"
 	"number context ['7']\n"
 	"trace_id context span span\n"
 	"* concurrent/futures/thread.py:_WorkItem.run self.future._done_callbacks[0].destination awaited\n";
@@ -106,7 +108,7 @@ static void copy_process(const char *python)
 
 	image_copy_anew(&image);
 	route = visit(&image.instance, UINT64_MAX, &survey);
-	assert(route && strcmp(route, "/api/\u6ce8") == 0 && survey.has_function[NO_SITE + 1]);
+	assert(route && strcmp(route, "\u2026/api/\u6ce8") == 0 && survey.has_function[NO_SITE + 1]);
 	image_keep(&image);
 }
 

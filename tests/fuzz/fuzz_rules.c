@@ -14,6 +14,8 @@ static void check_rules(const struct rule_set *set)
 	for (size_t rule = 0; rule < set->rule_count; rule++) {
 		size_t step = set->rules.rules[rule].first_step;
 
+		if (set->rules.steps[step].kind == STEP_NONE)
+			continue;
 		assert(set->rules.steps[step].kind <= STEP_CONTEXT);
 		while (set->rules.steps[++step].kind < STEP_VALUE)
 			assert(set->rules.steps[step].kind > STEP_CONTEXT &&

@@ -11,6 +11,6 @@ def host():
         yield host
 
 
-@pytest.fixture(params=WANTED, ids=str)
+@pytest.fixture(scope="module", params=WANTED, ids=str)
 def releases(request):
     return request.param

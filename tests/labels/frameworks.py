@@ -18,6 +18,8 @@ from harness.retake import statistical
 WORKLOADS = Path(__file__).parent / "workloads"
 SECRET = "hunter2secret"
 CLIENTS = 4
+GUNICORN = "-m gunicorn --bind fd://{fd} "
+UVICORN = "-m uvicorn --fd {fd} --no-access-log "
 
 
 @contextmanager
@@ -53,6 +55,7 @@ class Releases:
 
 
 NEWEST = Releases("newest")
+IS_LONG = "FRAMEWORKS" in os.environ
 WANTED = [Releases(name) for name in os.environ.get("FRAMEWORKS", "newest").split()]
 
 
@@ -92,6 +95,25 @@ class Server:
                 self.handled = before + len(paths)
                 self.process.wait_until(lambda: len(self.process.reports) >= self.handled)
         return self.process.reports[self.handled - rounds * len(paths) :]
+
+
+def run_celery(host, releases, rounds, *through):
+    options = ["--concurrency=2", "--max-tasks-per-child=2", "--without-heartbeat"]
+    command = ["-m", "celery", "--app=on_celery", "worker", *options]
+    worker = releases.start(host, *through, *command, env={"ROUNDS": str(rounds)})
+    worker.wait_until(lambda: len(worker.reports) == 2 * rounds)
+    return worker
+
+
+def run_pytest(host, releases, rounds, *through):
+    options = ["--capture=no", "-p", "no:terminal", "-o", "python_files=on_pytest.py"]
+    command = ["-m", "pytest", *options]
+    return releases.start(host, *through, *command, env={"ROUNDS": str(rounds)}).finish()
+
+
+def of_reporters(profile, reports):
+    pids = {report["pid"] for report in reports}
+    return profile.where(lambda sample: sample.labels["pid"] in pids)
 
 
 def number_of(names):

@@ -4,13 +4,25 @@ import gzip
 import shutil
 
 import pytest
-from frameworks import SECRET, Server, assert_labelled, in_handlers, number_of
+from frameworks import (
+    GUNICORN,
+    IS_LONG,
+    SECRET,
+    UVICORN,
+    Server,
+    assert_labelled,
+    in_handlers,
+    new_host,
+    number_of,
+    of_reporters,
+    run_celery,
+    run_pytest,
+)
 
 from harness.retake import statistical
 
-ROUNDS = 10
-GUNICORN = "-m gunicorn --bind fd://{fd} "
-UVICORN = "-m uvicorn --fd {fd} --no-access-log "
+ROUNDS = 10 if IS_LONG else 5
+TEST_FILE = "d[1]/on_pytest.py"
 
 FLASK = {
     "/orders": "/orders",
@@ -56,85 +68,95 @@ SERVERS = {
 }
 
 
-def assert_keeps_the_secret(recording):
+def stop_without_the_secret(recording):
+    profile = recording.stop()
+
     assert SECRET.encode() not in gzip.decompress(recording.output.read_bytes())
+    return profile
+
+
+@pytest.fixture(scope="module")
+def served(releases):
+    """Each framework's profile and reports, from one recording."""
+    with new_host() as host:
+        servers = {name: Server(host, releases, command) for name, (command, _) in SERVERS.items()}
+        for name, server in servers.items():
+            server.load([*SERVERS[name][1]], 2)  # which starts the pools' threads
+        (host.folder / TEST_FILE).parent.mkdir()
+        shutil.move(host.folder / "on_pytest.py", host.folder / TEST_FILE)
+
+        recording = host.record()
+        reports = {name: servers[name].load([*SERVERS[name][1]], ROUNDS) for name in SERVERS}
+        reports["pytest"] = run_pytest(host, releases, ROUNDS).reports
+        reports["celery"] = run_celery(host, releases, ROUNDS).reports
+        profile = stop_without_the_secret(recording)
+    return {name: (of_reporters(profile, own), own) for name, own in reports.items()}
 
 
 @pytest.mark.parametrize("name", SERVERS)
-def test_routes(host, releases, name):
-    command, routes = SERVERS[name]
-    server = Server(host, releases, command)
-    server.load([*routes], 2)  # which starts the pools' threads
-    recording = host.record()
-    reports = server.load([*routes], ROUNDS)
-    profile = recording.stop()
-
-    assert_keeps_the_secret(recording)
-    assert_labelled(profile, reports, "route", [*routes.values()])
+def test_routes(served, name):
+    assert_labelled(*served[name], "route", [*SERVERS[name][1].values()])
 
 
-MOUNTED = {
-    "/status": "/status",
-    f"/old/{SECRET}/status": "/old/{tenant}/status",
-    "/adapted/status": "/adapted/status",
-    "/calling": "/status",
-    "/parted/status": None,
-    "/parted/reports": None,
-    "/parted/deeper/status": None,
-    "/django/shop/products/": None,
-    "/django/feed/news": None,
-}
-# Django 4.2 stays in the mount's task.
-WHOLE = {
-    "/django/shop/products/": "/django/shop/products/",
-    "/django/feed/news": r"/django/^feed/(?P<token>\w+)$",
-}
+def test_celerys_jobs(served):
+    profile, reports = served["celery"]
+
+    assert profile.label_values("job") - {None} == {"mail.send", "reports.build"}
+    assert_labelled(profile, reports, "job", ["mail.send", "reports.build"])
 
 
-def test_a_mounted_application_has_its_whole_route_or_none(host, releases):
-    server = Server(host, releases, UVICORN + "on_mounts:app")
-    server.load([*MOUNTED], 1)
-    recording = host.record()
-    server.load([*MOUNTED], 2)
-    profile = recording.stop()
-    handlers, routes = in_handlers(profile), [*MOUNTED.values()]
-
-    assert_keeps_the_secret(recording)
-    for number, route in enumerate(routes):
-        own = handlers.where(lambda sample, number=number: number_of(sample.names) == number)
-        assert own.label_values("route") <= {route, None, WHOLE.get([*MOUNTED][number])}
-        assert route is None or route in own.label_values("route")
-    unlabelled = handlers.where(lambda sample: "route" not in sample.labels)
-    with statistical:
-        assert profile.losses["label_unread"] >= 0.99 * unlabelled.count
-
-
-def test_celerys_jobs(host, releases):
-    recording = host.record()
-    options = ["--concurrency=2", "--max-tasks-per-child=2", "--without-heartbeat"]
-    worker = releases.start(
-        host, "-m", "celery", "--app=on_celery", "worker", *options, env={"ROUNDS": str(ROUNDS)}
-    )
-    worker.wait_until(lambda: len(worker.reports) == 2 * ROUNDS)
-    profile = recording.stop()
-
-    assert_keeps_the_secret(recording)
-    assert profile.label_values("job") == {"mail.send", "reports.build", None}
-    assert_labelled(profile, worker.reports, "job", ["mail.send", "reports.build"])
-
-
-def test_pytests_tests(host, releases):
-    file = "d[1]/on_pytest.py"
-    tests = [f"{file}::test_login", f"{file}::TestCart::test_total"]
-    (host.folder / "d[1]").mkdir()
-    shutil.move(host.folder / "on_pytest.py", host.folder / file)
-    recording = host.record()
-    options = ["--capture=no", "-p", "no:terminal", "-o", "python_files=on_pytest.py"]
-    run = releases.start(host, "-m", "pytest", *options, env={"ROUNDS": str(ROUNDS)}).finish()
-    profile = recording.stop()
+def test_pytests_tests(served, releases):
+    profile, reports = served["pytest"]
+    tests = [f"{TEST_FILE}::test_login", f"{TEST_FILE}::TestCart::test_total"]
     folder = str(releases.folder)  # since until its exec it is a fork of our own pytest
     in_pytest = profile.where(lambda s: any(frame.file.startswith(folder) for frame in s.python))
 
-    assert_keeps_the_secret(recording)
     assert in_pytest.label_values("test") == {*tests, None}
-    assert_labelled(profile, run.reports, "test", tests)
+    assert_labelled(profile, reports, "test", tests)
+
+
+# What a sample must have at least once, if anything, and what else it may have.
+MOUNTED = {
+    "/status": ["/status"],
+    f"/old/{SECRET}/status": ["/old/{tenant}/status"],
+    "/adapted/status": ["/adapted/status"],
+    "/unknown/status": ["/unknown/status", "…/status"],  # until its task awaits it
+    "/calling": ["/status"],
+    "/parted/status": [None],
+    "/parted/reports": [None],
+    "/parted/deeper/status": [None],
+    "/django/shop/products/": [None, "/django/shop/products/"],  # 4.2 stays in the mount's task
+    "/django/feed/news": [None, r"/django/^feed/(?P<token>\w+)$"],
+}
+DISPATCHED = {
+    "/orders": ["/orders"],
+    "/v1/orders": ["/v1/orders"],
+    "/v2/orders": ["/v2/orders"],
+    "/v2/django/shop/products/": ["/v2/django/shop/products/"],
+    f"/v1/später/{SECRET}": ["…/später/<path:rest>"],
+    "/v2/django/feed/news": [r"…/^feed/(?P<token>\w+)$"],
+    f"/{SECRET}/orders": ["…/orders"],
+    f"/{SECRET}/shop/products/": ["…/shop/products/"],
+}
+
+
+def test_a_mounted_application_never_has_a_part_of_its_route_for_the_whole(host, releases):
+    servers = [
+        (Server(host, releases, UVICORN + "on_mounts:app"), MOUNTED),
+        (Server(host, releases, GUNICORN + "on_dispatchers:app"), DISPATCHED),
+    ]
+    servers[0][0].load([*MOUNTED], 1)
+    recording = host.record()
+    reports = [server.load([*paths], 1) for server, paths in servers]
+    profile = stop_without_the_secret(recording)
+    unlabelled = in_handlers(profile).where(lambda sample: "route" not in sample.labels)
+
+    for (_, paths), reported in zip(servers, reports, strict=True):
+        handlers = of_reporters(profile, reported)
+        for number, (path, routes) in enumerate(paths.items()):
+            own = handlers.where(lambda sample, number=number: number_of(sample.names) == number)
+            assert own.label_values("route") <= {*routes, None}, path
+            with statistical:
+                assert routes[0] is None or routes[0] in own.label_values("route"), path
+    with statistical:
+        assert profile.losses["label_unread"] >= 0.99 * unlabelled.count

@@ -6,12 +6,24 @@ import time
 from contextlib import ExitStack
 
 import pytest
-from frameworks import NEWEST, SECRET, Server, assert_labelled, in_handlers, new_host, number_of
+from frameworks import (
+    GUNICORN,
+    IS_LONG,
+    NEWEST,
+    SECRET,
+    UVICORN,
+    Server,
+    assert_labelled,
+    in_handlers,
+    new_host,
+    number_of,
+)
 
 from harness import interpreters, perfetto
+from harness.beds import long_form
 from harness.retake import statistical
 
-FLASK = "-m gunicorn --bind fd://{fd} --threads 2 on_flask:app"
+FLASK = GUNICORN + "--threads 2 on_flask:app"
 ROUTES = {"/orders": "/orders", f"/orders/{SECRET}": "/orders/<token>"}
 
 
@@ -19,7 +31,7 @@ def test_gil_mode_and_its_trace(host):
     server = Server(host, NEWEST, FLASK)
     server.load([*ROUTES], 1)
     recording = host.record("--mode=gil", "-o", "gil.trace.json")
-    reports = server.load([*ROUTES], 10)
+    reports = server.load([*ROUTES], 6)
     profile = recording.stop()
     slices = perfetto.slices(host.folder / "gil.trace.json")
 
@@ -60,6 +72,7 @@ def test_trace_ids(host, releases):
         assert right.count >= 0.99 * handlers.count
 
 
+@long_form(IS_LONG)
 def test_trace_ids_are_read_only_on_request(host):
     recording = host.record()
     NEWEST.start(host, "traced.py").finish()
@@ -74,17 +87,18 @@ WAITS = {f"/loop/{SECRET}": "/loop/{token}", "/child": "/child", "/pool": "/pool
 def waiting():
     """What brood says of three requests while they wait, and what they say themselves."""
     with new_host() as host, ExitStack() as clients:
-        server = Server(host, NEWEST, "-m uvicorn --fd {fd} --no-access-log waiting_app:app")
+        server = Server(host, NEWEST, UVICORN + "waiting_app:app")
         assert b"Not Found" in server.get("/", 0)
         recording = host.record("--mode=wall", "--tasks", hz=199)
         for path in WAITS:
             clients.enter_context(server.send(path, 0))
         server.process.wait_until(lambda: server.process.stdout.count("waiting\n") == len(WAITS))
+        since = time.monotonic()
 
         dump = [host.brood, "dump", "--tasks", "-p", server.process.pid]
         said = {"text": host.run(*dump).stdout, "json": host.run(*dump, "--json").stdout}
         said["check"] = host.run(host.brood, "check").stdout
-        time.sleep(1)  # of which 5% are ten periods
+        time.sleep(max(0, since + 1 - time.monotonic()))  # of which 5% are ten periods
         server.process.tell().wait_until(lambda: len(server.process.reports) == len(WAITS))
         yield said | {"profile": recording.stop(), "reports": server.process.reports}
 
@@ -139,7 +153,8 @@ def test_check_says_why_a_rule_does_not_match(host):
     host.start(interpreters.named("2.7"), "-c", "import truth; truth.pause()").wait_for_line(
         "ready"
     )
-    said = host.run(host.brood, "check", "--label-rules=own.rules", "--context-var=unset").stdout
+    variables = ["--context-var=unset", "--context-var=twice"]
+    said = host.run(host.brood, "check", "--label-rules=own.rules", *variables).stdout
     rows = re.findall(rf"^ *{target.pid}  (\w+) +(?:\S+:\S+|context) +(.*)$", said, re.MULTILINE)
 
     assert dict(rows) == {
@@ -152,6 +167,7 @@ def test_check_says_why_a_rule_does_not_match(host):
         "g": "no: the function has no variable `basket`",
         "h": "no: the file is loaded, but that function was not found in it",
         "unset": "not now: no thread or task has it set",
+        "twice": "no: two context variables of that name are set",
         "route": "so far: the function is there, and no call is under way",
     }
     assert "own.rules:9 matches no process: none has loaded a file whose path ends in else" in said

@@ -6,9 +6,10 @@ import re
 
 import pytest
 from daemons import Daemon, joined
-from frameworks import SECRET, in_handlers, new_host, number_of
+from frameworks import IS_LONG, SECRET, in_handlers, new_host, number_of
 
 from harness import interpreters
+from harness.beds import long_form
 from harness.interpreters import DEBIAN
 from harness.matrix import interpreters_wanted
 from harness.retake import statistical
@@ -36,9 +37,13 @@ def objects(request):
     return profile, runs
 
 
-@interpreters.where(
-    lambda python: python.version >= (3, 8) and python.name != "musl"
-)  # which has no asyncio
+def is_tried(python):
+    if IS_LONG:
+        return python.version >= (3, 8) and python.name != "musl"  # which has no asyncio
+    return python.name in ("3.9", "debian", "3.12", "3.14t", "3.15")
+
+
+@interpreters.where(is_tried)
 def test_objects_of_every_make(objects, python):
     profile, runs = objects
     assert runs[python].status == 0, runs[python]
@@ -53,6 +58,7 @@ def test_objects_of_every_make(objects, python):
         assert right.count >= 0.99 * handlers.count
 
 
+@long_form(IS_LONG)
 def test_an_interpreter_without_labels_is_profiled_as_ever(host):
     python = interpreters.named("3.7")
     recording = host.record(*OPTIONS)
@@ -74,10 +80,10 @@ def test_past_a_thousand_values_a_label_is_other(host):
 
 
 def test_no_request_labels_reads_none(host):
-    recording = host.record("--no-request-labels", *OPTIONS, "--", DEBIAN, "objects.py")
+    recording = host.record("--no-request-labels", *OPTIONS, "--", DEBIAN, "tenants.py", 50)
     profile = recording.finish()
 
-    assert in_handlers(profile).count
+    assert profile.under("spin").count
     assert not [*filter(None, map(request_labels, profile.samples))]
     assert "have no effect" in recording.brood.messages("warning")[0]
 
@@ -135,6 +141,8 @@ MISTAKES = {
     "route app.py:handle self mount needs": "'needs' can't follow the path",
     "route app.py:handle future awaited": "`awaited` goes with a function and the label",
     "route app.py:handle request otherwise": "`otherwise` needs a rule",
+    "route context (within)": r"\(within\) goes with a function",
+    "route app.py:handle (within) mount": "'mount' can't follow the path",
     "thread app.py:handle name": "brood has a label of its own called thread",
     "span_id context span": "come from --trace-ids",
     "my/label context name": "'my/label' can't name a label",

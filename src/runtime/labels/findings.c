@@ -21,6 +21,7 @@ struct resolver {
 	struct label_values values;
 	unsigned moved, answered; /* in the frame at hand */
 	unsigned barred;
+	unsigned expected, mounted;	  /* until a rule further out is met, or gives a prefix */
 	unsigned whole;			  /* to which frames further out add nothing */
 	uint64_t needed[MAX_RULE_LABELS]; /* an object's address, or 0 */
 };
@@ -105,6 +106,7 @@ static void add_text(struct resolver *resolver, size_t label, char *text)
 	char **value = &resolver->values.texts[label];
 	autofree char *inner = TAKE_PTR(*value), *outer = text;
 
+	resolver->mounted &= ~(1U << label);
 	if (!text)
 		bar(resolver, 1U << label, &resolver->values.has_unread);
 	else if (!inner)
@@ -115,14 +117,18 @@ static void add_text(struct resolver *resolver, size_t label, char *text)
 }
 
 /* Once it is provided, what lies further out is of another request, which has made this one. */
-static void take_object(struct resolver *resolver, const struct label_rule *rule,
-			struct cursor contents)
+static void take_condition(struct resolver *resolver, const struct label_rule *rule,
+			   struct cursor contents)
 {
 	uint64_t *needed = &resolver->needed[rule->label], object;
 
+	if (rule->role == ROLE_WITHIN)
+		resolver->expected |= 1U << rule->label;
 	if (!cursor_read(&contents, &object, sizeof(object)))
 		return;
-	if (rule->role == ROLE_NEEDS) {
+	if (rule->role == ROLE_MOUNTED) {
+		resolver->mounted |= 1U << rule->label;
+	} else if (rule->role == ROLE_NEEDS) {
 		*needed = *needed ?: object;
 	} else if (object == *needed) {
 		*needed = 0;
@@ -141,10 +147,11 @@ static void take_finding(struct resolver *resolver, const struct finding *findin
 
 	if (resolver->whole & bit)
 		return;
-	if (role_has_object(rule->role) && finding->kind <= FOUND_NOTHING) {
-		take_object(resolver, rule, contents);
+	if (role_is_condition(rule->role) && finding->kind <= FOUND_NOTHING) {
+		take_condition(resolver, rule, contents);
 		return;
 	}
+	resolver->expected &= ~bit;
 	if (rule->role == ROLE_OTHERWISE)
 		resolver->answered &= ~bit;
 	if (finding->kind == FOUND_MOVED)
@@ -206,11 +213,15 @@ struct label_values findings_resolve(const struct rule_set *set, struct cursor f
 		take_finding(&resolver, &finding, contents);
 	}
 	leave_frame(&resolver);
+	bar(&resolver, resolver.expected, &resolver.values.has_moved);
 	pair_ids(&resolver);
 
 	for (size_t label = 0; label < set->label_count; label++) {
-		autofree char *raw = TAKE_PTR(resolver.values.texts[label]);
+		autofree char *raw = NULL;
 
+		if (resolver.values.texts[label] && resolver.mounted & 1U << label)
+			add_text(&resolver, label, xstrdup(ELLIPSIS));
+		raw = TAKE_PTR(resolver.values.texts[label]);
 		if (raw && resolver.needed[label])
 			bar(&resolver, 1U << label, &resolver.values.has_unread);
 		if (raw && !(resolver.barred & 1U << label))

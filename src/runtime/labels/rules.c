@@ -224,7 +224,7 @@ static bool add_rules_of(struct rule_set *set, struct rule_site *site, struct dr
 		array_each(step, &rule->steps)
 			set->rules.steps[(*step_count)++] = *step;
 		site->rule_count++;
-		site->has_mounts |= rule->role == ROLE_MOUNT;
+		site->has_mounts |= rule->role == ROLE_MOUNT || rule->role == ROLE_PREFIX;
 	}
 	return true;
 }

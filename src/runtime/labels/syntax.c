@@ -9,6 +9,7 @@
 
 #define LETTERS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define HAND_OVER_LABEL "*"
+#define WITHIN_PATH "(within)"
 #define NAME_LIMITS "of 1 to 62 ASCII characters"
 
 void written_rule_clear(struct written_rule *rule)
@@ -149,20 +150,28 @@ static bool take_character(const char *word, const char *prefix, char *ret)
 /* False if it is unknown, or doesn't go with those before. */
 static bool take_word(struct written_rule *rule, struct rule_step *end, const char *word)
 {
-	bool is_first_role = rule->role == ROLE_VALUE, is_first_end = end->kind == STEP_VALUE;
+	static const struct {
+		const char *word;
+		enum rule_role role;
+		enum step_kind end;
+	} meanings[] = {
+		{"otherwise", ROLE_OTHERWISE, STEP_VALUE}, {"mount", ROLE_MOUNT, STEP_VALUE},
+		{"prefix", ROLE_PREFIX, STEP_VALUE},	   {"needs", ROLE_NEEDS, STEP_OBJECT},
+		{"provides", ROLE_PROVIDES, STEP_OBJECT},  {"mounted", ROLE_MOUNTED, STEP_PREFIX},
+		{"awaited", ROLE_VALUE, STEP_AWAITED},	   {"span", ROLE_VALUE, STEP_SPAN},
+	};
 
-	if (strcmp(word, "mount") == 0 || strcmp(word, "otherwise") == 0) {
-		rule->role = strcmp(word, "mount") == 0 ? ROLE_MOUNT : ROLE_OTHERWISE;
-		return is_first_role;
-	}
-	if (strcmp(word, "needs") == 0 || strcmp(word, "provides") == 0) {
-		rule->role = strcmp(word, "needs") == 0 ? ROLE_NEEDS : ROLE_PROVIDES;
-		end->kind = STEP_OBJECT;
-		return is_first_role && is_first_end;
-	}
-	if (strcmp(word, "awaited") == 0 || strcmp(word, "span") == 0) {
-		end->kind = strcmp(word, "span") == 0 ? STEP_SPAN : STEP_AWAITED;
-		return is_first_end;
+	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++) {
+		bool has_role = meanings[i].role != ROLE_VALUE;
+		bool has_end = meanings[i].end != STEP_VALUE;
+
+		if (strcmp(word, meanings[i].word) != 0)
+			continue;
+		if ((has_role && rule->role != ROLE_VALUE) || (has_end && end->kind != STEP_VALUE))
+			return false;
+		rule->role = has_role ? meanings[i].role : rule->role;
+		end->kind = has_end ? meanings[i].end : end->kind;
+		return true;
 	}
 	return take_character(word, "until=", &end->until) ||
 	       take_character(word, "after=", &end->after) ||
@@ -178,6 +187,8 @@ static char *set_end(struct written_rule *rule, const char *label, struct rule_s
 	    (hands_over && (rule->role != ROLE_VALUE || !rule->site.file.length)))
 		return xstrdup(
 			"`awaited` goes with a function and the label *, and with nothing else");
+	if (rule->role == ROLE_WITHIN && !rule->site.file.length)
+		return xstrdup(WITHIN_PATH " goes with a function");
 	if (end.kind == STEP_SPAN ? strcmp(label, TRACE_ID_LABEL) != 0 : label_is_of_trace(label))
 		return xstrdup(
 			"trace_id and span_id come from --trace-ids, by a rule `trace_id ... span`");
@@ -205,8 +216,8 @@ static char *next_word(char **rest)
 char *rule_parse(const char *line, struct written_rule *rule)
 {
 	autofree char *words = text_file_squeeze(line);
-	char *rest = words, *label = next_word(&rest), *where = next_word(&rest),
-	     *path = next_word(&rest), *problem;
+	char *rest = words, *label = next_word(&rest), *where = next_word(&rest), *problem;
+	const char *path = next_word(&rest);
 	struct rule_step end = {.kind = STEP_VALUE};
 
 	if (!label)
@@ -214,11 +225,16 @@ char *rule_parse(const char *line, struct written_rule *rule)
 	if (!path)
 		return xstrdup(
 			"a rule has a label, a function and a path, as in `route shop/app.py:handle request.route`");
+	if (strcmp(path, WITHIN_PATH) == 0) {
+		rule->role = ROLE_WITHIN;
+		end.kind = STEP_NONE;
+		path = "";
+	}
 	problem = set_site(rule, where) ?: set_path(rule, path);
 	for (const char *word; !problem && (word = next_word(&rest));)
 		if (!take_word(rule, &end, word))
 			problem = xasprintf(
-				"'%.200s' can't follow the path. That takes until=C, after=C, blank=C, either mount or otherwise, and either awaited or span; or else needs or provides",
+				"'%.200s' can't follow the path. That takes until=C, after=C, blank=C, one of mount, prefix and otherwise, and either awaited or span; or else one of needs, provides and mounted",
 				word);
 	return problem ?: set_end(rule, label, end);
 }

@@ -130,6 +130,8 @@ def contexts():
     tenant.set("among many")
     expect(tenant="among many", user="7")
     contextvars.Context().run(expect)
+    contextvars.ContextVar("tenant").set("a namesake's")
+    expect(user="7")
 
 
 async def awaiting(name, wrap):

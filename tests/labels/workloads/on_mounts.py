@@ -1,8 +1,10 @@
 """Mounted applications that go on in another task or thread, with routes like the outer one's."""
 
+import asyncio
+
 import flask
 from asgiref.wsgi import WsgiToAsgi
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from starlette.middleware.wsgi import WSGIMiddleware
 
 import on_django
@@ -33,6 +35,16 @@ def under_wsgi():
     return handle(flask.request.args["n"])
 
 
+async def unknown_adapter(scope, receive, send):
+    client = legacy.test_client()
+    options = {
+        "base_url": "http://shop" + scope["root_path"],
+        "query_string": scope["query_string"].decode(),
+    }
+    response = await asyncio.to_thread(client.get, "/status", **options)
+    await Response(response.data)(scope, receive, send)
+
+
 @app.get("/calling")
 async def makes_a_request_of_its_own(request: Request):
     async def ignore(message):
@@ -47,4 +59,5 @@ parted.mount("/deeper", deeper)
 app.mount("/parted", parted)
 app.mount("/old/{tenant}", WSGIMiddleware(legacy))
 app.mount("/adapted", WsgiToAsgi(legacy))
+app.mount("/unknown", unknown_adapter)
 app.mount("/django", on_django.asgi)

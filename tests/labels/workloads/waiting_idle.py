@@ -1,5 +1,6 @@
 """Has Flask and some functions of its own, and waits in one of them."""
 
+import contextvars
 import functools
 import types
 
@@ -21,4 +22,6 @@ def waits(holder):
     truth.pause()
 
 
+for value in "ours", "a library's":
+    contextvars.ContextVar("twice").set(value)
 waits(types.SimpleNamespace(name="shop", size=1.5, nothing=None))

@@ -2,6 +2,7 @@
 /*
  * Finds a context variable by its name. A context is a trie that goes by the variables' hashes,
  * which nothing outside the process knows, so each turn looks through one of its nodes.
+ * Names need not be unique, so the search goes on after it has found one.
  */
 #include "runtimes/cpython/labels/parts.h"
 
@@ -34,9 +35,12 @@ static long visit_slot(__u32 index, struct label_reader *reader)
 	space->object = space->copy.word[pair + 1];
 	if (!variable)
 		return visit_child(space, space->object);
-	space->search.is_found = has_name(
-		reader, fetch_word(reader, variable + reader->python->objects.variable_name));
-	return space->search.is_found ? LOOP_BREAK : LOOP_CONTINUE;
+	if (has_name(reader,
+		     fetch_word(reader, variable + reader->python->objects.variable_name))) {
+		space->has_namesake |= space->owner && space->owner != space->object;
+		space->owner = space->object;
+	}
+	return LOOP_CONTINUE;
 }
 
 /* Copies its slots, and returns how many children or pairs those are. */
@@ -75,12 +79,12 @@ int take_context_variable(struct label_reader *reader)
 			reader, fetch_word(reader, context + objects->context_variables) +
 					objects->trie_root);
 		space->pending_count = 1;
+		space->owner = space->has_namesake = 0;
 	}
 	count = open_node(reader,
 			  space->pending[at_most(--space->pending_count, MAX_PENDING_NODES - 1)]);
-	space->search.is_found = false;
 	repeat(count, visit_slot, reader);
-	if (space->search.is_found)
-		return TURN_NEXT;
-	return space->pending_count ? TURN_AGAIN : FOUND_NOTHING;
+	if (space->pending_count)
+		return TURN_AGAIN;
+	return space->has_namesake ? FOUND_MOVED : move_to(reader, space->owner);
 }

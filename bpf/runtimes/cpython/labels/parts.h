@@ -189,4 +189,5 @@ void add_finding(const struct label_reader *reader, enum finding_kind kind);
 /* These fill in the contents. */
 int take_value(const struct label_reader *reader);
 int take_address(const struct label_reader *reader);
+int take_prefix(const struct label_reader *reader);
 int take_span(const struct label_reader *reader);

@@ -43,8 +43,11 @@ static long enter_next_frame(const struct label_reader *reader)
 
 static bool applies(const struct label_space *space, const struct label_rule *rule)
 {
-	if (role_has_object(rule->role))
+	if (rule->role == ROLE_NEEDS || rule->role == ROLE_PROVIDES)
 		return true;
+	if (rule->role == ROLE_MOUNTED || rule->role == ROLE_PREFIX)
+		return (rule->role == ROLE_MOUNTED ? space->found : space->mounted) &
+		       label_bit(rule);
 	if (rule->role == ROLE_HAND_OVER)
 		return !space->has_value_from_frame;
 	if (rule->role == ROLE_OTHERWISE && space->last_finding != FOUND_NOTHING)
@@ -66,7 +69,9 @@ static long end_rule(const struct label_reader *reader, enum finding_kind kind)
 	struct label_space *space = reader->space;
 
 	add_finding(reader, kind);
-	if (role_has_object(rule_at_hand(reader)->role)) {
+	if (rule_at_hand(reader)->role == ROLE_MOUNTED && kind < FOUND_NOTHING)
+		space->mounted |= label_bit(rule_at_hand(reader));
+	if (role_is_condition(rule_at_hand(reader)->role)) {
 		space->has_value_from_frame &= kind >= FOUND_NOTHING;
 	} else if (kind < FOUND_NOTHING) {
 		space->found |= label_bit(rule_at_hand(reader));
@@ -132,6 +137,8 @@ static int take_step(struct label_reader *reader, enum step_kind kind)
 		return take_awaited(reader);
 	case STEP_OBJECT:
 		return take_address(reader);
+	case STEP_PREFIX:
+		return take_prefix(reader);
 	default:
 		return take_value(reader);
 	}
@@ -142,6 +149,8 @@ static int take_turn(struct label_reader *reader)
 	struct label_space *space = reader->space;
 	enum step_kind kind = step_at_hand(reader)->kind;
 
+	if (kind == STEP_NONE)
+		return FOUND_NOTHING;
 	if (kind != STEP_VARIABLE && kind != STEP_CONTEXT) {
 		if (!space->object)
 			return FOUND_NOTHING;
@@ -193,7 +202,8 @@ void read_labels(struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
 
-	space->next_frame = space->frames_met = space->found = space->near.size = 0;
+	space->next_frame = space->frames_met = space->near.size = 0;
+	space->found = space->mounted = 0;
 	space->frames_left = space->noted.count;
 	space->is_on_path = space->has_value_from_frame = false;
 	enter_site(reader, NO_SITE);

@@ -66,14 +66,15 @@ struct label_space {
 	__u64 frame;
 	__u64 next_frame, frames_left, frames_met;
 	__u64 rule, rules_end;
-	__u64 found, found_here; /* labels, as bits */
-	__u64 last_finding;	 /* the kind */
+	__u64 found, found_here, mounted; /* labels, as bits */
+	__u64 last_finding;		  /* the kind */
 	bool is_on_path;
 	bool has_value_from_frame; /* and no object has been found since */
 
 	/* The step at hand, and how far it has come. */
 	__u64 step, phase, outcome;
-	bool has_failed; /* to read something */
+	bool has_failed;   /* to read something */
+	bool has_namesake; /* of a context variable */
 
 	/* The object that the path has come to. */
 	__u64 object, kind;

@@ -118,6 +118,18 @@ int take_address(const struct label_reader *reader)
 	return FOUND_NUMBER;
 }
 
+/* It is a part of the URL, so its characters are not read. */
+int take_prefix(const struct label_reader *reader)
+{
+	const struct label_space *space = reader->space;
+
+	if (space->kind != VALUE_STR)
+		return FOUND_MOVED;
+	if (fetch_word(reader, space->object + reader->python->layout.str_length) <= 1)
+		return FOUND_NOTHING;
+	return take_address(reader);
+}
+
 /* The first turn finds the two IDs, and each then takes another. */
 int take_span(const struct label_reader *reader)
 {
