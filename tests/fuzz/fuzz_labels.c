@@ -108,7 +108,8 @@ static void copy_process(const char *python)
 
 	image_copy_anew(&image);
 	route = visit(&image.instance, UINT64_MAX, &survey);
-	assert(route && strcmp(route, "\u2026/api/\u6ce8") == 0 && survey.has_function[NO_SITE + 1]);
+	assert(route && strcmp(route, "\u2026/api/\u6ce8") == 0 &&
+	       survey.has_function[NO_SITE + 1]);
 	image_keep(&image);
 }
 

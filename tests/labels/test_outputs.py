@@ -96,8 +96,9 @@ def waiting():
         since = time.monotonic()
 
         dump = [host.brood, "dump", "--tasks", "-p", server.process.pid]
-        said = {"text": host.run(*dump).stdout, "json": host.run(*dump, "--json").stdout}
-        said["check"] = host.run(host.brood, "check").stdout
+        said = {"text": host.run(*dump).stdout, "check": host.run(host.brood, "check").stdout}
+        if IS_LONG:
+            said["json"] = host.run(*dump, "--json").stdout
         time.sleep(max(0, since + 1 - time.monotonic()))  # of which 5% are ten periods
         server.process.tell().wait_until(lambda: len(server.process.reports) == len(WAITS))
         yield said | {"profile": recording.stop(), "reports": server.process.reports}
@@ -120,6 +121,15 @@ def test_wall_time_of_tasks_and_threads(waiting):
 
 
 def test_dump(waiting):
+    routes = re.findall(r"^    route: (.*)$", waiting["text"], re.MULTILINE)
+
+    assert sorted(routes) == ["/child", "/child", "/loop/{token}", "/pool", "/pool"]
+    assert re.search(r"^  Thread AnyIO.*\n    route: /pool$", waiting["text"], re.MULTILINE)
+    assert SECRET not in waiting["text"]
+
+
+@long_form(IS_LONG)
+def test_dump_as_json(waiting):
     [process] = json.loads(waiting["json"])["processes"]
 
     def routes(kind):
@@ -127,8 +137,7 @@ def test_dump(waiting):
 
     assert routes("threads") == ["/pool"]
     assert routes("tasks") == ["/child", "/child", "/loop/{token}", "/pool"]
-    assert re.search(r"^  Thread AnyIO.*\n    route: /pool$", waiting["text"], re.MULTILINE)
-    assert SECRET not in waiting["text"] + waiting["json"]
+    assert SECRET not in waiting["json"]
 
 
 def test_check_sees_the_requests_that_are_under_way(waiting):
