@@ -75,6 +75,12 @@ def test_dump_and_check(host, workload):
     assert "all_at_once.py" in host.run(host.brood, "check").stdout
 
 
+def test_heap(host, workload):
+    heap = host.run(host.brood, "heap", "--verbose", "-d", "1ms", workload.pid)
+
+    assert heap.stdout.startswith(f"Process {workload.pid}, all_at_once.py: ")
+
+
 def test_top(host, workload):
     terminal = Terminal(host).resize(120, 100)
     terminal.type("./brood top --verbose -F 499 --window 1s 2>stderr; echo status=$?")

@@ -95,6 +95,17 @@ def test_dump_and_check_beside_memory_behind_userfaultfd(host):
     assert "stuck_name.py" in host.run(host.brood, "check").stdout
 
 
+def test_heap_beside_an_object_in_a_page_that_never_comes(host, mounts):
+    victim, other = prepare(host, "thread_name=mount/page"), prepare(host)
+    mounts.stall()
+    heap = host.run(host.brood, "heap", victim.pid, other.pid)
+
+    [warning] = heap.messages("warning")
+    assert f"process {victim.pid} " in warning
+    assert warning.endswith("its memory does not answer")
+    assert heap.stdout.startswith(f"Process {other.pid}, victim.py: ")
+
+
 def kill_helpers(daemon, wanted):
     folders = [folder for folder, name in helpers_of(daemon.process).items() if name == wanted]
     assert folders
