@@ -215,8 +215,11 @@ int heap_run(const struct heap_settings *settings)
 
 	if (r < 0)
 		return r;
+	/* Objects are counted after a reading at both ends, so that the two growths are of one
+	 * time. */
+	measure_holders(&survey);
 	count_objects(&survey);
-	for (int i = 0; i < (settings->duration_ns ? BASE_READINGS : 1); i++)
+	for (int i = 1; i < BASE_READINGS && settings->duration_ns; i++)
 		measure_holders(&survey);
 	drop_unreadable(&survey);
 	if (!survey.subjects.count && survey.failures)

@@ -15,6 +15,7 @@ void memory_cache_init(struct memory_cache *memory, pid_t tid, uint64_t budget)
 	memory->read = proc_read_memory;
 	memory->tid = tid;
 	memory->file = -1;
+	memory->pages = NULL;
 	memory->budget = budget;
 	memory->failures = 0;
 	memory_cache_refresh(memory);
@@ -23,6 +24,8 @@ void memory_cache_init(struct memory_cache *memory, pid_t tid, uint64_t budget)
 void memory_cache_refresh(struct memory_cache *memory)
 {
 	memset(memory->line_starts, 0, sizeof(memory->line_starts));
+	if (memory->pages)
+		memset(memory->pages->starts, 0, sizeof(memory->pages->starts));
 }
 
 static int copy(const struct memory_cache *memory, uint64_t address, void *out, size_t size)
@@ -32,19 +35,32 @@ static int copy(const struct memory_cache *memory, uint64_t address, void *out, 
 		       : proc_read_memory_file(memory->tid, memory->file, address, out, size);
 }
 
+/* Has a slot hold the memory from `start` on, unless it does already. */
+static const uint8_t *fill(const struct memory_cache *memory, uint64_t start, uint64_t *held,
+			   uint8_t *slot, size_t size)
+{
+	if (*held != start)
+		*held = copy(memory, start, slot, size) < 0 ? 0 : start;
+	return *held ? slot : NULL;
+}
+
 static const uint8_t *fetch_line(struct memory_cache *memory, uint64_t start)
 {
-	size_t slot = start / MEMORY_LINE_SIZE % MEMORY_LINES;
+	struct kept_pages *pages = memory->pages;
+	size_t slot, within = start % KEPT_PAGE_SIZE;
+	const uint8_t *page;
 
 	if (start < LOWEST_ADDRESS || !memory->budget)
 		return NULL;
-	if (memory->line_starts[slot] != start) {
-		memory->line_starts[slot] = 0;
-		if (copy(memory, start, memory->lines[slot], MEMORY_LINE_SIZE) < 0)
-			return NULL;
-		memory->line_starts[slot] = start;
+	if (!pages) {
+		slot = start / MEMORY_LINE_SIZE % MEMORY_LINES;
+		return fill(memory, start, &memory->line_starts[slot], memory->lines[slot],
+			    MEMORY_LINE_SIZE);
 	}
-	return memory->lines[slot];
+	slot = start / KEPT_PAGE_SIZE % KEPT_PAGES;
+	page = fill(memory, start - within, &pages->starts[slot], pages->bytes[slot],
+		    KEPT_PAGE_SIZE);
+	return page ? page + within : NULL;
 }
 
 bool memory_cache_read(struct memory_cache *memory, void *out, size_t size, uint64_t address)

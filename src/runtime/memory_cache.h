@@ -18,6 +18,15 @@
 #define THREAD_NAMES_BUDGET (UINT64_C(1) << 23)
 #define SUSPENDED_BUDGET (UINT64_C(1) << 26)
 
+/* For a query that goes all over a heap. A zeroed one is empty. */
+#define KEPT_PAGE_SIZE 4096
+#define KEPT_PAGES 4093
+
+struct kept_pages {
+	uint64_t starts[KEPT_PAGES];
+	uint8_t bytes[KEPT_PAGES][KEPT_PAGE_SIZE];
+};
+
 struct memory_cache {
 	/* proc_read_memory(), unless a test replaces it. It may block for ever. */
 	int (*read)(pid_t tid, uint64_t address, void *out, size_t size);
@@ -26,6 +35,7 @@ struct memory_cache {
 	uint64_t budget;
 	uint64_t failures; /* how many reads have failed */
 
+	struct kept_pages *pages; /* borrowed; if it is set, it takes the place of the lines */
 	uint64_t line_starts[MEMORY_LINES]; /* 0 for none */
 	uint8_t lines[MEMORY_LINES][MEMORY_LINE_SIZE];
 };

@@ -7,7 +7,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-#define BUDGET 8000
+#define OBJECT_READS 4000
+#define HOLDER_READS 8000
 #define POOLS_SIZE KIB(16)
 #define SEGMENT_SIZE MIB(32)
 
@@ -29,6 +30,7 @@ static const char script[] =
 	"itself, modules = sys.modules['__main__'], sys.modules\n"
 	"modules.clear()\n"
 	"modules['__main__'] = itself\n"
+	"vars(posix).clear()\n"
 	"del _collections, _functools, posix, sys, __builtins__, __loader__\n"
 	"main(*calls, [1, 2, 3])\n";
 
@@ -49,24 +51,24 @@ static void assert_printable(const char *text)
 	assert(strcmp(printable, text) == 0);
 }
 
-/* Each process has a copy for each reader. Returns the tally as brood gets it from a helper. */
+/* Each process has a copy for each reader. */
 static struct tally visit(size_t image_number)
 {
+	bool is_for_holders = image_number % 2;
 	struct instance instance = damaged.image->instance;
-	autofree struct target *target = target_new((void *)instance.state, instance.pid, BUDGET);
-	cleanup(tally_clear) struct tally tally = {};
-	autoarray struct message reply = {};
+	autofree struct target *target = target_new((void *)instance.state, damaged.image->pid,
+						    is_for_holders ? HOLDER_READS : OBJECT_READS);
+	struct tally tally = {};
 
-	target->process->own_pid = target->memory.tid = damaged.image->pid;
+	target->process->own_pid = damaged.image->pid;
 	target->memory.read = read_image;
-	(image_number % 2 ? holders_measure : count_objects)(target, &tally);
+	(is_for_holders ? holders_measure : count_objects)(target, &tally);
 	for (uint32_t row = 0; row < tally.rows.count; row++) {
 		assert(tally.rows.items[row].count > 0);
 		assert_printable(tally_key(&tally, row).path);
 		assert_printable(tally_key(&tally, row).type);
 	}
-	tally_give(&tally, &reply);
-	return tally_take(message_cursor(&reply));
+	return tally;
 }
 
 static uint64_t length_of(const struct tally *tally, const char *path, const char *type)
@@ -84,7 +86,8 @@ static void copy_process(const char *python)
 		tally = visit(images.count);
 		assert(!tally.refusal && tally.rows.count);
 		if (images.count % 2)
-			assert(length_of(&tally, "main().variable", "list") == 3 &&
+			assert(!tally.losses[HEAP_LOSS_REFERENCES] &&
+			       length_of(&tally, "main().variable", "list") == 3 &&
 			       length_of(&tally, "__main__.plain.name[*][*][*]", "list") == 1);
 		image_keep(&image);
 	}

@@ -75,6 +75,7 @@ def test_dump_and_check(host, workload):
     assert "all_at_once.py" in host.run(host.brood, "check").stdout
 
 
+@pytest.mark.parametrize("host", ["san"], indirect=True)  # it starts no thread
 def test_heap(host, workload):
     heap = host.run(host.brood, "heap", "--verbose", "-d", "1ms", workload.pid)
 

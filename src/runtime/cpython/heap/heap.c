@@ -52,7 +52,10 @@ void heap_measure_holders(struct cpython_process *process, pid_t tid, struct tal
 {
 	cleanup(target_closep) struct target *target =
 		target_open(process, tid, HOLDERS_BUDGET, tally);
+	autofree struct kept_pages *pages = xnew(struct kept_pages);
 
-	if (target)
-		holders_measure(target, tally);
+	if (!target)
+		return;
+	target->memory.pages = pages;
+	holders_measure(target, tally);
 }

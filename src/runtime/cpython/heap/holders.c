@@ -28,7 +28,6 @@ struct node {
 	const struct type *type;
 	const char *path;
 	uint32_t allowance;
-	bool is_namespace;
 };
 
 struct walk {
@@ -40,7 +39,6 @@ struct walk {
 	size_t named, entered, searched; /* how many are done with, as to names, items and fields */
 	address_list frames;
 	size_t frames_done;
-	reference_list references; /* of the node at hand */
 };
 
 static void walk_clear(struct walk *walk)
@@ -50,7 +48,11 @@ static void walk_clear(struct walk *walk)
 	interner_clear(&walk->paths);
 	array_free(&walk->nodes);
 	array_free(&walk->frames);
-	array_free(&walk->references);
+}
+
+static bool has_met(const struct walk *walk, uint64_t object)
+{
+	return interner_find(&walk->seen, &object, sizeof(object), &(uint32_t){0});
 }
 
 /* The type of a live object that can hold others and has not been met before, or NULL. */
@@ -58,7 +60,7 @@ static const struct type *claim(struct walk *walk, uint64_t object)
 {
 	const struct type *type;
 
-	if (interner_find(&walk->seen, &object, sizeof(object), &(uint32_t){0}))
+	if (has_met(walk, object))
 		return NULL;
 	type = types_get(&walk->types, object_type(walk->target, object));
 	if (!type || !(type->flags & FLAG_COLLECTED) ||
@@ -72,18 +74,13 @@ static const struct type *claim(struct walk *walk, uint64_t object)
 	return type;
 }
 
-static void measure(struct walk *walk, const struct node *node)
+static void measure(struct walk *walk, const struct node *node, uint64_t least)
 {
-	bool is_fixed = node->is_namespace || node->type->kind == KIND_TUPLE;
-	autofree char *path = NULL;
 	uint64_t length;
 
-	if (!container_length(walk->target, node->object, node->type, &length) ||
-	    (is_fixed && length < LEAST_FIXED_LENGTH))
-		return;
-	path = xasprintf("%s%s", node->path, node->is_namespace ? ".__dict__" : "");
-	tally_add(walk->tally, (struct tally_key){path, node->type->name},
-		  (struct tally_row){1, length});
+	if (container_length(walk->target, node->object, node->type, &length) && length >= least)
+		tally_add(walk->tally, (struct tally_key){node->path, node->type->name},
+			  (struct tally_row){1, length});
 }
 
 static void add_node(struct walk *walk, struct node node)
@@ -96,7 +93,7 @@ static void add_node(struct walk *walk, struct node node)
 	}
 	node.path = interner_get(&walk->paths, interner_add(&walk->paths, node.path, length), NULL);
 	array_push(&walk->nodes, node);
-	measure(walk, &node);
+	measure(walk, &node, node.type->kind == KIND_TUPLE ? LEAST_FIXED_LENGTH : 0);
 }
 
 static bool is_identifier(const char *text)
@@ -107,7 +104,7 @@ static bool is_identifier(const char *text)
 	return *text && !isdigit(*text);
 }
 
-/* The compiler interns the names in a program. Others have come from its data, as keys do. */
+/* The compiler interns the names in a program. Any other has come from data, and gives NULL. */
 static char *name_text(struct target *target, uint64_t name)
 {
 	const struct cpython_layout *layout = target->layout;
@@ -115,74 +112,111 @@ static char *name_text(struct target *target, uint64_t name)
 		read_u32(target, name + layout->str_state) % (1U << layout->str_kind_shift);
 	autofree char *text = is_interned ? object_printable(target, name) : NULL;
 
-	return text && is_identifier(text) ? TAKE_PTR(text) : xstrdup("*");
+	return text && is_identifier(text) ? TAKE_PTR(text) : NULL;
 }
 
 static char *path_through(struct target *target, const char *path,
 			  const struct reference *reference, const struct type *type)
 {
-	autofree char *name = reference->name ? name_text(target, reference->name) : NULL;
+	autofree char *name = NULL;
 
 	switch (reference->role) {
 	case AS_ATTRIBUTE:
-		return xasprintf("%s.%s", path, name ?: "*");
 	case AS_VARIABLE:
-		return xasprintf("%s().%s", path, name ?: "*");
+		name = name_text(target, reference->name);
+		return xasprintf("%s%s.%s", path, reference->role == AS_VARIABLE ? "()" : "",
+				 name ?: "*");
+	case AS_MEMBER:
+		return xasprintf("%s.%s", path, reference->member);
 	case AS_ITEM:
 		return xasprintf("%s[*]", path);
-	case AS_FIELD:
-		return xasprintf("%s.<%s>", path, type->name);
 	default:
-		return reference->member ? xasprintf("%s.%s", path, reference->member)
-					 : xstrdup(path);
+		return xasprintf("%s.<%s>", path, type->name);
 	}
 }
 
-/* Uses up the references. */
-static void follow(struct walk *walk, const char *from, uint32_t allowance)
+static void follow(struct walk *walk, const char *from, const reference_list *references,
+		   uint32_t allowance)
 {
-	array_each(reference, &walk->references) {
+	array_each(reference, references) {
 		const struct type *type = claim(walk, reference->object);
 		autofree char *path =
 			type ? path_through(walk->target, from, reference, type) : NULL;
 
 		if (type)
-			add_node(walk, (struct node){reference->object, type, path, allowance,
-						     reference->role == AS_NAMESPACE});
+			add_node(walk, (struct node){reference->object, type, path, allowance});
 	}
-	walk->references.count = 0;
+}
+
+/* A dictionary that has been met already is another's namespace, or a container of data. */
+static void follow_namespace(struct walk *walk, const char *from, struct attributes names,
+			     uint32_t allowance)
+{
+	const struct type *type = names.dict ? claim(walk, names.dict) : NULL;
+	autoarray reference_list references = {};
+
+	if (names.dict && !type)
+		return;
+	if (type && names.entries.count >= LEAST_FIXED_LENGTH) {
+		autofree char *path = xasprintf("%s.__dict__", from);
+
+		measure(walk, &(struct node){names.dict, type, .path = path}, LEAST_FIXED_LENGTH);
+	}
+	walk->tally->losses[HEAP_LOSS_ITEMS] +=
+		references_as_attributes(walk->target, names.entries, &references);
+	follow(walk, from, &references, allowance);
+}
+
+/* They are mostly a module's, but not those of a script that runpy or a server has run. */
+static void follow_globals(struct walk *walk, const struct node *function)
+{
+	struct target *target = walk->target;
+	uint64_t dict =
+		read_word(target, function->object + target->process->build.heap.function_globals);
+	autofree char *path =
+		has_met(walk, dict) ? NULL : xasprintf("%s.__globals__", function->path);
+
+	if (path)
+		follow_namespace(walk, path, (struct attributes){dict_entries(target, dict), dict},
+				 MOST_ITEMS);
 }
 
 static void follow_names(struct walk *walk, struct node node)
 {
 	struct target *target = walk->target;
 	uint64_t frame = object_frame(target, node.object, node.type);
+	autoarray reference_list references = {};
 
+	if (node.type->kind == KIND_TYPE && !(type_flags(target, node.object) & FLAG_HEAP_TYPE))
+		return;
 	if (frame)
 		array_push(&walk->frames, frame);
-	walk->tally->losses[HEAP_LOSS_ITEMS] +=
-		node.is_namespace
-			? references_in_namespace(target, node.object, &walk->references)
-			: references_by_name(target, node.object, node.type, &walk->references);
-	follow(walk, node.path, node.allowance);
+	follow_namespace(walk, node.path, object_attributes(target, node.object), node.allowance);
+	if (node.type->kind == KIND_FUNCTION)
+		follow_globals(walk, &node);
+	references_as_members(target, node.object, node.type, &references);
+	follow(walk, node.path, &references, node.allowance);
 }
 
 static void follow_items(struct walk *walk, struct node node)
 {
-	uint64_t length, entered;
+	autoarray reference_list references = {};
+	uint64_t length;
 
-	if (node.is_namespace || !container_length(walk->target, node.object, node.type, &length))
+	if (!container_length(walk->target, node.object, node.type, &length) || !length)
 		return;
-	references_as_items(walk->target, node.object, node.allowance, &walk->references);
-	entered = walk->references.count;
-	walk->tally->losses[HEAP_LOSS_ITEMS] += length - MIN(length, entered);
-	follow(walk, node.path, MAX(node.allowance / (entered ?: 1), LEAST_ITEMS));
+	references_as_items(walk->target, node.object, node.allowance, &references);
+	walk->tally->losses[HEAP_LOSS_ITEMS] += length - MIN(length, references.count);
+	follow(walk, node.path, &references,
+	       MAX(node.allowance / (references.count ?: 1), LEAST_ITEMS));
 }
 
 static void follow_fields(struct walk *walk, struct node node)
 {
-	references_in_fields(walk->target, node.object, node.type, &walk->references);
-	follow(walk, node.path, node.allowance);
+	autoarray reference_list references = {};
+
+	references_in_fields(walk->target, node.object, node.type, &references);
+	follow(walk, node.path, &references, node.allowance);
 }
 
 /* A path starts anew at the function, which is the same whoever runs it or keeps it suspended. */
@@ -190,6 +224,7 @@ static void follow_variables(struct walk *walk, uint64_t frame)
 {
 	struct target *target = walk->target;
 	uint64_t code = read_reference(target, frame + target->layout->frame_code);
+	autoarray reference_list references = {};
 	autofree char *function = NULL;
 
 	if (object_kind(target, code) == KIND_CODE)
@@ -197,8 +232,8 @@ static void follow_variables(struct walk *walk, uint64_t frame)
 					    read_word(target, code + target->layout->code_name));
 	if (!function)
 		return;
-	references_in_frame(target, frame, &walk->references);
-	follow(walk, function, MOST_ITEMS);
+	references_in_frame(target, frame, &references);
+	follow(walk, function, &references, MOST_ITEMS);
 }
 
 /* All that there is to follow, but for fields. */
@@ -221,7 +256,7 @@ static void add_module(struct walk *walk, uint64_t module, const char *name)
 	const struct type *type = name ? claim(walk, module) : NULL;
 
 	if (type)
-		add_node(walk, (struct node){module, type, name, MOST_ITEMS, false});
+		add_node(walk, (struct node){module, type, name, MOST_ITEMS});
 }
 
 /*

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/units.h"
-#include "runtime/cpython/dict.h"
 #include "runtime/cpython/frame_locals.h"
 
 #define MAX_LENGTH (UINT64_C(1) << 40)
@@ -23,20 +22,15 @@ static void add_member(struct target *target, uint64_t field, const char *name,
 	add(list, (struct reference){read_word(target, field), AS_MEMBER, .member = name});
 }
 
-static uint64_t add_attributes(struct target *target, struct dict_entries entries,
-			       reference_list *list)
+uint64_t references_as_attributes(struct target *target, struct dict_entries names,
+				  reference_list *list)
 {
-	for (uint64_t i = 0; i < MIN(entries.count, MAX_NAMES); i++) {
-		struct dict_entry entry = dict_entry(target, &entries, i);
+	for (uint64_t i = 0; i < MIN(names.count, MAX_NAMES); i++) {
+		struct dict_entry entry = dict_entry(target, &names, i);
 
 		add(list, (struct reference){entry.value, AS_ATTRIBUTE, .name = entry.key});
 	}
-	return entries.count - MIN(entries.count, MAX_NAMES);
-}
-
-uint64_t references_in_namespace(struct target *target, uint64_t dict, reference_list *list)
-{
-	return add_attributes(target, dict_entries(target, dict), list);
+	return names.count - MIN(names.count, MAX_NAMES);
 }
 
 static void add_variable(void *list, uint64_t name, uint64_t object)
@@ -74,18 +68,6 @@ static void add_closure(struct target *target, uint64_t function, reference_list
 			     read_word(target, slot_at(target, cells, i) + objects->object_size));
 }
 
-/* Its globals are mostly a module's, but not those of a script that runpy or a server has run. */
-static void add_function(struct target *target, uint64_t function, reference_list *list)
-{
-	const struct heap_layout *heap = &target->process->build.heap;
-
-	add_closure(target, function, list);
-	add_member(target, function + heap->function_defaults, "__defaults__", list);
-	add_member(target, function + heap->function_kw_defaults, "__kwdefaults__", list);
-	add(list, (struct reference){read_word(target, function + heap->function_globals),
-				     AS_NAMESPACE, .member = "__globals__"});
-}
-
 /* Whether its fields hold anything of the program's that is not reached in a better way. */
 static bool has_fields(const struct type *type)
 {
@@ -118,21 +100,19 @@ static uint16_t length_field(const struct target *target, const struct type *typ
 	}
 }
 
-uint64_t references_by_name(struct target *target, uint64_t object, const struct type *type,
-			    reference_list *list)
+void references_as_members(struct target *target, uint64_t object, const struct type *type,
+			   reference_list *list)
 {
-	struct attributes attributes;
+	const struct heap_layout *heap = &target->process->build.heap;
 
-	if (type->kind == KIND_TYPE && !(type_flags(target, object) & FLAG_HEAP_TYPE))
-		return 0;
-	attributes = object_attributes(target, object);
-	add(list, (struct reference){attributes.dict, .role = AS_NAMESPACE});
-	if (type->kind == KIND_FUNCTION)
-		add_function(target, object, list);
-	if (has_fields(type))
+	if (type->kind == KIND_FUNCTION) {
+		add_closure(target, object, list);
+		add_member(target, object + heap->function_defaults, "__defaults__", list);
+		add_member(target, object + heap->function_kw_defaults, "__kwdefaults__", list);
+	} else if (has_fields(type)) {
 		array_each(member, &type->members)
 			add_member(target, object + member->offset, member->name, list);
-	return attributes.dict ? 0 : add_attributes(target, attributes.entries, list);
+	}
 }
 
 void references_as_items(struct target *target, uint64_t container, size_t most,
