@@ -19,11 +19,17 @@
 /* For counting again, shared by all processes. */
 #define RECOUNT_NS (250 * NS_PER_MS)
 
+/* A signal that follows another sooner is the same, passed on by a parent such as `timeout`. */
+#define ECHO_NS (500 * NS_PER_MS)
+
 struct survey {
 	const struct heap_settings *settings;
 	struct session session;
 	ARRAY(struct subject) subjects;
 	size_t failures; /* processes that were wanted, and can't be read */
+
+	bool is_watching, is_cancelled;
+	uint64_t stopped_at; /* when a signal ended the watch, or 0 */
 };
 
 static void survey_clear(struct survey *survey)
@@ -84,12 +90,27 @@ static int open_subjects(struct survey *survey, const pid_list *pids)
 	return 0;
 }
 
+/* One signal ends the watch. Any other cancels the command. */
+static bool goes_on(struct survey *survey)
+{
+	struct signalfd_siginfo signal;
+
+	while (exit_watch_take_signal(survey->session.watch, &signal)) {
+		uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+		survey->stopped_at = survey->stopped_at ?: now;
+		survey->is_cancelled |= !survey->is_watching || now - survey->stopped_at > ECHO_NS;
+	}
+	return !survey->is_cancelled;
+}
+
 static void count_objects(struct survey *survey)
 {
+	uint64_t patience = survey->settings->duration_ns ? RECOUNT_NS : 0;
+
 	array_each(subject, &survey->subjects)
-		subject_count_objects(subject, survey->settings->duration_ns
-						       ? RECOUNT_NS / survey->subjects.count
-						       : 0);
+		if (goes_on(survey))
+			subject_count_objects(subject, patience / survey->subjects.count);
 }
 
 /* Returns whether any process can still be read. */
@@ -98,6 +119,8 @@ static bool measure_holders(struct survey *survey)
 	bool is_any_left = false;
 
 	array_each(subject, &survey->subjects) {
+		if (!goes_on(survey))
+			return false;
 		subject_measure_holders(subject);
 		is_any_left |= !subject->problem;
 	}
@@ -119,14 +142,19 @@ static void drop_unreadable(struct survey *survey)
 	survey->subjects.count = kept;
 }
 
-/* False if a signal has come, or the end of all that was selected. */
-static bool wait_until(struct session *session, uint64_t deadline)
+static bool is_watch_over(struct survey *survey)
 {
-	struct pollfd watch = {exit_watch_fd(session->watch), POLLIN, 0};
-	struct signalfd_siginfo signal;
+	return !goes_on(survey) || survey->stopped_at ||
+	       (session_has_ended(&survey->session) &&
+		!survey->settings->session.selection.children);
+}
 
-	while (!exit_watch_take_signal(session->watch, &signal) &&
-	       !(session_has_ended(session) && !session->settings->selection.children)) {
+/* False if the watch is over sooner. */
+static bool wait_until(struct survey *survey, uint64_t deadline)
+{
+	struct pollfd watch = {exit_watch_fd(survey->session.watch), POLLIN, 0};
+
+	while (!is_watch_over(survey)) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
 		struct timespec timeout = ns_to_timespec(deadline - now);
 
@@ -140,12 +168,13 @@ static bool wait_until(struct session *session, uint64_t deadline)
 /* The readings are spread evenly. Beyond the least, they get at most half of the time. */
 static void watch_holders(struct survey *survey)
 {
-	uint64_t duration = survey->settings->duration_ns,
-		 step = duration / (MAX_READINGS - BASE_READINGS);
+	uint64_t duration = survey->settings->duration_ns;
+	uint64_t step = duration / (MAX_READINGS - BASE_READINGS);
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), start = now, end = start + duration, cost = 0;
 	autofree char *count = text_counted(survey->subjects.count, "process{es}");
 	autofree char *time = describe_duration(duration);
 
+	survey->is_watching = true;
 	log_info("watching %s for %s", count, time);
 	for (unsigned done = BASE_READINGS;
 	     done < MAX_READINGS && (done < LEAST_READINGS || now < end); done++) {
@@ -153,7 +182,7 @@ static void watch_holders(struct survey *survey)
 				   now + (done < LEAST_READINGS ? 0 : cost));
 		uint64_t began;
 
-		if (!wait_until(&survey->session, MIN(due, end)))
+		if (!wait_until(survey, MIN(due, end)))
 			end = now;
 		began = clock_ns(CLOCK_MONOTONIC);
 		if (!measure_holders(survey))
@@ -185,7 +214,9 @@ static int compare_processes(const void *first, const void *second)
 {
 	const struct heap_process *a = first, *b = second;
 
-	return COMPARE(b->total.growth, a->total.growth) ?: COMPARE(b->total.bytes, a->total.bytes) ?: COMPARE(a->pid, b->pid);
+	int by_growth = COMPARE(b->total.growth, a->total.growth);
+
+	return by_growth ?: COMPARE(b->total.bytes, a->total.bytes) ?: COMPARE(a->pid, b->pid);
 }
 
 static int write_findings(const struct survey *survey)
@@ -215,21 +246,23 @@ int heap_run(const struct heap_settings *settings)
 
 	if (r < 0)
 		return r;
-	/* Objects are counted after a reading at both ends, so that the two growths are of one
-	 * time. */
+
+	/* At both ends a reading comes before the count, so that both growths are of one span. */
 	measure_holders(&survey);
 	count_objects(&survey);
 	for (int i = 1; i < BASE_READINGS && settings->duration_ns; i++)
 		measure_holders(&survey);
 	drop_unreadable(&survey);
-	if (!survey.subjects.count && survey.failures)
-		return -ENOTSUP;
-
-	if (!survey.subjects.count) {
-		log_info("no Python process was found");
-	} else if (settings->duration_ns) {
+	if (survey.subjects.count && settings->duration_ns && goes_on(&survey)) {
 		watch_holders(&survey);
 		count_objects(&survey);
 	}
+
+	if (survey.is_cancelled)
+		return log_failure(-EINTR, "interrupted");
+	if (!survey.subjects.count && survey.failures)
+		return -ENOTSUP;
+	if (!survey.subjects.count)
+		log_info("no Python process was found");
 	return write_findings(&survey);
 }

@@ -153,15 +153,17 @@ static bool is_telling(const struct heap_type *type)
 static int compare_types(const void *first, const void *second)
 {
 	const struct heap_type *a = first, *b = second;
+	int order = COMPARE(b->growth, a->growth) ?: COMPARE(is_telling(b), is_telling(a));
 
-	return COMPARE(b->growth, a->growth) ?: COMPARE(is_telling(b), is_telling(a)) ?: COMPARE(b->bytes, a->bytes) ?: strcmp(a->name, b->name);
+	return order ?: COMPARE(b->bytes, a->bytes) ?: strcmp(a->name, b->name);
 }
 
 static int compare_holders(const void *first, const void *second)
 {
 	const struct heap_holder *a = first, *b = second;
+	int order = COMPARE(b->growth, a->growth) ?: COMPARE(b->length, a->length);
 
-	return COMPARE(b->growth, a->growth) ?: COMPARE(b->length, a->length) ?: strcmp(a->path, b->path);
+	return order ?: strcmp(a->path, b->path);
 }
 
 static void list_types(const struct subject *subject, struct heap_process *found)

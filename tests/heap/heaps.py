@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import interpreters
 
 WORKLOADS = Path(__file__).parent / "workloads"
-IS_LONG = os.environ.get("MEMORY_LONG") == "yes"
+IS_LONG = bool(os.environ.get("MEMORY_LONG"))
 
 
 def some(*names, never=None):

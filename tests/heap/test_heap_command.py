@@ -123,6 +123,13 @@ def test_a_process_that_ends_keeps_its_first_count(host):
     ] == [True]
 
 
+def test_a_signal_before_the_watch_cancels(host):
+    blocked = ["env", "--block-signal=TERM", "sh", "-c", 'kill $$; exec "$@"', "sh"]
+    brood = host.run(*blocked, host.brood, "heap", "-d", "1h", waiting(host, DEBIAN).pid, status=1)
+
+    assert (brood.stdout, brood.messages("error")) == ("", ["interrupted"])
+
+
 def test_the_watch_ends_with_its_last_process(host):
     process = waiting(host, DEBIAN)
     brood = watch(host, "1h", process.pid)

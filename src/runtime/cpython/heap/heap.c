@@ -46,6 +46,8 @@ void heap_count_objects(struct cpython_process *process, pid_t tid, struct tally
 	}
 	tally->losses[HEAP_LOSS_SWAPPED] = proc_status_bytes(tid, "VmSwap:");
 	objects_count(target, &memory, tally);
+	if (!tally->refusal && !tally->rows.count)
+		tally->refusal = "none of its objects is in resident anonymous memory";
 }
 
 void heap_measure_holders(struct cpython_process *process, pid_t tid, struct tally *tally)

@@ -227,7 +227,7 @@ static void follow_variables(struct walk *walk, uint64_t frame)
 	autoarray reference_list references = {};
 	autofree char *function = NULL;
 
-	if (object_kind(target, code) == KIND_CODE)
+	if (object_kind(target, code) == KIND_CODE && object_references(target, code) > 0)
 		function = object_printable(target,
 					    read_word(target, code + target->layout->code_name));
 	if (!function)
