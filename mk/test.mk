@@ -4,7 +4,7 @@ TESTS ?= --numprocesses=2
 
 ARM64_ROOT := $(BROOD_TESTBEDS)/arm64/root
 
-.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate test-firefox test-frameworks test-greenlets testbeds test-programs
+.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate test-firefox test-frameworks test-greenlets test-memory testbeds test-programs
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs arm64-program
@@ -58,7 +58,12 @@ test-greenlets: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/runtime/cpython/greenlets/*.py
 
-# With the portable program also the tests of what it links differently: pushing, the terminal, symbols.
+test-memory: export MEMORY_LONG := yes
+test-memory: testbeds
+	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
+	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/heap tests/capture/test_resident_memory.py
+
+ the tests of what it links differently: pushing, the terminal, symbols.
 test-packages: testbeds
 	@scripts/packages install dist
 	@scripts/set-up-testbeds roots
