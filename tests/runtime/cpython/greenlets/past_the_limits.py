@@ -41,3 +41,17 @@ def test_a_thread_whose_state_is_not_found(host):
     assert profile.under("pause").count
     assert not profile.where(is_greenlet).count
     assert profile.losses["greenlet_list"] > 0
+
+
+def test_a_heap_that_cannot_be_searched_and_a_query_without_a_task(host):
+    """Each has a loss of its own, so they share a recording."""
+    NEWEST.start(host, "taskless_query").wait_for_line("ready")
+    workload = NEWEST.start(host, "greenlet_crowd", 3, 3).wait_for_line("ready")
+    pagemaps = [f"/proc/{workload.pid}{task}/pagemap" for task in ("", f"/task/{workload.pid}")]
+    for pagemap in pagemaps:
+        host.run("mount", "--bind", "/dev/null", pagemap)
+    profile = host.record(*TASKS, "-d", "0.2", hz=99).finish()
+
+    assert not profile.where(is_greenlet).count
+    assert profile.losses["greenlet_list"] > 0
+    assert profile.losses["greenlet_unread"] > 0

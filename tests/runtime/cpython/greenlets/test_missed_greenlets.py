@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from greenlet_beds import NEWEST, TASKS, is_greenlet
+from greenlet_beds import NEWEST, TASKS
 
 from harness.host import Host
 from harness.retake import statistical
@@ -42,17 +42,3 @@ def test_a_late_round_stands_only_for_what_has_not_changed(large_heap):
     with statistical:
         assert found < 0.5 * stopped < lost
         assert profile.under("steady").seconds == pytest.approx(profile.duration_ns / 1e9, rel=0.05)
-
-
-def test_a_heap_that_cannot_be_searched_and_a_query_without_a_task(host):
-    """Each has a loss of its own, so they share a recording."""
-    NEWEST.start(host, "taskless_query").wait_for_line("ready")
-    workload = NEWEST.start(host, "greenlet_crowd", 3, 3).wait_for_line("ready")
-    pagemaps = [f"/proc/{workload.pid}{task}/pagemap" for task in ("", f"/task/{workload.pid}")]
-    for pagemap in pagemaps:
-        host.run("mount", "--bind", "/dev/null", pagemap)
-    profile = host.record(*TASKS, "-d", "0.2", hz=HZ).finish()
-
-    assert not profile.where(is_greenlet).count
-    assert profile.losses["greenlet_list"] > 0
-    assert profile.losses["greenlet_unread"] > 0
