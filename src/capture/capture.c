@@ -378,7 +378,8 @@ bool capture_run(struct capture *capture, int fd, uint64_t deadline)
 		struct timespec timeout = ns_to_timespec(pause);
 
 		if (capture->tasks)
-			suspended_rounds_tick(capture->tasks, now);
+			suspended_rounds_tick(capture->tasks, now,
+					      sampler_stride(capture->sampler));
 		if (now - capture->swept_at >= SWEEP_EVERY_NS) {
 			capture->swept_at = now;
 			tracker_sweep(capture->tracker);

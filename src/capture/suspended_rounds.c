@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "capture/task_names.h"
+#include "capture/suspended_samples.h"
 
 /* Rounds are skipped so that they take at most one part in this many of a CPU. */
 #define CPU_SHARE 4
@@ -12,33 +12,19 @@
 /* If a round is later than this, as for threads, its stacks say little about the time before. */
 #define LATE_NS (200 * NS_PER_MS)
 
-#define MAX_WAITERS 64 /* that are asked for labels */
-
 #define LONGEST_FINISH_NS (60 * NS_PER_S)
 
 struct suspended_rounds {
 	struct thread_table *threads;
 	struct query_queue *queries;
-	struct code_table *code;
-	struct aggregator *aggregator;
-	uint64_t period;
-	bool lists_all, unique_names, has_warned;
+	struct suspended_sink sink;
+	bool has_warned;
+	uint32_t stride;
 	uint64_t next_round, queries_out;
 	uint64_t rested_at;  /* when all CPU time so far is within its share */
 	uint64_t resumed_at; /* or when a round starts all the same, after a search */
 	uint64_t rest_ns;    /* that all rounds so far may have waited for, on purpose */
 	uint64_t stopped_at;
-};
-
-struct suspended_sample {
-	struct trace trace;
-	enum thread_state state;
-};
-
-/* What one list gives, in the profile at hand. */
-struct sighting {
-	ARRAY(struct suspended_sample) samples;
-	uint64_t threadless; /* stacks whose thread has not been sampled */
 };
 
 struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
@@ -47,7 +33,10 @@ struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 					      bool lists_all)
 {
 	struct suspended_rounds rounds = {
-		threads, queries, code, aggregator, period, lists_all, .stopped_at = UINT64_MAX,
+		.threads = threads,
+		.queries = queries,
+		.sink = {aggregator, code, period, .lists_all = lists_all},
+		.stopped_at = UINT64_MAX,
 	};
 
 	return xmemdup(&rounds, sizeof(rounds));
@@ -55,169 +44,21 @@ struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 
 void suspended_rounds_use_unique_names(struct suspended_rounds *rounds)
 {
-	rounds->unique_names = true;
+	rounds->sink.unique_names = true;
 }
 
-/* A task that a request has started and waits for has no frame of the framework's, but that has. */
-static void label_stack(struct aggregator *aggregator, const struct suspended_list *list,
-			size_t leaf, struct trace *trace)
-{
-	size_t left = MAX_WAITERS;
-
-	for (size_t at = leaf; at != NO_WAITER && left--; at = list->stacks.items[at].waiter) {
-		const struct suspended_stack *stack = &list->stacks.items[at];
-		struct request_labels found = aggregator_take_findings(
-			aggregator,
-			cursor_of(suspended_list_text(list, stack->findings), stack->findings_size),
-			&trace->losses);
-
-		for (size_t label = 0; label < MAX_RULE_LABELS; label++)
-			trace->request.values[label] =
-				trace->request.values[label] ?: found.values[label];
-	}
-}
-
-static void sighting_clear(struct sighting *sighting)
-{
-	array_free(&sighting->samples);
-}
-
-static struct sighting sighting_of(const struct query *query, struct suspended_list *list,
-				   struct profile *profile)
-{
-	const struct suspended_rounds *rounds = query->context;
-	autoarray frame_list frames = suspended_list_frames(list, rounds->code, profile);
-	autoarray labelled_thread_list threads = thread_table_labelled_threads(query->process);
-	autoarray name_uses uses = {};
-	struct sighting sighting = {};
-
-	array_each(stack, &list->stacks)
-		stack->is_bare = stack->state == STATE_RUNNING && !rounds->lists_all;
-	array_each(stack, &list->stacks) {
-		const struct labelled_thread *thread = labelled_thread_find(&threads, stack->ident);
-		const char *name = suspended_list_text(list, stack->name);
-		struct trace trace = {.pid = query->process->who.pid};
-
-		if (stack->is_waiting && !rounds->lists_all)
-			continue;
-		sighting.threadless += !thread;
-		if (!thread)
-			continue;
-		trace.tid = thread->tid;
-		trace.process = profile_label(profile, thread->labels, LABEL_PROCESS);
-		trace.thread = profile_label(profile, thread->labels, LABEL_THREAD);
-		trace.task = task_name_add(profile, name);
-		trace.namesakes = task_name_use(&uses, trace.task);
-		if (rounds->unique_names)
-			trace.task = task_name_numbered(profile, trace.task, trace.namesakes);
-		if (!suspended_stack_build(list, &frames, stack - list->stacks.items, profile,
-					   &trace.stack))
-			trace.losses = LOSS_BIT(LOSS_PYTHON_DEPTH);
-		label_stack(rounds->aggregator, list, stack - list->stacks.items, &trace);
-		array_push(&sighting.samples, (struct suspended_sample){trace, stack->state});
-	}
-	return sighting;
-}
-
-/* For so many periods, which end at that time. */
-static void add_sample(const struct query *query, const struct suspended_sample *sample,
-		       uint32_t periods, uint64_t time)
-{
-	const struct suspended_rounds *rounds = query->context;
-	struct record_head head = {.time = time, .who = query->process->who};
-
-	head.tid = sample->trace.tid;
-	aggregator_add(rounds->aggregator, &head, &sample->trace, periods, sample->state);
-}
-
-static void add_sighting(const struct query *query, const struct suspended_list *list,
-			 const struct sighting *sighting, uint32_t periods, uint64_t time)
-{
-	const struct suspended_rounds *rounds = query->context;
-
-	if (!periods)
-		return;
-	array_each(sample, &sighting->samples)
-		add_sample(query, sample, periods, time);
-	aggregator_lose(rounds->aggregator, LOSS_TASK_UNREAD,
-			(sighting->threadless + list->torn) * periods);
-	aggregator_lose(rounds->aggregator, LOSS_GREENLET_UNREAD, list->greenlets.unread * periods);
-}
-
-static uint32_t number_sample(struct interner *samples, const struct trace *trace)
-{
-	struct {
-		uint32_t tid, task, namesakes, stack;
-		struct request_labels request;
-	} key = {trace->tid, trace->task, trace->namesakes, trace->stack, trace->request};
-
-	return interner_add(samples, &key, sizeof(key));
-}
-
-/* Only what is the same before and after gets them. Others may have come and gone meanwhile. */
-static void add_unseen(const struct query *query, const struct sighting *before,
-		       const struct sighting *after, uint32_t periods, uint64_t time)
-{
-	const struct suspended_rounds *rounds = query->context;
-	uint64_t changed = MAX(before->samples.count, after->samples.count);
-	cleanup(interner_clear) struct interner samples = {};
-	uint32_t known;
-
-	if (!periods || !changed)
-		return;
-	array_each(sample, &before->samples)
-		number_sample(&samples, &sample->trace);
-	known = interner_count(&samples);
-	array_each(sample, &after->samples) {
-		if (number_sample(&samples, &sample->trace) >= known)
-			continue;
-		add_sample(query, sample, periods, time);
-		changed--;
-	}
-	aggregator_lose(rounds->aggregator, LOSS_TASK_LATE, MAX(changed, 1) * periods);
-}
-
-/* Those of the periods since a process's last round that no rest explains. */
-static uint32_t periods_late(const struct query *query, uint32_t periods)
-{
-	const struct suspended_rounds *rounds = query->context;
-	uint64_t in_time_ns = rounds->rest_ns - query->process->rest_ns + LATE_NS;
-
-	return periods - MIN(periods, 1 + howmany(in_time_ns, rounds->period));
-}
-
-/*
- * Each period goes to the list that was read nearest to it. Rests are longer after long lists, so
- * to give all to the later one would shorten each wait. Returns whether they are accounted for.
- */
+/* Returns whether the periods since the process's last round are accounted for. */
 static bool account(const struct query *query, struct suspended_list *list, uint32_t periods,
 		    uint64_t time)
 {
 	const struct suspended_rounds *rounds = query->context;
-	struct suspended_list *last = query->process->has_last ? &query->process->last : list;
-	struct profile *profile = aggregator_profile_with_room(rounds->aggregator);
-	cleanup(sighting_clear) struct sighting before = {}, after = {};
-	uint32_t late = 0, earlier = 0, later = periods;
+	uint64_t in_time_ns = rounds->rest_ns - query->process->rest_ns + LATE_NS;
+	uint32_t in_time =
+		MIN(periods, 2 * rounds->stride + howmany(in_time_ns, rounds->sink.period));
 
-	if (!profile) {
-		aggregator_lose(rounds->aggregator, LOSS_TASK_UNREAD, list->stacks.count * periods);
-		return true;
-	}
-	after = sighting_of(query, list, profile);
-	if (after.threadless && !after.samples.count)
-		return false;
-	if (periods > 1 && !rounds->lists_all) {
-		before = sighting_of(query, last, profile);
-		late = periods_late(query, periods);
-		earlier = (periods - late) / 2;
-		later = periods - late - earlier;
-	}
-	add_sighting(query, last, &before, earlier, time - (late + later) * rounds->period);
-	add_unseen(query, &before, &after, late, time - later * rounds->period);
-	add_sighting(query, list, &after, later, time);
-	aggregator_lose(rounds->aggregator, LOSS_TASK_LIST, list->incomplete || query->has_failed);
-	aggregator_lose(rounds->aggregator, LOSS_GREENLET_LIST, list->greenlets.incomplete);
-	return true;
+	list->incomplete |= query->has_failed;
+	return suspended_samples_add(&rounds->sink, query->process, list,
+				     (struct round_gap){time, periods, periods - in_time});
 }
 
 /* A search's share is made up for by later rounds, which meanwhile go on at half their pace. */
@@ -238,7 +79,7 @@ static void finish_query(const struct query *query)
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct suspended_list list = suspended_list_take(message_cursor(&query->answer));
 	uint64_t time = MAX(query->job.time, MIN(list.searched_at, rounds->stopped_at));
-	uint64_t tick = time / rounds->period;
+	uint64_t tick = time / rounds->sink.period;
 
 	rounds->queries_out--;
 	process->in_round = false;
@@ -291,7 +132,7 @@ static void warn_of_missing(struct suspended_rounds *rounds, const struct instan
 static void send_query(struct suspended_rounds *rounds, struct sampled_process *process,
 		       uint64_t now)
 {
-	const struct rule_set *rules = aggregator_rules(rounds->aggregator);
+	const struct rule_set *rules = aggregator_rules(rounds->sink.aggregator);
 	autoarray thread_pointer_list threads = thread_table_pointers(process);
 	struct query query = {.job = {.read = read_stacks, .instance = process->instance},
 			      .finish = finish_query,
@@ -311,7 +152,8 @@ static void send_query(struct suspended_rounds *rounds, struct sampled_process *
 	message_add(&query.question, (bool){now >= rounds->rested_at});
 	/* Their time starts where its threads' does. */
 	if (!process->tick) {
-		process->tick = process->first_sampled_at / rounds->period - process->first_periods;
+		process->tick =
+			process->first_sampled_at / rounds->sink.period - process->first_periods;
 		process->rest_ns = rounds->rest_ns;
 	}
 	process->in_round = true;
@@ -325,11 +167,12 @@ static void start_round(struct suspended_rounds *rounds, uint64_t now)
 	     (process = thread_table_next(rounds->threads, process));)
 		if (process->instance.runtime && !process->in_round && !process->has_ended)
 			send_query(rounds, process, now);
-	rounds->next_round = (now / rounds->period + 1) * rounds->period;
+	rounds->next_round = (now / rounds->sink.period + 1) * rounds->sink.period;
 }
 
-void suspended_rounds_tick(struct suspended_rounds *rounds, uint64_t now)
+void suspended_rounds_tick(struct suspended_rounds *rounds, uint64_t now, uint32_t stride)
 {
+	rounds->stride = stride;
 	if (now < MAX(rounds->next_round, MIN(rounds->rested_at, rounds->resumed_at)))
 		return;
 	rounds->resumed_at = now;
@@ -345,5 +188,5 @@ void suspended_rounds_stop(struct suspended_rounds *rounds, uint64_t now)
 void suspended_rounds_finish(struct suspended_rounds *rounds)
 {
 	query_queue_wait(rounds->queries, clock_ns(CLOCK_MONOTONIC) + LONGEST_FINISH_NS);
-	aggregator_lose(rounds->aggregator, LOSS_TASK_LIST, rounds->queries_out);
+	aggregator_lose(rounds->sink.aggregator, LOSS_TASK_LIST, rounds->queries_out);
 }

@@ -1,9 +1,4 @@
-/*
- * Samples of suspended stacks, which users know as tasks, taken in rounds from outside. Each comes
- * on top of its thread's own, and stands for the time that is nearest to its reading. A stack that
- * waits for others is a part of theirs, and gives no sample of its own. The frames of one that runs
- * are its thread's, so its sample ends at its marker. With `lists_all`, neither is so.
- */
+/* Reads suspended stacks from outside, in rounds that keep to a share of a CPU. */
 #pragma once
 
 #include "capture/aggregator.h"
@@ -20,8 +15,11 @@ struct suspended_rounds *suspended_rounds_new(struct thread_table *threads,
 /* Numbers the stacks that share a name, so that a timeline or a dump tells them apart. */
 void suspended_rounds_use_unique_names(struct suspended_rounds *rounds);
 
-/* Starts a round if one is due. Its samples arrive in query_queue_collect(). */
-void suspended_rounds_tick(struct suspended_rounds *rounds, uint64_t now);
+/*
+ * Starts a round if one is due. Its samples arrive in query_queue_collect().
+ * It is called once in `stride` periods, or more often.
+ */
+void suspended_rounds_tick(struct suspended_rounds *rounds, uint64_t now, uint32_t stride);
 
 /* Starts the last one, in any case. */
 void suspended_rounds_stop(struct suspended_rounds *rounds, uint64_t now);
