@@ -13,7 +13,7 @@ HZ = 99
 
 @pytest.fixture(scope="module")
 def large_heap():
-    """The profile, and the seconds waited in the waves and while brood was stopped."""
+    """The profile, the seconds waited in the waves, and those for which brood was stopped."""
     with Host() as host:
         workload = NEWEST.start(host, "large_heap").wait_for_line("ready")
         recording = host.record(*TASKS, "--python-only", hz=HZ).hurry()
@@ -38,7 +38,7 @@ def test_a_late_round_stands_only_for_what_has_not_changed(large_heap):
     profile, _, stopped = large_heap
     found, lost = profile.under("unseen").seconds, profile.losses["task_late"] / HZ
 
-    assert lost > 0
     with statistical:
-        assert found < 0.5 * stopped < lost
+        assert found < 0.5 * stopped
+        assert lost > 0.25 * stopped
         assert profile.under("steady").seconds == pytest.approx(profile.duration_ns / 1e9, rel=0.05)

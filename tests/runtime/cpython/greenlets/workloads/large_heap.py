@@ -1,4 +1,4 @@
-"""Beside a large heap, waves of greenlets start in new pools. Then one more starts."""
+"""Beside a large heap, waves of greenlets start in new pools. After a pause, one more."""
 
 import time
 
@@ -53,8 +53,8 @@ def runs():
     truth.pause()
     waves()
     truth.pause()
-    kept.append(start(unseen))
     time.sleep(0.8)
+    kept.append(start(unseen))
     truth.report(waited=0.8)
     truth.pause()
 
