@@ -16,26 +16,36 @@
 #define JSON_HOLDERS 100
 #define WIDEST_COLUMN 60 /* a longer name pushes the rest of its line along */
 
-struct number {
-	char text[sizeof("-9,223,372,036,854,775,808")];
+struct cell {
+	char text[sizeof("18,446,744,073,709,551,615")];
 };
 
-static struct number grouped(int64_t value, bool with_plus)
+static struct cell with_commas(const char *digits)
 {
-	struct number number = {};
-	char digits[sizeof(number.text)], *end = number.text;
-	int count = snprintf(digits, sizeof(digits), with_plus ? "%+" PRId64 : "%" PRId64, value);
+	struct cell cell = {};
+	char *end = cell.text;
 
-	for (int i = 0; i < count; i++) {
-		if (i && digits[i - 1] >= '0' && (count - i) % 3 == 0)
+	for (const char *c = digits; *c; c++) {
+		if (c > digits && strchr(DIGITS, c[-1]) && strlen(c) % 3 == 0)
 			*end++ = ',';
-		*end++ = digits[i];
+		*end++ = *c;
 	}
-	return number;
+	return cell;
 }
 
-#define AMOUNT(value) grouped((int64_t)(value), false).text
-#define CHANGE(value) grouped((int64_t)(value), true).text
+static struct cell amount(uint64_t count)
+{
+	autofree char *digits = xasprintf("%" PRIu64, count);
+
+	return with_commas(digits);
+}
+
+static struct cell change(int64_t growth)
+{
+	autofree char *digits = xasprintf("%+" PRId64, growth);
+
+	return with_commas(digits);
+}
 
 static char *size_text(uint64_t bytes)
 {
@@ -50,9 +60,9 @@ static void write_heading(const struct heap_process *process, FILE *out)
 		      *resident = size_text(process->resident);
 
 	fprintf(out, "Process %d, %s: %s objects", process->pid, process->name,
-		AMOUNT(process->total.count));
+		amount(process->total.count).text);
 	if (process->types_have_growth)
-		fprintf(out, " (%s in %.1f s)", CHANGE(process->total.growth),
+		fprintf(out, " (%s in %.1f s)", change(process->total.growth).text,
 			ns_to_seconds(process->watched_ns));
 	fprintf(out, " take %s of its %s.\n", bytes, resident);
 }
@@ -77,32 +87,37 @@ static int first_column(const struct heap_process *process)
 	return (int)MIN(width, WIDEST_COLUMN);
 }
 
-/* Without the column of growth if that is NULL. */
-static void write_row(int width, const char *name, const char *growth, const char *count,
-		      const char *last, FILE *out)
+struct table {
+	FILE *out;
+	int width; /* of the first column */
+	bool has_growth;
+};
+
+static void write_row(struct table table, const char *name, struct cell growth, struct cell count,
+		      const char *last)
 {
-	fprintf(out, "%-*s", width, name);
-	if (growth)
-		fprintf(out, " %11s", growth);
-	fprintf(out, " %11s  %s\n", count, last);
+	fprintf(table.out, "%-*s", table.width, name);
+	if (table.has_growth)
+		fprintf(table.out, " %11s", growth.text);
+	fprintf(table.out, " %11s  %s\n", count.text, last);
 }
 
 static void write_holders(const struct heap_process *process, int width, FILE *out)
 {
-	bool has_growth = process->watched_ns;
+	struct table table = {out, width, process->watched_ns > 0};
 	autofree char *unsteady = text_counted(process->unsteady, "container{s}");
 
 	fputc('\n', out);
 	if (process->holders.count)
-		write_row(width, "HOLDER", has_growth ? "GROWTH" : NULL, "LENGTH", "TYPE", out);
+		write_row(table, "HOLDER", (struct cell){"GROWTH"}, (struct cell){"LENGTH"},
+			  "TYPE");
 	else
-		fputs(has_growth ? "No container kept growing.\n" : "No container was found.\n",
-		      out);
+		fprintf(out, "No container %s.\n", table.has_growth ? "kept growing" : "was found");
 	for (size_t i = 0; i < MIN(process->holders.count, TEXT_HOLDERS); i++) {
 		const struct heap_holder *holder = &process->holders.items[i];
 
-		write_row(width, holder->path, has_growth ? CHANGE(holder->growth) : NULL,
-			  AMOUNT(holder->length), holder->type, out);
+		write_row(table, holder->path, change((int64_t)holder->growth),
+			  amount(holder->length), holder->type);
 	}
 	if (process->unsteady)
 		fprintf(out,
@@ -112,19 +127,18 @@ static void write_holders(const struct heap_process *process, int width, FILE *o
 
 static void write_types(const struct heap_process *process, int width, FILE *out)
 {
-	bool has_growth = process->types_have_growth;
+	struct table table = {out, width, process->types_have_growth};
 
 	fputc('\n', out);
 	if (types_shown(process))
-		write_row(width, "TYPE", has_growth ? "GROWTH" : NULL, "OBJECTS", "SIZE", out);
+		write_row(table, "TYPE", (struct cell){"GROWTH"}, (struct cell){"OBJECTS"}, "SIZE");
 	else
 		fputs("No type has more objects than before.\n", out);
 	for (size_t i = 0; i < types_shown(process); i++) {
 		const struct heap_type *type = &process->types.items[i];
 		autofree char *size = size_text(type->bytes);
 
-		write_row(width, type->name, has_growth ? CHANGE(type->growth) : NULL,
-			  AMOUNT(type->count), size, out);
+		write_row(table, type->name, change(type->growth), amount(type->count), size);
 	}
 }
 

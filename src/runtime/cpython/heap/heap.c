@@ -25,7 +25,7 @@ static struct target *target_open(struct cpython_process *process, pid_t tid, ui
 	if (!present(process->build.heap.collector_head))
 		tally->refusal = "brood heap needs CPython 3.8 or later";
 	else if (target->memory.file < 0)
-		tally->refusal = "its memory can't be opened";
+		tally->refusal = "its memory can't be opened. Run brood with sudo";
 	return tally->refusal ? NULL : TAKE_PTR(target);
 }
 
