@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import stress
+from pages import pages
 from verdict import Verdict
 
 from churn import churn
 
-PHASES = ["churn", *stress.PHASES]
+BESIDE_WORKERS = stress.PHASES | {"pages": pages}
+PHASES = ["churn", *BESIDE_WORKERS]
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def run_one(plan, phase, *context):
 def run(plan):
     if "churn" in plan.names:
         run_one(plan, churn)
-    if chosen := [stress.PHASES[name] for name in plan.names if name != "churn"]:
+    if chosen := [BESIDE_WORKERS[name] for name in plan.names if name != "churn"]:
         with stress.busy_host(plan) as context:
             for phase in chosen:
                 run_one(plan, phase, *context)

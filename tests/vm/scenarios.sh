@@ -37,6 +37,19 @@ hotplug() {
 		done"
 }
 
+# One process ends by itself, and the next at its cgroup's limit.
+memory() {
+	local cgroup=/sys/fs/cgroup/limited
+
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir "$cgroup"
+	echo 160M >"$cgroup/memory.max"
+	"${record[@]}" --mode memory --python-only --no-request-labels -o memory.pb.gz -- bash -ec "
+		python3 -S holding.py freed growing_bytearray huge_pages
+		echo 0 >$cgroup/cgroup.procs
+		exec python3 -S holding.py given_back large_array hog"
+}
+
 without_btf() {
 	unshare --mount sh -c 'mount -t tmpfs tmpfs /sys/kernel/btf && exec "$@"' - "$@"
 }
@@ -49,6 +62,7 @@ with_capabilities() {
 scenario sample "${record[@]}" -o sample.pb.gz -- python3 -S forking.py
 scenario late "${record[@]}" -F 4999 --python-only -o late.pb.gz -- python3 -S busy.py 2
 scenario pypy "${record[@]}" --mode wall -o pypy.pb.gz -- pypy3 -S -c "$pypy_program"
+scenario memory memory
 scenario hotplug hotplug
 scenario btf without_btf "${record[@]}" -d 1 -o btf.pb.gz
 

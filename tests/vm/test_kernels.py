@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import beds, pprof, vm
+from harness import beds, pprof, resident, vm
 from harness.host import scratch_folder
 from harness.ledger import Ledger
 from harness.retake import statistical
@@ -67,6 +67,16 @@ def test_pypy_on_and_off_the_cpu(guest):
     with statistical:
         assert profile.under("compute").seconds >= 0.5 * (1 - MARGIN), profile
         assert profile.under("rest").seconds >= 0.5 * (1 - MARGIN), profile
+
+
+def test_memory_by_line_and_at_an_oom_kill(guest):
+    out, log = guest.output("memory", status=137)
+    profile = pprof.read(guest.folder / "memory.pb.gz")
+    ended = json.loads(out)
+    victim = profile.where(lambda sample: sample.labels["pid"] != ended["pid"])
+
+    resident.assert_holds(profile.labelled(pid=ended["pid"]), ended["held"])
+    resident.assert_killed_as_hog(victim, log, 160 * resident.MIB)
 
 
 def test_a_cpu_offline_at_the_start_and_plugged_in_later(guest):
