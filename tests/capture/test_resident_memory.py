@@ -180,7 +180,7 @@ def test_nothing_of_it_is_loaded_unless_it_is_asked_for(host):
         recording.process = recording.brood
         return {bpftool(kind, "show", "id", id)["name"] for id in bpf_objects(recording, kind)}
 
-    plain, memory = host.record(hz=1), record_memory(host)
+    plain, memory = host.record("-p1", hz=1), record_memory(host, "-p1")
 
     assert names(memory, "prog") ^ names(plain, "prog") == {
         *("note_page", "sample_touch", "follow_pages", "sample_kill", "follow_oom_kill"),

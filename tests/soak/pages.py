@@ -72,8 +72,8 @@ def judge_pages(kept, ended, swapped, victims, outcomes, reports, verdict):
     verdict.estimate("lines, and those within 10%", len(lines), sum(lines), ok=all(lines))
 
     level = pprof.read(kept / "swapped.pb.gz").labelled(pid=swapped)
-    left = size_of(level.under("main"))
-    verdict.estimate("MiB of 96 left after swapping out 48", left // MIB, ok=0 < left < 1.3 * SIZE)
+    left, total = size_of(level.under("main")) // MIB, size_of(level) // MIB
+    verdict.estimate("MiB of 96 after swapping, and in all", left, total, ok=total - 12 < left < 64)
 
     kills = [pprof.read(path) for pid in victims for path in kept.glob(f"oom-*-{pid}.pb.gz")]
     right = sum(

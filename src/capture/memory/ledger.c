@@ -137,7 +137,8 @@ static void take_touch(struct ledger *ledger, struct account *account,
 		       const struct raw_sample *sample)
 {
 	struct page_change change = sample->record->change;
-	origin_id origin = ledger->page_count < MAX_PAGES ? origin_of(ledger, sample) : NO_ORIGIN;
+	bool is_full = ledger->page_count >= MAX_PAGES || origins_are_full(&ledger->origins);
+	origin_id origin = is_full ? NO_ORIGIN : origin_of(ledger, sample);
 
 	if (origin == NO_ORIGIN) {
 		ledger->losses[LOSS_MEMORY_TABLE_FULL]++;
@@ -173,8 +174,8 @@ static void take_move(struct ledger *ledger, struct account *account,
 
 void ledger_record(struct ledger *ledger, struct cursor record)
 {
-	const struct record_head *head =
-		cursor_take(&(struct cursor){record.next, record.left}, sizeof(*head));
+	struct cursor start = record;
+	const struct record_head *head = cursor_take(&start, sizeof(*head));
 	struct account *account;
 	struct move_record move;
 	struct raw_sample sample;
@@ -270,13 +271,13 @@ static void report_kills(struct ledger *ledger, bool now)
 	}
 }
 
-static void check(struct ledger *ledger, struct account *account)
+static void check(struct ledger *ledger, struct account *account, bool is_for_level)
 {
 	int r = account_check(account, ledger->parts.drainer);
 
 	if (r == -ESRCH && account->fate == FATE_ALIVE)
 		account->fate = FATE_ENDED;
-	else if (r < 0)
+	else if (r < 0 && r != -ESRCH && is_for_level)
 		ledger->losses[LOSS_MEMORY_UNCHECKED]++;
 	if (r == 0 && account_lost_track(account))
 		watch_calls(ledger, clock_ns(CLOCK_MONOTONIC) + WATCH_NS);
@@ -317,7 +318,7 @@ static void review(struct ledger *ledger, bool checks_all)
 	HASH_ITER(hh, ledger->accounts, account, next) {
 		account->has_exited = account->has_exited || !follow_name(ledger, account);
 		if (is_alive(account) && (checks_all || account_needs_check(account)))
-			check(ledger, account);
+			check(ledger, account, checks_all);
 		if (account->has_exited && account->fate != FATE_OOM_KILLED &&
 		    !keeps_peak(ledger, account))
 			close_account(ledger, account);

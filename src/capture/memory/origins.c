@@ -23,12 +23,15 @@ void origins_clear(struct origins *origins)
 	batch_free(TAKE_PTR(origins->kept));
 }
 
+bool origins_are_full(const struct origins *origins)
+{
+	return interner_count(&origins->all) >= MAX_ORIGINS;
+}
+
 origin_id origins_add(struct origins *origins, stack_id stack, labels_id labels, loss_set losses)
 {
 	struct origin origin = {stack, labels, losses, .is_kept = false};
 
-	if (interner_count(&origins->all) >= MAX_ORIGINS)
-		return NO_ORIGIN;
 	return interner_add(&origins->all, &origin, sizeof(origin));
 }
 

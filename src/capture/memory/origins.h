@@ -23,7 +23,10 @@ struct origins {
 
 void origins_clear(struct origins *origins);
 
-/* Of the current batch. NO_ORIGIN if there are too many. */
+/* Whether they are too many for one more to be added for a mere page. */
+bool origins_are_full(const struct origins *origins);
+
+/* Of the current batch. */
 origin_id origins_add(struct origins *origins, stack_id stack, labels_id labels, loss_set losses);
 
 /* Copies origins into another batch. Neither they nor the current batch may change meanwhile. */
