@@ -9,6 +9,7 @@
 struct probing {
 	const struct target *target;
 	const struct process *process;
+	__u64 resident_bytes;
 	__u64 start, bits; /* of the region at hand */
 };
 
@@ -18,16 +19,15 @@ static long probe_block(__u32 index, struct probing *probing)
 	char byte;
 
 	if (probing->bits >> index & 1 && !read_memory(probing->target, &byte, 1, page))
-		send_move(bpf_get_current_task_btf(), probing->process,
-			  (struct page_range){page, page + settings.page_size},
-			  (struct page_range){});
+		send_move(probing->process, (struct page_range){page, page + settings.page_size},
+			  (struct page_range){}, probing->resident_bytes);
 	return LOOP_CONTINUE;
 }
 
 static long probe_region(void *map, const struct region_key *key, const __u64 *bits,
-			 struct probing *context)
+			 const struct probing *context)
 {
-	struct probing probing = {context->target, context->process, key->start, *bits};
+	struct probing probing = *context;
 
 	if (key->image != probing.process->who.image)
 		return LOOP_CONTINUE;
@@ -35,13 +35,17 @@ static long probe_region(void *map, const struct region_key *key, const __u64 *b
 		count_loss(LOSS_MEMORY_UNCHECKED);
 		return LOOP_BREAK;
 	}
+	probing.start = key->start;
+	probing.bits = *bits;
 	repeat(REGION_BLOCKS, probe_block, &probing);
 	return LOOP_CONTINUE;
 }
 
-static __noinline void probe_pages(const struct process *process, struct budget *budget)
+static __noinline void probe_pages(const struct process *process, __u64 resident,
+				   struct budget *budget)
 {
-	struct probing probing = {current_target(budget, bpf_ktime_get_ns()), .process = process};
+	struct probing probing = {current_target(budget, bpf_ktime_get_ns()), process,
+				  .resident_bytes = resident};
 
 	bpf_for_each_map_elem(&touched_regions, probe_region, &probing, 0);
 }
@@ -57,7 +61,7 @@ void sample_killed(void)
 	if (!space || !process || task->signal->group_exit_code != SIGKILL)
 		return;
 	if (!process->is_killed && process->last_toucher)
-		probe_pages(process, &space->budget);
+		probe_pages(process, resident_bytes(task), &space->budget);
 	process->is_killed = true;
 	if (task->pid != task->tgid && task->pid != process->last_toucher)
 		return;

@@ -23,7 +23,7 @@ static void follow_free(struct task_struct *task, struct process *process, __u64
 	struct page_range range = {page_end(start), page_end(end)};
 
 	if (range.start < range.end && has_sampled_page(own_choice(), range))
-		send_move(task, process, range, (struct page_range){});
+		send_move(process, range, (struct page_range){}, resident_bytes(task));
 }
 
 static void follow_remap(struct task_struct *task, struct process *process,
@@ -36,7 +36,7 @@ static void follow_remap(struct task_struct *task, struct process *process,
 	if (to.start == from.start) {
 		follow_free(task, process, to.end, from.end);
 	} else if (has_sampled_page(own_choice(), from) || has_sampled_page(own_choice(), to)) {
-		send_move(task, process, from, to);
+		send_move(process, from, to, resident_bytes(task));
 		if (note)
 			note->moved = to;
 	}

@@ -18,8 +18,8 @@ __u64 resident_bytes(struct task_struct *task)
 	return pages > 0 ? pages * settings.page_size : 0;
 }
 
-void send_move(struct task_struct *task, const struct process *process, struct page_range from,
-	       struct page_range to)
+void send_move(const struct process *process, struct page_range from, struct page_range to,
+	       __u64 resident)
 {
 	struct move_record *record = bpf_ringbuf_reserve(&ring, sizeof(*record), 0);
 
@@ -27,8 +27,8 @@ void send_move(struct task_struct *task, const struct process *process, struct p
 		count_loss(LOSS_MEMORY_EVENT);
 		return;
 	}
-	fill_head(&record->head, RECORD_MOVE, task, process);
-	record->change = (struct page_change){from, to, own_choice(), resident_bytes(task)};
+	fill_head(&record->head, RECORD_MOVE, bpf_get_current_task_btf(), process);
+	record->change = (struct page_change){from, to, own_choice(), resident};
 	bpf_ringbuf_submit(record, wake_flags(false));
 }
 

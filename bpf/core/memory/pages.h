@@ -46,9 +46,14 @@ static inline struct thread_note *note_of(__u32 tid)
 	return bpf_map_lookup_elem(&thread_notes, &(__u32){tid % THREAD_NOTES});
 }
 
+static inline struct page_choice choice_for(__u64 pid_tgid)
+{
+	return (struct page_choice){pid_tgid >> 32, settings.page_size};
+}
+
 static inline struct page_choice own_choice(void)
 {
-	return (struct page_choice){bpf_get_current_pid_tgid() >> 32, settings.page_size};
+	return choice_for(bpf_get_current_pid_tgid());
 }
 
 /* NULL unless it is being sampled, and has its own memory rather than a parent's by vfork(). */
@@ -58,8 +63,8 @@ struct process *memory_owner(struct task_struct *task);
 __u64 resident_bytes(struct task_struct *task);
 
 /* Pages have gone from one range to another, or with an empty one nowhere. */
-void send_move(struct task_struct *task, const struct process *process, struct page_range from,
-	       struct page_range to);
+void send_move(const struct process *process, struct page_range from, struct page_range to,
+	       __u64 resident);
 
 /* Sends what take_sample() has taken, under another type. */
 void send_memory_sample(const struct target *target, struct sample_space *space,

@@ -18,24 +18,22 @@ void note_allocation(__u64 folio, __u32 order)
 }
 
 /* A mapping that has just moved may have sampled pages with no stack. Its next fault gives one. */
-static __noinline bool takes_sampled_page(__u64 address, struct page_range *touched)
+static bool takes_sampled_page(__u64 address, struct page_range *touched)
 {
-	__u32 tid = bpf_get_current_pid_tgid();
-	struct thread_note *note = note_of(tid);
+	__u64 ids = bpf_get_current_pid_tgid(), size;
+	struct thread_note *note = note_of(ids);
 	struct folio *folio;
-	__u64 size;
 
-	if (!note || note->tid != tid || !note->folio)
+	if (!note || note->tid != (__u32)ids || !note->folio)
 		return false;
 	folio = (void *)note->folio;
 	note->folio = 0;
 	size = settings.page_size << note->order;
-	touched->start = address & -size;
-	touched->end = touched->start + size;
+	*touched = (struct page_range){address & -size, (address & -size) + size};
 
 	if (range_holds(note->moved, address))
 		note->moved = (struct page_range){};
-	else if (!has_sampled_page(own_choice(), *touched))
+	else if (!has_sampled_page(choice_for(ids), *touched))
 		return false;
 	return (__u64)BPF_CORE_READ(folio, mapping) & MAPPING_IS_ANONYMOUS;
 }
@@ -69,19 +67,21 @@ static __noinline void describe_touch(const struct target *target, struct sample
 
 void sample_fault(struct bpf_perf_event_data *event)
 {
-	struct sample_space *space =
-		bpf_map_lookup_elem(&memory_spaces, &(__u32){SPACE_FOR_FAULTS});
 	const struct target *target;
+	struct sample_space *space;
+	struct page_range touched;
 	struct task_struct *task;
 	struct process *process;
 	__u64 now;
 
-	if (!space || !takes_sampled_page(event->addr, &space->record.change.to))
+	if (!takes_sampled_page(event->addr, &touched))
 		return;
 	task = bpf_get_current_task_btf();
 	process = memory_owner(task);
-	if (!process)
+	space = bpf_map_lookup_elem(&memory_spaces, &(__u32){SPACE_FOR_FAULTS});
+	if (!process || !space)
 		return;
+	space->record.change.to = touched;
 	process->last_toucher = task->pid;
 	now = bpf_ktime_get_ns();
 	target = current_target(&space->budget, now);
