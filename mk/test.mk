@@ -61,7 +61,8 @@ test-greenlets: testbeds
 test-memory: export MEMORY_LONG := yes
 test-memory: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
-	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/heap tests/capture/test_resident_memory.py
+	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/heap tests/capture/test_resident_memory.py \
+		tests/daemon/test_memory_over_time.py
 
  the tests of what it links differently: pushing, the terminal, symbols.
 test-packages: testbeds

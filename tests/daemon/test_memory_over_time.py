@@ -1,13 +1,25 @@
 """What a daemon knows of pages from one level to the next, mostly without watching system calls."""
 
+import os
+
+import pytest
 from cgroups import own_cgroups
 from daemons import Daemon, profiles_in
 
-from harness import pprof
+from harness import beds, pprof
 from harness.interpreters import DEBIAN
 from harness.process import eventually
-from harness.resident import MIB, SIZE, TO_THE_LIMIT, assert_holds, assert_killed_as_hog, limited
+from harness.resident import (
+    MIB,
+    SIZE,
+    TO_THE_LIMIT,
+    assert_holds,
+    assert_killed_as_hog,
+    limited,
+    size_of,
+)
 
+LONG = bool(os.environ.get("MEMORY_LONG"))
 HOLD = [DEBIAN, "-S", "holding.py"]
 WATCHING = "debug: watching system calls"
 
@@ -47,14 +59,26 @@ def test_system_calls_are_watched_once_memory_goes_astray(host):
     assert_holds(level_after(daemon, workload.tell(), 2), {"moved": SIZE + 4 * MIB})
 
 
-def test_an_oom_kill(host):
-    """The victim finds out itself what it has freed, since no check comes in time."""
-    limit = 256 * MIB
+def killed_at(limit, host, *ways):
+    """The profile of the kill, and the daemon's log."""
     with own_cgroups() as cgroups:
         daemon = Daemon(host, memory="yes", interval="1h")
         host.introduce(DEBIAN)
-        victim = host.run(*limited(cgroups, limit), *HOLD, *TO_THE_LIMIT, status=-9)
+        victim = host.start(*limited(cgroups, limit), *HOLD, *ways)
         [path] = eventually(lambda: [*daemon.folder.glob(f"memory/oom-*-{victim.pid}.pb.gz")])
         daemon.stop()
+    return pprof.read(path), daemon.process.stderr
 
-    assert_killed_as_hog(pprof.read(path), daemon.process.stderr, limit)
+
+def test_an_oom_kill(host):
+    """The victim finds out itself what it has freed, since a check would seldom come in time."""
+    assert_killed_as_hog(*killed_at(256 * MIB, host, *TO_THE_LIMIT), 256 * MIB)
+
+
+@beds.long_form(LONG)
+def test_a_large_victim_is_in_the_stack_of_the_thread_that_was_growing(host):
+    profile, _ = killed_at(3072 * MIB, host, "given_back", "hog_in_thread")
+    [killed_in] = profile.under("[killed]").samples
+
+    assert killed_in.python[-2].name == "hog"
+    assert size_of(profile.under("hog")) == pytest.approx(3072 * MIB, rel=0.03)

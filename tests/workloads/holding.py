@@ -167,6 +167,13 @@ def hog():
         kept.append(bytearray(b"x") * (4 * MIB))
 
 
+def hog_in_thread():
+    threads = [threading.Thread(target=sys.stdin.read), threading.Thread(target=hog, name="greedy")]
+    for thread in threads:
+        thread.start()
+    thread.join()
+
+
 def main(ways):
     held = {}
     for index, way in enumerate(ways):
