@@ -40,7 +40,9 @@ def assert_all_is_named(profile):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"mode": "cpu"}, {"mode": "wall", "tasks": "yes"}], ids=["cpu", "wall"]
+    "settings",
+    [{"mode": "cpu", "memory": "yes"}, {"mode": "wall", "tasks": "yes"}],
+    ids=["cpu", "wall"],
 )
 def test_a_daemon_that_pushes_and_reloads(host, workload, settings):
     with closing(Receiver().listen()) as receiver:

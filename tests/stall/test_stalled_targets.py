@@ -2,13 +2,16 @@
 
 import os
 import shutil
+import signal
 
 import pytest
 from daemons import Daemon, joined, profiles_in
 from mounts import WORK, WORKLOADS, Mounts, helpers_of, prepare, set_off, terminate
 
+from harness import pprof
 from harness.interpreters import DEBIAN
 from harness.process import eventually
+from harness.resident import record_memory, size_of
 
 CONTAINER_ID = "5ca1ab1e" * 8
 
@@ -260,3 +263,19 @@ def test_many_processes_whose_mmap_lock_is_held(host, mounts):
 
     assert len(helpers_of(daemon.process)) > len(victims)
     end(daemon)
+
+
+def test_pages_that_cannot_be_checked_for_a_held_mmap_lock(host, mounts):
+    """brood is stopped meanwhile, so that its first check finds the lock held."""
+    recording = record_memory(host)
+    host.introduce(DEBIAN)
+    recording.brood.signal(signal.SIGSTOP)
+    victim = prepare(host, "mmap_lock=mount/page", "idle")
+    mounts.stall()
+    victim.tell().wait_for_line("working")
+    recording.brood.signal(signal.SIGCONT)
+    terminate(recording.brood)
+    profile = pprof.read(recording.output)
+
+    assert profile.losses["memory_unchecked"] == 1
+    assert size_of(profile.labelled(pid=victim.pid, memory="pooled")) > 0

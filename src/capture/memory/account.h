@@ -33,15 +33,25 @@ struct account {
 	uint64_t killed_at;
 
 	uint64_t checked_at, checked_bytes; /* 0 if it never was */
-	uint64_t unknown_bytes;		    /* the least since moves were last watched for it */
+	uint64_t unknown_bytes;		    /* see account_lost_track() */
 
 	UT_hash_handle hh;
 };
 
-/* The part of the kernel's figure that has no stack. */
-static inline uint64_t account_rest(const struct account *account)
-{
-	uint64_t traced = page_table_traced_bytes(&account->table);
+/* The record that it starts with says what its memory so far is called. */
+struct account *account_new(const struct record_head *head);
+void account_free(struct account *account);
 
-	return account->table.resident_bytes > traced ? account->table.resident_bytes - traced : 0;
-}
+/* The same after an exec. */
+void account_restart(struct account *account, const struct record_head *head);
+
+bool account_is_alive(const struct account *account);
+
+/* Those that are resident, and those that are kept for its peak. */
+size_t account_page_count(const struct account *account);
+
+/* The part of the kernel's figure that has no stack. */
+uint64_t account_rest(const struct account *account);
+
+/* Call it whenever its size has been noted: what has no stack the first time was there before. */
+void account_note_size(struct account *account);

@@ -25,12 +25,6 @@ bool account_needs_check(const struct account *account)
 	       account->table.pages.count * BLOCK_BYTES > bytes + margin(account);
 }
 
-void account_note_first_size(struct account *account)
-{
-	if (account->earlier_bytes == NOT_MEASURED)
-		account->earlier_bytes = account->unknown_bytes = account_rest(account);
-}
-
 /* Without a touch, it can't have freed a page and stayed the same size. */
 static bool is_unchanged(const struct account *account, uint64_t bytes)
 {
@@ -67,7 +61,7 @@ int account_check(struct account *account, struct drainer drainer)
 	if (account->who.image != image || account->fate != FATE_ALIVE)
 		return 0;
 	page_table_check(&account->table, &absent, bytes, started_at);
-	account_note_first_size(account);
+	account_note_size(account);
 	if (r == 0) {
 		account->checked_at = started_at;
 		account->checked_bytes = bytes;

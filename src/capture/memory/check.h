@@ -15,9 +15,6 @@ bool account_needs_check(const struct account *account);
 /* -ESRCH if the process has ended. After any other error it may list pages that were freed. */
 int account_check(struct account *account, struct drainer drainer);
 
-/* Whatever has no stack when the size is first known was there before. */
-void account_note_first_size(struct account *account);
-
 /* After a check: whether what has no stack has grown by more than chance, since this last said so.
  */
 bool account_lost_track(struct account *account);

@@ -43,13 +43,6 @@ struct ledger *ledger_new(const struct ledger_parts *parts, bool always_watches)
 	return ledger;
 }
 
-static void account_free(struct account *account)
-{
-	page_table_clear(&account->table);
-	free(account->name);
-	free(account);
-}
-
 void ledger_free(struct ledger *ledger)
 {
 	if (!ledger)
@@ -65,24 +58,6 @@ void ledger_free(struct ledger *ledger)
 void ledger_keep_peaks(struct ledger *ledger)
 {
 	ledger->keeps_peaks = true;
-}
-
-static void start_image(struct account *account, const struct record_head *head)
-{
-	const char *marker = head->type == RECORD_FOUND	 ? MARKER_BEFORE_BROOD
-			     : head->type == RECORD_FORK ? MARKER_INHERITED
-							 : NULL;
-
-	page_table_clear(&account->table);
-	*account = (struct account){
-		.who = head->who,
-		.name = account->name ?: xstrndup(head->comm, COMM_SIZE - 1),
-		.earlier_marker = marker,
-		.earlier_bytes = marker ? NOT_MEASURED : 0,
-		.labels = NO_ORIGIN,
-		.killed_in = NO_ORIGIN,
-		.hh = account->hh,
-	};
 }
 
 static struct account *find_account(const struct ledger *ledger, const struct identity *who)
@@ -109,11 +84,10 @@ static struct account *account_of(struct ledger *ledger, const struct record_hea
 	struct account *account = find_account(ledger, &head->who);
 
 	if (!account) {
-		account = xnew(struct account);
-		start_image(account, head);
+		account = account_new(head);
 		HASH_ADD(hh, ledger->accounts, who.process, sizeof(head->who.process), account);
 	} else if (account->who.image != head->who.image) {
-		start_image(account, head);
+		account_restart(account, head);
 	}
 	account->who = head->who; /* it may have moved to another cgroup */
 	return account;
@@ -148,7 +122,7 @@ static void take_touch(struct ledger *ledger, struct account *account,
 	} else {
 		page_table_touch(&account->table, &change, origin, sample->record->head.time);
 	}
-	account_note_first_size(account);
+	account_note_size(account);
 }
 
 /* The main thread sends one, and the last to take memory, which tells more. */
@@ -161,7 +135,7 @@ static void take_kill(struct ledger *ledger, struct account *account,
 		account->killed_in = origin_of(ledger, sample);
 	account->fate = FATE_KILLED;
 	account->table.resident_bytes = sample->record->change.resident_bytes;
-	account_note_first_size(account);
+	account_note_size(account);
 }
 
 static void take_move(struct ledger *ledger, struct account *account,
@@ -200,11 +174,6 @@ void ledger_record(struct ledger *ledger, struct cursor record)
 	follow_name(ledger, account);
 }
 
-static bool is_alive(const struct account *account)
-{
-	return account->fate == FATE_ALIVE && !account->has_exited;
-}
-
 static struct batch *current_batch(const struct ledger *ledger)
 {
 	return aggregator_batch(ledger->parts.aggregator);
@@ -224,7 +193,7 @@ static bool label(struct ledger *ledger, struct account *account, bool now)
 	scope = scopes_get(ledger->parts.scopes, &account->who);
 	if (!now && scope && scope->waiting_since)
 		return false;
-	account->has_last_labels = !is_alive(account);
+	account->has_last_labels = !account_is_alive(account);
 	account->labels = NO_ORIGIN;
 	if (aggregator_label_process(ledger->parts.aggregator, &account->who, account->name,
 				     &labels))
@@ -289,18 +258,14 @@ static void close_account(struct ledger *ledger, struct account *account)
 	account_free(account);
 }
 
-static size_t page_count(const struct account *account)
-{
-	return account->table.pages.count + account->table.gone.count;
-}
-
 /* For one that has exited: whether the next level is to have it. */
 static bool keeps_peak(struct ledger *ledger, struct account *account)
 {
-	if (!ledger->keeps_peaks || !(page_count(account) || account->fate == FATE_REPORTED))
+	if (!ledger->keeps_peaks ||
+	    !(account_page_count(account) || account->fate == FATE_REPORTED))
 		return false;
 	if (ledger->peak_count == MAX_PEAKS) {
-		ledger->losses[LOSS_MEMORY_TABLE_FULL] += page_count(account);
+		ledger->losses[LOSS_MEMORY_TABLE_FULL] += account_page_count(account);
 		return false;
 	}
 	ledger->peak_count++;
@@ -317,13 +282,13 @@ static void review(struct ledger *ledger, bool checks_all)
 	ledger->peak_count = 0;
 	HASH_ITER(hh, ledger->accounts, account, next) {
 		account->has_exited = account->has_exited || !follow_name(ledger, account);
-		if (is_alive(account) && (checks_all || account_needs_check(account)))
+		if (account_is_alive(account) && (checks_all || account_needs_check(account)))
 			check(ledger, account, checks_all);
 		if (account->has_exited && account->fate != FATE_OOM_KILLED &&
 		    !keeps_peak(ledger, account))
 			close_account(ledger, account);
 		else
-			pages += page_count(account);
+			pages += account_page_count(account);
 	}
 	ledger->page_count = pages;
 }
@@ -356,7 +321,7 @@ void ledger_check_all(struct ledger *ledger)
 
 static bool is_in_level(const struct ledger *ledger, const struct account *account)
 {
-	return is_alive(account) || ledger->keeps_peaks;
+	return account_is_alive(account) || ledger->keeps_peaks;
 }
 
 static void fill_level(struct ledger *ledger, struct batch *level)
@@ -371,7 +336,7 @@ static void fill_level(struct ledger *ledger, struct batch *level)
 	for (account = ledger->accounts; account; account = account->hh.next) {
 		if (!is_in_level(ledger, account))
 			continue;
-		if (!is_alive(account) && account->fate != FATE_REPORTED)
+		if (!account_is_alive(account) && account->fate != FATE_REPORTED)
 			page_table_rewind(&account->table);
 		level_add(level, copier, account);
 	}
