@@ -33,7 +33,8 @@ struct account {
 	uint64_t killed_at;
 
 	uint64_t checked_at, checked_bytes; /* 0 if it never was */
-	uint64_t unknown_bytes;		    /* see account_lost_track() */
+	bool was_still;		/* during that check, which has then asked about every page */
+	uint64_t unknown_bytes; /* see account_lost_track() */
 
 	UT_hash_handle hh;
 };

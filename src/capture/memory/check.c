@@ -28,7 +28,8 @@ bool account_needs_check(const struct account *account)
 /* Without a touch, it can't have freed a page and stayed the same size. */
 static bool is_unchanged(const struct account *account, uint64_t bytes)
 {
-	return account->table.changed_at < account->checked_at && bytes == account->checked_bytes;
+	return account->was_still && account->table.changed_at < account->checked_at &&
+	       bytes == account->checked_bytes;
 }
 
 static int find_absent(const struct account *account, pid_t tid, address_list *absent)
@@ -42,14 +43,15 @@ static int find_absent(const struct account *account, pid_t tid, address_list *a
 
 int account_check(struct account *account, struct drainer drainer)
 {
-	uint64_t started_at = clock_ns(CLOCK_MONOTONIC), image = account->who.image, bytes;
+	uint64_t started_at = clock_ns(CLOCK_MONOTONIC), image = account->who.image;
+	uint64_t changed_at = account->table.changed_at, first_bytes, bytes;
 	pid_t tid = proc_live_thread((pid_t)account->who.pid);
 	autoarray address_list absent = {};
 	int r = 0;
 
-	if (tid < 0 || proc_resident_bytes(tid, &bytes) < 0)
+	if (tid < 0 || proc_resident_bytes(tid, &first_bytes) < 0)
 		return -ESRCH;
-	if (account->table.pages.count && !is_unchanged(account, bytes))
+	if (account->table.pages.count && !is_unchanged(account, first_bytes))
 		r = find_absent(account, tid, &absent);
 	/* The size comes last, so that a peak never lacks pages that were freed meanwhile. */
 	if (r == -ESRCH || proc_resident_bytes(tid, &bytes) < 0)
@@ -65,6 +67,8 @@ int account_check(struct account *account, struct drainer drainer)
 	if (r == 0) {
 		account->checked_at = started_at;
 		account->checked_bytes = bytes;
+		account->was_still =
+			bytes == first_bytes && account->table.changed_at == changed_at;
 	}
 	return r;
 }
