@@ -69,6 +69,11 @@ gil() {
 	done
 }
 
+memory() {
+	run debian holding python3 -S holding.py \
+		freed given_back large_array growing_bytearray huge_pages filled_by_kernel
+}
+
 dump() {
 	coproc ./python-3.9 -S deadlock.py hog
 	read -r <&"${COPROC[0]}"
@@ -87,4 +92,5 @@ record cpu -F 999
 
 record wall -F 199 --mode wall --tasks --context-var tenant
 record gil -F 499 --mode gil --python-only
+record memory --mode memory
 dump

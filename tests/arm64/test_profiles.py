@@ -10,7 +10,7 @@ import cross
 import pytest
 from stacks import LIBRARY, WORKLOADS, assert_chain, is_whole
 
-from harness import beds, pprof, vm
+from harness import beds, pprof, resident, vm
 from harness.host import scratch_folder
 from harness.ledger import Ledger
 from harness.retake import statistical
@@ -286,3 +286,10 @@ def test_dump_shows_both_sides_of_a_deadlock_and_who_holds_the_gil(guest):
     assert [thread["name"] for thread in process["threads"] if thread["holds_gil"]] == [
         "MainThread"
     ]
+
+
+@long_form
+def test_memory_by_line(guest):
+    report = json.loads(guest.text("memory.debian.holding"))
+
+    resident.assert_holds(guest.profile("memory").labelled(pid=report["pid"]), report["held"])
