@@ -37,10 +37,12 @@ hotplug() {
 		done"
 }
 
-# One process ends by itself, and the next at its cgroup's limit.
+# One process ends by itself, and the next at its cgroup's limit. On one CPU, since the kernel
+# patches its allocators for this; see `vm.is_emulators_fault`.
 memory() {
 	local cgroup=/sys/fs/cgroup/limited
 
+	echo 0 >"$second_cpu"
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir "$cgroup"
 	echo 160M >"$cgroup/memory.max"
