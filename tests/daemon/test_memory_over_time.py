@@ -1,6 +1,7 @@
 """What a daemon knows of pages from one level to the next, mostly without watching system calls."""
 
 import os
+import signal
 
 import pytest
 from cgroups import own_cgroups
@@ -59,25 +60,31 @@ def test_system_calls_are_watched_once_memory_goes_astray(host):
     assert_holds(level_after(daemon, workload.tell(), 2), {"moved": SIZE + 4 * MIB})
 
 
-def killed_at(limit, host, *ways):
-    """The profile of the kill, and the daemon's log."""
-    with own_cgroups() as cgroups:
-        daemon = Daemon(host, memory="yes", interval="1h")
-        host.introduce(DEBIAN)
-        victim = host.start(*limited(cgroups, limit), *HOLD, *ways)
-        [path] = eventually(lambda: [*daemon.folder.glob(f"memory/oom-*-{victim.pid}.pb.gz")])
-        daemon.stop()
-    return pprof.read(path), daemon.process.stderr
+def profile_of_kill(daemon, victim):
+    [path] = eventually(lambda: [*daemon.folder.glob(f"memory/oom-*-{victim.pid}.pb.gz")])
+    daemon.stop()
+    return pprof.read(path)
 
 
 def test_an_oom_kill(host):
-    """The victim finds out itself what it has freed, since a check would seldom come in time."""
-    assert_killed_as_hog(*killed_at(256 * MIB, host, *TO_THE_LIMIT), 256 * MIB)
+    """The daemon is stopped for the victim's whole life, so only that can tell what it has freed."""
+    limit = 160 * MIB
+    host.start(*HOLD, "pause").wait_for_line("ready")  # for the daemon to meet the interpreter
+    daemon = Daemon(host, memory="yes", interval="1h")
+    daemon.process.signal(signal.SIGSTOP)
+    with own_cgroups() as cgroups:
+        victim = host.run(*limited(cgroups, limit), *HOLD, *TO_THE_LIMIT, status=-signal.SIGKILL)
+    daemon.process.signal(signal.SIGCONT)
+
+    assert_killed_as_hog(profile_of_kill(daemon, victim), daemon.process.stderr, limit)
 
 
 @beds.long_form(LONG)
 def test_a_large_victim_is_in_the_stack_of_the_thread_that_was_growing(host):
-    profile, _ = killed_at(3072 * MIB, host, "given_back", "hog_in_thread")
+    daemon = Daemon(host, memory="yes", interval="1h")
+    with own_cgroups() as cgroups:
+        victim = host.start(*limited(cgroups, 3072 * MIB), *HOLD, "given_back", "hog_in_thread")
+        profile = profile_of_kill(daemon, victim)
     [killed_in] = profile.under("[killed]").samples
 
     assert killed_in.python[-2].name == "hog"

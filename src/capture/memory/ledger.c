@@ -116,8 +116,8 @@ static void take_touch(struct ledger *ledger, struct account *account,
 
 	if (origin == NO_ORIGIN) {
 		ledger->losses[LOSS_MEMORY_TABLE_FULL]++;
-		change.from =
-			TAKE(change.to, change.from); /* what was there is gone all the same */
+		/* What was there before is gone all the same. */
+		change.from = TAKE(change.to, (struct page_range){});
 		page_table_move(&account->table, &change, sample->record->head.time);
 	} else {
 		page_table_touch(&account->table, &change, origin, sample->record->head.time);

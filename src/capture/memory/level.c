@@ -45,13 +45,18 @@ static void add_bytes(struct profile *profile, labels_id labels, stack_id stack,
 							     .count = howmany(bytes, BLOCK_BYTES)});
 }
 
+static void add_losses(struct profile *profile, loss_set losses, uint64_t bytes)
+{
+	for (loss_set left = losses; left; left &= left - 1)
+		profile_edit_info(profile)->losses[__builtin_ctzll(left)] +=
+			howmany(bytes, BLOCK_BYTES);
+}
+
 static void add_origin(struct profile *profile, labels_id of_process, struct origin origin,
 		       uint64_t bytes)
 {
 	add_bytes(profile, merge_labels(profile, of_process, origin.labels), origin.stack, bytes);
-	for (loss_set left = origin.losses; left; left &= left - 1)
-		profile_edit_info(profile)->losses[__builtin_ctzll(left)] +=
-			howmany(bytes, BLOCK_BYTES);
+	add_losses(profile, origin.losses, bytes);
 }
 
 /* Neighbours mostly have one origin, and are added at once. */
@@ -90,13 +95,14 @@ void level_add(struct batch *level, struct origin_copier *copier, const struct a
 {
 	struct profile *profile = level->profile;
 	uint64_t rest = account_rest(account), earlier;
-	labels_id labels;
+	struct origin process;
 
 	if (account->labels == NO_ORIGIN || !account->table.resident_bytes)
 		return;
-	labels = origin_copy(copier, account->labels).labels;
+	process = origin_copy(copier, account->labels);
+	add_losses(profile, process.losses, account->table.resident_bytes);
 	profile_edit_info(profile)->accounted_bytes += account->table.resident_bytes;
-	add_pages(profile, copier, labels, &account->table.pages);
+	add_pages(profile, copier, process.labels, &account->table.pages);
 
 	/* Readers drop a stack that weighs nothing, so this one has the page that it asked for. */
 	if (account->fate >= FATE_OOM_KILLED && account->killed_in != NO_ORIGIN) {
@@ -104,11 +110,11 @@ void level_add(struct batch *level, struct origin_copier *copier, const struct a
 
 		origin.stack =
 			with_marker(profile, profile_stack(profile, origin.stack), MARKER_KILLED);
-		add_origin(profile, labels, origin, getpagesize());
+		add_origin(profile, process.labels, origin, getpagesize());
 	}
 	earlier = account->earlier_marker ? MIN(rest, account->earlier_bytes) : 0;
-	add_rest(profile, labels, account->earlier_marker, earlier);
-	add_rest(profile, labels, MARKER_UNKNOWN, rest - earlier);
+	add_rest(profile, process.labels, account->earlier_marker, earlier);
+	add_rest(profile, process.labels, MARKER_UNKNOWN, rest - earlier);
 }
 
 /* The innermost line of own code, or else of any Python code. */
