@@ -283,10 +283,12 @@ void sampler_watch_calls(struct sampler *sampler, bool watches)
 {
 	struct bpf_link **link = &sampler->bpf->links.follow_pages;
 
-	log_debug("%s system calls for memory that moves",
-		  watches ? "watching" : "no longer watching");
 	bpf_link__destroy(TAKE_PTR(*link));
-	if (watches && !(*link = bpf_program__attach(sampler->bpf->progs.follow_pages)))
+	if (!watches)
+		log_debug("no longer watching system calls");
+	else if ((*link = bpf_program__attach(sampler->bpf->progs.follow_pages)))
+		log_debug("watching system calls for memory that moves");
+	else
 		log_warning("cannot watch system calls, so memory that moves is [unknown]: %s",
 			    strerror(errno));
 }

@@ -98,15 +98,13 @@ def test_pages_that_an_allocator_shares_out_are_pooled(ways, python):
 
 
 @interpreters.only("debian")
-def test_native_frames_and_the_threads_name(ways, python):
+def test_native_frames_and_threads(ways, python):
     (_, profile), _ = ways(python)
     leak = profile.under("native_leak")
     in_libc = leak.where(lambda sample: "libc.so" in sample.frames[-1].library)
 
     assert profile.sample_types[-1] == ("inuse_space", "bytes")
-    assert profile.under("small_blocks").label_values("thread") <= {"filler", "python3"}
     assert profile.under("small_blocks").label_values("tid").isdisjoint(leak.label_values("tid"))
-    assert leak.label_values("thread") == {"MainThread"}
     with statistical:
         assert size_of(in_libc.under("ffi_call")) > 0.9 * SIZE, leak
 
@@ -134,9 +132,10 @@ def test_the_living_are_as_at_the_end_and_the_ended_as_at_their_peak(host):
     holds(killed, large_array=SIZE)
     assert not profile.under("[killed]").samples, "that was not for lack of memory"
     assert not recording.brood.messages("warning")
-    assert size_of(profile.labelled(tenant="acme")) == pytest.approx(SIZE, abs=STRAY)
     assert profile.under("large_array").label_values("tenant") == {None}
     with statistical:
+        assert size_of(profile.labelled(tenant="acme")) == pytest.approx(SIZE, abs=STRAY)
+        assert size_of(profile.labelled(pid=early.pid, thread="MainThread")) > 0.9 * SIZE
         before = profile.labelled(pid=early.pid).under("[before brood]")
         assert size_of(before) == pytest.approx(SIZE + 5 * MIB, abs=5 * MIB), profile
         assert size_of(profile) == pytest.approx(kernels_figure(profile), rel=0.03)

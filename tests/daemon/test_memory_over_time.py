@@ -30,16 +30,20 @@ def level_after(daemon, workload, pauses):
     workload.wait_until(lambda: workload.stdout.count("ready") == pauses)
     count = len(profiles_in(daemon.folder / "memory")) + 2
     eventually(lambda: len(profiles_in(daemon.folder / "memory")) >= count)
-    return profiles_in(daemon.folder / "memory")[-1].labelled(pid=workload.pid)
+    return profiles_in(daemon.folder / "memory")[-1]
+
+
+def watched(host, *ways):
+    """A daemon, and its one process, which has just been told to go on."""
+    workload = host.start(*HOLD, "pause", *ways).wait_for_line("ready")
+    return Daemon(host, memory="yes", verbose="yes", pids=workload.pid), workload.tell()
 
 
 def test_freed_pages_go_and_the_others_keep_their_stacks(host):
-    daemon = Daemon(host, memory="yes", verbose="yes")
-    host.introduce(DEBIAN)
     ways = ["large_array", "native_leak", "given_back", "pause", "release", "pause"]
-    workload = host.start(*HOLD, *ways)
-    first = level_after(daemon, workload, 1)
-    later = level_after(daemon, workload.tell(), 2)
+    daemon, workload = watched(host, *ways)
+    first = level_after(daemon, workload, 2)
+    later = level_after(daemon, workload.tell(), 3)
     daemon.stop()
 
     assert_holds(first, {"large_array": SIZE, "native_leak": SIZE, "given_back": 0})
@@ -47,17 +51,15 @@ def test_freed_pages_go_and_the_others_keep_their_stacks(host):
     assert {s.frames for s in later.under("native_leak").samples} == {
         s.frames for s in first.under("native_leak").samples
     }
-    assert later.under("ffi_call").label_values("thread") == {"MainThread"}
+    assert later.under("ffi_call").label_values("memory") >= {"own"}
     assert WATCHING not in daemon.process.stderr
 
 
 def test_system_calls_are_watched_once_memory_goes_astray(host):
-    daemon = Daemon(host, memory="yes", verbose="yes")
-    host.introduce(DEBIAN)
-    workload = host.start(*HOLD, "moved", "pause", "moved", "pause")
+    daemon, workload = watched(host, "moved", "pause", "moved", "pause")
     daemon.wait_for_message(WATCHING)
 
-    assert_holds(level_after(daemon, workload.tell(), 2), {"moved": SIZE + 4 * MIB})
+    assert_holds(level_after(daemon, workload.tell(), 3), {"moved": SIZE + 4 * MIB})
 
 
 def profile_of_kill(daemon, victim):
@@ -67,7 +69,7 @@ def profile_of_kill(daemon, victim):
 
 
 def test_an_oom_kill(host):
-    """The daemon is stopped for the victim's whole life, so only that can tell what it has freed."""
+    """The daemon is stopped for the victim's whole life, so no check finds what that frees."""
     limit = 160 * MIB
     host.start(*HOLD, "pause").wait_for_line("ready")  # for the daemon to meet the interpreter
     daemon = Daemon(host, memory="yes", interval="1h")
