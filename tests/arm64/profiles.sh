@@ -52,6 +52,7 @@ cpu() {
 		unshare --pid --mount --fork python3 -S busy.py 0.2
 	run 3.14 trampolines ./python-3.14 -X perf -S mixed.py in_c in_python
 	cat /tmp/perf-*.map >perf.map
+	run debian parked python3 parked.py
 	run pypy refused pypy3 -S -c 'for _ in range(1_000_000): pass'
 }
 
@@ -61,6 +62,7 @@ wall() {
 		run "$python" contending "./python-$python" -S gil_bound.py 0.2
 	done
 	run 3.14 tenants ./python-3.14 -S tenants.py
+	run debian parked python3 parked.py
 }
 
 gil() {

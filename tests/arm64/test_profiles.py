@@ -252,6 +252,25 @@ def test_asyncio_tasks_and_their_labels(guest):
 
 
 @long_form
+def test_a_running_greenlet_starts_at_its_own_base(guest):
+    ledger = guest.ledger("cpu", "debian", "parked")
+    bases = {sample.frames[0].library for sample in ledger.profile.under("spin").samples}
+
+    assert ["_greenlet" in library for library in bases] == [True]
+    ledger.assert_each_within(0.05)
+
+
+@long_form
+def test_a_suspended_greenlet(guest):
+    report = guest.ledger("wall", "debian", "parked").reports[-1]
+    parked = guest.profile("wall").labelled(pid=report["pid"]).under("[greenlet]")
+
+    assert {sample.names for sample in parked.samples} == {("[greenlet]", "park")}
+    with statistical:
+        assert parked.seconds == pytest.approx(report["wall"], rel=0.05), parked
+
+
+@long_form
 @with_a_gil
 def test_waiting_for_the_gil(guest, python):
     pid = guest.ledger("wall", python, "contending").reports[0]["pid"]
