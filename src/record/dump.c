@@ -8,7 +8,9 @@
 #include "output/snapshot/snapshot.h"
 #include "session/session.h"
 
-#define DUMP_NS (100 * NS_PER_MS)
+/* In steps, so that one which takes long, over a new interpreter, leaves the rest their time. */
+#define STEPS 10
+#define STEP_NS (10 * NS_PER_MS)
 
 static void report_losses(const uint64_t *losses)
 {
@@ -43,7 +45,8 @@ int dump_run(const struct dump_settings *settings)
 	if (r < 0)
 		return r;
 
-	capture_run(session.capture, -1, clock_ns(CLOCK_MONOTONIC) + DUMP_NS);
+	for (int step = 0; step < STEPS; step++)
+		capture_run(session.capture, -1, clock_ns(CLOCK_MONOTONIC) + STEP_NS);
 	capture_stop(session.capture);
 	if (settings->locals)
 		capture_read_locals(session.capture, &locals);
