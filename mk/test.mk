@@ -1,6 +1,7 @@
 # Testing: one pytest run drives the unit tests, the fuzzers, the page and the real program.
 
-TESTS ?= --numprocesses=2
+# Tests wait for a third of their time, so three fill two cores.
+TESTS ?= --numprocesses=3
 
 ARM64_ROOT := $(BROOD_TESTBEDS)/arm64/root
 

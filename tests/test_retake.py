@@ -25,7 +25,7 @@ NOISY = "with statistical: assert not first_try()"
     ("bodies", "options", "tries", "closing_line"),
     [
         ([NOISY, "pass"], "", 2, "2 passed, 0 failed"),
-        ([NOISY, "pass"], "-p xdist -n 1", 2, "2 passed, 0 failed"),
+        ([NOISY, "pass"], "-n 1", 2, "2 passed, 0 failed"),
         (["with statistical: assert first_try() is None"], "", 2, "0 passed, 1 failed"),
         (["assert not first_try()"], "", 1, "0 passed, 1 failed"),
         (["with statistical: assert 1\nassert not first_try()"], "", 1, "0 passed, 1 failed"),
@@ -38,7 +38,7 @@ NOISY = "with statistical: assert not first_try()"
 def test_only_noise_is_taken_again(tmp_path, bodies, options, tries, closing_line):
     tests = [f"def test_{n}():\n{indent(body, '    ')}\n" for n, body in enumerate(bodies)]
     (tmp_path / "test_it.py").write_text("".join([PREAMBLE, *tests]))
-    command = [TESTS.parent / "scripts/run-tests", "-p", "harness.retake", *options.split()]
+    command = [TESTS.parent / "scripts/run-tests", "-pxdist", "-pharness.retake", *options.split()]
     env = {"PYTHONPATH": TESTS, "PYTEST_ADDOPTS": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
     run = subprocess.run(command, cwd=tmp_path, env=os.environ | env, capture_output=True)

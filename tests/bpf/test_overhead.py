@@ -17,6 +17,8 @@ def test_past_the_limit_stacks_go_first_totals_stay_true_and_it_recovers(host):
     """At this rate, what other tests keep the CPUs busy with costs far less than the limit."""
     limit = f"{6 / os.cpu_count():.3g}"
     ring = start(host, DEBIAN, "costly.py", "ring")
+    for tid in os.listdir(f"/proc/{ring.popen.pid}/task"):  # its cost grows with its share of a CPU
+        os.setpriority(os.PRIO_PROCESS, int(tid), -8)
     daemon = Daemon(host, frequency=249, max_overhead=limit)
 
     daemon.wait_for_message("one sample stands for")

@@ -6,7 +6,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from stacks import MOST, VENV_PYTHON, of, run_profiled
+from stacks import MOST, VENV_PYTHON, of
 
 from harness import beds, interpreters, pprof
 from harness.interpreters import DEBIAN_NAME
@@ -126,7 +126,10 @@ def test_a_program_compiled_by_nuitka(host):
     env = {"HOME": str(host.folder), "CFLAGS": "-O0 -g0"}
     host.run(nuitka, *options, "--nofollow-imports", "compiled.py", env=env)
     program = host.folder / "compiled.bin"
-    profile, workload = run_profiled(host, program)
+    workload = host.start(program).wait_for_line("ready")
+    recording = host.record()
+    workload.tell().finish()
+    profile = recording.stop()
 
     def chain_of(sample):
         """Nuitka's functions as `name()`, Python frames, and the library's function."""

@@ -30,7 +30,7 @@ def in_a_thread():
     truth.report(scene="in_a_thread", seconds=checksums())
 
 
-time.sleep(0.3)  # for brood to read the program
+truth.pause()
 direct()
 called_back()
 threading.Thread(target=in_a_thread).start()
