@@ -21,7 +21,7 @@ show() {
 
 # Only its own user can read the program, as with many an application.
 install -d -o nobody -m 700 /srv/app
-install -o nobody -m 600 -t /srv/app truth.py layers.py busy.py
+install -o nobody -m 600 -t /srv/app truth.py layers.py busy.py holding.py
 
 dpkg --install brood_*.deb
 show installed
@@ -55,10 +55,21 @@ wait_for_message "can be written again"
 
 date --set='5 hours' >/dev/null
 sed -i '/frequenzy/d; /python-only/d; s/1s/1h/' "$config"
+echo "memory = yes" >>"$config"
 systemctl reload brood
 wait_for_message "reloaded the settings" 2
 systemd-run --quiet --wait --unit=ledger --uid=nobody --property=ProtectSystem=strict \
 	--property=StandardOutput=file:/run/unit.out python3 -S /srv/app/layers.py 1
+
+as_nobody=(systemd-run --quiet --uid=nobody)
+"${as_nobody[@]}" --unit=holder --property=StandardOutput=file:/run/holder.out \
+	sh -c 'sleep infinity | python3 -S /srv/app/holding.py large_array given_back pause'
+"${as_nobody[@]}" --unit=hog --property=MemoryMax=48M python3 -S /srv/app/holding.py hog
+wait_for_message "memory/oom-"
+until grep -q ready /run/holder.out; do
+	systemctl --quiet is-active holder
+	sleep 0.5
+done
 
 show running
 dpkg --purge brood

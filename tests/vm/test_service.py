@@ -135,11 +135,30 @@ def test_the_journal_has_few_lines_with_their_priorities(guest):
 6 /var/lib/brood can be written again.*
 6 sampling every process at 99 Hz
 6 reloaded the settings
+4 .*lack of memory.*The largest line has .* MiB: hog .*
+6 wrote /var/lib/brood/memory/oom-.*
 """
     lines = (f"{entry['PRIORITY']} {entry['MESSAGE']}\n" for entry in entries)
 
     # An emulated machine can be so slow that this is true.
     assert re.fullmatch(expected, "".join(line for line in lines if "fell behind" not in line))
+
+
+def test_the_sandbox_lets_it_see_which_pages_another_user_still_has(guest):
+    holder = pprof.read(guest.folder / "brood/memory/latest.pb.gz").labelled(unit="holder.service")
+
+    assert holder.under("large_array").count == pytest.approx(96, abs=4)
+    assert holder.under("given_back").count <= 2
+
+
+def test_a_unit_that_is_killed_at_its_limit_leaves_a_profile(guest):
+    [path] = guest.folder.glob("brood/memory/oom-*")
+    victim = pprof.read(path)
+    [pid] = victim.label_values("pid")
+
+    assert re.fullmatch(rf"oom-\d{{8}}T\d{{6}}Z-{pid}\.pb\.gz", path.name)
+    assert victim.labelled(unit="hog.service").under("hog").count > 64
+    assert "\nbrood_oom_kills_total 1\n" in (guest.folder / "brood.prom").read_text()
 
 
 def test_metrics_are_written_beside_the_state_folder(guest):
