@@ -33,6 +33,7 @@ struct settings {
 	__u64 page_size;
 	__u64 wake_bytes;    /* wake the daemon once this much is waiting in the ring buffer */
 	__u64 crowded_bytes; /* and past this much, send no native stacks */
+	__u64 scarce_bytes;  /* and past this much, no stacks at all for pages */
 };
 
 struct woken {

@@ -145,6 +145,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 		.page_size = getpagesize(),
 		.wake_bytes = size / 8,
 		.crowded_bytes = size / 4 * 3,
+		.scarce_bytes = size / 8 * 7,
 	};
 	bpf_map__set_max_entries(bpf->maps.ring, size);
 	bpf_program__set_autoattach(bpf->progs.sample_waiting, false);

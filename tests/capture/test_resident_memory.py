@@ -1,6 +1,7 @@
 """`record --mode memory`, against the workload's own count and against tracemalloc."""
 
 import os
+import signal
 import sys
 
 import pytest
@@ -172,6 +173,22 @@ def test_an_oom_kill_on_each_interpreter(host, python):
         profile = recording.stop().labelled(pid=victim.pid)
 
     assert_killed_as_hog(profile, recording.brood.stderr, limit)
+
+
+@beds.long_form(LONG)
+def test_touches_that_find_the_ring_buffer_full_are_counted_and_unknown(host):
+    ways = ["pause", *["freed"] * 80, "large_array", "pause"]
+    workload = host.start(DEBIAN, "-S", "holding.py", *ways).wait_for_line("ready")
+    recording = record_memory(host, "-p", workload.pid)
+    recording.brood.signal(signal.SIGSTOP)
+    workload.tell().wait_until(lambda: workload.stdout.count("ready") == 2)
+    recording.brood.signal(signal.SIGCONT)
+    profile = recording.stop()
+
+    assert profile.losses["memory_event_lost"] > 0
+    assert size_of(profile) == pytest.approx(kernels_figure(profile), rel=0.05)
+    assert_holds(profile, {"freed": 0})
+    assert size_of(profile.under("[unknown]")) == pytest.approx(SIZE, rel=0.1)
 
 
 def test_nothing_of_it_is_loaded_unless_it_is_asked_for(host):

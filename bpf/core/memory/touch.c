@@ -65,6 +65,13 @@ static __noinline void describe_touch(const struct target *target, struct sample
 	repeat(LARGEST_PAGE_SIZE / BLOCK_BYTES, note_block, &record);
 }
 
+/* The last of the room is for short records, so that a page that is used again loses its old stack.
+ */
+static bool is_ring_nearly_full(void)
+{
+	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > settings.scarce_bytes;
+}
+
 void sample_fault(struct bpf_perf_event_data *event)
 {
 	const struct target *target;
@@ -81,8 +88,13 @@ void sample_fault(struct bpf_perf_event_data *event)
 	space = bpf_map_lookup_elem(&memory_spaces, &(__u32){SPACE_FOR_FAULTS});
 	if (!process || !space)
 		return;
-	space->record.change.to = touched;
 	process->last_toucher = task->pid;
+	if (is_ring_nearly_full()) {
+		count_loss(LOSS_MEMORY_EVENT);
+		send_move(process, touched, (struct page_range){}, resident_bytes(task));
+		return;
+	}
+	space->record.change.to = touched;
 	now = bpf_ktime_get_ns();
 	target = current_target(&space->budget, now);
 	take_sample(target, task, process, space);
