@@ -44,3 +44,13 @@ static inline __u64 at_most(__u64 value, __u64 limit)
 	asm volatile("" : "+r"(value));
 	return value;
 }
+
+/*
+ * For an index that is below a power of two already, where only the verifier doubts it. That keeps
+ * a state at each branch, so one in code that is inlined a hundred times slows every start.
+ */
+static inline __u64 wrapped(__u64 index, __u64 power_of_two)
+{
+	asm volatile("" : "+r"(index));
+	return index & (power_of_two - 1);
+}

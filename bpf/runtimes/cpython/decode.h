@@ -14,7 +14,7 @@
 
 /* A copy of an object's start. */
 struct object {
-	__u64 word[CPYTHON_OBJECT_MAX / sizeof(__u64) + 1];
+	__u64 word[CPYTHON_OBJECT_MAX / sizeof(__u64)];
 };
 
 /* Where the target has the contents of a string or of a bytes object. */
@@ -28,10 +28,10 @@ static inline bool present(__u16 field)
 	return field != CPYTHON_ABSENT;
 }
 
-/* Narrower fields are the low end of this. */
+/* Narrower fields are the low end of this. One that is absent has any value. */
 static inline __u64 field(const struct object *object, __u16 offset)
 {
-	return object->word[at_most(offset, CPYTHON_OBJECT_MAX) / 8] >> 8 * (offset & 7);
+	return object->word[wrapped(offset, CPYTHON_OBJECT_MAX) / 8] >> 8 * (offset & 7);
 }
 
 static inline bool read_object(const struct target *target, struct object *object, __u64 size,

@@ -11,7 +11,7 @@
 /* The copy of the word that holds this address. */
 static inline void *window_at(struct window *window, __u64 address)
 {
-	return &window->word[at_most(address - window->span.address, WINDOW_SIZE) / 8];
+	return &window->word[wrapped(address - window->span.address, WINDOW_SIZE) / 8];
 }
 
 /* Fills in the space's chains. */

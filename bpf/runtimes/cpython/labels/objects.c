@@ -26,7 +26,7 @@ enum attribute_phase {
 
 __u64 type_field(const struct label_reader *reader, __u16 offset)
 {
-	return reader->space->type_copy[at_most(offset / WORD_SIZE, NEAR_SIZE / WORD_SIZE - 1)];
+	return reader->space->type_copy[wrapped(offset, NEAR_SIZE) / WORD_SIZE];
 }
 
 static __u64 name_of_type(const struct label_reader *reader, __u64 type)

@@ -62,8 +62,7 @@ static inline __u64 fetch_word(const struct label_reader *reader, __u64 address)
 	__u64 offset = address - space->near.start;
 
 	if (offset < space->near.size)
-		space->word =
-			space->near.word[at_most(offset / WORD_SIZE, NEAR_SIZE / WORD_SIZE - 1)];
+		space->word = space->near.word[wrapped(offset, NEAR_SIZE) / WORD_SIZE];
 	else
 		fetch(reader, &space->word, WORD_SIZE, address - address % WORD_SIZE);
 	return space->word >> 8 * (address % WORD_SIZE);

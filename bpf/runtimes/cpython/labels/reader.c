@@ -7,7 +7,7 @@
 
 static const struct label_rule *rule_at_hand(const struct label_reader *reader)
 {
-	return &tables_of(reader)->rules.rules[at_most(reader->space->rule, MAX_RULES - 1)];
+	return &tables_of(reader)->rules.rules[wrapped(reader->space->rule, MAX_RULES)];
 }
 
 static __u64 label_bit(const struct label_rule *rule)
