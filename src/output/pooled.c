@@ -75,7 +75,7 @@ char *pooled_advice(const struct profile *profile)
 		return NULL;
 	amount = display_weight(profile, (uint64_t)pooled);
 	return xasprintf(
-		"Most of the growth, %s, is pooled: small objects share those pages, so the lines may mislead. In a running CPython, `sudo brood heap -p %" PRId64
+		"Most of the growth, %s, is pooled: small objects share those pages, so the lines may mislead. While the process runs, `sudo brood heap -p %" PRId64
 		" -d 30s` shows what holds them.",
 		amount, find_grower(profile));
 }
