@@ -8,10 +8,10 @@
 #define MUSL_WAITER_NEXT 8
 #define MUSL_WAITER_FUTEX 20
 
-/* The copy of the word that holds this address. */
+/* The copy of the word that holds this address, which may be just past the window. */
 static inline void *window_at(struct window *window, __u64 address)
 {
-	return &window->word[wrapped(address - window->span.address, WINDOW_SIZE) / 8];
+	return &window->word[at_most(address - window->span.address, WINDOW_SIZE) / 8];
 }
 
 /* Fills in the space's chains. */
