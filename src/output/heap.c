@@ -49,9 +49,7 @@ static struct cell change(int64_t growth)
 
 static char *size_text(uint64_t bytes)
 {
-	struct measure memory = measure_of(MEASURE_MEMORY, UNIT_BYTES);
-
-	return measure_amount(&memory, bytes);
+	return measure_amount(&measure_memory, bytes);
 }
 
 static void write_heading(const struct heap_process *process, FILE *out)

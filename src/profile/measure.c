@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
+const struct measure measure_memory = {"inuse_space", "bytes", .is_level = true};
+
 /* How weights read. */
 struct unit {
 	const char *symbol;
@@ -35,13 +37,13 @@ struct measure measure_of(const char *type, const char *unit)
 
 struct measure measure_of_mode(const char *mode)
 {
-	return strcmp(mode, "memory") == 0 ? measure_of(MEASURE_MEMORY, UNIT_BYTES)
-					   : measure_of(mode, UNIT_NANOSECONDS);
+	return strcmp(mode, "memory") == 0 ? measure_memory : measure_of(mode, UNIT_NANOSECONDS);
 }
 
 bool measure_equals(const struct measure *a, const struct measure *b)
 {
-	return measure_is(a, b->type) && strcmp(a->unit, b->unit) == 0;
+	return measure_is(a, b->type) && strcmp(a->unit, b->unit) == 0 &&
+	       a->is_level == b->is_level;
 }
 
 bool measure_is(const struct measure *measure, const char *type)
@@ -56,7 +58,7 @@ bool measure_is_time(const struct measure *measure)
 
 bool measure_is_level(const struct measure *measure)
 {
-	return measure_is(measure, MEASURE_MEMORY) && strcmp(measure->unit, UNIT_BYTES) == 0;
+	return measure->is_level;
 }
 
 const char *measure_period_type(const struct measure *measure)
@@ -70,9 +72,10 @@ char *measure_title(const struct measure *measure)
 		{"cpu", "CPU time"},
 		{"wall", "wall time"},
 		{"gil", "time holding the GIL"},
-		{MEASURE_MEMORY, "memory"},
 	};
 
+	if (measure->is_level)
+		return xstrdup("memory");
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		if (measure_is(measure, titles[i][0]))
 			return xstrdup(titles[i][1]);

@@ -5,17 +5,18 @@
 #include <stdint.h>
 
 #define UNIT_NANOSECONDS "nanoseconds"
-#define UNIT_BYTES "bytes"
 
-/* The type of --mode memory, in UNIT_BYTES. */
-#define MEASURE_MEMORY "inuse_space"
 #define MEMORY_PERIOD (512 << 10)
 
 /* As pprof names them. Another tool's file may bring any. */
 struct measure {
-	char type[32]; /* "cpu", "wall", "gil", MEASURE_MEMORY, or an event's name */
+	char type[32]; /* "cpu", "wall", "gil", "inuse_space", or an event's name */
 	char unit[16];
+	bool is_level;
 };
+
+/* That of --mode memory. Go's heap profiles have its type and unit too, but are plain amounts. */
+extern const struct measure measure_memory;
 
 struct measure measure_of(const char *type, const char *unit);
 

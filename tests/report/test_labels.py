@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from harness.go import go_pprof, go_run
-from report.stored import Stored
+from report.stored import Stored, StoredMemory
 
 # Go gives CPU samples text labels, and heap samples the size of their blocks as a number.
 GO_PROGRAM = """package main
@@ -56,6 +56,21 @@ def test_a_join_keeps_gos_labels(report, tmp_path, from_go, name, labels, option
     joined = weights_by_labels(tmp_path / "sum.pb.gz")
     assert joined[labels] > 0
     assert joined == weights_by_labels(from_go / name, from_go / name)
+
+
+def test_gos_heap_profiles_are_plain_amounts_and_not_broods_memory(report, tmp_path, from_go):
+    heap = from_go / "heap.pb.gz"
+    total = sum(weights_by_labels(heap).values())
+    report(heap, "-o", "copy.pb.gz")
+
+    for path in heap, "copy.pb.gz":
+        both = report(path, path)
+        assert both.stderr == ""
+        assert f"Coverage: {2 * total} inuse_space in the profile" in both.stdout
+        assert "MiB" not in both.stdout
+        assert "scaled to the same total" in report(path, "--diff", path).stdout
+    ours = StoredMemory().holds(1, "f").write(tmp_path / "ours.pb.gz")
+    assert "measures memory" in report.error(heap, ours)
 
 
 def test_labels_of_every_shape_are_joined_and_selected(report, tmp_path):

@@ -10,7 +10,7 @@
 
 struct batch *level_new(uint64_t number, const struct profile_info *info)
 {
-	struct profile_info own = {.measure = measure_of(MEASURE_MEMORY, UNIT_BYTES),
+	struct profile_info own = {.measure = measure_memory,
 				   .period = BLOCK_BYTES,
 				   .start_ns = info->start_ns,
 				   .duration_ns = info->duration_ns};

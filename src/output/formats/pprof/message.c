@@ -65,6 +65,14 @@ static uint64_t nanoseconds_in(const char *unit)
 	return 0;
 }
 
+/* In brood's copy of another tool's heap profile, the period has the samples' own type. */
+static bool is_memory(const struct measure *measure, const char *tick_type)
+{
+	return measure_is(measure, measure_memory.type) &&
+	       strcmp(measure->unit, measure_memory.unit) == 0 && tick_type &&
+	       strcmp(tick_type, measure_period_type(&measure_memory)) == 0;
+}
+
 /* The standard says to show the default type of value, or else the last. */
 static void choose_values(struct pprof_message *message, struct profile_info *info)
 {
@@ -72,7 +80,7 @@ static void choose_values(struct pprof_message *message, struct profile_info *in
 	const char *usual = pprof_message_text(message, root->default_sample_type);
 	const Pprof__ValueType *tick = root->period_type, *chosen;
 	uint64_t period = MAX(root->period, 0), ns;
-	const char *unit, *period_type;
+	const char *unit, *tick_type;
 
 	message->value_index = root->n_sample_types - 1;
 	message->count_index = -1;
@@ -98,9 +106,12 @@ static void choose_values(struct pprof_message *message, struct profile_info *in
 	info->measure =
 		measure_of(pprof_message_text(message, chosen->type), ns ? UNIT_NANOSECONDS : unit);
 
+	tick_type = tick ? pprof_message_text(message, tick->type) : NULL;
+	if (message->is_own && is_memory(&info->measure, tick_type))
+		info->measure = measure_memory;
+
 	/* In other tools' heap profiles it is the distance between samples, not their worth. */
-	period_type = message->is_own ? measure_period_type(&info->measure) : info->measure.type;
-	if (!tick || strcmp(period_type, pprof_message_text(message, tick->type)) != 0)
+	if (!tick || strcmp(tick_type, measure_period_type(&info->measure)) != 0)
 		period = 0;
 	else if (ns)
 		message->broken |= __builtin_mul_overflow(
