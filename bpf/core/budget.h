@@ -41,5 +41,5 @@ static inline bool budget_charge(struct budget *budget, __u32 size, long error)
 {
 	budget->reads -=
 		(__s64)(1 + size / BYTES_PER_READ + ((__u64)error >> 63) * READS_PER_FAULT);
-	return !error;
+	return error >= 0;
 }
