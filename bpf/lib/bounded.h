@@ -46,8 +46,9 @@ static inline __u64 at_most(__u64 value, __u64 limit)
 }
 
 /*
- * For an index that is below a power of two already, where only the verifier doubts it. That keeps
- * a state at each branch, so one in code that is inlined a hundred times slows every start.
+ * For an index that is below a power of two already, where only the verifier doubts it. A branch
+ * in code that is inlined a hundred times slows every start: Linux 7.3 keeps a state at each, and
+ * with too many takes three passes over the program in place of one.
  */
 static inline __u64 wrapped(__u64 index, __u64 power_of_two)
 {

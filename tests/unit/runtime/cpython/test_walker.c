@@ -373,19 +373,27 @@ TEST(a_spent_budget_cuts_the_stack_and_a_search_goes_on_in_the_next_sample)
 	reads.allowed = SIZE_MAX;
 }
 
+static void change_initial(struct mock *mock)
+{
+	uint64_t before = thread->frames[0].code;
+
+	mock_write(mock, mock->name + str_head_size(mock->layout), "k", 1);
+	free(walk(mock));
+	assert_int_not_equal(thread->frames[0].code, before);
+}
+
 static void rename_it(struct mock *mock)
 {
-	const struct cpython_layout *layout = mock->layout;
-	uint64_t before;
+	char long_name[WINDOW_SIZE + 1] = "";
 
 	expect(mock, "settle:8", 1, 0);
-	before = thread->frames[0].code;
-	mock_write(mock,
-		   mock->name + (present(layout->str_length) ? layout->str_ascii_data
-							     : layout->bytes_data),
-		   "k", 1);
+	change_initial(mock);
 	expect(mock, "kettle:8", 1, 0);
-	assert_int_not_equal(thread->frames[0].code, before);
+
+	mock->name = mock_text(mock, memset(long_name, 's', WINDOW_SIZE));
+	mock_set(mock, mock->code, mock->layout->code_name, mock->name);
+	free(walk(mock));
+	change_initial(mock);
 }
 
 TEST(code_at_a_reused_address_gets_a_new_id)

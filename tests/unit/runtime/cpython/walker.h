@@ -103,7 +103,7 @@ static inline void mock_set(struct mock *mock, uint64_t object, uint16_t offset,
 
 static inline uint64_t mock_bytes(struct mock *mock, const void *bytes, size_t size)
 {
-	uint64_t object = mock_allocate(mock, 96);
+	uint64_t object = mock_allocate(mock, 96 + size / 8 * 8);
 
 	mock_set(mock, object, mock->layout->bytes_size, size);
 	mock_write(mock, object + mock->layout->bytes_data, bytes, size);
@@ -117,7 +117,7 @@ static inline uint64_t mock_text(struct mock *mock, const char *text)
 
 	if (!present(layout->str_length))
 		return mock_bytes(mock, text, strlen(text));
-	object = mock_allocate(mock, 96);
+	object = mock_allocate(mock, 96 + strlen(text) / 8 * 8);
 	mock_set(mock, object, layout->str_length, strlen(text));
 	mock_set(mock, object, layout->str_state, (1U | 8 | 16) << layout->str_kind_shift);
 	mock_write(mock, object + layout->str_ascii_data, text, strlen(text));
