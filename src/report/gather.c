@@ -106,8 +106,7 @@ static int join_profile(struct gathering *gathering, const struct input *input,
 static bool has_selected(const struct profile *profile, const struct process_selection *selection)
 {
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
-		if (!selection_names_any(selection) ||
-		    is_selected(profile, profile_sample(profile, i)->labels, (void *)selection))
+		if (is_selected(profile, profile_sample(profile, i)->labels, (void *)selection))
 			return true;
 	return false;
 }
@@ -117,6 +116,7 @@ static int add_profile(struct gathering *gathering, const struct input *input,
 		       struct profile **profile)
 {
 	const struct profile_info *info = profile_info(*profile);
+	const struct process_selection *selection = &gathering->settings->selection;
 	struct level level = {.input = input};
 
 	if (!info->start_ns && !time_range_is_all(gathering->range)) {
@@ -133,7 +133,7 @@ static int add_profile(struct gathering *gathering, const struct input *input,
 	gathering->has_unplaced_level |= !level_is_placed(*profile);
 	if (!level_is_placed(*profile))
 		return join_profile(gathering, input, *profile);
-	level.is_wanted = has_selected(*profile, &gathering->settings->selection);
+	level.is_wanted = !selection_names_any(selection) || has_selected(*profile, selection);
 	level.profile = TAKE_PTR(*profile);
 	levels_add(&gathering->levels, level);
 	return 0;

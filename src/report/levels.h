@@ -10,7 +10,7 @@
 struct level {
 	struct profile *profile;
 	const struct input *input;
-	bool is_wanted; /* it has a sample of the selected processes */
+	bool is_wanted; /* it has a sample of the selected processes, or none are named */
 };
 
 typedef ARRAY(struct level) level_list;

@@ -129,6 +129,11 @@ def test_of_profiles_that_follow_each_other_only_the_last_counts(report, minutes
     assert total(report, *sorted((report.folder / minutes).iterdir(), reverse=True)) == 240
 
 
+def test_once_all_processes_have_ended_there_is_no_memory(report, minutes):
+    StoredMemory(START + 600).write(report.folder / minutes / "brood-20261225T052000Z.pb.gz")
+    assert total(report, minutes) == 0
+
+
 def test_a_selected_process_that_has_ended_is_shown_as_last_seen(report, minutes):
     text = report(minutes, "--pids", 103).stdout
     assert "at 2026-12-25 05:14:00 UTC\nCoverage: 50.0 MiB in the profile;" in text
