@@ -33,16 +33,29 @@ static double growth_of_kind(const struct profile *profile, const char *kind)
 struct grower {
 	int64_t pid;
 	double growth;
+	bool runs_python;
 };
+
+static bool has_python_code(const struct profile *profile, const struct sample *sample)
+{
+	struct stack stack = profile_stack(profile, sample->stack);
+
+	for (size_t i = 0; i < stack.depth; i++)
+		if (profile_frame_kind(profile, stack.frames[i]) == FRAME_PYTHON &&
+		    profile_frame(profile, stack.frames[i])->file)
+			return true;
+	return false;
+}
 
 static int by_growth(const void *left, const void *right)
 {
-	return COMPARE(((const struct grower *)right)->growth,
-		       ((const struct grower *)left)->growth);
+	const struct grower *a = left, *b = right;
+
+	return COMPARE(b->runs_python, a->runs_python) ?: COMPARE(b->growth, a->growth);
 }
 
-/* The process whose pooled memory has grown most. There must be one. */
-static int64_t find_grower(const struct profile *profile)
+/* The process whose pooled memory has grown most: of those that run Python, if any do. */
+static struct grower find_grower(const struct profile *profile)
 {
 	cleanup(interner_clear) struct interner pids = {};
 	autoarray ARRAY(struct grower) growers = {}; /* numbered like `pids` */
@@ -56,15 +69,17 @@ static int64_t find_grower(const struct profile *profile)
 			array_push(&growers, (struct grower){.pid = pid});
 		if (is_kind(profile, sample, MEMORY_POOLED))
 			growers.items[index].growth += growth_of(sample);
+		growers.items[index].runs_python |= has_python_code(profile, sample);
 	}
 	array_sort(&growers, by_growth);
-	return growers.items[0].pid;
+	return growers.items[0];
 }
 
 char *pooled_advice(const struct profile *profile)
 {
 	const struct profile_info *info = profile_info(profile);
-	autofree char *amount = NULL;
+	autofree char *amount = NULL, *command = NULL;
+	struct grower grower;
 	double pooled;
 
 	if (!measure_is_level(&info->measure))
@@ -74,8 +89,12 @@ char *pooled_advice(const struct profile *profile)
 	    pooled < LEAST_PERIODS * (double)info->period)
 		return NULL;
 	amount = display_weight(profile, (uint64_t)pooled);
+	grower = find_grower(profile);
+	if (grower.runs_python && grower.growth > 0)
+		command = xasprintf(" While the process runs, `sudo brood heap -p %" PRId64
+				    " -d 30s` shows what holds them.",
+				    grower.pid);
 	return xasprintf(
-		"Most of the growth, %s, is pooled: small objects share those pages, so the lines may mislead. While the process runs, `sudo brood heap -p %" PRId64
-		" -d 30s` shows what holds them.",
-		amount, find_grower(profile));
+		"Most of the growth, %s, is pooled: small objects share those pages, so the lines may mislead.%s",
+		amount, command ?: "");
 }

@@ -6,5 +6,5 @@
 
 #include "profile/profile.h"
 
-/* New text that says so and gives the `brood heap` command, if most growth is pooled; or NULL. */
+/* New text that says so, if most growth is pooled; or NULL. For Python it gives `brood heap`. */
 char *pooled_advice(const struct profile *profile);

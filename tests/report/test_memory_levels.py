@@ -2,6 +2,7 @@
 
 import json
 import re
+from xml.etree import ElementTree
 
 import jsonschema
 import pytest
@@ -69,6 +70,21 @@ def test_go_reads_memory_in_use_and_brood_reads_it_again(report, shop):
         "-raw", report.folder / "copy.pb.gz"
     )
     assert report("copy.pb.gz").stdout == report(shop).stdout
+
+
+def test_svg_boxes_are_as_wide_as_their_bytes(report, shop):
+    report(shop, "-o", "shop.svg")
+    svg = "{http://www.w3.org/2000/svg}"
+    image = ElementTree.parse(report.folder / "shop.svg")
+    widths = {
+        box.findtext(f"{svg}title"): float(box.find(f"{svg}rect").get("width"))
+        for box in image.iter(f"{svg}g")
+    }
+    whole = widths["all: 100.0%, 200.0 MiB"]
+
+    assert widths["[before brood]: 10.0%, 20.0 MiB"] / whole == pytest.approx(0.1, abs=0.002)
+    assert widths["worker: 15.0%, 30.0 MiB"] / whole == pytest.approx(0.15, abs=0.002)
+    assert "memory on web-7, at 2026-12-25 05:11:00 UTC" in image.getroot().itertext()
 
 
 def test_speedscope_has_a_profile_in_bytes_for_each_process(report, shop):
@@ -208,3 +224,11 @@ def test_pooled_growth_leads_to_brood_heap(report, shop, minutes):
     advice = r"30.0 MiB, is pooled: .* the lines may mislead.* heap -p 7 "
     assert re.search(advice, report("b.pb.gz", "--diff", "a.pb.gz").stdout)
     assert "brood heap" not in report("c.pb.gz", "--diff", "b.pb.gz").stdout
+
+
+def test_brood_heap_is_advised_only_for_a_process_that_runs_python(report):
+    profile = StoredMemory().holds(90, ("palloc", "", 0), pid=5, memory="pooled")
+    profile.holds(10, "remember", pid=8, memory="pooled").write(report.folder / "host.pb.gz")
+
+    assert "`sudo brood heap -p 8 -d 30s`" in report("host.pb.gz").stdout
+    assert "the lines may mislead.\n" in report("host.pb.gz", "--pids", 5).stdout
