@@ -413,8 +413,8 @@ static void take_losses(struct capture *capture, struct batch *batch)
 {
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
 		uint64_t count = sampler_losses(capture->sampler, loss);
-		bool is_of_memory = loss == LOSS_MEMORY_EVENT || loss == LOSS_MEMORY_UNCHECKED;
-		struct batch *owner = is_of_memory && batch->memory ? batch->memory : batch;
+		struct batch *owner =
+			loss_is_of_pages(loss) && batch->memory ? batch->memory : batch;
 
 		profile_edit_info(owner->profile)->losses[loss] +=
 			count - TAKE(capture->losses[loss], count);

@@ -39,6 +39,9 @@ static void *sample_slices(void *context)
 		/* While naming is behind, the slice just grows longer. */
 		struct batch *batch = feed->unnamed ? NULL : capture_take(feed->capture);
 
+		/* The log has told of them. */
+		for (struct batch *kill; (kill = capture_take_oom_kill(feed->capture));)
+			batch_free(kill);
 		length = SLICE_NS;
 		if (!batch)
 			continue;

@@ -113,7 +113,9 @@ def test_native_frames_and_threads(ways, python):
 def test_the_living_are_as_at_the_end_and_the_ended_as_at_their_peak(host):
     hold = [DEBIAN, "-S", "holding.py"]
     early = host.start(*hold, "huge_pages", "pause", "native_leak", "pause").wait_for_line("ready")
+    idle = host.start(*hold, "large_array", "pause").wait_for_line("ready")
     recording = record_memory(host, "--context-var=tenant")
+    idle.close()
     early.tell().wait_until(lambda: early.stdout.count("ready") == 2)
     rise_and_fall = ["large_array", "for_tenant", "release", "huge_pages"]
     living = host.start(*hold, *rise_and_fall, "pause").wait_for_line("ready")
@@ -131,6 +133,7 @@ def test_the_living_are_as_at_the_end_and_the_ended_as_at_their_peak(host):
     holds(ended, large_array=SIZE, for_tenant=SIZE, huge_pages=0)
     holds(execed, large_array=0, native_leak=0, huge_pages=SIZE)
     holds(killed, large_array=SIZE)
+    assert size_of(profile.labelled(pid=idle.pid).under("[before brood]")) > SIZE
     assert not profile.under("[killed]").samples, "that was not for lack of memory"
     assert not recording.brood.messages("warning")
     assert profile.under("large_array").label_values("tenant") == {None}
@@ -189,6 +192,19 @@ def test_touches_that_find_the_ring_buffer_full_are_counted_and_unknown(host):
     assert size_of(profile) == pytest.approx(kernels_figure(profile), rel=0.05)
     assert_holds(profile, {"freed": 0})
     assert size_of(profile.under("[unknown]")) == pytest.approx(SIZE, rel=0.1)
+
+
+@beds.long_form(LONG)
+def test_peaks_past_the_limit_are_counted(host):
+    limit = 65536
+    program = host.compile("short_lived.c", "short_lived")
+    recording = record_memory(host)
+    for _ in range(17):
+        host.run(program, limit // 16)
+    profile = recording.stop()
+
+    assert profile.losses["memory_table_full"] > 0
+    assert len(profile.label_values("pid")) == pytest.approx(limit, rel=0.01)
 
 
 def test_nothing_of_it_is_loaded_unless_it_is_asked_for(host):

@@ -82,6 +82,19 @@ def test_an_oom_kill(host):
 
 
 @beds.long_form(LONG)
+def test_the_profile_of_a_kill_tells_of_touches_that_were_lost(host):
+    host.start(*HOLD, "pause").wait_for_line("ready")
+    daemon = Daemon(host, memory="yes", interval="1h")
+    daemon.process.signal(signal.SIGSTOP)
+    with own_cgroups() as cgroups:
+        ways = [*["freed"] * 60, "hog"]
+        victim = host.run(*limited(cgroups, 160 * MIB), *HOLD, *ways, status=-signal.SIGKILL)
+    daemon.process.signal(signal.SIGCONT)
+
+    assert profile_of_kill(daemon, victim).losses["memory_event_lost"] > 0
+
+
+@beds.long_form(LONG)
 def test_a_large_victim_is_in_the_stack_of_the_thread_that_was_growing(host):
     daemon = Daemon(host, memory="yes", interval="1h")
     with own_cgroups() as cgroups:

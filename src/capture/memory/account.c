@@ -31,6 +31,7 @@ void account_restart(struct account *account, const struct record_head *head)
 	*account = (struct account){
 		.who = head->who,
 		.name = account->name,
+		.was_found = head->type == RECORD_FOUND,
 		.earlier_marker = earlier_marker(head),
 		.earlier_bytes = earlier_marker(head) ? NOT_MEASURED : 0,
 		.labels = NO_ORIGIN,

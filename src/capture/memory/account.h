@@ -21,6 +21,7 @@ struct account {
 	struct page_table table;
 	enum fate fate;
 	bool has_exited; /* no more records will come */
+	bool was_found;	 /* it ran before brood did */
 
 	/* What it had when it was first measured, without a stack. */
 	const char *earlier_marker; /* NULL if its exec was seen */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/units.h"
 #include "capture/memory/level.h"
 
@@ -22,6 +23,7 @@ struct ledger {
 	uint64_t reviewed_at;
 	uint64_t watch_until; /* 0 while system calls aren't watched */
 	uint64_t losses[LOSS_COUNT];
+	uint64_t earlier_losses[LOSS_COUNT]; /* the kernel's counts at the last level */
 
 	bool has_unreported_kill;
 	ARRAY(struct batch *) kills;
@@ -204,6 +206,16 @@ static bool label(struct ledger *ledger, struct account *account, bool now)
 	return true;
 }
 
+/* The kernel doesn't count by process, so these are all since the last level. */
+static void tell_losses(const struct ledger *ledger, struct profile_info *info)
+{
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+		if (loss_is_of_pages(loss))
+			info->losses[loss] += ledger->losses[loss] +
+					      sampler_losses(ledger->parts.sampler, loss) -
+					      ledger->earlier_losses[loss];
+}
+
 static void report_kill(struct ledger *ledger, struct account *account)
 {
 	const struct batch *current = current_batch(ledger);
@@ -221,9 +233,16 @@ static void report_kill(struct ledger *ledger, struct account *account)
 	info->duration_ns = 0;
 	level->killed_pid = account->who.pid;
 	level_add(level, copier, account);
+	tell_losses(ledger, info);
 	level_log_kill(level, account);
-	if (!ledger->keeps_peaks && ledger->kills.count < MAX_WAITING_KILLS)
+	if (ledger->keeps_peaks)
+		return;
+	if (ledger->kills.count < MAX_WAITING_KILLS)
 		array_push(&ledger->kills, TAKE_PTR(level));
+	else
+		log_warning(
+			"the kill of %u gets no profile, since %d others are waiting for theirs",
+			account->who.pid, MAX_WAITING_KILLS);
 }
 
 static void report_kills(struct ledger *ledger, bool now)
@@ -262,7 +281,7 @@ static void close_account(struct ledger *ledger, struct account *account)
 static bool keeps_peak(struct ledger *ledger, struct account *account)
 {
 	if (!ledger->keeps_peaks ||
-	    !(account_page_count(account) || account->fate == FATE_REPORTED))
+	    !(account_page_count(account) || account->was_found || account->fate == FATE_REPORTED))
 		return false;
 	if (ledger->peak_count == MAX_PEAKS) {
 		ledger->losses[LOSS_MEMORY_TABLE_FULL] += account_page_count(account);
@@ -368,8 +387,11 @@ struct batch *ledger_take_level(struct ledger *ledger)
 
 	report_kills(ledger, true);
 	fill_level(ledger, level);
-	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
 		profile_edit_info(level->profile)->losses[loss] += TAKE(ledger->losses[loss], 0);
+		if (loss_is_of_pages(loss))
+			ledger->earlier_losses[loss] = sampler_losses(ledger->parts.sampler, loss);
+	}
 	keep_origins(ledger);
 	return level;
 }

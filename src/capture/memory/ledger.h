@@ -15,6 +15,12 @@ struct ledger_parts {
 
 struct ledger;
 
+static inline bool loss_is_of_pages(enum loss loss)
+{
+	return loss == LOSS_MEMORY_EVENT || loss == LOSS_MEMORY_TABLE_FULL ||
+	       loss == LOSS_MEMORY_UNCHECKED;
+}
+
 /* Unless it is to watch them always, it watches system calls only while memory goes astray. */
 struct ledger *ledger_new(const struct ledger_parts *parts, bool always_watches);
 void ledger_free(struct ledger *ledger);
