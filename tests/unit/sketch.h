@@ -17,8 +17,8 @@
 /* One sample is worth 10 ms. */
 static inline struct profile *sketch_new(void)
 {
-	return profile_new(
-		&(struct profile_info){.measure = {"cpu", UNIT_NANOSECONDS}, .period = 10000000});
+	return profile_new(&(struct profile_info){.measure = measure_of("cpu", UNIT_NANOSECONDS),
+						  .period = 10000000});
 }
 
 /*

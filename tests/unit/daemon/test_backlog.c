@@ -7,8 +7,10 @@
 /* Returns the number of dropped samples that the profile was made to tell of. */
 static uint64_t add(struct backlog *backlog, uint64_t second, const char *other_format)
 {
-	cleanup(profile_freep) struct profile *profile = profile_new(&(struct profile_info){
-		.measure = {"cpu", UNIT_NANOSECONDS}, .period = 1, .start_ns = second * NS_PER_S});
+	cleanup(profile_freep) struct profile *profile =
+		profile_new(&(struct profile_info){.measure = measure_of("cpu", UNIT_NANOSECONDS),
+						   .period = 1,
+						   .start_ns = second * NS_PER_S});
 	frame_id frame = profile_add_marker(profile, FRAME_MARKER, MARKER_UNKNOWN);
 	struct sample sample = {.labels = profile_add_labels(profile, &(struct labels){}),
 				.stack = profile_add_stack(profile, (struct stack){&frame, 1}),

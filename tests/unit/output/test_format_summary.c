@@ -125,7 +125,7 @@ TEST(an_empty_profile_says_so)
 TEST(events_are_not_seconds)
 {
 	autoprofile struct profile *profile = profile_new(&(struct profile_info){
-		.measure = {"page-faults", "count"}, .period = 100, .accounted_ns = 1});
+		.measure = measure_of("page-faults", "count"), .period = 100, .accounted_ns = 1});
 
 	sketch_add(profile, "app", 7, "p:f");
 	assert_summary(
