@@ -14,7 +14,7 @@
 #define MAX_SUBJECTS 512
 
 /* So many are made even if they take longer than the time that was asked for. */
-#define LEAST_READINGS 8
+#define LEAST_READINGS 12
 
 /* For counting again, shared by all processes. */
 #define RECOUNT_NS (250 * NS_PER_MS)
@@ -165,6 +165,16 @@ static bool wait_until(struct survey *survey, uint64_t deadline)
 	return false;
 }
 
+/* Once the time is up. */
+static bool needs_reading(const struct survey *survey, unsigned done)
+{
+	array_each(subject, &survey->subjects)
+		if (!survey->stopped_at && !subject->problem &&
+		    trends_are_in_doubt(&subject->holders))
+			return true;
+	return done < LEAST_READINGS;
+}
+
 /* The readings are spread evenly. Beyond the least, they get at most half of the time. */
 static void watch_holders(struct survey *survey)
 {
@@ -177,7 +187,7 @@ static void watch_holders(struct survey *survey)
 	survey->is_watching = true;
 	log_info("watching %s for %s", count, time);
 	for (unsigned done = BASE_READINGS;
-	     done < MAX_READINGS && (done < LEAST_READINGS || now < end); done++) {
+	     done < MAX_READINGS && (now < end || needs_reading(survey, done)); done++) {
 		uint64_t due = MAX(start + step * (done + 1 - BASE_READINGS),
 				   now + (done < LEAST_READINGS ? 0 : cost));
 		uint64_t began;

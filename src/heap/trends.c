@@ -13,6 +13,9 @@
 #define LEAST_RISES 3
 #define LEAST_GAIN 16
 
+/* Of a dozen random lengths, so many set a new record a few times in a million. */
+#define CERTAIN_RISES 9
+
 struct track {
 	uint32_t seen;		/* a bit for each reading */
 	struct tally_row *rows; /* one for each reading; NULL as long as all are the same */
@@ -65,10 +68,22 @@ uint64_t trends_add(struct trends *trends, const struct tally *reading)
 	return lost;
 }
 
+static unsigned count_rises(const struct tally_row *rows, unsigned count)
+{
+	uint64_t peak = rows[0].size;
+	unsigned rises = 0;
+
+	for (unsigned i = 1; i < count; i++) {
+		rises += rows[i].size > peak;
+		peak = MAX(peak, rows[i].size);
+	}
+	return rises;
+}
+
 /* What was gained must have stayed: for the last eighth of the readings, and at least two. */
 static bool keeps_growing(const struct tally_row *rows, unsigned count)
 {
-	unsigned lasting = MAX(count / 8, 2), rises = 0;
+	unsigned lasting = MAX(count / 8, 2);
 	uint64_t base = 0, peak = 0, worst_loss = 0, kept = UINT64_MAX;
 
 	if (count < BASE_READINGS + lasting)
@@ -76,7 +91,6 @@ static bool keeps_growing(const struct tally_row *rows, unsigned count)
 	for (unsigned i = 0; i < count; i++) {
 		uint64_t length = rows[i].size;
 
-		rises += i && length > peak;
 		peak = MAX(peak, length);
 		worst_loss = MAX(worst_loss, peak - length);
 		if (i < BASE_READINGS)
@@ -85,7 +99,7 @@ static bool keeps_growing(const struct tally_row *rows, unsigned count)
 			kept = MIN(kept, length);
 	}
 	return kept > base + GAIN_PER_LOSS * worst_loss &&
-	       (rises >= LEAST_RISES || kept - base >= LEAST_GAIN);
+	       (count_rises(rows, count) >= LEAST_RISES || kept - base >= LEAST_GAIN);
 }
 
 /* A path through items sums many containers. If those only became more, their holder has grown. */
@@ -117,6 +131,16 @@ struct trend trends_get(const struct trends *trends, uint32_t row)
 	if (trend.length > rows[0].size && !are_only_more(rows, count)) {
 		trend.kind = keeps_growing(rows, count) ? TREND_GROWING : TREND_UNSTEADY;
 		trend.growth = trend.length - rows[0].size;
+		trend.is_doubtful =
+			trend.kind == TREND_GROWING && count_rises(rows, count) < CERTAIN_RISES;
 	}
 	return trend;
+}
+
+bool trends_are_in_doubt(const struct trends *trends)
+{
+	for (uint32_t row = 0; row < trends->tracks.count; row++)
+		if (trends_get(trends, row).is_doubtful)
+			return true;
+	return false;
 }

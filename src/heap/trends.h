@@ -23,6 +23,7 @@ struct trend {
 		TREND_GROWING,
 	} kind;
 	uint64_t length, growth;
+	bool is_doubtful; /* it grows, but in so few readings that a queue might do so by chance */
 };
 
 void trends_clear(struct trends *trends);
@@ -32,3 +33,6 @@ uint64_t trends_add(struct trends *trends, const struct tally *reading);
 
 /* Of a row of `paths`. */
 struct trend trends_get(const struct trends *trends, uint32_t row);
+
+/* Whether any is doubtful. */
+bool trends_are_in_doubt(const struct trends *trends);

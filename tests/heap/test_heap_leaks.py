@@ -49,10 +49,9 @@ def served():
 @pytest.mark.parametrize("leak", LEAKS)
 def test_the_true_holder_is_the_only_one_and_its_type_among_the_first(served, python, leak):
     run, (path, kind) = served(python)[leak], LEAKS[leak]
-    (holder,) = run.found["holders"]
-    objects = types_of(run.found)[kind]
+    holder, objects = run.found["holders"][0], types_of(run.found)[kind]
 
-    assert holder["path"] == path
+    assert [each["path"] for each in run.found["holders"]] == [path], run.found["holders"]
     assert run.before <= holder["length"] - holder["growth"] <= run.begun
     assert run.begun < holder["length"] <= run.after
     assert kind in [row["name"] for row in run.found["types"][:3]]

@@ -40,6 +40,13 @@ TEST(a_slow_leak_and_a_burst_both_grow)
 	assert_int_equal(TREND(5, 5, 5, 20, 20, 20, 20, 20).kind, TREND_UNSTEADY);
 }
 
+TEST(few_rises_call_for_more_readings)
+{
+	assert_true(TREND(0, 0, 20, 20, 40, 40, 60, 60, 80, 80, 99, 99).is_doubtful);
+	assert_false(TREND(0, 0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 90).is_doubtful);
+	assert_false(TREND(0, 0, 90, 0, 0, 90, 0, 0, 90, 0, 0, 90).is_doubtful);
+}
+
 TEST(a_leak_must_outgrow_its_wobble)
 {
 	assert_int_equal(TREND(0, 0, 30, 20, 41, 41, 41, 41).kind, TREND_GROWING);
@@ -97,6 +104,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(growth_is_from_the_first_reading_to_the_last),
 		cmocka_unit_test(a_slow_leak_and_a_burst_both_grow),
+		cmocka_unit_test(few_rises_call_for_more_readings),
 		cmocka_unit_test(a_leak_must_outgrow_its_wobble),
 		cmocka_unit_test(one_reading_at_either_end_proves_nothing),
 		cmocka_unit_test(what_stays_or_shrinks_is_flat),
