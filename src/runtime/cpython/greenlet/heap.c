@@ -235,7 +235,7 @@ static void add_vacant_slots(struct greenlets *greenlets, greenlet_list *found)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	__typeof__(greenlets->slots) *slots = &greenlets->slots;
 	autoarray address_list taken = {};
-	size_t kept = 0, count = found->count;
+	size_t kept = 0, count = found->count, mains = greenlets->owners.count;
 
 	array_each(greenlet, found)
 		array_push(&taken, greenlet->pimpl);
@@ -254,6 +254,9 @@ static void add_vacant_slots(struct greenlets *greenlets, greenlet_list *found)
 	for (const struct greenlet *each = found->items; each < found->items + count; each++)
 		array_push(slots, (struct greenlet_slot){each->pimpl, each->owner->main, now});
 	array_sort(slots, address_compare);
+
+	/* Were the vacant ones read last, a greenlet and its successor would often both be seen. */
+	qsort(found->items + mains, found->count - mains, sizeof(*found->items), address_compare);
 }
 
 void greenlets_find(struct target *target, greenlet_list *found, struct suspended_list *list)

@@ -7,7 +7,7 @@
 
 /* When one ends, the next mostly takes its place. */
 struct greenlet {
-	uint64_t pimpl;
+	uint64_t pimpl; /* first, for address_compare() */
 	const struct greenlet_owner *owner;
 };
 

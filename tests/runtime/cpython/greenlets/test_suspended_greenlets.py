@@ -48,7 +48,9 @@ def test_greenlets_in_odd_places_and_in_another_thread(corners, bed):
     assert profile.labelled(task="main").label_values("tid") == {first["tid"]}
     assert profile.where(is_greenlet).label_values("state") == {"sleeping"}
     assert profile.under("reports").label_values("task") == {None}
-    assert not profile.losses.keys() & {"greenlet_unread", "greenlet_list", "task_unread"}
+    assert not profile.losses.keys() & {"greenlet_list", "task_unread"}
+    with statistical:  # a thread may be met after the first search
+        assert profile.losses["greenlet_unread"] <= 0.05 * corners[0].where(is_greenlet).count
 
 
 @with_schedulers("eventlet")
