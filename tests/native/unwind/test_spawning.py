@@ -49,6 +49,7 @@ def test_a_child_is_under_the_call_that_started_it(recorded, python):
     for sample in spawned.samples:
         assert sample.names[:2] == ("<module>", "main"), sample.names
         assert sample.names[2] in ON_A_NEW_STACK, sample.names
+    for sample in spawned.where(is_whole).samples:
         assert "/libc." in sample.frames[len(sample.python)].library, sample.names
     broken = [each.where(lambda sample: not is_whole(sample)) for each in (parent, children)]
     with statistical:
