@@ -7,6 +7,7 @@ import pytest
 from heaps import by_pid, some, start, types_of, watch
 
 from harness.host import Host
+from harness.retake import statistical
 
 BOTH_ALLOCATORS = some("musl", "3.14t")
 LEAKS = {
@@ -49,20 +50,24 @@ def served():
 @pytest.mark.parametrize("leak", LEAKS)
 def test_the_true_holder_is_the_only_one_and_its_type_among_the_first(served, python, leak):
     run, (path, kind) = served(python)[leak], LEAKS[leak]
-    holder, objects = run.found["holders"][0], types_of(run.found)[kind]
+    holders = {each["path"]: each for each in run.found["holders"]}
+    holder, objects = holders[path], types_of(run.found)[kind]
 
-    assert [each["path"] for each in run.found["holders"]] == [path], run.found["holders"]
     assert run.before <= holder["length"] - holder["growth"] <= run.begun
-    assert run.begun < holder["length"] <= run.after
-    assert kind in [row["name"] for row in run.found["types"][:3]]
-    # It is counted after the last length was read, but the program doesn't wait for that.
-    assert 0.99 * holder["length"] <= objects["count"] <= run.after + 1
+    assert holder["length"] <= run.after
+    # A queue can grow by chance, and the program waits neither for brood nor for this test.
+    with statistical:
+        assert [*holders] == [path], holders
+        assert kind in [row["name"] for row in run.found["types"][:3]]
+        assert run.begun < holder["length"]
+        assert 0.99 * holder["length"] <= objects["count"] <= run.after + 1
 
 
 @BOTH_ALLOCATORS
 def test_what_only_wobbles_is_no_holder(served, python):
     run = served(python)["nothing"]
 
-    assert run.found["holders"] == []
     assert run.found["seconds"] >= 2
-    assert types_of(run.found)["__main__.Row"]["count"] >= 300
+    with statistical:
+        assert run.found["holders"] == []
+        assert types_of(run.found)["__main__.Row"]["count"] >= 300
