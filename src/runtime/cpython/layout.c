@@ -29,7 +29,7 @@ struct row {
 
 _Static_assert((ARRAY_SIZE(defaults) + 2) * sizeof(uint16_t) ==
 		       sizeof(struct cpython_layout) + sizeof(struct object_layout) +
-			       sizeof(struct heap_layout),
+			       sizeof(struct cpython_heap_layout),
 	       "layouts.txt must have every field but the two that measure_objects() sets");
 
 static void set_field(struct cpython_build *build, const struct row *row, uint16_t value)

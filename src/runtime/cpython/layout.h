@@ -13,7 +13,7 @@ struct cpython_version {
 };
 
 /* For `brood heap`, from 3.8 on. Offsets in bytes, unless a name or a comment says otherwise. */
-struct heap_layout {
+struct cpython_heap_layout {
 	uint16_t collector_head; /* the size of what lies before an object that can be in a cycle */
 	uint16_t flag_preheader; /* of types whose objects have two more words before that */
 	uint16_t type_qualified_name, type_members;
@@ -31,7 +31,7 @@ struct cpython_build {
 	struct cpython_version version;
 	struct cpython_layout layout;
 	struct object_layout objects;
-	struct heap_layout heap;
+	struct cpython_heap_layout heap;
 };
 
 /*

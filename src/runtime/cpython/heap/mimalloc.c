@@ -27,7 +27,7 @@ static uint64_t first_offset(uint64_t block_size)
 
 static void add_page(struct target *target, uint64_t page, struct span memory, run_list *runs)
 {
-	const struct heap_layout *heap = &target->process->build.heap;
+	const struct cpython_heap_layout *heap = &target->process->build.heap;
 	enum tag tag = read_byte(target, page + heap->page_tag_bit / 8) >> heap->page_tag_bit % 8 &
 		       TAG_MASK;
 	uint64_t block_size = read_u32(target, page + heap->page_block_size);
@@ -56,7 +56,7 @@ static void add_page(struct target *target, uint64_t page, struct span memory, r
 /* A segment for one huge block is as long as that needs, with the same table of slices. */
 static void list_runs(struct target *target, uint64_t segment, uint64_t usual_size, run_list *runs)
 {
-	const struct heap_layout *heap = &target->process->build.heap;
+	const struct cpython_heap_layout *heap = &target->process->build.heap;
 	uint64_t size = read_word(target, segment + heap->segment_bytes);
 	uint64_t total = size / SLICE_SIZE;
 

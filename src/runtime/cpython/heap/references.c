@@ -103,7 +103,7 @@ static uint16_t length_field(const struct target *target, const struct type *typ
 void references_as_members(struct target *target, uint64_t object, const struct type *type,
 			   reference_list *list)
 {
-	const struct heap_layout *heap = &target->process->build.heap;
+	const struct cpython_heap_layout *heap = &target->process->build.heap;
 
 	if (type->kind == KIND_FUNCTION) {
 		add_closure(target, object, list);

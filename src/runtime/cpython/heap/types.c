@@ -42,7 +42,7 @@ static char *full_name(struct target *target, uint64_t type)
 /* A definition starts with its name, and one without a name ends the list. */
 static void add_members(struct target *target, uint64_t owner, struct type *type)
 {
-	const struct heap_layout *heap = &target->process->build.heap;
+	const struct cpython_heap_layout *heap = &target->process->build.heap;
 	uint64_t definition = read_word(target, owner + heap->type_members), name;
 
 	for (int i = 0; i < MAX_MEMBERS && definition && (name = read_word(target, definition));
@@ -59,7 +59,7 @@ static void add_members(struct target *target, uint64_t owner, struct type *type
 
 static struct type *type_read(struct target *target, uint64_t address)
 {
-	const struct heap_layout *heap = &target->process->build.heap;
+	const struct cpython_heap_layout *heap = &target->process->build.heap;
 	struct type *type = xnew(struct type);
 
 	type->name = full_name(target, address);
