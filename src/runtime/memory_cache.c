@@ -28,7 +28,7 @@ void memory_cache_refresh(struct memory_cache *memory)
 		memset(memory->pages->starts, 0, sizeof(memory->pages->starts));
 }
 
-static int copy(const struct memory_cache *memory, uint64_t address, void *out, size_t size)
+int memory_cache_copy(const struct memory_cache *memory, uint64_t address, void *out, size_t size)
 {
 	return memory->file < 0
 		       ? memory->read(memory->tid, address, out, size)
@@ -40,7 +40,7 @@ static const uint8_t *fill(const struct memory_cache *memory, uint64_t start, ui
 			   uint8_t *slot, size_t size)
 {
 	if (*held != start)
-		*held = copy(memory, start, slot, size) < 0 ? 0 : start;
+		*held = memory_cache_copy(memory, start, slot, size) < 0 ? 0 : start;
 	return *held ? slot : NULL;
 }
 
@@ -84,7 +84,7 @@ bool memory_cache_read(struct memory_cache *memory, void *out, size_t size, uint
 bool memory_cache_read_lines(struct memory_cache *memory, void *out, size_t size, uint64_t address)
 {
 	memory->budget -= MIN(memory->budget, howmany(size, SMALL_READ));
-	if (memory->budget && copy(memory, address, out, size) == 0)
+	if (memory->budget && memory_cache_copy(memory, address, out, size) == 0)
 		return true;
 	memory->failures++;
 	return false;

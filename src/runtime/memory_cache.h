@@ -54,3 +54,6 @@ bool memory_cache_read(struct memory_cache *memory, void *out, size_t size, uint
 
 /* Reads whole lines past the cache, in one go. */
 bool memory_cache_read_lines(struct memory_cache *memory, void *out, size_t size, uint64_t address);
+
+/* Reads past the cache and the budget. Returns 0 or a negative errno. */
+int memory_cache_copy(const struct memory_cache *memory, uint64_t address, void *out, size_t size);

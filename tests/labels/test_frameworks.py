@@ -136,6 +136,7 @@ DISPATCHED = {
     f"/v1/später/{SECRET}": ["…/später/<path:rest>"],
     "/v2/django/feed/news": [r"…/^feed/(?P<token>\w+)$"],
     f"/{SECRET}/orders": ["…/orders"],
+    f"/bare/{SECRET}/orders": ["…/orders"],
     f"/{SECRET}/shop/products/": ["…/shop/products/"],
 }
 

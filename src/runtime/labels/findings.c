@@ -116,6 +116,14 @@ static void add_text(struct resolver *resolver, size_t label, char *text)
 				   *inner == '/' || text_ends_with(outer, "/") ? "" : "/", inner);
 }
 
+/* A mount's path starts with a slash. Anything else is the start of a URL that matched none. */
+static char *prefix_of(const struct finding *finding, struct cursor contents)
+{
+	autofree char *text = text_of(finding, contents, 0);
+
+	return text && *text != '/' ? xstrdup(ELLIPSIS) : TAKE_PTR(text);
+}
+
 /* Once it is provided, what lies further out is of another request, which has made this one. */
 static void take_condition(struct resolver *resolver, const struct label_rule *rule,
 			   struct cursor contents)
@@ -163,7 +171,9 @@ static void take_finding(struct resolver *resolver, const struct finding *findin
 
 	if (finding->kind >= FOUND_NOTHING || bit == HAND_OVER_BIT)
 		return;
-	if (!is_span)
+	if (rule->role == ROLE_PREFIX)
+		add_text(resolver, rule->label, prefix_of(finding, contents));
+	else if (!is_span)
 		add_text(resolver, rule->label, text_of(finding, contents, 0));
 	else if (finding->kind == FOUND_SPAN)
 		add_text(resolver, rule->label, text_of(finding, contents, TRACE_ID_DIGITS));

@@ -21,4 +21,6 @@ dispatcher = DispatcherMiddleware(on_flask.app, {"/v1": on_flask.app, "/v2": kno
 
 def app(environ, start_response):
     is_tenants = environ["PATH_INFO"].startswith("/hunter")
+    # Older servers pass on a request's target that lacks its first slash.
+    environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix("/bare/")
     return (by_tenant if is_tenants else dispatcher)(environ, start_response)

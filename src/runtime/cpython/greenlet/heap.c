@@ -5,9 +5,11 @@
  */
 #include "runtime/cpython/greenlet/heap.h"
 
+#include <fcntl.h>
 #include <sys/param.h>
 
 #include "base/units.h"
+#include "proc/proc.h"
 #include "proc/resident.h"
 
 #define POOL_SIZE KIB(16) /* as the allocator has them */
@@ -69,14 +71,13 @@ static void try_pimpl(struct sweep *sweep, uint64_t main_field, const struct gre
 
 static bool sweep_piece(struct sweep *sweep, uint64_t start, size_t size)
 {
-	const struct memory_cache *memory = &sweep->target->memory;
 	const __typeof__(sweep->greenlets->owners) *owners = &sweep->greenlets->owners;
 	uint64_t lowest = owners->items[0].main;
 	uint64_t range = owners->items[owners->count - 1].main - lowest;
 	const uint64_t *words = sweep->buffer;
 
 	if (out_of_budget(sweep->target) ||
-	    memory->read(memory->tid, start, sweep->buffer, size) < 0)
+	    memory_cache_copy(&sweep->target->memory, start, sweep->buffer, size) < 0)
 		return false;
 	for (size_t i = 0; i < size / WORD; i++) {
 		const struct greenlet_owner *owner =
@@ -184,8 +185,11 @@ static bool search(struct sweep *sweep, struct greenlets *greenlets,
 	begin_sweep(sweep);
 	/* A process that has ended has lost nothing. */
 	greenlets->memo.is_partial = has_failed && sweep->found->items[0].pimpl;
+	/* Or a forked worker would have to copy every page that it still shares. */
+	target->memory.file = proc_open(target->memory.tid, "mem", O_RDONLY);
 	array_each(span, &spans)
 		sweep_one(sweep, *span);
+	closep(&target->memory.file);
 	greenlets->memo.is_partial |= sweep->is_full;
 
 	array_each(address, &sweep->pools)

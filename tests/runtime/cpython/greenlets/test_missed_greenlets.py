@@ -1,4 +1,4 @@
-"""Greenlets that are found late, or not at all, are counted."""
+"""The search of a large heap. Greenlets that it finds late, or not at all, are counted."""
 
 import signal
 
@@ -42,3 +42,12 @@ def test_a_late_round_stands_only_for_what_has_not_changed(large_heap):
         assert found < 0.5 * stopped
         assert lost > 0.25 * stopped
         assert profile.under("steady").seconds == pytest.approx(profile.duration_ns / 1e9, rel=0.05)
+
+
+def test_a_search_makes_no_forked_worker_copy_its_pages(host):
+    workload = NEWEST.start(host, "shared_heap").wait_for_line("ready")
+    dump = host.run(host.brood, "dump", "--tasks", "--children", workload.pid)
+    [report] = workload.tell().finish().reports
+
+    assert report["copied_kib"] < 8000
+    assert "parks (" in dump.stdout
