@@ -178,6 +178,7 @@ static bool search(struct sweep *sweep, struct greenlets *greenlets,
 {
 	uint64_t started = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct target *target = sweep->target;
+	autoclose int file = proc_open(target->memory.tid, "mem", O_RDONLY);
 	autoarray span_list spans = {};
 	bool has_failed = resident_spans(target->memory.tid, MAX_HEAP_SIZE, &spans) < 0;
 	bool has_news = false;
@@ -186,10 +187,10 @@ static bool search(struct sweep *sweep, struct greenlets *greenlets,
 	/* A process that has ended has lost nothing. */
 	greenlets->memo.is_partial = has_failed && sweep->found->items[0].pimpl;
 	/* Or a forked worker would have to copy every page that it still shares. */
-	target->memory.file = proc_open(target->memory.tid, "mem", O_RDONLY);
+	target->memory.file = file;
 	array_each(span, &spans)
 		sweep_one(sweep, *span);
-	closep(&target->memory.file);
+	target->memory.file = -1;
 	greenlets->memo.is_partial |= sweep->is_full;
 
 	array_each(address, &sweep->pools)
