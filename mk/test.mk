@@ -5,13 +5,16 @@ TESTS ?= --numprocesses=3
 
 ARM64_ROOT := $(BROOD_TESTBEDS)/arm64/root
 
-.PHONY: arm64-program test test-arm64 test-vm test-packages test-pypy test-gate test-firefox test-frameworks test-greenlets test-memory testbeds test-programs
+.PHONY: arm64-program test test-pythons test-arm64 test-vm test-packages test-pypy test-gate test-firefox test-frameworks test-greenlets test-memory testbeds test-programs
 
 test: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) test-programs arm64-program
 	@scripts/for-caller scripts/run-tests $(TESTS)
 
-test-vm: export ALL_KERNELS := yes
+test-pythons: export ALL_PYTHONS := yes
+test-pythons: test
+
+test-vm: export VM_LONG := yes
 test-vm:
 	@scripts/packages install build test
 	@scripts/set-up-testbeds venv kernels debian
@@ -59,6 +62,7 @@ test-greenlets: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/runtime/cpython/greenlets/*.py
 
+test-memory: export ALL_PYTHONS := yes
 test-memory: export MEMORY_LONG := yes
 test-memory: testbeds
 	@scripts/for-caller $(MAKE) $(IN_PARALLEL) build/brood

@@ -17,7 +17,7 @@ def host():
         yield host
 
 
-@pytest.fixture(params=interpreters.MATRIX, ids=str)
+@pytest.fixture(params=interpreters.TYPICAL, ids=str)
 def python(request):
-    """Each interpreter in turn. For fewer, use `@interpreters.where(...)`."""
+    """Each typical interpreter in turn. For others, see `interpreters.every` and `where`."""
     return request.param.require()

@@ -312,6 +312,14 @@ static void check_memory(struct capture *capture)
 	ledger_check_all(capture->memory);
 }
 
+void capture_flush(struct capture *capture)
+{
+	if (capture->wall)
+		wall_end_batch(capture->wall, drain, capture);
+	else
+		drain(capture);
+}
+
 void capture_stop(struct capture *capture)
 {
 	uint64_t deadline;
@@ -440,10 +448,7 @@ struct batch *capture_take(struct capture *capture)
 	check_memory(capture);
 	now = capture->handed_over_at ?: clock_ns(CLOCK_MONOTONIC);
 	accounted = sampler_accounted_ns(capture->sampler);
-	if (capture->wall)
-		wall_end_batch(capture->wall, drain, capture);
-	else
-		drain(capture);
+	capture_flush(capture);
 	aggregator_release(capture->aggregator, true);
 	thread_names_wait(capture->threads, capture->queries,
 			  clock_ns(CLOCK_MONOTONIC) + BATCH_PATIENCE_NS);

@@ -44,6 +44,9 @@ int capture_start(struct capture *capture);
 /* In place of the start: appends the selected processes that are running. */
 int capture_list_processes(struct capture *capture, pid_list *pids);
 
+/* Takes in all that has been sent; in wall mode, after a look at every thread. */
+void capture_flush(struct capture *capture);
+
 /* Ends the sampling, and waits a bounded time for the last names of threads and for any tasks. */
 void capture_stop(struct capture *capture);
 

@@ -47,6 +47,9 @@ int dump_run(const struct dump_settings *settings)
 
 	for (int step = 0; step < STEPS; step++)
 		capture_run(session.capture, -1, clock_ns(CLOCK_MONOTONIC) + STEP_NS);
+	/* Tasks and locals are read only where a sample has shown Python, which may be late. */
+	if (settings->session.sampling.tasks || settings->locals)
+		capture_flush(session.capture);
 	capture_stop(session.capture);
 	if (settings->locals)
 		capture_read_locals(session.capture, &locals);

@@ -50,6 +50,7 @@ four_waits = side_by_side("four_waits.py", 1.5, at_once=3)
 gil_bound = side_by_side("gil_bound.py", 0.5, at_once=1, prefix=("nice", "-n", -15))
 
 
+@interpreters.every
 def test_four_threads_each_get_their_wall_time_state_and_name(four_waits, python):
     profile, reports = four_waits(python)
 

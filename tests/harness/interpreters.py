@@ -1,5 +1,6 @@
 """The matrix of interpreters."""
 
+import os
 import re
 import sys
 import sysconfig
@@ -57,20 +58,32 @@ MUSL = Interpreter("musl", beds.BEDS / "musl/bin/python", (3, 11))
 
 MATRIX = [DEBIAN, DEBUG, MUSL, *from_conda()]
 
+# Each way to keep frames and threads, for tests that aren't about one version's layout.
+TYPICAL_NAMES = "debian", "2.7", "3.7", "3.10", "3.12", "3.13", "3.14t", "3.15"
+TYPICAL = [p for p in MATRIX if os.environ.get("ALL_PYTHONS") or p.name in TYPICAL_NAMES]
+
 
 def present():
-    return [python for python in MATRIX if python.path.exists()]
+    return [python for python in TYPICAL if python.path.exists()]
 
 
 def named(name):
     return next(python for python in MATRIX if python.name == name).require()
 
 
+def among(pythons):
+    return pytest.mark.parametrize("python", [*pythons], ids=str, indirect=True)
+
+
+every = among(MATRIX)
+
+
 def where(condition):
-    """Narrows a test's `python` fixture to the interpreters that meet the condition."""
-    return pytest.mark.parametrize("python", [*filter(condition, MATRIX)], ids=str, indirect=True)
+    """Narrows a test's `python` fixture. If few typical ones meet the condition, it gets all."""
+    typical = [*filter(condition, TYPICAL)]
+    return among(typical if len(typical) > 3 else filter(condition, MATRIX))
 
 
 def only(*names):
     assert set(names) <= {python.name for python in MATRIX}
-    return where(lambda python: python.name in names)
+    return among(python for python in MATRIX if python.name in names)

@@ -14,7 +14,8 @@ from pathlib import Path
 from harness import beds
 
 KERNELS = ["6.1", "6.12"]
-SERVICE_KERNELS = KERNELS if os.environ.get("ALL_KERNELS") else ["6.12"]
+IS_LONG = bool(os.environ.get("VM_LONG"))
+SERVICE_KERNELS = KERNELS if IS_LONG else ["6.12"]
 CONSOLE = "console.log"
 SUCCESS = "guest.sh ended with status 0"
 SECONDS_TO_POWER_OFF = 60

@@ -3,6 +3,8 @@
 import colorsys
 import itertools
 
+from harness.process import eventually
+
 ROW_HEIGHT = 20
 PAINTED = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
@@ -97,7 +99,7 @@ class FlamePage:
         return self.on("#position", "tooltip.hidden ? null : it.textContent")
 
     def click(self, across, row):
-        assert self.point(across, row)
+        eventually(lambda: self.point(across, row))  # a page that has just opened may draw again
         self.tab.drag(self.place(across, row))
 
     def chart_place(self, across):

@@ -19,6 +19,7 @@ def check(ledger):
     assert ledger.profile.under("task").label_values("process") == {"short_lived.py"}
 
 
+@interpreters.every
 def test_fork(forked, python):
     check(forked(python))
 

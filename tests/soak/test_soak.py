@@ -3,18 +3,19 @@
 import guest
 import phases
 import pytest
-import stress
 
 import soak
 from harness import vm
 from harness.host import scratch_folder
 from harness.retake import statistical
 
+PHASES = ["mutual", "throttle"]  # the others are left to `make soak`
+
 
 @pytest.mark.timeout(1000)
-def test_each_stress_phase_once():
+def test_broods_that_sample_each_other_and_throttled_timers():
     with scratch_folder() as folder:
-        verdict = soak.in_guest("6.12", phases.Plan(str(folder), 0.1, [*stress.PHASES]), show=True)
+        verdict = soak.in_guest("6.12", phases.Plan(str(folder), 0.1, PHASES), show=True)
 
     assert not verdict.failed
     with statistical:

@@ -12,7 +12,7 @@ def compute():
     while time.time() < end:
         pass
 def rest():
-    time.sleep(0.5)
+    time.sleep(2)
 compute()
 rest()'
 

@@ -66,7 +66,8 @@ def test_pypy_on_and_off_the_cpu(guest):
 
     with statistical:
         assert profile.under("compute").seconds >= 0.5 * (1 - MARGIN), profile
-        assert profile.under("rest").seconds >= 0.5 * (1 - MARGIN), profile
+        # Of two seconds, in which a guest's brood may still be reading PyPy's file.
+        assert profile.under("rest").seconds >= 1, profile
 
 
 def test_memory_by_line_and_at_an_oom_kill(guest):

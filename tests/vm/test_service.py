@@ -140,8 +140,9 @@ def test_the_journal_has_few_lines_with_their_priorities(guest):
 """
     lines = (f"{entry['PRIORITY']} {entry['MESSAGE']}\n" for entry in entries)
 
-    # An emulated machine can be so slow that this is true.
-    assert re.fullmatch(expected, "".join(line for line in lines if "fell behind" not in line))
+    # An emulated machine can be so slow that these are true.
+    of_slowness = re.compile("fell behind|--max-overhead|cost has fallen")
+    assert re.fullmatch(expected, "".join(line for line in lines if not of_slowness.search(line)))
 
 
 def test_the_sandbox_lets_it_see_which_pages_another_user_still_has(guest):

@@ -14,14 +14,13 @@ from harness.process import output_of
 
 MOST_INSTRUCTIONS = 500_000
 
-# The settings are constants to the verifier. Here each has each of its values, in each program.
-CASES = [
+# The settings are constants to the verifier. In the long form each has each of its values.
+CASES = ["--mode=wall -F1", "--mode=memory"]
+CASES += vm.IS_LONG * [
     "--mode=cpu -F1",
     "--mode=gil -F1 --cgroups=/",
-    "--mode=wall -F1",
     "--mode=wall -F1 --cgroups=/ --python-only",
     "--event=page-faults --pids=1 --python-only",
-    "--mode=memory",
 ]
 
 INSPECT = """

@@ -39,6 +39,7 @@ def there_and_back(python):
     return ["outer", *RELAY, python.qualified("outer.<locals>.middle"), "inner", *RELAY]
 
 
+@interpreters.every
 def test_python_and_c_in_turn(recorded, python):
     ends_in_c = [*there_and_back(python), "ends_in_c", *BURN]
     chains = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import matrix
+from harness import interpreters, matrix
 from harness.ledger import callers_of_work
 from harness.retake import statistical
 
@@ -24,10 +24,12 @@ def assert_all_found(ledger):
         assert ledger.found.keys() == ledger.true.keys(), str(ledger)
 
 
+@interpreters.every
 def test_lines_of_callers(lines, python):
     assert_all_found(lines(python))
 
 
+@interpreters.every
 def test_line_of_the_innermost_frame(leaf_lines, python):
     run = leaf_lines(python)
     first, second = run.reports

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import matrix, pprof
+from harness import interpreters, matrix, pprof
 from harness.host import Host
 from harness.interpreters import DEBIAN
 from harness.ledger import assert_sampled
@@ -26,6 +26,7 @@ def named(request):
         return reports, recording.stop()
 
 
+@interpreters.every
 def test_every_sample_of_a_thread_has_its_python_name(named, python):
     reports, profile = named
     cases = {case: report for case, report in reports[python].items() if "name" in report}
