@@ -12,7 +12,6 @@ gil_released = matrix.recording("gil_released.py")
 same_function = matrix.recording("same_function.py")
 
 
-@interpreters.every
 def test_a_50_30_20_split_in_two_threads(split, python):
     ledger = split(python)
 

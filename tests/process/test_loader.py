@@ -23,7 +23,7 @@ def test_name_and_first_samples(host):
     commands = [through_loader(python) for python in interpreters.present()]
     commands += [through_loader(DEBIAN, *GLIBC_OPTIONS), through_loader(MUSL, *MUSL_OPTIONS)]
     recording = host.record("--python-only")
-    for python in interpreters.present():
+    for python in {*interpreters.present(), MUSL}:
         host.introduce(python)
     host.run(DEBIAN, "busy.py", 0.1)
 

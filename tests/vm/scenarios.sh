@@ -62,8 +62,10 @@ with_capabilities() {
 }
 
 scenario sample "${record[@]}" -o sample.pb.gz -- python3 -S forking.py
-scenario late "${record[@]}" -F 4999 --python-only -o late.pb.gz -- python3 -S busy.py 2
-scenario pypy "${record[@]}" --mode wall -o pypy.pb.gz -- pypy3 -S -c "$pypy_program"
+if [[ ${long-} ]]; then
+	scenario late "${record[@]}" -F 4999 --python-only -o late.pb.gz -- python3 -S busy.py 2
+	scenario pypy "${record[@]}" --mode wall -o pypy.pb.gz -- pypy3 -S -c "$pypy_program"
+fi
 scenario memory memory
 scenario hotplug hotplug
 scenario btf without_btf "${record[@]}" -d 1 -o btf.pb.gz

@@ -13,6 +13,8 @@ from harness.retake import statistical
 # An emulated CPU takes few samples, and takes them late.
 MARGIN = 0.15
 
+long_form = beds.long_form(vm.IS_LONG)  # for what misses beside other tests
+
 
 class Guest:
     """What one boot left behind; see scenarios.sh."""
@@ -36,7 +38,8 @@ class Guest:
 @pytest.fixture(scope="module", params=vm.KERNELS)
 def guest(request):
     with scratch_folder() as folder:
-        vm.run(request.param, (beds.TESTS / "vm/scenarios.sh").read_text(), folder)
+        script = "long=yes\n" * vm.IS_LONG + (beds.TESTS / "vm/scenarios.sh").read_text()
+        vm.run(request.param, script, folder)
         yield Guest(folder)
 
 
@@ -47,6 +50,7 @@ def test_loads_and_samples(guest):
     child.assert_each_within(MARGIN)
 
 
+@long_form
 def test_a_timer_that_skips_periods_loses_no_time_unsaid(guest):
     """An emulated CPU needs longer for a sample than this timer's period."""
     guest.output("late", status=0)
@@ -59,6 +63,7 @@ def test_a_timer_that_skips_periods_loses_no_time_unsaid(guest):
         )
 
 
+@long_form
 def test_pypy_on_and_off_the_cpu(guest):
     beds.require_command("pypy3")
     guest.output("pypy", status=0)

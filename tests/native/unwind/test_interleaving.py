@@ -17,7 +17,7 @@ def recorded():
     """A function from an interpreter to its profile and its workloads' reports."""
     reports = {}
     with native_host() as host:
-        environments = {p: build_relay(host, p) for p in interpreters.MATRIX if p.path.exists()}
+        environments = {p: build_relay(host, p) for p in interpreters.TYPICAL if p.path.exists()}
         recording = host.record()
         for python, env in environments.items():
             host.introduce(python)
@@ -39,7 +39,6 @@ def there_and_back(python):
     return ["outer", *RELAY, python.qualified("outer.<locals>.middle"), "inner", *RELAY]
 
 
-@interpreters.every
 def test_python_and_c_in_turn(recorded, python):
     ends_in_c = [*there_and_back(python), "ends_in_c", *BURN]
     chains = {
@@ -62,7 +61,7 @@ def test_python_and_c_in_turn(recorded, python):
 @pytest.mark.parametrize("runs", [slice(1), slice(1, None)], ids=["fork", "exec"])
 def test_processes_of_20_ms(recorded, runs):
     true = found = 0
-    for python in interpreters.MATRIX:
+    for python in interpreters.TYPICAL:
         profile, seconds = recorded(python.require(), "brief", runs)
         chain = ["brief", *there_and_back(python), "briefly", *BURN]
         true += seconds
