@@ -83,14 +83,27 @@ static char *container_id_of(const char *name)
 	return xstrndup(id, CONTAINER_ID_DIGITS);
 }
 
-char *cgroups_unit(const cgroup_list *cgroups)
-{
-	return find_innermost(cgroups, unit_of);
-}
-
 char *cgroups_container_id(const cgroup_list *cgroups)
 {
 	return find_innermost(cgroups, container_id_of);
+}
+
+/*
+ * On cgroup v1 a process enters its container one hierarchy at a time, and in the others is still
+ * in its supervisor's unit. So the paths that name the container come first.
+ */
+char *cgroups_unit(const cgroup_list *cgroups)
+{
+	autofree char *id = cgroups_container_id(cgroups);
+	autoarray cgroup_list of_container = {};
+
+	array_each(path, cgroups) {
+		autofree char *own = cgroups_container_id(&(cgroup_list){path, 1, 1});
+
+		if (own && id && strcmp(own, id) == 0)
+			array_push(&of_container, *path);
+	}
+	return find_innermost(&of_container, unit_of) ?: find_innermost(cgroups, unit_of);
 }
 
 /* Only the end counts: the path may be relative, or start in another cgroup namespace. */

@@ -77,6 +77,29 @@ TEST(each_engine_has_its_own_paths)
 	}
 }
 
+TEST(half_way_into_a_container_is_in_its_unit)
+{
+	static const struct {
+		const char *left, *entered, *unit;
+	} cases[] = {
+		{"/pod.slice/crio-conmon-" ID ".scope", "/pod.slice/crio-" ID ".scope",
+		 "crio-" ID ".scope"},
+		{"/user.slice/user-0.slice/session-3.scope", "/machine.slice/libpod-" ID ".scope",
+		 "libpod-" ID ".scope"},
+		{"/system.slice/containerd.service", "/docker/" ID, "containerd.service"},
+	};
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(cases); i++) {
+		const char *paths[] = {cases[i / 2].left, cases[i / 2].entered};
+		cleanup(cgroups_clear) cgroup_list cgroups = only(paths[i % 2]);
+		autofree char *unit = NULL;
+
+		array_push(&cgroups, xstrdup(paths[1 - i % 2]));
+		unit = cgroups_unit(&cgroups);
+		assert_text(unit, cases[i / 2].unit);
+	}
+}
+
 TEST(a_runtime_names_cgroups_in_two_ways)
 {
 	cleanup(cgroups_clear) cgroup_list plain = only("/outer/default/web/inner");
@@ -144,6 +167,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(paths_come_from_the_leaf_up),
 		cmocka_unit_test(each_engine_has_its_own_paths),
+		cmocka_unit_test(half_way_into_a_container_is_in_its_unit),
 		cmocka_unit_test(a_runtime_names_cgroups_in_two_ways),
 		cmocka_unit_test(a_pod_on_docker_goes_by_the_kubelets_labels),
 		cmocka_unit_test(podman_lists_all_containers_in_one_file),
