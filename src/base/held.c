@@ -75,6 +75,26 @@ int held_stat(struct held_fd file, struct stat *status)
 	return (int)held_read(file, NULL, 0, 0, status);
 }
 
+static int stat_job(struct cursor request, struct message *reply)
+{
+	struct stat status;
+
+	for (struct held_fd file; message_take(&request, file); message_add(reply, status)) {
+		if (!stall_enter(file.key))
+			return -ETIMEDOUT;
+		stall_name_file(file.fd, "");
+		if (fstat(file.fd, &status) < 0)
+			return -errno;
+	}
+	return 0;
+}
+
+int held_stat_all(const struct held_fd *files, size_t count, struct stat *statuses)
+{
+	return helper_call_into(stat_job, cursor_of(files, count * sizeof(*files)), statuses,
+				count * sizeof(*statuses));
+}
+
 void held_close(struct held_fd *file)
 {
 	struct held_fd taken = TAKE(*file, HELD_NONE);

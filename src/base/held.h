@@ -18,6 +18,9 @@ struct held_fd held_fd_of(int fd);
 /* These return a negative errno on failure, which is -ETIMEDOUT if there is no answer. */
 int held_stat(struct held_fd file, struct stat *status);
 
+/* The same in one job, which fails as a whole. */
+int held_stat_all(const struct held_fd *files, size_t count, struct stat *statuses);
+
 /* As pread(), for less than 2 GiB. `status` may be NULL, and is taken after the read. */
 ssize_t held_read(struct held_fd file, void *out, size_t size, uint64_t offset,
 		  struct stat *status);

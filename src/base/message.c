@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define MAX_LEB128_SIZE 10
+
 void *message_extend(struct message *to, size_t size)
 {
 	array_reserve(to, size);
@@ -13,6 +15,16 @@ void message_add_bytes(struct message *to, const void *bytes, size_t size)
 {
 	if (size)
 		memcpy(message_extend(to, size), bytes, size);
+}
+
+void message_add_uleb128(struct message *to, uint64_t number)
+{
+	uint8_t *next = array_reserve(to, MAX_LEB128_SIZE) + to->count;
+
+	for (; number >= 0x80; number >>= 7)
+		*next++ = number | 0x80;
+	*next++ = number;
+	to->count = next - to->items;
 }
 
 void message_add_string(struct message *to, const char *text)

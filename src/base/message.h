@@ -21,6 +21,9 @@ void *message_extend(struct message *to, size_t size);
 
 void message_add_bytes(struct message *to, const void *bytes, size_t size);
 
+/* Seven bits in each byte, the lowest first: also protobuf's varint. */
+void message_add_uleb128(struct message *to, uint64_t number);
+
 /* The text may be NULL. What is taken lasts as long as the message. */
 void message_add_string(struct message *to, const char *text);
 const char *message_take_string(struct cursor *from);

@@ -40,6 +40,34 @@ TEST(keys_are_aligned_terminated_and_never_moved)
 	assert_int_equal(size, 3);
 }
 
+static void negate(const void *context __attribute__((unused)), void *key, size_t size)
+{
+	assert_int_equal(size, sizeof(int64_t));
+	*(int64_t *)key *= -1;
+}
+
+/* So many that some have the same hash. */
+TEST(all_keys_of_another_are_found_at_once)
+{
+	enum {
+		COUNT = 300001
+	};
+	cleanup(interner_clear) struct interner interner = {}, from = {};
+	autofree uint32_t *found = xcalloc(COUNT, sizeof(*found));
+
+	for (int64_t key = 0; key < COUNT; key++)
+		assert_int_equal(interner_append(&from, &key, sizeof(key)), key);
+	found[0] = 7;
+	interner_find_all(&interner, &from, NULL, NULL, found);
+	assert_int_equal(found[0], 0);
+
+	for (int64_t key = 0; key < COUNT; key += 2)
+		interner_add(&interner, &(int64_t){-key}, sizeof(key));
+	interner_find_all(&interner, &from, negate, NULL, found);
+	for (uint32_t id = 0; id < COUNT; id++)
+		assert_int_equal(found[id], id % 2 ? 0 : id / 2 + 1);
+}
+
 TEST(a_cleared_one_starts_again)
 {
 	cleanup(interner_clear) struct interner interner = {};
@@ -57,6 +85,7 @@ int main(void)
 		cmocka_unit_test(keys_are_numbered_in_order_and_once),
 		cmocka_unit_test(finding_adds_nothing),
 		cmocka_unit_test(keys_are_aligned_terminated_and_never_moved),
+		cmocka_unit_test(all_keys_of_another_are_found_at_once),
 		cmocka_unit_test(a_cleared_one_starts_again),
 	};
 
