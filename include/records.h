@@ -180,6 +180,7 @@ struct sample_record {
 	__u16 python_frames;
 	__u32 stack_bytes;
 	__u32 stack_hole;     /* how many bytes the copy leaves out, from STACK_HOLE_START on */
+	__u64 started_at;     /* the thread, on the clock of the head's time */
 	__u64 thread_ident;   /* with SAMPLE_INTERPRETER: as threading.get_ident() gives it */
 	__u64 thread_pointer; /* with that too: where its thread-local variables are */
 	__u64 thread_state;   /* a runtime's own record of the thread, or 0 */
@@ -202,5 +203,5 @@ _Static_assert(sizeof(struct record_head) == 64, "records must have no padding")
 _Static_assert(sizeof(struct fork_record) == 112, "records must have no padding");
 _Static_assert(sizeof(struct code_record) == 32, "records must have no padding");
 _Static_assert(sizeof(struct python_frame) == 16, "records must have no padding");
-_Static_assert(sizeof(struct sample_record) == 184 + sizeof(struct registers),
+_Static_assert(sizeof(struct sample_record) == 192 + sizeof(struct registers),
 	       "records must have no padding");

@@ -27,33 +27,3 @@ __noinline int budget_is_spent(struct budget *budget)
 	budget->reads = READS_BETWEEN_LOOKS;
 	return false;
 }
-
-static struct code_set *set_of(__u64 id)
-{
-	return bpf_map_lookup_elem(&sent_code, &(__u32){id % CODE_SETS});
-}
-
-static __u64 way_for(__u64 id, __u32 epoch, __u8 site)
-{
-	return (id + epoch) * CODE_SENT + site;
-}
-
-__noinline int code_was_sent(__u64 id)
-{
-	struct code_set *set = set_of(id);
-
-	for (int way = 0; set && way < CODE_WAYS; way++)
-		if ((set->ways[way] ^ way_for(id, control.code_epoch, 0)) < CODE_SENT)
-			return CODE_SENT | (__u8)set->ways[way];
-	return 0;
-}
-
-__noinline int note_code_sent(__u64 id, __u32 epoch, __u32 site)
-{
-	struct code_set *set = set_of(id);
-
-	if (set)
-		set->ways[at_most(bpf_get_prandom_u32() % CODE_WAYS, CODE_WAYS - 1)] =
-			way_for(id, epoch, site);
-	return 0;
-}

@@ -17,10 +17,10 @@ struct {
 } ring MAP_ATTRIBUTES;
 
 /* From the daemon: the interpreters that it has read, by fingerprint. */
-DEFINE_MAP(interpreters, LRU_HASH, __u64, struct runtime_build, 1024, 0);
+DEFINE_MAP(interpreters, LRU_HASH, __u64, struct runtime_build, 256, 0);
 
 /* From the daemon: the instances of processes in which the kernel has missed one, by image. */
-DEFINE_MAP(hints, LRU_HASH, __u64, struct instance_list, 4096, 0);
+DEFINE_MAP(hints, HASH, __u64, struct instance_list, MAX_HINTS, BPF_F_NO_PREALLOC);
 
 /* The time that the programs take from the tasks in which they run, for the daemon to watch. */
 DEFINE_MAP(kernel_costs, PERCPU_ARRAY, __u32, struct kernel_cost, 1, 0);

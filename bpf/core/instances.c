@@ -25,6 +25,13 @@ struct label_tables *label_tables_for(const struct target *target)
 	return &labelling;
 }
 
+struct walk_parts walk_parts_of(const struct target *target)
+{
+	struct sample_space *space = sample_space_of(target);
+
+	return (struct walk_parts){&space->build, &space->python, &space->walker};
+}
+
 static long park_frame(__u32 index, struct tour *tour)
 {
 	struct python_thread *thread = &tour->space->python;
@@ -121,8 +128,7 @@ static long walk_instance(__u32 index, struct tour *tour)
 
 	if (!begin_walk(tour, index))
 		return LOOP_CONTINUE;
-	runtime_walk(tour->target, &space->build, &space->python, &space->walker,
-		     &space->memos.process, &space->memos.thread);
+	runtime_walk(tour->target, &space->memos.process, &space->memos.thread);
 	end_walk(tour);
 	return LOOP_CONTINUE;
 }

@@ -34,26 +34,21 @@ static __noinline void announce_fork(struct task_struct *task, const struct proc
 
 void fork_process(struct task_struct *task, struct task_struct *new_task)
 {
-	struct process *parent = process_of(task), *child, fresh = {};
+	struct process *parent = process_of(task), child = {};
 
-	if (!select_child(task, parent, new_task, &fresh))
+	if (!select_child(task, parent, new_task, &child))
 		return;
 	if (parent)
-		inherit(task, parent, &fresh);
-	child = process_add(new_task, &fresh);
-	if (child)
-		announce_fork(task, parent, new_task, child);
+		inherit(task, parent, &child);
+	if (process_add(new_task, &child))
+		announce_fork(task, parent, new_task, &child);
 }
 
 /* A program that has not run before may be an interpreter that the daemon has yet to read. */
 static bool is_new_program(struct mm_struct *mm)
 {
-	struct inode *inode = BPF_CORE_READ(mm, exe_file, f_inode);
-	struct program_key key = {
-		.inode = BPF_CORE_READ(inode, i_ino),
-		.device = BPF_CORE_READ(inode, i_sb, s_dev),
-		.generation = BPF_CORE_READ(inode, i_generation),
-	};
+	struct inode *inode = mm->exe_file->f_inode;
+	struct program_key key = {inode->i_ino, inode->i_sb->s_dev, inode->i_generation};
 
 	if (bpf_map_lookup_elem(&seen_programs, &key))
 		return false;

@@ -67,7 +67,7 @@ void process_remove(__u64 key, const struct process *process)
 	control.wall.list_is_stale = true;
 }
 
-struct process *process_add(struct task_struct *task, struct process *process)
+bool process_add(struct task_struct *task, struct process *process)
 {
 	__u64 key = (__u64)task->signal;
 	struct process *old = bpf_map_lookup_elem(&processes, &key);
@@ -77,16 +77,16 @@ struct process *process_add(struct task_struct *task, struct process *process)
 
 	process->who.pid = visible_id(task->group_leader);
 	if (!process->who.pid)
-		return NULL;
+		return false;
 	process->who.process = process->who.image = next_serial();
 	process->start_time = task->group_leader->start_time;
 	process->mm = (__u64)task->mm;
 
 	if (bpf_map_update_elem(&processes, &key, process, BPF_NOEXIST) == 0) {
 		control.wall.list_is_stale = true;
-		return process_of(task);
+		return true;
 	}
 	if (!process_of(task))
 		count_loss(LOSS_PROCESS_TABLE_FULL);
-	return NULL;
+	return false;
 }

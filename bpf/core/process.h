@@ -52,8 +52,8 @@ __u32 visible_id(struct task_struct *task);
 /* NULL unless the task's process is selected. */
 struct process *process_of(struct task_struct *task);
 
-/* Gives a process its identity and enters it. NULL if it is invisible, known, or one too many. */
-struct process *process_add(struct task_struct *task, struct process *process);
+/* Gives a process its identity and enters it. False if it is invisible, known, or one too many. */
+bool process_add(struct task_struct *task, struct process *process);
 
 /* To the daemon, a process that is no longer followed has ended. */
 void process_remove(__u64 key, const struct process *process);

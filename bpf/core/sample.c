@@ -12,6 +12,7 @@ void start_sample(struct task_struct *task, struct process *process, struct samp
 {
 	fill_head(&record->head, RECORD_SAMPLE, task, process);
 	bpf_core_read(record->thread_comm, sizeof(record->thread_comm), &task->comm);
+	record->started_at = task->start_time;
 	record->flags = record->kernel_frames = record->python_frames = record->stack_bytes = 0;
 	record->instances = record->finding_words = record->stack_hole = 0;
 }

@@ -25,6 +25,9 @@ struct sample_space {
 
 _Static_assert(sizeof(struct sample_space) <= 32 << 10, "the most that a per-CPU map holds");
 
+/* Whoever defines read_memory() also says which space a target's sample is taken in. */
+struct sample_space *sample_space_of(const struct target *target);
+
 /* Takes what a helper that copies the kernel's stack returns. */
 static inline __u32 frames_in(long size)
 {

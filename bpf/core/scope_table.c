@@ -13,10 +13,16 @@ static struct pid_namespace *pid_namespace_of(struct task_struct *task)
 	return (void *)namespace;
 }
 
-static bool share_scope(struct task_struct *a, struct task_struct *b)
+/* A task's PID namespace is its ancestor's, or lies below that. */
+static bool share_pid_namespace(struct task_struct *task, struct task_struct *ancestor)
 {
-	return BPF_CORE_READ(a, cgroups) == BPF_CORE_READ(b, cgroups) &&
-	       pid_namespace_of(a) == pid_namespace_of(b);
+	return BPF_CORE_READ(task, thread_pid, level) == BPF_CORE_READ(ancestor, thread_pid, level);
+}
+
+static bool share_scope(struct task_struct *task, struct task_struct *ancestor)
+{
+	return BPF_CORE_READ(task, cgroups) == BPF_CORE_READ(ancestor, cgroups) &&
+	       share_pid_namespace(task, ancestor);
 }
 
 /* A namespace's number is reused at once, so it goes by when its first process started. */
@@ -44,7 +50,7 @@ static long note_outer_ancestor(__u32 distance, struct ancestor_search *search)
 	search->ancestor = ancestor;
 	if (share_scope(search->task, ancestor))
 		return LOOP_CONTINUE;
-	outer.shares_pid_namespace = pid_namespace_of(search->task) == pid_namespace_of(ancestor);
+	outer.shares_pid_namespace = share_pid_namespace(search->task, ancestor);
 	space->record.outer_ancestors[at_most(space->ancestor_count++, MAX_OUTER_ANCESTORS - 1)] =
 		outer;
 	return LOOP_CONTINUE;
@@ -125,16 +131,15 @@ void move_process(__u64 key, struct process *process, __u64 scope)
 
 void adopt_process(struct task_struct *task, __u64 scope, __u32 selection)
 {
-	struct process *process, fresh = {};
+	struct process fresh = {};
 	struct record_head head;
 
 	fresh.who.scope = scope;
 	fresh.who.selection = selection;
 	fresh.charged_ns = process_cpu_ns((__u64)task->signal);
-	process = process_add(task, &fresh);
-	if (!process)
+	if (!process_add(task, &fresh))
 		return;
-	fill_head(&head, RECORD_FOUND, task, process);
+	fill_head(&head, RECORD_FOUND, task, &fresh);
 	send_event(&head, sizeof(head), false);
 }
 
@@ -147,7 +152,7 @@ bool select_child(struct task_struct *task, const struct process *parent,
 		return false;
 
 	/* Only a new PID namespace or CLONE_INTO_CGROUP parts a child from its parent. */
-	if (share_scope(task->group_leader, new_task)) {
+	if (share_scope(new_task, task->group_leader)) {
 		if (!parent && !settings.every_process)
 			return false;
 		child->who.scope = parent ? parent->who.scope : 0;
@@ -190,12 +195,14 @@ void meet_process(struct task_struct *task)
 		return;
 	if (!settings.every_process)
 		repeat(MAX_ANCESTORS, visit_ancestor, &ancestry);
-	process = process_of(task);
-	if (!process && !ancestry.selection && !settings.every_process && !settings.by_scope)
+	if (!ancestry.selection && !settings.every_process && !settings.by_scope &&
+	    !process_of(task))
 		return;
 
 	scope = scope_of(leader);
 	verdict = visit_scope(leader, scope, DESCRIBER_CENSUS);
+	/* Only now: the verifier checks all that follows once with an entry, and once without. */
+	process = process_of(task);
 	if (process) {
 		process->who.selection |= ancestry.selection;
 		move_process((__u64)task->signal, process, scope);

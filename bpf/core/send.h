@@ -6,6 +6,8 @@
 
 #define CODE_SETS 8192
 #define CODE_WAYS 8
+#define ALIAS_SETS 8192
+#define ALIAS_WAYS 4
 
 /* Each is an id plus the epoch in which its code was sent, and in the lowest byte its site. */
 struct code_set {
@@ -13,6 +15,17 @@ struct code_set {
 };
 
 DEFINE_MAP(sent_code, ARRAY, __u32, struct code_set, CODE_SETS, 0);
+
+/* Two CPUs may write one at once. The check has the id mixed in, so half of each matches nothing.
+ */
+struct alias_set {
+	struct alias {
+		__u64 check; /* like a way of a code_set */
+		__u64 id;
+	} ways[ALIAS_WAYS];
+};
+
+DEFINE_MAP(code_aliases, ARRAY, __u32, struct alias_set, ALIAS_SETS, 0);
 
 /* Only once the record is in the ring buffer, or another CPU's sample could overtake it. */
 int note_code_sent(__u64 id, __u32 epoch, __u32 site);

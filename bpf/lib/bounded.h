@@ -6,7 +6,7 @@
  * only numbers and pointers to memory of a fixed size. So only *.bpf.c become objects. The other
  * files are compiled apart to bitcode, and a program inlines what it calls of them. A __noinline
  * function keeps its locals out of its caller's frame. It has to be static, or its BTF would
- * promise a global function that the object lacks.
+ * promise a global function that the object lacks. lib/apart.h has those of the walkers.
  */
 #pragma once
 
@@ -47,8 +47,7 @@ static inline __u64 at_most(__u64 value, __u64 limit)
 
 /*
  * For an index that is below a power of two already, where only the verifier doubts it. A branch
- * in code that is inlined a hundred times slows every start: Linux 7.3 keeps a state at each, and
- * with too many takes three passes over the program in place of one.
+ * takes Linux 7.3 as long to verify as ten other instructions, at every start.
  */
 static inline __u64 wrapped(__u64 index, __u64 power_of_two)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Reading a target's memory. Whoever links code that does so defines these two functions: BPF in
+ * Reading a target's memory. Whoever links code that does so defines these functions: BPF in
  * core/current.c or core/wall/reader.c, and in plain C the daemon, the tests and the fuzzers.
  */
 #pragma once
@@ -17,6 +17,9 @@ bool read_memory(const struct target *target, void *out, __u32 size, __u64 addre
 bool out_of_budget(const struct target *target);
 
 /* 0 if it can't be read. */
+#ifdef __bpf__
+__u64 read_word(const struct target *target, __u64 address);
+#else
 static inline __u64 read_word(const struct target *target, __u64 address)
 {
 	__u64 word;
@@ -24,3 +27,4 @@ static inline __u64 read_word(const struct target *target, __u64 address)
 	read_memory(target, &word, sizeof(word), address);
 	return word;
 }
+#endif

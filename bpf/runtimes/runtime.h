@@ -21,10 +21,18 @@ union walker_space {
 	struct pypy_space pypy;
 };
 
+struct walk_parts {
+	const struct runtime_build *build;
+	struct python_thread *thread;
+	union walker_space *space;
+};
+
+/* What the target's walk works with. Whoever calls runtime_walk() defines this. */
+struct walk_parts walk_parts_of(const struct target *target);
+
 /* Fills in the thread's results, and updates the memos. The space may hold anything at first. */
-void runtime_walk(const struct target *target, const struct runtime_build *build,
-		  struct python_thread *thread, union walker_space *space,
-		  union process_memo *process_memo, union thread_memo *thread_memo);
+void runtime_walk(const struct target *target, union process_memo *process_memo,
+		  union thread_memo *thread_memo);
 
 /* Whether the runtime's own allocator shares out the page that has just been touched here. */
 bool runtime_pools(const struct target *target, const struct runtime_build *build, __u64 address);

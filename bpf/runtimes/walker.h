@@ -3,7 +3,7 @@
 #pragma once
 
 #include "label_rules.h"
-#include "lib/memory.h"
+#include "lib/apart.h"
 #include "records.h"
 #include "runtimes.h"
 
@@ -64,6 +64,15 @@ struct label_tables *label_tables(void);
  * would walk it at every call.
  */
 int code_was_sent(__u64 id);
+
+struct sent_code {
+	__u64 id;
+	__u64 site;
+};
+
+/* An alias stands for code that has been sent, and spares working out its id. Both are global. */
+int find_alias(__u64 alias, struct sent_code *ret);
+int note_alias(__u64 alias, __u64 id);
 
 bool send_code(const struct target *target, struct code_description *code,
 	       struct copy_space *space);

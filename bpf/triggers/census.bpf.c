@@ -65,3 +65,15 @@ int charge_processes(void *context)
 	bpf_for_each_map_elem(&processes, charge_entry, NULL, 0);
 	return 0;
 }
+
+/* The same but for those that have been reaped, without a pass over the table's empty buckets. */
+SEC("iter/task")
+int charge_living(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct process *process = task && task->pid == task->tgid ? process_of(task) : NULL;
+
+	if (process && verdict_on(process) == VERDICT_SELECTED)
+		charge_process((__u64)task->signal, process);
+	return 0;
+}

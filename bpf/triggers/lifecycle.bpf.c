@@ -64,7 +64,7 @@ int BPF_PROG(follow_exit, struct task_struct *task)
 /*
  * A task still runs after sched_process_exit, tearing down its memory, and that time is its own.
  * The main thread is freed after all others, so this is where a process really ends. Some kernels
- * now and then free one without running this hook; the daemon's next charge removes those.
+ * now and then free one without running this hook; a later charge_processes() removes those.
  */
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(follow_free, struct task_struct *task)

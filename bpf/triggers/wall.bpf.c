@@ -8,7 +8,7 @@ int sample_waiting(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 
-	return task && task->mm && !visit_thread(task);
+	return task && task->mm && !visit_thread(context, task);
 }
 
 SEC("syscall")

@@ -12,9 +12,9 @@
 #include "base/alloc.h"
 #include "kernel/features.h"
 #include "kernel/release.h"
+#include "kernel/types.h"
 #include "proc/proc.h"
 
-#define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define START_SIZE 128
 #define LEAST_DESCRIPTORS 128
 #define LEAST_MEMORY ((size_t)64 << 20)
@@ -78,8 +78,8 @@ char *host_obstacle(void)
 	if (file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
 		return xstrdup(
 			"kernel lockdown is set to confidentiality, which forbids BPF to read kernel memory. Boot with lockdown=integrity");
-	if (access(BTF_PATH, R_OK) < 0)
-		return xstrdup("the kernel's BTF is not at " BTF_PATH
+	if (access(KERNEL_TYPES_PATH, R_OK) < 0)
+		return xstrdup("the kernel's BTF is not at " KERNEL_TYPES_PATH
 			       ". Mount /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF=y");
 	return NULL;
 }

@@ -3,8 +3,10 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -12,6 +14,7 @@
 #include "base/units.h"
 #include "kernel/cpus.h"
 #include "kernel/host.h"
+#include "kernel/types.h"
 #include "records.h"
 
 #include "brood.skel.h"
@@ -23,6 +26,7 @@
 #define MOST_MEMORY_RING_BYTES MIB(64)
 #define COUNTER_SAMPLES_PER_SECOND 1000
 #define MAPPING_DELAY_NS NS_PER_MS
+#define CHARGE_ALL_EVERY_NS (25 * NS_PER_S) /* which takes as long as writing a small profile */
 
 struct sampler {
 	struct brood_bpf *bpf;
@@ -33,8 +37,12 @@ struct sampler {
 	int epoll_fd;
 	uint32_t cpu_changes;
 
+	uint64_t charged_all_at;
 	uint64_t retune_at;
 	bool is_quiet; /* no record has come since the timers were last retuned */
+
+	uint64_t hinted[MAX_HINTS]; /* the keys in the map of hints, as a ring */
+	size_t oldest_hint;
 
 	struct sideband sideband;
 	uint64_t collected_at; /* every mapping before this time is in `sideband` */
@@ -126,9 +134,33 @@ static void leave_out_memory(struct brood_bpf *bpf)
 	bpf_map__set_autocreate(bpf->maps.memory_spaces, false);
 }
 
+/* The descriptor has to stay open until the programs are loaded. */
+static struct brood_bpf *open_programs(int kernel_types)
+{
+	autofree char *path = xasprintf("/proc/self/fd/%d", kernel_types);
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = path);
+	struct brood_bpf *bpf = brood_bpf__open_opts(&options);
+
+	if (bpf)
+		kernel_types_narrow(kernel_types, bpf_object__btf(bpf->obj));
+	return bpf;
+}
+
+/* The object file is part of the program, and over a megabyte that is read once. */
+static void release_object_file(void)
+{
+	size_t size, page = getpagesize();
+	const char *start = brood_bpf__elf_bytes(&size);
+	size_t skipped = -(uintptr_t)start % page;
+
+	madvise((void *)(start + skipped), (size - skipped) / page * page, MADV_DONTNEED);
+}
+
 static int load(struct sampler *sampler, const struct sampler_options *options)
 {
-	struct brood_bpf *bpf = sampler->bpf = brood_bpf__open();
+	autoclose int kernel_types = open(KERNEL_TYPES_PATH, O_RDONLY | O_CLOEXEC);
+	struct brood_bpf *bpf = sampler->bpf =
+		kernel_types < 0 ? NULL : open_programs(kernel_types);
 	size_t size = ring_size(options);
 	int r;
 
@@ -158,6 +190,7 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 	r = brood_bpf__load(bpf);
 	if (r < 0)
 		return r;
+	release_object_file();
 	sampler->control = &bpf->bss->control;
 	sampler->control->stride = 1;
 	if (options->rules)
@@ -388,10 +421,23 @@ void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
 		look_for_interpreters(sampler);
 }
 
+/* An LRU map would do this by itself, but takes the memory for all of its entries at once. */
+static void make_room_for_hint(struct sampler *sampler, int hints, uint64_t image)
+{
+	uint64_t oldest = TAKE(sampler->hinted[sampler->oldest_hint], image);
+
+	sampler->oldest_hint = (sampler->oldest_hint + 1) % MAX_HINTS;
+	if (oldest)
+		bpf_map_delete_elem(hints, &oldest);
+}
+
 void sampler_hint(struct sampler *sampler, uint64_t image, const struct instance_list *instances)
 {
-	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.hints), &image, instances,
-				BPF_ANY) == 0)
+	int hints = bpf_map__fd(sampler->bpf->maps.hints);
+
+	if (bpf_map_lookup_elem(hints, &image, &(struct instance_list){}) < 0)
+		make_room_for_hint(sampler, hints, image);
+	if (bpf_map_update_elem(hints, &image, instances, BPF_ANY) == 0)
 		look_for_interpreters(sampler);
 }
 
@@ -405,9 +451,16 @@ void sampler_forget_code(struct sampler *sampler)
 	sampler->control->code_epoch++;
 }
 
+/* Between short intervals, a process that has just been reaped is left to its last hook. */
 uint64_t sampler_accounted_ns(struct sampler *sampler)
 {
-	run_program(sampler->bpf->progs.charge_processes);
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (!sampler->control->sampling || now - sampler->charged_all_at > CHARGE_ALL_EVERY_NS ||
+	    iterator_run(bpf_link__fd(sampler->bpf->links.charge_living)) < 0) {
+		run_program(sampler->bpf->progs.charge_processes);
+		sampler->charged_all_at = now;
+	}
 	return sampler->control->accounted_ns;
 }
 

@@ -19,7 +19,7 @@ struct python_code {
 	struct frame frame;
 };
 
-/* Each forked worker may have ids of its own for the same code, which is stored once. */
+/* The same code may come under several ids, and is stored once. */
 struct half {
 	struct interner ids, digests;
 	ARRAY(uint32_t) code_by_id;	/* numbered like `ids` */

@@ -192,3 +192,26 @@ def test_a_spawning_child_has_no_order_to_show(host):
     children = profile.where(lambda sample: sample.labels["pid"] > run.pid and sample.python)
     assert {frame.name for sample in children.samples for frame in sample.python} == {"[unknown]"}
     assert profile.losses["python_order"] > 0
+
+
+CROWD = """
+import os, signal, truth
+for _ in range(4500):
+    os.fork() or signal.pause()
+truth.pause()
+"""
+
+
+def test_a_list_that_a_crowd_has_pushed_out_of_the_kernel_is_missed_and_given_again(host):
+    run = start(host, "dlopen", "0p1" + 8 * "w", *libraries("3.12", "3.13")).wait_for_line("ready")
+    host.start(interpreters.DEBIAN, "-S", "-c", CROWD).wait_for_line("ready")
+    recording = host.record(hz=999)
+    run.tell().finish()
+    profile = recording.stop().labelled(pid=run.pid)
+
+    ledger, missed = Ledger(profile, run.reports), profile.losses["python_new"]
+    ledger.assert_no_wrong_stack()
+    with statistical:
+        assert missed > 0
+        assert ledger.found.total() > 0
+        assert ledger.found.total() + missed / 999 >= 0.95 * ledger.certain.total(), ledger

@@ -17,6 +17,44 @@ bool read_memory(const struct target *target, void *out, __u32 size, __u64 addre
 		bpf_copy_from_user_task(out, size, (void *)address, target->task, must_wait));
 }
 
+struct sample_space *sample_space_of(const struct target *target)
+{
+	return &target->space->sample;
+}
+
+struct target_handle target_handle(const struct target *target)
+{
+	return (struct target_handle){target->iterator, target->space->slot};
+}
+
+const struct target *target_by_handle(struct target_handle handle, struct target_room *room)
+{
+	struct bpf_iter__task *iterator = handle.pointer;
+	struct wall_space *space = bpf_map_lookup_elem(&wall_spaces, &(__u32){handle.number});
+	struct target *target = (void *)room;
+
+	*target = (struct target){iterator->task, space, iterator};
+	return target->task && space ? target : NULL;
+}
+
+/* Out of line, or each caller would need more stack. */
+static __noinline __u64 read_word_apart(void *iterator, __u64 slot, __u64 address)
+{
+	struct target_room room;
+	const struct target *target =
+		target_by_handle((struct target_handle){iterator, slot}, &room);
+	__u64 word = 0;
+
+	if (target)
+		read_memory(target, &word, sizeof(word), address);
+	return word;
+}
+
+__u64 read_word(const struct target *target, __u64 address)
+{
+	return read_word_apart(target->iterator, target->space->slot, address);
+}
+
 bool out_of_budget(const struct target *target)
 {
 	return budget_is_spent(&target->space->sample.budget);
@@ -77,7 +115,7 @@ static __noinline void finish_sample(struct target *target)
 		send_sample(target, space, has_new_code(task, &target->space->process));
 }
 
-static __noinline void read_thread(struct target *target)
+static void read_thread(struct target *target)
 {
 	struct wall_space *space = target->space;
 

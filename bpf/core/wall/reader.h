@@ -27,7 +27,10 @@ DEFINE_LARGE_ARRAY(wall_spaces, struct wall_space, MAX_WALL_WORKERS);
 struct target {
 	struct task_struct *task;
 	struct wall_space *space;
+	struct bpf_iter__task *iterator; /* which has come to that task */
 };
+
+_Static_assert(sizeof(struct target) <= sizeof(struct target_room), "see target_by_handle()");
 
 /* With no selection, only Python's waiting is of interest. */
 bool is_wanted(struct target *target);

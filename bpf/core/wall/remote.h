@@ -24,7 +24,9 @@ struct remote {
 	__u64 lock_waits;
 	__u64 page_count, pages[MAX_AWAITED_PAGES];
 
-	__u64 node[32]; /* of the tree of mappings */
+	/* Here rather than on the stack, since every chain of calls ends in remote_must_wait(). */
+	__u64 page, last_page; /* of the read at hand, as they would be awaited */
+	__u64 node[32];	       /* of the tree of mappings */
 };
 
 /* Whether these bytes, at most a page, can't be read now. Global, like budget_is_spent(). */

@@ -125,9 +125,9 @@ static __noinline struct wall_space *begin_visit(struct task_struct *task)
 	return space;
 }
 
-bool visit_thread(struct task_struct *task)
+bool visit_thread(struct bpf_iter__task *iterator, struct task_struct *task)
 {
-	struct target target = {task, begin_visit(task)};
+	struct target target = {task, begin_visit(task), iterator};
 	struct waiter *waiter;
 	bool wanted;
 

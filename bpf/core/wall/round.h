@@ -18,7 +18,7 @@ struct watched {
 DEFINE_MAP(watch_list, ARRAY, __u32, struct watched, MAX_WATCHED_THREADS, 0);
 
 /* False if the thread has to be visited again, perhaps once the worker has waited for a page. */
-bool visit_thread(struct task_struct *task);
+bool visit_thread(struct bpf_iter__task *iterator, struct task_struct *task);
 
 /* Lists the watched threads that are not where they were, in control.wall. */
 void list_woken_threads(void);

@@ -23,7 +23,7 @@ static bool is_outermost_cframe(const struct cpython_walk *walk, __u64 state)
 		       MAX_STATE_SIZE;
 }
 
-bool enter_state(const struct cpython_walk *walk, __u64 state)
+APART(bool, enter_state, cpython_walk, walk, state)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -69,7 +69,7 @@ static __u64 height_of(const struct python_thread *thread, __u64 address)
 	return height < thread->stack_size ? height : HEIGHT_ELSEWHERE;
 }
 
-static long seek_entry(__u32 index, struct cpython_walk *walk)
+STEP(seek_entry, cpython_walk, walk, index)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -87,11 +87,11 @@ static long seek_entry(__u32 index, struct cpython_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-__u64 find_entry(struct cpython_walk *walk, __u32 most_frames)
+APART(__u64, find_entry, cpython_walk, walk, most_frames)
 {
 	walk->space->probe = walk->space->frame;
 	walk->space->entry = 0;
-	repeat(most_frames, seek_entry, walk);
+	repeat_step(most_frames, seek_entry, walk);
 	return walk->space->entry;
 }
 
@@ -103,7 +103,7 @@ static bool block_has(const __u64 *block, __u64 word)
 	return false;
 }
 
-static long seek_pointer(__u32 index, struct cpython_walk *walk)
+STEP(seek_pointer, cpython_walk, walk, index)
 {
 	const struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
@@ -127,18 +127,18 @@ static long seek_pointer(__u32 index, struct cpython_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-__u64 find_pointer(struct cpython_walk *walk)
+APART(__u64, find_pointer, cpython_walk, walk)
 {
 	struct cpython_space *space = walk->space;
 
 	space->height = HEIGHT_UNKNOWN;
 	space->text.span.size = 0;
-	repeat(space->pointers.ceiling / BLOCK_SIZE, seek_pointer, walk);
+	repeat_step(space->pointers.ceiling / BLOCK_SIZE, seek_pointer, walk);
 	return space->height;
 }
 
 /* The height of the first pointer to a frame, or of the first to another one above that. */
-static __u64 frame_height(struct cpython_walk *walk, __u64 frame, __u64 then)
+static __u64 frame_height(const struct cpython_walk *walk, __u64 frame, __u64 then)
 {
 	walk->space->pointers =
 		(struct pointer_search){.to = frame, .then = then, .ceiling = MAX_HEIGHT};
@@ -146,7 +146,7 @@ static __u64 frame_height(struct cpython_walk *walk, __u64 frame, __u64 then)
 }
 
 /* Before 3.11 nothing marks a call on the C stack, but the caller keeps a pointer to the frame. */
-__u64 locate_run(struct cpython_walk *walk)
+__u64 locate_run(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -158,7 +158,7 @@ __u64 locate_run(struct cpython_walk *walk)
 	return entry ? height_of(walk->thread, entry) : HEIGHT_UNKNOWN;
 }
 
-static long prefer_lower(__u32 index, struct cpython_walk *walk)
+STEP(prefer_lower, cpython_walk, walk, index)
 {
 	struct cpython_space *space = walk->space;
 	const struct chain *chain = chain_at(space, index);
@@ -171,7 +171,7 @@ static long prefer_lower(__u32 index, struct cpython_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-bool next_run(struct cpython_walk *walk)
+bool next_run(const struct cpython_walk *walk)
 {
 	struct cpython_space *space = walk->space;
 	struct chain *chain = chain_at(space, space->chain_at_hand);
@@ -182,7 +182,7 @@ bool next_run(struct cpython_walk *walk)
 		chain->height = locate_run(walk);
 
 	space->height = 0;
-	repeat(space->chain_count, prefer_lower, walk);
+	repeat_step(space->chain_count, prefer_lower, walk);
 	if (space->height == HEIGHT_UNKNOWN)
 		return false;
 	chain = chain_at(space, space->chain_at_hand);

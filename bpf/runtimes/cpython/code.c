@@ -51,7 +51,7 @@ static bool read_head(const struct cpython_walk *walk, __u64 object, __u64 head_
 }
 
 /* Notes where one part of the code object at hand is. */
-static bool find_part(const struct cpython_walk *walk, enum code_part part)
+static APART(bool, find_part, cpython_walk, walk, part)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -96,24 +96,37 @@ static __u64 hash_part(const struct cpython_walk *walk, enum code_part part)
 }
 
 /*
+ * From 3.13 each interpreter counts versions anew, and so does the main one if a program that
+ * embeds it starts it again. 0 if this code has none that holds.
+ */
+static __u32 code_version(const struct cpython_walk *walk)
+{
+	const struct cpython_space *space = walk->space;
+
+	return space->versions_hold ? field(&space->code_object, walk->python->layout.code_version)
+				    : 0;
+}
+
+/* Quick to tell, but for one process alone: parent and child count on from the same version. */
+static __u64 code_alias(const struct cpython_walk *walk)
+{
+	const struct cpython_space *space = walk->space;
+
+	return hash_mix(hash_mix(hash_mix(walk->thread->image << 32, code_version(walk)),
+				 space->code_address),
+			field(&space->code_object, walk->python->layout.code_file));
+}
+
+/*
  * The allocator hands out a freed address again at once, so a generated function can have every
  * pointer in common with the one before. Only a version number or the contents tell them apart.
- * From 3.13 each interpreter counts versions anew, and so does the main one if a program that
- * embeds it starts it again.
  */
-static __noinline __u64 code_identity(const struct cpython_walk *walk)
+static APART(__u64, code_identity, cpython_walk, walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
 	const struct object *code = &space->code_object;
 	__u64 file = field(code, layout->code_file), name, lines;
-	__u32 version = space->versions_hold ? field(code, layout->code_version) : 0;
-
-	/* After a fork, parent and child count versions on from the same number. */
-	if (version)
-		return hash_mix(
-			hash_mix(hash_mix(walk->thread->image << 32, version), space->code_address),
-			file);
 
 	if (file != space->file_address) {
 		space->file_address = file;
@@ -123,12 +136,14 @@ static __noinline __u64 code_identity(const struct cpython_walk *walk)
 	lines = hash_part(walk, CODE_PART_LINES);
 	if (!name || !lines || !space->file_hash)
 		return 0;
-	return hash_mix(hash_mix(hash_mix(name, space->file_hash), lines),
-			field(code, layout->code_first_line) << 32 | layout->code_line_format);
+	return hash_mix(
+		hash_mix(hash_mix(hash_mix(name, space->file_hash), lines),
+			 field(code, layout->code_first_line) << 32 | layout->code_line_format),
+		code_version(walk));
 }
 
 /* Sets it in the space's `code`. */
-static __noinline bool describe_site(const struct cpython_walk *walk)
+static APART(bool, describe_site, cpython_walk, walk)
 {
 	const struct label_tables *tables = label_tables();
 	struct cpython_space *space = walk->space;
@@ -139,7 +154,7 @@ static __noinline bool describe_site(const struct cpython_walk *walk)
 			 &space->labels.head, &space->labels.names, &space->code.site);
 }
 
-static __noinline bool describe_code(const struct cpython_walk *walk, __u64 id)
+static APART(bool, describe_code, cpython_walk, walk, id)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -186,13 +201,18 @@ bool read_code(const struct cpython_walk *walk, __u64 address)
 
 static void meet_code(const struct cpython_walk *walk, struct met_code *met)
 {
+	struct sent_code *code = &met->code;
 	int sent;
 
-	met->id = code_identity(walk);
-	sent = met->id ? code_was_sent(met->id) : CODE_SENT;
-	if (!sent && !(describe_site(walk) && describe_code(walk, met->id)))
-		met->id = 0;
-	met->site = sent ? (__u8)sent : walk->space->code.site;
+	if (code_version(walk) && find_alias(code_alias(walk), code))
+		return;
+	code->id = code_identity(walk);
+	sent = code->id ? code_was_sent(code->id) : CODE_SENT;
+	if (!sent && !(describe_site(walk) && describe_code(walk, code->id)))
+		code->id = 0;
+	code->site = sent ? (__u8)sent : walk->space->code.site;
+	if (code->id && code_version(walk))
+		note_alias(code_alias(walk), code->id);
 }
 
 __u64 name_code(const struct cpython_walk *walk)
@@ -206,8 +226,8 @@ __u64 name_code(const struct cpython_walk *walk)
 		met->key = key;
 		meet_code(walk, met);
 	}
-	space->noted.has_gap |= !met->id;
-	if (met->site != NO_SITE && tables)
-		note_frame(&space->noted, &tables->rules, space->root, met->site);
-	return met->id;
+	space->noted.has_gap |= !met->code.id;
+	if (met->code.site != NO_SITE && tables)
+		note_frame(&space->noted, &tables->rules, space->root, met->code.site);
+	return met->code.id;
 }

@@ -70,7 +70,7 @@ __u64 gil_holder(const struct cpython_walk *walk, __u64 interpreter)
 		       : read_word(walk->target, gil_address(walk, interpreter) + holder);
 }
 
-static long next_waiter(__u32 index, struct cpython_walk *walk)
+STEP(next_waiter, cpython_walk, walk, index)
 {
 	__u64 next = read_word(walk->target, walk->space->waiter + MUSL_WAITER_NEXT);
 
@@ -80,7 +80,7 @@ static long next_waiter(__u32 index, struct cpython_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-static long find_waiter(__u32 index, struct cpython_walk *walk)
+STEP(find_waiter, cpython_walk, walk, index)
 {
 	struct cpython_space *space = walk->space;
 
@@ -91,7 +91,7 @@ static long find_waiter(__u32 index, struct cpython_walk *walk)
 }
 
 /* Python's other locks are on the heap, so the address that a thread sleeps on gives it away. */
-static void note_gil_wait(struct cpython_walk *walk)
+static void note_gil_wait(const struct cpython_walk *walk)
 {
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
@@ -104,13 +104,13 @@ static void note_gil_wait(struct cpython_walk *walk)
 	space->waiter = thread->futex - MUSL_WAITER_FUTEX;
 	if (space->waiter % 8 || space->waiter - thread->stack_pointer > NEAR_STACK_POINTER)
 		return;
-	repeat(MAX_WAITERS, next_waiter, walk);
+	repeat_step(MAX_WAITERS, next_waiter, walk);
 	size = at_most(size, sizeof(space->buffer));
 	read_memory(walk->target, &space->buffer, size, gil);
-	repeat(size / 8, find_waiter, walk);
+	repeat_step(size / 8, find_waiter, walk);
 }
 
-static __noinline void note_gil(struct cpython_walk *walk)
+static void note_gil(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 
@@ -147,7 +147,7 @@ static bool stack_stands_still(const struct cpython_walk *walk, __u64 statistics
 	return last->position;
 }
 
-static __noinline bool is_collecting(const struct cpython_walk *walk)
+static bool is_collecting(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	const struct cpython_space *space = walk->space;
@@ -168,7 +168,7 @@ static __noinline bool is_collecting(const struct cpython_walk *walk)
 	return stack_stands_still(walk, flag - GC_STATISTICS_WORDS * sizeof(__u64));
 }
 
-void note_gil_and_gc(struct cpython_walk *walk)
+APART(void, note_gil_and_gc, cpython_walk, walk)
 {
 	if (walk->thread->wants_gil)
 		note_gil(walk);

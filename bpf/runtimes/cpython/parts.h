@@ -15,7 +15,7 @@ static inline void *window_at(struct window *window, __u64 address)
 }
 
 /* Fills in the space's chains. */
-void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo);
+void find_thread(const struct cpython_walk *walk, struct cpython_thread_memo *memo);
 
 /* Sets the space's `frame` and `cframe` to a state's innermost, and says whether there is one. */
 bool enter_state(const struct cpython_walk *walk, __u64 state);
@@ -27,7 +27,7 @@ bool add_chain(const struct cpython_walk *walk, __u64 state, __u64 height);
 bool has_chain(const struct cpython_walk *walk, __u64 state);
 
 /* Notes where the owner of the space's `state`, which is in its `state_object`, keeps it. */
-void learn_slot(struct cpython_walk *walk);
+void learn_slot(const struct cpython_walk *walk);
 
 /* What a thread has in that place, or 0. From 3.12 it mostly follows a swap of states. */
 __u64 state_in_slot(const struct cpython_walk *walk, __u64 thread_id);
@@ -36,10 +36,10 @@ __u64 state_in_slot(const struct cpython_walk *walk, __u64 thread_id);
 #define MAX_STATE_SIZE 1024
 
 /* Of a state that was just entered and has this thread's ID: whether another thread runs it. */
-bool is_lent(struct cpython_walk *walk, __u64 state);
+bool is_lent(const struct cpython_walk *walk, __u64 state);
 
 /* Of any other that was just entered: whether this thread runs it. False if in doubt. */
-bool is_borrowed(struct cpython_walk *walk, __u64 state);
+bool is_borrowed(const struct cpython_walk *walk, __u64 state);
 
 /* Whether the copy of another thread's state makes that worth finding out. */
 bool may_be_borrowed(const struct cpython_walk *walk, const struct object *state);
@@ -49,16 +49,16 @@ bool may_be_borrowed(const struct cpython_walk *walk, const struct object *state
 #define HEIGHT_UNKNOWN (~1ULL)
 
 /* From 3.12: the entry frame that the run at the space's `frame` starts with, or 0. */
-__u64 find_entry(struct cpython_walk *walk, __u32 most_frames);
+__u64 find_entry(const struct cpython_walk *walk, __u64 most_frames);
 
 /* The height on the C stack of what the space's `pointers` ask for. */
-__u64 find_pointer(struct cpython_walk *walk);
+__u64 find_pointer(const struct cpython_walk *walk);
 
 /* How far up the C stack the run that starts at the space's `frame` was called. */
-__u64 locate_run(struct cpython_walk *walk);
+__u64 locate_run(const struct cpython_walk *walk);
 
 /* Sets the space's `frame` to the innermost run that is left, or to 0. False if none can tell. */
-bool next_run(struct cpython_walk *walk);
+bool next_run(const struct cpython_walk *walk);
 
 /* The C stack is searched this far at most. */
 #define MAX_HEIGHT (256UL << 10)
@@ -74,7 +74,7 @@ __u64 delegating_generator(const struct cpython_walk *walk, const struct object 
 			   __u64 address);
 
 /* Sets the space's `frame` to the caller of the throw search's generator. False if in doubt. */
-bool find_thrower(struct cpython_walk *walk);
+bool find_thrower(const struct cpython_walk *walk);
 
 /*
  * Where a chain ends: goes on to the caller that its greenlet works for, if there is one. Sets
@@ -108,4 +108,4 @@ __u64 gil_holder(const struct cpython_walk *walk, __u64 interpreter);
 void prefer_state(const struct cpython_walk *walk, __u64 state, __u64 interpreter);
 
 /* Adds to the flags of a thread that has a state. */
-void note_gil_and_gc(struct cpython_walk *walk);
+void note_gil_and_gc(const struct cpython_walk *walk);

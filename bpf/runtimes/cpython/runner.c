@@ -35,7 +35,7 @@ static bool may_be_on_stack(const struct python_thread *thread, __u64 address)
 }
 
 /* From 3.11: the record of the innermost call from C. 0 if none is found, as under Nuitka. */
-static __u64 innermost_call(struct cpython_walk *walk, __u64 state)
+static __u64 innermost_call(const struct cpython_walk *walk, __u64 state)
 {
 	const struct cpython_space *space = walk->space;
 	__u32 most = space->process.has_lent || space->interpreter ? MAX_FRAME_STEPS : BRIEF_SEARCH;
@@ -49,7 +49,7 @@ static __u64 innermost_call(struct cpython_walk *walk, __u64 state)
  * Before 3.11 the caller keeps a pointer to the frame. That can still be in a register, so one to
  * the frame before serves too. HEIGHT_UNKNOWN if there need be neither.
  */
-static __u64 leaf_height(struct cpython_walk *walk)
+static __u64 leaf_height(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -66,13 +66,13 @@ static __u64 leaf_height(struct cpython_walk *walk)
 	return find_pointer(walk);
 }
 
-static __u64 pointer_height(struct cpython_walk *walk, __u64 to, __u64 ceiling)
+static __u64 pointer_height(const struct cpython_walk *walk, __u64 to, __u64 ceiling)
 {
 	walk->space->pointers = (struct pointer_search){.to = to, .ceiling = ceiling};
 	return find_pointer(walk);
 }
 
-static long seek_root(__u32 index, struct cpython_walk *walk)
+STEP(seek_root, cpython_walk, walk, index)
 {
 	struct cpython_space *space = walk->space;
 	const struct object *frame;
@@ -87,16 +87,16 @@ static long seek_root(__u32 index, struct cpython_walk *walk)
 }
 
 /* Threads reuse each other's frames, so a stack has stale pointers to them. Seldom to a root. */
-static __u64 root_height(struct cpython_walk *walk)
+static __u64 root_height(const struct cpython_walk *walk)
 {
 	struct cpython_space *space = walk->space;
 
 	space->probe = space->root = space->frame;
-	repeat(MAX_FRAME_STEPS, seek_root, walk);
+	repeat_step(MAX_FRAME_STEPS, seek_root, walk);
 	return pointer_height(walk, space->root, MAX_HEIGHT);
 }
 
-static long seek_sibling(__u32 index, struct cpython_walk *walk)
+STEP(seek_sibling, cpython_walk, walk, index)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -110,17 +110,17 @@ static long seek_sibling(__u32 index, struct cpython_walk *walk)
 }
 
 /* Whether it came with its interpreter, or its maker had one already. A pool's states are not. */
-static bool is_spare(struct cpython_walk *walk, __u64 state)
+static bool is_spare(const struct cpython_walk *walk, __u64 state)
 {
 	struct cpython_space *space = walk->space;
 
 	space->probe = state;
 	space->maker = read_word(walk->target, state + walk->python->layout.thread_id);
-	repeat(MAX_LIST_STEPS, seek_sibling, walk);
+	repeat_step(MAX_LIST_STEPS, seek_sibling, walk);
 	return !space->maker;
 }
 
-bool is_lent(struct cpython_walk *walk, __u64 state)
+APART(bool, is_lent, cpython_walk, walk, state)
 {
 	const struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
@@ -150,7 +150,7 @@ bool is_lent(struct cpython_walk *walk, __u64 state)
 }
 
 /* Before 3.11, with three pointers. The first is only looked for where a new call would be. */
-static bool has_pointers(struct cpython_walk *walk, __u64 state)
+static bool has_pointers(const struct cpython_walk *walk, __u64 state)
 {
 	const struct cpython_space *space = walk->space;
 	bool is_known = state == space->memo.borrowed;
@@ -161,7 +161,7 @@ static bool has_pointers(struct cpython_walk *walk, __u64 state)
 	       root_height(walk) < MAX_HEIGHT && (is_known || is_spare(walk, state));
 }
 
-bool is_borrowed(struct cpython_walk *walk, __u64 state)
+APART(bool, is_borrowed, cpython_walk, walk, state)
 {
 	if (walk->python->layout.frame_lasti_unit)
 		return walk->thread->stack_end && has_pointers(walk, state);

@@ -20,7 +20,7 @@ static __u64 owner_id(const struct cpython_walk *walk)
 }
 
 /* Of two such slots, the lower is cleared while the GIL is released. */
-static long try_slot(__u32 index, struct cpython_walk *walk)
+STEP(try_slot, cpython_walk, walk, index)
 {
 	struct cpython_space *space = walk->space;
 	__s64 slot = THREAD_DATA_END - (__s64)(index * sizeof(__u64));
@@ -35,8 +35,8 @@ static long try_slot(__u32 index, struct cpython_walk *walk)
 	return LOOP_BREAK;
 }
 
-void learn_slot(struct cpython_walk *walk)
+APART(void, learn_slot, cpython_walk, walk)
 {
 	if (state_in_slot(walk, owner_id(walk)) != walk->space->state)
-		repeat(SLOT_COUNT, try_slot, walk);
+		repeat_step(SLOT_COUNT, try_slot, walk);
 }

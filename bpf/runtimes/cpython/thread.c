@@ -159,7 +159,7 @@ static bool needs_slot(const struct cpython_walk *walk)
 		state_field(walk, layout->thread_status) & layout->thread_attached_mask);
 }
 
-static long pass_over(struct cpython_walk *walk)
+static long pass_over(const struct cpython_walk *walk)
 {
 	struct cpython_space *space = walk->space;
 	__u64 mark = state_mark(walk, space->state, walk->thread->id);
@@ -190,7 +190,7 @@ static long pass_over(struct cpython_walk *walk)
 }
 
 /* Adds the state that was just entered. False if the thread has too many. */
-static bool take_chain(struct cpython_walk *walk, __u64 state, bool has_own_id)
+static bool take_chain(const struct cpython_walk *walk, __u64 state, bool has_own_id)
 {
 	struct cpython_space *space = walk->space;
 
@@ -202,7 +202,7 @@ static bool take_chain(struct cpython_walk *walk, __u64 state, bool has_own_id)
 }
 
 /* Takes the frames of the state at hand, if they are this thread's. False if it has too many. */
-static bool take_state(struct cpython_walk *walk, bool has_own_id)
+static bool take_state(const struct cpython_walk *walk, bool has_own_id)
 {
 	struct cpython_space *space = walk->space;
 
@@ -239,7 +239,7 @@ static long next_list(const struct cpython_walk *walk)
  * A thread's second state in a list is mostly made for one call, so it is among the newest. Its
  * first, if that is found further on, ends the list's search unless it is known to have several.
  */
-static long search_step(__u32 index, struct cpython_walk *walk)
+STEP_APART(search_step, cpython_walk, walk, index)
 {
 	struct cpython_space *space = walk->space;
 	__u64 state = space->state;
@@ -285,7 +285,7 @@ static bool memo_holds(const struct cpython_walk *walk)
 }
 
 /* A thread that is alone in its process needs no ID to know the only state for its own. */
-static __noinline bool adopt_only_state(const struct cpython_walk *walk)
+static bool adopt_only_state(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	__u64 state =
@@ -298,7 +298,7 @@ static __noinline bool adopt_only_state(const struct cpython_walk *walk)
 }
 
 /* While there is one interpreter, the last walk's state saves the search. False if it doesn't. */
-static __noinline bool guess_state(struct cpython_walk *walk)
+static APART(bool, guess_state, cpython_walk, walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct python_thread *thread = walk->thread;
@@ -332,7 +332,7 @@ static __noinline bool guess_state(struct cpython_walk *walk)
  * The runtime's own lists lead to a thread's states whatever the C library, however the interpreter
  * was loaded, and with or without the GIL.
  */
-static void search_lists(struct cpython_walk *walk)
+static void search_lists(const struct cpython_walk *walk)
 {
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
@@ -341,7 +341,7 @@ static void search_lists(struct cpython_walk *walk)
 	space->state = space->stretch = 0;
 	space->memo_is_kept = space->is_last = false;
 	space->memo.searches++;
-	repeat(MAX_THREAD_STATES, search_step, walk);
+	repeat_step(MAX_THREAD_STATES, search_step, walk);
 	if (!space->memo_is_kept)
 		space->memo.skip_length = 0;
 }
@@ -367,7 +367,7 @@ static __u64 state_by_lead(const struct cpython_walk *walk, enum lead lead)
 }
 
 /* The search passes over most states, though one may be another's that this thread runs. */
-static long follow_lead(__u32 lead, struct cpython_walk *walk)
+STEP_APART(follow_lead, cpython_walk, walk, lead)
 {
 	struct cpython_space *space = walk->space;
 	__u64 state = state_by_lead(walk, lead), main = space->searched;
@@ -385,9 +385,7 @@ static long follow_lead(__u32 lead, struct cpython_walk *walk)
 	return walk->thread->flags ? LOOP_BREAK : LOOP_CONTINUE;
 }
 
-/* Apart, or the deepest chain of calls in every walker would carry its stack. */
-static __noinline bool recall_state(struct cpython_walk *walk,
-				    const struct cpython_thread_memo *memo)
+static bool recall_state(const struct cpython_walk *walk, const struct cpython_thread_memo *memo)
 {
 	struct cpython_space *space = walk->space;
 
@@ -397,7 +395,7 @@ static __noinline bool recall_state(struct cpython_walk *walk,
 	return guess_state(walk);
 }
 
-void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo)
+void find_thread(const struct cpython_walk *walk, struct cpython_thread_memo *memo)
 {
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
@@ -405,7 +403,7 @@ void find_thread(struct cpython_walk *walk, struct cpython_thread_memo *memo)
 	if (!recall_state(walk, memo))
 		search_lists(walk);
 	if (space->searched && !thread->flags && (!space->is_running || memo->borrowed))
-		repeat(LEAD_COUNT, follow_lead, walk);
+		repeat_step(LEAD_COUNT, follow_lead, walk);
 	if (thread->flags)
 		thread->state = space->chain_count = space->oldest = 0;
 

@@ -82,7 +82,7 @@ static bool delegates_to(const struct cpython_walk *walk, __u64 frame, __u64 gen
 	return awaited == generator;
 }
 
-static long seek_delegator(__u32 index, struct cpython_walk *walk)
+STEP(seek_delegator, cpython_walk, walk, index)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct throw_search *search = &walk->space->throw;
@@ -124,7 +124,7 @@ static void meet_root(const struct cpython_walk *walk, __u64 root, __u64 caller)
  * From the stack's end inwards. It has stale words too, but of all that point to an executing
  * frame, only the true callee has the frame so far as its caller.
  */
-static long seek_callee(__u32 index, struct cpython_walk *walk)
+STEP(seek_callee, cpython_walk, walk, index)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	__u64 address = stack_word(walk, walk->thread->stack_size - (index + 1) * sizeof(__u64));
@@ -142,7 +142,7 @@ static long seek_callee(__u32 index, struct cpython_walk *walk)
 }
 
 /* The caller is another generator that delegates, or else the innermost frame that is left. */
-bool find_thrower(struct cpython_walk *walk)
+bool find_thrower(const struct cpython_walk *walk)
 {
 	struct cpython_space *space = walk->space;
 	struct throw_search *search = &space->throw;
@@ -156,9 +156,9 @@ bool find_thrower(struct cpython_walk *walk)
 		read_word(walk->target, space->root + walk->python->layout.object_type);
 	search->root = search->in_throw = search->doubt = space->text.span.size = 0;
 
-	repeat(words, seek_delegator, walk);
+	repeat_step(words, seek_delegator, walk);
 	if (!space->frame)
-		repeat(words, seek_callee, walk);
+		repeat_step(words, seek_callee, walk);
 	search->generator = 0;
 	space->run_ended = !space->frame;
 	return !search->doubt && !out_of_budget(walk->target);

@@ -66,7 +66,7 @@ static bool leave_entry(const struct cpython_walk *walk)
 }
 
 /* Adds the frame that was just visited. False if the chain makes no sense there. */
-static __noinline bool add_frame(const struct cpython_walk *walk, __u64 code)
+static bool add_frame(const struct cpython_walk *walk, __u64 code)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct python_thread *thread = walk->thread;
@@ -117,7 +117,7 @@ static bool frame_is_shim(const struct cpython_walk *walk, const struct object *
 }
 
 /* Makes the next frame the space's `root`, and reads its code. */
-static __noinline enum visit visit_frame(const struct cpython_walk *walk)
+static enum visit visit_frame(const struct cpython_walk *walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;
@@ -141,7 +141,7 @@ static __noinline enum visit visit_frame(const struct cpython_walk *walk)
 	return code_is_shim(layout, &space->code_object) ? VISIT_HIDDEN : VISIT_SHOWN;
 }
 
-static long frame_step(__u32 index, struct cpython_walk *walk)
+STEP_APART(frame_step, cpython_walk, walk, index)
 {
 	struct cpython_space *space = walk->space;
 	enum visit visit;
@@ -182,7 +182,7 @@ static bool versions_hold(const struct cpython_walk *walk)
 	       read_word(walk->target, walk->space->searched + layout->interpreter_runner);
 }
 
-static void walk_chains(struct cpython_walk *walk)
+static void walk_chains(const struct cpython_walk *walk)
 {
 	struct python_thread *thread = walk->thread;
 	struct cpython_space *space = walk->space;
@@ -197,7 +197,7 @@ static void walk_chains(struct cpython_walk *walk)
 	space->is_in_greenlet = space->is_in_caller = false;
 
 	thread->flags = SAMPLE_NO_FRAMES;
-	repeat(MAX_FRAME_STEPS, frame_step, walk);
+	repeat_step(MAX_FRAME_STEPS, frame_step, walk);
 	if (thread->flags == SAMPLE_NO_FRAMES)
 		thread->frame_count = 0;
 	if (space->is_in_greenlet)
@@ -208,7 +208,7 @@ static void walk_chains(struct cpython_walk *walk)
 	prefer_state(walk, innermost->state, innermost->interpreter);
 }
 
-static __noinline void find_runtime(const struct cpython_walk *walk)
+static void find_runtime(const struct cpython_walk *walk)
 {
 	const struct cpython *python = walk->python;
 	__u64 bias = walk->thread->bias;
@@ -218,7 +218,6 @@ static __noinline void find_runtime(const struct cpython_walk *walk)
 	walk->space->runtime_bias = runtime ? runtime - python->runtime : bias;
 }
 
-/* Inlined: with clang 19, a frame of its own would take wall mode past Linux 6.1's stack. */
 static void label_thread(const struct cpython_walk *walk)
 {
 	struct python_thread *thread = walk->thread;
@@ -238,13 +237,7 @@ static void label_thread(const struct cpython_walk *walk)
 	read_labels(&(struct label_reader){walk->target, walk->python, labels, &thread->findings});
 }
 
-/* Apart, as all that would add to the stack of the deepest chain of calls. */
-static __noinline void find_empty_chain(const struct cpython_walk *walk)
-{
-	add_greenlets_chain(walk);
-}
-
-void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *process,
+void cpython_walk(const struct cpython_walk *walk, struct cpython_process_memo *process,
 		  struct cpython_thread_memo *memo)
 {
 	struct python_thread *thread = walk->thread;
@@ -258,7 +251,7 @@ void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *proces
 
 	find_thread(walk, memo);
 	if (!space->chain_count)
-		find_empty_chain(walk);
+		add_greenlets_chain(walk);
 	if (space->chain_count)
 		walk_chains(walk);
 	memo->greenlets = space->memo.greenlets;

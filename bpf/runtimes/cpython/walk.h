@@ -50,8 +50,7 @@ struct window {
 /* A code object that this walk has identified, as it will again and again in a recursion. */
 struct met_code {
 	__u64 key; /* of its address and the walk's number */
-	__u64 id;
-	__u64 site;
+	struct sent_code code;
 };
 
 #define MAX_CHAINS 8
@@ -145,6 +144,9 @@ struct cpython_walk {
 	struct cpython_space *space;
 };
 
+/* For APART(). */
+struct cpython_walk cpython_walk_of(const struct target *target);
+
 /* Any doubt leaves no frames, and a flag. */
-void cpython_walk(struct cpython_walk *walk, struct cpython_process_memo *process,
+void cpython_walk(const struct cpython_walk *walk, struct cpython_process_memo *process,
 		  struct cpython_thread_memo *memo);

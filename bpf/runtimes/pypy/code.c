@@ -15,18 +15,18 @@ static __u64 family_of(const struct pypy_walk *walk)
 	return hash_mix(walk->thread->bias, 0);
 }
 
-static __u32 *index_entry(const struct pypy_walk *walk, __u64 id)
+static __u32 *index_entry(const struct pypy_walk *walk, struct pypy_index *index, __u64 id)
 {
 	__u64 entry = (family_of(walk) + id / PYPY_ID_STEP) % INDEX_SLOTS;
 
-	return &walk->index->slots[at_most(entry, INDEX_SLOTS - 1)];
+	return &index->slots[at_most(entry, INDEX_SLOTS - 1)];
 }
 
-static struct sweep *sweep_of(const struct pypy_walk *walk)
+static struct sweep *sweep_of(const struct pypy_walk *walk, struct pypy_index *index)
 {
 	__u64 family = family_of(walk) % INDEX_FAMILIES;
 
-	return &walk->index->sweeps[at_most(family, INDEX_FAMILIES - 1)];
+	return &index->sweeps[at_most(family, INDEX_FAMILIES - 1)];
 }
 
 static __u64 slot_address(const struct pypy_space *space, __u64 slot)
@@ -49,16 +49,17 @@ static __u64 follow_reference(const struct pypy_walk *walk, __u64 weak)
 	return id;
 }
 
-static long slot_step(__u32 index, struct pypy_walk *walk)
+STEP(slot_step, pypy_walk, walk, turn)
 {
+	struct pypy_index *index = pypy_index_for(walk->target);
 	struct pypy_space *space = walk->space;
 	__u64 id;
 
-	if (out_of_budget(walk->target))
+	if (!index || out_of_budget(walk->target))
 		return LOOP_BREAK;
 	if (space->slot >= space->slot_count)
 		space->slot = 0;
-	if (!index || space->slot % SLOTS_PER_READ == 0) {
+	if (!turn || space->slot % SLOTS_PER_READ == 0) {
 		__u64 first = space->slot - space->slot % SLOTS_PER_READ;
 
 		read_memory(walk->target, space->weak,
@@ -68,20 +69,20 @@ static long slot_step(__u32 index, struct pypy_walk *walk)
 	id = follow_reference(
 		walk, space->weak[at_most(space->slot % SLOTS_PER_READ, SLOTS_PER_READ - 1)]);
 	if (id)
-		*index_entry(walk, id) = space->slot;
+		*index_entry(walk, index, id) = space->slot;
 	space->slot++;
 	space->max_slots--;
 	return space->found ? LOOP_BREAK : LOOP_CONTINUE;
 }
 
 /* Visits up to `count` slots from `first` on, and indexes all that it passes. */
-static void search_slots(struct pypy_walk *walk, __u64 first, __u64 count)
+static void search_slots(const struct pypy_walk *walk, __u64 first, __u64 count)
 {
 	struct pypy_space *space = walk->space;
 
 	space->slot = first;
 	count = at_most(at_most(count, space->slot_count), space->max_slots);
-	repeat(count, slot_step, walk);
+	repeat_step(count, slot_step, walk);
 }
 
 /* Slots are handed out downwards, so the newest code lies just above the next free one. */
@@ -97,11 +98,14 @@ static __u64 next_free_slot(const struct pypy_walk *walk)
 }
 
 /* The code object with this id, or 0. A long registry takes several samples to get through. */
-static __u64 find_code_object(struct pypy_walk *walk, __u64 id)
+static __u64 find_code_object(const struct pypy_walk *walk, __u64 id)
 {
 	struct pypy_space *space = walk->space;
+	struct pypy_index *index = pypy_index_for(walk->target);
 	__u32 allowed = space->max_slots;
 
+	if (!index)
+		return 0;
 	space->wanted = id;
 	space->found = 0;
 	space->slots = word_at(walk, walk->thread->bias + walk->pypy->registry +
@@ -109,18 +113,18 @@ static __u64 find_code_object(struct pypy_walk *walk, __u64 id)
 	space->slot_count =
 		at_most(word_at(walk, space->slots + RPYTHON_ARRAY_LENGTH), MAX_REGISTRY_SLOTS);
 
-	space->slot = *index_entry(walk, id);
+	space->slot = *index_entry(walk, index, id);
 	if (space->slot < space->slot_count)
 		follow_reference(walk, word_at(walk, slot_address(space, space->slot)));
-	if (space->found || sweep_of(walk)->debt > LAPS_ON_CREDIT * space->slot_count)
+	if (space->found || sweep_of(walk, index)->debt > LAPS_ON_CREDIT * space->slot_count)
 		return space->found;
 
 	search_slots(walk, next_free_slot(walk), RECENT_SLOTS);
 	if (!space->found) {
-		search_slots(walk, sweep_of(walk)->slot, space->slot_count);
-		sweep_of(walk)->slot = space->slot;
+		search_slots(walk, sweep_of(walk, index)->slot, space->slot_count);
+		sweep_of(walk, index)->slot = space->slot;
 	}
-	sweep_of(walk)->debt += allowed - space->max_slots;
+	sweep_of(walk, index)->debt += allowed - space->max_slots;
 	return space->found;
 }
 
@@ -165,7 +169,7 @@ __u64 key_of(const struct pypy_walk *walk, __u64 id)
 }
 
 /* The code's key, or 0 if the daemon can't be told its name. */
-static __u64 name_code(struct pypy_walk *walk, __u64 id)
+static __u64 name_code(const struct pypy_walk *walk, __u64 id)
 {
 	struct pypy_space *space = walk->space;
 
@@ -179,7 +183,7 @@ static __u64 name_code(struct pypy_walk *walk, __u64 id)
 	return 0;
 }
 
-static long name_step(__u32 index, struct pypy_walk *walk)
+STEP_APART(name_step, pypy_walk, walk, index)
 {
 	struct pypy_space *space = walk->space;
 	struct python_frame *frame = &walk->thread->frames[at_most(index, MAX_PYTHON_FRAMES - 1)];
@@ -192,15 +196,19 @@ static long name_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-void name_frames(struct pypy_walk *walk)
+void name_frames(const struct pypy_walk *walk)
 {
 	struct python_thread *thread = walk->thread;
-	struct sweep *sweep = sweep_of(walk);
+	struct pypy_index *index = pypy_index_for(walk->target);
+	struct sweep *sweep;
 
+	if (!index)
+		return;
+	sweep = sweep_of(walk, index);
 	if (sweep->family != thread->bias)
 		*sweep = (struct sweep){.family = thread->bias};
 	sweep->debt -= at_most(sweep->debt, SLOTS_PER_SAMPLE);
 	walk->space->max_slots = thread->may_sleep ? SLOTS_IN_TASK : SLOTS_IN_INTERRUPT;
 	walk->space->named_id = walk->space->named_key = 0;
-	repeat(thread->frame_count, name_step, walk);
+	repeat_step(thread->frame_count, name_step, walk);
 }

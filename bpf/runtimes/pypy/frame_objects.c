@@ -17,7 +17,7 @@ static __u64 frame_field(const struct frame_chain *chain, __u16 offset)
 	return chain->fields[at_most(offset / WORD_BYTES, PYPY_FRAME_MAX / WORD_BYTES - 1)];
 }
 
-static long regrowth_step(__u32 index, struct pypy_walk *walk)
+STEP(regrowth_step, pypy_walk, walk, index)
 {
 	struct frame_chain *chain = &walk->space->chain;
 	__u64 larger = word_at(walk, chain->jit_frame + PYPY_JIT_FRAME_FORWARD);
@@ -28,7 +28,7 @@ static long regrowth_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-static long jit_slot_step(__u32 index, struct pypy_walk *walk)
+STEP(jit_slot_step, pypy_walk, walk, index)
 {
 	const struct pypy_frames *frames = &walk->pypy->frames;
 	struct frame_chain *chain = &walk->space->chain;
@@ -47,7 +47,7 @@ static long jit_slot_step(__u32 index, struct pypy_walk *walk)
  * A frame that a trace has inlined has no object, so the chain ends there. It goes on at the
  * trace's own frame, which is among the trace's variables and points back at them.
  */
-static void cross_trace(struct pypy_walk *walk, __u64 token)
+static void cross_trace(const struct pypy_walk *walk, __u64 token)
 {
 	struct frame_chain *chain = &walk->space->chain;
 	__u64 slots;
@@ -56,9 +56,9 @@ static void cross_trace(struct pypy_walk *walk, __u64 token)
 	chain->jit_frame = open_object(walk, token);
 	if (!is_open(walk, walk->pypy->frames.jit_frame_type))
 		return;
-	repeat(MAX_REGROWTHS, regrowth_step, walk);
+	repeat_step(MAX_REGROWTHS, regrowth_step, walk);
 	slots = word_at(walk, chain->jit_frame + PYPY_JIT_FRAME_SLOTS - WORD_BYTES);
-	repeat(at_most(slots - PYPY_JIT_REGISTER_SLOTS, MAX_JIT_SLOTS), jit_slot_step, walk);
+	repeat_step(at_most(slots - PYPY_JIT_REGISTER_SLOTS, MAX_JIT_SLOTS), jit_slot_step, walk);
 }
 
 static void visit_frame(const struct pypy_walk *walk, __u64 frame)
@@ -92,7 +92,7 @@ static void visit_frame(const struct pypy_walk *walk, __u64 frame)
 	chain->count++;
 }
 
-static long link_step(__u32 index, struct pypy_walk *walk)
+STEP(link_step, pypy_walk, walk, index)
 {
 	const struct pypy_frames *frames = &walk->pypy->frames;
 	struct frame_chain *chain = &walk->space->chain;
@@ -123,7 +123,7 @@ static void start_at_top(const struct pypy_walk *walk)
 }
 
 /* Between its calls, a trace lets the chain's start go stale. */
-static long attempt_step(__u32 index, struct pypy_walk *walk)
+STEP(attempt_step, pypy_walk, walk, index)
 {
 	struct frame_chain *chain = &walk->space->chain;
 
@@ -131,11 +131,11 @@ static long attempt_step(__u32 index, struct pypy_walk *walk)
 		find_frame_below_trace(walk);
 	else
 		start_at_top(walk);
-	repeat(MAX_LINKS, link_step, walk);
+	repeat_step(MAX_LINKS, link_step, walk);
 	return chain->is_whole || chain->count ? LOOP_BREAK : LOOP_CONTINUE;
 }
 
-static long candidate_step(__u32 index, struct pypy_walk *walk)
+STEP(candidate_step, pypy_walk, walk, index)
 {
 	struct frame_chain *chain = &walk->space->chain;
 	struct python_frame *frame =
@@ -154,7 +154,7 @@ static long candidate_step(__u32 index, struct pypy_walk *walk)
  * From the root on. At the leaf the two differ whenever a call begins or ends, and starting there
  * would give each level of a recursion the line of its neighbour.
  */
-static long pairing_step(__u32 index, struct pypy_walk *walk)
+STEP(pairing_step, pypy_walk, walk, index)
 {
 	struct frame_chain *chain = &walk->space->chain;
 	struct python_frame *frame;
@@ -164,19 +164,19 @@ static long pairing_step(__u32 index, struct pypy_walk *walk)
 	if (frame->instruction != INTERPRETED)
 		return LOOP_CONTINUE;
 	frame->instruction = NO_INSTRUCTION;
-	repeat(at_most(chain->count, MAX_SKIPPED), candidate_step, walk);
+	repeat_step(at_most(chain->count, MAX_SKIPPED), candidate_step, walk);
 	return LOOP_CONTINUE;
 }
 
-void find_instructions(struct pypy_walk *walk)
+APART(void, find_instructions, pypy_walk, walk)
 {
 	struct frame_chain *chain = &walk->space->chain;
 
 	chain->count = 0;
 	chain->is_whole = false;
 	if (walk->pypy->frames.context_type && walk->thread->frame_count && !walk->thread->flags)
-		repeat(2, attempt_step, walk);
+		repeat_step(2, attempt_step, walk);
 	if (!chain->is_whole)
 		chain->count = 0;
-	repeat(walk->thread->frame_count, pairing_step, walk);
+	repeat_step(walk->thread->frame_count, pairing_step, walk);
 }

@@ -37,7 +37,7 @@ static bool read_entry(const struct pypy_walk *walk)
 }
 
 /* A binary search, which goes on to the next entry from one without an offset. */
-static long search_step(__u32 index, struct pypy_walk *walk)
+STEP(search_step, pypy_walk, walk, index)
 {
 	struct guards *guards = &walk->space->guards;
 
@@ -57,7 +57,7 @@ static long search_step(__u32 index, struct pypy_walk *walk)
 }
 
 /* Looks back as far as the last guard that may have lent its resume data. */
-static long lender_step(__u32 index, struct pypy_walk *walk)
+STEP(lender_step, pypy_walk, walk, index)
 {
 	const struct pypy_resume *resume = &walk->pypy->resume;
 	struct guards *guards = &walk->space->guards;
@@ -77,7 +77,7 @@ static long lender_step(__u32 index, struct pypy_walk *walk)
  * and their type says so unless they were merged with another. And a guard that takes no code until
  * it is invalidated may be on either side of a range's end.
  */
-static bool is_landmark(struct pypy_walk *walk)
+static bool is_landmark(const struct pypy_walk *walk)
 {
 	struct guards *guards = &walk->space->guards;
 	const struct guard *guard = &guards->entry;
@@ -87,11 +87,11 @@ static bool is_landmark(struct pypy_walk *walk)
 	if (guard->type != walk->pypy->resume.guard_type || !is_branch(walk, guard->offset))
 		return false;
 	guards->numbers = word_at(walk, guard->address + walk->pypy->resume.guard_numbers);
-	repeat(at_most(guards->at, MAX_SKIPPED_ENTRIES), lender_step, walk);
+	repeat_step(at_most(guards->at, MAX_SKIPPED_ENTRIES), lender_step, walk);
 	return guards->numbers;
 }
 
-static long forward_step(__u32 index, struct pypy_walk *walk)
+STEP(forward_step, pypy_walk, walk, index)
 {
 	struct guards *guards = &walk->space->guards;
 
@@ -108,7 +108,7 @@ static long forward_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_BREAK;
 }
 
-static long backward_step(__u32 index, struct pypy_walk *walk)
+STEP(backward_step, pypy_walk, walk, index)
 {
 	struct guards *guards = &walk->space->guards;
 
@@ -121,7 +121,7 @@ static long backward_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_BREAK;
 }
 
-void find_guard_after(struct pypy_walk *walk, __u64 offset)
+void find_guard_after(const struct pypy_walk *walk, __u64 offset)
 {
 	struct guards *guards = &walk->space->guards;
 
@@ -130,17 +130,17 @@ void find_guard_after(struct pypy_walk *walk, __u64 offset)
 	guards->high = walk->space->trace.size / MIN_BYTES_PER_ENTRY;
 	guards->at = guards->high / 2;
 	guards->is_next = true;
-	repeat(MAX_SEARCH_STEPS, search_step, walk);
+	repeat_step(MAX_SEARCH_STEPS, search_step, walk);
 	if (guards->low >= guards->high)
-		repeat(MAX_SKIPPED_ENTRIES, forward_step, walk);
+		repeat_step(MAX_SKIPPED_ENTRIES, forward_step, walk);
 }
 
-void find_guard_before(struct pypy_walk *walk)
+void find_guard_before(const struct pypy_walk *walk)
 {
-	repeat(at_most(walk->space->guards.low, MAX_SKIPPED_ENTRIES), backward_step, walk);
+	repeat_step(at_most(walk->space->guards.low, MAX_SKIPPED_ENTRIES), backward_step, walk);
 }
 
-static long exception_step(__u32 index, struct pypy_walk *walk)
+STEP(exception_step, pypy_walk, walk, index)
 {
 	const struct pypy_resume *resume = &walk->pypy->resume;
 	struct pypy_space *space = walk->space;
@@ -160,9 +160,9 @@ static long exception_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_BREAK;
 }
 
-__u64 find_exception_guard(struct pypy_walk *walk)
+__u64 find_exception_guard(const struct pypy_walk *walk)
 {
 	if (walk->pypy->resume.exception_guard_type)
-		repeat(MAX_SKIPPED_ENTRIES, exception_step, walk);
+		repeat_step(MAX_SKIPPED_ENTRIES, exception_step, walk);
 	return walk->space->guards.exception;
 }

@@ -6,8 +6,3 @@
 #include "runtimes/pypy/walk.h"
 
 DEFINE_LARGE_ARRAY(pypy_indexes, struct pypy_index, 1);
-
-static inline struct pypy_index *pypy_index(void)
-{
-	return bpf_map_lookup_elem(&pypy_indexes, &(__u32){0});
-}

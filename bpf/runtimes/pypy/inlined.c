@@ -18,8 +18,7 @@ static void add_call(struct calls *calls, __u32 id)
 	*innermost(calls) = (struct call){.id = id, .has_range = true};
 }
 
-/* Apart, since the deepest chains of calls have no stack to spare. */
-static __noinline void read_calls(struct pypy_walk *walk)
+static APART(void, read_calls, pypy_walk, walk)
 {
 	struct calls *calls = &walk->space->calls;
 	bool is_whole = read_resume_data(walk);
@@ -34,7 +33,7 @@ static __noinline void read_calls(struct pypy_walk *walk)
 }
 
 /* A call without a range is starting, ending or delegating, and goes with the one above it. */
-static long end_step(__u32 index, struct pypy_walk *walk)
+STEP(end_step, pypy_walk, walk, index)
 {
 	struct calls *calls = &walk->space->calls;
 
@@ -45,7 +44,7 @@ static long end_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-static long compare_step(__u32 index, struct pypy_walk *walk)
+STEP(compare_step, pypy_walk, walk, index)
 {
 	struct calls *calls = &walk->space->calls;
 	const struct call *call = &calls->list[at_most(index, MAX_NESTING - 1)];
@@ -58,7 +57,7 @@ static long compare_step(__u32 index, struct pypy_walk *walk)
 }
 
 /* A bridge of a bridge can inherit one call twice, and that looks the same as recursion. */
-static long begin_step(__u32 index, struct pypy_walk *walk)
+STEP(begin_step, pypy_walk, walk, index)
 {
 	const struct nesting *nesting = &walk->space->nesting;
 	struct calls *calls = &walk->space->calls;
@@ -88,7 +87,7 @@ static bool calls_own_loop(struct pypy_space *space)
 }
 
 /* Takes the calls at the guard, without those that are not under way at the place. */
-static void start_from_guard(struct pypy_walk *walk, const struct guard *guard)
+static void start_from_guard(const struct pypy_walk *walk, const struct guard *guard)
 {
 	struct pypy_space *space = walk->space;
 	struct calls *calls = &space->calls;
@@ -100,14 +99,14 @@ static void start_from_guard(struct pypy_walk *walk, const struct guard *guard)
 
 	if (ends_call(walk, guard) && calls_own_loop(space))
 		innermost(calls)->has_range = true;
-	repeat(MAX_NESTING, end_step, walk);
+	repeat_step(MAX_NESTING, end_step, walk);
 
 	/* The innermost has moved on between guard and place. Its callers can't have. */
 	calls->placed = at_most(calls->placed, calls->count);
 }
 
 /* Adds the calls that the code map has at the place, but not at the guard. */
-static void add_ranges(struct pypy_walk *walk)
+static void add_ranges(const struct pypy_walk *walk)
 {
 	struct pypy_space *space = walk->space;
 	const struct nesting *nesting = &space->nesting;
@@ -118,7 +117,7 @@ static void add_ranges(struct pypy_walk *walk)
 	/* Where the code map has no function left, it misses any further returns. */
 	if (!calls->shared)
 		calls->count = calls->placed = 0;
-	repeat(calls->count, compare_step, walk);
+	repeat_step(calls->count, compare_step, walk);
 
 	/* What a bridge has inherited is believed only if the guard bears the rest of that out. */
 	if (!calls->shared || (calls->shared < nesting->inherited &&
@@ -126,12 +125,12 @@ static void add_ranges(struct pypy_walk *walk)
 		add_call(calls, UNKNOWN_ID);
 		calls->shared = nesting->inherited;
 	}
-	repeat(at_most(nesting->count - calls->shared, MAX_NESTING), begin_step, walk);
+	repeat_step(at_most(nesting->count - calls->shared, MAX_NESTING), begin_step, walk);
 	if (nesting->count >= MAX_NESTING)
 		add_call(calls, UNKNOWN_ID);
 }
 
-static void find_calls_between_guards(struct pypy_walk *walk)
+static void find_calls_between_guards(const struct pypy_walk *walk)
 {
 	struct pypy_space *space = walk->space;
 	const struct nesting *nesting = &space->nesting;
@@ -162,7 +161,7 @@ static void find_calls_between_guards(struct pypy_walk *walk)
 }
 
 /* Whether the C function that the trace is calling is the one that the next guard ends. */
-static bool is_guarded_call(struct pypy_walk *walk)
+static bool is_guarded_call(const struct pypy_walk *walk)
 {
 	const struct pypy_space *space = walk->space;
 	__u32 count;
@@ -179,7 +178,7 @@ static bool is_guarded_call(struct pypy_walk *walk)
 	       !space->calls.lacks_ranges;
 }
 
-void find_calls(struct pypy_walk *walk, enum activity activity)
+void find_calls(const struct pypy_walk *walk, enum activity activity)
 {
 	struct pypy_space *space = walk->space;
 	const struct guards *guards = &space->guards;

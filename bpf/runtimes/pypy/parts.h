@@ -81,16 +81,16 @@ bool is_open(const struct pypy_walk *walk, __u32 type);
 __u64 find_object(const struct pypy_walk *walk, __u64 object, __u32 type);
 
 /* Replaces the ids in the frames, and sends what the daemon lacks to name them. */
-void name_frames(struct pypy_walk *walk);
+void name_frames(const struct pypy_walk *walk);
 
 /* What samples call the code with this id. */
 __u64 key_of(const struct pypy_walk *walk, __u64 id);
 
 /* Gives each named frame that is INTERPRETED the instruction of its frame object, or none. */
-void find_instructions(struct pypy_walk *walk);
+void find_instructions(const struct pypy_walk *walk);
 
 /* Makes the trace that has this address the space's. Recursion meets the same one again. */
-bool find_trace(struct pypy_walk *walk, __u64 pc);
+bool find_trace(const struct pypy_walk *walk, __u64 pc);
 
 /* A trace calls a function that is not compiled yet through a stub, which calls the interpreter. */
 bool is_stub(const struct pypy_walk *walk);
@@ -99,46 +99,46 @@ bool is_stub(const struct pypy_walk *walk);
 __u64 own_function(const struct pypy_walk *walk);
 
 /* Fills in the space's nesting, for this offset into its trace and the guards that it has. */
-void find_nesting(struct pypy_walk *walk, __u64 offset);
+void find_nesting(const struct pypy_walk *walk, __u64 offset);
 
 /* Starts the space's guards anew, with the first past this offset that has resume data. */
-void find_guard_after(struct pypy_walk *walk, __u64 offset);
-void find_guard_before(struct pypy_walk *walk);
+void find_guard_after(const struct pypy_walk *walk, __u64 offset);
+void find_guard_before(const struct pypy_walk *walk);
 
 /* After that: the guard that tests for an exception from the call at the space's `place`, or 0. */
-__u64 find_exception_guard(struct pypy_walk *walk);
+__u64 find_exception_guard(const struct pypy_walk *walk);
 
 /* Lists the calls at the guard of the space's `calls`. Returns false if the innermost are missing.
  */
-bool read_resume_data(struct pypy_walk *walk);
+bool read_resume_data(const struct pypy_walk *walk);
 
 /* Gives each of those an id, which may be UNKNOWN_ID. */
-void identify_calls(struct pypy_walk *walk);
+void identify_calls(const struct pypy_walk *walk);
 
 /* The value of a variable of that guard with TAG_CONSTANT, or with TAG_BOX. 0 if out of reach. */
 __u64 constant_of(const struct pypy_walk *walk, __s32 variable);
-__u64 box_of(struct pypy_walk *walk, __s32 variable);
+__u64 box_of(const struct pypy_walk *walk, __s32 variable);
 
 /* Notes how far the trace's own function and those calls have come at the guard. */
-void read_positions(struct pypy_walk *walk);
+void read_positions(const struct pypy_walk *walk);
 
 /* Adds the calls that have frame objects, which differ each time that the trace is met. */
-void read_stored_positions(struct pypy_walk *walk);
+void read_stored_positions(const struct pypy_walk *walk);
 
 /* How far one of the space's `calls` has come at the place, or NO_INSTRUCTION. */
 __s32 instruction_of_call(const struct pypy_space *space, __u32 level);
 
 /* Sets the `jit_frame` of the space's `calls`, unless it is out of reach. */
-bool find_jit_frame(struct pypy_walk *walk);
+bool find_jit_frame(const struct pypy_walk *walk);
 
 /* The same if box_of() has missed it. A search from inside its loop would take too much stack. */
-bool find_wanted_jit_frame(struct pypy_walk *walk);
+bool find_wanted_jit_frame(const struct pypy_walk *walk);
 
 /* Sets the `link` of the space's `chain` to the frame that entered the innermost trace, or 0. */
-void find_frame_below_trace(struct pypy_walk *walk);
+void find_frame_below_trace(const struct pypy_walk *walk);
 
 /* Fills in the space's `calls` for its `place`. */
-void find_calls(struct pypy_walk *walk, enum activity activity);
+void find_calls(const struct pypy_walk *walk, enum activity activity);
 
 /* The rest read the JIT's machine code, in a file for each architecture. */
 
@@ -146,19 +146,19 @@ void find_calls(struct pypy_walk *walk, enum activity activity);
 __u64 trace_frame_bytes(void);
 
 /* Sets the space's `place`, and its trace, to where the node at hand is running. 0 if unknown. */
-void find_place(struct pypy_walk *walk);
+void find_place(const struct pypy_walk *walk);
 
 /*
  * Calls into the collector stand at a trace's end, outside the range of the function that
  * allocates, and jump back. Given the offset of a return address, says where the call belongs.
  */
-__u64 home_of_call(struct pypy_walk *walk, __u64 offset);
+__u64 home_of_call(const struct pypy_walk *walk, __u64 offset);
 
 /* Whether this is the return from the helper that interprets the rest of a trace that gave up. */
-bool returns_from_helper(struct pypy_walk *walk, __u64 offset);
+bool returns_from_helper(const struct pypy_walk *walk, __u64 offset);
 
 /* Whether a conditional jump has its target at this offset. */
 bool is_branch(const struct pypy_walk *walk, __u64 offset);
 
 /* Whether this part of the trace may have a call, or is too long to look through. */
-bool may_have_call(struct pypy_walk *walk, __u64 offset, __u64 size);
+bool may_have_call(const struct pypy_walk *walk, __u64 offset, __u64 size);

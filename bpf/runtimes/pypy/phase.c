@@ -5,7 +5,7 @@
 /* PyPy shifts a zero into this word for each section of its log that it enters, logging or not. */
 #define NO_SECTION (~0ULL)
 
-void note_phase(const struct pypy_walk *walk)
+APART(void, note_phase, pypy_walk, walk)
 {
 	const struct pypy *pypy = walk->pypy;
 	struct python_thread *thread = walk->thread;

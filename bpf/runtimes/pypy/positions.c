@@ -33,7 +33,7 @@ static __s32 virtual_instruction(const struct pypy_walk *walk, __s32 variable)
 	return instruction_in(walk, (__s16)calls->slot);
 }
 
-static long virtual_step(__u32 index, struct pypy_walk *walk)
+STEP(virtual_step, pypy_walk, walk, index)
 {
 	struct call *call = &walk->space->calls.list[at_most(index, MAX_NESTING - 1)];
 
@@ -43,7 +43,7 @@ static long virtual_step(__u32 index, struct pypy_walk *walk)
 	return out_of_budget(walk->target);
 }
 
-void read_positions(struct pypy_walk *walk)
+void read_positions(const struct pypy_walk *walk)
 {
 	struct pypy_space *space = walk->space;
 	struct calls *calls = &space->calls;
@@ -51,7 +51,7 @@ void read_positions(struct pypy_walk *walk)
 	if (!walk->pypy->resume.own_instruction)
 		return;
 	calls->own_instruction = instruction_in(walk, space->numbers.own_instruction);
-	repeat(calls->count, virtual_step, walk);
+	repeat_step(calls->count, virtual_step, walk);
 	calls->placed = calls->count + 1;
 }
 
@@ -61,7 +61,7 @@ static bool has_own_trace(const struct pypy_space *space, __u32 level)
 }
 
 /* A trace brings the objects that it does have up to date before a guard, and before its call. */
-static long object_step(__u32 index, struct pypy_walk *walk)
+STEP(object_step, pypy_walk, walk, index)
 {
 	const struct pypy_frames *frames = &walk->pypy->frames;
 	struct call *call = &walk->space->calls.list[at_most(index, MAX_NESTING - 1)];
@@ -76,15 +76,15 @@ static long object_step(__u32 index, struct pypy_walk *walk)
 	return out_of_budget(walk->target);
 }
 
-void read_stored_positions(struct pypy_walk *walk)
+void read_stored_positions(const struct pypy_walk *walk)
 {
 	const struct calls *calls = &walk->space->calls;
 
 	if (!calls->has_stored || !calls->placed)
 		return;
-	repeat(calls->placed - 1, object_step, walk);
+	repeat_step(calls->placed - 1, object_step, walk);
 	if (find_wanted_jit_frame(walk))
-		repeat(calls->placed - 1, object_step, walk);
+		repeat_step(calls->placed - 1, object_step, walk);
 }
 
 __s32 instruction_of_call(const struct pypy_space *space, __u32 level)

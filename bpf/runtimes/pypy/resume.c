@@ -78,7 +78,7 @@ static void meet_number(const struct pypy_walk *walk, __s32 number)
 	numbers->earlier[0] = (__s16)number;
 }
 
-static long number_step(__u32 index, struct pypy_walk *walk)
+STEP(number_step, pypy_walk, walk, index)
 {
 	struct numbers *numbers = &walk->space->numbers;
 	__u32 field = walk->pypy->resume.own_instruction;
@@ -107,7 +107,7 @@ static long number_step(__u32 index, struct pypy_walk *walk)
 	return numbers->is_read || walk->space->calls.count == MAX_NESTING;
 }
 
-bool read_resume_data(struct pypy_walk *walk)
+bool read_resume_data(const struct pypy_walk *walk)
 {
 	struct pypy_space *space = walk->space;
 	struct numbers *numbers = &space->numbers;
@@ -117,7 +117,7 @@ bool read_resume_data(struct pypy_walk *walk)
 	numbers->own_instruction = NULL_VARIABLE;
 	numbers->address = array + RPYTHON_ARRAY_ITEMS;
 	numbers->left = word_at(walk, array + RPYTHON_ARRAY_LENGTH);
-	repeat(MAX_NUMBERS, number_step, walk);
+	repeat_step(MAX_NUMBERS, number_step, walk);
 	return numbers->is_read && space->calls.count >= numbers->frame_objects;
 }
 
@@ -131,7 +131,7 @@ __u64 constant_of(const struct pypy_walk *walk, __s32 variable)
 }
 
 /* A variable that has been spilled stays where it is. One in a register is lost. */
-__u64 box_of(struct pypy_walk *walk, __s32 variable)
+__u64 box_of(const struct pypy_walk *walk, __s32 variable)
 {
 	struct calls *calls = &walk->space->calls;
 	__u64 places = word_at(walk, calls->guard + walk->pypy->resume.guard_places);
@@ -148,7 +148,7 @@ __u64 box_of(struct pypy_walk *walk, __s32 variable)
 	return word_at(walk, calls->jit_frame + PYPY_JIT_FRAME_SLOTS + calls->slot * WORD_BYTES);
 }
 
-static __u64 id_of(struct pypy_walk *walk, const struct call *call)
+static __u64 id_of(const struct pypy_walk *walk, const struct call *call)
 {
 	__u64 code;
 
@@ -164,7 +164,7 @@ static __u64 id_of(struct pypy_walk *walk, const struct call *call)
 	return code ? word_at(walk, code + walk->pypy->code_id) : box_of(walk, call->variable);
 }
 
-static long id_step(__u32 index, struct pypy_walk *walk)
+STEP(id_step, pypy_walk, walk, index)
 {
 	struct call *call = call_at(walk->space, index);
 	__u64 id = id_of(walk, call);
@@ -173,9 +173,9 @@ static long id_step(__u32 index, struct pypy_walk *walk)
 	return out_of_budget(walk->target);
 }
 
-void identify_calls(struct pypy_walk *walk)
+void identify_calls(const struct pypy_walk *walk)
 {
-	repeat(walk->space->calls.count, id_step, walk);
+	repeat_step(walk->space->calls.count, id_step, walk);
 	if (find_wanted_jit_frame(walk))
-		repeat(walk->space->calls.count, id_step, walk);
+		repeat_step(walk->space->calls.count, id_step, walk);
 }

@@ -34,7 +34,7 @@ static bool is_running_trace(const struct pypy_walk *walk)
 	       !word_at(walk, walk->space->roots.object + PYPY_JIT_FRAME_EXIT);
 }
 
-static long jit_frame_step(__u32 index, struct pypy_walk *walk)
+STEP(jit_frame_step, pypy_walk, walk, index)
 {
 	struct pypy_space *space = walk->space;
 	struct roots *roots = &space->roots;
@@ -49,7 +49,7 @@ static long jit_frame_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_BREAK;
 }
 
-bool find_jit_frame(struct pypy_walk *walk)
+bool find_jit_frame(const struct pypy_walk *walk)
 {
 	const struct python_thread *thread = walk->thread;
 	struct pypy_space *space = walk->space;
@@ -63,11 +63,11 @@ bool find_jit_frame(struct pypy_walk *walk)
 	if (holder != thread->id && (holder || !space->calls.is_exact))
 		return false;
 	space->roots.top = word_at(walk, thread->bias + walk->pypy->frames.root_stack_top);
-	repeat(MAX_ROOTS, jit_frame_step, walk);
+	repeat_step(MAX_ROOTS, jit_frame_step, walk);
 	return space->calls.jit_frame;
 }
 
-bool find_wanted_jit_frame(struct pypy_walk *walk)
+bool find_wanted_jit_frame(const struct pypy_walk *walk)
 {
 	struct calls *calls = &walk->space->calls;
 
@@ -77,7 +77,7 @@ bool find_wanted_jit_frame(struct pypy_walk *walk)
 	return find_jit_frame(walk);
 }
 
-static long frame_step(__u32 index, struct pypy_walk *walk)
+STEP(frame_step, pypy_walk, walk, index)
 {
 	struct pypy_space *space = walk->space;
 
@@ -90,7 +90,7 @@ static long frame_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_BREAK;
 }
 
-void find_frame_below_trace(struct pypy_walk *walk)
+void find_frame_below_trace(const struct pypy_walk *walk)
 {
 	const struct pypy *pypy = walk->pypy;
 	struct pypy_space *space = walk->space;
@@ -101,5 +101,5 @@ void find_frame_below_trace(struct pypy_walk *walk)
 		return;
 	space->roots = (struct roots){};
 	space->roots.top = word_at(walk, walk->thread->bias + pypy->frames.root_stack_top);
-	repeat(MAX_ROOTS, frame_step, walk);
+	repeat_step(MAX_ROOTS, frame_step, walk);
 }

@@ -4,7 +4,7 @@
 
 #define MAX_STUB_BYTES 600
 
-static long skip_step(__u32 index, struct pypy_walk *walk)
+STEP(skip_step, pypy_walk, walk, index)
 {
 	struct pypy_space *space = walk->space;
 	__u64 next = word_at(walk, space->link + SKIP_LIST_LINKS + space->level * WORD_BYTES);
@@ -16,7 +16,7 @@ static long skip_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-bool find_trace(struct pypy_walk *walk, __u64 pc)
+bool find_trace(const struct pypy_walk *walk, __u64 pc)
 {
 	struct pypy_space *space = walk->space;
 	struct trace *trace = &space->trace;
@@ -26,7 +26,7 @@ bool find_trace(struct pypy_walk *walk, __u64 pc)
 	space->pc = pc;
 	space->link = walk->thread->bias + walk->pypy->codemap;
 	space->level = SKIP_LIST_LEVELS - 1;
-	repeat(MAX_SKIP_STEPS, skip_step, walk);
+	repeat_step(MAX_SKIP_STEPS, skip_step, walk);
 
 	trace->start = word_at(walk, space->link);
 	read_memory(walk->target, &trace->size, sizeof(*trace) - sizeof(trace->start),
@@ -50,7 +50,7 @@ __u64 own_function(const struct pypy_walk *walk)
 	return space->trace.range_words && !space->range.start ? space->range.id : UNKNOWN_ID;
 }
 
-static long range_step(__u32 index, struct pypy_walk *walk)
+STEP(range_step, pypy_walk, walk, index)
 {
 	struct pypy_space *space = walk->space;
 	struct nesting *nesting = &space->nesting;
@@ -83,11 +83,11 @@ static long range_step(__u32 index, struct pypy_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-void find_nesting(struct pypy_walk *walk, __u64 offset)
+APART(void, find_nesting, pypy_walk, walk, offset)
 {
 	struct nesting *nesting = &walk->space->nesting;
 
 	__builtin_memset(nesting, 0, __builtin_offsetof(struct nesting, ids));
 	nesting->offset = offset;
-	repeat(MAX_RANGES + 1, range_step, walk);
+	repeat_step(MAX_RANGES + 1, range_step, walk);
 }

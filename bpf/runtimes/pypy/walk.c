@@ -13,7 +13,7 @@ static bool is_our_thread(const struct pypy_walk *walk, __u64 variables)
 	       (__u32)word_at(walk, variables) == RPYTHON_THREAD_READY;
 }
 
-static long thread_step(__u32 index, struct pypy_walk *walk)
+STEP(thread_step, pypy_walk, walk, index)
 {
 	struct pypy_space *space = walk->space;
 
@@ -44,7 +44,7 @@ static __u64 static_variables(const struct pypy_walk *walk, __u64 first)
 }
 
 /* The ring leads to a thread's variables wherever the loader put them, also after dlopen(). */
-static __noinline void find_variables(struct pypy_walk *walk)
+static APART(void, find_variables, pypy_walk, walk)
 {
 	struct pypy_space *space = walk->space;
 	__u64 first, variables;
@@ -64,7 +64,7 @@ static __noinline void find_variables(struct pypy_walk *walk)
 		return;
 	}
 	walk->thread->flags = SAMPLE_NO_THREAD;
-	repeat(MAX_THREADS, thread_step, walk);
+	repeat_step(MAX_THREADS, thread_step, walk);
 }
 
 static void push_frame(const struct pypy_walk *walk, __u64 id, __s32 instruction)
@@ -78,7 +78,7 @@ static void push_frame(const struct pypy_walk *walk, __u64 id, __s32 instruction
 			(struct python_frame){.code = id, .instruction = instruction};
 }
 
-static long push_call(__u32 index, struct pypy_walk *walk)
+STEP(push_call, pypy_walk, walk, index)
 {
 	const struct calls *calls = &walk->space->calls;
 	__u32 level = calls->count - 1 - index;
@@ -88,13 +88,13 @@ static long push_call(__u32 index, struct pypy_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-static __noinline void push_calls(struct pypy_walk *walk)
+static APART(void, push_calls, pypy_walk, walk)
 {
 	struct pypy_space *space = walk->space;
 	const struct calls *calls = &space->calls;
 
 	read_stored_positions(walk);
-	repeat(calls->count, push_call, walk);
+	repeat_step(calls->count, push_call, walk);
 
 	space->inner_instruction = calls->placed ? calls->own_instruction : NO_INSTRUCTION;
 	if (!own_function(walk))
@@ -102,7 +102,7 @@ static __noinline void push_calls(struct pypy_walk *walk)
 }
 
 /* A trace's own function is not among its calls. Whatever has called that stands for it. */
-static void visit_trace(struct pypy_walk *walk, bool is_innermost)
+static void visit_trace(const struct pypy_walk *walk, bool is_innermost)
 {
 	struct pypy_space *space = walk->space;
 	struct calls *calls = &space->calls;
@@ -126,7 +126,7 @@ static void visit_trace(struct pypy_walk *walk, bool is_innermost)
 	push_calls(walk);
 }
 
-static void visit_compiled(struct pypy_walk *walk, bool is_innermost)
+static void visit_compiled(const struct pypy_walk *walk, bool is_innermost)
 {
 	struct python_thread *thread = walk->thread;
 	struct pypy_space *space = walk->space;
@@ -154,7 +154,7 @@ static void visit_compiled(struct pypy_walk *walk, bool is_innermost)
 	}
 }
 
-static long node_step(__u32 index, struct pypy_walk *walk)
+STEP_APART(node_step, pypy_walk, walk, index)
 {
 	struct pypy_space *space = walk->space;
 	const struct pypy_node *node = &space->node;
@@ -179,7 +179,7 @@ static long node_step(__u32 index, struct pypy_walk *walk)
 }
 
 /* The GIL's mutexes are static. Every other lock of PyPy's is on the heap. */
-static __noinline __u32 gil_flags(const struct pypy_walk *walk)
+static APART(__u32, gil_flags, pypy_walk, walk)
 {
 	const struct pypy *pypy = walk->pypy;
 	struct python_thread *thread = walk->thread;
@@ -189,13 +189,11 @@ static __noinline __u32 gil_flags(const struct pypy_walk *walk)
 	return word_at(walk, thread->bias + pypy->gil) == thread->id ? SAMPLE_HOLDS_GIL : 0;
 }
 
-void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo)
+void pypy_walk(const struct pypy_walk *walk, struct pypy_thread_memo *memo)
 {
 	struct python_thread *thread = walk->thread;
 	struct pypy_space *space = walk->space;
 
-	if (!walk->index)
-		return;
 	space->memo = *memo;
 	find_variables(walk);
 	space->is_new_thread = !memo->variables;
@@ -209,7 +207,7 @@ void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo)
 	space->runs_compiled = false;
 	space->inner_instruction = INTERPRETED;
 	space->node.next = word_at(walk, space->memo.variables + walk->pypy->thread_stack);
-	repeat(MAX_NODES, node_step, walk);
+	repeat_step(MAX_NODES, node_step, walk);
 	if (thread->flags == SAMPLE_NO_FRAMES)
 		thread->frame_count = 0;
 	name_frames(walk);

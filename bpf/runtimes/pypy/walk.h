@@ -212,8 +212,13 @@ struct pypy_walk {
 	const struct pypy *pypy;
 	struct python_thread *thread;
 	struct pypy_space *space;
-	struct pypy_index *index;
 };
 
+/* Whoever calls pypy_walk() says where that is. The verifier takes it that there may be none. */
+struct pypy_index *pypy_index_for(const struct target *target);
+
+/* For APART(). */
+struct pypy_walk pypy_walk_of(const struct target *target);
+
 /* A stack that makes no sense leaves no frames, and a flag. */
-void pypy_walk(struct pypy_walk *walk, struct pypy_thread_memo *memo);
+void pypy_walk(const struct pypy_walk *walk, struct pypy_thread_memo *memo);

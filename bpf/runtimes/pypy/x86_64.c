@@ -17,7 +17,7 @@ __u64 trace_frame_bytes(void)
 }
 
 /* A trace that is not the leaf is in a call, before which it may have pushed one word. */
-static long try_return_address(__u32 index, struct pypy_walk *walk)
+STEP(try_return_address, pypy_walk, walk, index)
 {
 	struct pypy_space *space = walk->space;
 	__u64 slot = space->node.value - (index + 1) * WORD_BYTES;
@@ -32,9 +32,9 @@ static long try_return_address(__u32 index, struct pypy_walk *walk)
 	return LOOP_CONTINUE;
 }
 
-void find_place(struct pypy_walk *walk)
+void find_place(const struct pypy_walk *walk)
 {
-	repeat(2, try_return_address, walk);
+	repeat_step(2, try_return_address, walk);
 }
 
 static bool is_code(__u64 word, __u64 pattern, __u64 mask)
@@ -61,7 +61,7 @@ static void open_excerpt(const struct pypy_walk *walk, __u64 offset, __u64 size)
 	space->excerpt.size = size;
 }
 
-static long match_step(__u32 index, struct pypy_walk *walk)
+STEP(match_step, pypy_walk, walk, index)
 {
 	struct excerpt *excerpt = &walk->space->excerpt;
 
@@ -72,18 +72,18 @@ static long match_step(__u32 index, struct pypy_walk *walk)
 }
 
 /* Leaves the excerpt's `at` at the first match. */
-static bool excerpt_has(struct pypy_walk *walk, __u64 pattern, __u64 mask)
+static bool excerpt_has(const struct pypy_walk *walk, __u64 pattern, __u64 mask)
 {
 	struct excerpt *excerpt = &walk->space->excerpt;
 
 	excerpt->pattern = pattern;
 	excerpt->mask = mask;
 	excerpt->at = 0;
-	repeat(excerpt->size, match_step, walk);
+	repeat_step(excerpt->size, match_step, walk);
 	return excerpt->at < excerpt->size;
 }
 
-__u64 home_of_call(struct pypy_walk *walk, __u64 offset)
+__u64 home_of_call(const struct pypy_walk *walk, __u64 offset)
 {
 	const struct excerpt *excerpt = &walk->space->excerpt;
 	__u64 home;
@@ -95,7 +95,7 @@ __u64 home_of_call(struct pypy_walk *walk, __u64 offset)
 	return home - 1 < offset ? home - 1 : offset - 1;
 }
 
-bool returns_from_helper(struct pypy_walk *walk, __u64 offset)
+bool returns_from_helper(const struct pypy_walk *walk, __u64 offset)
 {
 	open_excerpt(walk, offset, AFTER_CALL_BYTES);
 	return excerpt_has(walk, SKIP_RESULT);
@@ -106,7 +106,7 @@ bool is_branch(const struct pypy_walk *walk, __u64 offset)
 	return is_code(word_at(walk, walk->space->trace.start + offset - 2), BRANCH);
 }
 
-bool may_have_call(struct pypy_walk *walk, __u64 offset, __u64 size)
+bool may_have_call(const struct pypy_walk *walk, __u64 offset, __u64 size)
 {
 	open_excerpt(walk, offset, size);
 	return size > EXCERPT_BYTES || excerpt_has(walk, CALL);

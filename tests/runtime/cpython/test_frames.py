@@ -95,3 +95,13 @@ def test_reused_code_address_with_another_file(new_file, python):
 
 def test_reused_code_address_with_another_line_table(new_lines, python):
     check_reuse(new_lines(python))
+
+
+@interpreters.only("3.11", "3.14")
+def test_code_is_sent_again_when_the_daemon_has_dropped_it(host, python):
+    recording = host.record(hz=999)
+    host.introduce(python)
+    host.run(python, "much_code.py")
+    late = recording.stop().where(lambda one: any(n.startswith("late_") for n in one.names))
+
+    assert late.under("lasting").count > late.count / 2

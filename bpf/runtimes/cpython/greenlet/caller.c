@@ -23,7 +23,7 @@ static bool is_worth_a_search(struct cpython_space *space)
 	return true;
 }
 
-static __noinline void find_greenlets(const struct cpython_walk *walk)
+static APART(void, find_greenlets, cpython_walk, walk)
 {
 	struct cpython_space *space = walk->space;
 
@@ -39,7 +39,7 @@ static __noinline void find_greenlets(const struct cpython_walk *walk)
  * entries then, the root's too. The thread gets the other's frames next, and that one becomes
  * current last.
  */
-static __noinline __u64 find_caller(const struct cpython_walk *walk)
+static APART(__u64, find_caller, cpython_walk, walk)
 {
 	const struct cpython_layout *layout = &walk->python->layout;
 	struct cpython_space *space = walk->space;

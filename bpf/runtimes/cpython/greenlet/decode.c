@@ -80,7 +80,7 @@ static bool are_of_one_library(const struct probe *probe, __u64 object, __u64 pi
 	return type && type - read_word(probe->target, pimpl) + LIBRARY_SIZE < 2 * LIBRARY_SIZE;
 }
 
-static __noinline long try_state(const struct probe *probe, __u64 state)
+static long try_state(const struct probe *probe, __u64 state)
 {
 	struct greenlet_thread *found = &probe->search->found;
 	__u64 pimpl;

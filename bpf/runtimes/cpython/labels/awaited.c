@@ -56,7 +56,7 @@ static int leave_future(const struct label_reader *reader)
 }
 
 /* A function of asyncio's passes the result on to another future. */
-static int follow_relay(struct label_reader *reader)
+static int follow_relay(const struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
 
@@ -139,7 +139,7 @@ static int descend(const struct label_reader *reader)
 	return TURN_AGAIN;
 }
 
-int take_awaited(struct label_reader *reader)
+int take_awaited(const struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
 

@@ -25,7 +25,7 @@ static long visit_child(struct label_space *space, __u64 child)
 	return LOOP_CONTINUE;
 }
 
-static long visit_slot(__u32 index, struct label_reader *reader)
+STEP(visit_slot, label_reader, reader, index)
 {
 	struct label_space *space = reader->space;
 	__u64 pair = at_most(2ULL * index, NODE_SLOTS - 2), variable = space->copy.word[pair];
@@ -62,7 +62,7 @@ static __u64 open_node(const struct label_reader *reader, __u64 node)
 	return size / 2;
 }
 
-int take_context_variable(struct label_reader *reader)
+int take_context_variable(const struct label_reader *reader)
 {
 	const struct object_layout *objects = &reader->python->objects;
 	struct label_space *space = reader->space;
@@ -83,7 +83,7 @@ int take_context_variable(struct label_reader *reader)
 	}
 	count = open_node(reader,
 			  space->pending[at_most(--space->pending_count, MAX_PENDING_NODES - 1)]);
-	repeat(count, visit_slot, reader);
+	repeat_step(count, visit_slot, reader);
 	if (space->pending_count)
 		return TURN_AGAIN;
 	return space->has_namesake ? FOUND_MOVED : move_to(reader, space->owner);

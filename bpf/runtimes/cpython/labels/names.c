@@ -31,7 +31,7 @@ bool has_name(const struct label_reader *reader, __u64 object)
 	return starts_with_name(&space->head, &space->search.name);
 }
 
-static long compare_name(__u32 index, struct label_reader *reader)
+STEP(compare_name, label_reader, reader, index)
 {
 	struct name_search *search = &reader->space->search;
 	__u64 name;
@@ -45,7 +45,7 @@ static long compare_name(__u32 index, struct label_reader *reader)
 }
 
 /* The hashes of strings are salted, so a dictionary's index is of no use. */
-bool find_name(struct label_reader *reader, __u64 key)
+APART(bool, find_name, label_reader, reader, key)
 {
 	struct label_space *space = reader->space;
 	struct name_search *search = &space->search;
@@ -53,7 +53,7 @@ bool find_name(struct label_reader *reader, __u64 key)
 	key = hash_mix(key, space->step);
 	search->start = recall(reader, key);
 	search->is_found = false;
-	repeat(at_most(search->count, MAX_NAMES), compare_name, reader);
+	repeat_step(at_most(search->count, MAX_NAMES), compare_name, reader);
 	if (!search->is_found)
 		space->has_failed |= search->count > MAX_NAMES || out_of_budget(reader->target);
 	else if (search->at != search->start)

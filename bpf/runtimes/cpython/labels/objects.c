@@ -24,6 +24,18 @@ enum attribute_phase {
 	AT_DESCRIPTOR,
 };
 
+APART(__u64, fetch_word, label_reader, reader, address)
+{
+	struct label_space *space = reader->space;
+	__u64 offset = address - space->near.start;
+
+	if (offset < space->near.size)
+		space->word = space->near.word[wrapped(offset, NEAR_SIZE) / WORD_SIZE];
+	else
+		fetch(reader, &space->word, WORD_SIZE, address - address % WORD_SIZE);
+	return space->word >> 8 * (address % WORD_SIZE);
+}
+
 __u64 type_field(const struct label_reader *reader, __u16 offset)
 {
 	return reader->space->type_copy[wrapped(offset, NEAR_SIZE) / WORD_SIZE];
@@ -143,7 +155,7 @@ static __u64 value_at(const struct label_reader *reader, __u64 index)
  * The value under the search's name in the dictionary at hand, or 0. The keys that a type's
  * instances share are only ever added to, so what is known of them needs no second look.
  */
-static __u64 look_up(struct label_reader *reader, bool is_shared, __u64 hint_key)
+static __u64 look_up(const struct label_reader *reader, bool is_shared, __u64 hint_key)
 {
 	struct label_space *space = reader->space;
 	__u32 known;
@@ -252,7 +264,7 @@ static int leave_dictionary(const struct label_reader *reader)
 	return FOUND_MOVED;
 }
 
-int take_attribute(struct label_reader *reader)
+int take_attribute(const struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
 	__u64 value;
@@ -282,7 +294,7 @@ int take_attribute(struct label_reader *reader)
 					: move_to(reader, value);
 }
 
-int take_key(struct label_reader *reader)
+int take_key(const struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
 

@@ -56,17 +56,7 @@ static inline void fetch(const struct label_reader *reader, void *out, __u32 siz
 }
 
 /* As with field(), a narrower one is the low end of this. */
-static inline __u64 fetch_word(const struct label_reader *reader, __u64 address)
-{
-	struct label_space *space = reader->space;
-	__u64 offset = address - space->near.start;
-
-	if (offset < space->near.size)
-		space->word = space->near.word[wrapped(offset, NEAR_SIZE) / WORD_SIZE];
-	else
-		fetch(reader, &space->word, WORD_SIZE, address - address % WORD_SIZE);
-	return space->word >> 8 * (address % WORD_SIZE);
-}
+__u64 fetch_word(const struct label_reader *reader, __u64 address);
 
 /* Lets that do without a read for the words around an address, as far as they are in its page. */
 static inline void come_near(const struct label_reader *reader, __u64 address)
@@ -148,7 +138,7 @@ __u64 word_after(const struct object *object, __u64 count, __u64 word);
 bool has_name(const struct label_reader *reader, __u64 object);
 
 /* Runs the space's search, from where the one with the same key last found its name. */
-bool find_name(struct label_reader *reader, __u64 key);
+bool find_name(const struct label_reader *reader, __u64 key);
 
 /* objects.c */
 
@@ -159,23 +149,23 @@ void look_at_object(const struct label_reader *reader);
 void look_at_type(const struct label_reader *reader);
 __u64 type_field(const struct label_reader *reader, __u16 offset);
 
-int take_attribute(struct label_reader *reader);
-int take_key(struct label_reader *reader);
+int take_attribute(const struct label_reader *reader);
+int take_key(const struct label_reader *reader);
 int take_index(const struct label_reader *reader);
 
 /* variables.c. Each looks for the search's name. */
 
-int take_variable(struct label_reader *reader, __u64 frame);
+int take_variable(const struct label_reader *reader, __u64 frame);
 
 /* Moves to the cell in the closure of the function at hand. False if it has none of that name. */
-bool enter_closure(struct label_reader *reader);
+bool enter_closure(const struct label_reader *reader);
 
 /* context.c */
-int take_context_variable(struct label_reader *reader);
+int take_context_variable(const struct label_reader *reader);
 
 /* awaited.c */
 __u64 coroutine_frame(const struct label_reader *reader, __u64 coroutine);
-int take_awaited(struct label_reader *reader);
+int take_awaited(const struct label_reader *reader);
 
 /* values.c */
 

@@ -109,7 +109,7 @@ static long enter_next_rule(const struct label_reader *reader)
 }
 
 /* A function's attributes stand for its closure here, and a coroutine's for its variables. */
-static int take_step(struct label_reader *reader, enum step_kind kind)
+static int take_step(const struct label_reader *reader, enum step_kind kind)
 {
 	struct label_space *space = reader->space;
 	bool is_of_coroutine = kind == STEP_ATTRIBUTE && space->kind == (__u64)CPYTHON_COROUTINE &&
@@ -144,7 +144,7 @@ static int take_step(struct label_reader *reader, enum step_kind kind)
 	}
 }
 
-static int take_turn(struct label_reader *reader)
+static int take_turn(const struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
 	enum step_kind kind = step_at_hand(reader)->kind;
@@ -186,7 +186,7 @@ static long conclude_turn(const struct label_reader *reader)
 	return LOOP_CONTINUE;
 }
 
-static long turn_step(__u32 index, struct label_reader *reader)
+STEP_APART(turn_step, label_reader, reader, index)
 {
 	struct label_space *space = reader->space;
 
@@ -198,7 +198,7 @@ static long turn_step(__u32 index, struct label_reader *reader)
 	return conclude_turn(reader);
 }
 
-void read_labels(struct label_reader *reader)
+void read_labels(const struct label_reader *reader)
 {
 	struct label_space *space = reader->space;
 
@@ -208,5 +208,5 @@ void read_labels(struct label_reader *reader)
 	space->is_on_path = space->has_value_from_frame = false;
 	enter_site(reader, NO_SITE);
 	if (space->frames_left || space->rule < space->rules_end)
-		repeat(MAX_TURNS + 3 * MAX_RULES * MAX_NOTED_FRAMES, turn_step, reader);
+		repeat_step(MAX_TURNS + 3 * MAX_RULES * MAX_NOTED_FRAMES, turn_step, reader);
 }

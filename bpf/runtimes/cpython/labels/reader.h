@@ -6,6 +6,7 @@
 #pragma once
 
 #include "label_rules.h"
+#include "lib/apart.h"
 #include "runtimes/cpython/decode.h"
 
 #define MAX_NOTED_FRAMES 16
@@ -103,6 +104,9 @@ struct label_reader {
 	struct findings *findings;
 };
 
+/* For APART(). */
+struct label_reader label_reader_of(const struct target *target);
+
 /* Whoever defines read_memory() also says where these are. */
 struct label_tables *label_tables_for(const struct target *target);
 
@@ -124,4 +128,4 @@ int note_frame(struct noted_frames *noted, const struct label_rules *rules, __u6
 	       __u64 site);
 
 /* Appends to the findings. The noted frames are used up. */
-void read_labels(struct label_reader *reader);
+void read_labels(const struct label_reader *reader);

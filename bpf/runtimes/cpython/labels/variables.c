@@ -13,7 +13,7 @@ enum variable_phase {
 /* In a memo, in place of IS_AT and an index. */
 #define IS_ABSENT 1
 
-static bool find_in_tuple(struct label_reader *reader, __u64 tuple)
+static bool find_in_tuple(const struct label_reader *reader, __u64 tuple)
 {
 	struct name_search *search = &reader->space->search;
 
@@ -59,7 +59,7 @@ static __u32 remember_variable(const struct label_reader *reader, __u32 place)
 	return place;
 }
 
-int take_variable(struct label_reader *reader, __u64 frame)
+int take_variable(const struct label_reader *reader, __u64 frame)
 {
 	const struct cpython *python = reader->python;
 	struct label_space *space = reader->space;
@@ -85,7 +85,7 @@ int take_variable(struct label_reader *reader, __u64 frame)
 }
 
 /* In the closure at the space's `base`. From 3.11 its names are the last of all the variables'. */
-static __u32 find_in_closure(struct label_reader *reader, __u64 code)
+static __u32 find_in_closure(const struct label_reader *reader, __u64 code)
 {
 	const struct object_layout *objects = &reader->python->objects;
 	struct label_space *space = reader->space;
@@ -100,7 +100,7 @@ static __u32 find_in_closure(struct label_reader *reader, __u64 code)
 	return index < size ? IS_AT | index : IS_ABSENT;
 }
 
-bool enter_closure(struct label_reader *reader)
+bool enter_closure(const struct label_reader *reader)
 {
 	const struct object_layout *objects = &reader->python->objects;
 	struct label_space *space = reader->space;

@@ -401,6 +401,47 @@ TEST(code_at_a_reused_address_gets_a_new_id)
 	on_every_layout(1, rename_it);
 }
 
+static uint64_t id_in(const struct mock *mock, uint64_t image)
+{
+	cleanup(code_table_freep) struct code_table *code = code_table_new();
+
+	sampled = (struct sampled){.thread = {.image = image, .program = "python3"}};
+	walk_memory(&(struct target){mock->memory.items, mock->memory.count, code}, mock->layout,
+		    &sampled);
+	return thread->frames[0].code;
+}
+
+static void fork_it(struct mock *mock)
+{
+	const struct cpython_layout *layout = mock->layout;
+	size_t first_reads;
+	uint64_t id;
+
+	/* From 3.13 it takes more than this process has for versions to hold. */
+	if (!present(layout->code_version) || present(layout->interpreter_runner))
+		return;
+	noted.alias = 0;
+	mock_set(mock, mock->code, layout->code_version, 40);
+	id = id_in(mock, 1);
+	first_reads = reads.made;
+	assert_int_equal(id_in(mock, 1), id);
+	assert_true(reads.made < first_reads);
+	assert_int_equal(id_in(mock, 2), id);
+
+	/* Each has made a function of its own there, with the next version. */
+	mock_set(mock, mock->code, layout->code_version, 41);
+	assert_int_not_equal(id_in(mock, 2), id);
+	id = id_in(mock, 2);
+	mock_write(mock, mock->name + str_head_size(layout), "k", 1);
+	assert_int_not_equal(id_in(mock, 1), id);
+}
+
+TEST(forked_workers_share_an_id_for_what_they_share)
+{
+	on_every_layout(1, fork_it);
+	assert_int_not_equal(noted.alias, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -418,6 +459,7 @@ int main(void)
 		cmocka_unit_test(
 			a_spent_budget_cuts_the_stack_and_a_search_goes_on_in_the_next_sample),
 		cmocka_unit_test(code_at_a_reused_address_gets_a_new_id),
+		cmocka_unit_test(forked_workers_share_an_id_for_what_they_share),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

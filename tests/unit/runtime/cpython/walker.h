@@ -31,6 +31,24 @@ int code_was_sent(__u64 id __attribute__((unused)))
 	return false;
 }
 
+/* Room for one is enough for the one function. */
+static struct {
+	__u64 alias, id;
+} noted;
+
+int find_alias(__u64 alias, struct sent_code *ret)
+{
+	*ret = (struct sent_code){noted.id, NO_SITE};
+	return alias == noted.alias;
+}
+
+int note_alias(__u64 alias, __u64 id)
+{
+	noted.alias = alias;
+	noted.id = id;
+	return 0;
+}
+
 bool send_code(const struct target *target, struct code_description *code, struct copy_space *space)
 {
 	return target->code && send_mock(target, target->code, code, space);

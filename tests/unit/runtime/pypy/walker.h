@@ -33,6 +33,11 @@ bool __wrap_read_memory(const struct target *target, void *out, __u32 size, __u6
 	return read_mock(target->memory.items, target->memory.count, out, size, address);
 }
 
+struct pypy_index *pypy_index_for(const struct target *target)
+{
+	return target->index;
+}
+
 static struct code_table *sent; /* of the mock that is being walked */
 
 int code_was_sent(__u64 id)
@@ -228,8 +233,7 @@ static inline void walk_mock(struct target *mock)
 	thread->flags = thread->frame_count = 0;
 	sent = mock->code;
 	reads.made = 0;
-	pypy_walk(&(struct pypy_walk){mock, &mock->pypy, thread, mock->space, mock->index},
-		  &mock->memo);
+	pypy_walk(&(struct pypy_walk){mock, &mock->pypy, thread, mock->space}, &mock->memo);
 	mock->was_new = thread->flags & SAMPLE_NEW_THREAD;
 	thread->flags &= ~SAMPLE_NEW_THREAD;
 }
