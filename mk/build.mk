@@ -43,8 +43,8 @@ BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(LIBBPF_ARCH_$(ARCH)) -O2 -
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
 SANITIZE_THREADS := -O1 -gline-tables-only -fsanitize=thread
-LIBRARIES := -pthread -lbpf -ldw -lelf -lz -llzma -liberty -lprotobuf-c -lxxhash -ljansson -lm
-LIBRARIES += -lsystemd -lncursesw -ltinfo $(LIBRARIES_$(ARCH))
+LIBRARIES := -pthread -lbpf -ldw -lelf -lz -ldeflate -llzma -liberty -lprotobuf-c -lxxhash
+LIBRARIES += -ljansson -lm -lsystemd -lncursesw -ltinfo $(LIBRARIES_$(ARCH))
 
 # The daemon decodes objects and reads labels with the walkers' code. Tests and fuzzers run all that
 # needs no kernel.
@@ -59,6 +59,7 @@ GENERATED := $(SCHEMAS) $(BUILD)/gen/brood.skel.h
 OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(SCHEMAS))
 
 UNIT_TESTS := $(patsubst tests/%.c,build/%,$(call sources,tests/unit,test_*.c))
+TEST_TOOLS := build/output/make_profile build/native/symbols/check_index
 FUZZERS := $(patsubst tests/%.c,build/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 # Unless V=1, a step shows as one short line, and so do all the commands of a stage together.
@@ -151,7 +152,7 @@ build/unit/%: build/san/tests/unit/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call stage,LINK,build/unit/) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
 
-build/output/make_profile: build/san/tests/output/make_profile.o build/san/libbrood.a
+$(TEST_TOOLS): build/%: build/san/tests/%.o build/san/libbrood.a
 	@mkdir -p $(@D)
 	$(call step,LINK) $(CLANG) $(SANITIZE) -o $@ $^ $(LIBRARIES)
 

@@ -69,7 +69,7 @@ test-memory: testbeds
 	@scripts/for-caller scripts/run-tests --numprocesses=2 tests/heap tests/capture/test_resident_memory.py \
 		tests/daemon/test_memory_over_time.py
 
- the tests of what it links differently: pushing, the terminal, symbols.
+# With the portable program also the tests of what it links differently: pushing, the terminal, symbols.
 test-packages: testbeds
 	@scripts/packages install dist
 	@scripts/set-up-testbeds roots
@@ -84,7 +84,7 @@ testbeds:
 	@scripts/set-up-testbeds venv conda musl i386 kernels engines pprof debian promtool \
 		speedscope perfetto axe pypy arm64 frameworks jupyter greenlets
 
-test-programs: build/brood build/san/brood build/tsan/brood build/output/make_profile $(UNIT_TESTS) $(FUZZERS)
+test-programs: build/brood build/san/brood build/tsan/brood $(TEST_TOOLS) $(UNIT_TESTS) $(FUZZERS)
 	@:
 
 arm64-program:

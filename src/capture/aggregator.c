@@ -174,6 +174,15 @@ bool aggregator_label_process(struct aggregator *aggregator, const struct identi
 	return true;
 }
 
+/* Whether the stack is missing just because the thread was on the move. */
+static bool is_blurred(const struct held_sample *held)
+{
+	const loss_set mid_call = LOSS_BIT(LOSS_PYTHON_FRAME) | LOSS_BIT(LOSS_PYTHON_THREAD);
+
+	return held->trace.losses & LOSS_BIT(LOSS_WALL_TORN) ||
+	       (held->state == STATE_RUNNING && held->trace.losses & mid_call);
+}
+
 static void add_moment(struct aggregator *aggregator, const struct held_sample *held,
 		       uint32_t sample)
 {
@@ -191,7 +200,11 @@ static void add_moment(struct aggregator *aggregator, const struct held_sample *
 	};
 
 	status->sleeps = trace->sleeps;
-	status->waiting_since = trace->waiting_since ? batch->boot_ns + trace->waiting_since : 0;
+	if (!is_blurred(held) && moment.time >= status->seen.time) {
+		status->seen = moment;
+		status->waiting_since =
+			trace->waiting_since ? batch->boot_ns + trace->waiting_since : 0;
+	}
 	if (!timeline_append(batch->timeline, track, moment))
 		aggregator_lose(aggregator, LOSS_TIMELINE, held->periods);
 }

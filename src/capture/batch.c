@@ -41,8 +41,5 @@ uint32_t batch_add_source(struct batch *batch, struct symbol_source *source)
 struct profile *batch_finish(const struct batch *batch, struct symbolizer *symbolizer,
 			     const struct frame_filter *filter)
 {
-	cleanup(profile_freep) struct profile *named = symbolize(
-		symbolizer, batch->profile, batch->sources.items, filter->interpreter_frames);
-
-	return profile_filter(named, filter);
+	return symbolize(symbolizer, batch->profile, batch->sources.items, filter);
 }

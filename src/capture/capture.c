@@ -119,6 +119,7 @@ static void drain(void *context)
 	sampler_drain(capture->sampler, &handlers);
 	for (int i = 0; i < MAX_CENSUSES && scopes_follow_up(capture->scopes); i++)
 		sampler_drain(capture->sampler, &handlers);
+	tracker_drained(capture->tracker);
 	aggregator_release(capture->aggregator, false);
 	query_queue_collect(capture->queries);
 	thread_names_ask(capture->threads, capture->queries);
@@ -149,7 +150,7 @@ static struct capture *capture_new(const struct capture_options *options, struct
 	capture->tracker = tracker_new(sampler);
 	capture->scopes = scopes_new(sampler, selector);
 	capture->code = code_table_new();
-	capture->threads = thread_table_new();
+	capture->threads = thread_table_new(options->mode == MODE_WALL);
 	capture->queries = query_queue_new();
 	capture->aggregator = aggregator_new(capture->scopes, capture->threads, options->rules,
 					     options->every_process, options->mode == MODE_WALL);

@@ -99,7 +99,8 @@ static struct process *meet(struct intake *intake, const struct sample_record *r
 {
 	struct process *process = tracker_sampled(intake->tracker, record);
 
-	thread_table_sampled(intake->threads, process, record);
+	thread_table_sampled(intake->threads, aggregator_batch(intake->aggregator)->profile,
+			     process, record);
 	if (record->flags & SAMPLE_IN_GREENLET && TAKE(intake->hints_at_tasks, false))
 		log_info("hint: %s (%u) runs greenlets. Add --tasks to see where they wait",
 			 process->name, process->who.pid);

@@ -1,24 +1,22 @@
 #include "capture/sample.h"
 
-#include <sys/param.h>
-
+#include "capture/forecast.h"
 #include "control.h"
 
-#define CACHE_LINE_BYTES 64
-#define PREFETCH_BYTES 8192
+#define PREFETCH_BYTES 1536 /* mostly all but the outer part of the stack */
 
-/* Another CPU wrote it. The unwinder would wait for one line after the other. */
-static void prefetch(struct cursor record)
+/* Another CPU wrote the next record, which starts about here. */
+static void prefetch(const uint8_t *start)
 {
-	for (size_t at = 0; at < MIN(record.left, PREFETCH_BYTES); at += CACHE_LINE_BYTES)
-		__builtin_prefetch(record.next + at);
+	for (size_t at = 0; at < PREFETCH_BYTES; at += CACHE_LINE_BYTES)
+		__builtin_prefetch(start + at);
 }
 
 bool raw_sample_parse(struct cursor record, struct raw_sample *ret)
 {
 	struct raw_sample sample = {.record = cursor_take(&record, sizeof(*sample.record))};
 
-	prefetch(record);
+	prefetch(record.next + record.left);
 	if (!sample.record || sample.record->python_frames > MAX_PYTHON_FRAMES ||
 	    sample.record->instances > MAX_INSTANCES ||
 	    (sample.record->stack_hole && sample.record->stack_bytes < STACK_HOLE_START))

@@ -1,15 +1,14 @@
 #include "capture/stack.h"
 
 #include "base/text.h"
+#include "capture/native_stack.h"
 #include "process/jit.h"
 #include "profile/rewrite.h"
 #include "runtime/greenlet_base.h"
 #include "runtime/nesting.h"
 #include "runtime/phase.h"
 
-#define MAX_NATIVE_FRAMES 1024
-
-#define RECENT_FRAMES 32768
+#define RECENT_FRAMES 16384
 
 /* What a Python frame has lately come to, so that the same again takes one look-up, not three. */
 struct recent_frame {
@@ -41,8 +40,7 @@ struct stack_builder {
 	loss_set losses;
 
 	struct python_frame shown[MAX_PYTHON_FRAMES];
-	struct native_frame native[MAX_NATIVE_FRAMES];
-	struct c_frame c_frames[MAX_NATIVE_FRAMES];
+	struct native_stack native;
 	slot_list slots;
 	frame_list frames; /* from the root on */
 };
@@ -84,11 +82,16 @@ static void push_marker(struct stack_builder *builder, enum frame_kind kind, con
 	array_push(&builder->frames, profile_add_marker(builder->profile, kind, name));
 }
 
+static struct recent_frame *recent_place(struct stack_builder *builder,
+					 const struct python_frame *python)
+{
+	return &builder->recent[(python->code + (uint64_t)python->instruction) % RECENT_FRAMES];
+}
+
 static bool find_python_frame(struct stack_builder *builder, const struct python_frame *python,
 			      frame_id *ret)
 {
-	struct recent_frame *recent =
-		&builder->recent[(python->code + (uint64_t)python->instruction) % RECENT_FRAMES];
+	struct recent_frame *recent = recent_place(builder, python);
 
 	if (python->code && recent->code == python->code &&
 	    recent->instruction == python->instruction) {
@@ -199,7 +202,7 @@ static void push_in_file(struct stack_builder *builder, struct mapped_file *file
 
 static void push_native(struct stack_builder *builder, size_t index)
 {
-	const struct native_frame *frame = &builder->native[index];
+	const struct native_frame *frame = &builder->native.frames[index];
 	struct mapped_file *file = frame->code.owner;
 
 	if (frame->code.kind == CODE_ANONYMOUS)
@@ -229,80 +232,10 @@ static void push_kernel_frames(struct stack_builder *builder)
 	}
 }
 
-static void find_code(void *context, uint64_t pc, struct code *code)
-{
-	const struct stack_builder *builder = context;
-	const struct region *region = space_find(builder->process->space, pc);
-	struct mapped_file *object = NULL;
-
-	if (!region)
-		return;
-	if (!region->file)
-		object = jit_object_at(builder->process, pc, builder->record->head.time);
-	if (object) {
-		*code = (struct code){.kind = CODE_FILE, .cfi = object->cfi, .owner = object};
-		return;
-	}
-	code->kind = region->readable ? CODE_FILE : region->file ? CODE_UNREADABLE : CODE_ANONYMOUS;
-	if (region->file && region->file->is_stalled)
-		code->kind = CODE_STALLED;
-	code->bias = region->bias;
-	if (region->readable)
-		code->cfi = region->file->cfi;
-	if (region->readable || (region->file && !region->file->elf))
-		code->owner = region->file;
-}
-
-static bool find_rule(const struct unwind_input *input, const struct state *state,
-		      const struct native_frame *callee, struct rule *rule)
-{
-	const struct stack_builder *builder = input->context;
-
-	for (size_t i = 0; i < builder->nesting.count; i++) {
-		const struct instance_stack *stack = &builder->nesting.stacks[i];
-		struct thread_stacks own = {.interpreter = stack->interpreter,
-					    .python = builder->stacks.python + stack->start,
-					    .python_count = stack->count};
-
-		if (stack->interpreter && stack->runtime->generated_rule &&
-		    stack->runtime->generated_rule(&own, input, state, callee, rule))
-			return true;
-	}
-	return false;
-}
-
 static enum unwind_end unwind_sample(struct stack_builder *builder)
 {
-	const struct sample_record *record = builder->record;
-	struct unwind_input input = {
-		.find_code = find_code, .find_rule = find_rule, .context = builder};
-	enum unwind_end end;
-
-	if (!raw_sample_unwind_input(builder->sample, &input))
-		return UNWIND_NO_RULES;
-	/* mremap() moves code without a word. */
-	if (!space_find(builder->process->space, record->registers.ip))
-		tracker_refresh(builder->tracker, builder->process, record->head.time);
-
-	end = unwind(&input, builder->native, MAX_NATIVE_FRAMES, &builder->stacks.native_count);
-	if (end != UNWIND_ROOT && end != UNWIND_CUT && builder->process->maps_stalled)
-		end = UNWIND_STALLED;
-	for (size_t i = 0; i < builder->stacks.native_count; i++) {
-		const struct native_frame *frame = &builder->native[i];
-		struct mapped_file *file = frame->code.owner;
-
-		builder->c_frames[i] = (struct c_frame){
-			.sp = frame->sp,
-			.address = frame->pc - frame->code.bias,
-			.bias = frame->code.bias,
-			.path = file ? file->path : NULL,
-			.interpreter = mapped_file_interpreter(file),
-			.is_generated = frame->code.kind == CODE_ANONYMOUS,
-		};
-		if (file)
-			file->used = true;
-	}
-	return end;
+	return native_stack_unwind(&builder->native, builder->tracker, builder->process,
+				   builder->sample, &builder->nesting, &builder->stacks);
 }
 
 static enum placement place_python_frames(struct stack_builder *builder)
@@ -468,7 +401,7 @@ static void choose_python_frames(struct stack_builder *builder)
 	builder->stacks =
 		(struct thread_stacks){.python = builder->shown,
 				       .python_cut = sample->record->flags & SAMPLE_PYTHON_CUT,
-				       .native = builder->c_frames};
+				       .native = builder->native.c_frames};
 	builder->runtime = NULL;
 	builder->nesting.count = builder->innermost = 0;
 	for (size_t i = sample->record->instances; i-- > 0;) {
@@ -509,6 +442,9 @@ stack_id stack_build(struct stack_builder *builder, struct batch *batch, struct 
 	builder->losses = 0;
 	builder->frames.count = 0;
 	choose_python_frames(builder);
+	/* They have left the caches since the last drain, and arrive during the unwinding. */
+	for (size_t i = 0; i < builder->stacks.python_count; i++)
+		__builtin_prefetch(recent_place(builder, &builder->shown[i]));
 
 	if (sample->record->flags & SAMPLE_USER) {
 		push_python_root(builder);

@@ -1,5 +1,6 @@
 #include "capture/thread_table.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/addresses.h"
@@ -14,6 +15,8 @@
 
 #define CERTAIN_NS (500 * NS_PER_MS)
 #define QUIET_NS (5 * NS_PER_S)
+#define LONGEST_QUIET_NS (300 * NS_PER_S)
+#define STEADY_PAUSES 2
 #define MAX_REREADINGS 5
 
 struct sampled_thread {
@@ -23,12 +26,14 @@ struct sampled_thread {
 	uint64_t ident; /* 0 unless it has had a thread state */
 	uint64_t pointer;
 	bool has_greenlets;
-	uint64_t first_sampled_at, sampled_at, wanted_at;
+	uint64_t started_at, first_sampled_at, sampled_at, wanted_at;
 
 	char *name;
 	bool is_wanted;
 	bool in_doubt;	    /* it has run since its name was last wanted, or that settled nothing */
 	uint8_t rereadings; /* asked for because its name was unreadable */
+	bool is_quiet;
+	uint8_t pauses; /* under its present name, up to STEADY_PAUSES */
 	uint64_t nameless_since;
 	bool nameless; /* for certain, so that nothing is lost */
 
@@ -43,6 +48,7 @@ struct thread_id {
 };
 
 struct thread_table {
+	bool sees_waits;
 	struct sampled_process *processes;
 	size_t thread_count;
 	ARRAY(struct sampled_process *) wanted;
@@ -55,9 +61,12 @@ struct thread_table {
 	uint64_t turned_away;
 };
 
-struct thread_table *thread_table_new(void)
+struct thread_table *thread_table_new(bool sees_waits)
 {
-	return xnew(struct thread_table);
+	struct thread_table *table = xnew(struct thread_table);
+
+	table->sees_waits = sees_waits;
+	return table;
 }
 
 static void thread_free(struct sampled_thread *thread)
@@ -109,13 +118,39 @@ static struct sampled_thread *find_thread(const struct sampled_process *process,
 	return thread;
 }
 
-static struct sampled_thread *find_or_add(struct thread_table *table,
+static void put_name(struct thread_table *table, struct sampled_thread *thread,
+		     struct profile *profile)
+{
+	if (thread->labels.count && thread->ident && !thread->name && !thread->nameless)
+		profile_edit_info(profile)->losses[LOSS_THREAD_NAME]++;
+	array_each(labels, &thread->labels) {
+		if (table->owners.items[*labels] != thread)
+			continue;
+		if (thread->name && *thread->name)
+			profile_relabel(profile, *labels, LABEL_THREAD, thread->name);
+		table->owners.items[*labels] = NULL;
+	}
+	array_free(&thread->labels);
+}
+
+static void forget(struct thread_table *table, struct sampled_thread *thread,
+		   struct profile *profile)
+{
+	put_name(table, thread, profile);
+	HASH_DEL(thread->process->threads, thread);
+	thread_free(thread);
+	table->thread_count--;
+}
+
+static struct sampled_thread *find_or_add(struct thread_table *table, struct profile *profile,
 					  const struct sample_record *sample)
 {
 	const struct record_head *head = &sample->head;
 	struct sampled_process *process = find_process(table, head->who.image);
 	struct sampled_thread *thread = find_thread(process, (pid_t)head->tid);
 
+	if (thread && thread->started_at != sample->started_at) /* its ID has gone to another */
+		forget(table, TAKE_PTR(thread), profile);
 	if (thread || table->thread_count == MAX_THREADS)
 		return thread;
 	if (!process) {
@@ -128,6 +163,7 @@ static struct sampled_thread *find_or_add(struct thread_table *table,
 	thread = xnew(struct sampled_thread);
 	thread->process = process;
 	thread->tid = (pid_t)head->tid;
+	thread->started_at = sample->started_at;
 	thread->first_sampled_at = thread->sampled_at = table->new_thread_at = head->time;
 	HASH_ADD(hh, process->threads, tid, sizeof(thread->tid), thread);
 	table->thread_count++;
@@ -179,20 +215,31 @@ static bool attach(struct thread_table *table, struct sampled_process *process,
 	return process->instance.runtime;
 }
 
-void thread_table_sampled(struct thread_table *table, const struct process *process,
-			  const struct sample_record *sample)
+/* One that has kept its name through pauses is unlikely to take another for each job. */
+static bool is_steady(const struct sampled_thread *thread)
+{
+	return thread->pauses == STEADY_PAUSES;
+}
+
+void thread_table_sampled(struct thread_table *table, struct profile *profile,
+			  const struct process *process, const struct sample_record *sample)
 {
 	struct sampled_thread *thread;
 
 	/* A child of vfork() has only borrowed its thread state. */
 	if (!(sample->flags & SAMPLE_INTERPRETER) || sample->flags & SAMPLE_VFORKED)
 		return;
-	thread = find_or_add(table, sample);
+	thread = find_or_add(table, profile, sample);
 	if (!thread)
 		table->turned_away += !!(sample->flags & SAMPLE_NEW_THREAD);
 	if (!thread || !sample->thread_state)
 		return;
 
+	if (TAKE(thread->is_quiet, false) && !is_steady(thread)) {
+		thread->first_sampled_at = table->new_thread_at = sample->head.time;
+		thread->wanted_at = 0;
+		thread->pauses++;
+	}
 	thread->ident = sample->thread_ident;
 	thread->pointer = sample->thread_pointer;
 	thread->in_doubt = attach(table, thread->process, process->space);
@@ -289,7 +336,8 @@ void thread_table_want_all(struct thread_table *table)
 	     process = process->hh.next)
 		for (struct sampled_thread *thread = process->threads; thread;
 		     thread = thread->hh.next)
-			want(table, thread);
+			if (!thread->is_quiet || thread->in_doubt)
+				want(table, thread);
 }
 
 static void list_wanted(struct sampled_process *process, thread_name_list *threads)
@@ -330,6 +378,8 @@ static bool take_name(struct sampled_thread *thread, struct thread_name *read, u
 		return false;
 	}
 	if (read->name) {
+		if (!thread->name || strcmp(thread->name, read->name) != 0)
+			thread->pauses = 0;
 		free(thread->name);
 		thread->name = TAKE_PTR(read->name);
 		return true;
@@ -369,19 +419,30 @@ uint64_t thread_table_pause_ns(const struct thread_table *table, uint64_t now)
 	return MAX(now - table->new_thread_at, SOONEST_NS);
 }
 
-static void put_name(struct thread_table *table, struct sampled_thread *thread,
-		     struct profile *profile)
+/* To meet a thread anew costs as much as ten samples. It is given as long as it had lived. */
+static bool may_be_back(const struct thread_table *table, const struct sampled_thread *thread,
+			uint64_t now)
 {
-	if (thread->labels.count && thread->ident && !thread->name && !thread->nameless)
-		profile_edit_info(profile)->losses[LOSS_THREAD_NAME]++;
-	array_each(labels, &thread->labels) {
-		if (table->owners.items[*labels] != thread)
-			continue;
-		if (thread->name && *thread->name)
-			profile_relabel(profile, *labels, LABEL_THREAD, thread->name);
-		table->owners.items[*labels] = NULL;
-	}
-	array_free(&thread->labels);
+	uint64_t age = thread->sampled_at - thread->started_at;
+
+	return !table->sees_waits && now < thread->sampled_at + MIN(age, LONGEST_QUIET_NS);
+}
+
+static void sweep_quiet(struct thread_table *table, struct sampled_thread *thread,
+			struct profile *profile, uint64_t now)
+{
+	bool is_kept = may_be_back(table, thread, now);
+
+	thread->is_quiet = true;
+	if (is_kept && is_steady(thread))
+		want_if_due(table, thread, now);
+	else if (thread->in_doubt)
+		want(table,
+		     thread); /* it may have taken another name in its last moments of work */
+	else if (is_kept)
+		put_name(table, thread, profile);
+	else
+		forget(table, thread, profile);
 }
 
 void thread_table_sweep(struct thread_table *table, struct profile *profile, uint64_t now)
@@ -392,19 +453,9 @@ void thread_table_sweep(struct thread_table *table, struct profile *profile, uin
 	HASH_ITER(hh, table->processes, process, next_process) {
 		if (process->is_being_named || process->is_wanted)
 			continue;
-		HASH_ITER(hh, process->threads, thread, next) {
-			if (thread->sampled_at + QUIET_NS > now)
-				continue;
-			/* It may have taken another name in its last moments of work. */
-			if (thread->in_doubt) {
-				want(table, thread);
-				continue;
-			}
-			put_name(table, thread, profile);
-			HASH_DEL(process->threads, thread);
-			thread_free(thread);
-			table->thread_count--;
-		}
+		HASH_ITER(hh, process->threads, thread, next)
+			if (thread->sampled_at + QUIET_NS <= now)
+				sweep_quiet(table, thread, profile, now);
 		if (!process->threads && !process->in_round) {
 			HASH_DEL(table->processes, process);
 			process_free(process);

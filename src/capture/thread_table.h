@@ -45,12 +45,13 @@ struct sampled_process {
 
 struct thread_table;
 
-struct thread_table *thread_table_new(void);
+/* Where waiting threads are sampled too, one that has gone quiet has ended. */
+struct thread_table *thread_table_new(bool sees_waits);
 void thread_table_free(struct thread_table *table);
 
-/* Notes that a thread has run, as a sample that was read from its memory shows. */
-void thread_table_sampled(struct thread_table *table, const struct process *process,
-			  const struct sample_record *sample);
+/* Notes that a thread has run, as a sample for the current profile shows. */
+void thread_table_sampled(struct thread_table *table, struct profile *profile,
+			  const struct process *process, const struct sample_record *sample);
 
 /* Notes that its native frames have shown a greenlet. */
 void thread_table_met_greenlet(struct thread_table *table, const struct record_head *head);
@@ -73,7 +74,7 @@ thread_pointer_list thread_table_pointers(const struct sampled_process *process)
 /* Wants again, when due, the names that are not yet settled, even if their threads only wait. */
 void thread_table_want_unsettled(struct thread_table *table, uint64_t now);
 
-/* Makes every name wanted. Otherwise that happens as a thread is sampled, ever less often. */
+/* Wants every name that may be outdated. Otherwise that happens ever less often. */
 void thread_table_want_all(struct thread_table *table);
 
 /*
@@ -92,7 +93,7 @@ void thread_table_keep_instance(struct thread_table *table, struct sampled_proce
 /* How long new samples can wait before a young thread might end without a name. */
 uint64_t thread_table_pause_ns(const struct thread_table *table, uint64_t now);
 
-/* Call it every few seconds. Names the threads that have long been quiet, and forgets them. */
+/* Call it every few seconds. Names the threads that have gone quiet, and in time forgets them. */
 void thread_table_sweep(struct thread_table *table, struct profile *profile, uint64_t now);
 
 /* Puts the names into the profile, and counts those that are missing. */

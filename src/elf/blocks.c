@@ -7,8 +7,9 @@
 #include "base/alloc.h"
 #include "base/units.h"
 
-#define BLOCK_SIZE KIB(16)
+#define BLOCK_SIZE KIB(8)
 #define BLOCK_COUNT 128
+#define LONGEST_KEPT_READ KIB(16)
 
 struct block {
 	uint64_t source, start;
@@ -65,7 +66,7 @@ static bool read_part(const struct block_source *source, uint64_t offset, void *
 
 bool blocks_read(const struct block_source *source, uint64_t offset, void *out, size_t size)
 {
-	if (size > BLOCK_SIZE)
+	if (size > LONGEST_KEPT_READ)
 		return source->fetch(source->context, offset, out, size);
 	for (size_t done = 0, part; done < size; done += part) {
 		part = MIN(size - done, BLOCK_SIZE - (offset + done) % BLOCK_SIZE);

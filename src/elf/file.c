@@ -7,8 +7,10 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "arch/arch.h"
 #include "base/held.h"
@@ -21,6 +23,7 @@
 #define MAX_SECTIONS 65279 /* more need ELF's extended numbering, which linked files don't use */
 #define MAX_NOTES_SIZE MIB(1)
 #define MAX_TABLE_SIZE MIB(256)
+#define DIGESTED_AT_ONCE KIB(64)
 
 /* What goes into a message as it is. */
 struct elf_state {
@@ -35,6 +38,7 @@ struct elf_file {
 	struct elf_state state;
 	ARRAY(GElf_Phdr) segments;	     /* the loaded ones */
 	char *image;			     /* NULL for a file */
+	char *map;			     /* where a file is read instead, or NULL */
 	const struct process_memory *memory; /* where its segments are read instead, or NULL */
 	uint64_t bias;			     /* how much higher its addresses are there */
 	uint64_t id;
@@ -60,6 +64,13 @@ static struct elf_file *file_new(void)
 	return file;
 }
 
+static void note_status(struct elf_file *file, const struct stat *status, uint64_t time)
+{
+	file->has_changed |= (size_t)status->st_size != file->state.size ||
+			     timespec_to_ns(status->st_mtim) != file->state.modified_ns;
+	file->looked_at = time;
+}
+
 /* Also notes whether the file is still as it was, without which what was read is of no use. */
 static bool fetch(const void *context, uint64_t offset, void *out, size_t size)
 {
@@ -73,9 +84,7 @@ static bool fetch(const void *context, uint64_t offset, void *out, size_t size)
 		file->has_changed |= !size && r != -ETIMEDOUT && r != -ECANCELED;
 		return false;
 	}
-	file->has_changed |= (size_t)status.st_size != state->size ||
-			     timespec_to_ns(status.st_mtim) != state->modified_ns;
-	file->looked_at = now;
+	note_status(file, &status, now);
 	return (size_t)r == size && !file->has_changed;
 }
 
@@ -85,8 +94,8 @@ static int read_at(const struct elf_file *file, uint64_t offset, void *out, size
 
 	if (offset > source.size || size > source.size - offset)
 		return -EFAULT;
-	if (file->image) {
-		memcpy(out, file->image + offset, size);
+	if (file->image || file->map) {
+		memcpy(out, (file->image ?: file->map) + offset, size);
 		return 0;
 	}
 	if (helpers_in_use())
@@ -300,6 +309,8 @@ void elf_file_unref(struct elf_file *file)
 		return;
 	if (!file->state.is_lent)
 		held_close(&file->state.held);
+	if (file->map)
+		munmap(file->map, file->state.size);
 	free(file->image);
 	array_free(&file->segments);
 	free(file);
@@ -324,16 +335,78 @@ Elf *elf_file_map(const struct elf_file *file)
 	return begin(file, ELF_C_READ_MMAP);
 }
 
+void elf_file_read_by_mapping(struct elf_file *file)
+{
+	void *map;
+
+	if (file->image || file->map)
+		return;
+	assert(!helpers_in_use());
+	map = mmap(NULL, file->state.size, PROT_READ, MAP_PRIVATE, file->state.held.fd, 0);
+	file->map = map == MAP_FAILED ? NULL : map;
+}
+
 bool elf_file_changed(const struct elf_file *file)
 {
 	return elf_file_changed_by(file, UINT64_MAX);
 }
 
+static bool needs_look(const struct elf_file *file, uint64_t time)
+{
+	return !file->image && !file->has_changed && (time >= file->looked_at || !helpers_in_use());
+}
+
 bool elf_file_changed_by(const struct elf_file *file, uint64_t time)
 {
-	if (!file->image && !file->has_changed && (time >= file->looked_at || !helpers_in_use()))
+	if (needs_look(file, time))
 		fetch(file, 0, NULL, 0);
 	return file->has_changed;
+}
+
+void elf_files_look(struct elf_file *const *files, size_t count, uint64_t time)
+{
+	autoarray ARRAY(struct elf_file *) due = {};
+	autoarray ARRAY(struct held_fd) held = {};
+	autofree struct stat *statuses = NULL;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	for (size_t i = 0; i < count; i++) {
+		if (files[i] && needs_look(files[i], time)) {
+			array_push(&due, files[i]);
+			array_push(&held, files[i]->state.held);
+		}
+	}
+	statuses = xcalloc(due.count, sizeof(*statuses));
+	if (!due.count || held_stat_all(held.items, held.count, statuses) < 0)
+		return;
+	for (size_t i = 0; i < due.count; i++)
+		note_status(due.items[i], &statuses[i], now);
+}
+
+size_t elf_file_size(const struct elf_file *file)
+{
+	return file ? file->state.size : 0;
+}
+
+bool elf_file_digest(const struct elf_file *file, uint64_t deadline, uint64_t *digest)
+{
+	autofree void *chunk = xmalloc(DIGESTED_AT_ONCE);
+	size_t size = elf_file_size(file);
+	struct stat status;
+
+	*digest = XXH3_64bits_withSeed(&size, sizeof(size), *digest);
+	if (size && file->image) {
+		*digest = XXH3_64bits_withSeed(file->image, size, *digest);
+		return true;
+	}
+	for (size_t at = 0, part; at < size; at += part) {
+		part = MIN(size - at, DIGESTED_AT_ONCE);
+		if (held_read(file->state.held, chunk, part, at, &status) != (ssize_t)part ||
+		    clock_ns(CLOCK_MONOTONIC) > deadline)
+			return false;
+		*digest = XXH3_64bits_withSeed(chunk, part, *digest + status.st_uid);
+	}
+	return !size || !elf_file_changed(file);
 }
 
 const struct elf_info *elf_file_info(const struct elf_file *file)

@@ -64,11 +64,26 @@ Elf *elf_file_begin(const struct elf_file *file);
  */
 Elf *elf_file_map(const struct elf_file *file);
 
+/* For such a process too, if it will make many small reads: they then take no system call. */
+void elf_file_read_by_mapping(struct elf_file *file);
+
 /* Whether the file is seen to have been written to after it was opened. */
 bool elf_file_changed(const struct elf_file *file);
 
 /* The same, but a look after this time on CLOCK_MONOTONIC may stand for a new one. */
 bool elf_file_changed_by(const struct elf_file *file, uint64_t time);
+
+/* Takes the looks that this would take of each, in one call of a helper. Skips NULL. */
+void elf_files_look(struct elf_file *const *files, size_t count, uint64_t time);
+
+/* In bytes; 0 for NULL. */
+size_t elf_file_size(const struct elf_file *file);
+
+/*
+ * In a job: mixes its owner and all its bytes into a hash, unless it is NULL. False if they can't
+ * be read in time, or it has changed since it was opened.
+ */
+bool elf_file_digest(const struct elf_file *file, uint64_t deadline, uint64_t *digest);
 
 /* What its headers say. */
 struct elf_info {

@@ -1,5 +1,7 @@
 #include "elf/plt.h"
 
+#include <sys/param.h>
+
 #include "arch/arch.h"
 #include "base/units.h"
 #include "elf/section.h"
@@ -40,6 +42,20 @@ static const char *name_of_slot(Elf *elf, const symtab *symbols, uint64_t slot)
 	return NULL;
 }
 
+struct span plt_extent(Elf *elf)
+{
+	struct span extent = {.start = UINT64_MAX};
+	GElf_Shdr header;
+
+	for (const char *const *each = plt_sections; *each; each++) {
+		if (elf_section_find(elf, *each, &header)) {
+			extent.start = MIN(extent.start, header.sh_addr);
+			extent.end = MAX(extent.end, header.sh_addr + header.sh_size);
+		}
+	}
+	return extent;
+}
+
 bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *stub,
 	      const char **name)
 {
@@ -47,12 +63,11 @@ bool plt_find(Elf *elf, const symtab *symbols, uint64_t address, struct span *st
 
 	for (const char *const *each = plt_sections; *each; each++) {
 		Elf_Scn *section = elf_section_find(elf, *each, &header);
-		struct cursor code;
+		struct cursor code = elf_section_bytes(section, MAX_TABLE_SIZE);
 
-		if (!section || address - header.sh_addr >= header.sh_size)
+		if (!section || address - header.sh_addr >= code.left)
 			continue;
 
-		code = elf_section_bytes(section, MAX_TABLE_SIZE);
 		*stub = plt_stub_at(&header, code, address);
 		*name = cursor_take(&code, stub->start - header.sh_addr)
 				? name_of_slot(elf, symbols, plt_stub_slot(code, stub->start))

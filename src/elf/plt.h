@@ -6,6 +6,9 @@
 #include "base/cursor.h"
 #include "elf/symtab.h"
 
+/* From the first stub to the last, perhaps with other code between. */
+struct span plt_extent(Elf *elf);
+
 /*
  * Whether the address lies in a stub. If so, sets its range, and the name of the function that it
  * leads to, which lasts as long as `elf` and `symbols`, or NULL.

@@ -22,7 +22,8 @@ struct read_options {
 	const char *folded_mode;
 	const struct profile_info *folded_like; /* gives whichever of those is missing */
 
-	bool times; /* whether to read the time of each sample, where a file has it */
+	bool times;	     /* whether to read the time of each sample, where a file has it */
+	bool allows_repeats; /* see profile_allow_repeats() */
 };
 
 /*

@@ -25,6 +25,11 @@ static unsigned take_number(char **text)
 	return **text == '-' ? (unsigned)strtoul(*text + 1, text, 10) : 0;
 }
 
+bool stored_name_has_prefix(const char *text)
+{
+	return text_after(text, "brood-") || text_after(text, "oom-");
+}
+
 bool stored_name_parse(const char *text, struct stored_name *ret)
 {
 	struct stored_name name = {.format = format_for_path(text)};

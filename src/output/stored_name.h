@@ -21,6 +21,9 @@ struct stored_name {
 
 char *stored_name_format(const struct stored_name *name);
 
+/* A quick test that all such names pass. */
+bool stored_name_has_prefix(const char *text);
+
 /* True only for a text that stored_name_format() could have given. */
 bool stored_name_parse(const char *text, struct stored_name *ret);
 

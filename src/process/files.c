@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "runtime/greenlet_base.h"
 #include "runtime/runtime.h"
 
 #define VDSO "[vdso]"
@@ -155,6 +156,7 @@ static struct mapped_file *open_file(struct files *files, const struct map_entry
 
 	file = mapped_file_new(map_entry_path(entry), opened.elf);
 	file->interpreter = opened.interpreter;
+	file->is_greenlets = !file->interpreter && is_greenlet_library(file->path);
 	if (file->interpreter) {
 		file->interpreter->elf = file->elf;
 		file->interpreter->cfi = file->cfi;
@@ -196,6 +198,18 @@ struct mapped_file *files_get(struct files *files, const struct map_entry *entry
 	if (++files->opened > FILES_BETWEEN_SWEEPS)
 		files_sweep(files);
 	return open_file(files, entry, where);
+}
+
+struct mapped_file *files_peek(const struct files *files, const struct map_entry *entry)
+{
+	struct mapped_file *file = files->vdso;
+
+	if (entry->file.inode)
+		HASH_FIND(hh, files->table, &entry->file, sizeof(entry->file), file);
+	if (!file || strcmp(file->path, entry->path) != 0)
+		return NULL;
+	file->idle_sweeps = 0;
+	return mapped_file_ref(file);
 }
 
 static void announce_and_close(struct files *files, const struct opened_file *opened)

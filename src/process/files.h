@@ -14,6 +14,7 @@ struct mapped_file {
 	struct cfi *cfi;
 	struct interpreter *interpreter;
 	uint64_t header; /* where its process has it, if the interpreter was read from there */
+	bool is_greenlets;
 	bool is_stalled; /* it could not be opened for want of an answer */
 	bool reported;	 /* the user has been told why the interpreter can't be read */
 
@@ -42,6 +43,9 @@ DEFINE_CLEANUP(struct files *, files_free);
 /* A reference to the file behind a mapping, or NULL for anonymous memory. May sweep. */
 struct mapped_file *files_get(struct files *files, const struct map_entry *entry,
 			      const struct search_roots *where);
+
+/* A reference to the file if it is open under that path, or NULL. It may have changed since. */
+struct mapped_file *files_peek(const struct files *files, const struct map_entry *entry);
 
 /* Examines a program that is about to run, and the interpreter's library if it needs one. */
 void files_preload(struct files *files, const char *path);

@@ -1,13 +1,12 @@
 #include "process/tracker.h"
 
 #include <errno.h>
+#include <utlist.h>
 
 #include "base/helper.h"
-#include "base/interner.h"
-#include "base/log.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "process/jit.h"
+#include "process/unreadable.h"
 #include "runtime/title.h"
 
 /* The least time between two tries at the same repair for one process. */
@@ -16,14 +15,18 @@
 /* So few processes, or regions of one, are not worth a look into /proc. */
 #define FEW 32
 
+/* A file is soon looked at, or a change after its mapping would pass for one before. */
+#define LONGEST_DEFERRAL_NS (20 * NS_PER_MS)
+
 struct tracker {
 	struct sampler *sampler;
 	struct files *files;
 	struct process *processes, *by_pid;
-	uint64_t missed_at;	  /* when mappings last went unreported */
-	uint64_t lost_events;	  /* as of the last sweep */
-	size_t checked_processes; /* how many were alive at the last look */
-	struct interner unopened; /* the names of such files that have been reported */
+	struct process *deferring; /* those with deferred mappings, the oldest first */
+	uint64_t missed_at;	   /* when mappings last went unreported */
+	uint64_t lost_events;	   /* as of the last sweep */
+	size_t checked_processes;  /* how many were alive at the last look */
+	struct interner unopened;  /* the names of such files that have been reported */
 };
 
 static void publish(void *context, const struct interpreter *interpreter)
@@ -40,6 +43,16 @@ struct tracker *tracker_new(struct sampler *sampler)
 	return tracker;
 }
 
+static void drop_deferred(struct tracker *tracker, struct process *process)
+{
+	if (!process->deferred.count)
+		return;
+	array_each(mapping, &process->deferred)
+		mapped_file_unref(mapping->file);
+	array_free(&process->deferred);
+	DL_DELETE(tracker->deferring, process);
+}
+
 static void process_free(struct process *process)
 {
 	space_unref(process->space);
@@ -52,6 +65,8 @@ void tracker_free(struct tracker *tracker)
 {
 	if (!tracker)
 		return;
+	while (tracker->deferring)
+		drop_deferred(tracker, tracker->deferring);
 	HASH_CLEAR(by_pid, tracker->by_pid);
 	HASH_DESTROY(tracker->processes, process_free);
 	files_free(tracker->files);
@@ -102,8 +117,58 @@ static struct process *add(struct tracker *tracker, const struct identity *who)
 static void forget(struct tracker *tracker, struct process *process)
 {
 	release_pid(tracker, process);
+	drop_deferred(tracker, process);
 	HASH_DEL(tracker->processes, process);
 	process_free(process);
+}
+
+static void map(struct tracker *tracker, struct process *process, const struct mapping_event *event)
+{
+	struct search_roots where = process->where;
+	size_t before, after;
+
+	where.tid = event->tid;
+	where.time = event->time;
+	space_interpreters(process->space, &before);
+	space_map(&process->space, tracker->files, &event->entry, &where);
+	space_interpreters(process->space, &after);
+	if (after != before)
+		process->hinted_at = 0;
+}
+
+/*
+ * Mapping a file takes a helper's look at whether it has changed, and most short processes end
+ * without a sample. A new file can't wait, since it may soon be out of reach.
+ */
+static bool defer(struct tracker *tracker, struct process *process,
+		  const struct mapping_event *event)
+{
+	struct deferred_mapping mapping = {*event, files_peek(tracker->files, &event->entry)};
+
+	if (!mapping.file)
+		return false;
+	mapping.event.entry.path = mapping.file->path;
+	if (!process->deferred.count)
+		DL_APPEND(tracker->deferring, process);
+	array_push(&process->deferred, mapping);
+	return true;
+}
+
+static void map_deferred(struct tracker *tracker, struct process *process)
+{
+	autoarray ARRAY(struct elf_file *) files = {};
+	uint64_t last = 0;
+
+	if (!process->deferred.count)
+		return;
+	array_each(mapping, &process->deferred) {
+		array_push(&files, mapping->file->elf);
+		last = mapping->event.time;
+	}
+	elf_files_look(files.items, files.count, last);
+	array_each(mapping, &process->deferred)
+		map(tracker, process, &mapping->event);
+	drop_deferred(tracker, process);
 }
 
 /* Takes over `name`. With none, the process keeps the one it has. */
@@ -148,6 +213,7 @@ static bool read_space(struct tracker *tracker, struct process *process, uint64_
 	struct space *space;
 	int r;
 
+	map_deferred(tracker, process);
 	process->read_at = process->complete_since = clock_ns(CLOCK_MONOTONIC);
 	where.tid = process->has_pid ? proc_live_thread((pid_t)process->who.pid) : -1;
 	where.time = time;
@@ -205,6 +271,7 @@ static void follow_fork(struct tracker *tracker, const struct fork_record *fork)
 		return;
 	}
 	follow_rename(parent, fork->parent_comm);
+	map_deferred(tracker, parent);
 
 	child = add(tracker, &fork->head.who);
 	set_name(child, fork->head.comm, xstrdup(parent->name));
@@ -259,26 +326,27 @@ void tracker_record(struct tracker *tracker, struct cursor record)
 void tracker_mapping(struct tracker *tracker, const struct mapping_event *event)
 {
 	struct process *process = find_pid(tracker, event->pid);
-	struct search_roots where;
-	size_t before, after;
 
 	if (!process)
 		return;
 	if (event->is_exec) {
+		drop_deferred(tracker, process);
 		space_unref(TAKE_PTR(process->space));
 		process->complete_since = event->time;
 		process->checked_regions = 0;
 		process->maps_stalled = false;
-		return;
+	} else if (!defer(tracker, process, event)) {
+		map_deferred(tracker, process);
+		map(tracker, process, event);
 	}
-	where = process->where;
-	where.tid = event->tid;
-	where.time = event->time;
-	space_interpreters(process->space, &before);
-	space_map(&process->space, tracker->files, &event->entry, &where);
-	space_interpreters(process->space, &after);
-	if (after != before)
-		process->hinted_at = 0;
+}
+
+void tracker_drained(struct tracker *tracker)
+{
+	uint64_t due = clock_ns(CLOCK_MONOTONIC) - LONGEST_DEFERRAL_NS;
+
+	while (tracker->deferring && tracker->deferring->deferred.items->event.time < due)
+		map_deferred(tracker, tracker->deferring);
 }
 
 void tracker_mappings_missed(struct tracker *tracker)
@@ -311,6 +379,7 @@ struct process *tracker_sampled(struct tracker *tracker, const struct sample_rec
 
 	if (!process || process->who.image != head->who.image)
 		return discover(tracker, head);
+	map_deferred(tracker, process);
 	if (!(sample->flags & SAMPLE_IN_EXEC))
 		follow_rename(process, head->comm);
 	if (sample->flags & SAMPLE_USER && (lacks_answers(process) || process->name_stalled))
@@ -326,30 +395,6 @@ struct process *tracker_sampled(struct tracker *tracker, const struct sample_rec
 bool tracker_refresh(struct tracker *tracker, struct process *process, uint64_t now)
 {
 	return now > process->read_at + RETRY_NS && read_space(tracker, process, now);
-}
-
-static void report_problem(struct tracker *tracker, const struct region *region,
-			   const char *problem)
-{
-	struct mapped_file *file = region->file;
-	const char *name = path_basename(file->path);
-
-	if (TAKE(file->reported, true))
-		return;
-	/* Each process has a mapped_file of its own for one that can't be opened. */
-	if (!file->elf && interner_find(&tracker->unopened, name, strlen(name), &(uint32_t){0}))
-		return;
-	if (!file->elf)
-		interner_add(&tracker->unopened, name, strlen(name));
-	log_warning("%s (%s) will show %s frames only: %s", file->path, file->interpreter->name,
-		    region->readable ? "native" : "kernel", problem);
-}
-
-static void report_lacks(struct mapped_file *file)
-{
-	for (size_t i = 0; i < MAX_LACKS && file->interpreter->lacks[i]; i++)
-		log_warning("%s (%s) will show no %s", file->path, file->interpreter->name,
-			    TAKE(file->interpreter->lacks[i], NULL));
 }
 
 static bool was_walked(const struct region *region, const struct instance_frames *walked,
@@ -378,9 +423,9 @@ bool tracker_missed_interpreter(struct tracker *tracker, struct process *process
 		if (problem && !regions[i].file->elf && sample->instances >= count)
 			return false;
 		if (problem)
-			report_problem(tracker, &regions[i], problem);
+			warn_of_unreadable(&regions[i], problem, &tracker->unopened);
 		else
-			report_lacks(regions[i].file);
+			warn_of_lacks(regions[i].file);
 		readable += !problem;
 		missed += !problem && !was_walked(&regions[i], walked, sample->instances);
 	}

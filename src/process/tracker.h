@@ -5,6 +5,12 @@
 #include "process/space.h"
 #include "records.h"
 
+/* One that has been reported, and is not in its process's space yet. */
+struct deferred_mapping {
+	struct mapping_event event;
+	struct mapped_file *file; /* has the event's path */
+};
+
 struct process {
 	struct identity who;
 	char *name;
@@ -24,6 +30,8 @@ struct process {
 	uint64_t complete_since; /* when `space` was last known to lack nothing */
 	uint64_t read_at, hinted_at;
 	size_t checked_regions; /* how many were mapped at the last look */
+	ARRAY(struct deferred_mapping) deferred;
+	struct process *prev, *next; /* among those that have any */
 };
 
 struct tracker;
@@ -35,6 +43,9 @@ void tracker_free(struct tracker *tracker);
 void tracker_record(struct tracker *tracker, struct cursor record);
 void tracker_mapping(struct tracker *tracker, const struct mapping_event *event);
 void tracker_mappings_missed(struct tracker *tracker);
+
+/* Call it when all records so far have been taken in. */
+void tracker_drained(struct tracker *tracker);
 
 /* NULL if it has exited, or was never heard of. */
 struct process *tracker_find(const struct tracker *tracker, const struct identity *who);

@@ -20,10 +20,10 @@ static bool is_hidden(const struct frame_filter *filter, const char *path)
 	return false;
 }
 
-static bool is_kept(const struct frame_filter *filter, const struct profile *profile, frame_id id)
+bool frame_filter_keeps(const struct frame_filter *filter, const struct profile *profile,
+			mapping_id id)
 {
-	const struct mapping *mapping =
-		profile_mapping(profile, profile_frame(profile, id)->mapping);
+	const struct mapping *mapping = profile_mapping(profile, id);
 
 	if (filter->python_only)
 		return mapping->kind == FRAME_PYTHON;
@@ -37,7 +37,7 @@ static void filter_frame(const struct rewrite *rewrite, frame_id id, frame_list 
 	const struct frame_filter *filter = rewrite->context;
 	struct frame frame;
 
-	if (!is_kept(filter, rewrite->from, id))
+	if (!frame_filter_keeps(filter, rewrite->from, profile_frame(rewrite->from, id)->mapping))
 		return;
 	frame = rewrite_import_frame(rewrite, id);
 	if (filter->no_lines)

@@ -16,6 +16,9 @@ struct frame_filter {
 	string_list hidden_libraries;
 };
 
+bool frame_filter_keeps(const struct frame_filter *filter, const struct profile *profile,
+			mapping_id id);
+
 /* A new profile with the same totals. Stacks that have become equal are merged. */
 struct profile *profile_filter(const struct profile *profile, const struct frame_filter *filter);
 

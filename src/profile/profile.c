@@ -5,12 +5,13 @@
 
 #include "base/interner.h"
 #include "base/text.h"
+#include "profile/samples.h"
 
 struct profile {
 	struct profile_info info;
 	struct interner strings, mappings, frames, stacks, labels;
-	struct interner sample_keys; /* (labels, stack, slice), numbered like `samples` */
-	ARRAY(struct sample) samples;
+	struct samples samples;
+	bool allows_repeats;
 	uint64_t total_count, total_weight, total_base;
 	struct timeline *timeline;
 	ARRAY(uint32_t) places; /* see profile_set_timeline() */
@@ -65,8 +66,7 @@ void profile_free(struct profile *profile)
 	interner_clear(&profile->frames);
 	interner_clear(&profile->stacks);
 	interner_clear(&profile->labels);
-	interner_clear(&profile->sample_keys);
-	array_free(&profile->samples);
+	samples_clear(&profile->samples);
 	timeline_unref(profile->timeline);
 	array_free(&profile->places);
 	free(profile);
@@ -80,6 +80,11 @@ const struct profile_info *profile_info(const struct profile *profile)
 struct profile_info *profile_edit_info(struct profile *profile)
 {
 	return &profile->info;
+}
+
+void profile_allow_repeats(struct profile *profile)
+{
+	profile->allows_repeats = true;
 }
 
 static bool is_plain(const char *text)
@@ -113,9 +118,15 @@ mapping_id profile_add_mapping(struct profile *profile, const struct mapping *ma
 	return interner_add(&profile->mappings, mapping, sizeof(*mapping));
 }
 
+static uint32_t add_to(struct profile *profile, struct interner *table, const void *key,
+		       size_t size)
+{
+	return (profile->allows_repeats ? interner_append : interner_add)(table, key, size);
+}
+
 frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 {
-	return interner_add(&profile->frames, frame, sizeof(*frame));
+	return add_to(profile, &profile->frames, frame, sizeof(*frame));
 }
 
 frame_id profile_add_marker(struct profile *profile, enum frame_kind kind, const char *name)
@@ -130,7 +141,7 @@ frame_id profile_add_marker(struct profile *profile, enum frame_kind kind, const
 
 stack_id profile_add_stack(struct profile *profile, struct stack stack)
 {
-	return interner_add(&profile->stacks, stack.frames, stack.depth * sizeof(frame_id));
+	return add_to(profile, &profile->stacks, stack.frames, stack.depth * sizeof(frame_id));
 }
 
 labels_id profile_add_labels(struct profile *profile, const struct labels *labels)
@@ -163,20 +174,63 @@ void profile_relabel(struct profile *profile, labels_id id, string_id key, const
 
 uint32_t profile_add_sample(struct profile *profile, const struct sample *sample)
 {
-	uint32_t key[] = {sample->labels, sample->stack, sample->slice};
-	uint32_t index = interner_add(&profile->sample_keys, key, sizeof(key));
-
-	if (index == profile->samples.count) {
-		array_push(&profile->samples, *sample);
-	} else {
-		profile->samples.items[index].count += sample->count;
-		profile->samples.items[index].weight += sample->weight;
-		profile->samples.items[index].base += sample->base;
-	}
 	profile->total_count += sample->count;
 	profile->total_weight += sample->weight;
 	profile->total_base += sample->base;
-	return index;
+	if (!profile->allows_repeats)
+		return samples_add(&profile->samples, sample);
+	array_push(&profile->samples.list, *sample);
+	return profile->samples.list.count - 1;
+}
+
+void profile_add_samples(struct profile *profile, const struct sample *samples, size_t count,
+			 uint32_t *indexes)
+{
+	samples_prefetch(&profile->samples, samples, count);
+	for (size_t i = 0; i < count; i++)
+		indexes[i] = profile_add_sample(profile, &samples[i]);
+}
+
+/* In these three, a part that wasn't found becomes UINT32_MAX, and then neither is the whole. */
+static void renumber_mapping(const void *context, void *key, size_t size __attribute__((unused)))
+{
+	const struct renumbering *numbers = context;
+	struct mapping *mapping = key;
+
+	*mapping = (struct mapping){.kind = mapping->kind,
+				    .path = numbers->strings[mapping->path] - 1,
+				    .build_id = numbers->strings[mapping->build_id] - 1};
+}
+
+static void renumber_frame(const void *context, void *key, size_t size __attribute__((unused)))
+{
+	const struct renumbering *numbers = context;
+	struct frame *frame = key;
+
+	frame->mapping = numbers->mappings[frame->mapping] - 1;
+	frame->name = numbers->strings[frame->name] - 1;
+	frame->file = numbers->strings[frame->file] - 1;
+}
+
+static void renumber_stack(const void *context, void *key, size_t size)
+{
+	const struct renumbering *numbers = context;
+	frame_id *frames = key;
+
+	for (size_t i = 0; i < size / sizeof(*frames); i++)
+		frames[i] = numbers->frames[frames[i]] - 1;
+}
+
+void profile_find_all(const struct profile *profile, const struct profile *from,
+		      const struct renumbering *numbers)
+{
+	interner_find_all(&profile->strings, &from->strings, NULL, NULL, numbers->strings);
+	interner_find_all(&profile->mappings, &from->mappings, renumber_mapping, numbers,
+			  numbers->mappings);
+	interner_find_all(&profile->frames, &from->frames, renumber_frame, numbers,
+			  numbers->frames);
+	interner_find_all(&profile->stacks, &from->stacks, renumber_stack, numbers,
+			  numbers->stacks);
 }
 
 const char *profile_string(const struct profile *profile, string_id id)
@@ -232,7 +286,7 @@ int64_t profile_label_number(const struct profile *profile, labels_id id, string
 
 const struct sample *profile_sample(const struct profile *profile, uint32_t index)
 {
-	return &profile->samples.items[index];
+	return &profile->samples.list.items[index];
 }
 
 const struct timeline *profile_timeline(const struct profile *profile)
@@ -251,7 +305,7 @@ void profile_set_timeline(struct profile *profile, struct timeline *timeline,
 
 void profile_descend(struct profile *to, const struct profile *from, const uint32_t *new_indexes)
 {
-	size_t count = from->timeline ? from->places.count ?: from->samples.count : 0;
+	size_t count = from->timeline ? from->places.count ?: from->samples.list.count : 0;
 
 	profile_set_timeline(to, from->timeline, NULL, 0);
 	for (uint32_t i = 0; i < count; i++) {
@@ -324,7 +378,7 @@ uint32_t profile_labels_count(const struct profile *profile)
 
 uint32_t profile_sample_count(const struct profile *profile)
 {
-	return interner_count(&profile->sample_keys);
+	return profile->samples.list.count;
 }
 
 uint64_t profile_total_count(const struct profile *profile)
@@ -356,6 +410,5 @@ bool profile_has_room(const struct profile *profile, uint64_t count, uint64_t we
 size_t profile_memory(const struct profile *profile)
 {
 	return profile->strings.bytes + profile->mappings.bytes + profile->frames.bytes +
-	       profile->stacks.bytes + profile->labels.bytes + profile->sample_keys.bytes +
-	       profile->samples.capacity * sizeof(struct sample);
+	       profile->stacks.bytes + profile->labels.bytes + samples_memory(&profile->samples);
 }

@@ -186,6 +186,12 @@ DEFINE_CLEANUP(struct profile *, profile_free);
 const struct profile_info *profile_info(const struct profile *profile);
 struct profile_info *profile_edit_info(struct profile *profile);
 
+/*
+ * For an empty profile that will only be copied, as by joining. From now on frames, stacks and
+ * samples are appended without a search, so equal ones may have several numbers.
+ */
+void profile_allow_repeats(struct profile *profile);
+
 /* Adds any bytes as printable UTF-8 without `;`, so that no format has to distrust a name. */
 string_id profile_add_string(struct profile *profile, const char *text);
 mapping_id profile_add_mapping(struct profile *profile, const struct mapping *mapping);
@@ -201,6 +207,19 @@ void profile_relabel(struct profile *profile, labels_id id, string_id key, const
 
 /* Adds the amounts to the sample that has the same labels, stack and slice. Returns its index. */
 uint32_t profile_add_sample(struct profile *profile, const struct sample *sample);
+
+/* The same for several, which is quicker in a large profile. */
+void profile_add_samples(struct profile *profile, const struct sample *samples, size_t count,
+			 uint32_t *indexes);
+
+/* By the numbers of one profile, those of another plus 1, or 0. */
+struct renumbering {
+	uint32_t *strings, *mappings, *frames, *stacks;
+};
+
+/* Finds what `profile` already has of the strings, mappings, frames and stacks of `from`. */
+void profile_find_all(const struct profile *profile, const struct profile *from,
+		      const struct renumbering *numbers);
 
 const char *profile_string(const struct profile *profile, string_id id);
 const struct mapping *profile_mapping(const struct profile *profile, mapping_id id);

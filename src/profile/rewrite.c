@@ -1,5 +1,7 @@
 #include "profile/rewrite.h"
 
+#define BATCH 64 /* samples that are added together */
+
 /* The frames that replace one frame, as a part of a list that all of them share. */
 struct replacement {
 	size_t start, end;
@@ -12,8 +14,14 @@ struct copier {
 	frame_list shared;
 	frame_list stack; /* the one at hand */
 
-	/* By old number: 0 until a sample needs it, then the new one, plus 1 but for strings. */
-	uint32_t *strings, *mappings, *frames, *stacks, *labels;
+	/* By old number: the new one plus 1, or 0 until it is known. */
+	struct renumbering numbers;
+	uint32_t *labels;
+
+	/* Samples that wait to be added, and where each wants its new index. */
+	struct sample waiting[BATCH];
+	uint32_t *destinations[BATCH];
+	size_t waiting_count;
 };
 
 static void copier_clear(struct copier *copier)
@@ -21,10 +29,10 @@ static void copier_clear(struct copier *copier)
 	free(copier->replacements);
 	array_free(&copier->shared);
 	array_free(&copier->stack);
-	free(copier->strings);
-	free(copier->mappings);
-	free(copier->frames);
-	free(copier->stacks);
+	free(copier->numbers.strings);
+	free(copier->numbers.mappings);
+	free(copier->numbers.frames);
+	free(copier->numbers.stacks);
 	free(copier->labels);
 }
 
@@ -51,16 +59,16 @@ struct frame rewrite_import_frame(const struct rewrite *rewrite, frame_id id)
 
 static string_id copy_string(struct copier *copier, string_id id)
 {
-	if (!copier->strings[id])
-		copier->strings[id] = import_string(copier->rewrite, id);
-	return copier->strings[id];
+	if (!copier->numbers.strings[id])
+		copier->numbers.strings[id] = import_string(copier->rewrite, id) + 1;
+	return copier->numbers.strings[id] - 1;
 }
 
 /* As rewrite_import_frame() does, but with one look-up for each string rather than each use. */
 static frame_id copy_frame(struct copier *copier, frame_id id)
 {
 	struct frame frame = *profile_frame(copier->rewrite->from, id);
-	mapping_id *mapping = &copier->mappings[frame.mapping];
+	mapping_id *mapping = &copier->numbers.mappings[frame.mapping];
 
 	if (!*mapping)
 		*mapping = rewrite_import_frame(copier->rewrite, id).mapping + 1;
@@ -93,7 +101,7 @@ static stack_id copy_stack(struct copier *copier, stack_id id)
 	frame_id *frames = array_reserve(&copier->stack, old.depth);
 
 	for (size_t i = 0; i < old.depth; i++) {
-		frame_id *copy = &copier->frames[old.frames[i]];
+		frame_id *copy = &copier->numbers.frames[old.frames[i]];
 
 		if (!*copy)
 			*copy = copy_frame(copier, old.frames[i]) + 1;
@@ -151,16 +159,34 @@ static stack_id change_stack(struct copier *copier, stack_id id)
 	return profile_add_stack(rewrite->to, (struct stack){frames->items, frames->count});
 }
 
+static void add_waiting(struct copier *copier)
+{
+	uint32_t indexes[BATCH];
+
+	profile_add_samples(copier->rewrite->to, copier->waiting, copier->waiting_count, indexes);
+	for (size_t i = 0; i < copier->waiting_count; i++)
+		*copier->destinations[i] = indexes[i];
+	copier->waiting_count = 0;
+}
+
+static void add_sample(struct copier *copier, const struct sample *sample, uint32_t *index)
+{
+	copier->waiting[copier->waiting_count] = *sample;
+	copier->destinations[copier->waiting_count++] = index;
+	if (copier->waiting_count == BATCH)
+		add_waiting(copier);
+}
+
 void rewrite_run(const struct rewrite *rewrite)
 {
 	const struct profile *from = rewrite->from;
 	cleanup(copier_clear) struct copier copier = {
 		.rewrite = rewrite,
 		.replacements = xcalloc(profile_frame_count(from), sizeof(struct replacement)),
-		.strings = xcalloc(profile_string_count(from), sizeof(uint32_t)),
-		.mappings = xcalloc(profile_mapping_count(from), sizeof(uint32_t)),
-		.frames = xcalloc(profile_frame_count(from), sizeof(uint32_t)),
-		.stacks = xcalloc(profile_stack_count(from), sizeof(uint32_t)),
+		.numbers.strings = xcalloc(profile_string_count(from), sizeof(uint32_t)),
+		.numbers.mappings = xcalloc(profile_mapping_count(from), sizeof(uint32_t)),
+		.numbers.frames = xcalloc(profile_frame_count(from), sizeof(uint32_t)),
+		.numbers.stacks = xcalloc(profile_stack_count(from), sizeof(uint32_t)),
 		.labels = xcalloc(profile_labels_count(from), sizeof(uint32_t)),
 	};
 	size_t count = rewrite->only ? rewrite->only_count : profile_sample_count(from);
@@ -168,9 +194,13 @@ void rewrite_run(const struct rewrite *rewrite)
 	uint32_t *samples = rewrite->new_indexes ?: own_indexes;
 	bool keeps_times =
 		!rewrite->new_indexes && !rewrite->only && !profile_sample_count(rewrite->to);
-	stack_id *stacks = copier.stacks;
+	stack_id *stacks = copier.numbers.stacks;
 	labels_id *labels = copier.labels;
 
+	/* When profiles are added up, nearly all is there already. */
+	if (profile_sample_count(rewrite->to) && !rewrite->frame && !rewrite->stack &&
+	    !rewrite->only)
+		profile_find_all(rewrite->to, from, &copier.numbers);
 	for (uint32_t i = 0; i < count; i++) {
 		struct sample sample = rewrite->only ? rewrite->only[i] : *profile_sample(from, i);
 
@@ -184,8 +214,9 @@ void rewrite_run(const struct rewrite *rewrite)
 			labels[sample.labels] = copy_labels(&copier, sample.labels) + 1;
 		sample.stack = stacks[sample.stack] - 1;
 		sample.labels = labels[sample.labels] - 1;
-		samples[i] = profile_add_sample(rewrite->to, &sample);
+		add_sample(&copier, &sample, &samples[i]);
 	}
+	add_waiting(&copier);
 	if (keeps_times)
 		profile_descend(rewrite->to, from, samples);
 	else

@@ -24,10 +24,11 @@ struct moment {
 
 uint64_t moment_start(struct moment moment, uint64_t period);
 
-/* What the latest sample of a thread has said. It is not stored. */
+/* What the latest samples of a thread have said. It is not stored. */
 struct track_status {
 	uint64_t sleeps;	/* how often it had given up the CPU */
-	uint64_t waiting_since; /* 0 if it was running, or if that isn't known */
+	struct moment seen;	/* the last in which it held still to be read; zeroed if none */
+	uint64_t waiting_since; /* as of that; 0 if it was running, or if that isn't known */
 };
 
 struct timeline;

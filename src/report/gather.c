@@ -18,6 +18,7 @@ struct gathering {
 	const struct report_settings *settings;
 	struct time_range range;
 	struct join *join;
+	const input_list *inputs;
 	const char *first; /* the path of the first profile that was added */
 	uint64_t skipped;
 	bool has_filtered;		     /* a profile that was stored after filters */
@@ -216,37 +217,40 @@ static int add_copies(struct gathering *gathering)
 	return r;
 }
 
-static int add_next(struct gathering *gathering, struct readers *readers, const struct input *input)
+static void show_progress(const input_list *inputs, const struct input *input)
 {
-	cleanup(profile_freep) struct profile *profile = NULL;
-	autofree char *why = NULL;
-	int r = readers_next(readers, &profile, &why);
+	size_t number = input - inputs->items + 1;
+	char line[64];
 
+	if (number % PROGRESS_EVERY)
+		return;
+	snprintf(line, sizeof(line), "Reading profile %zu of %zu", number, inputs->count);
+	log_progress(line);
+}
+
+static int add_result(void *context, struct read_result *result)
+{
+	struct gathering *gathering = context;
+	const struct input *input = result->input;
+	int r = result->status;
+
+	show_progress(gathering->inputs, input);
 	if (shortage_explain(r))
 		return log_failure(r, "cannot read %s: %s", input->path, shortage_explain(r));
 	if (r < 0) {
 		array_push(&gathering->damaged, input);
-		return skip_input(input, why);
+		return skip_input(input, result->why);
 	}
-	if (input->start && profile_info(profile)->start_ns)
-		gathering->neighbour = *profile_info(profile);
-	return add_copies(gathering) ?: add_profile(gathering, input, &profile);
+	if (input->start && profile_info(result->profile)->start_ns)
+		gathering->neighbour = *profile_info(result->profile);
+	return add_copies(gathering) ?: add_profile(gathering, input, &result->profile);
 }
 
-static int join_all(struct gathering *gathering, const input_list *inputs)
+static int join_all(struct gathering *gathering)
 {
-	cleanup(readers_stopp) struct readers *readers =
-		readers_start(inputs, &gathering->settings->reading);
-	int r = 0;
+	int r = readers_run(gathering->inputs, &gathering->settings->reading, add_result,
+			    gathering);
 
-	for (size_t i = 0; r == 0 && i < inputs->count; i++) {
-		char line[64];
-
-		snprintf(line, sizeof(line), "Reading profile %zu of %zu", i + 1, inputs->count);
-		if ((i + 1) % PROGRESS_EVERY == 0)
-			log_progress(line);
-		r = add_next(gathering, readers, &inputs->items[i]);
-	}
 	r = r ?: add_copies(gathering);
 	array_free(&gathering->damaged);
 	log_progress(NULL);
@@ -287,10 +291,10 @@ int report_gather(const struct report_settings *settings, const struct report_si
 		.history = history,
 	});
 	cleanup(gathered_clear) struct gathered result = {};
-	struct gathering gathering = {settings, side->range, join, .result = &result};
 	cleanup(inputs_clear) input_list inputs = {};
+	struct gathering gathering = {settings, side->range, join, &inputs, .result = &result};
 	cleanup(profile_freep) struct profile *profile = NULL;
-	int r = inputs_find(&side->paths, side->range, &inputs) ?: join_all(&gathering, &inputs);
+	int r = inputs_find(&side->paths, side->range, &inputs) ?: join_all(&gathering);
 
 	if (r < 0)
 		return r;

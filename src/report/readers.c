@@ -1,116 +1,101 @@
 #include "report/readers.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/param.h>
 
-/* One thread does all the adding up, and it can't keep pace with more. */
+/* Only one at a time can add up, and that is a third of the work. */
 #define MOST_THREADS 4
-#define READ_AHEAD (2 * MOST_THREADS)
 
-struct result {
-	bool ready;
-	int status;
-	struct profile *profile;
-	char *why;
-};
+#define KEPT_FOR_REUSE MIB(16)
 
 struct readers {
 	const input_list *inputs;
-	const struct read_options *options;
-	pthread_t threads[MOST_THREADS];
-	size_t thread_count;
+	struct read_options options;
+	int (*take)(void *context, struct read_result *result);
+	void *context;
 
 	pthread_mutex_t lock;
-	pthread_cond_t changed;
-	struct result results[READ_AHEAD]; /* a ring */
-	size_t started, taken, end;
+	pthread_cond_t turn_has_passed;
+	size_t started, taken;
+	int error;
 };
 
-/* Called with the lock held, which it lets go of meanwhile. */
-static void read_one(struct readers *readers)
+/* By the thread that has read it, since the profile is in that processor's cache. */
+static void hand_over(struct readers *readers, size_t index, struct read_result *result)
 {
-	size_t index = readers->started++;
-	struct result result = {.ready = true};
+	int r;
 
-	pthread_mutex_unlock(&readers->lock);
-	result.status = profile_read(readers->inputs->items[index].path, readers->options,
-				     &result.profile, &result.why);
 	pthread_mutex_lock(&readers->lock);
-	readers->results[index % READ_AHEAD] = result;
-	pthread_cond_broadcast(&readers->changed);
+	while (readers->taken < index)
+		pthread_cond_wait(&readers->turn_has_passed, &readers->lock);
+	r = readers->error;
+	pthread_mutex_unlock(&readers->lock);
+
+	r = r ?: readers->take(readers->context, result);
+
+	pthread_mutex_lock(&readers->lock);
+	readers->error = r;
+	readers->taken++;
+	pthread_cond_broadcast(&readers->turn_has_passed);
+	pthread_mutex_unlock(&readers->lock);
 }
 
-static void *read_ahead(void *context)
+static bool claim(struct readers *readers, size_t *index)
+{
+	bool has_more;
+
+	pthread_mutex_lock(&readers->lock);
+	has_more = !readers->error && readers->started < readers->inputs->count;
+	if (has_more)
+		*index = readers->started++;
+	pthread_mutex_unlock(&readers->lock);
+	return has_more;
+}
+
+static void *work(void *context)
 {
 	struct readers *readers = context;
 
-	pthread_mutex_lock(&readers->lock);
-	while (readers->started < readers->end) {
-		if (readers->started < readers->taken + READ_AHEAD)
-			read_one(readers);
-		else
-			pthread_cond_wait(&readers->changed, &readers->lock);
+	for (size_t index; claim(readers, &index);) {
+		struct read_result result = {.input = &readers->inputs->items[index]};
+
+		result.status = profile_read(result.input->path, &readers->options, &result.profile,
+					     &result.why);
+		hand_over(readers, index, &result);
+		profile_free(result.profile);
+		free(result.why);
 	}
-	pthread_mutex_unlock(&readers->lock);
 	return NULL;
 }
 
-struct readers *readers_start(const input_list *inputs, const struct read_options *options)
+int readers_run(const input_list *inputs, const struct read_options *options,
+		int (*take)(void *context, struct read_result *result), void *context)
 {
-	struct readers *readers = xnew(struct readers);
-	size_t wanted = inputs->count > 1 ? MIN(inputs->count, MOST_THREADS) : 0;
+	struct readers readers = {
+		.inputs = inputs,
+		.options = *options,
+		.take = take,
+		.context = context,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.turn_has_passed = PTHREAD_COND_INITIALIZER,
+	};
+	size_t wanted = MIN(inputs->count, MOST_THREADS), count = 0;
+	pthread_t others[MOST_THREADS - 1];
 	cpu_set_t cpus;
 
-	*readers = (struct readers){
-		.inputs = inputs,
-		.options = options,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.changed = PTHREAD_COND_INITIALIZER,
-		.end = inputs->count,
-	};
+	/* Or else the kernel would take back each profile's pages, and clear them for the next. */
+	mallopt(M_MMAP_THRESHOLD, KEPT_FOR_REUSE);
+	mallopt(M_TRIM_THRESHOLD, 2 * KEPT_FOR_REUSE);
+
+	readers.options.allows_repeats = true;
 	if (sched_getaffinity(0, sizeof(cpus), &cpus) == 0)
 		wanted = MIN(wanted, (size_t)CPU_COUNT(&cpus));
-	while (readers->thread_count < wanted &&
-	       pthread_create(&readers->threads[readers->thread_count], NULL, read_ahead,
-			      readers) == 0)
-		readers->thread_count++;
-	return readers;
-}
-
-int readers_next(struct readers *readers, struct profile **ret, char **why)
-{
-	struct result *slot = &readers->results[readers->taken % READ_AHEAD], result;
-
-	pthread_mutex_lock(&readers->lock);
-	if (readers->started == readers->taken)
-		read_one(readers);
-	while (!slot->ready)
-		pthread_cond_wait(&readers->changed, &readers->lock);
-	result = TAKE(*slot, (struct result){});
-	readers->taken++;
-	pthread_cond_broadcast(&readers->changed);
-	pthread_mutex_unlock(&readers->lock);
-
-	*ret = result.profile;
-	*why = result.why;
-	return result.status;
-}
-
-void readers_stop(struct readers *readers)
-{
-	if (!readers)
-		return;
-	pthread_mutex_lock(&readers->lock);
-	readers->end = 0;
-	pthread_cond_broadcast(&readers->changed);
-	pthread_mutex_unlock(&readers->lock);
-
-	for (size_t i = 0; i < readers->thread_count; i++)
-		pthread_join(readers->threads[i], NULL);
-	for (size_t i = 0; i < READ_AHEAD; i++) {
-		profile_free(readers->results[i].profile);
-		free(readers->results[i].why);
-	}
-	free(readers);
+	while (count + 1 < wanted && pthread_create(&others[count], NULL, work, &readers) == 0)
+		count++;
+	work(&readers);
+	while (count)
+		pthread_join(others[--count], NULL);
+	return readers.error;
 }

@@ -4,13 +4,17 @@
 #include "output/read.h"
 #include "report/inputs.h"
 
-struct readers;
+/* What profile_read() has given for an input. */
+struct read_result {
+	const struct input *input;
+	int status;
+	struct profile *profile; /* which allows repeats, and may be taken over */
+	char *why;
+};
 
-/* Borrows both. Only a few profiles are read ahead, so memory doesn't grow with their number. */
-struct readers *readers_start(const input_list *inputs, const struct read_options *options);
-
-/* What profile_read() gives for the next input. Call it at most once for each. */
-int readers_next(struct readers *readers, struct profile **ret, char **why);
-
-void readers_stop(struct readers *readers);
-DEFINE_CLEANUP(struct readers *, readers_stop);
+/*
+ * Calls `take` for one input after another, on any of the threads, until it returns an error, which
+ * is then the result. Each thread holds one profile, so memory doesn't grow with their number.
+ */
+int readers_run(const input_list *inputs, const struct read_options *options,
+		int (*take)(void *context, struct read_result *result), void *context);

@@ -2,11 +2,19 @@
 
 #include "base/text.h"
 
-bool c_frame_is_greenlets(const struct c_frame *frame)
+bool is_greenlet_library(const char *path)
 {
-	const char *name = frame->path && !frame->interpreter ? path_basename(frame->path) : "";
+	const char *name = path_basename(path);
 
 	return text_after(name + (*name == '_'), "greenlet.");
+}
+
+bool has_greenlet_frame(const struct thread_stacks *stacks)
+{
+	for (size_t i = 0; i < stacks->native_count; i++)
+		if (stacks->native[i].is_greenlets)
+			return true;
+	return false;
 }
 
 /* Keeps so many slots, perhaps a gap, and then only Python's. */
@@ -32,6 +40,8 @@ enum placement greenlet_base_cut(const struct thread_stacks *stacks, slot_list *
 {
 	size_t own = 0, passed = 0;
 
+	if (!has_greenlet_frame(stacks))
+		return placement;
 	array_each(slot, slots)
 		own += slot->kind == SLOT_PYTHON &&
 		       stacks->python[slot->index].entry != ENTRY_SUSPENDED;
@@ -40,7 +50,7 @@ enum placement greenlet_base_cut(const struct thread_stacks *stacks, slot_list *
 
 		passed += slot.kind == SLOT_PYTHON;
 		if (slot.kind != SLOT_NATIVE || (passed && passed < own) ||
-		    !c_frame_is_greenlets(&stacks->native[slot.index]))
+		    !stacks->native[slot.index].is_greenlets)
 			continue;
 		cut(slots, i + 1, passed < own);
 		return passed < own ? PLACED_APART : PLACED_TO_BASE;

@@ -6,8 +6,10 @@
 
 #include "runtime/placement.h"
 
-/* Whether the frame is in the greenlet package's own library. */
-bool c_frame_is_greenlets(const struct c_frame *frame);
+/* Whether this is the greenlet package's own library. */
+bool is_greenlet_library(const char *path);
+
+bool has_greenlet_frame(const struct thread_stacks *stacks);
 
 /* Drops the native frames that are not surely the running greenlet's. Returns the placement then.
  */

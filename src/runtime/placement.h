@@ -13,6 +13,7 @@ struct c_frame {
 	const char *path;		 /* of that, or NULL */
 	struct interpreter *interpreter; /* if the file holds one that can be read */
 	bool is_generated;
+	bool is_greenlets; /* in the greenlet package's own library */
 };
 
 /* Both kinds of frame are listed from the leaf on. */

@@ -79,6 +79,14 @@ def test_the_files_add_up_to_the_true_time(run):
     Ledger(joined, run.reports).assert_each_within(0.02)
 
 
+def test_each_file_has_the_cpu_time_of_its_own_interval(run):
+    busy = [profile for profile in map(pprof.read, run.files) if profile.seconds > 0.3]
+
+    assert len(busy) >= 3
+    with statistical:
+        assert [p.accounted for p in busy] == pytest.approx([p.seconds for p in busy], rel=0.2)
+
+
 def test_go_tool_pprof_finds_the_true_time(run):
     options = ["-top", "-unit=ms", "-symbolize=none", "-focus=^busy$"]
     top = subprocess.run(

@@ -1,6 +1,7 @@
 """--keep, --max-size, --formats and --metrics-file."""
 
 import os
+import signal
 import subprocess
 import time
 
@@ -34,6 +35,18 @@ def test_keep_deletes_old_profiles_in_every_format(host):
     run_once(host, "--keep", "2d")
 
     assert [path.exists() for path in old + young] == [False] * 3 + [True] * 2
+
+
+def test_the_metrics_count_a_large_folder_that_is_not_listed_each_time(host):
+    for minutes in range(1, 641):
+        plant(host, minutes / 60)
+    daemon = Daemon(host, formats="folded")
+    daemon.wait_for_profiles(3)
+    daemon.process.signal(signal.SIGTERM).finish()
+
+    files, metrics = [*daemon.folder.glob("brood-*")], daemon.metrics()
+    assert metrics["stored_profiles"] == sum(path.name.endswith(".pb.gz") for path in files)
+    assert metrics["stored_bytes"] == sum(path.stat().st_size for path in files)
 
 
 @pytest.mark.parametrize("limit", ["--keep=30", "--keep=6M", "--keep=6m", "--max-size=2000"])

@@ -1,6 +1,7 @@
 /* Any bytes as an ELF file: its symbol tables, links, MiniDebugInfo, PLT and DWARF. */
 #include <assert.h>
 
+#include "native/symbols/indexer.h"
 #include "native/symbols/resolve.h"
 
 /* Where the seeds have their code. */
@@ -14,6 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	cleanup(elf_file_unrefp) struct elf_file *file = NULL;
 	cleanup(debug_files_close) struct debug_files debug = {};
 	cleanup(names_clear) struct names names = {};
+	cleanup(name_index_clear) struct name_index index = {};
 	autoarray address_list addresses = {};
 	const struct name *name;
 
@@ -26,5 +28,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	names_sort(&names);
 	array_each(address, &addresses)
 		assert(names_find(&names, *address, &name) && !name->depth);
+
+	names_clear(&names);
+	index_file(file, &debug, SIZE_MAX, &index);
+	name_index_look_up(&index, &addresses, &names);
+	assert(!addresses.count || addresses.items[0] >= index.end);
 	return 0;
 }

@@ -39,6 +39,16 @@ int code_was_sent(__u64 id __attribute__((unused)))
 	return CODE_SENT;
 }
 
+int find_alias(__u64 alias __attribute__((unused)), struct sent_code *ret __attribute__((unused)))
+{
+	return false;
+}
+
+int note_alias(__u64 alias __attribute__((unused)), __u64 id __attribute__((unused)))
+{
+	return 0;
+}
+
 bool send_code(const struct target *target __attribute__((unused)),
 	       struct code_description *code __attribute__((unused)),
 	       struct copy_space *space __attribute__((unused)))

@@ -11,7 +11,7 @@ from released import FOLDER
 from harness.beds import BROOD, TESTS
 
 # After each `$ ARGUMENTS` comes the output. pprof is given by its SHA-256 once unpacked, since the
-# compressed bytes depend on zlib's version.
+# compressed bytes depend on the compressor.
 _, *PARTS = re.split(rb"(?m)^\$ (.*)\n", (FOLDER / "reports.txt").read_bytes())
 REPORTS = dict(zip(map(bytes.decode, PARTS[::2]), PARTS[1::2], strict=True))
 assert REPORTS

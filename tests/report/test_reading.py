@@ -10,7 +10,7 @@ from harness import pprof
 from harness.beds import TESTS
 from harness.go import go_run
 from harness.retake import statistical
-from report.stored import Stored, message, packed
+from report.stored import Stored, message, packed, varint
 
 VERSION_1 = TESTS / "data" / "format-1.pb.gz"
 FOLDED = "app;main (app.py:3);größe🔥 (app.py:9) 12\napp;main (app.py:4) 5\n"
@@ -107,6 +107,56 @@ def test_other_tools_pprof(report, data, count, total):
     assert f"Coverage: {total} in the profile" in report("-", input=data).stdout
 
 
+def with_fields(*parts):
+    """A profile of counts. Location 1 is `a`, and 2 is `c` inlined into `b`."""
+    return message(
+        f1=message(f1=1, f2=2),
+        f4=[message(f1=1, f4=message(f1=1)), message(f1=2, f4=[message(f1=3), message(f1=2)])],
+        f5=[message(f1=id, f2=id + 2) for id in (1, 2, 3)],
+        f6=[b"", b"samples", b"count", b"a", b"b", b"c"],
+    ) + b"".join(parts)
+
+
+def test_protobuf_may_be_written_in_any_of_its_ways(report):
+    unknown = message(f99=[7, b"\xff"]) + varint(99 << 3 | 1) + bytes(8)
+    unknown += varint(99 << 3 | 5) + bytes(4)
+    label, value = message(f3=message(f1=3, f2=4) + unknown), message(f2=1)
+    samples = [
+        message(f1=packed([2, 1]), f2=packed([1])) + label,
+        message(f1=[2, 1]) + value + label,
+        label + message(f1=packed([2])) + unknown + value + message(f1=b"") + message(f1=1),
+        message(f1=b"\x82\x80\x80\x00\x81\x00") + label + value,  # with leading zeros
+        label + message(f1=[3, 1]) + value,
+    ]
+    location = message(f4=message(f1=3)) + unknown + message(f4=message(f1=2), f1=3)
+    between = message(f7=0, f8=0, f6=b"unused") + unknown
+    data = with_fields(*(message(f2=sample) + between for sample in samples), message(f4=location))
+    assert report.stacks("-", "--group-by", "a", input=data) == {"b;a;b;c": 5}
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        message(f2=3),
+        message(f2=message(f1=b"\x81", f2=1)),
+        message(f2=message(f1=1, f2=b"\x81")),
+        message(f2=message(f1=1, f2=1, f3=b"\x08")),
+        message(f2=message(f1=1, f2=1, f3=message(f1=b""))),
+        message(f2=message(f1=1, f2=1) + b"\x1a\x02\x08"),
+        message(f4=message(f1=3, f4=b"\x08\x80")),
+        message(f5=message(f1=b"\x04")),
+        b"\x48" + b"\x80" * 10 + b"\x01",
+        b"\x32" + varint(-1),
+        b"\x00\x00",
+        varint(99 << 3 | 3),
+    ],
+    ids=bytes.hex,
+)
+def test_broken_protobuf_is_refused_at_any_depth(report, fault):
+    data = with_fields(fault, message(f2=message(f1=1, f2=1)))
+    assert "cut short or corrupt, or neither" in report.error("-", input=data)
+
+
 @pytest.mark.parametrize(
     "data",
     [
@@ -198,6 +248,24 @@ def test_a_link_to_nothing_in_a_folder_is_counted(report, tmp_path):
 def test_native_lines_of_py_spy_are_one_function(report):
     lines = b"dot (blas.c:10) 1\ndot (blas.c:11) 2\n"
     assert report.stacks("-", "--no-lines", input=lines) == {"dot (blas.c)": 3}
+
+
+def test_the_limits_of_what_a_few_bytes_can_stand_for(report):
+    empty_samples = gzip.compress(with_fields()) + gzip.compress(message(f2=b"") * 2**20) * 33
+    assert "more than 2048 MiB to decode" in report.error("-", input=empty_samples)
+
+    def inlining(depth, samples):
+        location = message(f4=message(f1=3) + message(f4=message(f1=1)) * depth)
+        return with_fields(location, message(f2=message(f1=3, f2=1)) * samples)
+
+    assert report.stacks("-", input=inlining(65536, 8192)) == {";".join("a" * 65536): 8192}
+    assert "more than 536870912 frames" in report.error("-", input=inlining(65536, 8193))
+    assert "deeper than the limit" in report.error("-", input=inlining(65537, 1))
+
+
+def test_a_file_may_be_packed_to_a_thousandth(report):
+    data = gzip.compress(b"f 1\n") + gzip.compress(b"g 1\n" * 2**18) + gzip.compress(b"h 1\n")
+    assert report.stacks("-", input=data) == {"f": 1, "g": 2**18, "h": 1}
 
 
 def test_the_limits_of_size_and_depth(report, tmp_path):

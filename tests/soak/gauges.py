@@ -46,8 +46,9 @@ def fill(map):
 
 
 def noise_of(map):
-    """A map that evicts by itself is meant to collect some stale entries."""
-    return max(128, map["max_entries"] // 20 if map["type"].startswith("lru") else 0)
+    """A map that evicts once it is full is meant to collect some stale entries."""
+    evicts = map["type"].startswith("lru") or map["name"] == "hints"
+    return max(128, map["max_entries"] // 20 if evicts else 0)
 
 
 class Gauges:

@@ -24,6 +24,7 @@ struct folder {
 	char *path;
 	int fd;
 	char latest[NAME_MAX + 1];
+	struct inventory inventory;
 	struct folder_usage usage;
 	struct retention told;
 	uint64_t next_prune_at;
@@ -80,6 +81,7 @@ static int follow_path(struct folder *folder)
 	if (r < 0)
 		return r;
 	file_clear_leftovers(fd);
+	inventory_clear(&folder->inventory);
 	closep(&folder->fd);
 	folder->fd = TAKE_FD(fd);
 	return 0;
@@ -123,6 +125,7 @@ void folder_close(struct folder *folder)
 	if (!folder)
 		return;
 	closep(&folder->fd);
+	inventory_clear(&folder->inventory);
 	free(folder->path);
 	free(folder);
 }
@@ -200,14 +203,22 @@ int folder_find_name(struct folder *folder, const struct rendered_profile *rende
 	return 0;
 }
 
-int folder_add(struct folder *folder, const struct stored_name *name,
-	       const struct rendered_profile *rendered)
+static int add_profile(struct folder *folder, const struct stored_name *name,
+		       const struct rendered_profile *rendered)
 {
 	autofree char *file = stored_name_format(name);
 	int r = add_files(folder->fd, *name, rendered->files.items, rendered->files.count);
 
-	if (r < 0 || name->killed_pid)
+	if (r < 0)
 		return r;
+	array_each(each, &rendered->files) {
+		struct stored_name added = *name;
+
+		added.format = each->format;
+		inventory_note_added(&folder->inventory, &added, each->bytes.size);
+	}
+	if (name->killed_pid)
+		return 0;
 
 	/* The profile is stored, with or without its link. */
 	snprintf(folder->latest, sizeof(folder->latest), "%s", file);
@@ -216,6 +227,17 @@ int folder_add(struct folder *folder, const struct stored_name *name,
 		log_warning("cannot link %s/" LATEST_NAME " to the newest profile: %s",
 			    folder->path, strerror(-r));
 	return 0;
+}
+
+int folder_add(struct folder *folder, const struct stored_name *name,
+	       const struct rendered_profile *rendered)
+{
+	int r;
+
+	inventory_begin_change(&folder->inventory, folder->fd);
+	r = add_profile(folder, name, rendered);
+	inventory_end_change(&folder->inventory, folder->fd);
+	return r;
 }
 
 const char *folder_latest(const struct folder *folder)
@@ -230,8 +252,8 @@ struct folder_usage folder_prune(struct folder *folder, const struct retention *
 
 	if (now < folder->next_prune_at || follow_path(folder) < 0)
 		return folder->usage;
-	folder->usage =
-		retention_apply(retention, folder->fd, clock_ns(CLOCK_REALTIME), folder->latest);
+	folder->usage = retention_apply(retention, &folder->inventory, folder->fd,
+					clock_ns(CLOCK_REALTIME), folder->latest);
 	retention_log_deletions(retention, &folder->usage, folder->path, &folder->told);
 	if (folder->usage.error && !was_failing)
 		log_warning("cannot delete old profiles in %s: %s", folder->path,

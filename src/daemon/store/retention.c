@@ -1,123 +1,117 @@
 #include "daemon/store/retention.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "output/stored_name.h"
 
 /* A deletion takes much of the history if it is of so many profiles, and of one in so many. */
 #define MUCH 10
 
-struct stored_file {
-	struct stored_name name;
-	uint64_t size;
-	bool from_the_future;
-	bool predates_limits;
-};
-
-typedef ARRAY(struct stored_file) file_list;
-
 /* The name alone can't tell within one second, nor the time of writing for a file copied in. */
-static bool predates(const struct stored_name *name, const struct stat *status, uint64_t ns)
+static bool is_exempt(const struct retention *retention, struct limit limit,
+		      const struct stored_file *file)
 {
-	return name->start < (time_t)(ns / NS_PER_S) || timespec_to_ns(status->st_mtim) < ns;
-}
-
-static void list_own_files(int folder_fd, time_t now, uint64_t limits_set_at_ns, file_list *files)
-{
-	cleanup(closedirp) DIR *listing =
-		fdopendir(openat(folder_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-	uid_t user = geteuid();
-
-	for (struct dirent *entry; listing && (entry = readdir(listing));) {
-		struct stored_name name;
-		struct stat status;
-
-		if (stored_name_parse(entry->d_name, &name) &&
-		    fstatat(folder_fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    S_ISREG(status.st_mode) && status.st_uid == user)
-			array_push(files, (struct stored_file){
-						  name, status.st_size, name.start > now,
-						  predates(&name, &status, limits_set_at_ns)});
-	}
-}
-
-/* Files from the future were written before the clock was set back, so they are the older ones. */
-static int oldest_first(const void *left, const void *right)
-{
-	const struct stored_file *a = left, *b = right;
-
-	if (a->from_the_future != b->from_the_future)
-		return a->from_the_future ? -1 : 1;
-	return stored_name_compare(&a->name, &b->name);
-}
-
-static bool delete_file(int folder_fd, const struct stored_file *file, int *error)
-{
-	autofree char *name = stored_name_format(&file->name);
-
-	if (unlinkat(folder_fd, name, 0) == 0 || errno == ENOENT)
-		return true;
-	*error = errno;
-	return false;
+	return limit.is_ambiguous &&
+	       (file->name.start < (time_t)(retention->set_at_ns / NS_PER_S) ||
+		file->modified_ns < retention->set_at_ns);
 }
 
 static bool is_expired(const struct retention *retention, const struct stored_file *file,
 		       time_t now)
 {
-	return !(retention->keep_ns.is_ambiguous && file->predates_limits) &&
+	return !is_exempt(retention, retention->keep_ns, file) &&
 	       (double)(now - file->name.start) > ns_to_seconds(retention->keep_ns.value);
 }
 
 static bool is_weighed(const struct retention *retention, const struct stored_file *file)
 {
-	return !(retention->max_size.is_ambiguous && file->predates_limits);
+	return !is_exempt(retention, retention->max_size, file);
 }
 
-struct folder_usage retention_apply(const struct retention *retention, int folder_fd,
-				    uint64_t now_ns, const char *spared)
+struct pruning {
+	const struct retention *retention;
+	struct inventory *inventory;
+	int folder_fd;
+	time_t now;
+	struct stored_name spared;
+	struct folder_usage usage;
+};
+
+static bool delete_file(struct pruning *pruning, const struct stored_file *file)
 {
-	time_t now = (time_t)(now_ns / NS_PER_S);
-	struct stored_name newest = {.start = -1};
-	autoarray file_list files = {};
-	struct folder_usage usage = {};
-	uint64_t weight = retention->taken_elsewhere;
+	autofree char *name = stored_name_format(&file->name);
 
-	stored_name_parse(spared, &newest);
-	list_own_files(folder_fd, now, retention->set_at_ns, &files);
-	array_sort(&files, oldest_first);
-	array_each(file, &files)
-		weight += is_weighed(retention, file) ? file->size : 0;
+	/* Since it was listed, it may have become a link or somebody else's. */
+	if (!is_own_file(pruning->folder_fd, name, &(struct stat){})) {
+		pruning->inventory->uses_left = 0;
+		return true;
+	}
+	if (unlinkat(pruning->folder_fd, name, 0) < 0 && errno != ENOENT) {
+		pruning->usage.error = errno;
+		return false;
+	}
+	inventory_note_deleted(pruning->inventory, name);
+	return true;
+}
 
-	for (size_t i = 0; i < files.count;) {
-		const struct stored_file *first = &files.items[i];
-		bool expired = is_expired(retention, first, now), stays = false;
-		bool doomed = (expired || (is_weighed(retention, first) &&
-					   weight > retention->max_size.value)) &&
-			      stored_name_compare(&first->name, &newest) != 0;
+/* Goes through the inventory's files. Returns whether the last of them was within the limits. */
+static bool delete_oldest(struct pruning *pruning)
+{
+	const struct retention *retention = pruning->retention;
+	struct inventory *inventory = pruning->inventory;
+	struct folder_usage *usage = &pruning->usage;
+	struct stored_file *files = inventory->files.items;
+	uint64_t weight = retention->taken_elsewhere + inventory->other_bytes;
+	size_t count = TAKE(inventory->files.count, 0);
+	bool is_over = true;
 
-		for (; i < files.count && !stored_name_compare(&files.items[i].name, &first->name);
-		     i++) {
-			const struct stored_file *file = &files.items[i];
+	inventory_begin_change(inventory, pruning->folder_fd);
+	usage->profiles = inventory->other_profiles;
+	usage->bytes = inventory->other_bytes;
+	for (size_t i = 0; i < count; i++)
+		weight += is_weighed(retention, &files[i]) ? files[i].size : 0;
 
-			if (doomed && delete_file(folder_fd, file, &usage.error)) {
-				weight -= is_weighed(retention, file) ? file->size : 0;
+	for (size_t i = 0; i < count;) {
+		struct stored_file first = files[i];
+		bool expired = is_expired(retention, &first, pruning->now), stays = false, doomed;
+
+		is_over = expired ||
+			  (is_weighed(retention, &first) && weight > retention->max_size.value);
+		doomed = is_over && stored_name_compare(&first.name, &pruning->spared) != 0;
+		for (; i < count && !stored_name_compare(&files[i].name, &first.name); i++) {
+			if (doomed && delete_file(pruning, &files[i])) {
+				weight -= is_weighed(retention, &files[i]) ? files[i].size : 0;
 			} else {
-				usage.bytes += file->size;
+				usage->bytes += files[i].size;
+				files[inventory->files.count++] = files[i];
 				stays = true;
 			}
 		}
-		++*(stays ? &usage.profiles : expired ? &usage.too_old : &usage.too_many);
+		++*(stays ? &usage->profiles : expired ? &usage->too_old : &usage->too_many);
 	}
-	return usage;
+	inventory_end_change(inventory, pruning->folder_fd);
+	return !is_over;
+}
+
+struct folder_usage retention_apply(const struct retention *retention, struct inventory *inventory,
+				    int folder_fd, uint64_t now_ns, const char *spared)
+{
+	time_t now = (time_t)(now_ns / NS_PER_S);
+	struct pruning pruning = {retention, inventory, folder_fd, now, .spared.start = -1};
+	bool oldest_go_first =
+		!retention->keep_ns.is_ambiguous && !retention->max_size.is_ambiguous;
+
+	stored_name_parse(spared, &pruning.spared);
+	if (!oldest_go_first || !inventory_renew(inventory, folder_fd, now) ||
+	    !delete_oldest(&pruning)) {
+		inventory_read(inventory, folder_fd, now);
+		delete_oldest(&pruning);
+		inventory_shorten(inventory);
+	}
+	return pruning.usage;
 }
 
 static void log_deletion(uint64_t deleted, uint64_t left, bool is_news, const char *folder,

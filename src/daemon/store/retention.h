@@ -1,8 +1,7 @@
 /* Which of the daemon's profiles to delete. Other files are neither counted nor touched. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "daemon/store/inventory.h"
 
 /* One that may be meant otherwise applies only to what is stored after it is set. */
 struct limit {
@@ -24,10 +23,11 @@ struct folder_usage {
 
 /*
  * Deletes profiles, each in all its formats, until the rest are young and small enough, and
- * returns what is left. The one whose pprof file is called `spared` stays in any case.
+ * returns what is left. The one whose pprof file is called `spared` stays in any case. The
+ * inventory lasts from one call to the next.
  */
-struct folder_usage retention_apply(const struct retention *retention, int folder_fd,
-				    uint64_t now_ns, const char *spared);
+struct folder_usage retention_apply(const struct retention *retention, struct inventory *inventory,
+				    int folder_fd, uint64_t now_ns, const char *spared);
 
 /*
  * Logs the first deletion under each value of a limit, and any that takes much of the history.

@@ -40,9 +40,10 @@ static bool is_same_list(const module_list *a, const module_list *b)
 static bool is_outdated(const struct kallsyms *kallsyms, const module_list *now, uint64_t address)
 {
 	uint64_t identity = kernel_module_at(now, address).identity;
+	char symbol[KERNEL_NAME_SIZE];
 
 	return identity != kernel_module_at(&kallsyms->modules, address).identity ||
-	       (!identity && kernel_table_find(&kallsyms->table, address) &&
+	       (!identity && kernel_table_find(&kallsyms->table, address, symbol) &&
 		!is_same_list(now, &kallsyms->modules));
 }
 
@@ -81,9 +82,9 @@ int kallsyms_look_up(struct kallsyms *kallsyms, const address_list *addresses)
 
 	names_clear(&kallsyms->names);
 	array_each(address, addresses) {
-		const char *symbol = kernel_table_find(&kallsyms->table, *address);
+		char symbol[KERNEL_NAME_SIZE];
 
-		if (symbol)
+		if (kernel_table_find(&kallsyms->table, *address, symbol))
 			add_name(&kallsyms->names, *address, symbol);
 	}
 	return r;

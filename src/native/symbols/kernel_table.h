@@ -1,23 +1,26 @@
 /*
- * The kernel's functions, by address. All are kept, in about 40 bytes each: the kernel takes longer
+ * The kernel's functions, by address. All are kept, in about 20 bytes each: the kernel takes longer
  * to list them than brood takes for all else in an interval.
  */
 #pragma once
 
 #include <stdio.h>
 
+#include "base/message.h"
 #include "native/symbols/kernel_modules.h"
 
-struct kernel_function {
+#define KERNEL_NAME_SIZE 512 /* the kernel's KSYM_NAME_LEN */
+
+/* A few functions that follow each other. */
+struct kernel_group {
 	uint64_t start;
-	uint32_t size;
-	uint32_t name; /* where it is in the table's text; 0 is none */
+	size_t offset; /* in the table's `functions` */
 };
 
 /* A zeroed one is empty. */
 struct kernel_table {
-	ARRAY(struct kernel_function) functions;
-	ARRAY(char) text;
+	ARRAY(struct kernel_group) groups;
+	struct message functions;
 	struct span core; /* the kernel proper, which stays as it is */
 };
 
@@ -26,5 +29,6 @@ void kernel_table_clear(struct kernel_table *table);
 /* Replaces the table by a listing like /proc/kallsyms. -EPERM if that hides the addresses. */
 int kernel_table_read(struct kernel_table *table, FILE *file, const module_list *code);
 
-/* The symbol of the function around an address, or NULL. */
-const char *kernel_table_find(const struct kernel_table *table, uint64_t address);
+/* Writes the symbol of the function around an address into `name`. Returns that, or NULL. */
+const char *kernel_table_find(const struct kernel_table *table, uint64_t address,
+			      char name[static KERNEL_NAME_SIZE]);

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#include "base/units.h"
-
-#define MAX_CACHE_SIZE MIB(2)
 #define MAX_TEXT_LENGTH 1024
 
 void names_clear(struct names *names)
@@ -13,9 +10,9 @@ void names_clear(struct names *names)
 	interner_clear(&names->strings);
 }
 
-void names_trim(struct names *names)
+void names_trim(struct names *names, size_t limit)
 {
-	if (names->entries.count * sizeof(struct name) + names->strings.bytes > MAX_CACHE_SIZE)
+	if (names->entries.count * sizeof(struct name) + names->strings.bytes > limit)
 		names_clear(names);
 }
 

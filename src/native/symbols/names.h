@@ -6,6 +6,9 @@
 #include "base/message.h"
 #include "elf/symtab.h"
 
+/* As a `function`, before it reaches a table: none is known, so an address stands for itself. */
+#define NO_FUNCTION UINT64_MAX
+
 /* One of the frames that a range of addresses stands for. */
 struct name {
 	struct span span;
@@ -25,8 +28,8 @@ struct names {
 
 void names_clear(struct names *names);
 
-/* Empties a table that has outgrown what one file's cache may take. */
-void names_trim(struct names *names);
+/* Empties a table that has outgrown so many bytes. */
+void names_trim(struct names *names, size_t limit);
 
 /* Copies the name and its strings. */
 void names_add(struct names *names, const struct name *name);

@@ -69,13 +69,18 @@ static bool forget_if_stalled(struct cfi *cfi, uint64_t stalls)
 	return true;
 }
 
-static bool find_fde(struct cfi *cfi, bool is_debug, uint64_t address, struct fde *fde)
+static struct frame_table *frame_table_of(struct cfi *cfi, bool is_debug)
 {
 	struct frame_table **table = is_debug ? &cfi->debug_frame : &cfi->eh_frame;
 
 	if (!*table)
 		*table = frame_table_new(cfi->file, is_debug);
-	return frame_table_find(*table, address, fde);
+	return *table;
+}
+
+static bool find_fde(struct cfi *cfi, bool is_debug, uint64_t address, struct fde *fde)
+{
+	return frame_table_find(frame_table_of(cfi, is_debug), address, fde);
 }
 
 static bool find_go_function(struct cfi *cfi, uint64_t address, struct go_function *function)
@@ -99,6 +104,15 @@ struct span cfi_function(struct cfi *cfi, uint64_t address)
 			code = (struct span){fde.start, fde.end};
 	}
 	return forget_if_stalled(cfi, stalls) ? (struct span){} : code;
+}
+
+void cfi_list_starts(struct cfi *cfi, address_list *starts)
+{
+	struct go_table go = go_table_of(cfi->file);
+
+	go_table_list_starts(&go, starts);
+	frame_table_list_starts(frame_table_of(cfi, false), starts);
+	frame_table_list_starts(frame_table_of(cfi, true), starts);
 }
 
 static bool find_rule(struct cfi *cfi, uint64_t address, struct rule *rule)

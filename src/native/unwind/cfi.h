@@ -18,6 +18,9 @@ DEFINE_CLEANUP(struct cfi *, cfi_free);
 /* The function, or the part of one, that the file describes at this address; or zeros. */
 struct span cfi_function(struct cfi *cfi, uint64_t address);
 
+/* Appends the addresses at which those start. */
+void cfi_list_starts(struct cfi *cfi, address_list *starts);
+
 /* Gives back the memory that holds parts of the file. Rules already worked out stay. */
 void cfi_release(struct cfi *cfi);
 

@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "base/addresses.h"
 #include "base/units.h"
 #include "elf/section.h"
 
@@ -165,4 +164,12 @@ bool frame_table_find(struct frame_table *table, uint64_t address, struct fde *f
 	}
 	return low && read_fde(table, last.entry, fde) && address >= fde->start &&
 	       address < fde->end;
+}
+
+void frame_table_list_starts(const struct frame_table *table, address_list *starts)
+{
+	struct row row;
+
+	for (size_t i = 0; i < table->count && read_row(table, i, &row); i++)
+		array_push(starts, row.start);
 }

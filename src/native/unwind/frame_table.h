@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/addresses.h"
 #include "elf/file.h"
 #include "native/unwind/fde.h"
 
@@ -15,3 +16,6 @@ void frame_table_free(struct frame_table *table);
 
 /* The result lasts until the next search. */
 bool frame_table_find(struct frame_table *table, uint64_t address, struct fde *fde);
+
+/* Appends the start of each FDE. */
+void frame_table_list_starts(const struct frame_table *table, address_list *starts);

@@ -106,6 +106,17 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 	return false;
 }
 
+void go_table_list_starts(const struct go_table *table, address_list *starts)
+{
+	struct row row;
+
+	for (uint64_t i = 0; i < table->count; i++) {
+		if (!read_table(table, table->functions + i * sizeof(row), &row, sizeof(row)))
+			return;
+		array_push(starts, table->text + row.start);
+	}
+}
+
 /* The program is pairs of a change in the size and the length of the code that it holds for. */
 static bool frame_size(const struct go_table *table, const struct go_function *function,
 		       uint64_t address, int32_t *size)

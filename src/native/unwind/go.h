@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/addresses.h"
 #include "elf/file.h"
 #include "native/unwind/rule.h"
 
@@ -25,6 +26,9 @@ struct go_function {
 struct go_table go_table_of(const struct elf_file *file);
 
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function);
+
+/* Appends the start of each function. */
+void go_table_list_starts(const struct go_table *table, address_list *starts);
 
 bool go_function_rule(const struct go_table *table, const struct go_function *function,
 		      uint64_t address, struct rule *rule);

@@ -8,7 +8,9 @@ void code_at(const struct unwind_input *input, uint64_t pc, struct code *code)
 	input->find_code(input->context, pc, code);
 }
 
-outcome stack_read(const struct unwind_input *input, uint64_t address, void *out, size_t size)
+/* Inlined, it copies a word with one load. */
+static inline outcome copy_out(const struct unwind_input *input, uint64_t address, void *out,
+			       size_t size)
 {
 	uint64_t offset = address - input->stack_start;
 
@@ -23,6 +25,11 @@ outcome stack_read(const struct unwind_input *input, uint64_t address, void *out
 	return input->stack_cut && address >= input->stack_start ? UNWIND_CUT : UNWIND_BAD_MEMORY;
 }
 
+outcome stack_read(const struct unwind_input *input, uint64_t address, void *out, size_t size)
+{
+	return copy_out(input, address, out, size);
+}
+
 static inline outcome evaluate(const struct unwind_input *input, const struct state *state,
 			       const struct term *term, uint64_t *value)
 {
@@ -34,9 +41,27 @@ static inline outcome evaluate(const struct unwind_input *input, const struct st
 		state->values[term->base] + state->values[term->index] * term->scale + term->offset;
 	if (!term->loaded)
 		return STEPPED;
-	result = stack_read(input, *value, value, sizeof(*value));
+	result = copy_out(input, *value, value, sizeof(*value));
 	*value += term->addend;
 	return result;
+}
+
+#define PUSHED_BYTES 128 /* below the CFA, where most functions save their registers */
+
+/* In the copy: just past those bytes, or NULL unless it has all of them in one piece. */
+static const uint8_t *pushed_end(const struct unwind_input *input, uint64_t cfa)
+{
+	uint64_t offset = cfa - input->stack_start;
+
+	return offset >= PUSHED_BYTES && offset <= input->stack_size && !input->hole_size
+		       ? input->stack + offset
+		       : NULL;
+}
+
+static bool is_pushed(const struct term *term)
+{
+	return term->base == BASE_CFA && !term->scale && term->loaded && !term->addend &&
+	       term->offset >= -PUSHED_BYTES && term->offset <= -(int)sizeof(uint64_t);
 }
 
 /* A link register starts as 0, and the first function to make a call saves that atop the stack. */
@@ -51,16 +76,24 @@ outcome state_step(const struct unwind_input *input, const struct rule *rule, st
 		   struct state *caller)
 {
 	outcome result = evaluate(input, callee, &rule->cfa, &callee->values[BASE_CFA]);
+	const uint8_t *pushed;
 
 	if (result != STEPPED)
 		return result;
-	memcpy(caller->values, callee->values, sizeof(caller->values));
-	caller->values[REGISTER_SP] = callee->values[BASE_CFA];
+	pushed = pushed_end(input, callee->values[BASE_CFA]);
+	memcpy(caller->values, callee->values, REGISTER_COUNT * sizeof(uint64_t));
+	caller->values[REGISTER_SP] = caller->values[BASE_CFA] = callee->values[BASE_CFA];
+	caller->values[BASE_ZERO] = 0;
 	caller->in_call = !rule->interrupts;
 
 	/* A rule ends with its last register, so `saved` can't be indexed as the whole array. */
 	for (const struct saved_register *saved = rule->saved, *end = saved + rule->count;
 	     saved < end; saved++) {
+		if (pushed && is_pushed(&saved->value)) {
+			memcpy(&caller->values[saved->number], pushed + saved->value.offset,
+			       sizeof(uint64_t));
+			continue;
+		}
 		result = evaluate(input, callee, &saved->value, &caller->values[saved->number]);
 		if (result != STEPPED && saved->number == REGISTER_PC)
 			return result;

@@ -41,6 +41,7 @@ bool sighting_is_blocked(const struct sighting *sighting)
 /* The earliest of the samples with which a track ends, as far as they wait in one place. */
 struct last_wait {
 	const struct profile *profile;
+	uint64_t until;
 	const struct sample *sample;
 	uint64_t since;
 };
@@ -50,7 +51,7 @@ static void follow_wait(void *context, struct moment moment)
 	struct last_wait *wait = context;
 	const struct sample *sample = profile_descendant(wait->profile, moment.sample);
 
-	if (TAKE(wait->sample, sample) != sample)
+	if (moment.time <= wait->until && TAKE(wait->sample, sample) != sample)
 		wait->since = moment.time;
 }
 
@@ -59,7 +60,7 @@ static uint64_t time_waited(const struct profile *profile, const struct sighting
 {
 	const struct timeline *timeline = profile_timeline(profile);
 	uint64_t since = timeline_status(timeline, sighting->track)->waiting_since;
-	struct last_wait wait = {.profile = profile};
+	struct last_wait wait = {.profile = profile, .until = sighting->time};
 
 	if (strcmp(sighting->state, "gil-wait") == 0) {
 		timeline_read(timeline, sighting->track, follow_wait, &wait);
@@ -72,7 +73,9 @@ static uint64_t time_waited(const struct profile *profile, const struct sighting
 
 static struct sighting last_of_track(const struct profile *profile, uint32_t track)
 {
-	struct moment moment = timeline_last(profile_timeline(profile), track);
+	const struct timeline *timeline = profile_timeline(profile);
+	struct moment seen = timeline_status(timeline, track)->seen;
+	struct moment moment = seen.time ? seen : timeline_last(timeline, track);
 	const struct sample *sample = profile_descendant(profile, moment.sample);
 	labels_id labels = sample->labels;
 	bool is_task = profile_label(profile, labels, LABEL_TASK);

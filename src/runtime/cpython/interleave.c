@@ -53,17 +53,14 @@ static size_t find_idle_loop(const struct thread_stacks *stacks)
 {
 	size_t loops = 0, innermost = 0;
 
-	if (!stacks->native_whole || !stacks->native_count)
+	if (!stacks->native_whole || !stacks->native_count || has_greenlet_frame(stacks))
 		return NO_FRAME;
 	while (!in_loop(&stacks->native[innermost]))
 		if (!stacks->native[innermost++].interpreter || innermost > DEPTH_OF_CHECKS ||
 		    innermost == stacks->native_count)
 			return NO_FRAME;
-	for (size_t i = 0; i < stacks->native_count; i++) {
-		if (c_frame_is_greenlets(&stacks->native[i]))
-			return NO_FRAME;
+	for (size_t i = 0; i < stacks->native_count; i++)
 		loops += in_loop(&stacks->native[i]);
-	}
 	for (size_t i = 0; i < stacks->python_count; i++)
 		loops += is_delegating(stacks, i);
 	return loops == stacks->python_count + 1 ? innermost : NO_FRAME;

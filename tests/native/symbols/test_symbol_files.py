@@ -1,11 +1,15 @@
 """Names from each place where a file can keep them. One recording covers every library."""
 
+import json
 import re
 from itertools import pairwise
 
 import pytest
 from naming import CALL, SHARED, WORKLOADS, chain_in, host_with_workloads, in_own_mounts, names
 
+from harness import beds
+
+CHECK_INDEX = beds.BUILD / "native/symbols/check_index"
 SPLIT = "objcopy --only-keep-debug $0 $0.debug; strip $0"
 LINK = f"{SPLIT}; objcopy --add-gnu-debuglink=$0.debug $0"
 BY_ID = "debug/.build-id/ab/cdef01.debug"
@@ -136,3 +140,26 @@ def test_libc_functions_have_their_public_names(profile):
 
 def test_only_the_unreadable_file_is_a_loss(profile):
     assert profile.losses["symbols"] == 1
+
+
+def check_index(host, *command):
+    result = host.run(*command)
+    counts = json.loads(result.stdout)
+    assert counts["different"] == 0, result.stderr
+    return counts
+
+
+@pytest.mark.usefixtures("profile")
+@pytest.mark.parametrize("name", [*WITH_LINES, *WITH_SYMBOLS, *STRIPPED, "clang", "languages"])
+def test_the_index_names_each_address_as_a_look_up_does(host, name):
+    counts = check_index(host, *IN_CONTAINER, CHECK_INDEX, host.folder / f"{name}.so", 1)
+    # Each profile is to count the loss of those lines.
+    assert not counts["known" if name == "dwz_missing" else "unknown"]
+    assert bool(counts["inlined"]) == (name in [*WITH_LINES, "clang"])
+
+
+def test_an_index_that_is_cut_short_is_right_as_far_as_it_goes(host):
+    [libc] = re.findall(r"=> (\S+/libc\.so\S*)", host.run("ldd", "/bin/sh").stdout)
+    counts = check_index(host, CHECK_INDEX, libc, 41, 10_000)
+    assert min(counts["known"], counts["unknown"]) > 1000
+    assert 10_000 <= counts["bytes"] < 50_000

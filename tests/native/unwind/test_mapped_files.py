@@ -46,6 +46,17 @@ def test_two_libraries_in_turn_at_one_address(host):
     check(profile, "second", workload.reports[1::2])
 
 
+def test_a_library_that_is_overwritten_in_place_between_two_processes(host):
+    build(host)
+    earlier = host.start("./plugins", 0.01, "-", "./first.so").wait_for_line("ready")
+    recording = host.record()  # which opens the library before it samples
+    earlier.tell().finish()
+    shutil.copy(host.folder / "second.so", host.folder / "first.so")
+    later = host.run("./plugins", 0.2, "./first.so")
+
+    check(recording.stop().labelled(pid=later.pid), "second", later.reports)
+
+
 @pytest.mark.parametrize("loaded", ["before brood", "under brood"])
 @pytest.mark.parametrize("fate", ["deleted", "replaced"])
 def test_a_library_that_is_gone(host, fate, loaded):

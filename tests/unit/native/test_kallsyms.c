@@ -31,6 +31,13 @@ static int read_text(struct kernel_table *table, const char *text)
 	return r;
 }
 
+static const char *symbol_at(const struct kernel_table *table, uint64_t address)
+{
+	static char name[KERNEL_NAME_SIZE];
+
+	return kernel_table_find(table, address, name) ?: "none";
+}
+
 static const char *name_at(struct kallsyms *kallsyms, uint64_t address)
 {
 	const struct name *name;
@@ -65,8 +72,38 @@ TEST(an_address_gets_the_name_of_its_own_function_or_none)
 
 	assert_int_equal(read_text(&table, listing), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
-		assert_string_equal(kernel_table_find(&table, examples[i].address) ?: "none",
-				    examples[i].name);
+		assert_string_equal(symbol_at(&table, examples[i].address), examples[i].name);
+}
+
+TEST(a_long_list_of_like_names_gives_each_back)
+{
+	cleanup(kernel_table_clear) struct kernel_table table = {};
+	autofree char *text = xstrdup("ffffffff81000000 T _stext\nffffffff81100000 T _etext\n");
+
+	for (uint64_t i = 0; i < 200; i++)
+		free(TAKE(text, xasprintf("%s%lx t f_%lu\n%lx T __pfx_g\n", text, CORE + 300 * i,
+					  i * i % 1001, CORE + 300 * i + 200)));
+	assert_int_equal(read_text(&table, text), 0);
+	for (uint64_t i = 0; i < 200; i++) {
+		autofree char *name = xasprintf("f_%lu", i * i % 1001);
+
+		assert_string_equal(symbol_at(&table, CORE + 300 * i), name);
+		assert_string_equal(symbol_at(&table, CORE + 300 * i + 199), name);
+		assert_string_equal(symbol_at(&table, CORE + 300 * i + 200), "none");
+	}
+}
+
+TEST(a_preamble_for_cfi_has_the_name_of_its_function)
+{
+	cleanup(kernel_table_clear) struct kernel_table table = {};
+
+	assert_int_equal(read_text(&table, "ffffffff81000000 T _stext\n"
+					   "ffffffff810000f0 T __cfi_schedule\n"
+					   "ffffffff81000100 T schedule\n"
+					   "ffffffff81000300 T _etext\n"),
+			 0);
+	assert_string_equal(symbol_at(&table, CORE + 0xf0), "schedule");
+	assert_string_equal(symbol_at(&table, CORE + 0x2ff), "schedule");
 }
 
 TEST(hidden_addresses_give_no_names)
@@ -75,7 +112,7 @@ TEST(hidden_addresses_give_no_names)
 
 	assert_int_equal(read_text(&table, "0000000000000000 T _stext\n0000000000000000 T f\n"),
 			 -EPERM);
-	assert_null(kernel_table_find(&table, CORE));
+	assert_string_equal(symbol_at(&table, CORE), "none");
 }
 
 TEST(the_list_is_read_again_only_for_loaded_code_that_has_changed)
@@ -106,6 +143,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_address_gets_the_name_of_its_own_function_or_none),
+		cmocka_unit_test(a_long_list_of_like_names_gives_each_back),
+		cmocka_unit_test(a_preamble_for_cfi_has_the_name_of_its_function),
 		cmocka_unit_test(hidden_addresses_give_no_names),
 		cmocka_unit_test(the_list_is_read_again_only_for_loaded_code_that_has_changed),
 		cmocka_unit_test(a_module_that_seems_to_reach_into_the_next_does_not_own_its_code),

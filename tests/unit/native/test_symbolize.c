@@ -1,4 +1,5 @@
-/* Symbolizes addresses in a copy of this very program. */
+/* Symbolizes addresses in copies of this very program, and of zlib. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
@@ -40,19 +41,37 @@ __attribute__((noinline)) static uint64_t outer(void)
 	return address;
 }
 
+/* Replaces the fixture's source. If `damaged` is set, that text starts with an X in the copy. */
+static void copy_file(struct fixture *fixture, const char *original, const char *damaged)
+{
+	autoclose int from = open(original, O_RDONLY);
+	autofree char *path = NULL;
+	struct opened_file copy;
+	ssize_t size;
+
+	closep(&fixture->fd);
+	fixture->fd = memfd_create("copy", 0);
+	size = sendfile(fixture->fd, from, NULL, MIB(1024));
+	assert_true(size > 0);
+	if (damaged) {
+		char *bytes = mmap(NULL, size, PROT_WRITE | PROT_READ, MAP_SHARED, fixture->fd, 0);
+
+		*(char *)memmem(bytes, size, damaged, strlen(damaged)) = 'X';
+		munmap(bytes, size);
+	}
+	path = xasprintf("/proc/%d/fd/%d", getpid(), fixture->fd);
+	assert_int_equal(open_program(path, &copy), 0);
+	symbol_source_unref(fixture->source);
+	fixture->source = symbol_source_new(copy.elf, (struct debug_files){}, "/copy");
+	elf_file_unref(copy.elf);
+}
+
 static int set_up(void **state)
 {
 	struct fixture *fixture = *state = xnew(struct fixture);
-	autoclose int self = open("/proc/self/exe", O_RDONLY);
-	autofree char *path = NULL;
-	struct opened_file copy;
 
-	fixture->fd = memfd_create("copy", 0);
-	assert_true(sendfile(fixture->fd, self, NULL, MIB(1024)) > 0);
-	path = xasprintf("/proc/%d/fd/%d", getpid(), fixture->fd);
-	assert_int_equal(open_program(path, &copy), 0);
-	fixture->source = symbol_source_new(copy.elf, (struct debug_files){}, "/copy");
-	elf_file_unref(copy.elf);
+	fixture->fd = -1;
+	copy_file(fixture, "/proc/self/exe", NULL);
 	fixture->symbolizer = symbolizer_new();
 	return 0;
 }
@@ -81,7 +100,8 @@ static struct stack name_one(struct fixture *fixture, enum frame_kind kind, uint
 				      .count = 1,
 				      .weight = 1});
 	profile_free(fixture->named);
-	fixture->named = symbolize(fixture->symbolizer, raw, &fixture->source, false);
+	fixture->named =
+		symbolize(fixture->symbolizer, raw, &fixture->source, &(struct frame_filter){});
 	return profile_stack(fixture->named, profile_sample(fixture->named, 0)->stack);
 }
 
@@ -118,13 +138,77 @@ static void inlined_functions_are_frames_and_are_read_once(void **state)
 	}
 }
 
+static Dl_info find_in_zlib(const char *function)
+{
+	Dl_info info;
+
+	assert_true(dladdr(dlsym(RTLD_DEFAULT, function), &info));
+	return info;
+}
+
+/* In a profile of its own. Returns whether that took a child process. */
+static bool name_in_zlib(struct fixture *fixture, const char *function, const char *expected)
+{
+	Dl_info info = find_in_zlib(function);
+	long before = work_of_children();
+	struct stack stack =
+		name_one(fixture, FRAME_NATIVE, (char *)info.dli_saddr - (char *)info.dli_fbase);
+	const struct frame *frame = profile_frame(fixture->named, stack.frames[0]);
+
+	assert_string_equal(profile_string(fixture->named, frame->name), expected ?: function);
+	assert_int_equal(profile_info(fixture->named)->losses[LOSS_SYMBOLS], 0);
+	return work_of_children() > before;
+}
+
+static void a_file_that_has_come_up_twice_is_never_read_again(void **state)
+{
+	struct fixture *fixture = *state;
+
+	copy_file(fixture, find_in_zlib("inflate").dli_fname, NULL);
+	assert_true(name_in_zlib(fixture, "inflate", NULL));
+	assert_true(name_in_zlib(fixture, "deflate", NULL));
+	assert_false(name_in_zlib(fixture, "compress2", NULL));
+	assert_false(name_in_zlib(fixture, "inflate", NULL));
+
+	copy_file(fixture, find_in_zlib("inflate").dli_fname, NULL);
+	assert_false(name_in_zlib(fixture, "zlibVersion", NULL));
+}
+
+static void a_copy_of_another_owner_lends_no_names(void **state)
+{
+	struct fixture *fixture = *state;
+
+	copy_file(fixture, find_in_zlib("inflate").dli_fname, NULL);
+	if (fchown(fixture->fd, geteuid() + 1, -1) < 0)
+		skip();
+	name_in_zlib(fixture, "inflate", NULL);
+	name_in_zlib(fixture, "deflate", NULL);
+	assert_false(name_in_zlib(fixture, "compress2", NULL));
+
+	copy_file(fixture, find_in_zlib("inflate").dli_fname, NULL);
+	assert_true(name_in_zlib(fixture, "zlibVersion", NULL));
+}
+
+static void a_file_with_the_build_id_of_another_lends_it_no_names(void **state)
+{
+	struct fixture *fixture = *state;
+
+	copy_file(fixture, find_in_zlib("inflate").dli_fname, "zlibVersion");
+	name_in_zlib(fixture, "inflate", NULL);
+	name_in_zlib(fixture, "deflate", NULL);
+	assert_false(name_in_zlib(fixture, "zlibVersion", "XlibVersion"));
+
+	copy_file(fixture, find_in_zlib("inflate").dli_fname, NULL);
+	assert_true(name_in_zlib(fixture, "zlibVersion", NULL));
+}
+
 static void hidden_interpreter_frames_cost_nothing(void **state)
 {
 	struct fixture *fixture = *state;
 	long before = work_of_children();
 	struct stack stack = name_one(fixture, FRAME_INTERPRETER, outer());
 
-	assert_int_equal(profile_frame(fixture->named, stack.frames[0])->address, outer());
+	assert_int_equal(profile_frame_kind(fixture->named, stack.frames[0]), FRAME_MARKER);
 	assert_int_equal(work_of_children(), before);
 }
 
@@ -157,6 +241,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_FIXTURE(inlined_functions_are_frames_and_are_read_once),
+		WITH_FIXTURE(a_file_that_has_come_up_twice_is_never_read_again),
+		WITH_FIXTURE(a_copy_of_another_owner_lends_no_names),
+		WITH_FIXTURE(a_file_with_the_build_id_of_another_lends_it_no_names),
 		WITH_FIXTURE(hidden_interpreter_frames_cost_nothing),
 		WITH_FIXTURE(a_changed_file_gives_no_names),
 		WITH_FIXTURE(kernel_addresses_never_reach_a_profile),

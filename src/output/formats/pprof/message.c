@@ -6,44 +6,19 @@
 
 #include "base/text.h"
 
-#define BLOCK_SIZE KIB(64)
-
-/* Far quicker than a malloc() for each label, and it caps what two bytes of input can cost. */
-static void *allocate(void *context, size_t size)
-{
-	struct pprof_message *message = context;
-
-	size = roundup(size ?: 1, sizeof(uint64_t));
-	if (size > message->spare_size) {
-		size_t block_size = MAX(size, BLOCK_SIZE);
-
-		message->too_large = block_size > READ_MAX_MEMORY - message->allocated;
-		if (message->too_large)
-			return NULL;
-		message->allocated += message->spare_size = block_size;
-		message->spare = xmalloc(block_size);
-		array_push(&message->blocks, message->spare);
-	}
-	message->spare_size -= size;
-	message->spare += size;
-	return message->spare - size;
-}
-
-static void free_later(void *context __attribute__((unused)), void *memory __attribute__((unused)))
-{
-}
-
 void pprof_message_clear(struct pprof_message *message)
 {
-	array_free_deep(&message->blocks);
+	pprof_tables_clear(&message->tables);
 	interner_clear(&message->interpreters);
 	interner_clear(&message->embedders);
 }
 
-const char *pprof_message_text(struct pprof_message *message, int64_t index)
+const char *pprof_message_text(struct pprof_message *message, uint64_t index)
 {
-	if ((uint64_t)index < message->root->n_strings)
-		return message->root->strings[index];
+	const struct pprof_tables *tables = &message->tables;
+
+	if (index < tables->strings.count)
+		return tables->text.items + tables->strings.items[index];
 	message->broken = true;
 	return "";
 }
@@ -76,16 +51,17 @@ static bool is_memory(const struct measure *measure, const char *tick_type)
 /* The standard says to show the default type of value, or else the last. */
 static void choose_values(struct pprof_message *message, struct profile_info *info)
 {
-	const Pprof__Profile *root = message->root;
-	const char *usual = pprof_message_text(message, root->default_sample_type);
-	const Pprof__ValueType *tick = root->period_type, *chosen;
-	uint64_t period = MAX(root->period, 0), ns;
+	const struct pprof_tables *tables = &message->tables;
+	const char *usual = pprof_message_text(message, tables->default_sample_type);
+	const struct pprof_value_type *tick = tables->has_period_type ? &tables->period_type : NULL;
+	const struct pprof_value_type *chosen;
+	uint64_t period = MAX(tables->period, 0), ns;
 	const char *unit, *tick_type;
 
-	message->value_index = root->n_sample_types - 1;
+	message->value_index = tables->sample_types.count - 1;
 	message->count_index = -1;
-	for (size_t i = 0; i < root->n_sample_types; i++) {
-		const char *type = pprof_message_text(message, root->sample_types[i]->type);
+	for (size_t i = 0; i < tables->sample_types.count; i++) {
+		const char *type = pprof_message_text(message, tables->sample_types.items[i].type);
 
 		if (*usual && strcmp(type, usual) == 0)
 			message->value_index = i;
@@ -94,7 +70,7 @@ static void choose_values(struct pprof_message *message, struct profile_info *in
 	}
 
 	/* Bare counts are each worth one period. */
-	chosen = root->sample_types[message->value_index];
+	chosen = &tables->sample_types.items[message->value_index];
 	message->scale = 1;
 	if (message->count_index == (ssize_t)message->value_index && tick && period) {
 		chosen = tick;
@@ -166,27 +142,24 @@ static int read_comment(struct pprof_message *message, const char *comment,
 int pprof_message_open(struct pprof_message *message, struct cursor bytes,
 		       struct profile_info *info, char **why)
 {
-	ProtobufCAllocator allocator = {allocate, free_later, message};
-	const Pprof__Profile *root = pprof__profile__unpack(&allocator, bytes.left, bytes.next);
+	const struct pprof_tables *tables = &message->tables;
+	int r = pprof_decode(bytes, &message->tables);
 
-	if (message->too_large)
+	if (r == -EFBIG)
 		return refuse(why, "it takes more than %zu MiB to decode, the limit for one file",
 			      READ_MAX_MEMORY >> 20);
-	if (!root || !root->n_strings || *root->strings[0])
-		return refuse(why,
-			      "it is cut short or corrupt, or neither pprof nor folded stacks");
-	message->root = root;
+	if (r < 0 || !tables->strings.count || *pprof_message_text(message, 0))
+		return refuse(why, PPROF_MALFORMED);
 
 	/* These come first: nothing else of a later format need make sense. */
-	for (size_t i = 0; i < root->n_comments; i++)
-		if (read_comment(message, pprof_message_text(message, root->comments[i]), info,
-				 why))
+	array_each(index, &tables->comments)
+		if (read_comment(message, pprof_message_text(message, *index), info, why))
 			return -EBADMSG;
-	if (!root->n_sample_types)
+	if (!tables->sample_types.count)
 		return refuse(why, "it is cut short or corrupt: it doesn't say what it measures");
 
 	choose_values(message, info);
-	info->start_ns = MAX(root->start_ns, 0);
-	info->duration_ns = MAX(root->duration_ns, 0);
+	info->start_ns = MAX(tables->start_ns, 0);
+	info->duration_ns = MAX(tables->duration_ns, 0);
 	return 0;
 }

@@ -1,9 +1,9 @@
-/* A pprof file as protobuf-c unpacks it, and what it says about itself. For use in this folder. */
+/* A pprof file as it is decoded, and what it says about itself. For use in this folder. */
 #pragma once
 
 #include "base/interner.h"
+#include "output/formats/pprof/decode.h"
 #include "output/read.h"
-#include "pprof.pb-c.h"
 
 #define PPROF_FORMAT_VERSION 1
 
@@ -12,9 +12,11 @@
 #define PPROF_KERNEL "[kernel.kallsyms]"
 #define PPROF_MARKERS "[brood]"
 
+#define PPROF_MALFORMED "it is cut short or corrupt, or neither pprof nor folded stacks"
+
 /* A zeroed one is empty. */
 struct pprof_message {
-	const Pprof__Profile *root;
+	struct pprof_tables tables;
 	bool is_own; /* written by brood */
 	bool broken; /* something in it has referred to what is not there */
 
@@ -25,11 +27,6 @@ struct pprof_message {
 
 	struct interner interpreters; /* paths of mappings */
 	struct interner embedders; /* IDs of those with such a path that are native all the same */
-
-	ARRAY(void *) blocks; /* all of `root` lies in these */
-	char *spare;
-	size_t spare_size, allocated;
-	bool too_large;
 };
 
 /* Fails as profile_parse() does. Clear the message either way. */
@@ -38,7 +35,7 @@ int pprof_message_open(struct pprof_message *message, struct cursor bytes,
 void pprof_message_clear(struct pprof_message *message);
 
 /* An entry of the string table. One that is missing is empty, and makes the message `broken`. */
-const char *pprof_message_text(struct pprof_message *message, int64_t index);
+const char *pprof_message_text(struct pprof_message *message, uint64_t index);
 
 int pprof_read(struct cursor bytes, const struct read_options *options, struct profile *profile,
 	       char **why);

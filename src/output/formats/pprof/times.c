@@ -106,7 +106,7 @@ int pprof_times_write(const struct profile *profile,
 }
 
 struct unpacker {
-	const Pprof__Profile *root;
+	const struct pprof_tables *tables;
 	const uint32_t *indexes;
 	struct profile *profile;
 	struct timeline *timeline;
@@ -127,8 +127,8 @@ static bool take_moment(struct unpacker *unpacker, const Pprof__Track *message, 
 	uint32_t count = message->counts[i], index = message->samples[i];
 	int64_t time;
 
-	if (index >= unpacker->root->n_samples || unpacker->indexes[index] == NO_SAMPLE || !count ||
-	    count > MOMENT_MAX_COUNT)
+	if (index >= unpacker->tables->samples.count || unpacker->indexes[index] == NO_SAMPLE ||
+	    !count || count > MOMENT_MAX_COUNT)
 		return false;
 	index = unpacker->indexes[index];
 	unpacker->counted[index] += count;
@@ -145,11 +145,11 @@ static bool take_moment(struct unpacker *unpacker, const Pprof__Track *message, 
 	return true;
 }
 
-static bool unpack_track(struct unpacker *unpacker, ProtobufCBinaryData bytes)
+static bool unpack_track(struct unpacker *unpacker, struct wire bytes)
 {
+	size_t size = bytes.end - bytes.next;
 	cleanup(track_freep) Pprof__Track *message =
-		bytes.len <= MAX_MESSAGE_SIZE ? pprof__track__unpack(NULL, bytes.len, bytes.data)
-					      : NULL;
+		size <= MAX_MESSAGE_SIZE ? pprof__track__unpack(NULL, size, bytes.next) : NULL;
 	struct profile_info *info = profile_edit_info(unpacker->profile);
 	struct moment moment = {.time = info->start_ns};
 	uint32_t track;
@@ -167,15 +167,15 @@ static bool unpack_track(struct unpacker *unpacker, ProtobufCBinaryData bytes)
 	return true;
 }
 
-int pprof_times_read(const Pprof__Profile *root, const uint32_t *indexes, struct profile *profile,
-		     char **why)
+int pprof_times_read(const struct pprof_tables *tables, const uint32_t *indexes,
+		     struct profile *profile, char **why)
 {
 	cleanup(timeline_unrefp) struct timeline *timeline = timeline_new();
 	autofree uint64_t *counted = xcalloc(profile_sample_count(profile), sizeof(*counted));
-	struct unpacker unpacker = {root, indexes, profile, timeline, counted};
+	struct unpacker unpacker = {tables, indexes, profile, timeline, counted};
 
-	for (size_t i = 0; i < root->n_tracks; i++) {
-		if (!unpack_track(&unpacker, root->tracks[i]))
+	array_each(track, &tables->tracks) {
+		if (!unpack_track(&unpacker, *track))
 			return refuse(why, "it is corrupt: its times don't fit its samples");
 		if (!fits_a_file(timeline))
 			return refuse(
@@ -183,7 +183,7 @@ int pprof_times_read(const Pprof__Profile *root, const uint32_t *indexes, struct
 				"it has the times of more than %d samples or %d threads and tasks, the limits for one file",
 				MAX_MOMENTS, MAX_TRACKS);
 	}
-	if (root->n_tracks)
+	if (tables->tracks.count)
 		profile_set_timeline(profile, timeline, NULL, 0);
 	return 0;
 }

@@ -1,25 +1,31 @@
 /*
  * pprof, the stored format.
  *
- * Protobuf messages that follow each other read as one. So each sample, location and so on is
- * packed at once, as a Profile that holds nothing else, and no second copy of the profile is built.
+ * A Profile's fields may come in any order. So each sample, location and so on is packed at once,
+ * and no second copy of the profile is built.
  */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/interner.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "output/display.h"
 #include "output/format.h"
+#include "output/formats/pprof/fields.h"
 #include "output/formats/pprof/times.h"
+#include "output/formats/pprof/wire.h"
 #include "output/gzip.h"
 
 struct encoder {
 	const struct profile *profile;
 	struct interner strings, functions;
 	ARRAY(int64_t) comments;
-	ARRAY(uint64_t) location_ids; /* of the sample at hand */
-	byte_list bytes;
+	struct message bytes;
+
+	uint32_t *string_indexes;   /* by the profile's number; 0 until it is known */
+	struct message *label_sets; /* likewise, as fields of a Sample */
+	struct message sample, list;
 };
 
 static void encoder_clear(struct encoder *encoder)
@@ -27,26 +33,34 @@ static void encoder_clear(struct encoder *encoder)
 	interner_clear(&encoder->strings);
 	interner_clear(&encoder->functions);
 	array_free(&encoder->comments);
-	array_free(&encoder->location_ids);
 	array_free(&encoder->bytes);
+	free(encoder->string_indexes);
+	for (labels_id id = 0; id < profile_labels_count(encoder->profile); id++)
+		array_free(&encoder->label_sets[id]);
+	free(encoder->label_sets);
+	array_free(&encoder->sample);
+	array_free(&encoder->list);
 }
 
-static void pack(struct encoder *encoder, const Pprof__Profile *part)
+/* Returns where the field's contents go. */
+static uint8_t *add_field(struct message *to, unsigned number, size_t size)
 {
-	array_reserve(&encoder->bytes, pprof__profile__get_packed_size(part));
-	encoder->bytes.count +=
-		pprof__profile__pack(part, encoder->bytes.items + encoder->bytes.count);
+	message_add_uleb128(to, number << 3 | WIRE_BYTES);
+	message_add_uleb128(to, size);
+	return message_extend(to, size);
 }
 
-/* Packs one element of a repeated field of Profile. */
-#define PACK_ONE(encoder, field, element)                    \
-	do {                                                 \
-		Pprof__Profile part_ = PPROF__PROFILE__INIT; \
-		__typeof__(*part_.field) element_ = element; \
-		part_.n_##field = 1;                         \
-		part_.field = &element_;                     \
-		pack(encoder, &part_);                       \
-	} while (0)
+static void add_message(struct message *to, unsigned number, const ProtobufCMessage *message)
+{
+	size_t size = protobuf_c_message_get_packed_size(message);
+
+	protobuf_c_message_pack(message, add_field(to, number, size));
+}
+
+static void add_bytes(struct message *to, unsigned number, struct cursor bytes)
+{
+	memcpy(add_field(to, number, bytes.left), bytes.next, bytes.left);
+}
 
 static int64_t text_index(struct encoder *encoder, const char *text)
 {
@@ -55,7 +69,11 @@ static int64_t text_index(struct encoder *encoder, const char *text)
 
 static int64_t string_index(struct encoder *encoder, string_id id)
 {
-	return text_index(encoder, profile_string(encoder->profile, id));
+	uint32_t *index = &encoder->string_indexes[id];
+
+	if (id && !*index)
+		*index = text_index(encoder, profile_string(encoder->profile, id));
+	return *index;
 }
 
 /* Takes over the text. */
@@ -106,7 +124,7 @@ static void pack_mapping(struct encoder *encoder, mapping_id id)
 	/* Or else pprof would look for the file on the reader's machine, to name frames anew. */
 	message.has_functions = message.has_files = true;
 	message.has_lines = message.has_inline_frames = true;
-	PACK_ONE(encoder, mappings, &message);
+	add_message(&encoder->bytes, PROFILE_MAPPING, &message.base);
 }
 
 /* A file that holds an interpreter and its host has a mapping for each. */
@@ -137,17 +155,19 @@ static void pack_mappings(struct encoder *encoder)
 static uint64_t pack_function(struct encoder *encoder, frame_id id)
 {
 	const struct frame *frame = profile_frame(encoder->profile, id);
-	autofree char *name = display_name(encoder->profile, id);
-	int64_t key[] = {text_index(encoder, name), frame->file, frame->start_line, frame->mapping};
+	autofree char *stand_in = frame->name ? NULL : display_name(encoder->profile, id);
+	int64_t name =
+		stand_in ? text_index(encoder, stand_in) : string_index(encoder, frame->name);
+	int64_t key[] = {name, frame->file, frame->start_line, frame->mapping};
 	uint32_t known = interner_count(&encoder->functions);
 	Pprof__Function message = PPROF__FUNCTION__INIT;
 
 	message.id = interner_add(&encoder->functions, key, sizeof(key)) + 1;
-	message.name = key[0];
+	message.name = name;
 	message.file = string_index(encoder, frame->file);
 	message.start_line = frame->start_line;
 	if (message.id > known)
-		PACK_ONE(encoder, functions, &message);
+		add_message(&encoder->bytes, PROFILE_FUNCTION, &message.base);
 	return message.id;
 }
 
@@ -164,48 +184,65 @@ static void pack_location(struct encoder *encoder, frame_id id)
 	message.address = frame->address;
 	message.n_lines = ARRAY_SIZE(lines);
 	message.lines = lines;
-	PACK_ONE(encoder, locations, &message);
+	add_message(&encoder->bytes, PROFILE_LOCATION, &message.base);
 }
 
-static Pprof__Label label_message(struct encoder *encoder, struct label_pair label)
+static const struct message *label_fields(struct encoder *encoder, labels_id id)
 {
-	Pprof__Label message = PPROF__LABEL__INIT;
+	struct labels labels = profile_labels(encoder->profile, id);
+	struct message *fields = &encoder->label_sets[id];
 
-	message.key = string_index(encoder, label.key);
-	*(label.is_number ? &message.unit : &message.text) = string_index(encoder, label.text);
-	message.number = label.number;
-	return message;
+	if (fields->count)
+		return fields;
+	array_each(label, &labels) {
+		Pprof__Label message = PPROF__LABEL__INIT;
+
+		message.key = string_index(encoder, label->key);
+		*(label->is_number ? &message.unit : &message.text) =
+			string_index(encoder, label->text);
+		message.number = label->number;
+		add_message(fields, SAMPLE_LABEL, &message.base);
+	}
+	return fields;
 }
 
+/* Samples are most of a profile, and protobuf-c takes several times as long over them. */
 static void pack_sample(struct encoder *encoder, const struct sample *sample)
 {
-	struct labels labels = profile_labels(encoder->profile, sample->labels);
+	const struct message *labels = label_fields(encoder, sample->labels);
 	struct stack stack = profile_stack(encoder->profile, sample->stack);
-	int64_t values[] = {(int64_t)sample->count, (int64_t)sample->weight};
-	Pprof__Sample message = PPROF__SAMPLE__INIT;
-	Pprof__Label items[MAX_LABELS], *pointers[MAX_LABELS];
+	struct message *fields = &encoder->sample, *list = &encoder->list;
 
-	encoder->location_ids.count = 0;
+	fields->count = list->count = 0;
 	for (size_t i = stack.depth; i > 0; i--)
-		array_push(&encoder->location_ids, stack.frames[i - 1] + 1);
+		message_add_uleb128(list, stack.frames[i - 1] + 1);
+	if (stack.depth)
+		add_bytes(fields, SAMPLE_LOCATION_ID, message_cursor(list));
 
-	for (size_t i = 0; i < labels.count; i++) {
-		items[i] = label_message(encoder, labels.items[i]);
-		pointers[i] = &items[i];
-	}
+	list->count = 0;
+	message_add_uleb128(list, sample->count);
+	message_add_uleb128(list, sample->weight);
+	add_bytes(fields, SAMPLE_VALUE, message_cursor(list));
 
-	message.n_location_ids = stack.depth;
-	message.location_ids = encoder->location_ids.items;
-	message.n_values = ARRAY_SIZE(values);
-	message.values = values;
-	message.n_labels = labels.count;
-	message.labels = pointers;
-	PACK_ONE(encoder, samples, &message);
+	message_add_bytes(fields, labels->items, labels->count);
+	add_bytes(&encoder->bytes, PROFILE_SAMPLE, message_cursor(fields));
 }
 
-static void pack_track(void *encoder, ProtobufCBinaryData track)
+static void pack_track(void *context, ProtobufCBinaryData track)
 {
-	PACK_ONE(encoder, tracks, track);
+	struct encoder *encoder = context;
+
+	add_bytes(&encoder->bytes, PROFILE_TRACK, cursor_of(track.data, track.len));
+}
+
+static void pack_strings(struct encoder *encoder)
+{
+	for (uint32_t i = 0; i < interner_count(&encoder->strings); i++) {
+		size_t size;
+		const char *text = interner_get(&encoder->strings, i, &size);
+
+		add_bytes(&encoder->bytes, PROFILE_STRING, cursor_of(text, size));
+	}
 }
 
 static void pack_info(struct encoder *encoder)
@@ -231,14 +268,19 @@ static void pack_info(struct encoder *encoder)
 	message.duration_ns = (int64_t)info->duration_ns;
 	message.n_comments = encoder->comments.count;
 	message.comments = encoder->comments.items;
-	pack(encoder, &message);
+	pprof__profile__pack(&message, message_extend(&encoder->bytes,
+						      pprof__profile__get_packed_size(&message)));
 }
 
 /* Groups don't apply: the labels are all there, for the reader to group by. */
 static int pprof_write(const struct profile *profile,
 		       const struct format_options *options __attribute__((unused)), FILE *out)
 {
-	cleanup(encoder_clear) struct encoder encoder = {.profile = profile};
+	cleanup(encoder_clear) struct encoder encoder = {
+		.profile = profile,
+		.string_indexes = xcalloc(profile_string_count(profile), sizeof(uint32_t)),
+		.label_sets = xcalloc(profile_labels_count(profile), sizeof(struct message)),
+	};
 	int r;
 
 	text_index(&encoder, "");
@@ -252,8 +294,7 @@ static int pprof_write(const struct profile *profile,
 	if (r < 0)
 		return r;
 	pack_info(&encoder);
-	for (uint32_t i = 0; i < interner_count(&encoder.strings); i++)
-		PACK_ONE(&encoder, strings, (char *)interner_get(&encoder.strings, i, NULL));
+	pack_strings(&encoder);
 
 	gzip_write(encoder.bytes.items, encoder.bytes.count, out);
 	return format_finish(out);

@@ -35,6 +35,7 @@ static bool check(struct thread_stacks input, const char *native, const char *py
 			.sp = 4096 + i * FRAME_SIZE,
 			.address = native[i] == 'L' ? LOOP : 0,
 			.path = native[i] == 'g' ? "/lib/_greenlet.so" : "/lib/other.so",
+			.is_greenlets = native[i] == 'g',
 			.interpreter = strchr("iL", native[i])
 					       ? (struct interpreter *)input.interpreter
 					       : NULL,

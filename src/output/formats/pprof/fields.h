@@ -1,0 +1,31 @@
+/* The numbers in pprof.proto of the fields that are read or written without protobuf-c. */
+#pragma once
+
+enum {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE,
+	PROFILE_MAPPING,
+	PROFILE_LOCATION,
+	PROFILE_FUNCTION,
+	PROFILE_STRING,
+	PROFILE_DROP_FRAMES, /* these two are the standard's, and brood passes over them */
+	PROFILE_KEEP_FRAMES,
+	PROFILE_START,
+	PROFILE_DURATION,
+	PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD,
+	PROFILE_COMMENT,
+	PROFILE_DEFAULT_SAMPLE_TYPE,
+	PROFILE_TRACK = 2000,
+};
+enum {
+	SAMPLE_LOCATION_ID = 1,
+	SAMPLE_VALUE,
+	SAMPLE_LABEL
+};
+enum {
+	LOCATION_ID = 1,
+	LOCATION_MAPPING_ID,
+	LOCATION_ADDRESS,
+	LOCATION_LINE
+};
