@@ -91,7 +91,11 @@ def share_found(case, kind, seconds):
         workload = case(stage, kind.python, seconds)
         profiler = kind(stage, workload.process, HZ, case.needs)
         profiler.settle(time.sleep)
-        workload.work()
+        try:
+            workload.work()
+        except AssertionError as failure:
+            failure.add_note(f"under {kind.name}: {profiler.meter.process}")
+            raise
         profiler.stop()
         reports = workload.process.reports
         return profiler.found("burn", reports).seconds / sum(one["seconds"] for one in reports)

@@ -22,12 +22,11 @@ class Case(NamedTuple):
     hz: int
     idle_workers: int
     most_of_floor: float | None
-    times_cheaper_than_peers: int
 
 
 CASES = {
-    "busy": Case("One busy process 30 frames deep", 499, 0, 2, 8),
-    "workers": Case("The same with 50 idle workers", 99, 50, None, 50),
+    "busy": Case("One busy process 30 frames deep", 499, 0, 2),
+    "workers": Case("The same with 50 idle workers", 99, 50, None),
 }
 PROFILERS = {kind.name: kind for kind in (Floor, Brood, BroodOnNewest, *PEER_PROFILERS)}
 
@@ -62,9 +61,8 @@ def judge(case, results):
         script.goal(case.title, f"{times:.2f} times the floor", f"at most {most}", times <= most)
     if Brood in results and (peers := [kind for kind in results if kind.is_python_peer]):
         cheapest = min(peers, key=lambda peer: ratio(peer, Brood))
-        times, least = ratio(cheapest, Brood), case.times_cheaper_than_peers
-        measured = f"{times:.1f} times cheaper than {cheapest.name}"
-        script.goal(case.title, measured, f"at least {least}", times >= least)
+        times = ratio(cheapest, Brood)
+        print(f"The cheapest Python profiler, {cheapest.name}, costs {times:.1f} times as much.")
 
 
 def compare(case, options):

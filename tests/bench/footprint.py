@@ -15,7 +15,7 @@ from bench.kit.script import Script, print_table, spread
 from bench.kit.stage import CPUS, PYTHON_WITH_NUMPY, Stage
 
 PROCESSES, PROFILES = 200, 2
-MOST_MB = 50
+MOST_MB, MOST_PEAK_MB = 26, 41
 
 
 def measure(interval):
@@ -25,7 +25,7 @@ def measure(interval):
         crowd = stage.start(*everywhere, PYTHON_WITH_NUMPY, "numpy_crowd.py", PROCESSES)
         crowd.wait_for_line("ready")
         hz = round(daemon.HZ * daemon.INTERVAL / interval)
-        brood = daemon.Daemon(stage, interval, "--frequency", hz)
+        brood = daemon.Daemon(stage, interval, hz=hz)
         crowd.tell()
 
         seen = []
@@ -58,8 +58,9 @@ def main(options):
         for moment, footprints in {"late in an interval": usual, "peak": peak}.items()
     ]
     print_table(f"{PROCESSES} processes with numpy", rows)
-    size = median(one.total for one in usual)
-    script.goal("Memory", f"{size:.1f} MB", f"under {MOST_MB} MB", size < MOST_MB)
+    for what, footprints, most in ("Memory", usual, MOST_MB), ("Peak", peak, MOST_PEAK_MB):
+        size = median(one.total for one in footprints)
+        script.goal(what, f"{size:.1f} MB", f"at most {most} MB", round(size) <= most)
 
 
 script = Script(__doc__)

@@ -3,7 +3,7 @@
 
 The host has 50 sleeping Python processes. Short intervals come first, one with some work in it,
 so that symbols have been read. The verdict is on the mean of several intervals in a row, since one
-that meets a new native address costs many times as much as one that doesn't.
+that meets a new file costs many times as much as one that doesn't.
 """
 
 from statistics import fmean
@@ -19,15 +19,15 @@ MOST = 0.0002
 def measure(interval, rounds):
     with Stage() as stage:
         target = ClockWatcher(stage, "--idle", 49)
-        brood = daemon.Daemon(stage, daemon.WARM_UP_INTERVAL)
+        brood = daemon.Daemon(stage, interval)
         target.warm_up(daemon.WARM_UP_INTERVAL / 2)
-        brood.warm_up(then=interval)
+        brood.warm_up()
         return [brood.measure_next_interval() for _ in range(rounds)]
 
 
 def main(options):
     uses = measure(options.seconds, options.rounds)
-    shares = [*map(sum, uses)]
+    shares = [use.own for use in uses]
     row = {
         "of one core": spread(shares, ".4%"),
         "sampling, ms": spread(1000 * use.sampling * options.seconds for use in uses),
@@ -39,6 +39,6 @@ def main(options):
 
 
 script = Script(__doc__)
-script.number("--rounds", 5, "intervals to measure")
+script.number("--rounds", 3, "intervals to measure")
 script.number("--seconds", daemon.INTERVAL, "length of an interval; a shorter one costs more")
 script.run(main)

@@ -8,7 +8,7 @@ from bench.kit.script import Script, interleave, print_table, spread
 from bench.kit.stage import PYTHON, Stage
 from harness import pprof
 
-COUNTS = (0, 1000, 10_000)
+COUNTS = (0, 100, 1000, 10_000)
 COMPANY = {"alone": (), "beside one that wakes 50 times a second": (50,)}
 WARM_UP = 2.5  # for each stack and name to be read once
 MOST = 0.01  # for 1,000 threads

@@ -15,7 +15,7 @@ from bench.kit.stage import PYTHON_WITH_NUMPY, TARGET_CPU, Stage, pinned
 from harness import beds, pprof
 
 RECORDING_HZ = 9999
-LEAST = 100_000
+LEAST = 250_000
 
 
 def start_python(stage):

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""joining.py [CPUS]: how long `brood report` takes over a busy host's day, beside Go's pprof.
+"""joining.py [CPUS]: the CPU time that `brood report` takes over a busy host's day, and Go's pprof.
 
-The host is made up: by default it has as many CPUs as this one. They never idle, are sampled at
-19 Hz, and run four workers each. Stacks are about 30 frames deep, drawn by Zipf's law from 100,000.
+The host is made up, and has 8 CPUs by default. They never idle, are sampled at 19 Hz, and run four
+workers each. Stacks are about 30 frames deep, drawn by Zipf's law from 100,000.
 """
 
 import gzip
@@ -21,12 +21,12 @@ from harness import pprof
 from harness.beds import BEDS, BROOD
 from report.stored import SECOND, START, Stored, message
 
-CPUS = int(sys.argv[1]) if len(sys.argv) > 1 else len(os.sched_getaffinity(0))
+CPUS = int(sys.argv[1]) if len(sys.argv) > 1 else 8
 HZ, WORKERS, STACKS = 19, 4 * CPUS, 100_000
 MINUTES = 1440
 DISTINCT_MINUTES = 60  # making them takes longer than joining them, so the day repeats an hour
 GO_MINUTES = 60  # Go's pprof holds all its inputs at once, so it gets an hour
-GOAL_SECONDS = 10
+GOAL_CPU_SECONDS = CPUS
 
 # A child's peak of memory starts at its parent's, so commands get a small parent.
 ACCOUNTANT = """
@@ -95,22 +95,22 @@ def main(scratch):
         "brood, a day's page": [BROOD, "report", day, "-o", scratch / "day.html"],
         "brood, an hour": [BROOD, "report", *files[:GO_MINUTES], "-o", scratch / "hour.pb.gz"],
         "pprof, an hour": [go, "-proto", f"-output={scratch}/go.pb.gz", *files[:GO_MINUTES]],
-        "brood, ten days": [BROOD, "report", *files * 10, "-o", scratch / "ten.pb.gz"],
+        "brood, a tenth": [BROOD, "report", *files[: MINUTES // 10], "-o", scratch / "part.pb.gz"],
     }
     costs = {}
     for name, command in runs.items():
         seconds, cpu_seconds, mebibytes = costs[name] = measure(*command)
         print(f"{name:20} {seconds:6.1f} s {cpu_seconds:6.1f} s CPU {mebibytes:6.0f} MiB")
 
-    one, _, hour, go_hour, ten = costs.values()
-    speed, growth = go_hour.seconds / hour.seconds, ten.cpu_seconds / one.cpu_seconds
-    memory = ten.mebibytes / one.mebibytes
+    whole, _, hour, go_hour, tenth = costs.values()
+    share = hour.cpu_seconds / go_hour.cpu_seconds
+    growth, memory = whole.cpu_seconds / tenth.cpu_seconds, whole.mebibytes / tenth.mebibytes
     goals = {
         "no sample is lost": pprof.read(joined).count == MINUTES * CPUS * HZ * 60,
-        f"a day takes under {GOAL_SECONDS} s": one.seconds < GOAL_SECONDS,
-        f"{speed:.1f} times as fast as pprof": speed > 1,
-        f"ten days take {growth:.1f} times the CPU": growth < 11,
-        f"ten days take {memory:.2f} times the memory": memory < 1.25,
+        f"a day takes at most {GOAL_CPU_SECONDS} s of CPU": whole.cpu_seconds <= GOAL_CPU_SECONDS,
+        f"an hour takes {share:.2f} times pprof's CPU": share < 1,
+        f"ten times the files take {growth:.1f} times the CPU": growth < 11,
+        f"ten times the files take {memory:.2f} times the memory": memory < 1.25,
     }
     for goal, met in goals.items():
         print("met:   " if met else "MISSED:", goal)

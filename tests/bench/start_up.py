@@ -13,7 +13,7 @@ from bench.kit.stage import PYTHON, TARGET_CPU, Stage, pinned
 from harness import pprof
 
 CROWDS = (1, 200)  # Python processes on the host
-MOST_MS = 300
+MOST_MS = 100
 
 
 def milliseconds_to_first_sample(stage):

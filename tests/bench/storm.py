@@ -3,10 +3,10 @@
 
 Each CPU runs /bin/true over and over, so the daemon's own work is taken from the storm too. Each
 run with the daemon is set against the mean of the runs without it just before and after. A run
-varies by several times what the daemon costs, so it takes many.
+varies by more than the daemon costs, and the machine drifts, so it takes many short ones. They
+end once the median is known well enough.
 """
 
-import itertools
 from statistics import fmean, median
 
 from bench.kit.daemon import Daemon
@@ -15,6 +15,7 @@ from bench.kit.stage import CPUS, Stage, pinned
 
 WARM_UP = 0.1
 MOST = 0.03
+LEAST_ROUNDS = 30
 
 
 def processes_a_second(stage, seconds):
@@ -46,19 +47,27 @@ def bounds_of_median(values):
     return sorted(values)[rank], sorted(values)[-1 - rank]
 
 
+def is_known(slowed, percent):
+    low, high = bounds_of_median(slowed)
+    return len(slowed) >= LEAST_ROUNDS and high - low <= percent / 100
+
+
 def main(options):
     with Stage() as stage:
         stage.compile("storm.c", "storm")
-        free, runs = [unprofiled(stage, options.seconds)], []
+        free, runs, slowed, added = [unprofiled(stage, options.seconds)], [], [], []
         for _ in range(options.rounds):
             runs.append(profiled(stage, options.seconds))
             free.append(unprofiled(stage, options.seconds))
+            rate, usual = runs[-1][0], fmean(free[-2:])
+            slowed.append(1 - rate / usual)
+            added.append(len(CPUS) * (1 / rate - 1 / usual))
+            if is_known(slowed, options.width):
+                break
 
     rates, own = zip(*runs, strict=True)
-    pairs = [*zip(rates, map(fmean, itertools.pairwise(free)), strict=True)]
-    slowed = [1 - rate / usual for rate, usual in pairs]
-    added = [len(CPUS) * (1 / rate - 1 / usual) for rate, usual in pairs]
     row = {
+        "rounds": len(runs),
         "processes a second": spread(free, ".0f"),
         "with the daemon": spread(rates, ".0f"),
         "slowed by": spread(slowed, ".1%"),
@@ -72,6 +81,7 @@ def main(options):
 
 
 script = Script(__doc__)
-script.number("--rounds", 150, "runs with the daemon")
+script.number("--rounds", 80, "the most runs with the daemon")
+script.number("--width", 2.5, "of the confidence interval at which to end, in percent")
 script.number("--seconds", 0.5, "length of a run")
 script.run(main)

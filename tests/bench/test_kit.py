@@ -7,7 +7,7 @@ import random
 import pytest
 
 from bench.kit import memory
-from bench.kit.interruptions import Background, ns_lost_in_step
+from bench.kit.interruptions import Background, ns_lost_in_step, since
 from harness import beds
 
 SECOND = 10**9
@@ -59,6 +59,22 @@ def test_a_timer_is_found_although_it_is_set_anew(hz, slowest):
     profiled = report(*timer(250, 40_000), *noise(1), *ticks)
 
     assert ns_lost_in_step(profiled, hz) == pytest.approx(15e3, rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_kernels_ticks_are_no_timer_although_they_come_late(seed):
+    dice = random.Random(seed)
+    ticks = [(at + dice.randrange(60_000), ns, False) for at, ns, _ in timer(250, 20_000)]
+
+    assert ns_lost_in_step(report(*ticks, *noise(seed)), 19) is None
+
+
+def test_the_ticks_of_a_warm_up_are_left_out():
+    warm = WATCHED // 2
+    ticks = [(at, 50_000 if at > warm else 10_000, False) for at, _, _ in timer(19, 0)]
+    profiled = report(*ticks) | {"start": 0, "end": WATCHED}
+
+    assert ns_lost_in_step(since(warm, profiled), 19) == 50_000
 
 
 def test_a_timer_that_brood_lets_drift_is_found():

@@ -53,6 +53,13 @@ def watched_ns(report):
     return report["watched"] - left_out_ns(report)
 
 
+def since(start, report):
+    """The report from that moment on, of a target that watched its clock evenly."""
+    share = (report["end"] - start) / (report["end"] - report["start"])
+    gaps = [gap for gap in report["gaps"] if gap[0] >= start]
+    return report | {"start": start, "watched": report["watched"] * share, "gaps": gaps}
+
+
 class Background:
     """What the target loses with no profiler.
 
@@ -114,7 +121,7 @@ def timer_run(starts, first, second):
         if index < len(starts) and starts[index] < due + PHASE_NS / 2:
             run.append(index)
             step, reached = (starts[index] - starts[first]) / steps, steps
-            if len(run) == LEAST_RUN and is_a_multiple_of_a_tick(step):
+            if len(run) >= LEAST_RUN and is_a_multiple_of_a_tick(step):
                 return []
     return run if len(run) >= LEAST_RUN else []
 
