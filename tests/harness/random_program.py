@@ -14,7 +14,8 @@ THREADS = ["in_thread", "in_traced_thread", "in_main"]
 
 HEAD = """\
 import functools, os, sys, time, types
-start_thread = __import__("_thread" if sys.version_info >= (3,) else "thread").start_new_thread
+thread = __import__("_thread" if sys.version_info >= (3,) else "thread")
+thread.stack_size(8 << 20)  # musl's default is too small for some programs
 TWO, started, deadline = (0, 1), [], []
 ENDS = (KeyError, StopIteration) + ((StopAsyncIteration,) if sys.version_info >= (3,) else ())
 def tracer(frame, event, argument): return tracer
@@ -85,7 +86,7 @@ class Program:
 
     def source(self):
         blocks = ["\n".join(b.lines) + "\n" * (BLOCK + 1 - len(b.lines)) for b in self.blocks]
-        starts = [f"start_thread({name}, ())\n" for name in THREADS[:-1]]
+        starts = [f"thread.start_new_thread({name}, ())\n" for name in THREADS[:-1]]
         return "".join([*blocks, *starts, "in_main()\n"])
 
     def function(self, callers, depth, width=None):

@@ -54,9 +54,12 @@ def test_a_recording_has_a_chart_of_its_own_times(show, acts):
     assert page.position == everything
 
     page.press("w")
-    page.drag_range(*((wait["start"] - start + later) / length for later in (0.2, 0.7)))
+    dragged = [wait["start"] - start + later for later in (0.2, 0.7)]
+    page.drag_range(*(time / length for time in dragged))
     first, last = map(seconds, page.text("#range").split(" to "))
-    assert first < wait["start"] - start + 0.2 < wait["start"] - start + 0.7 < last
+    # It grows to whole bars of 50 ms, from the pixels nearest to those times.
+    assert dragged[0] - 0.06 < first < dragged[0] + 0.01
+    assert dragged[1] - 0.01 < last < dragged[1] + 0.06
     totals = {name.partition(" ")[0]: total for _, total, name in page.rows("functions")}
     assert not totals.keys() & {"load", "save"}
     with statistical:

@@ -67,9 +67,10 @@ def test_a_thread_that_is_running(host):
     (process,) = dump(host)
 
     (thread,) = process["threads"]
-    assert (process["pid"], thread["holds_gil"]) == (busy.pid, True)
+    assert process["pid"] == busy.pid
     assert thread["state"] in ("running", "runnable")
-    assert "after_waiting" in [frame["name"] for frame in thread["frames"]]
+    assert thread["holds_gil"], thread
+    assert "after_waiting" in [frame["name"] for frame in thread["frames"]], thread
 
 
 def test_nothing_to_show(host):

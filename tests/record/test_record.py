@@ -140,7 +140,9 @@ def test_a_partial_stack_is_explained_in_the_coverage_line(host):
     recording = host.record("--", DEBIAN, "deep.py", 3000, hz=499)
     profile = recording.finish()
 
-    assert profile.losses["python_depth"] == profile.under("[truncated]").count > 0
+    # A sample without Python frames has the marker too, if its native stack was cut.
+    in_python = profile.where(lambda sample: sample.python)
+    assert profile.losses["python_depth"] == in_python.under("[truncated]").count > 0
     assert re.search(COVERAGE + "; lost or partial: .*1,024", recording.brood.stderr)
 
 

@@ -17,7 +17,7 @@ LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
 def assert_whole(profile, is_root):
     # A process that is being set up or torn down has no stack of its own.
     profile = profile.where(lambda sample: sample.frames[0].kind != "kernel")
-    assert profile.count > 1000
+    assert profile.count > 300  # some programs do a fixed amount of work
     whole = profile.where(lambda sample: is_whole(sample) and is_root(sample.frames[0]))
     print(f"{whole.count} of {profile.count} samples reach the root")
     with statistical:

@@ -85,8 +85,10 @@ def test_a_call_back_into_the_first_interpreter(by_c_api, python):
 
     lost = ledger.profile.where(lambda sample: sample.names[:1] == ("[unknown]",))
     assert not ledger.found
-    assert ledger.profile.losses["python_frame"] >= lost.count
+    losses = ledger.profile.losses
+    assert losses["python_frame"] + losses["python_thread"] >= lost.count
     with statistical:
+        assert losses["python_frame"] >= 0.9 * lost.count
         assert lost.seconds >= 0.9 * ledger.certain.total() > 0
 
 

@@ -22,6 +22,9 @@ STEADY = {
 MIXED = ["warming", "collecting"] * 4
 SCENES = [*STEADY, *MIXED, "called_by_the_tracer", "beside_the_tracer"]
 
+# PyPy's clocks run on while it waits for a CPU, and some phases are preempted more than others.
+UNPREEMPTED = ["chrt", "--fifo", 1]
+
 old_and_new = only(CONDA, NEWEST, since=ANY)
 
 
@@ -35,7 +38,7 @@ def recorded():
             with Host() as host:
                 shutil.copytree(WORKLOADS, host.folder, dirs_exist_ok=True)
                 recording = host.record(hz=999)
-                reports = host.run(pypy, "scenes.py", SECONDS, *SCENES).reports
+                reports = host.run(*UNPREEMPTED, pypy, "scenes.py", SECONDS, *SCENES).reports
                 runs[pypy] = recording.stop(), reports
         return runs[pypy]
 
@@ -109,7 +112,8 @@ def test_a_marker_is_the_last_python_frame_of_just_the_samples_in_its_phase(reco
 def test_under_other_settings(host, pypy, options, env):
     recording = host.record(*options, hz=999)
     scenes = ("warming", "collecting", "called_by_the_tracer")
-    reports = host.run(pypy, "scenes.py", SECONDS, *MIXED, scenes[-1], env=env).reports
+    command = [*UNPREEMPTED, pypy, "scenes.py", SECONDS, *MIXED, scenes[-1]]
+    reports = host.run(*command, env=env).reports
     profile = recording.stop()
     warming, collecting, called = (split_of(profile, reports, scene) for scene in scenes)
 
@@ -122,7 +126,7 @@ def test_under_other_settings(host, pypy, options, env):
 @only(NEWEST, since=ANY)
 def test_workers_that_live_for_20_ms(host, pypy):
     recording = host.record("--python-only", hz=999)
-    reports = host.run(pypy, "scenes.py", 0.02, "workers", 30).reports
+    reports = host.run(*UNPREEMPTED, pypy, "scenes.py", 0.02, "workers", 30).reports
     profile = recording.stop()
 
     assert_as_pypy_times_them(*(split_of(profile, reports, s) for s in ("warming", "collecting")))

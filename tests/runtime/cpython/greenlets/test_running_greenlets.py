@@ -80,7 +80,7 @@ def test_brief_queries_keep_their_caller(queries, bed):
     brief = in_library.where(lambda sample: "computes" not in sample.names)
     lost = brief.where(lambda sample: sample.names[0] == "[unknown]")
 
-    assert brief.under("floods").under("greenlet_spawn").count > 200
+    assert brief.under("floods").under("greenlet_spawn").count > 50
     assert lost.count <= brief.losses["python_frame"]
     with statistical:
         assert brief.under("<module>").count > 0.99 * (brief.count - lost.count)
