@@ -150,13 +150,16 @@ static bool take_shortcut(const struct cpython_walk *walk)
  */
 static bool needs_slot(const struct cpython_walk *walk)
 {
-	const struct cpython_layout *layout = &walk->python->layout;
-	const struct cpython_space *space = walk->space;
+	return present(walk->python->layout.thread_status) && !walk->space->process.state_slot &&
+	       walk->space->memo.searches <= SLOT_TRIES;
+}
 
-	return present(layout->thread_status) && !space->process.state_slot &&
-	       space->memo.searches <= SLOT_TRIES && space->passed_over < SLOT_TRIES &&
-	       (state_field(walk, layout->thread_id) != walk->thread->id ||
-		state_field(walk, layout->thread_status) & layout->thread_attached_mask);
+static bool may_be_in_slot(const struct cpython_walk *walk)
+{
+	const struct cpython_layout *layout = &walk->python->layout;
+
+	return state_field(walk, layout->thread_id) != walk->thread->id ||
+	       state_field(walk, layout->thread_status) & layout->thread_attached_mask;
 }
 
 static long pass_over(const struct cpython_walk *walk)
@@ -165,7 +168,7 @@ static long pass_over(const struct cpython_walk *walk)
 	__u64 mark = state_mark(walk, space->state, walk->thread->id);
 	__u64 next = state_field(walk, walk->python->layout.thread_next);
 
-	if (needs_slot(walk))
+	if (needs_slot(walk) && space->passed_over < SLOT_TRIES && may_be_in_slot(walk))
 		learn_slot(walk);
 	space->passed_over += !space->until_skip;
 	if (is_unstarted(walk)) {
@@ -321,7 +324,8 @@ static APART(bool, guess_state, cpython_walk, walk)
 		thread->flags = SAMPLE_NO_THREAD;
 		return true;
 	}
-	if (!space->one_interpreter || !memo_holds(walk) || !enter_guess(walk, known))
+	if (!space->one_interpreter || !memo_holds(walk) || needs_slot(walk) ||
+	    !enter_guess(walk, known))
 		return false;
 	space->oldest = known;
 	space->interpreter = 0;

@@ -341,6 +341,30 @@ TEST(a_threads_first_search_is_short_where_others_show_where_to_look)
 	on_every_layout(1, give_them_slots);
 }
 
+/* Ours runs a state of another's making, whose slot is at first on a page that is being moved. */
+static void borrow_a_state(struct mock *mock)
+{
+	const size_t slot = 24, block = 2 * THREAD_DATA_END;
+	uint64_t maker = mock_allocate(mock, 2 * block) + block;
+	uint64_t makers = add_state(mock, maker), lent = add_state(mock, maker);
+
+	if (!present(mock->layout->thread_status))
+		return;
+	mock_allocate(mock, MAX_STATE_SIZE); /* or the call would pass for a part of the state */
+	mock_set(mock, lent, mock->layout->thread_frame, mock_calls(mock, 1));
+	mock_set(mock, THREAD_ID - slot, 0, lent);
+	sampled = (struct sampled){.thread.stack_end = MEMORY_START + mock->memory.count};
+	assert_int_equal(walk_again(mock), 1);
+
+	mock_set(mock, maker - slot, 0, makers);
+	assert_int_equal(walk_again(mock), 2);
+}
+
+TEST(a_slot_that_was_not_found_is_looked_for_again)
+{
+	on_every_layout(1, borrow_a_state);
+}
+
 static void search_in_parts(struct mock *mock)
 {
 	size_t samples = 2;
@@ -456,6 +480,7 @@ int main(void)
 		cmocka_unit_test(the_longest_of_several_lists_is_the_one_that_is_skipped),
 		cmocka_unit_test(a_thread_that_had_no_state_is_found_once_it_has_one),
 		cmocka_unit_test(a_threads_first_search_is_short_where_others_show_where_to_look),
+		cmocka_unit_test(a_slot_that_was_not_found_is_looked_for_again),
 		cmocka_unit_test(
 			a_spent_budget_cuts_the_stack_and_a_search_goes_on_in_the_next_sample),
 		cmocka_unit_test(code_at_a_reused_address_gets_a_new_id),
