@@ -142,7 +142,7 @@ def test_unknown_version_gets_one_warning_and_no_guesses(host, python_from_the_f
     assert "3.99" in warning
     assert profile.losses["python_unsupported"] > 0
     for run in runs:
-        own = profile.labelled(pid=run.pid)
+        own = profile.labelled(pid=run.pid, process="busy.py")
         assert {frame.name for sample in own.samples for frame in sample.python} <= {"[unknown]"}
         assert any(frame.kind == "native" for sample in own.samples for frame in sample.frames)
         with statistical:

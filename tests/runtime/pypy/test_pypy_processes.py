@@ -156,7 +156,7 @@ def test_in_a_container(pypy):
         podman = Podman(host, rootless=False)
         words = podman.run_words("shop", options)
         recording = host.record("--containers", "shop")
-        [report] = podman.run(*words, "/opt/pypy/bin/pypy3", "/app/busy.py", 0.3).reports
+        [report] = podman.run(*words, "/opt/pypy/bin/pypy3", "/app/settled.py").reports
         profile = recording.stop().labelled(container="shop")
 
     stack = [name for name, _, _ in report["stack"]] + ["work", "spin"]
