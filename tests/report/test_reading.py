@@ -143,6 +143,9 @@ def test_protobuf_may_be_written_in_any_of_its_ways(report):
         message(f2=message(f1=1, f2=1, f3=b"\x08")),
         message(f2=message(f1=1, f2=1, f3=message(f1=b""))),
         message(f2=message(f1=1, f2=1) + b"\x1a\x02\x08"),
+        message(f2=message(f1=b"\x81", f2=0)),
+        message(f2=message(f1=1, f2=0, f3=b"\x08")),
+        message(f2=message(f1=1, f2=b"\x85" + b"\x80" * 8 + b"\x02")),
         message(f4=message(f1=3, f4=b"\x08\x80")),
         message(f5=message(f1=b"\x04")),
         b"\x48" + b"\x80" * 10 + b"\x01",
@@ -155,6 +158,19 @@ def test_protobuf_may_be_written_in_any_of_its_ways(report):
 def test_broken_protobuf_is_refused_at_any_depth(report, fault):
     data = with_fields(fault, message(f2=message(f1=1, f2=1)))
     assert "cut short or corrupt, or neither" in report.error("-", input=data)
+
+
+@pytest.mark.parametrize(
+    ("entries", "more"),
+    [
+        ("mappings", message(f3=[message(f1=7), message(f1=7)])),
+        ("locations", message(f4=message(f1=1, f4=message(f1=2)))),
+        ("functions", message(f5=message(f1=1, f2=4))),
+    ],
+)
+def test_an_id_that_is_used_twice_is_refused(report, entries, more):
+    data = with_fields(more, message(f2=message(f1=1, f2=1)))
+    assert f"two {entries} have the same id" in report.error("-", input=data)
 
 
 @pytest.mark.parametrize(

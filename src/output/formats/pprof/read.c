@@ -70,19 +70,39 @@ static int refuse_depth(char **why)
 	return refuse(why, "a stack is deeper than the limit of %d frames", READ_MAX_DEPTH);
 }
 
+static int refuse_ids(char **why, const char *entries)
+{
+	return refuse(why, "it is corrupt: two %s have the same id", entries);
+}
+
 /* Mappings, functions and locations all start with their id. */
 static int compare_ids(const void *left, const void *right)
 {
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-/* Ids may be any numbers, but most writers count from 1. */
-#define SORT_BY_ID(table)                               \
-	for (size_t i_ = 0; i_ < (table)->count; i_++)  \
-		if ((table)->items[i_].id != i_ + 1) {  \
-			array_sort(table, compare_ids); \
-			break;                          \
-		}
+static inline uint64_t id_at(const void *items, size_t size, size_t index)
+{
+	return *(const uint64_t *)(items + index * size);
+}
+
+/* Ids may be any numbers, but most writers count from 1. False if two entries have the same. */
+static bool sort_by_id(void *items, size_t count, size_t size)
+{
+	size_t i = 0;
+
+	while (i < count && id_at(items, size, i) == i + 1)
+		i++;
+	if (i == count)
+		return true;
+	qsort(items, count, size, compare_ids);
+	for (i = 1; i < count; i++)
+		if (id_at(items, size, i) == id_at(items, size, i - 1))
+			return false;
+	return true;
+}
+
+#define SORT_BY_ID(table) sort_by_id((table)->items, (table)->count, sizeof(*(table)->items))
 
 static inline const void *find(struct reader *reader, const void *items, size_t count, size_t size,
 			       uint64_t id)
@@ -291,6 +311,17 @@ static int read_once(struct reader *reader, struct memo *memos, struct wire byte
 	return 0;
 }
 
+/* It adds nothing to the profile, but damage may be why it has no weight. */
+static int check_weightless(struct reader *reader, const struct pprof_sample *sample, char **why)
+{
+	struct pprof_label labels[MAX_LABELS];
+
+	if (pprof_decode_stack(sample->stack, reader->location_ids, READ_MAX_DEPTH) == -EBADMSG ||
+	    pprof_decode_labels(sample->labels, labels, MAX_LABELS) == -EBADMSG)
+		return refuse(why, PPROF_MALFORMED);
+	return 0;
+}
+
 static int read_sample(struct reader *reader, struct wire *samples, uint32_t *ret, char **why)
 {
 	const struct pprof_message *message = &reader->message;
@@ -312,7 +343,7 @@ static int read_sample(struct reader *reader, struct wire *samples, uint32_t *re
 		sample.weight = UINT64_MAX;
 	if (!sample.weight) {
 		*ret = NO_SAMPLE;
-		return 0;
+		return check_weightless(reader, from, why);
 	}
 
 	sample.count = message->count_index >= 0 ? (uint64_t)values[message->count_index]
@@ -335,8 +366,10 @@ static int read_frames(struct reader *reader, char **why)
 	struct pprof_tables *tables = &reader->message.tables;
 	struct wire locations = tables->locations.wire;
 
-	SORT_BY_ID(&tables->mappings);
-	SORT_BY_ID(&tables->functions);
+	if (!SORT_BY_ID(&tables->mappings))
+		return refuse_ids(why, "mappings");
+	if (!SORT_BY_ID(&tables->functions))
+		return refuse_ids(why, "functions");
 	reader->strings = xcalloc(tables->strings.count, sizeof(*reader->strings));
 	reader->mappings = xcalloc(tables->mappings.count, sizeof(*reader->mappings));
 	for (size_t i = 0; i < tables->mappings.count; i++)
@@ -355,8 +388,7 @@ static int read_frames(struct reader *reader, char **why)
 		    read_check_room(reader->profile, &(struct sample){}, why) < 0)
 			return -EBADMSG;
 	}
-	SORT_BY_ID(&reader->locations);
-	return 0;
+	return SORT_BY_ID(&reader->locations) ? 0 : refuse_ids(why, "locations");
 }
 
 static int read_samples(struct reader *reader, char **why)

@@ -52,6 +52,8 @@ WIRE_INLINE uint64_t wire_number(struct wire *wire)
 		return (bytes[0] & 0x7f) | bytes[1] << 7;
 	}
 	for (unsigned shift = 0; shift < 64 && wire_has_more(*wire); shift += 7) {
+		if (shift == 63 && *wire->next > 1)
+			break;
 		number |= (uint64_t)(*wire->next & 0x7f) << shift;
 		if (*wire->next++ < 0x80)
 			return number;
