@@ -38,8 +38,10 @@ struct pruning {
 	time_t now;
 	struct stored_name spared;
 	struct folder_usage usage;
+	size_t deleted_files;
 };
 
+/* Returns whether the file has ceased to count. */
 static bool delete_file(struct pruning *pruning, const struct stored_file *file)
 {
 	autofree char *name = stored_name_format(&file->name);
@@ -54,6 +56,7 @@ static bool delete_file(struct pruning *pruning, const struct stored_file *file)
 		return false;
 	}
 	inventory_note_deleted(pruning->inventory, name);
+	pruning->deleted_files++;
 	return true;
 }
 
@@ -77,6 +80,7 @@ static bool delete_oldest(struct pruning *pruning)
 	for (size_t i = 0; i < count;) {
 		struct stored_file first = files[i];
 		bool expired = is_expired(retention, &first, pruning->now), stays = false, doomed;
+		size_t deleted_before = pruning->deleted_files;
 
 		is_over = expired ||
 			  (is_weighed(retention, &first) && weight > retention->max_size.value);
@@ -90,7 +94,10 @@ static bool delete_oldest(struct pruning *pruning)
 				stays = true;
 			}
 		}
-		++*(stays ? &usage->profiles : expired ? &usage->too_old : &usage->too_many);
+		if (stays)
+			usage->profiles++;
+		else if (pruning->deleted_files > deleted_before)
+			++*(expired ? &usage->too_old : &usage->too_many);
 	}
 	inventory_end_change(inventory, pruning->folder_fd);
 	return !is_over;

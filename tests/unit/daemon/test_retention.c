@@ -146,13 +146,16 @@ TEST(a_remembered_file_that_has_become_a_link_stays)
 		.now = START};
 	autofree char *oldest =
 		stored_name_format(&(struct stored_name){START + 1, .format = &pprof_format});
+	struct folder_usage usage;
 
 	open_folders(&twins);
 	prune(&twins, 0, &twins.lasting);
 	remove_as_user(&twins, START + 1);
 	assert_int_equal(symlinkat("elsewhere", twins.fds[0], oldest), 0);
 	twins.now += 2;
-	assert_int_equal(prune(&twins, 0, &twins.lasting).profiles, PROFILES - 1);
+	usage = prune(&twins, 0, &twins.lasting);
+	assert_int_equal(usage.profiles, PROFILES - 1);
+	assert_int_equal(usage.too_old, 0);
 	assert_int_equal(faccessat(twins.fds[0], oldest, F_OK, AT_SYMLINK_NOFOLLOW), 0);
 	inventory_clear(&twins.lasting);
 }
