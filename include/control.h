@@ -13,6 +13,7 @@
 #define MAX_WOKEN_THREADS 64
 #define MAX_WALL_WORKERS 4
 #define MAX_INSTANCES 8 /* interpreters in one process */
+#define MAX_BUILDS 1024 /* of interpreters, that the daemon has read */
 #define MAX_HINTS 4096	/* processes whose interpreters the daemon has listed */
 
 enum mode {

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import fuzzer
+from harness import beds, fuzzer
 from harness.beds import BUILD, TESTS
 
 FUZZ_RUNS = 5_000
@@ -18,6 +18,7 @@ def test_unit(name):
     result = subprocess.run([BUILD / "unit" / name], cwd=TESTS.parent, **both_streams)
 
     assert result.returncode == 0, result.stdout[-20_000:]
+    beds.require("[  SKIPPED ]" not in result.stdout, "root", "run `sudo make test`")
     assert "[       OK ]" in result.stdout
 
 

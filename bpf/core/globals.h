@@ -17,7 +17,7 @@ struct {
 } ring MAP_ATTRIBUTES;
 
 /* From the daemon: the interpreters that it has read, by fingerprint. */
-DEFINE_MAP(interpreters, LRU_HASH, __u64, struct runtime_build, 256, 0);
+DEFINE_MAP(interpreters, HASH, __u64, struct runtime_build, MAX_BUILDS, BPF_F_NO_PREALLOC);
 
 /* From the daemon: the instances of processes in which the kernel has missed one, by image. */
 DEFINE_MAP(hints, HASH, __u64, struct instance_list, MAX_HINTS, BPF_F_NO_PREALLOC);

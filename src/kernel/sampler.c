@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "kernel/cpus.h"
+#include "kernel/fifo_map.h"
 #include "kernel/host.h"
 #include "kernel/types.h"
 #include "records.h"
@@ -41,8 +42,7 @@ struct sampler {
 	uint64_t retune_at;
 	bool is_quiet; /* no record has come since the timers were last retuned */
 
-	uint64_t hinted[MAX_HINTS]; /* the keys in the map of hints, as a ring */
-	size_t oldest_hint;
+	struct fifo_map interpreters, hints;
 
 	struct sideband sideband;
 	uint64_t collected_at; /* every mapping before this time is in `sideband` */
@@ -195,6 +195,8 @@ static int load(struct sampler *sampler, const struct sampler_options *options)
 	sampler->control->stride = 1;
 	if (options->rules)
 		bpf->bss->labelling.rules = *options->rules;
+	sampler->interpreters.fd = bpf_map__fd(bpf->maps.interpreters);
+	sampler->hints.fd = bpf_map__fd(bpf->maps.hints);
 
 	sampler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take_record, sampler, NULL);
 	sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -256,6 +258,8 @@ void sampler_close(struct sampler *sampler)
 	wall_workers_free(sampler->workers);
 	cpus_free(sampler->cpus);
 	sideband_clear(&sampler->sideband);
+	fifo_map_clear(&sampler->interpreters);
+	fifo_map_clear(&sampler->hints);
 	ring_buffer__free(sampler->ring);
 	closep(&sampler->epoll_fd);
 	brood_bpf__destroy(sampler->bpf);
@@ -416,28 +420,13 @@ static void look_for_interpreters(struct sampler *sampler)
 void sampler_add_interpreter(struct sampler *sampler, uint64_t fingerprint,
 			     const struct runtime_build *build)
 {
-	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.interpreters), &fingerprint, build,
-				BPF_NOEXIST) == 0)
+	if (fifo_map_add(&sampler->interpreters, fingerprint, build) == 0)
 		look_for_interpreters(sampler);
-}
-
-/* An LRU map would do this by itself, but takes the memory for all of its entries at once. */
-static void make_room_for_hint(struct sampler *sampler, int hints, uint64_t image)
-{
-	uint64_t oldest = TAKE(sampler->hinted[sampler->oldest_hint], image);
-
-	sampler->oldest_hint = (sampler->oldest_hint + 1) % MAX_HINTS;
-	if (oldest)
-		bpf_map_delete_elem(hints, &oldest);
 }
 
 void sampler_hint(struct sampler *sampler, uint64_t image, const struct instance_list *instances)
 {
-	int hints = bpf_map__fd(sampler->bpf->maps.hints);
-
-	if (bpf_map_lookup_elem(hints, &image, &(struct instance_list){}) < 0)
-		make_room_for_hint(sampler, hints, image);
-	if (bpf_map_update_elem(hints, &image, instances, BPF_ANY) == 0)
+	if (fifo_map_set(&sampler->hints, image, instances) == 0)
 		look_for_interpreters(sampler);
 }
 
