@@ -145,16 +145,17 @@ TEST(a_remembered_file_that_has_become_a_link_stays)
 		.retention = {.keep_ns.value = PROFILES * NS_PER_S, .max_size.value = MIB(1)},
 		.now = START};
 	autofree char *oldest =
-		stored_name_format(&(struct stored_name){START + 1, .format = &pprof_format});
+		stored_name_format(&(struct stored_name){START, .format = &pprof_format});
 	struct folder_usage usage;
 
 	open_folders(&twins);
+	store(&twins, START, "pprof", true);
 	prune(&twins, 0, &twins.lasting);
-	remove_as_user(&twins, START + 1);
+	remove_as_user(&twins, START);
 	assert_int_equal(symlinkat("elsewhere", twins.fds[0], oldest), 0);
-	twins.now += 2;
+	twins.now++;
 	usage = prune(&twins, 0, &twins.lasting);
-	assert_int_equal(usage.profiles, PROFILES - 1);
+	assert_int_equal(usage.profiles, PROFILES);
 	assert_int_equal(usage.too_old, 0);
 	assert_int_equal(faccessat(twins.fds[0], oldest, F_OK, AT_SYMLINK_NOFOLLOW), 0);
 	inventory_clear(&twins.lasting);
