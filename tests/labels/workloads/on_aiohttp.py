@@ -13,9 +13,16 @@ async def on_the_loop(request):
     return web.Response(text=await handle_async(request.query["n"]))
 
 
+def once_awaited(loop, number):
+    """A new thread can keep the GIL for 5 ms before its task waits, and has no route until then."""
+    asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result()
+    return handle(number)
+
+
 async def in_the_pool(request):
     loop = asyncio.get_running_loop()
-    return web.Response(text=await loop.run_in_executor(None, handle, request.query["n"]))
+    work = loop.run_in_executor(None, once_awaited, loop, request.query["n"])
+    return web.Response(text=await work)
 
 
 app, admin = web.Application(), web.Application()
