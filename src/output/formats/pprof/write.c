@@ -45,7 +45,7 @@ static void encoder_clear(struct encoder *encoder)
 /* Returns where the field's contents go. */
 static uint8_t *add_field(struct message *to, unsigned number, size_t size)
 {
-	message_add_uleb128(to, number << 3 | WIRE_BYTES);
+	message_add_uleb128(to, BYTES_FIELD(number));
 	message_add_uleb128(to, size);
 	return message_extend(to, size);
 }
